@@ -1,0 +1,35 @@
+# What the whole project and a test application built on its own have in common.
+include_guard(GLOBAL)
+
+get_filename_component(DISCOBENCH_ROOT "${CMAKE_CURRENT_LIST_DIR}/.." ABSOLUTE)
+set(DISCOBENCH_VERSION 0.1.0)
+
+option(DISCOBENCH_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers $<$<BOOL:${DISCOBENCH_WERROR}>:-Werror>)
+# GCC 12 reports overlapping copies in plain std::string code (GCC bug 105329).
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict)
+endif()
+add_link_options(LINKER:--as-needed)
+include_directories("${DISCOBENCH_ROOT}")
+
+include(GNUInstallDirs)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(OpenSSL 1.1.1 REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(pugixml REQUIRED)
+include("${CMAKE_CURRENT_LIST_DIR}/Protobuf.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/Embed.cmake")

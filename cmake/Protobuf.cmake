@@ -1,0 +1,36 @@
+find_package(Protobuf REQUIRED)
+
+# discobench_proto_library(TARGET [LITE] [GRPC] FILES name...) compiles proto/<name>.proto.
+function(discobench_proto_library target)
+  cmake_parse_arguments(arg "LITE;GRPC" "" "FILES" ${ARGN})
+  set(out "${CMAKE_CURRENT_BINARY_DIR}/${target}")
+  file(MAKE_DIRECTORY "${out}")
+  set(suffix pb)
+  set(generator "--cpp_out=${out}")
+  if(arg_LITE)
+    set(generator "--cpp_out=lite:${out}")
+  elseif(arg_GRPC)
+    find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
+    set(suffix grpc.pb)
+    set(generator "--grpc_out=${out}" "--plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN}")
+  endif()
+
+  add_library(${target} STATIC)
+  foreach(name IN LISTS arg_FILES)
+    set(source "${DISCOBENCH_ROOT}/proto/${name}.proto")
+    set(outputs "${out}/proto/${name}.${suffix}.cc" "${out}/proto/${name}.${suffix}.h")
+    add_custom_command(
+      OUTPUT ${outputs}
+      COMMAND protobuf::protoc ${generator} "-I${DISCOBENCH_ROOT}" "${source}"
+      DEPENDS "${source}"
+      VERBATIM)
+    target_sources(${target} PRIVATE ${outputs})
+  endforeach()
+  target_include_directories(${target} SYSTEM PUBLIC "${out}")
+  target_compile_options(${target} PRIVATE -w)
+  if(arg_LITE)
+    target_link_libraries(${target} PUBLIC protobuf::libprotobuf-lite)
+  else()
+    target_link_libraries(${target} PUBLIC protobuf::libprotobuf)
+  endif()
+endfunction()

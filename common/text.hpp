@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace discobench {
+
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string_view text);
+std::vector<std::string> split(std::string_view text, char separator);
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+std::string replace_all(std::string text, std::string_view from, std::string_view to);
+
+/// A word as it is compared: lower case, with '-' for '_', spaces and typographic dashes.
+std::string fold(std::string_view word);
+
+/// The candidate that `word` most likely is a slip for, or nothing if none is near.
+std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
+
+/// "did you mean 'x'?" if a candidate is near, and otherwise the list of them.
+std::string suggestion(std::string_view word, const std::vector<std::string>& candidates);
+
+/// 'text' for a message, cut short if it is long.
+std::string quote(std::string_view text);
+
+/// "1 run", "2 runs".
+std::string count_of(std::size_t count, std::string_view noun);
+
+/// Valid UTF-8 without control characters, tabs and line feeds apart: safe for terminals and messages.
+std::string printable(std::string_view bytes);
+
+/// A text file's bytes as UTF-8 with LF line ends, whichever byte-order mark, encoding (UTF-8,
+/// UTF-16, Windows-1252) and line ends it was saved with.
+std::string decode_text(std::string_view bytes);
+
+}  // namespace discobench

@@ -1,0 +1,9 @@
+#pragma once
+
+#include <string>
+
+namespace discobench {
+
+std::string version();
+
+}  // namespace discobench

@@ -1,0 +1,179 @@
+#include "monitor/export/tables.hpp"
+
+#include "common/text.hpp"
+#include "monitor/summary.hpp"
+
+namespace discobench {
+namespace {
+
+/// Values, and the columns that they stand in. Building both in one place keeps them in step: the
+/// header is the row of an empty record.
+class Row {
+ public:
+  enum class Part : std::uint8_t { header, values };
+  explicit Row(Part part) : named_(part == Part::header) {}
+
+  void add(std::string_view column, Value value, std::string_view suffix = {}) {
+    if (named_) {
+      columns_.emplace_back(column).append(suffix);
+    }
+    values_.push_back(std::move(value));
+  }
+  void add_number(std::string_view column, double number) { add(column, number); }
+  void add_fields(const google::protobuf::Message& message) {
+    for (const Field* field : fields_of(message.GetDescriptor())) {
+      add(field->name(), value_of(message, field));
+    }
+  }
+  template <typename Spreads>
+  void add_metrics(const Spreads& spreads) {
+    for (const Metric& metric : metrics()) {
+      const auto found = spreads.find(metric.name);
+      const bool known = found != spreads.end();
+      add(metric.name, known ? found->second.min() : Value{}, "_min");
+      add(metric.name, known ? found->second.median() : Value{}, "_median");
+      add(metric.name, known ? found->second.max() : Value{}, "_max");
+    }
+  }
+
+  [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
+  [[nodiscard]] const std::vector<Value>& values() const { return values_; }
+
+ private:
+  bool named_;
+  std::vector<std::string> columns_;
+  std::vector<Value> values_;
+};
+
+Row point_row(Row::Part part, const v1::Campaign& campaign, const v1::Point& point) {
+  Row row(part);
+  row.add_number("point", point.id());
+  for (const Field* key : fields_of(v1::Settings::descriptor())) {
+    row.add(column_of(key), value_of(point.settings(), key));
+  }
+  row.add("lab", campaign.lab());
+  row.add("middleware_version", point.library().version());
+  row.add("middleware_build_id", point.library().build_id());
+  row.add("openssl_version", point.library().openssl_version());
+  return row;
+}
+
+/// What holds for the whole campaign casts doubt on each of its figures too.
+template <typename Texts>
+std::string warnings_with(const v1::Campaign& campaign, const Texts& own) {
+  std::vector<std::string> warnings(campaign.warnings().begin(), campaign.warnings().end());
+  warnings.insert(warnings.end(), own.begin(), own.end());
+  return join(warnings, "; ");
+}
+
+Row summary_row(Row::Part part, const v1::Campaign& campaign, const PointSummary& summary) {
+  const v1::Point& point = *summary.point;
+  Row row = point_row(part, campaign, point);
+  row.add_number("runs", summary.runs);
+  row.add_number("runs_complete", summary.runs_complete);
+  row.add_number("runs_invalid", summary.runs_invalid);
+  row.add_number("runs_saturated", summary.runs_saturated);
+  row.add("reason", summary.reason);
+  row.add("warnings", warnings_with(campaign, summary.warnings));
+  row.add("overrides", join({point.overrides().begin(), point.overrides().end()}, "; "));
+  row.add("key_agreement_used", join(summary.key_agreements, " "));
+  row.add("discovery_time_s_worst", summary.worst_time_s ? Value(*summary.worst_time_s) : Value{});
+  row.add_metrics(summary.metrics);
+  return row;
+}
+
+Row run_prefix(Row::Part part, const v1::Campaign& campaign, const v1::Point& point, const v1::Run& run) {
+  Row row = point_row(part, campaign, point);
+  row.add_number("run", run.id());
+  row.add_number("repetition", run.repetition());
+  row.add_number("attempt", run.attempt());
+  row.add("status", spelling(run.status()));
+  return row;
+}
+
+Row with_run(Row row, const v1::Campaign& campaign, const v1::Run& run) {
+  const bool observed = !run.hosts().empty();
+  double drops = 0;
+  double clock_error = 0;
+  for (const v1::HostResult& host : run.hosts()) {
+    drops += static_cast<double>(host.udp_drops());
+    clock_error = std::max(clock_error, host.clock_error_s());
+  }
+  std::vector<std::string> agreements;
+  for (const int agreement : run.key_agreements()) {
+    agreements.push_back(spelling(static_cast<v1::KeyAgreement>(agreement)));
+  }
+  row.add("reason", run.reason());
+  row.add_number("participants_complete", run.participants_complete());
+  row.add("started_unix_s", run.started_unix_s() > 0 ? run.started_unix_s() : Value{});
+  row.add("wall_time_s", run.started_unix_s() > 0 ? run.wall_time_s() : Value{});
+  row.add("saturated", observed ? Value(run.saturated()) : Value{});
+  row.add("udp_drops", observed ? drops : Value{});
+  row.add("clock_error_s", observed ? clock_error : Value{});
+  row.add("warnings", warnings_with(campaign, run.warnings()));
+  row.add("key_agreement_used", join(agreements, " "));
+  row.add_metrics(run.metrics());
+  return row;
+}
+
+Row with_fields(Row row, const google::protobuf::Message& message) {
+  row.add_fields(message);
+  return row;
+}
+
+Row header(Per per, const v1::Campaign& campaign) {
+  const v1::Point point;
+  const v1::Run run;
+  const Row prefix = run_prefix(Row::Part::header, campaign, point, run);
+  switch (per) {
+    case Per::point:
+      return summary_row(Row::Part::header, campaign, {.point = &point});
+    case Per::run:
+      return with_run(prefix, campaign, run);
+    case Per::host:
+      return with_fields(prefix, v1::HostResult());
+    default:
+      return with_fields(prefix, v1::ParticipantResult());
+  }
+}
+
+void export_run(const Store& store, const v1::Campaign& campaign, const v1::Run& run, Per per,
+                TableWriter& writer) {
+  const Row prefix = run_prefix(Row::Part::values, campaign, point_of(campaign, run), run);
+  if (per == Per::run) {
+    writer.row(with_run(prefix, campaign, run).values());
+  } else if (per == Per::host) {
+    for (const v1::HostResult& host : run.hosts()) {
+      writer.row(with_fields(prefix, host).values());
+    }
+  } else {
+    for (const v1::ParticipantResult& participant : store.participants(run)) {
+      writer.row(with_fields(prefix, participant).values());
+    }
+  }
+}
+
+}  // namespace
+
+void export_table(const Store& store, const ExportOptions& options, TableWriter& writer) {
+  // The runs first: a campaign that is still being written has every point of the runs read before it.
+  const std::vector<v1::Run> runs = store.runs(options.per == Per::point ? Attempts::last : options.attempts);
+  const v1::Campaign campaign = store.campaign();
+  writer.begin(header(options.per, campaign).columns());
+  if (options.per == Per::point) {
+    for (const PointSummary& summary : summarise_points(campaign, runs)) {
+      if (options.filter.selects(*summary.point)) {
+        writer.row(summary_row(Row::Part::values, campaign, summary).values());
+      }
+    }
+  } else {
+    for (const v1::Run& run : runs) {
+      if (options.filter.selects(point_of(campaign, run))) {
+        export_run(store, campaign, run, options.per, writer);
+      }
+    }
+  }
+  writer.end();
+}
+
+}  // namespace discobench

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/descriptor.hpp"
+#include "common/units.hpp"
+#include "monitor/store/store.hpp"
+#include "proto/agent.pb.h"
+
+namespace discobench {
+
+/// How far the campaign is.
+struct CampaignProgress {
+  std::size_t runs_done = 0;  // Skipped runs count in neither
+  std::size_t runs = 0;
+  std::optional<Seconds> remaining;
+};
+
+enum class Phase : std::uint8_t { preparing, measuring, holding, stopping };
+
+/// Collects a campaign into its results folder. The manager calls it from one thread.
+class Monitor {
+ public:
+  /// Throws bad input if the folder already holds results.
+  static void check_unused(const std::filesystem::path& folder);
+
+  /// Starts new results.
+  Monitor(std::filesystem::path folder, const v1::Campaign& campaign);
+  /// Goes on with the folder's results.
+  explicit Monitor(std::filesystem::path folder);
+
+  [[nodiscard]] const Store& store() const { return store_; }
+
+  /// Appends to logs/<host>.log.
+  void log(const std::string& host, const std::string& lines);
+  /// Stores a run, which `summarise_run` has been through, and brings summary.csv up to date.
+  void record(const v1::Run& run, const std::vector<v1::ParticipantResult>& participants);
+  /// The campaign has ended, or was interrupted.
+  void finish();
+
+ private:
+  void write_summary();
+
+  std::filesystem::path folder_;
+  Descriptor lock_;  // On the folder, for as long as a manager writes to it
+  Store store_;
+  Clock::time_point next_summary_;
+};
+
+}  // namespace discobench

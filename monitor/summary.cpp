@@ -1,0 +1,187 @@
+#include "monitor/summary.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+
+namespace discobench {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+bool belongs(const v1::ParticipantResult& participant, Group group) {
+  return group == Group::servers ? participant.role() == v1::ROLE_SERVER : is_measured(participant);
+}
+
+/// Nothing unless every member of the group has a value: the rest would be the lucky ones.
+std::optional<v1::Spread> spread_of(const Metric& metric, const std::vector<v1::ParticipantResult>& participants) {
+  std::vector<double> values;
+  for (const v1::ParticipantResult& participant : participants) {
+    if (belongs(participant, metric.group)) {
+      const Value value = value_of(participant, metric.field);
+      if (value == Value{}) {
+        return std::nullopt;
+      }
+      values.push_back(std::get<double>(value));
+    }
+  }
+  if (values.empty()) {
+    return std::nullopt;
+  }
+  v1::Spread spread;
+  spread.set_min(std::ranges::min(values));
+  spread.set_max(std::ranges::max(values));
+  spread.set_median(median(std::move(values)));
+  return spread;
+}
+
+std::optional<v1::Spread> median_over(const Metric& metric, const std::vector<const v1::Run*>& runs) {
+  std::vector<double> mins;
+  std::vector<double> medians;
+  std::vector<double> maxes;
+  const auto add = [&](double min, double middle, double max) {
+    mins.push_back(min);
+    medians.push_back(middle);
+    maxes.push_back(max);
+  };
+  for (const v1::Run* run : runs) {
+    const auto found = run->metrics().find(metric.name);
+    if (run->status() == v1::STATUS_COMPLETE && found != run->metrics().end()) {
+      add(found->second.min(), found->second.median(), found->second.max());
+    } else if (metric.window == v1::Metric::TIME) {
+      add(infinity, infinity, infinity);
+    }
+  }
+  if (maxes.empty() || std::isinf(median(maxes))) {
+    return std::nullopt;
+  }
+  v1::Spread spread;
+  spread.set_min(median(mins));
+  spread.set_median(median(medians));
+  spread.set_max(median(maxes));
+  return spread;
+}
+
+void add_once(std::vector<std::string>& texts, const std::string& text) {
+  if (!text.empty() && std::ranges::find(texts, text) == texts.end()) {
+    texts.push_back(text);
+  }
+}
+
+PointSummary summarise_point(const v1::Point& point, const std::vector<const v1::Run*>& runs) {
+  PointSummary summary;
+  summary.point = &point;
+  std::vector<std::string> reasons;
+  add_once(reasons, point.skipped());
+  std::vector<const v1::Run*> findings;
+  double worst = 0;
+  for (const v1::Run* run : runs) {
+    add_once(reasons, run->reason());
+    summary.runs_invalid += run->status() == v1::STATUS_INVALID ? 1 : 0;
+    if (run->status() != v1::STATUS_COMPLETE && run->status() != v1::STATUS_INCOMPLETE) {
+      continue;
+    }
+    findings.push_back(run);
+    summary.runs_complete += run->status() == v1::STATUS_COMPLETE ? 1 : 0;
+    summary.runs_saturated += run->saturated() ? 1 : 0;
+    for (const std::string& warning : run->warnings()) {
+      add_once(summary.warnings, warning);
+    }
+    for (const int agreement : run->key_agreements()) {
+      add_once(summary.key_agreements, spelling(static_cast<v1::KeyAgreement>(agreement)));
+    }
+    const auto time = run->metrics().find("discovery_time_s");
+    worst = std::max(worst, time == run->metrics().end() ? infinity : time->second.max());
+  }
+  summary.runs = static_cast<unsigned>(findings.size());
+  summary.reason = join(reasons, "; ");
+  if (!findings.empty() && std::isfinite(worst)) {
+    summary.worst_time_s = worst;
+  }
+  for (const Metric& metric : metrics()) {
+    if (auto spread = median_over(metric, findings)) {
+      summary.metrics[metric.name] = *std::move(spread);
+    }
+  }
+  return summary;
+}
+
+}  // namespace
+
+const std::vector<Metric>& metrics() {
+  static const std::vector<Metric> all = [] {
+    std::vector<Metric> found;
+    std::vector<Metric> of_servers;
+    for (const Field* field : fields_of(v1::ParticipantResult::descriptor())) {
+      if (field->options().HasExtension(v1::metric)) {
+        const v1::Metric& metric = field->options().GetExtension(v1::metric);
+        found.push_back({field->name(), metric.label(), metric.window(), Group::measured, field});
+        if (metric.server()) {
+          of_servers.push_back(
+              {"server_" + field->name(), metric.label() + " (server)", metric.window(), Group::servers, field});
+        }
+      }
+    }
+    found.insert(found.end(), of_servers.begin(), of_servers.end());
+    return found;
+  }();
+  return all;
+}
+
+bool is_measured(const v1::ParticipantResult& participant) {
+  return participant.role() != v1::ROLE_SERVER && participant.role() != v1::ROLE_BYSTANDER;
+}
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+void summarise_run(v1::Run& run, const std::vector<v1::ParticipantResult>& participants) {
+  run.set_participants_complete(static_cast<std::uint32_t>(std::ranges::count_if(
+      participants, [](const auto& one) { return one.complete() && one.role() != v1::ROLE_SERVER; })));
+  run.clear_metrics();
+  for (const Metric& metric : metrics()) {
+    const bool meaningful = run.status() == v1::STATUS_COMPLETE ||
+                            (run.status() == v1::STATUS_INCOMPLETE && metric.window == v1::Metric::RUN);
+    if (auto spread = meaningful ? spread_of(metric, participants) : std::nullopt) {
+      (*run.mutable_metrics())[metric.name] = *std::move(spread);
+    }
+  }
+}
+
+std::vector<PointSummary> summarise_points(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
+  std::map<const v1::Point*, std::vector<const v1::Run*>> runs_of;
+  for (const v1::Run& run : runs) {
+    runs_of[&point_of(campaign, run)].push_back(&run);
+  }
+  std::vector<PointSummary> summaries;
+  for (const v1::Point& point : campaign.points()) {
+    summaries.push_back(summarise_point(point, runs_of[&point]));
+  }
+  return summaries;
+}
+
+std::vector<const Field*> axes_of(const v1::Campaign& campaign) {
+  std::vector<const v1::Settings*> settings;
+  for (const v1::Point& point : campaign.points()) {
+    settings.push_back(&point.settings());
+  }
+  std::vector<const Field*> axes = varying_keys(settings);
+  if (axes.empty()) {
+    axes.push_back(find_key("participants"));
+  }
+  return axes;
+}
+
+const v1::Point& point_of(const v1::Campaign& campaign, const v1::Run& run) {
+  if (run.point() == 0 || run.point() > static_cast<std::uint32_t>(campaign.points_size())) {
+    throw bad_input("results.db is damaged: run " + std::to_string(run.id()) + " belongs to no point");
+  }
+  return campaign.points(static_cast<int>(run.point()) - 1);
+}
+
+}  // namespace discobench

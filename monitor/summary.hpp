@@ -1,0 +1,59 @@
+// From participants to runs, and from runs to points. docs/method.md gives the definitions.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/keys.hpp"
+#include "proto/results.pb.h"
+
+namespace discobench {
+
+/// Whom a metric is taken over.
+enum class Group : std::uint8_t { measured, servers };
+
+/// A metric of runs and points: a field of ParticipantResult, over one group.
+struct Metric {
+  std::string name;  // With the group's prefix: `server_cpu_s`
+  std::string label;
+  v1::Metric::Window window;
+  Group group;
+  const Field* field;
+};
+
+const std::vector<Metric>& metrics();
+
+/// Whether it is among those that a run's statistics are about.
+bool is_measured(const v1::ParticipantResult& participant);
+
+/// `values` must not be empty.
+double median(std::vector<double> values);
+
+/// Fills in `participants_complete` and `metrics`, which depend on the run's status.
+void summarise_run(v1::Run& run, const std::vector<v1::ParticipantResult>& participants);
+
+struct PointSummary {
+  const v1::Point* point = nullptr;
+  unsigned runs = 0;  // Those that gave a finding: complete or incomplete
+  unsigned runs_complete = 0;
+  unsigned runs_invalid = 0;
+  unsigned runs_saturated = 0;
+  std::string reason;
+  std::vector<std::string> warnings;
+  std::vector<std::string> key_agreements;
+  std::optional<double> worst_time_s;
+  std::map<std::string, v1::Spread> metrics;
+};
+
+/// One summary for each of the campaign's points, from each run's last attempt.
+std::vector<PointSummary> summarise_points(const v1::Campaign& campaign, const std::vector<v1::Run>& runs);
+
+/// The keys that tell the campaign's points apart; `participants` if nothing does.
+std::vector<const Field*> axes_of(const v1::Campaign& campaign);
+
+/// The point that a run belongs to.
+const v1::Point& point_of(const v1::Campaign& campaign, const v1::Run& run);
+
+}  // namespace discobench

@@ -1,0 +1,127 @@
+// The block of memory that a test application shares with its agent: the part of their protocol
+// that is used while the participant is timed. The application writes, the agent reads.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace discobench {
+
+inline constexpr std::uint32_t testapp_protocol_version = 1;
+inline constexpr int testapp_reply_fd = 3;
+inline constexpr int testapp_counters_fd = 4;
+
+/// The files that hold a participant's secrets, in its working folder.
+namespace credential_file {
+inline constexpr const char* identity_ca = "identity_ca.pem";
+inline constexpr const char* certificate = "certificate.pem";
+inline constexpr const char* private_key = "private_key.pem";
+inline constexpr const char* permissions_ca = "permissions_ca.pem";
+inline constexpr const char* governance = "governance.p7s";
+inline constexpr const char* permissions = "permissions.p7s";
+inline constexpr const char* pre_shared_key = "pre_shared_key";
+}  // namespace credential_file
+
+/// RTPS's well-known ports, and the two unused offsets that a discovery server takes.
+namespace port {
+inline constexpr std::uint32_t base = 7400;
+inline constexpr std::uint32_t usual_domain_gain = 250;
+inline constexpr std::uint32_t server_offset = 2;
+inline constexpr std::uint32_t unicast_offset = 10;
+inline constexpr std::uint32_t participant_gain = 2;
+}  // namespace port
+
+enum class TrafficClass : std::uint8_t {
+  spdp,
+  sedp,
+  liveliness,
+  handshake,
+  key_exchange,
+  user,
+  encrypted,
+  other
+};
+inline constexpr std::size_t traffic_classes = 8;
+
+/// Every word of the block. Instants are nanoseconds of CLOCK_MONOTONIC, and 0 until they happen.
+using Counter = std::atomic<std::uint64_t>;
+static_assert(Counter::is_always_lock_free && sizeof(Counter) == 8);
+
+struct Traffic {
+  std::array<Counter, traffic_classes> bytes_sent;
+  Counter bytes_received;
+  Counter packets_sent;
+  Counter packets_received;
+
+  [[nodiscard]] std::uint64_t all_bytes_sent() const {
+    std::uint64_t sum = 0;
+    for (const Counter& bytes : bytes_sent) {
+      sum += bytes;
+    }
+    return sum;
+  }
+};
+
+/// The totals at one instant. A participant cannot know when the last of its peers completes, so
+/// once it is complete itself it leaves a trail of these, in which the agent looks that instant up.
+struct Checkpoint {
+  Counter at_ns;
+  Counter cpu_ns;
+  Counter bytes_sent;
+  Counter bytes_received;
+  Counter packets_sent;
+  Counter packets_received;
+};
+inline constexpr std::uint64_t checkpoint_interval_ns = 1'000'000;
+
+struct SocketBuffer {
+  Counter asked;
+  Counter granted;
+};
+
+/// The agent fills in the first three words. New fields go at the end.
+struct Counters {
+  Counter version;
+  Counter heard_offset;  // In bytes from the start of the block
+  Counter heard_slots;   // A power of two
+
+  Counter pid;
+  Counter started_ns;
+  Counter enabled_ns;
+  Counter peers_found_ns;
+  Counter authenticated_ns;
+  Counter complete_ns;  // Written after `at_complete` and `cpu_at_complete_ns`
+  Counter cpu_at_start_ns;
+  Counter cpu_at_complete_ns;
+
+  Counter matches;
+  Counter matches_lost;
+  Counter peers_found;
+  Counter peers_lost;
+  Counter peers_authenticated;
+  Counter authentications_failed;
+  Counter incompatible_qos;
+  Counter datagrams_rejected;
+  Counter key_agreements;  // Bit n is set once KeyAgreement n was seen in a handshake
+  Counter ports_bound;
+  Counter ports_refused;
+  SocketBuffer receive_buffer;
+  SocketBuffer send_buffer;
+
+  Traffic traffic;
+  Traffic at_complete;
+
+  std::array<Counter, 4> spoken;  // Hashes of the GUID prefixes that it sent under; 0 is empty
+  Counter checkpoints_written;
+  std::array<Checkpoint, 512> checkpoints;  // A ring
+};
+
+/// The hashes of the GUID prefixes that the participant heard from: a hash set, where 0 is empty.
+inline std::span<Counter> heard_set(Counters& counters, std::size_t offset, std::size_t slots) {
+  return {reinterpret_cast<Counter*>(&counters) + (offset / sizeof(Counter)), slots};
+}
+
+}  // namespace discobench
