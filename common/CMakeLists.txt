@@ -3,7 +3,7 @@ add_library(discobench_base STATIC descriptor.cpp error.cpp file.cpp log.cpp tex
 target_link_libraries(discobench_base PUBLIC spdlog::spdlog pugixml::pugixml Threads::Threads)
 
 if(TARGET discobench_proto)
-  add_library(discobench_common STATIC keys.cpp process.cpp version.cpp)
+  add_library(discobench_common STATIC keys.cpp process.cpp testapp_options.cpp version.cpp)
   set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS
                               DISCOBENCH_VERSION="${DISCOBENCH_VERSION}")
   target_link_libraries(discobench_common PUBLIC discobench_base discobench_proto)

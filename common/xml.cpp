@@ -30,8 +30,8 @@ struct Collector : pugi::xml_tree_walker {
 
 XmlFile::XmlFile(std::string text, std::string source)
     : text_(replace_all(std::move(text), "\u00a0", " ")), source_(std::move(source)) {
-  const auto result = document_.load_buffer(text_.data(), text_.size(),
-                                            pugi::parse_default | pugi::parse_trim_pcdata, pugi::encoding_utf8);
+  const auto result = document_.load_buffer(
+      text_.data(), text_.size(), pugi::parse_default | pugi::parse_trim_pcdata, pugi::encoding_utf8);
   if (!result) {
     throw bad_input(origin_at(result.offset), "malformed XML: " + lower_case(result.description()),
                     "check the tags and quotes on and before this line");

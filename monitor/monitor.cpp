@@ -10,6 +10,7 @@
 #include "common/file.hpp"
 #include "common/text.hpp"
 #include "monitor/export/tables.hpp"
+#include "monitor/summary.hpp"
 
 namespace discobench {
 namespace {
@@ -21,10 +22,12 @@ Descriptor claim(const std::filesystem::path& folder) {
     throw bad_input("cannot make the results folder " + quote(folder.string()) + ": " + problem.message(),
                     "name another with --out");
   }
-  Descriptor lock(checked(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), "open " + folder.string()));
+  Descriptor lock(
+      checked(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), "open " + folder.string()));
   // Some network file systems cannot lock a folder, and go without.
   if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    throw bad_input("another discobench is writing to " + quote(folder.string()), "name another folder with --out");
+    throw bad_input("another discobench is writing to " + quote(folder.string()),
+                    "name another folder with --out");
   }
   return lock;
 }
@@ -39,8 +42,9 @@ Store create_in_unused(const std::filesystem::path& folder, const v1::Campaign& 
 void Monitor::check_unused(const std::filesystem::path& folder) {
   for (const char* name : {results_file, "summary.csv", "report.html"}) {
     if (std::error_code ignored; std::filesystem::exists(folder / name, ignored)) {
-      throw bad_input(quote(folder.string()) + " already holds results (" + name + "), which are never overwritten",
-                      "name a new folder with --out");
+      throw bad_input(
+          quote(folder.string()) + " already holds results (" + name + "), which are never overwritten",
+          "name a new folder with --out");
     }
   }
 }
@@ -51,7 +55,30 @@ Monitor::Monitor(std::filesystem::path folder, const v1::Campaign& campaign)
 Monitor::Monitor(std::filesystem::path folder)
     : folder_(std::move(folder)), lock_(claim(folder_)), store_(Store::open(folder_)) {}
 
-void Monitor::log(const std::string& host, const std::string& lines) {
+void Monitor::set_progress(const CampaignProgress& progress) {
+  progress_ = progress;
+}
+
+void Monitor::begin_run(const v1::Run& run) {
+  live_run_ = {run, Phase::preparing, Clock::now(),
+               std::vector<v1::Progress>(point_of(campaign_, run).settings().hosts())};
+}
+
+void Monitor::enter(Phase phase, Clock::time_point since) {
+  live_run_.phase = phase;
+  live_run_.since = since;
+}
+
+void Monitor::observe(std::size_t host, const v1::Event& event) {
+  if (event.has_progress() && live_run_.phase != Phase::stopping) {
+    live_run_.hosts.at(host) = event.progress();
+  }
+  if (!event.log().empty()) {
+    append_log(campaign_.hosts(static_cast<int>(host)).name(), event.log());
+  }
+}
+
+void Monitor::append_log(const std::string& host, const std::string& lines) {
   const std::filesystem::path path = folder_ / "logs" / (replace_all(host, "/", "_") + ".log");
   const Descriptor file(
       checked(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666), "open " + path.string()));

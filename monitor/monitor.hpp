@@ -21,6 +21,14 @@ struct CampaignProgress {
 
 enum class Phase : std::uint8_t { preparing, measuring, holding, stopping };
 
+/// The run that is under way.
+struct LiveRun {
+  v1::Run run;  // Its id, point, repetition and attempt
+  Phase phase = Phase::preparing;
+  Clock::time_point since;          // When the phase began; for `measuring`, the scheduled start
+  std::vector<v1::Progress> hosts;  // The latest from each of the first hosts of the campaign
+};
+
 /// Collects a campaign into its results folder. The manager calls it from one thread.
 class Monitor {
  public:
@@ -34,19 +42,30 @@ class Monitor {
 
   [[nodiscard]] const Store& store() const { return store_; }
 
-  /// Appends to logs/<host>.log.
-  void log(const std::string& host, const std::string& lines);
+  [[nodiscard]] const v1::Campaign& campaign() const { return campaign_; }
+  [[nodiscard]] const CampaignProgress& progress() const { return progress_; }
+  [[nodiscard]] const LiveRun& live_run() const { return live_run_; }
+
+  void set_progress(const CampaignProgress& progress);
+  void begin_run(const v1::Run& run);
+  void enter(Phase phase, Clock::time_point since = Clock::now());
+  /// Any event of the run, from the campaign's host with this index. Its log goes to logs/<host>.log.
+  void observe(std::size_t host, const v1::Event& event);
   /// Stores a run, which `summarise_run` has been through, and brings summary.csv up to date.
   void record(const v1::Run& run, const std::vector<v1::ParticipantResult>& participants);
   /// The campaign has ended, or was interrupted.
   void finish();
 
  private:
+  void append_log(const std::string& host, const std::string& lines);
   void write_summary();
 
   std::filesystem::path folder_;
   Descriptor lock_;  // On the folder, for as long as a manager writes to it
   Store store_;
+  v1::Campaign campaign_ = store_.campaign();
+  CampaignProgress progress_;
+  LiveRun live_run_;
   Clock::time_point next_summary_;
 };
 

@@ -17,7 +17,8 @@ bool belongs(const v1::ParticipantResult& participant, Group group) {
 }
 
 /// Nothing unless every member of the group has a value: the rest would be the lucky ones.
-std::optional<v1::Spread> spread_of(const Metric& metric, const std::vector<v1::ParticipantResult>& participants) {
+std::optional<v1::Spread> spread_of(const Metric& metric,
+                                    const std::vector<v1::ParticipantResult>& participants) {
   std::vector<double> values;
   for (const v1::ParticipantResult& participant : participants) {
     if (belongs(participant, metric.group)) {
@@ -120,8 +121,8 @@ const std::vector<Metric>& metrics() {
         const v1::Metric& metric = field->options().GetExtension(v1::metric);
         found.push_back({field->name(), metric.label(), metric.window(), Group::measured, field});
         if (metric.server()) {
-          of_servers.push_back(
-              {"server_" + field->name(), metric.label() + " (server)", metric.window(), Group::servers, field});
+          of_servers.push_back({"server_" + field->name(), metric.label() + " (server)", metric.window(),
+                                Group::servers, field});
         }
       }
     }
@@ -166,11 +167,12 @@ std::vector<PointSummary> summarise_points(const v1::Campaign& campaign, const s
 }
 
 std::vector<const Field*> axes_of(const v1::Campaign& campaign) {
-  std::vector<const v1::Settings*> settings;
-  for (const v1::Point& point : campaign.points()) {
-    settings.push_back(&point.settings());
+  std::vector<const Field*> axes;
+  for (const std::string& name : campaign.axes()) {
+    if (const Field* key = find_key(name)) {
+      axes.push_back(key);
+    }
   }
-  std::vector<const Field*> axes = varying_keys(settings);
   if (axes.empty()) {
     axes.push_back(find_key("participants"));
   }

@@ -1,5 +1,5 @@
-// The block of memory that a test application shares with its agent: the part of their protocol
-// that is used while the participant is timed. The application writes, the agent reads.
+// The part of the protocol between agent and test application that is not in participant.proto: fixed
+// names and numbers, and the block of memory in which the application counts while it is timed.
 #pragma once
 
 #include <array>
@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 
 namespace discobench {
 
@@ -33,6 +34,10 @@ inline constexpr std::uint32_t server_offset = 2;
 inline constexpr std::uint32_t unicast_offset = 10;
 inline constexpr std::uint32_t participant_gain = 2;
 }  // namespace port
+
+inline std::string topic_name(std::uint32_t topic) {
+  return "discobench_topic_" + std::to_string(topic);
+}
 
 enum class TrafficClass : std::uint8_t {
   spdp,

@@ -47,8 +47,9 @@ Value find_value(const v1::Campaign& campaign, const Field* key, const std::stri
       return value;
     }
   }
-  throw bad_input({flag}, "no point has " + (key == nullptr ? "the number" : key->name()) + " " + quote(text),
-                  choices.empty() ? "the key applies to none of them" : "the results have: " + join(choices, ", "));
+  throw bad_input(
+      {flag}, "no point has " + (key == nullptr ? "the number" : key->name()) + " " + quote(text),
+      choices.empty() ? "the key applies to none of them" : "the results have: " + join(choices, ", "));
 }
 
 Filter::Filter(const std::vector<std::string>& conditions, const v1::Campaign& campaign) {
@@ -67,8 +68,8 @@ Filter::Filter(const std::vector<std::string>& conditions, const v1::Campaign& c
 }
 
 bool Filter::selects(const v1::Point& point) const {
-  return std::ranges::all_of(wanted_,
-                             [&](const auto& wanted) { return wanted.second.contains(value_at(point, wanted.first)); });
+  return std::ranges::all_of(
+      wanted_, [&](const auto& wanted) { return wanted.second.contains(value_at(point, wanted.first)); });
 }
 
 }  // namespace discobench

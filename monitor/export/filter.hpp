@@ -25,6 +25,7 @@ class Filter {
 
 /// The value of `key` among the campaign's points that the user means by `text`. Throws bad input,
 /// at `flag`, if none has it. A null key is the point's number.
-Value find_value(const v1::Campaign& campaign, const Field* key, const std::string& text, const std::string& flag);
+Value find_value(const v1::Campaign& campaign, const Field* key, const std::string& text,
+                 const std::string& flag);
 
 }  // namespace discobench

@@ -14,7 +14,8 @@ void check(sqlite3* connection, int result) {
     return;
   }
   const char* file = sqlite3_db_filename(connection, "main");
-  const std::string cause = std::string(file != nullptr ? file : "results") + ": " + sqlite3_errmsg(connection);
+  const std::string cause =
+      std::string(file != nullptr ? file : "results") + ": " + sqlite3_errmsg(connection);
   if (result == SQLITE_NOTADB || result == SQLITE_CORRUPT) {
     throw bad_input(cause, "the file is damaged, or holds no discobench results");
   }
@@ -38,7 +39,8 @@ Statement& Statement::bind(const std::vector<Value>& parameters) {
     ++index;
     int result = SQLITE_OK;
     if (const auto* text = std::get_if<std::string>(&parameter)) {
-      result = sqlite3_bind_text64(statement, index, text->data(), text->size(), SQLITE_TRANSIENT, SQLITE_UTF8);
+      result =
+          sqlite3_bind_text64(statement, index, text->data(), text->size(), SQLITE_TRANSIENT, SQLITE_UTF8);
     } else if (const auto* number = std::get_if<double>(&parameter)) {
       result = sqlite3_bind_double(statement, index, *number);
     } else if (const auto* flag = std::get_if<bool>(&parameter)) {

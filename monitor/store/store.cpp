@@ -20,7 +20,8 @@ std::string to_json(const google::protobuf::Message& message) {
   google::protobuf::util::JsonPrintOptions options;
   options.preserve_proto_field_names = true;
   std::string json;
-  if (const auto status = google::protobuf::util::MessageToJsonString(message, &json, options); !status.ok()) {
+  if (const auto status = google::protobuf::util::MessageToJsonString(message, &json, options);
+      !status.ok()) {
     throw failure("cannot encode a record: " + status.ToString());
   }
   return json;
@@ -96,9 +97,10 @@ void Store::add_missing_columns() {
   }
   for (const Field* field : fields_of(v1::ParticipantResult::descriptor())) {
     if (!present.contains(field->name())) {
-      const bool text = field->cpp_type() == Field::CPPTYPE_STRING || field->cpp_type() == Field::CPPTYPE_ENUM;
-      database_.execute(
-          fmt::format("ALTER TABLE participants ADD COLUMN \"{}\" {}", field->name(), text ? "TEXT" : "NUMERIC"));
+      const bool text =
+          field->cpp_type() == Field::CPPTYPE_STRING || field->cpp_type() == Field::CPPTYPE_ENUM;
+      database_.execute(fmt::format("ALTER TABLE participants ADD COLUMN \"{}\" {}", field->name(),
+                                    text ? "TEXT" : "NUMERIC"));
     }
   }
 }
@@ -116,7 +118,8 @@ void Store::add(const v1::Run& run, const std::vector<v1::ParticipantResult>& pa
     database_.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?)",
                       {number(run.id()), number(run.attempt()), number(run.point()), number(run.repetition()),
                        spelling(run.status()), to_json(run)});
-    Statement insert = database_.prepare(fmt::format("INSERT INTO participants ({}) VALUES ({})", columns, slots));
+    Statement insert =
+        database_.prepare(fmt::format("INSERT INTO participants ({}) VALUES ({})", columns, slots));
     for (const v1::ParticipantResult& participant : participants) {
       std::vector<Value> row{number(run.id()), number(run.attempt())};
       for (const Field* field : fields) {

@@ -28,7 +28,8 @@ class Store {
 
   [[nodiscard]] v1::Campaign campaign() const;
   /// In the order of the schedule, from the run `first_id` on.
-  [[nodiscard]] std::vector<v1::Run> runs(Attempts attempts = Attempts::last, std::uint32_t first_id = 0) const;
+  [[nodiscard]] std::vector<v1::Run> runs(Attempts attempts = Attempts::last,
+                                          std::uint32_t first_id = 0) const;
   [[nodiscard]] std::vector<v1::ParticipantResult> participants(const v1::Run& run) const;
 
  private:

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "common/error.hpp"
+#include "common/version.hpp"
+
+namespace discobench {
+
+/// False if all that was asked for was the help or the version, which it has printed.
+inline bool parse_command_line(CLI::App& app, int argc, char** argv) {
+  app.set_version_flag("--version", app.get_name() + " " + version());
+  try {
+    app.parse(argc, argv);
+    return true;
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return false;
+  } catch (const CLI::ParseError& error) {
+    const auto commands = app.get_subcommands();
+    throw bad_input(error.what(), "see " + app.get_name() +
+                                      (commands.empty() ? "" : " " + commands[0]->get_name()) + " --help");
+  }
+}
+
+}  // namespace discobench
