@@ -1,0 +1,37 @@
+# Also builds on its own, against whichever libraries CMake finds: see docs/middleware.md.
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  cmake_minimum_required(VERSION 3.22)
+  project(discobench-testapp LANGUAGES C CXX)
+  include(../cmake/Project.cmake)
+  add_subdirectory(../common common)
+endif()
+
+set(DISCOBENCH_MIDDLEWARES "fastdds;cyclonedds" CACHE STRING "The test applications to build")
+
+discobench_proto_library(discobench_proto_lite LITE FILES participant)
+
+# What the tap computes, apart from the calls that it takes over, so that it can be tested alone.
+add_library(discobench_wire STATIC tap/protection.cpp tap/rtps.cpp)
+target_link_libraries(discobench_wire PUBLIC discobench_base OpenSSL::Crypto)
+
+# Objects, not an archive: the linker would otherwise leave out the tap, which nothing here calls.
+add_library(discobench_testapp OBJECT
+  core/library.cpp core/main.cpp core/qos_file.cpp core/tracker.cpp tap/libc.cpp tap/tap.cpp)
+target_link_libraries(discobench_testapp PUBLIC discobench_wire discobench_proto_lite ${CMAKE_DL_LIBS})
+
+# discobench_testapp(MIDDLEWARE SOURCE...) defines the program discobench-testapp-MIDDLEWARE.
+function(discobench_testapp middleware)
+  set(target discobench-testapp-${middleware})
+  add_executable(${target} ${ARGN})
+  target_link_libraries(${target} PRIVATE discobench_testapp)
+  foreach(call bind recvfrom recvmsg sendmsg sendto setsockopt)
+    target_link_options(${target} PRIVATE LINKER:--export-dynamic-symbol=${call})
+  endforeach()
+  discobench_embed(${target} built_in_profile
+    "${DISCOBENCH_ROOT}/qos/${middleware}/benchmark.xml" "${DISCOBENCH_ROOT}/qos/${middleware}/default.xml")
+  install(TARGETS ${target})
+endfunction()
+
+foreach(middleware IN LISTS DISCOBENCH_MIDDLEWARES)
+  add_subdirectory(${middleware})
+endforeach()

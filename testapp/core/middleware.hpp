@@ -1,0 +1,37 @@
+// What a folder under testapp/ implements to become a test application.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "proto/participant.pb.h"
+#include "testapp/core/tracker.hpp"
+#include "testapp/tap/tap.hpp"
+
+namespace discobench::middleware {
+
+/// Its library and what that supports. The core refuses a configuration outside of this.
+v1::Description describe();
+
+/// What the configuration comes to, with no traffic. Throws bad input for an unusable QoS file.
+v1::Resolution resolve(const v1::Configuration& configuration);
+
+/// Does all that can be done in silence, and gives the function that enables the participant.
+/// Nothing is ever torn down: the agent kills the process.
+std::function<void()> prepare(const v1::Assignment& assignment, Tracker& tracker, Tap& tap);
+
+inline constexpr const char* type_name = "discobench::Sample";
+
+inline std::uint32_t first_port(const v1::Domain& domain) {
+  return port::base + (domain.port_gain() * domain.id());
+}
+
+/// Where the participant with this id receives discovery traffic.
+inline std::uint32_t unicast_port(const v1::Domain& domain, std::uint32_t id) {
+  return first_port(domain) + port::unicast_offset + (port::participant_gain * id);
+}
+
+/// The largest message that still fits in a datagram once the tap has protected it.
+inline constexpr std::uint32_t max_protected_message = 65500 - Protector::max_overhead;
+
+}  // namespace discobench::middleware

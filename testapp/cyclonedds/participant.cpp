@@ -1,0 +1,206 @@
+// Cyclone DDS cannot create entities disabled, so the domain and all in it are created at the start.
+#include <dds/dds.h>
+#include <dds/ddsrt/log.h>
+#include <dds/version.h>
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+
+#include "common/descriptor.hpp"
+#include "common/log.hpp"
+#include "common/text.hpp"
+#include "sample.h"
+#include "testapp/core/library.hpp"
+#include "testapp/core/middleware.hpp"
+#include "testapp/cyclonedds/config.hpp"
+#include "testapp/cyclonedds/security.hpp"
+
+namespace discobench {
+namespace cyclonedds {
+namespace {
+
+using Qos = std::unique_ptr<dds_qos_t, void (*)(dds_qos_t*)>;
+using Listener = std::unique_ptr<dds_listener_t, void (*)(dds_listener_t*)>;
+
+dds_entity_t created(dds_entity_t entity, const std::string& what) {
+  if (entity < 0) {
+    throw failure("Cyclone DDS cannot create " + what + ": " + dds_strretcode(entity));
+  }
+  return entity;
+}
+
+std::string_view line_of(const dds_log_data_t* entry) {
+  return trim({entry->message, entry->size});
+}
+
+/// The library is given a file, not text: in text it accepts abbreviated names, which would slip
+/// past the checks on what a configuration may do.
+class ConfigFile {
+ public:
+  explicit ConfigFile(const Config& config) : file_(memory_file(config.file().text())) {}
+  [[nodiscard]] dds_entity_t create_domain(dds_domainid_t id) const {
+    return dds_create_domain(id, fmt::format("file:///proc/self/fd/{}", file_.get()).c_str());
+  }
+
+ private:
+  Descriptor file_;
+};
+
+struct Matches {
+  Tracker* tracker;
+  int endpoint;
+
+  template <typename Status>
+  static void matched(dds_entity_t /*entity*/, Status status, void* self) {
+    const auto& matches = *static_cast<Matches*>(self);
+    matches.tracker->matched(matches.endpoint, status.current_count, status.total_count);
+  }
+
+  template <typename Status>
+  static void incompatible(dds_entity_t /*entity*/, Status /*status*/, void* self) {
+    static_cast<Matches*>(self)->tracker->incompatible_qos();
+  }
+};
+
+class Participant {
+ public:
+  Participant(const v1::Assignment& assignment, const Config& config, Tracker& tracker)
+      : assignment_(assignment), tracker_(tracker), config_(config) {
+    // The library would announce these, which would make byte counts depend on the host's name.
+    for (const char* name : {"__Hostname", "__ProcessName", "__Pid"}) {
+      dds_qset_prop(participant_qos_.get(), name, "");
+    }
+    if (assignment.configuration().secure()) {
+      enable_security(participant_qos_.get(), tracker);
+    }
+    // Cyclone's XML has no endpoint QoS, so this part of the profile is here.
+    if (assignment.configuration().profile() == "benchmark") {
+      dds_qset_reliability(endpoint_qos_.get(), DDS_RELIABILITY_RELIABLE, DDS_MSECS(100));
+    }
+  }
+
+  void enable() {
+    created(config_.create_domain(assignment_.domain().id()), "the domain");
+    participant_ = created(dds_create_participant(assignment_.domain().id(), participant_qos_.get(), nullptr),
+                           "the participant");
+    watch_peers();
+    for (const v1::Endpoint& endpoint : assignment_.participant().endpoints()) {
+      add(endpoint);
+    }
+  }
+
+ private:
+  void add(const v1::Endpoint& endpoint) {
+    dds_entity_t& topic = topics_[endpoint.topic()];
+    if (topic == 0) {
+      topic = created(dds_create_topic(participant_, &discobench_Sample_desc,
+                                       topic_name(endpoint.topic()).c_str(), nullptr, nullptr),
+                      "a topic");
+    }
+    matches_.push_back({&tracker_, static_cast<int>(matches_.size())});
+    const Listener listener(dds_create_listener(&matches_.back()), dds_delete_listener);
+    if (endpoint.writer()) {
+      dds_lset_publication_matched(listener.get(), Matches::matched);
+      dds_lset_offered_incompatible_qos(listener.get(), Matches::incompatible);
+      created(dds_create_writer(participant_, topic, endpoint_qos_.get(), listener.get()), "a writer");
+    } else {
+      dds_lset_subscription_matched(listener.get(), Matches::matched);
+      dds_lset_requested_incompatible_qos(listener.get(), Matches::incompatible);
+      created(dds_create_reader(participant_, topic, endpoint_qos_.get(), listener.get()), "a reader");
+    }
+  }
+
+  /// The built-in topic of participants is local: reading it sends nothing.
+  void watch_peers() {
+    dds_get_instance_handle(participant_, &self_);
+    const Listener listener(dds_create_listener(this), dds_delete_listener);
+    dds_lset_data_available(listener.get(), [](dds_entity_t reader, void* self) {
+      static_cast<Participant*>(self)->take_peers(reader);
+    });
+    take_peers(
+        created(dds_create_reader(participant_, DDS_BUILTIN_TOPIC_DCPSPARTICIPANT, nullptr, listener.get()),
+                "the reader of participants"));
+  }
+
+  void take_peers(dds_entity_t reader) {
+    const std::lock_guard lock(peers_mutex_);
+    dds_sample_info_t info{};
+    for (void* sample = nullptr; dds_take(reader, &sample, &info, 1, 1) > 0; sample = nullptr) {
+      dds_return_loan(reader, &sample, 1);
+      if (info.instance_state != DDS_IST_ALIVE) {
+        if (peers_.erase(info.instance_handle) > 0) {
+          tracker_.peer_lost();
+        }
+      } else if (info.instance_handle != self_ && peers_.insert(info.instance_handle).second) {
+        tracker_.peer_found();
+      }
+    }
+  }
+
+  const v1::Assignment& assignment_;
+  Tracker& tracker_;
+  ConfigFile config_;
+  Qos participant_qos_{dds_create_qos(), dds_delete_qos};
+  Qos endpoint_qos_{dds_create_qos(), dds_delete_qos};
+  dds_entity_t participant_ = 0;
+  dds_instance_handle_t self_ = 0;
+  std::map<std::uint32_t, dds_entity_t> topics_;
+  std::deque<Matches> matches_;
+  std::mutex peers_mutex_;
+  std::set<dds_instance_handle_t> peers_;
+};
+
+}  // namespace
+}  // namespace cyclonedds
+
+v1::Description middleware::describe() {
+  v1::Description description;
+  *description.mutable_library() = loaded_library(cyclonedds::vendor, "libddsc", DDS_VERSION);
+  description.add_discoveries(v1::DISCOVERY_MULTICAST);
+  description.add_discoveries(v1::DISCOVERY_UNICAST);
+  description.add_transports(v1::TRANSPORT_UDP4);
+  description.add_transports(v1::TRANSPORT_UDP6);
+  description.set_security(true);
+  description.add_key_agreements(v1::KEY_AGREEMENT_ECDH);
+  return description;
+}
+
+v1::Resolution middleware::resolve(const v1::Configuration& configuration) {
+  cyclonedds::Config config(configuration);
+  if (configuration.has_qos_xml()) {
+    // Only creating a domain makes the library read a file. One without participants sends nothing.
+    static std::string complaint;
+    dds_set_log_sink(
+        [](void* /*argument*/, const dds_log_data_t* entry) {
+          if (complaint.empty() && (entry->priority & DDS_LC_ERROR) != 0) {
+            const std::string_view line = cyclonedds::line_of(entry);
+            complaint = line.substr(0, line.find(" (file:///proc/"));
+          }
+        },
+        nullptr);
+    config.place_for_trial();
+    if (cyclonedds::ConfigFile(config).create_domain(0) < 0) {
+      throw config.file().rejection(complaint);
+    }
+  }
+  return config.resolution();
+}
+
+std::function<void()> middleware::prepare(const v1::Assignment& assignment, Tracker& tracker, Tap& /*tap*/) {
+  dds_set_log_sink(
+      [](void* /*argument*/, const dds_log_data_t* entry) {
+        const bool error = (entry->priority & (DDS_LC_ERROR | DDS_LC_FATAL)) != 0;
+        spdlog::log(error ? spdlog::level::err : spdlog::level::warn, "{}", cyclonedds::line_of(entry));
+      },
+      nullptr);
+  cyclonedds::Config config(assignment.configuration());
+  config.place(assignment);
+  return [participant = std::make_shared<cyclonedds::Participant>(assignment, config, tracker)] {
+    participant->enable();
+  };
+}
+
+}  // namespace discobench

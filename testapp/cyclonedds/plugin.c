@@ -1,0 +1,63 @@
+#include "testapp/cyclonedds/plugin.h"
+
+#include <dds/ddsrt/dynlib.h>
+#include <dds/security/dds_security_api.h>
+
+static dds_security_authentication real;
+static plugin_finalize real_finalize;
+
+// There is a shared secret only once a handshake has succeeded.
+static DDS_Security_SharedSecretHandle get_shared_secret(dds_security_authentication* plugin,
+                                                         DDS_Security_HandshakeHandle handshake,
+                                                         DDS_Security_SecurityException* exception) {
+  const DDS_Security_SharedSecretHandle secret = real.get_shared_secret(plugin, handshake, exception);
+  if (secret != DDS_SECURITY_HANDLE_NIL) {
+    discobench_handshake_succeeded(handshake);
+  }
+  return secret;
+}
+
+static DDS_Security_ValidationResult_t counted(DDS_Security_ValidationResult_t result) {
+  if (result == DDS_SECURITY_VALIDATION_FAILED) {
+    discobench_handshake_failed();
+  }
+  return result;
+}
+
+static DDS_Security_ValidationResult_t begin_handshake_reply(
+    dds_security_authentication* plugin, DDS_Security_HandshakeHandle* handshake,
+    DDS_Security_HandshakeMessageToken* out, const DDS_Security_HandshakeMessageToken* in,
+    DDS_Security_IdentityHandle initiator, DDS_Security_IdentityHandle replier,
+    const DDS_Security_OctetSeq* participant, DDS_Security_SecurityException* exception) {
+  return counted(
+      real.begin_handshake_reply(plugin, handshake, out, in, initiator, replier, participant, exception));
+}
+
+static DDS_Security_ValidationResult_t process_handshake(dds_security_authentication* plugin,
+                                                         DDS_Security_HandshakeMessageToken* out,
+                                                         const DDS_Security_HandshakeMessageToken* in,
+                                                         DDS_Security_HandshakeHandle handshake,
+                                                         DDS_Security_SecurityException* exception) {
+  return counted(real.process_handshake(plugin, out, in, handshake, exception));
+}
+
+int discobench_init_authentication(const char* argument, void** context, struct ddsi_domaingv* domain) {
+  ddsrt_dynlib_t library = NULL;
+  plugin_init real_init = NULL;
+  if (ddsrt_dlopen("dds_security_auth", true, &library) != DDS_RETCODE_OK ||
+      ddsrt_dlsym(library, "init_authentication", (void**)&real_init) != DDS_RETCODE_OK ||
+      ddsrt_dlsym(library, "finalize_authentication", (void**)&real_finalize) != DDS_RETCODE_OK ||
+      real_init(argument, context, domain) != 0) {
+    return DDS_RETCODE_ERROR;
+  }
+  dds_security_authentication* plugin = *context;
+  real = *plugin;
+  plugin->get_shared_secret = get_shared_secret;
+  plugin->begin_handshake_reply = begin_handshake_reply;
+  plugin->process_handshake = process_handshake;
+  return DDS_RETCODE_OK;
+}
+
+int discobench_finalize_authentication(void* context) {
+  return real_finalize(context);
+}

@@ -1,0 +1,54 @@
+#include "testapp/cyclonedds/security.hpp"
+
+#include <filesystem>
+#include <mutex>
+#include <set>
+
+#include "testapp/cyclonedds/plugin.h"
+
+namespace {
+
+discobench::Tracker* watcher = nullptr;
+
+}  // namespace
+
+void discobench_handshake_succeeded(int64_t handshake) {
+  static std::mutex mutex;
+  static std::set<std::int64_t> succeeded;
+  const std::lock_guard lock(mutex);
+  if (succeeded.insert(handshake).second) {
+    watcher->peer_authenticated();
+  }
+}
+
+void discobench_handshake_failed() {
+  watcher->authentication_failed();
+}
+
+namespace discobench::cyclonedds {
+
+void enable_security(dds_qos_t* qos, Tracker& tracker) {
+  watcher = &tracker;
+  const auto set = [&](const std::string& name, const std::string& value) {
+    dds_qset_prop(qos, ("dds.sec." + name).c_str(), value.c_str());
+  };
+  const auto plugin = [&](const std::string& kind, const char* library, const std::string& prefix,
+                          const std::string& name) {
+    set(kind + ".library.path", library);
+    set(kind + ".library.init", prefix + "init_" + name);
+    set(kind + ".library.finalize", prefix + "finalize_" + name);
+  };
+  plugin("auth", "discobench_authentication", "discobench_", "authentication");  // This program's soname
+  plugin("access", "dds_security_ac", "", "access_control");
+  plugin("crypto", "dds_security_crypto", "", "crypto");
+
+  const std::string folder = "file:" + std::filesystem::current_path().string() + "/";
+  set("auth.identity_ca", folder + credential_file::identity_ca);
+  set("auth.identity_certificate", folder + credential_file::certificate);
+  set("auth.private_key", folder + credential_file::private_key);
+  set("access.permissions_ca", folder + credential_file::permissions_ca);
+  set("access.governance", folder + credential_file::governance);
+  set("access.permissions", folder + credential_file::permissions);
+}
+
+}  // namespace discobench::cyclonedds

@@ -1,0 +1,107 @@
+// The C library's socket calls. The program exports these, so the middleware's calls land here.
+#include <dlfcn.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include "testapp/tap/tap.hpp"
+
+namespace {
+
+using discobench::is_internet;
+using discobench::Tap;
+
+template <typename Function>
+Function* next(const char* name) {
+  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+}
+
+ssize_t real_sendmsg(int fd, const msghdr* message, int flags) {
+  static auto* const real = next<ssize_t(int, const msghdr*, int)>("sendmsg");
+  return real(fd, message, flags);
+}
+
+ssize_t real_recvmsg(int fd, msghdr* message, int flags) {
+  static auto* const real = next<ssize_t(int, msghdr*, int)>("recvmsg");
+  return real(fd, message, flags);
+}
+
+// A message in one piece goes to the kernel by the call that the library chose, which is cheaper.
+ssize_t real_sendto(int fd, const msghdr* message, int flags) {
+  static auto* const real = next<ssize_t(int, const void*, size_t, int, const void*, socklen_t)>("sendto");
+  return real(fd, message->msg_iov->iov_base, message->msg_iov->iov_len, flags, message->msg_name,
+              message->msg_namelen);
+}
+
+ssize_t real_recvfrom(int fd, msghdr* message, int flags) {
+  static auto* const real = next<ssize_t(int, void*, size_t, int, void*, socklen_t*)>("recvfrom");
+  return real(fd, message->msg_iov->iov_base, message->msg_iov->iov_len, flags, message->msg_name,
+              message->msg_name != nullptr ? &message->msg_namelen : nullptr);
+}
+
+ssize_t send_through_tap(Tap::Send call, int fd, const msghdr& message, int flags) {
+  Tap* tap = Tap::installed;
+  return tap != nullptr && is_internet(message.msg_name, message.msg_namelen)
+             ? tap->send(call, fd, message, flags)
+             : call(fd, &message, flags);
+}
+
+ssize_t receive_through_tap(Tap::Receive call, int fd, msghdr& message, int flags) {
+  Tap* tap = Tap::installed;
+  const bool consumed = (flags & MSG_PEEK) == 0;
+  return tap != nullptr && message.msg_name != nullptr && consumed ? tap->receive(call, fd, message, flags)
+                                                                   : call(fd, &message, flags);
+}
+
+}  // namespace
+
+extern "C" {
+
+ssize_t sendmsg(int fd, const msghdr* message, int flags) {
+  return send_through_tap(real_sendmsg, fd, *message, flags);
+}
+
+ssize_t sendto(int fd, const void* buf, size_t n, int flags, const sockaddr* addr, socklen_t addr_len) {
+  iovec part{const_cast<void*>(buf), n};
+  const msghdr message{
+      .msg_name = const_cast<sockaddr*>(addr), .msg_namelen = addr_len, .msg_iov = &part, .msg_iovlen = 1};
+  return send_through_tap(real_sendto, fd, message, flags);
+}
+
+ssize_t recvmsg(int fd, msghdr* message, int flags) {
+  return receive_through_tap(real_recvmsg, fd, *message, flags);
+}
+
+ssize_t recvfrom(int fd, void* buf, size_t n, int flags, sockaddr* addr, socklen_t* addr_len) {
+  iovec part{buf, n};
+  msghdr message{.msg_name = addr,
+                 .msg_namelen = addr_len != nullptr ? *addr_len : 0,
+                 .msg_iov = &part,
+                 .msg_iovlen = 1};
+  const ssize_t size = receive_through_tap(real_recvfrom, fd, message, flags);
+  if (addr_len != nullptr) {
+    *addr_len = message.msg_namelen;
+  }
+  return size;
+}
+
+int setsockopt(int fd, int level, int optname, const void* optval, socklen_t optlen) noexcept {
+  static auto* const real = next<int(int, int, int, const void*, socklen_t)>("setsockopt");
+  Tap* tap = Tap::installed;
+  if (tap != nullptr && level == SOL_SOCKET && (optname == SO_RCVBUF || optname == SO_SNDBUF) &&
+      optlen == sizeof(int)) {
+    tap->buffer_asked(optname, *static_cast<const int*>(optval));
+  }
+  return real(fd, level, optname, optval, optlen);
+}
+
+int bind(int fd, const sockaddr* addr, socklen_t len) noexcept {
+  static auto* const real = next<int(int, const sockaddr*, socklen_t)>("bind");
+  const int result = real(fd, addr, len);
+  if (Tap* tap = Tap::installed; tap != nullptr && is_internet(addr, len)) {
+    // The port is at the same place in both families' addresses.
+    tap->bound(fd, reinterpret_cast<const sockaddr_in*>(addr)->sin_port != 0, result == 0);
+  }
+  return result;
+}
+
+}  // extern "C"

@@ -1,0 +1,27 @@
+// Reads just enough of an RTPS datagram to say what its bytes are for. Any bytes are safe to give it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "proto/counters.hpp"
+
+namespace discobench::rtps {
+
+using Bytes = std::span<const std::uint8_t>;
+
+inline constexpr std::size_t header_size = 20;
+
+/// Adds up to the datagram's size.
+using ClassBytes = std::array<std::size_t, traffic_classes>;
+
+bool is_rtps(Bytes datagram);
+
+/// A hash of the sender's GUID prefix; 0 if the datagram names no sender.
+std::uint64_t sender_hash(Bytes datagram);
+
+/// A submessage has the class of its writer. What has no writer is `other`.
+ClassBytes classify(Bytes datagram);
+
+}  // namespace discobench::rtps
