@@ -1,0 +1,192 @@
+#include "agent/participant_process.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <bit>
+#include <ctime>
+
+#include "agent/host.hpp"
+#include "common/file.hpp"
+#include "common/log.hpp"
+#include "common/text.hpp"
+
+namespace discobench {
+namespace {
+
+constexpr std::size_t max_logged_lines = 200;  // For one participant in one run
+constexpr std::size_t max_line_bytes = 1000;
+constexpr std::size_t kept_lines = 5;
+
+void write_credentials(const v1::Credentials& credentials, const std::filesystem::path& folder) {
+  const auto write = [&](const char* name, const std::string& content) {
+    if (!content.empty()) {
+      write_private_file(folder / name, content);
+    }
+  };
+  write(credential_file::identity_ca, credentials.identity_ca());
+  write(credential_file::certificate, credentials.certificate());
+  write(credential_file::private_key, credentials.private_key());
+  write(credential_file::permissions_ca, credentials.permissions_ca());
+  write(credential_file::governance, credentials.governance());
+  write(credential_file::permissions, credentials.permissions());
+  write(credential_file::pre_shared_key, credentials.pre_shared_key());
+}
+
+std::optional<double> bytes_of(const std::string& text, std::string_view label) {
+  const auto kibibytes = number_after(text, label);
+  return kibibytes ? std::optional(1024 * static_cast<double>(*kibibytes)) : std::nullopt;
+}
+
+}  // namespace
+
+ParticipantProcess::ParticipantProcess(const Testapp& testapp, const v1::Assignment& assignment,
+                                       const v1::Credentials* credentials,
+                                       const std::filesystem::path& folder)
+    : participant_(assignment.participant()),
+      heard_slots_(std::bit_ceil((std::size_t{2} * assignment.domain().participants()) + 64)) {
+  checked(mkdir(folder.c_str(), 0700), "make " + folder.string());
+  if (credentials != nullptr) {
+    write_credentials(*credentials, folder);
+  }
+
+  const std::size_t size = sizeof(Counters) + (heard_slots_ * sizeof(Counter));
+  const Descriptor block = memory_file();
+  checked(ftruncate(block.get(), static_cast<off_t>(size)), "size a participant's counters");
+  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, block.get(), 0);
+  if (memory == MAP_FAILED) {
+    throw system_failure("map a participant's counters");
+  }
+  counters_ = {static_cast<Counters*>(memory), [size](Counters* mapped) { munmap(mapped, size); }};
+  counters_->version = testapp_protocol_version;
+  counters_->heard_offset = sizeof(Counters);
+  counters_->heard_slots = heard_slots_;
+
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "make a control socket");
+  control_ = Descriptor(ends[0]);
+  const Descriptor far_end(ends[1]);
+  Pipe output = make_pipe();
+  output_ = std::move(output.read);
+  fcntl(output_.get(), F_SETFL, O_NONBLOCK);
+  const Descriptor request = memory_file(assignment.SerializeAsString());
+
+  Launch launch = testapp.launch("run", folder);
+  launch.descriptors = {request.get(), output.write.get(), output.write.get(), far_end.get(), block.get()};
+  process_.emplace(launch);
+}
+
+std::optional<v1::Ready> ParticipantProcess::receive() {
+  std::array<char, 4096> packet{};
+  const ssize_t size = recv(control_.get(), packet.data(), packet.size(), MSG_DONTWAIT);
+  v1::Ready ready;
+  if (size <= 0 || !ready.ParseFromArray(packet.data(), static_cast<int>(size))) {
+    return std::nullopt;
+  }
+  rss_before_ = bytes_of(proc_file("status"), "VmRSS:");
+  return ready;
+}
+
+bool ParticipantProcess::read_output() {
+  std::array<char, 16384> buffer{};
+  const ssize_t size = output_ ? read(output_.get(), buffer.data(), buffer.size()) : -1;
+  if (size == 0) {
+    output_.close();
+    log_line(std::exchange(partial_line_, {}));
+  }
+  for (const char c : std::span(buffer.data(), std::max<ssize_t>(size, 0))) {
+    if (c == '\n') {
+      log_line(std::exchange(partial_line_, {}));
+    } else if (partial_line_.size() < max_line_bytes) {
+      partial_line_ += c;
+    }
+  }
+  return size > 0;
+}
+
+void ParticipantProcess::log_line(std::string_view line) {
+  if (trim(line).empty()) {
+    return;
+  }
+  last_lines_.push_back(printable(trim(line)));
+  if (++lines_ <= max_logged_lines) {
+    spdlog::info("participant {}: {}", participant_.index(), last_lines_.back());
+  }
+  if (last_lines_.size() > kept_lines) {
+    last_lines_.pop_front();
+  }
+}
+
+v1::Crash ParticipantProcess::reap() {
+  // Its sockets close a moment before it can be waited for.
+  const std::optional<int> status = process_->wait_for(std::chrono::seconds(2));
+  exit_ = status ? describe_exit(*status) : "broke the protocol, and was killed";
+  await_end();
+  control_.close();
+  spdlog::error("participant {} {}", participant_.index(), exit_);
+  v1::Crash crash;
+  crash.set_index(participant_.index());
+  crash.set_exit(exit_);
+  crash.set_last_log(join({last_lines_.begin(), last_lines_.end()}, "\n"));
+  return crash;
+}
+
+void ParticipantProcess::await_end() {
+  process_->kill();
+  // A pipe holds four buffers. Whatever else may still be writing to it is not waited for.
+  for (int reads = 0; reads < 8 && read_output(); ++reads) {
+  }
+  if (const std::size_t lines = std::exchange(lines_, 0); lines > max_logged_lines) {
+    spdlog::warn("participant {} wrote {} more lines, which are not kept", participant_.index(),
+                 lines - max_logged_lines);
+  }
+}
+
+void ParticipantProcess::start(const v1::Start& start) {
+  const std::string packet = start.SerializeAsString();
+  send(control_.get(), packet.data(), packet.size(), MSG_NOSIGNAL);  // If it has ended, `receive` tells
+}
+
+std::string ParticipantProcess::proc_file(const char* name) const {
+  // Its own word for its id, since the configured program may be a script that starts it.
+  return exit_.empty() ? read_if_present(fmt::format("/proc/{}/{}", counters_->pid.load(), name)) : "";
+}
+
+Totals ParticipantProcess::current_totals() const {
+  clockid_t clock = 0;
+  timespec used{};
+  const auto pid = static_cast<pid_t>(counters_->pid);
+  if (exit_.empty() && pid != 0 && clock_getcpuclockid(pid, &clock) == 0) {
+    clock_gettime(clock, &used);
+  }
+  return totals_now(*counters_, (used.tv_sec * 1'000'000'000ULL) + used.tv_nsec);
+}
+
+void ParticipantProcess::cut(std::int64_t at_ns) {
+  totals_ = totals_at(*counters_, at_ns, current_totals());
+}
+
+v1::ParticipantResult ParticipantProcess::result(std::int64_t start_ns) const {
+  v1::ParticipantResult result =
+      read_result(*counters_, participant_, start_ns, totals_ ? *totals_ : current_totals());
+  const std::string memory = proc_file("smaps_rollup");
+  if (const auto rss = bytes_of(memory, "Rss:")) {
+    result.set_rss_bytes(*rss);
+    result.set_pss_bytes(bytes_of(memory, "Pss:").value_or(0));
+    result.set_private_bytes(bytes_of(memory, "Private_Clean:").value_or(0) +
+                             bytes_of(memory, "Private_Dirty:").value_or(0));
+  }
+  if (rss_before_) {
+    result.set_rss_before_bytes(*rss_before_);
+  }
+  if (!exit_.empty()) {
+    result.set_exit(exit_);
+    result.set_last_log(join({last_lines_.begin(), last_lines_.end()}, "\n"));
+  }
+  return result;
+}
+
+}  // namespace discobench

@@ -1,0 +1,31 @@
+// From a participant's counters to its figures.
+#pragma once
+
+#include <cstdint>
+
+#include "proto/counters.hpp"
+#include "proto/results.pb.h"
+
+namespace discobench {
+
+struct Totals {
+  std::uint64_t cpu_ns = 0;  // Of the process's whole life
+  std::uint64_t bytes_sent = 0;
+  std::uint64_t bytes_received = 0;
+  std::uint64_t packets_sent = 0;
+  std::uint64_t packets_received = 0;
+  std::int64_t overrun_ns = 0;  // How far they reach past the instant that was asked for
+};
+
+Totals totals_now(const Counters& counters, std::uint64_t cpu_ns);
+
+/// The totals at an instant after the participant completed. `now` must have been read before.
+Totals totals_at(const Counters& counters, std::int64_t at_ns, const Totals& now);
+
+/// All that the counters tell. A server has no moment of completion, so its figures are its totals.
+v1::ParticipantResult read_result(const Counters& counters, const v1::Participant& participant,
+                                  std::int64_t start_ns, const Totals& totals);
+
+std::uint32_t matches_expected(const v1::Participant& participant);
+
+}  // namespace discobench

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <optional>
+
+#include "agent/participant_process.hpp"
+#include "agent/sampler.hpp"
+#include "common/file.hpp"
+
+namespace discobench {
+
+/// One host's share of one run. One thread does all of it, however many participants there are,
+/// and they die with that thread. Destroying this ends them and removes their files.
+class HostRun {
+ public:
+  using Emit = std::function<void(v1::Event)>;
+
+  /// Checks the plan. Throws bad input if it cannot be run here.
+  HostRun(v1::HostPlan plan, const Testapps& testapps, const v1::Host& host,
+          const std::filesystem::path& folder, Emit emit);
+  HostRun(const HostRun&) = delete;
+  HostRun& operator=(const HostRun&) = delete;
+  ~HostRun();
+
+  void handle(const v1::Command& command);
+  /// Looks after the participants until `wake_fd` is readable.
+  void work_until(int wake_fd);
+
+ private:
+  void launch_some();
+  void attend(std::uint64_t source);
+  void check_milestones();
+  void beat();
+  void report();
+  void stop();
+  void end_all();
+  [[nodiscard]] Clock::time_point next_duty() const;
+
+  v1::HostPlan plan_;
+  const Testapp& testapp_;
+  v1::Assignment common_;  // What all of its participants' assignments have
+  Emit emit_;
+  TemporaryFolder folder_;
+  Descriptor epoll_;
+  int wake_fd_ = -1;
+  std::deque<ParticipantProcess> processes_;
+  int ready_ = 0;
+  v1::Ready first_ready_;
+  bool all_ready_ = false;
+  bool stopped_ = false;
+
+  std::optional<Clock::time_point> start_;
+  bool matched_ = false;
+  bool settled_ = false;
+  std::optional<CpuTicks> ticks_at_start_;
+  std::optional<double> busy_while_timed_;
+
+  UdpCounts udp_before_ = read_udp_counts();
+  std::uint64_t oom_kills_before_ = read_oom_kills();
+  struct Beat {
+    Clock::time_point at = Clock::now();
+    CpuTicks ticks = read_cpu_ticks();
+    std::uint64_t bytes_sent = 0;
+    std::uint64_t bytes_received = 0;
+  } last_beat_;
+};
+
+}  // namespace discobench

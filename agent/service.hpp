@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "agent/log_buffer.hpp"
+#include "agent/testapps.hpp"
+#include "proto/agent.grpc.pb.h"
+
+namespace discobench {
+
+struct AgentSettings {
+  std::string name;
+  std::string interface;         // For DDS traffic: its name or an address
+  std::filesystem::path folder;  // The only place where it writes
+  Testapps testapps;
+};
+
+class AgentService final : public v1::Agent::Service {
+ public:
+  AgentService(AgentSettings settings, std::shared_ptr<LogBuffer> log);
+
+  grpc::Status Describe(grpc::ServerContext* context, const v1::DescribeRequest* request,
+                        v1::Host* host) override;
+  grpc::Status Resolve(grpc::ServerContext* context, const v1::ResolveRequest* request,
+                       v1::Resolution* resolution) override;
+  grpc::Status Run(grpc::ServerContext* context,
+                   grpc::ServerReaderWriter<v1::Event, v1::Command>* stream) override;
+
+ private:
+  AgentSettings settings_;
+  v1::Host host_;
+  std::shared_ptr<LogBuffer> log_;
+  std::timed_mutex running_;
+};
+
+}  // namespace discobench
