@@ -1,0 +1,35 @@
+// From a campaign file and --set to the settings of each point.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "common/error.hpp"
+#include "common/keys.hpp"
+
+namespace discobench {
+
+inline constexpr std::size_t max_points = 10'000;
+inline constexpr std::size_t max_runs = 100'000;
+
+/// A point as the user asked for it, with the defaults that the schema gives.
+struct PointRequest {
+  v1::Settings settings;
+  std::map<std::string, Origin> origins;  // By key, for those that the user gave
+  std::filesystem::path campaign_file;
+
+  /// Where a key was given; the campaign file if it was not.
+  [[nodiscard]] Origin origin(const std::string& key) const;
+  /// A path that `key` gave: from the campaign file's folder, or for --set from the working folder.
+  [[nodiscard]] std::filesystem::path locate(const std::string& key, const std::string& path) const;
+};
+
+/// The product of the axes, for each case. Each of `sets` is KEY=VALUE, and beats the file and its
+/// cases. Throws bad input.
+std::vector<PointRequest> expand_campaign(const std::string& text, const std::filesystem::path& file,
+                                          const std::vector<std::string>& sets);
+
+}  // namespace discobench

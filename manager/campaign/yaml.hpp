@@ -1,0 +1,28 @@
+// YAML as a plain tree that knows its lines, within limits that keep a hostile file cheap to refuse.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "common/error.hpp"
+
+namespace discobench {
+
+struct YamlNode {
+  enum class Kind : std::uint8_t { scalar, list, map };
+
+  Kind kind = Kind::scalar;
+  Origin origin;
+  std::string text;  // Of a scalar; empty for null
+  std::vector<YamlNode> children;
+
+  // Of a map's child. A map has no two children with one key, and its merge keys are resolved.
+  std::string key;
+  unsigned key_line = 0;
+};
+
+/// One document; an empty one is an empty scalar. Throws bad input at `source`.
+YamlNode parse_yaml(const std::string& text, const std::string& source);
+
+}  // namespace discobench

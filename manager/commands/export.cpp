@@ -1,0 +1,68 @@
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "common/text.hpp"
+#include "manager/commands/command.hpp"
+#include "monitor/export/tables.hpp"
+
+namespace discobench {
+namespace {
+
+struct Options {
+  std::string folder;
+  std::string per = "point";
+  std::string format = "csv";
+  std::vector<std::string> conditions;
+  bool all_attempts = false;
+};
+
+template <typename Choice>
+Choice choose(const std::string& flag, const std::string& word,
+              const std::map<std::string, Choice>& choices) {
+  if (const auto found = choices.find(fold(word)); found != choices.end()) {
+    return found->second;
+  }
+  std::vector<std::string> words;
+  words.reserve(choices.size());
+  for (const auto& choice : choices) {
+    words.push_back(choice.first);
+  }
+  throw bad_input({flag}, "unknown value " + quote(word), suggestion(word, words));
+}
+
+ExitStatus export_results(const Options& options) {
+  const Per per = choose<Per>(
+      "--per", options.per,
+      {{"point", Per::point}, {"run", Per::run}, {"host", Per::host}, {"participant", Per::participant}});
+  const auto make_writer = choose<decltype(&csv_writer)>(
+      "--format", options.format,
+      {{"csv", csv_writer}, {"json", json_writer}, {"markdown", markdown_writer}});
+  const Store store = Store::open(options.folder);
+  export_table(store,
+               {per, options.all_attempts ? Attempts::all : Attempts::last,
+                Filter(options.conditions, store.campaign())},
+               *make_writer(std::cout));
+  if (!std::cout.flush()) {
+    throw system_failure("write the export");
+  }
+  return ExitStatus::success;
+}
+
+Action declare(CLI::App& command) {
+  auto options = std::make_shared<Options>();
+  command.description("Print stored results as a table");
+  command.add_option("DIR", options->folder, "The results folder")->required();
+  command.add_option("--per", options->per, "What a row is")->type_name("point|run|host|participant");
+  command.add_option("--format", options->format, "The table's form")->type_name("csv|json|markdown");
+  command.add_option("--where", options->conditions, "Only the points with this value")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+  command.add_flag("--all-attempts", options->all_attempts,
+                   "Also the invalid attempts that were tried again");
+  return [options] { return export_results(*options); };
+}
+
+const Command registered("export", declare);
+
+}  // namespace
+}  // namespace discobench

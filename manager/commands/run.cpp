@@ -1,0 +1,170 @@
+#include <fmt/chrono.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+
+#include "common/file.hpp"
+#include "common/log.hpp"
+#include "common/text.hpp"
+#include "common/version.hpp"
+#include "manager/commands/command.hpp"
+#include "manager/commands/monitoring.hpp"
+#include "manager/interrupt.hpp"
+#include "manager/plan/limits.hpp"
+#include "manager/run/sequence.hpp"
+#include "manager/terminal/overview.hpp"
+
+namespace discobench {
+namespace {
+
+struct Options {
+  std::string campaign;
+  LabOptions lab;
+  std::string out;
+  std::vector<std::string> sets;
+  bool dry_run = false;
+  Monitoring monitoring;
+};
+
+/// results/<name>-<time>, with a number after it if that is taken.
+std::filesystem::path default_folder(std::string name) {
+  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, '-');
+  const std::time_t now = std::time(nullptr);
+  std::tm local{};
+  localtime_r(&now, &local);
+  const std::string stem = fmt::format("results/{:.60}-{:%Y%m%d-%H%M%S}", name, local);
+  std::filesystem::path folder = stem;
+  for (int number = 2; std::filesystem::exists(folder); ++number) {
+    folder = fmt::format("{}-{}", stem, number);
+  }
+  return folder;
+}
+
+ResolvedCampaign resolve_on(const Lab& lab, const std::vector<PointRequest>& requests, const Options& options,
+                            const std::string& text) {
+  ResolvedCampaign campaign = resolve_campaign(
+      requests, describe_hosts(lab), [&](const std::string& testapp, const v1::Configuration& configuration) {
+        return lab.agents.front().resolve(testapp, configuration);
+      });
+  v1::Campaign& record = campaign.record;
+  record.set_text(printable(text));
+  for (const std::string& set : options.sets) {
+    record.add_sets(printable(set));
+  }
+  record.set_version(version());
+  record.set_started_unix_s(unix_time());
+  record.set_lab(lab.label);
+  record.mutable_warnings()->Add(lab.warnings.begin(), lab.warnings.end());
+  return campaign;
+}
+
+void check_fit(const ResolvedCampaign& campaign) {
+  const std::vector<v1::Host> hosts(campaign.record.hosts().begin(), campaign.record.hosts().end());
+  for (const v1::Point& point : campaign.record.points()) {
+    try {
+      if (point.skipped().empty()) {
+        check_limits(point.settings(), campaign.setup(point.id()).footprint, hosts);
+      }
+    } catch (const Error& error) {
+      throw bad_input(campaign.setup(point.id()).participants_origin, error.what(), error.hint());
+    }
+  }
+}
+
+void announce(const v1::Campaign& record) {
+  std::size_t runs = 0;
+  for (const v1::Point& point : record.points()) {
+    runs += point.skipped().empty() ? point.settings().repetitions() : 0;
+  }
+  spdlog::info("{}: {} of {} on {}", record.name(), count_of(runs, "run"),
+               count_of(record.points_size(), "point"), record.lab());
+  for (const std::string& note : notes_on(record)) {
+    spdlog::info("{}", note);
+  }
+  for (const std::string& warning : record.warnings()) {
+    spdlog::warn("{}", warning);
+  }
+}
+
+ExitStatus execute(const ResolvedCampaign& campaign, Lab& lab, const std::filesystem::path& folder,
+                   Monitoring& monitoring) {
+  Monitor monitor(folder, campaign.record);
+  monitoring.attach(monitor, folder);
+  announce(campaign.record);
+  std::exception_ptr stopped;
+  try {
+    StatusLine status(monitor);
+    run_campaign(campaign, lab, monitor, status);
+  } catch (const std::exception&) {
+    stopped = std::current_exception();
+  }
+  std::fputs(describe_results(monitor.store()).c_str(), stdout);
+  std::fputs(("Results: " + printable(folder.string()) + "\n").c_str(), stdout);
+  std::fflush(stdout);
+  try {
+    monitor.finish();
+  } catch (const std::exception&) {
+    stopped = stopped ? stopped : std::current_exception();  // The first fault is the cause
+  }
+  if (stopped) {
+    std::rethrow_exception(stopped);
+  }
+  const auto is_incomplete = [](const v1::Run& run) { return run.status() == v1::STATUS_INCOMPLETE; };
+  return std::ranges::any_of(monitor.store().runs(), is_incomplete) ? ExitStatus::incomplete
+                                                                    : ExitStatus::success;
+}
+
+ExitStatus run(Options& options) {
+  options.lab.log_level = options.monitoring.log_level();
+  log_to_stderr(options.lab.log_level);
+  const std::string text = read_user_file(options.campaign);
+  const std::vector<PointRequest> requests = expand_campaign(text, options.campaign, options.sets);
+  if (!options.out.empty() && !options.dry_run) {
+    Monitor::check_unused(options.out);
+  }
+  catch_interrupts();
+  std::signal(SIGPIPE, SIG_IGN);  // A reader of our output that goes away must not end the campaign
+  const std::unique_ptr<Lab> lab = open_lab(options.lab);
+  const ResolvedCampaign campaign = resolve_on(*lab, requests, options, text);
+  if (options.dry_run) {
+    announce(campaign.record);
+    std::fputs(describe_plans(campaign).c_str(), stdout);
+    std::fflush(stdout);
+  }
+  check_fit(campaign);
+  if (options.dry_run) {
+    return ExitStatus::success;
+  }
+  return execute(
+      campaign, *lab,
+      options.out.empty() ? default_folder(campaign.record.name()) : std::filesystem::path(options.out),
+      options.monitoring);
+}
+
+Action declare(CLI::App& command) {
+  auto options = std::make_shared<Options>();
+  const auto repeatable = [&](const char* flag, std::vector<std::string>& values, const char* form,
+                              const char* help) {
+    command.add_option(flag, values, help)->type_name(form)->allow_extra_args(false);
+  };
+  command.description("Run a campaign");
+  command.add_option("CAMPAIGN", options->campaign, "The campaign's YAML file")->required();
+  command.add_option("--lab", options->lab.lab, "local:N for N emulated hosts; 7 by default")
+      ->type_name("LAB");
+  command.add_option("--out", options->out, "The results folder; results/<name>-<time> by default")
+      ->type_name("DIR");
+  repeatable("--set", options->sets, "KEY=VALUE", "Override a key of the campaign");
+  command.add_flag("--dry-run", options->dry_run,
+                   "Print the runs, their placement, matches and memory, and stop");
+  repeatable("--testapp", options->lab.testapps, "NAME=PATH",
+             "Make another test application a value of `middleware`");
+  repeatable("--testapp-env", options->lab.testapp_variables, "NAME:VAR=VALUE",
+             "Give a test application a variable");
+  options->monitoring.declare(command);
+  return [options] { return run(*options); };
+}
+
+const Command registered("run", declare);
+
+}  // namespace
+}  // namespace discobench

@@ -1,0 +1,67 @@
+#include "manager/plan/limits.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "common/error.hpp"
+#include "common/units.hpp"
+#include "manager/plan/plan.hpp"
+
+namespace discobench {
+
+std::uint64_t estimated_memory(const v1::Settings& settings, const v1::Resolution::Footprint& footprint) {
+  std::uint64_t peers = largest_domain(settings);
+  std::uint64_t endpoints = endpoints_in_largest_domain(settings);
+  if (settings.discovery() == v1::DISCOVERY_SERVER) {
+    // A client learns only of its own topics.
+    const std::uint64_t per_topic = endpoints / topics_in_largest_domain(settings);
+    endpoints = std::min(endpoints, ((endpoints / peers) + 1) * per_topic);
+    peers = std::min(peers, endpoints);
+  }
+  return footprint.memory_bytes() + (peers * footprint.memory_bytes_per_peer()) +
+         (endpoints * footprint.memory_bytes_per_endpoint());
+}
+
+void check_limits(const v1::Settings& settings, const v1::Resolution::Footprint& footprint,
+                  std::span<const v1::Host> hosts) {
+  constexpr std::uint64_t agent_descriptors = 64;
+  const std::uint64_t servers = settings.discovery() == v1::DISCOVERY_SERVER ? settings.domains() : 0;
+  const std::uint64_t all = settings.participants() + servers;
+  hosts = hosts.first(settings.hosts());
+  std::map<std::string, std::uint64_t> sharing;
+  for (const v1::Host& host : hosts) {
+    ++sharing[host.machine()];
+  }
+  const auto share_of = [&](std::uint64_t count) {
+    return ((all * count) + hosts.size() - 1) / hosts.size();
+  };
+  for (const v1::Host& host : hosts) {
+    const std::uint64_t here = share_of(sharing[host.machine()]);
+    const auto refusal = [&](const std::string& need, const std::string& remedy) {
+      return bad_input(fmt::format("participants: {} would put {} on the machine of {}, which {}",
+                                   settings.participants(), here, host.name(), need),
+                       "use fewer participants or more machines" + remedy);
+    };
+    if (const std::uint64_t memory = here * estimated_memory(settings, footprint);
+        memory > host.memory_available_bytes()) {
+      throw refusal(fmt::format("need about {} of memory, and it has {} available",
+                                format_bytes(static_cast<double>(memory)),
+                                format_bytes(static_cast<double>(host.memory_available_bytes()))),
+                    "");
+    }
+    if (const std::uint64_t threads = here * footprint.threads(); threads > host.threads_available()) {
+      throw refusal(
+          fmt::format("need {} threads, and its limits allow {} more", threads, host.threads_available()),
+          ", or raise `ulimit -Hu`, kernel.pid_max, kernel.threads-max or the control group's pids.max");
+    }
+    if (const std::uint64_t descriptors = (2 * share_of(1)) + agent_descriptors;
+        descriptors > host.descriptor_limit()) {
+      throw refusal(fmt::format("need {} descriptors in each agent, and its limit is {}", descriptors,
+                                host.descriptor_limit()),
+                    ", or raise `ulimit -Hn`");
+    }
+  }
+}
+
+}  // namespace discobench

@@ -1,0 +1,245 @@
+#include "manager/run/conductor.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+
+#include "common/text.hpp"
+
+namespace discobench {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Agents beat twice a second, but on a saturated host they wait for a CPU like everything else.
+constexpr auto silence_limit = 30s;
+/// For a host to get one more participant ready.
+constexpr auto loading_limit = 60s;
+constexpr auto tick_period = 100ms;
+constexpr int clock_probes = 8;
+
+struct LabFailure : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct Arrival {
+  std::size_t host;
+  Clock::time_point at;
+  v1::Event event;
+};
+
+class Inbox {
+ public:
+  void push(std::size_t host, v1::Event event) {
+    const auto now = Clock::now();
+    const std::lock_guard lock(mutex_);
+    arrivals_.push_back({host, now, std::move(event)});
+    filled_.notify_one();
+  }
+
+  std::deque<Arrival> take(Clock::time_point deadline) {
+    std::unique_lock lock(mutex_);
+    filled_.wait_until(lock, deadline, [&] { return !arrivals_.empty(); });
+    return std::exchange(arrivals_, {});
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable filled_;
+  std::deque<Arrival> arrivals_;
+};
+
+class Conductor {
+ public:
+  Conductor(const Lab& lab, Monitor& monitor, const std::function<void()>& tick)
+      : lab_(lab), monitor_(monitor), tick_(tick) {}
+
+  Observation run(std::vector<v1::HostPlan> plans, Clock::duration timeout) {
+    try {
+      prepare(std::move(plans));
+      if (seen_.crashes.empty()) {
+        compare_clocks();
+        measure(start() + timeout);
+      }
+      finish(Phase::holding, &v1::Command::mutable_hold, v1::Event::kReport);
+      finish(Phase::stopping, &v1::Command::mutable_stop, v1::Event::kStopped);
+    } catch (const LabFailure& failure) {
+      seen_.lab_failure = failure.what();
+    }
+    return std::move(seen_);
+  }
+
+ private:
+  struct Link {
+    std::unique_ptr<RunStream> stream;
+    std::uint32_t received = 0;  // A bit for each kind of event
+    Clock::time_point heard = Clock::now();
+    Clock::time_point advanced = Clock::now();
+    std::uint32_t ready = 0;
+    Clock::time_point probed;
+    ClockOffset offset;
+  };
+
+  static std::uint32_t bit(v1::Event::KindCase kind) { return 1U << static_cast<unsigned>(kind); }
+
+  void prepare(std::vector<v1::HostPlan> plans) {
+    seen_.hosts.resize(plans.size());
+    links_.resize(plans.size());
+    for (std::size_t host = 0; host < plans.size(); ++host) {
+      most_on_a_host_ = std::max(most_on_a_host_, plans[host].participants_size());
+      links_[host].stream =
+          lab_.agents[host].open_run([this, host](v1::Event event) { inbox_.push(host, std::move(event)); });
+      v1::Command command;
+      *command.mutable_prepare() = std::move(plans[host]);
+      links_[host].stream->send(std::move(command));
+    }
+    while (!all_sent(v1::Event::kReady) && seen_.crashes.empty()) {
+      listen();
+      for (std::size_t host = 0; host < links_.size(); ++host) {
+        if ((links_[host].received & bit(v1::Event::kReady)) == 0 &&
+            Clock::now() - links_[host].advanced > loading_limit) {
+          fail(host, fmt::format("no further participant got ready in {} s", loading_limit.count()));
+        }
+      }
+    }
+  }
+
+  void compare_clocks() {
+    v1::Command probe;
+    probe.mutable_probe();
+    for (int round = 0; round < clock_probes; ++round) {
+      const auto began = Clock::now();
+      for (Link& link : links_) {
+        link.received &= ~bit(v1::Event::kClockNs);
+        link.probed = Clock::now();
+        link.stream->send(probe);
+      }
+      while (!all_sent(v1::Event::kClockNs)) {
+        listen();
+      }
+      slowest_round_ = std::max(slowest_round_, Clock::now() - began);
+    }
+  }
+
+  Clock::time_point start() {
+    // Time enough for the instant to reach every agent, and from there every participant.
+    const auto instant =
+        Clock::now() + 50ms + (2 * slowest_round_) + (most_on_a_host_ * links_.size() * 200us);
+    for (Link& link : links_) {
+      v1::Command command;
+      command.mutable_start()->set_at_ns(to_ns(instant) + link.offset.ns());
+      link.stream->send(std::move(command));
+    }
+    monitor_.enter(Phase::measuring, instant);
+    return instant;
+  }
+
+  void measure(Clock::time_point deadline) {
+    const auto await = [&](v1::Event::KindCase kind) {
+      while (!all_sent(kind) && seen_.crashes.empty() && Clock::now() < deadline) {
+        listen(deadline);
+      }
+      return all_sent(kind);
+    };
+    if (await(v1::Event::kMatchedNs)) {
+      for (Link& link : links_) {
+        v1::Command command;
+        command.mutable_cut()->set_at_ns(last_completion_ns_ + link.offset.ns());
+        link.stream->send(std::move(command));
+      }
+      await(v1::Event::kSettled);
+    }
+  }
+
+  /// Nobody goes on to the next step until every host has answered this one.
+  template <typename Step>
+  void finish(Phase phase, Step step, v1::Event::KindCase answer) {
+    monitor_.enter(phase);
+    v1::Command command;
+    (command.*step)();
+    for (Link& link : links_) {
+      link.stream->send(command);
+    }
+    while (!all_sent(answer)) {
+      listen();
+    }
+  }
+
+  [[nodiscard]] bool all_sent(v1::Event::KindCase kind) const {
+    return std::ranges::all_of(links_, [&](const Link& link) { return (link.received & bit(kind)) != 0; });
+  }
+
+  [[noreturn]] void fail(std::size_t host, const std::string& cause) const {
+    throw LabFailure(lab_.agents[host].name() + ": " + printable(cause));
+  }
+
+  void listen(Clock::time_point deadline = Clock::time_point::max()) {
+    const auto began = Clock::now();
+    for (const Arrival& arrival : inbox_.take(std::min(deadline, began + tick_period))) {
+      monitor_.observe(arrival.host, arrival.event);
+      absorb(arrival);
+    }
+    // A manager that was suspended has heard nothing through no fault of the agents.
+    const bool was_away = Clock::now() - last_listened_ > silence_limit / 2;
+    last_listened_ = Clock::now();
+    for (std::size_t host = 0; host < links_.size(); ++host) {
+      if (was_away) {
+        links_[host].heard = links_[host].advanced = last_listened_;
+      } else if (began - links_[host].heard > silence_limit) {
+        fail(host, fmt::format("its agent has been silent for {} s", silence_limit.count()));
+      }
+    }
+    tick_();
+  }
+
+  void absorb(const Arrival& arrival) {
+    const v1::Event& event = arrival.event;
+    Link& link = links_[arrival.host];
+    Observation::Host& host = seen_.hosts[arrival.host];
+    link.heard = arrival.at;
+    link.received |= bit(event.kind_case());
+    if (event.has_ready()) {
+      host.library = event.ready().library();
+    } else if (event.has_clock_ns()) {
+      link.offset.add({link.probed, event.clock_ns(), arrival.at});
+      host.result.set_clock_offset_s(static_cast<double>(link.offset.ns()) / 1e9);
+      host.result.set_clock_error_s(static_cast<double>(link.offset.error_ns()) / 1e9);
+    } else if (event.has_progress() && event.progress().ready() > link.ready) {
+      link.ready = event.progress().ready();
+      link.advanced = arrival.at;
+    } else if (event.matched_ns() != 0) {
+      last_completion_ns_ = std::max(last_completion_ns_, event.matched_ns() - link.offset.ns());
+    } else if (event.has_crash()) {
+      seen_.crashes.push_back(event.crash());
+    } else if (event.has_report()) {
+      host.report = event.report();
+    } else if (event.has_stopped()) {
+      host.result.MergeFrom(event.stopped());
+    } else if (event.has_failure()) {
+      fail(arrival.host, event.failure());
+    }
+  }
+
+  const Lab& lab_;
+  Monitor& monitor_;
+  const std::function<void()>& tick_;
+  Inbox inbox_;
+  std::vector<Link> links_;  // After the inbox, which their streams write to until they are destroyed
+  Observation seen_;
+  int most_on_a_host_ = 0;
+  Clock::duration slowest_round_{};
+  Clock::time_point last_listened_ = Clock::now();
+  std::int64_t last_completion_ns_ = 0;
+};
+
+}  // namespace
+
+Observation conduct(const Lab& lab, std::vector<v1::HostPlan> plans, Clock::duration timeout,
+                    Monitor& monitor, const std::function<void()>& tick) {
+  return Conductor(lab, monitor, tick).run(std::move(plans), timeout);
+}
+
+}  // namespace discobench

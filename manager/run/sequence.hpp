@@ -1,0 +1,14 @@
+// A campaign's runs, one after the other.
+#pragma once
+
+#include "manager/campaign/points.hpp"
+#include "manager/lab/lab.hpp"
+#include "manager/terminal/status.hpp"
+#include "monitor/monitor.hpp"
+
+namespace discobench {
+
+/// Throws when it is interrupted, and when a run stays invalid however often it is tried.
+void run_campaign(const ResolvedCampaign& campaign, Lab& lab, Monitor& monitor, StatusLine& status);
+
+}  // namespace discobench

@@ -1,0 +1,211 @@
+#include "manager/terminal/overview.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "common/text.hpp"
+#include "common/units.hpp"
+#include "manager/plan/limits.hpp"
+#include "manager/plan/plan.hpp"
+#include "manager/plan/schedule.hpp"
+#include "manager/terminal/columns.hpp"
+#include "monitor/summary.hpp"
+
+namespace discobench {
+namespace {
+
+/// Remarks in the order in which they first came up, with the points that each is about.
+class Remarks {
+ public:
+  void add(const std::string& text, std::uint32_t point) {
+    const auto [entry, added] = points_.try_emplace(text);
+    if (added) {
+      order_.push_back(text);
+    }
+    entry->second.push_back(point);
+  }
+
+  [[nodiscard]] std::vector<std::string> lines(std::size_t all_points) const {
+    std::vector<std::string> lines;
+    for (const std::string& text : order_) {
+      const std::vector<std::uint32_t>& points = points_.at(text);
+      lines.push_back(
+          points.size() == all_points
+              ? text
+              : fmt::format("{} (point{} {})", text, points.size() == 1 ? "" : "s", as_ranges(points)));
+    }
+    return lines;
+  }
+
+ private:
+  static std::string as_ranges(const std::vector<std::uint32_t>& numbers) {
+    std::vector<std::string> ranges;
+    for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
+      while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1) {
+        ++last;
+      }
+      ranges.push_back(std::to_string(numbers[first]) +
+                       (last > first ? "-" + std::to_string(numbers[last]) : ""));
+    }
+    return join(ranges, ", ");
+  }
+
+  std::vector<std::string> order_;
+  std::map<std::string, std::vector<std::uint32_t>> points_;
+};
+
+std::string describe_placement(const Plan& plan, const v1::Campaign& campaign) {
+  struct Load {
+    std::size_t participants = 0;
+    std::size_t servers = 0;
+    std::size_t writers = 0;
+    std::size_t readers = 0;
+  };
+  std::vector<Load> loads(plan.hosts);
+  for (const PlannedParticipant& planned : plan.participants) {
+    Load& load = loads[planned.host];
+    ++(planned.participant.server() ? load.servers : load.participants);
+    for (const v1::Endpoint& endpoint : planned.participant.endpoints()) {
+      ++(endpoint.writer() ? load.writers : load.readers);
+    }
+  }
+  Rows rows;
+  for (const Load& load : loads) {
+    rows.push_back({"  ", campaign.hosts(static_cast<int>(rows.size())).name(),
+                    count_of(load.participants, "participant"), count_of(load.writers, "writer"),
+                    count_of(load.readers, "reader"),
+                    load.servers > 0 ? count_of(load.servers, "server") : ""});
+  }
+  return in_columns(rows, 6);
+}
+
+struct Column {
+  const char* metric;
+  const char* title;
+  double unit;
+};
+
+std::string in_unit(double value, double unit) {
+  const double scaled = value / unit;
+  const int decimals =
+      scaled <= 0 ? 0 : std::clamp(2 - static_cast<int>(std::floor(std::log10(scaled))), 0, 3);
+  return fmt::format("{:.{}f}", scaled, decimals);
+}
+
+std::string table_of(const std::vector<PointSummary>& summaries, const std::vector<const Field*>& axes) {
+  constexpr std::array columns{
+      Column{"discovery_time_s", "time (s)", 1}, Column{"bytes_sent", "sent (KiB)", 1024},
+      Column{"bytes_received", "received (KiB)", 1024}, Column{"rss_bytes", "memory (MiB)", 1 << 20}};
+  Rows left{{""}, {"point"}};
+  for (const Field* axis : axes) {
+    left[1].push_back(column_of(axis));
+  }
+  left[1].emplace_back("complete");
+  for (const PointSummary& summary : summaries) {
+    auto& row = left.emplace_back(1, std::to_string(summary.point->id()));
+    for (const Field* axis : axes) {
+      row.push_back(to_text(value_of(summary.point->settings(), axis)));
+    }
+    row.push_back(summary.point->skipped().empty() ? fmt::format("{}/{}", summary.runs_complete, summary.runs)
+                                                   : "skipped");
+  }
+  // Each block of columns is laid out alone, so that its title can span it.
+  Rows blocks;
+  for (const std::string& line : split(in_columns(left, left[1].size()), '\n')) {
+    blocks.push_back({line});
+  }
+  blocks.pop_back();
+  for (const Column& column : columns) {
+    Rows block{{"min", "median", "max"}};
+    for (const PointSummary& summary : summaries) {
+      const auto found = summary.metrics.find(column.metric);
+      block.push_back(found == summary.metrics.end()
+                          ? std::vector<std::string>(3, "-")
+                          : std::vector{in_unit(found->second.min(), column.unit),
+                                        in_unit(found->second.median(), column.unit),
+                                        in_unit(found->second.max(), column.unit)});
+    }
+    const std::vector<std::string> lines = split(column.title + ("\n" + in_columns(block, 0)), '\n');
+    for (std::size_t line = 0; line < blocks.size(); ++line) {
+      blocks[line].push_back("| " + lines[line]);
+    }
+  }
+  return in_columns(blocks, columns.size() + 1);
+}
+
+}  // namespace
+
+std::vector<std::string> notes_on(const v1::Campaign& campaign) {
+  Remarks remarks;
+  for (const v1::Point& point : campaign.points()) {
+    if (!point.skipped().empty()) {
+      remarks.add("skipped: " + point.skipped(), point.id());
+      continue;
+    }
+    for (const std::string& text : point.overrides()) {
+      remarks.add("override: " + text, point.id());
+    }
+  }
+  return remarks.lines(campaign.points_size());
+}
+
+std::string describe_plans(const ResolvedCampaign& campaign) {
+  const v1::Campaign& record = campaign.record;
+  const std::vector<v1::Host> hosts(record.hosts().begin(), record.hosts().end());
+  const std::vector<const Field*> axes = axes_of(record);
+  std::string text;
+  for (const v1::Point& point : record.points()) {
+    text += fmt::format("point {}: {}\n", point.id(), describe(point.settings(), axes));
+    if (!point.skipped().empty()) {
+      text += "    skipped: " + point.skipped() + "\n";
+      continue;
+    }
+    const PointSetup& setup = campaign.setup(point.id());
+    const Plan plan = make_plan(point.settings(), hosts, setup.security->domains());
+    const std::uint64_t memory =
+        plan.participants.size() * estimated_memory(point.settings(), setup.footprint);
+    text +=
+        fmt::format("    {} {}, {}; {} expected matches ({} writer-reader pairs); estimated memory {}\n{}",
+                    point.library().vendor(), point.library().version(),
+                    count_of(plan.domains.size(), "domain"), plan.matches, plan.matches / 2,
+                    format_bytes(static_cast<double>(memory)), describe_placement(plan, record));
+  }
+  Rows runs{{"run", "point", "repetition"}};
+  for (const v1::Run& run : make_schedule(record)) {
+    const v1::Point& point = point_of(record, run);
+    runs.push_back({std::to_string(run.id()), std::to_string(run.point()), std::to_string(run.repetition()),
+                    describe(point.settings(), axes), point.skipped().empty() ? "" : "(skipped)"});
+  }
+  return text + "\n" + in_columns(runs, 5);
+}
+
+std::string describe_results(const Store& store) {
+  const v1::Campaign campaign = store.campaign();
+  const std::vector<PointSummary> summaries = summarise_points(campaign, store.runs());
+  Remarks remarks;
+  for (const PointSummary& summary : summaries) {
+    if (!summary.reason.empty()) {
+      remarks.add((summary.point->skipped().empty() ? "not complete: " : "skipped: ") + summary.reason,
+                  summary.point->id());
+    }
+    for (const std::string& warning : campaign.warnings()) {
+      remarks.add("warning: " + warning, summary.point->id());
+    }
+    for (const std::string& warning : summary.warnings) {
+      remarks.add("warning: " + warning, summary.point->id());
+    }
+  }
+  std::string text = fmt::format(
+      "\n{} on {}\nDiscovery time, bytes until then and resident memory, over a run's participants; medians "
+      "of the runs.\n\n{}\n",
+      campaign.name(), campaign.lab(), table_of(summaries, axes_of(campaign)));
+  for (const std::string& line : remarks.lines(summaries.size())) {
+    text += line + "\n";
+  }
+  return text;
+}
+
+}  // namespace discobench

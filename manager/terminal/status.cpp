@@ -1,0 +1,111 @@
+#include "manager/terminal/status.hpp"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cmath>
+
+#include "common/log.hpp"
+#include "monitor/summary.hpp"
+
+namespace discobench {
+namespace {
+
+using namespace std::chrono_literals;
+
+bool can_redraw() {
+  const char* terminal = secure_getenv("TERM");
+  return isatty(STDERR_FILENO) != 0 && terminal != nullptr && std::string_view(terminal) != "dumb";
+}
+
+std::string activity_of(const LiveRun& live) {
+  std::uint64_t ready = 0;
+  std::uint64_t complete = 0;
+  std::uint64_t matches = 0;
+  std::uint64_t expected = 0;
+  for (const v1::Progress& host : live.hosts) {
+    ready += host.ready();
+    complete += host.complete();
+    matches += host.matches();
+    expected += host.matches_expected();
+  }
+  if (live.phase == Phase::preparing) {
+    return fmt::format("preparing, {} ready", ready);
+  }
+  if (live.phase != Phase::measuring) {
+    return "finishing";
+  }
+  return fmt::format("{:.0f} s, {} complete, {}% matched",
+                     std::max(0.0, Seconds(Clock::now() - live.since).count()), complete,
+                     expected == 0 ? 0 : 100 * matches / expected);
+}
+
+}  // namespace
+
+StatusLine::StatusLine(const Monitor& monitor)
+    : monitor_(monitor), axes_(axes_of(monitor.campaign())), redraws_(can_redraw()) {}
+
+StatusLine::~StatusLine() {
+  clear();
+}
+
+void StatusLine::clear() const {
+  if (redraws_) {
+    std::fputs("\r\033[K", stderr);
+  }
+}
+
+std::string StatusLine::name_of(const v1::Run& run) const {
+  return fmt::format("{} #{}", describe(point_of(monitor_.campaign(), run).settings(), axes_),
+                     run.repetition());
+}
+
+std::string StatusLine::time_left() const {
+  const CampaignProgress& progress = monitor_.progress();
+  if (!progress.remaining || progress.runs_done == progress.runs) {
+    return {};
+  }
+  const double seconds =
+      std::max(1.0, std::round(Seconds(*progress.remaining - (Clock::now() - last_finished_)).count()));
+  return "; about " + (seconds < 120 ? format_number(seconds) + " s" : format_seconds(seconds)) +
+         " remaining";
+}
+
+void StatusLine::refresh() {
+  if (Clock::now() - last_shown_ < (redraws_ ? 250ms : 30s)) {
+    return;
+  }
+  last_shown_ = Clock::now();
+  const CampaignProgress& progress = monitor_.progress();
+  const std::string line =
+      fmt::format("[{}/{}] {}{} ({})", progress.runs_done + 1, progress.runs,
+                  activity_of(monitor_.live_run()), time_left(), name_of(monitor_.live_run().run));
+  if (!redraws_) {
+    spdlog::info("{}", line);
+    return;
+  }
+  winsize window{};
+  const bool sized = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
+  std::fputs(fmt::format("\r\033[K{:.{}}\r", line, sized ? window.ws_col - 1 : 79).c_str(), stderr);
+}
+
+void StatusLine::finished(const v1::Run& run) {
+  last_finished_ = last_shown_ = Clock::now();
+  clear();
+  const CampaignProgress& progress = monitor_.progress();
+  const auto time = run.metrics().find("discovery_time_s");
+  const std::string outcome = time != run.metrics().end()
+                                  ? "complete in " + format_seconds(time->second.max())
+                                  : spelling(run.status()) + ": " + run.reason();
+  const bool invalid = run.status() == v1::STATUS_INVALID;
+  spdlog::log(run.status() == v1::STATUS_COMPLETE ? spdlog::level::info : spdlog::level::warn,
+              "[{}/{}] {}: {}{}", progress.runs_done + (invalid ? 1 : 0), progress.runs, name_of(run),
+              outcome, time_left());
+  for (const std::string& warning : run.warnings()) {
+    if (warned_.insert(warning).second) {
+      spdlog::warn("{}", warning);
+    }
+  }
+}
+
+}  // namespace discobench
