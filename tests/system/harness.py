@@ -1,0 +1,188 @@
+"""Runs the built programs as a user would."""
+
+import contextlib
+import csv
+import fcntl
+import io
+import os
+import shutil
+import subprocess
+import textwrap
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN = Path(os.environ.get("DISCOBENCH_BIN", ROOT / "build/release/bin"))
+MIDDLEWARES = ["fastdds", "cyclonedds"]
+PATIENCE_S = 600  # Only a hang takes this long
+
+
+def wait_until(condition, what, patience_s=120):
+    """Gives the condition's first true value."""
+    deadline = time.monotonic() + patience_s
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting until {what}"
+        time.sleep(0.02)
+    return value
+
+
+def _stat(pid):
+    """State and parent, or None if the process is gone."""
+    try:
+        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+        return fields[0], int(fields[1])
+    except (OSError, IndexError):
+        return None
+
+
+def is_running(pid):
+    stat = _stat(pid)
+    return stat is not None and stat[0] != "Z"
+
+
+def command_line(pid):
+    try:
+        return Path(f"/proc/{pid}/cmdline").read_bytes().decode().split("\0")[:-1]
+    except OSError:
+        return []
+
+
+def descendants(pid, program=""):
+    """The processes below one, whose program's name starts with `program`."""
+    stats = {int(p.name): _stat(p.name) for p in Path("/proc").glob("[0-9]*")}
+    found = [pid]
+    for parent in found:
+        found += [child for child, stat in stats.items() if stat and stat[1] == parent]
+    return [p for p in found[1:] if Path((command_line(p) or [""])[0]).name.startswith(program)]
+
+
+def inside_network_of(pid):
+    """The start of a command that runs in a lab process's network namespace."""
+    own_user = os.readlink(f"/proc/{pid}/ns/user") != os.readlink("/proc/self/ns/user")
+    return ["nsenter", f"--target={pid}", "--net", *(["--user", "--preserve-credentials"] * own_user)]
+
+
+class Campaign:
+    """One `discobench run`, under way or over."""
+
+    def __init__(self, workspace, command, out, **popen):
+        self.workspace = workspace
+        self.out = out
+        self._stdout = out.with_suffix(".stdout")
+        self._stderr = out.with_suffix(".stderr")
+        with self._stdout.open("w") as stdout, self._stderr.open("w") as stderr:
+            self.process = subprocess.Popen(
+                command, cwd=workspace.path, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr, **popen
+            )
+
+    @property
+    def stdout(self):
+        return self._stdout.read_text()
+
+    @property
+    def stderr(self):
+        return self._stderr.read_text()
+
+    def wait(self, status=0):
+        assert self.process.wait(PATIENCE_S) == status, self.stderr + self.stdout
+        return self
+
+    def await_output(self, text):
+        def printed():
+            ended = self.process.poll() is not None
+            assert text in self.stderr or not ended, self.stderr
+            return text in self.stderr
+
+        wait_until(printed, f"discobench prints {text!r}")
+
+    def processes(self, program=""):
+        return descendants(self.process.pid, program)
+
+    def export(self, *options):
+        return self.workspace.discobench("export", self.out, *options).stdout
+
+    def rows(self, per="point", *options):
+        return list(csv.DictReader(io.StringIO(self.export("--per", per, *options))))
+
+
+class Workspace:
+    def __init__(self, path):
+        self.path = path
+        self.bin = BIN
+        self.cleanup = contextlib.ExitStack()
+        self._campaigns = 0
+
+    def close(self):
+        self.cleanup.close()
+
+    def write(self, name, text):
+        path = self.path / name
+        path.write_bytes(text if isinstance(text, bytes) else textwrap.dedent(text).lstrip("\n").encode())
+        return path
+
+    def script(self, name, body):
+        path = self.write(name, "#!/bin/bash\nPATH=/usr/bin:/bin\n" + textwrap.dedent(body))
+        path.chmod(0o755)
+        return path
+
+    def discobench(self, *arguments, status=0):
+        done = subprocess.run(
+            [self.bin / "discobench", *arguments],
+            cwd=self.path,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE_S,
+        )
+        assert done.returncode == status, done.stderr + done.stdout
+        return done
+
+    def start(self, campaign, *options, prefix=(), **popen):
+        """`campaign` is a path, or the file's text or bytes."""
+        self._campaigns += 1
+        file = campaign if isinstance(campaign, Path) else self.write("campaign.yaml", campaign)
+        out = self.path / f"results{self._campaigns}"
+        started = Campaign(
+            self, [*prefix, self.bin / "discobench", "run", file, "--out", out, *options], out, **popen
+        )
+        self.cleanup.callback(started.process.wait)
+        self.cleanup.callback(started.process.kill)
+        return started
+
+    def run(self, campaign, *options, status=0, **keywords):
+        return self.start(campaign, *options, **keywords).wait(status)
+
+    def refused(self, campaign, *options, **keywords):
+        """Gives the message of a campaign that must exit with 2 and leave nothing."""
+        refused = self.run(campaign, *options, status=2, **keywords)
+        assert not refused.out.exists()
+        return refused.stderr
+
+    def wrapped(self, middleware, before_run):
+        """Options that run these shell lines before each participant, whose index is $INDEX."""
+        wrapper = self.script(
+            f"wrapped-{middleware}",
+            f"if [[ $1 == run ]]; then\nINDEX=${{PWD##*/}}\n{textwrap.dedent(before_run)}\nfi\n"
+            f'exec "{BIN}/discobench-testapp-{middleware}" "$@"\n',
+        )
+        return ["--testapp", f"{middleware}={wrapper}"]
+
+    def own_programs(self):
+        """Copies the programs into the workspace, and uses those from now on."""
+        self.bin = Path(shutil.copytree(BIN, self.path / "bin"))
+        return self.bin
+
+
+class Gate:
+    """Holds participants back, before they are ready, until it is opened."""
+
+    def __init__(self, workspace):
+        self._file = workspace.cleanup.enter_context(workspace.write("gate", "").open())
+        self._reached = workspace.path / "gate-reached"
+        fcntl.flock(self._file, fcntl.LOCK_EX)
+        self.shell = f'touch "{self._reached}"; flock --shared "{self._file.name}" true'
+
+    def await_arrival(self):
+        wait_until(self._reached.exists, "a participant reaches the gate")
+
+    def open(self):
+        fcntl.flock(self._file, fcntl.LOCK_UN)

@@ -1,0 +1,61 @@
+#include "common/text.hpp"
+
+#include "common/units.hpp"
+#include "tests/unit/expect.hpp"
+
+namespace discobench {
+namespace {
+
+using namespace std::string_literals;
+
+TEST(Text, DecodesFilesHoweverTheyWereSaved) {
+  const std::string clean = "a: \u00e9\nb\n";
+  EXPECT_EQ(decode_text("\xEF\xBB\xBF"
+                        "a: \u00e9\r\nb\r\n"),
+            clean);
+  EXPECT_EQ(decode_text("a: \xE9\rb\r"), clean);
+  EXPECT_EQ(decode_text("\xFF\xFE"
+                        "a\0:\0 \0\xE9\0\r\0\n\0b\0\n\0"s),
+            clean);
+  EXPECT_EQ(decode_text("\xFE\xFF\0a\0:\0 \0\xE9\0\n\0b\0\n"s), clean);
+}
+
+TEST(Text, PrintableKeepsTextAndReplacesControlsAndBrokenBytes) {
+  EXPECT_EQ(printable("\u00fc \u65e5\t\n"), "\u00fc \u65e5\t\n");
+  EXPECT_EQ(printable("\033[2J\xFF\xED\xA0\x80"), "\uFFFD[2J\uFFFD\uFFFD\uFFFD\uFFFD");
+}
+
+TEST(Text, OffersOnlyWhatIsNear) {
+  const std::vector<std::string> keys{"participants", "participant_ids", "repetitions"};
+  EXPECT_EQ(nearest("partcipants", keys), "participants");
+  EXPECT_EQ(nearest("rep", keys), "repetitions");
+  EXPECT_EQ(nearest("colour", keys), "");
+}
+
+TEST(Units, ReadsDurationsAndSizes) {
+  for (const char* text : {"90", "90s", "1.5 min", "90000ms", " 90 Seconds "}) {
+    EXPECT_EQ(parse_seconds(text), 90) << text;
+  }
+  EXPECT_EQ(parse_seconds("100ms"), parse_seconds("0.1"));
+  EXPECT_EQ(parse_bytes("4 MiB"), 4194304);
+  EXPECT_EQ(parse_bytes("5MB"), 5000000);
+}
+
+TEST(Units, RefusesWhatItWouldHaveToGuess) {
+  EXPECT_THAT(refusal_of([] { parse_seconds("90 MB"); }), HasSubstr("'MB' is not the unit of a duration"));
+  EXPECT_THAT(refusal_of([] { parse_seconds("1,5 s"); }), HasSubstr("ambiguous"));
+  EXPECT_THAT(refusal_of([] { parse_seconds("inf"); }), HasSubstr("not a duration"));
+  EXPECT_THAT(refusal_of([] { parse_number("0x10"); }), HasSubstr("not a number"));
+}
+
+TEST(Units, WritesPlainNumbers) {
+  EXPECT_EQ(format_number(5e9), "5000000000");
+  EXPECT_EQ(format_number(0.0000125), "0.0000125");
+  EXPECT_EQ(format_number(0.1 + 0.2), "0.3");
+  EXPECT_EQ(format_seconds(0.0123), "12.3 ms");
+  EXPECT_EQ(format_seconds(125), "2 min 05 s");
+  EXPECT_EQ(format_bytes(1.5 * 1024 * 1024), "1.50 MiB");
+}
+
+}  // namespace
+}  // namespace discobench

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <string>
+
+#include "common/error.hpp"
+
+namespace discobench {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+/// What the user would read of the bad input that `action` throws: "file:line: cause | hint".
+inline std::string refusal_of(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    return error.status() == ExitStatus::bad_input ? error.located_cause() + " | " + error.hint()
+                                                   : "(an error that is not bad input)";
+  }
+  return "(accepted)";
+}
+
+}  // namespace discobench
