@@ -1,13 +1,6 @@
-add_library(discobench_monitor STATIC
-  export/csv.cpp
-  export/filter.cpp
-  export/json.cpp
-  export/markdown.cpp
-  export/tables.cpp
-  monitor.cpp
-  store/database.cpp
-  store/store.cpp
-  summary.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
+list(REMOVE_ITEM sources main.cpp)
+add_library(discobench_monitor STATIC ${sources})
 target_link_libraries(discobench_monitor
   PUBLIC discobench_common
   PRIVATE SQLite::SQLite3 nlohmann_json::nlohmann_json)

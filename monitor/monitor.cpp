@@ -55,6 +55,11 @@ Monitor::Monitor(std::filesystem::path folder, const v1::Campaign& campaign)
 Monitor::Monitor(std::filesystem::path folder)
     : folder_(std::move(folder)), lock_(claim(folder_)), store_(Store::open(folder_)) {}
 
+void Monitor::update(const v1::Campaign& campaign) {
+  store_.update(campaign);
+  campaign_ = campaign;
+}
+
 void Monitor::set_progress(const CampaignProgress& progress) {
   progress_ = progress;
 }

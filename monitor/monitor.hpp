@@ -46,6 +46,8 @@ class Monitor {
   [[nodiscard]] const CampaignProgress& progress() const { return progress_; }
   [[nodiscard]] const LiveRun& live_run() const { return live_run_; }
 
+  /// Stores the campaign's record anew: a search adds points as it goes.
+  void update(const v1::Campaign& campaign);
   void set_progress(const CampaignProgress& progress);
   void begin_run(const v1::Run& run);
   void enter(Phase phase, Clock::time_point since = Clock::now());
