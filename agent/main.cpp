@@ -23,6 +23,7 @@ struct Options {
   std::string interface;
   std::string folder;
   bool temporary = false;
+  std::string metrics;
   std::vector<std::string> testapps;
   std::vector<std::string> testapp_variables;
   std::string log_level = "info";
@@ -36,6 +37,7 @@ void declare(CLI::App& app, Options& options) {
       ->required();
   app.add_flag("--temporary", options.temporary,
                "End when standard input closes, and remove the folder if it is empty");
+  app.add_option("--metrics", options.metrics, "Serve Prometheus metrics here")->type_name("ADDRESS:PORT");
   app.add_option("--testapp", options.testapps, "Another test application")->type_name("NAME=PATH");
   app.add_option("--testapp-env", options.testapp_variables, "A variable for a test application")
       ->type_name("NAME:VAR=VALUE");
@@ -83,7 +85,7 @@ ExitStatus serve(const Options& options) {
   std::filesystem::create_directories(folder);
 
   AgentService service({options.name, options.interface, folder,
-                        configure_testapps(options.testapps, options.testapp_variables)},
+                        configure_testapps(options.testapps, options.testapp_variables), options.metrics},
                        log);
   const std::filesystem::path socket = folder / "agent.sock";
   const std::unique_ptr<grpc::Server> server =

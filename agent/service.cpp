@@ -77,6 +77,9 @@ AgentService::AgentService(AgentSettings settings, std::shared_ptr<LogBuffer> lo
     : settings_(std::move(settings)),
       host_(describe_host(settings_.name, settings_.interface)),
       log_(std::move(log)) {
+  if (!settings_.metrics.empty()) {
+    metrics_ = std::make_unique<AgentMetrics>(settings_.metrics, settings_.name);
+  }
   spdlog::info("agent {} of {}: DDS traffic on {} ({} {})", host_.agent_version(), host_.name(),
                host_.interface(), host_.address4(), host_.address6());
 }
@@ -116,6 +119,9 @@ grpc::Status AgentService::Run(grpc::ServerContext* /*context*/, Stream* stream)
   const auto emit = [&](v1::Event event) {
     if (!event.has_clock_ns()) {
       event.set_log(log_->take());
+    }
+    if (metrics_) {
+      metrics_->observe(event);
     }
     stream->Write(event);
   };

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "agent/log_buffer.hpp"
+#include "agent/metrics.hpp"
 #include "agent/testapps.hpp"
 #include "proto/agent.grpc.pb.h"
 
@@ -16,6 +17,7 @@ struct AgentSettings {
   std::string interface;         // For DDS traffic: its name or an address
   std::filesystem::path folder;  // The only place where it writes
   Testapps testapps;
+  std::string metrics;  // ADDRESS:PORT; empty for none
 };
 
 class AgentService final : public v1::Agent::Service {
@@ -33,6 +35,7 @@ class AgentService final : public v1::Agent::Service {
   AgentSettings settings_;
   v1::Host host_;
   std::shared_ptr<LogBuffer> log_;
+  std::unique_ptr<AgentMetrics> metrics_;
   std::timed_mutex running_;
 };
 
