@@ -7,7 +7,9 @@
 #include "common/log.hpp"
 #include "common/text.hpp"
 #include "common/version.hpp"
+#include "manager/campaign/resume.hpp"
 #include "manager/commands/command.hpp"
+#include "manager/commands/lab_options.hpp"
 #include "manager/commands/monitoring.hpp"
 #include "manager/interrupt.hpp"
 #include "manager/plan/limits.hpp"
@@ -22,7 +24,8 @@ struct Options {
   LabOptions lab;
   std::string out;
   std::vector<std::string> sets;
-  bool dry_run = false;
+  bool resume = false;
+  bool capture = false;
   Monitoring monitoring;
 };
 
@@ -86,15 +89,36 @@ void announce(const v1::Campaign& record) {
   }
 }
 
-ExitStatus execute(const ResolvedCampaign& campaign, Lab& lab, const std::filesystem::path& folder,
-                   Monitoring& monitoring) {
-  Monitor monitor(folder, campaign.record);
-  monitoring.attach(monitor, folder);
+/// Resuming a campaign that was stopped before it stored anything starts it.
+std::unique_ptr<Monitor> open_results(const std::filesystem::path& folder, const v1::Campaign& record,
+                                      bool resume) {
+  if (!resume || !std::filesystem::exists(folder / results_file)) {
+    return std::make_unique<Monitor>(folder, record);
+  }
+  auto monitor = std::make_unique<Monitor>(folder);
+  check_unchanged(monitor->campaign(), record);
+  v1::Campaign stored = monitor->campaign();
+  for (const std::string& warning : record.warnings()) {
+    if (std::ranges::find(stored.warnings(), warning) == stored.warnings().end()) {
+      stored.add_warnings(warning);
+    }
+  }
+  *stored.mutable_thresholds() = record.thresholds();  // They judge the results, and change none
+  monitor->update(stored);
+  return monitor;
+}
+
+ExitStatus execute(const ResolvedCampaign& campaign, Lab& lab, Options& options) {
+  const std::filesystem::path folder =
+      options.out.empty() ? default_folder(campaign.record.name()) : std::filesystem::path(options.out);
+  const std::unique_ptr<Monitor> results = open_results(folder, campaign.record, options.resume);
+  Monitor& monitor = *results;
+  options.monitoring.attach(monitor, folder);
   announce(campaign.record);
   std::exception_ptr stopped;
   try {
     StatusLine status(monitor);
-    run_campaign(campaign, lab, monitor, status);
+    run_campaign(campaign, lab, {options.lab.host_timeout, options.capture}, monitor, status);
   } catch (const std::exception&) {
     stopped = std::current_exception();
   }
@@ -119,47 +143,44 @@ ExitStatus run(Options& options) {
   log_to_stderr(options.lab.log_level);
   const std::string text = read_user_file(options.campaign);
   const std::vector<PointRequest> requests = expand_campaign(text, options.campaign, options.sets);
-  if (!options.out.empty() && !options.dry_run) {
+  if (options.resume && options.out.empty()) {
+    throw bad_input({"--resume"}, "there is no folder to resume", "name the campaign's results with --out");
+  }
+  if (!options.out.empty() && !options.lab.dry_run && !options.resume) {
     Monitor::check_unused(options.out);
   }
   catch_interrupts();
   std::signal(SIGPIPE, SIG_IGN);  // A reader of our output that goes away must not end the campaign
   const std::unique_ptr<Lab> lab = open_lab(options.lab);
-  const ResolvedCampaign campaign = resolve_on(*lab, requests, options, text);
-  if (options.dry_run) {
+  ResolvedCampaign campaign = resolve_on(*lab, requests, options, text);
+  if (options.lab.dry_run) {
     announce(campaign.record);
     std::fputs(describe_plans(campaign).c_str(), stdout);
     std::fflush(stdout);
   }
   check_fit(campaign);
-  if (options.dry_run) {
+  if (options.lab.dry_run) {
     return ExitStatus::success;
   }
-  return execute(
-      campaign, *lab,
-      options.out.empty() ? default_folder(campaign.record.name()) : std::filesystem::path(options.out),
-      options.monitoring);
+  for (const std::string& warning : lab->check(campaign.record)) {
+    campaign.record.add_warnings(warning);
+  }
+  return execute(campaign, *lab, options);
 }
 
 Action declare(CLI::App& command) {
   auto options = std::make_shared<Options>();
-  const auto repeatable = [&](const char* flag, std::vector<std::string>& values, const char* form,
-                              const char* help) {
-    command.add_option(flag, values, help)->type_name(form)->allow_extra_args(false);
-  };
   command.description("Run a campaign");
   command.add_option("CAMPAIGN", options->campaign, "The campaign's YAML file")->required();
-  command.add_option("--lab", options->lab.lab, "local:N for N emulated hosts; 7 by default")
-      ->type_name("LAB");
+  declare_lab_options(command, options->lab);
   command.add_option("--out", options->out, "The results folder; results/<name>-<time> by default")
       ->type_name("DIR");
-  repeatable("--set", options->sets, "KEY=VALUE", "Override a key of the campaign");
-  command.add_flag("--dry-run", options->dry_run,
+  command.add_option("--set", options->sets, "Override a key of the campaign")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+  command.add_flag("--resume", options->resume, "Go on with the interrupted campaign in --out");
+  command.add_flag("--dry-run", options->lab.dry_run,
                    "Print the runs, their placement, matches and memory, and stop");
-  repeatable("--testapp", options->lab.testapps, "NAME=PATH",
-             "Make another test application a value of `middleware`");
-  repeatable("--testapp-env", options->lab.testapp_variables, "NAME:VAR=VALUE",
-             "Give a test application a variable");
   options->monitoring.declare(command);
   return [options] { return run(*options); };
 }

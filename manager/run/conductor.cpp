@@ -14,8 +14,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Agents beat twice a second, but on a saturated host they wait for a CPU like everything else.
-constexpr auto silence_limit = 30s;
 /// For a host to get one more participant ready.
 constexpr auto loading_limit = 60s;
 constexpr auto tick_period = 100ms;
@@ -54,15 +52,15 @@ class Inbox {
 
 class Conductor {
  public:
-  Conductor(const Lab& lab, Monitor& monitor, const std::function<void()>& tick)
-      : lab_(lab), monitor_(monitor), tick_(tick) {}
+  Conductor(const Lab& lab, const Patience& patience, Monitor& monitor, const std::function<void()>& tick)
+      : lab_(lab), patience_(patience), monitor_(monitor), tick_(tick) {}
 
-  Observation run(std::vector<v1::HostPlan> plans, Clock::duration timeout) {
+  Observation run(std::vector<v1::HostPlan> plans) {
     try {
       prepare(std::move(plans));
       if (seen_.crashes.empty()) {
         compare_clocks();
-        measure(start() + timeout);
+        measure(start() + patience_.timeout);
       }
       finish(Phase::holding, &v1::Command::mutable_hold, v1::Event::kReport);
       finish(Phase::stopping, &v1::Command::mutable_stop, v1::Event::kStopped);
@@ -183,13 +181,14 @@ class Conductor {
       absorb(arrival);
     }
     // A manager that was suspended has heard nothing through no fault of the agents.
-    const bool was_away = Clock::now() - last_listened_ > silence_limit / 2;
+    const bool was_away = Clock::now() - last_listened_ > patience_.host / 2;
     last_listened_ = Clock::now();
     for (std::size_t host = 0; host < links_.size(); ++host) {
       if (was_away) {
         links_[host].heard = links_[host].advanced = last_listened_;
-      } else if (began - links_[host].heard > silence_limit) {
-        fail(host, fmt::format("its agent has been silent for {} s", silence_limit.count()));
+      } else if (began - links_[host].heard > patience_.host) {
+        fail(host, fmt::format("its agent has been silent for {} s",
+                               format_number(Seconds(patience_.host).count())));
       }
     }
     tick_();
@@ -224,6 +223,7 @@ class Conductor {
   }
 
   const Lab& lab_;
+  Patience patience_;
   Monitor& monitor_;
   const std::function<void()>& tick_;
   Inbox inbox_;
@@ -237,9 +237,9 @@ class Conductor {
 
 }  // namespace
 
-Observation conduct(const Lab& lab, std::vector<v1::HostPlan> plans, Clock::duration timeout,
+Observation conduct(const Lab& lab, std::vector<v1::HostPlan> plans, const Patience& patience,
                     Monitor& monitor, const std::function<void()>& tick) {
-  return Conductor(lab, monitor, tick).run(std::move(plans), timeout);
+  return Conductor(lab, patience, monitor, tick).run(std::move(plans));
 }
 
 }  // namespace discobench

@@ -3,12 +3,15 @@
 
 #include "manager/campaign/points.hpp"
 #include "manager/lab/lab.hpp"
+#include "manager/run/runner.hpp"
 #include "manager/terminal/status.hpp"
 #include "monitor/monitor.hpp"
 
 namespace discobench {
 
-/// Throws when it is interrupted, and when a run stays invalid however often it is tried.
-void run_campaign(const ResolvedCampaign& campaign, Lab& lab, Monitor& monitor, StatusLine& status);
+/// Does those that the store lacks. Throws when it is interrupted, and when a run stays invalid however often
+/// it is tried.
+void run_campaign(const ResolvedCampaign& campaign, Lab& lab, const RunOptions& options, Monitor& monitor,
+                  StatusLine& status);
 
 }  // namespace discobench

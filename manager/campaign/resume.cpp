@@ -1,0 +1,60 @@
+#include "manager/campaign/resume.hpp"
+
+#include <fmt/format.h>
+
+#include "common/error.hpp"
+#include "common/keys.hpp"
+#include "common/text.hpp"
+
+namespace discobench {
+namespace {
+
+void require_same(const std::string& what, const std::string& before, const std::string& now) {
+  if (before != now) {
+    const bool brief = before.size() + now.size() < 300;
+    throw bad_input({"--resume"},
+                    what + (brief ? " was " + quote(before) + ", and is now " + quote(now) : " has changed"),
+                    "resume with the same campaign, --set and lab, or start again in a new folder");
+  }
+}
+
+std::string hosts_of(const v1::Campaign& campaign) {
+  std::vector<std::string> hosts;
+  for (const v1::Host& host : campaign.hosts()) {
+    hosts.push_back(fmt::format("{} ({} cores)", host.name(), host.cores()));
+  }
+  return join(hosts, ", ");
+}
+
+std::string documents_of(const v1::Campaign& campaign, const v1::Point& point) {
+  std::string text;
+  for (const std::uint32_t index : point.documents()) {
+    text += campaign.documents().at(static_cast<int>(index)).text();
+  }
+  return text;
+}
+
+}  // namespace
+
+void check_unchanged(const v1::Campaign& stored, const v1::Campaign& now) {
+  require_same("the lab", stored.lab(), now.lab());
+  require_same("the list of hosts", hosts_of(stored), hosts_of(now));
+  require_same("the version of discobench", stored.version(), now.version());
+  require_same("the number of points", std::to_string(stored.points_size()),
+               std::to_string(now.points_size()));
+  for (int index = 0; index < now.points_size(); ++index) {
+    const v1::Point& before = stored.points(index);
+    const v1::Point& after = now.points(index);
+    const std::string of_point = fmt::format(" of point {}", after.id());
+    for (const Field* key : fields_of(v1::Settings::descriptor())) {
+      require_same("`" + key->name() + "`" + of_point, to_text(value_of(before.settings(), key)),
+                   to_text(value_of(after.settings(), key)));
+    }
+    require_same("the library" + of_point, before.library().ShortDebugString(),
+                 after.library().ShortDebugString());
+    require_same("the QoS, governance or topology" + of_point, documents_of(stored, before),
+                 documents_of(now, after));
+  }
+}
+
+}  // namespace discobench

@@ -1,0 +1,41 @@
+// One attempt at one run: its plan, its credentials, its conduct and its verdict.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "manager/campaign/points.hpp"
+#include "manager/lab/lab.hpp"
+#include "manager/run/verdict.hpp"
+#include "manager/security/issuer.hpp"
+#include "monitor/monitor.hpp"
+
+namespace discobench {
+
+struct RunOptions {
+  Clock::duration host_timeout{};
+  bool capture = false;
+};
+
+class Runner {
+ public:
+  /// `tick` is called several times a second, and may throw to end the run.
+  Runner(const ResolvedCampaign& campaign, const Lab& lab, const RunOptions& options, Monitor& monitor,
+         std::function<void()> tick);
+
+  /// `run` has the run's id, point, repetition and attempt.
+  Verdict attempt(v1::Run run);
+
+ private:
+  std::vector<v1::HostPlan> host_plans(const v1::Run& run, const Plan& plan);
+
+  const ResolvedCampaign& campaign_;
+  std::vector<v1::Host> hosts_;
+  const Lab& lab_;
+  RunOptions options_;
+  Monitor& monitor_;
+  std::function<void()> tick_;
+  Issuer issuer_;
+};
+
+}  // namespace discobench
