@@ -1,0 +1,141 @@
+#include "monitor/answers/search.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+namespace discobench {
+namespace {
+
+/// Indexes into the probes. One before the first and one past the last stand for "none".
+struct Bounds {
+  std::ptrdiff_t safe = -1;  // The last that holds before the first that fails
+  std::ptrdiff_t first_failing = 0;
+  std::ptrdiff_t last_holding = -1;
+};
+
+Bounds bounds_of(std::span<const Probe> probes) {
+  Bounds bounds;
+  bounds.first_failing = std::ranges::find(probes, Outcome::fails, &Probe::outcome) - probes.begin();
+  for (std::ptrdiff_t i = 0; i < std::ssize(probes); ++i) {
+    if (probes[i].outcome == Outcome::holds) {
+      bounds.last_holding = i;
+      bounds.safe = i < bounds.first_failing ? i : bounds.safe;
+    }
+  }
+  return bounds;
+}
+
+std::vector<std::string> remarks_on(const Series& series, const Limit& limit) {
+  std::vector<std::string> remarks;
+  const auto skipped = std::ranges::find_if(series.points, [&](const v1::Point* point) {
+    return !point->skipped().empty() && (!limit.holds_up_to || size_of(*point) > limit.holds_up_to->size);
+  });
+  if (!limit.finished) {
+    remarks.emplace_back("the search has not ended");
+  } else if (!limit.smallest_failing && skipped != series.points.end()) {
+    remarks.push_back(fmt::format("{}{} and more were skipped: {}",
+                                  limit.holds_up_to ? "no size failed; " : "", size_of(**skipped),
+                                  (*skipped)->skipped()));
+  } else if (!limit.smallest_failing) {
+    remarks.emplace_back("no size failed, so the limit lies past the range");
+  } else if (!limit.holds_up_to) {
+    remarks.emplace_back("the smallest size fails");
+  }
+  if (!limit.monotonic()) {
+    remarks.push_back(
+        fmt::format("not monotonic: {} fails, yet {} holds, so sizes between them may do either",
+                    limit.smallest_failing->size, limit.largest_holding->size));
+  }
+  if (limit.smallest_failing && limit.smallest_failing->saturated) {
+    remarks.push_back(fmt::format("a host's CPU was saturated at {}, so the limit is the lab's too",
+                                  limit.smallest_failing->size));
+  }
+  if (is_emulated(series.settings())) {
+    remarks.emplace_back("the times are emulated");
+  }
+  return remarks;
+}
+
+}  // namespace
+
+void Probe::learn(const v1::Run& run, double budget_s) {
+  if (run.status() != v1::STATUS_COMPLETE && run.status() != v1::STATUS_INCOMPLETE) {
+    return;
+  }
+  const auto time = run.metrics().find("discovery_time_s");
+  const bool timed = run.status() == v1::STATUS_COMPLETE && time != run.metrics().end();
+  worst_time_s = std::max(worst_time_s, timed ? time->second.max() : std::numeric_limits<double>::infinity());
+  saturated = saturated || run.saturated();
+  ++runs;
+  if (worst_time_s > budget_s) {
+    outcome = Outcome::fails;
+  } else if (runs >= point->settings().repetitions()) {
+    outcome = Outcome::holds;
+  }
+}
+
+std::vector<Probe> probes_of(const Series& series, const std::vector<v1::Run>& runs, double budget_s) {
+  std::vector<Probe> probes;
+  std::map<std::uint32_t, std::size_t> places;
+  for (const v1::Point* point : series.points) {
+    if (point->skipped().empty()) {
+      places[point->id()] = probes.size();
+      probes.push_back({point, size_of(*point)});
+    }
+  }
+  for (const v1::Run& run : runs) {
+    if (const auto place = places.find(run.point()); place != places.end()) {
+      probes[place->second].learn(run, budget_s);
+    }
+  }
+  return probes;
+}
+
+std::optional<std::size_t> next_probe(std::span<const Probe> probes) {
+  const auto count = std::ssize(probes);
+  const auto [safe, failing, holding] = bounds_of(probes);
+  if (failing - safe > 1) {
+    if (safe < 0) {
+      return 0;
+    }
+    if (failing < count) {
+      return (safe + failing) / 2;
+    }
+    const auto doubled = std::ranges::lower_bound(probes, 2 * probes[safe].size, {}, &Probe::size);
+    return std::min(doubled - probes.begin(), count - 1);
+  }
+  // A failure below moves the limit down, and a success above moves the confirmations up.
+  const auto is_open = [&](std::ptrdiff_t i) {
+    return i >= 0 && i < count && probes[i].outcome == Outcome::open;
+  };
+  const auto reach = static_cast<std::ptrdiff_t>(confirmations);
+  for (std::ptrdiff_t i = safe - 1; i >= safe - reach; --i) {
+    if (is_open(i)) {
+      return i;
+    }
+  }
+  for (std::ptrdiff_t i = holding + 1; i <= holding + 1 + reach; ++i) {
+    if (is_open(i)) {
+      return i;
+    }
+  }
+  return std::nullopt;
+}
+
+Limit find_limit(const Series& series, const std::vector<v1::Run>& runs, double budget_s) {
+  const std::vector<Probe> probes = probes_of(series, runs, budget_s);
+  const auto at = [&](std::ptrdiff_t i) {
+    return i >= 0 && i < std::ssize(probes) ? std::optional(probes[i]) : std::nullopt;
+  };
+  const Bounds bounds = bounds_of(probes);
+  Limit limit{at(bounds.safe), at(bounds.last_holding), at(bounds.first_failing)};
+  limit.sizes_tried =
+      static_cast<unsigned>(std::ranges::count_if(probes, [](const Probe& probe) { return probe.runs > 0; }));
+  limit.finished = !next_probe(probes);
+  limit.remarks = remarks_on(series, limit);
+  return limit;
+}
+
+}  // namespace discobench
