@@ -116,6 +116,31 @@ const v1::Key& rules_of(const Field* key) {
   return key->options().GetExtension(v1::key);
 }
 
+bool is_exchange(v1::Test test) {
+  return test == v1::TEST_LATENCY || test == v1::TEST_THROUGHPUT;
+}
+
+bool applies(v1::Tests only, v1::Test test) {
+  switch (only) {
+    case v1::TESTS_DISCOVERY:
+      return !is_exchange(test);
+    case v1::TESTS_EXCHANGE:
+      return is_exchange(test);
+    case v1::TESTS_LATENCY:
+      return test == v1::TEST_LATENCY;
+    case v1::TESTS_THROUGHPUT:
+      return test == v1::TEST_THROUGHPUT;
+    default:
+      return true;
+  }
+}
+
+std::vector<const Field*> keys_of(v1::Test test) {
+  std::vector<const Field*> keys = fields_of(v1::Settings::descriptor());
+  std::erase_if(keys, [&](const Field* key) { return !applies(rules_of(key).only(), test); });
+  return keys;
+}
+
 std::string column_of(const Field* key) {
   switch (rules_of(key).unit()) {
     case v1::Key::SECONDS:

@@ -22,6 +22,12 @@ std::vector<const Field*> fields_of(const google::protobuf::Descriptor* message)
 const Field* find_key(std::string_view name);
 std::vector<std::string> key_names();
 const v1::Key& rules_of(const Field* key);
+/// Whether a key or a metric that is declared for `only` belongs to this test.
+bool applies(v1::Tests only, v1::Test test);
+/// The keys that apply to a test, in the order of their columns.
+std::vector<const Field*> keys_of(v1::Test test);
+/// Latency or throughput.
+bool is_exchange(v1::Test test);
 /// The key's name and its unit: `timeout_s`.
 std::string column_of(const Field* key);
 

@@ -16,9 +16,27 @@ bool belongs(const v1::ParticipantResult& participant, Group group) {
   return group == Group::servers ? participant.role() == v1::ROLE_SERVER : is_measured(participant);
 }
 
+/// Each figure of an exchange comes from the side that measures it.
+std::optional<v1::Spread> sum_of(const Metric& metric,
+                                 const std::vector<v1::ParticipantResult>& participants) {
+  std::optional<v1::Spread> spread;
+  for (const v1::ParticipantResult& participant : participants) {
+    if (const Value value = value_of(participant, metric.field); value != Value{}) {
+      const double sum = std::get<double>(value) + (spread ? spread->max() : 0);
+      spread.emplace().set_min(sum);
+      spread->set_median(sum);
+      spread->set_max(sum);
+    }
+  }
+  return spread;
+}
+
 /// Nothing unless every member of the group has a value: the rest would be the lucky ones.
 std::optional<v1::Spread> spread_of(const Metric& metric,
                                     const std::vector<v1::ParticipantResult>& participants) {
+  if (metric.group == Group::exchange) {
+    return sum_of(metric, participants);
+  }
   std::vector<double> values;
   for (const v1::ParticipantResult& participant : participants) {
     if (belongs(participant, metric.group)) {
@@ -53,7 +71,8 @@ std::optional<v1::Spread> median_over(const Metric& metric, const std::vector<co
     if (run->status() == v1::STATUS_COMPLETE && found != run->metrics().end()) {
       add(found->second.min(), found->second.median(), found->second.max());
     } else if (metric.window == v1::Metric::TIME) {
-      add(infinity, infinity, infinity);
+      const double worst = metric.higher_is_better ? -infinity : infinity;
+      add(worst, worst, worst);
     }
   }
   if (maxes.empty() || std::isinf(median(maxes))) {
@@ -102,7 +121,7 @@ PointSummary summarise_point(const v1::Point& point, const std::vector<const v1:
   if (!findings.empty() && std::isfinite(worst)) {
     summary.worst_time_s = worst;
   }
-  for (const Metric& metric : metrics()) {
+  for (const Metric& metric : metrics(point.settings().test())) {
     if (auto spread = median_over(metric, findings)) {
       summary.metrics[metric.name] = *std::move(spread);
     }
@@ -110,26 +129,45 @@ PointSummary summarise_point(const v1::Point& point, const std::vector<const v1:
   return summary;
 }
 
+std::vector<Metric> declared_metrics(v1::Test test) {
+  std::vector<Metric> found;
+  std::vector<Metric> of_servers;
+  for (const Field* field : fields_of(v1::ParticipantResult::descriptor())) {
+    const v1::Metric& metric = field->options().GetExtension(v1::metric);
+    const v1::Tests only = metric.has_only() ? metric.only() : v1::TESTS_DISCOVERY;
+    if (!field->options().HasExtension(v1::metric) || !applies(only, test)) {
+      continue;
+    }
+    found.push_back({field->name(), metric.label(), metric.window(),
+                     is_exchange(test) ? Group::exchange : Group::measured, field, only,
+                     metric.higher_is_better()});
+    if (metric.server()) {
+      of_servers.push_back(
+          {"server_" + field->name(), metric.label() + " (server)", metric.window(), Group::servers, field});
+    }
+  }
+  found.insert(found.end(), of_servers.begin(), of_servers.end());
+  return found;
+}
+
 }  // namespace
 
-const std::vector<Metric>& metrics() {
-  static const std::vector<Metric> all = [] {
-    std::vector<Metric> found;
-    std::vector<Metric> of_servers;
-    for (const Field* field : fields_of(v1::ParticipantResult::descriptor())) {
-      if (field->options().HasExtension(v1::metric)) {
-        const v1::Metric& metric = field->options().GetExtension(v1::metric);
-        found.push_back({field->name(), metric.label(), metric.window(), Group::measured, field});
-        if (metric.server()) {
-          of_servers.push_back({"server_" + field->name(), metric.label() + " (server)", metric.window(),
-                                Group::servers, field});
-        }
-      }
-    }
-    found.insert(found.end(), of_servers.begin(), of_servers.end());
-    return found;
-  }();
-  return all;
+const std::vector<Metric>& metrics(v1::Test test) {
+  static const std::vector<Metric> discovery = declared_metrics(v1::TEST_DISCOVERY);
+  static const std::vector<Metric> latency = declared_metrics(v1::TEST_LATENCY);
+  static const std::vector<Metric> throughput = declared_metrics(v1::TEST_THROUGHPUT);
+  if (!is_exchange(test)) {
+    return discovery;
+  }
+  return test == v1::TEST_LATENCY ? latency : throughput;
+}
+
+v1::Test test_of(const v1::Campaign& campaign) {
+  return campaign.points().empty() ? v1::TEST_DISCOVERY : campaign.points(0).settings().test();
+}
+
+std::string headline_metric(v1::Test test) {
+  return metrics(test).front().name;
 }
 
 bool is_measured(const v1::ParticipantResult& participant) {
@@ -141,11 +179,11 @@ double median(std::vector<double> values) {
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
-void summarise_run(v1::Run& run, const std::vector<v1::ParticipantResult>& participants) {
+void summarise_run(v1::Run& run, const std::vector<v1::ParticipantResult>& participants, v1::Test test) {
   run.set_participants_complete(static_cast<std::uint32_t>(std::ranges::count_if(
       participants, [](const auto& one) { return one.complete() && one.role() != v1::ROLE_SERVER; })));
   run.clear_metrics();
-  for (const Metric& metric : metrics()) {
+  for (const Metric& metric : metrics(test)) {
     const bool meaningful = run.status() == v1::STATUS_COMPLETE ||
                             (run.status() == v1::STATUS_INCOMPLETE && metric.window == v1::Metric::RUN);
     if (auto spread = meaningful ? spread_of(metric, participants) : std::nullopt) {
@@ -166,6 +204,27 @@ std::vector<PointSummary> summarise_points(const v1::Campaign& campaign, const s
   return summaries;
 }
 
+std::vector<PointSummary> best_over_bursts(const std::vector<PointSummary>& summaries) {
+  const auto rate = [](const PointSummary& summary) {
+    const auto found = summary.metrics.find("mbit_per_s");
+    return found == summary.metrics.end() ? -infinity : found->second.median();
+  };
+  std::vector<PointSummary> best;
+  std::map<std::string, std::size_t> places;
+  for (const PointSummary& summary : summaries) {
+    v1::Settings rest = summary.point->settings();
+    rest.clear_burst();
+    rest.clear_burst_interval();
+    const auto [place, added] = places.emplace(rest.SerializeAsString(), best.size());
+    if (added) {
+      best.push_back(summary);
+    } else if (rate(summary) > rate(best[place->second])) {
+      best[place->second] = summary;
+    }
+  }
+  return best;
+}
+
 std::vector<const Field*> axes_of(const v1::Campaign& campaign) {
   std::vector<const Field*> axes;
   for (const std::string& name : campaign.axes()) {
@@ -174,7 +233,7 @@ std::vector<const Field*> axes_of(const v1::Campaign& campaign) {
     }
   }
   if (axes.empty()) {
-    axes.push_back(find_key("participants"));
+    axes.push_back(find_key(is_exchange(test_of(campaign)) ? "sample_size" : "participants"));
   }
   return axes;
 }

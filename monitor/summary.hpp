@@ -12,7 +12,7 @@
 namespace discobench {
 
 /// Whom a metric is taken over.
-enum class Group : std::uint8_t { measured, servers };
+enum class Group : std::uint8_t { measured, servers, exchange };
 
 /// A metric of runs and points: a field of ParticipantResult, over one group.
 struct Metric {
@@ -21,9 +21,19 @@ struct Metric {
   v1::Metric::Window window;
   Group group;
   const Field* field;
+  v1::Tests only = v1::TESTS_DISCOVERY;
+  bool higher_is_better = false;
 };
 
-const std::vector<Metric>& metrics();
+/// The metrics of a test. Those of latency and throughput have one value in a run, so the three parts
+/// of their Spread are equal.
+const std::vector<Metric>& metrics(v1::Test test = v1::TEST_DISCOVERY);
+
+/// The test that all of the campaign's points share.
+v1::Test test_of(const v1::Campaign& campaign);
+
+/// `discovery_time_s`, `latency_p50_us` or `mbit_per_s`.
+std::string headline_metric(v1::Test test);
 
 /// Whether it is among those that a run's statistics are about.
 bool is_measured(const v1::ParticipantResult& participant);
@@ -32,7 +42,8 @@ bool is_measured(const v1::ParticipantResult& participant);
 double median(std::vector<double> values);
 
 /// Fills in `participants_complete` and `metrics`, which depend on the run's status.
-void summarise_run(v1::Run& run, const std::vector<v1::ParticipantResult>& participants);
+void summarise_run(v1::Run& run, const std::vector<v1::ParticipantResult>& participants,
+                   v1::Test test = v1::TEST_DISCOVERY);
 
 struct PointSummary {
   const v1::Point* point = nullptr;
@@ -50,7 +61,11 @@ struct PointSummary {
 /// One summary for each of the campaign's points, from each run's last attempt.
 std::vector<PointSummary> summarise_points(const v1::Campaign& campaign, const std::vector<v1::Run>& runs);
 
-/// The keys that tell the campaign's points apart; `participants` if nothing does.
+/// Of the throughput points that differ only in `burst` and `burst_interval`, the one with the most
+/// Mbit/s, or the first if none has a figure. In the order of the points.
+std::vector<PointSummary> best_over_bursts(const std::vector<PointSummary>& summaries);
+
+/// The keys that tell the campaign's points apart; `participants` or `sample_size` if nothing does.
 std::vector<const Field*> axes_of(const v1::Campaign& campaign);
 
 /// The point that a run belongs to.

@@ -87,6 +87,28 @@ struct SocketBuffer {
   Counter granted;
 };
 
+/// The percentiles of a latency test, in parts per million.
+inline constexpr std::array<std::uint64_t, 5> percentiles_ppm{500'000, 900'000, 990'000, 999'900, 999'999};
+
+/// One side of a latency or throughput test. Only measured samples count, but for the damaged.
+struct alignas(64) ExchangeCounters {
+  Counter sent;
+  Counter received;  // Echoes at the sender, samples at the receiver
+  Counter expected;  // How many were sent towards it
+  Counter damaged;
+  Counter instances;
+  Counter window_ns;  // How long it measured, and the CPU time that it used meanwhile
+  Counter cpu_ns;
+  Counter finished_ns;  // Written last
+
+  // Whole round trips. A percentile that has too few samples stays 0.
+  Counter min_ns;
+  Counter max_ns;
+  Counter mean_ns;
+  Counter stddev_ns;
+  std::array<Counter, percentiles_ppm.size()> percentile_ns;
+};
+
 /// The agent fills in the first three words. New fields go at the end.
 struct Counters {
   Counter version;
@@ -122,6 +144,10 @@ struct Counters {
   std::array<Counter, 4> spoken;  // Hashes of the GUID prefixes that it sent under; 0 is empty
   Counter checkpoints_written;
   std::array<Checkpoint, 512> checkpoints;  // A ring
+
+  Counter datagrams_dropped;  // By `loss`
+  ExchangeCounters sender;
+  ExchangeCounters receiver;
 };
 
 /// The hashes of the GUID prefixes that the participant heard from: a hash set, where 0 is empty.

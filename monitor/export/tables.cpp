@@ -1,5 +1,7 @@
 #include "monitor/export/tables.hpp"
 
+#include <algorithm>
+
 #include "common/text.hpp"
 #include "monitor/summary.hpp"
 
@@ -11,7 +13,7 @@ namespace {
 class Row {
  public:
   enum class Part : std::uint8_t { header, values };
-  explicit Row(Part part) : named_(part == Part::header) {}
+  Row(Part part, v1::Test test) : named_(part == Part::header), test_(test) {}
 
   void add(std::string_view column, Value value, std::string_view suffix = {}) {
     if (named_) {
@@ -22,14 +24,22 @@ class Row {
   void add_number(std::string_view column, double number) { add(column, number); }
   void add_fields(const google::protobuf::Message& message) {
     for (const Field* field : fields_of(message.GetDescriptor())) {
-      add(field->name(), value_of(message, field));
+      const bool foreign = field->options().HasExtension(v1::metric) &&
+                           std::ranges::find(metrics(test_), field, &Metric::field) == metrics(test_).end();
+      if (!foreign) {
+        add(field->name(), value_of(message, field));
+      }
     }
   }
   template <typename Spreads>
   void add_metrics(const Spreads& spreads) {
-    for (const Metric& metric : metrics()) {
+    for (const Metric& metric : metrics(test_)) {
       const auto found = spreads.find(metric.name);
       const bool known = found != spreads.end();
+      if (metric.group == Group::exchange) {
+        add(metric.name, known ? found->second.median() : Value{});
+        continue;
+      }
       add(metric.name, known ? found->second.min() : Value{}, "_min");
       add(metric.name, known ? found->second.median() : Value{}, "_median");
       add(metric.name, known ? found->second.max() : Value{}, "_max");
@@ -41,15 +51,20 @@ class Row {
 
  private:
   bool named_;
+  v1::Test test_;
   std::vector<std::string> columns_;
   std::vector<Value> values_;
 };
 
 Row point_row(Row::Part part, const v1::Campaign& campaign, const v1::Point& point) {
-  Row row(part);
+  const v1::Test test = test_of(campaign);
+  Row row(part, test);
   row.add_number("point", point.id());
-  for (const Field* key : fields_of(v1::Settings::descriptor())) {
+  for (const Field* key : keys_of(test)) {
     row.add(column_of(key), value_of(point.settings(), key));
+  }
+  if (test == v1::TEST_THROUGHPUT) {
+    row.add("batched_by", point.batched_by());
   }
   row.add("lab", campaign.lab());
   row.add("middleware_version", point.library().version());
@@ -77,7 +92,9 @@ Row summary_row(Row::Part part, const v1::Campaign& campaign, const PointSummary
   row.add("warnings", warnings_with(campaign, summary.warnings));
   row.add("overrides", join({point.overrides().begin(), point.overrides().end()}, "; "));
   row.add("key_agreement_used", join(summary.key_agreements, " "));
-  row.add("discovery_time_s_worst", summary.worst_time_s ? Value(*summary.worst_time_s) : Value{});
+  if (!is_exchange(test_of(campaign))) {
+    row.add("discovery_time_s_worst", summary.worst_time_s ? Value(*summary.worst_time_s) : Value{});
+  }
   row.add_metrics(summary.metrics);
   return row;
 }
@@ -108,7 +125,9 @@ Row with_run(Row row, const v1::Campaign& campaign, const v1::Run& run) {
   row.add("started_unix_s", run.started_unix_s() > 0 ? run.started_unix_s() : Value{});
   row.add("wall_time_s", run.started_unix_s() > 0 ? run.wall_time_s() : Value{});
   row.add("saturated", observed ? Value(run.saturated()) : Value{});
-  row.add("udp_drops", observed ? drops : Value{});
+  if (!is_exchange(test_of(campaign))) {  // Where it is a metric
+    row.add("udp_drops", observed ? drops : Value{});
+  }
   row.add("clock_error_s", observed ? clock_error : Value{});
   row.add("warnings", warnings_with(campaign, run.warnings()));
   row.add("key_agreement_used", join(agreements, " "));
