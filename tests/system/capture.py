@@ -1,0 +1,68 @@
+"""Captures the local lab's traffic, and reads it with tshark."""
+
+import signal
+import subprocess
+
+from harness import Gate, inside_network_of, wait_until
+
+
+def captured_run(bench, campaign, middleware, *options):
+    """Runs a campaign of one run. Gives it, and a capture of all that crossed the lab's bridge."""
+    gate = Gate(bench)
+    run = bench.start(campaign, *bench.wrapped(middleware, gate.shell), *options)
+    gate.await_arrival()
+    (keeper,) = run.processes("discobench-lab")
+    capture = bench.path / f"{run.out.name}.pcap"
+    log = capture.with_suffix(".log")
+    # This keeps the bridge alive, and a port of its own keeps it up, so that a marker can end the capture.
+    hold = """PATH=$PATH:/usr/sbin
+        ip link add spare0 up master br0 type veth peer name spare1 && ip link set spare1 up && echo && cat"""
+    network = bench.cleanup.enter_context(
+        subprocess.Popen(
+            [*inside_network_of(keeper), "sh", "-c", hold], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
+    )
+    assert network.stdout.readline()
+    with capture.open("wb") as out, log.open("w") as err:
+        dumpcap = subprocess.Popen(
+            [*inside_network_of(keeper), "dumpcap", "-i", "br0", "-B", "64", "-P", "-w", "-"],
+            stdout=out,
+            stderr=err,
+        )
+    bench.cleanup.callback(dumpcap.wait)
+    bench.cleanup.callback(dumpcap.kill)
+    wait_until(
+        lambda: _mark(network.pid, b"begin") or b"begin-of-capture" in capture.read_bytes(),
+        "dumpcap captures",
+    )
+    gate.open()
+    run.wait()
+    wait_until(
+        lambda: _mark(network.pid, b"end") or b"end-of-capture" in capture.read_bytes(), "dumpcap has all"
+    )
+    dumpcap.send_signal(signal.SIGINT)
+    dumpcap.wait()
+    return run, capture
+
+
+def _mark(pid, word):
+    """Puts a frame that is not IP on the bridge."""
+    frame = b"\xff" * 6 + b"\x02" * 6 + b"\x88\xb5" + word + b"-of-capture"
+    send = f"import socket; socket.socket(socket.AF_PACKET, socket.SOCK_RAW).sendto({frame!r}, ('br0', 0))"
+    subprocess.run([*inside_network_of(pid), "/usr/bin/python3", "-I", "-c", send], check=True)
+
+
+def tshark(capture, *options):
+    done = subprocess.run(
+        ["tshark", "-n", "-r", capture, *options], capture_output=True, text=True, check=True
+    )
+    return done.stdout
+
+
+def fields(capture, display_filter, *names):
+    display_filter = f"({display_filter}) && !icmp && !icmpv6"  # An ICMP error quotes its datagram
+    options = [option for name in names for option in ("-e", name)]
+    return [
+        line.split("\t")
+        for line in tshark(capture, "-Y", display_filter, "-T", "fields", *options).splitlines()
+    ]
