@@ -100,6 +100,7 @@ PointSummary summarise_point(const v1::Point& point, const std::vector<const v1:
   double worst = 0;
   for (const v1::Run* run : runs) {
     add_once(reasons, run->reason());
+    summary.runs_skipped += run->status() == v1::STATUS_SKIPPED ? 1 : 0;
     summary.runs_invalid += run->status() == v1::STATUS_INVALID ? 1 : 0;
     if (run->status() != v1::STATUS_COMPLETE && run->status() != v1::STATUS_INCOMPLETE) {
       continue;
@@ -199,7 +200,9 @@ std::vector<PointSummary> summarise_points(const v1::Campaign& campaign, const s
   }
   std::vector<PointSummary> summaries;
   for (const v1::Point& point : campaign.points()) {
-    summaries.push_back(summarise_point(point, runs_of[&point]));
+    if (!campaign.has_search() || runs_of.contains(&point)) {
+      summaries.push_back(summarise_point(point, runs_of[&point]));
+    }
   }
   return summaries;
 }

@@ -51,14 +51,19 @@ struct PointSummary {
   unsigned runs_complete = 0;
   unsigned runs_invalid = 0;
   unsigned runs_saturated = 0;
+  unsigned runs_skipped = 0;
   std::string reason;
   std::vector<std::string> warnings;
   std::vector<std::string> key_agreements;
   std::optional<double> worst_time_s;
   std::map<std::string, v1::Spread> metrics;
+
+  /// From the start, or by `stop_after` before its first run.
+  [[nodiscard]] bool skipped() const { return !point->skipped().empty() || (runs == 0 && runs_skipped > 0); }
 };
 
-/// One summary for each of the campaign's points, from each run's last attempt.
+/// One summary for each of the campaign's points, from each run's last attempt. Of a search's points, only
+/// those that it has tried.
 std::vector<PointSummary> summarise_points(const v1::Campaign& campaign, const std::vector<v1::Run>& runs);
 
 /// Of the throughput points that differ only in `burst` and `burst_interval`, the one with the most

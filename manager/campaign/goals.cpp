@@ -1,0 +1,206 @@
+#include "manager/campaign/goals.hpp"
+
+#include <algorithm>
+
+#include "common/text.hpp"
+#include "common/units.hpp"
+#include "monitor/answers/thresholds.hpp"
+#include "monitor/summary.hpp"
+
+namespace discobench {
+namespace {
+
+using Kind = YamlNode::Kind;
+
+Origin key_origin(const YamlNode& entry) {
+  return {entry.origin.source, entry.key_line};
+}
+
+bool is_from_flag(const YamlNode& node) {
+  return node.origin.line == 0;
+}
+
+/// What the file and then each --set give for the goal.
+std::vector<YamlNode> statements_of(const std::string& goal, const YamlNode& root,
+                                    const std::vector<std::string>& sets) {
+  std::vector<YamlNode> found;
+  const auto add = [&](const std::string& name, YamlNode value) {
+    const auto dot = name.find('.');
+    if (fold(name.substr(0, dot)) != goal) {
+      return;
+    }
+    if (dot != std::string::npos) {
+      value.key = trim(name.substr(dot + 1));
+      value = {Kind::map, value.origin, "", {value}, goal, value.key_line};
+    }
+    found.push_back(std::move(value));
+  };
+  for (const YamlNode& entry : root.children) {
+    add(entry.key, entry);
+  }
+  for (const std::string& set : sets) {
+    const auto equals = set.find('=');
+    if (equals != std::string::npos && is_goal(set.substr(0, equals))) {
+      add(set.substr(0, equals), parse_flag_value(set.substr(equals + 1), "--set " + quote(set)));
+    }
+  }
+  return found;
+}
+
+/// Adds the entry under this name. --set may beat the file, but neither may give a name twice.
+void put(std::vector<YamlNode>& all, YamlNode entry, const std::string& name) {
+  const auto before = std::ranges::find(all, name, &YamlNode::key);
+  if (before != all.end() && is_from_flag(*before) == is_from_flag(entry)) {
+    throw bad_input(key_origin(entry), "duplicate key " + quote(entry.key), "keep one");
+  }
+  entry.key = name;
+  (before == all.end() ? all.emplace_back() : *before) = std::move(entry);
+}
+
+double parse_budget(const YamlNode& node) {
+  constexpr double longest = 86400;
+  try {
+    const double seconds = parse_seconds(node.text);
+    if (seconds < 0.001 || seconds > longest) {
+      throw bad_input(quote(node.text) + " is out of range", "give a budget from 1ms to 24h");
+    }
+    return seconds;
+  } catch (const Error& error) {
+    throw bad_input(node.origin, std::string("search: ") + error.what(), error.hint());
+  }
+}
+
+/// In the unit that the column's name implies, which a plain number is in already.
+double parse_limit(const std::string& column, std::string_view text) {
+  const std::vector<std::string> words = split(column, '_');
+  const auto has = [&](const char* word) { return std::ranges::count(words, word) > 0; };
+  if (has("exponent")) {
+    return parse_number(text);
+  }
+  text = trim(text);
+  if (has("per")) {
+    text.remove_suffix(text.ends_with("/s") ? 2 : 0);
+    text.remove_suffix(has("mbit") && lower_case(text).ends_with("mbit") ? 4 : 0);
+  }
+  if (has("bytes")) {
+    return parse_bytes(text);
+  }
+  if (has("us") && text.find_last_of("0123456789.") + 1 < text.size()) {
+    return parse_number(format_number(parse_seconds(text) * 1e6));  // Formatting rounds 100 us to 100
+  }
+  return has("percent") ? parse_percent(text) : has("s") && !has("per") ? parse_seconds(text) : parse_number(text);
+}
+
+/// For these, a plain limit is more likely meant as a floor than as a ceiling.
+bool more_is_better(const std::string& column, v1::Test test) {
+  return column == "runs" || column == "runs_complete" || column == "holds_up_to" || column == "largest_holding" ||
+         column == "smallest_failing" || std::ranges::any_of(metrics(test), [&](const Metric& metric) {
+           return metric.higher_is_better && metric.name == column;
+         });
+}
+
+void set_limits(v1::Threshold& threshold, const YamlNode& entry, v1::Test test) {
+  const std::string& column = threshold.column();
+  if (entry.kind == Kind::scalar) {
+    const std::string_view text = trim(entry.text);
+    if (text.starts_with(">=")) {
+      threshold.set_min(parse_limit(column, text.substr(2)));
+    } else if (text.starts_with("<=")) {
+      threshold.set_max(parse_limit(column, text.substr(2)));
+    } else if (text.starts_with('<') || text.starts_with('>') || text.empty() || more_is_better(column, test)) {
+      throw bad_input("say which kind of limit this is", "write it as {min: VALUE} or {max: VALUE}");
+    } else {
+      threshold.set_max(parse_limit(column, text));
+    }
+    return;
+  }
+  for (const YamlNode& part : entry.children) {
+    if (fold(part.key) == "min" && !threshold.has_min()) {
+      threshold.set_min(parse_limit(column, part.text));
+    } else if (fold(part.key) == "max" && !threshold.has_max()) {
+      threshold.set_max(parse_limit(column, part.text));
+    } else {
+      throw bad_input("a threshold has one `min`, one `max` or both",
+                      "write it as {max: VALUE}, with a space after the colon");
+    }
+  }
+  if (entry.children.empty() || (threshold.has_min() && threshold.has_max() && threshold.min() > threshold.max())) {
+    throw bad_input("no figure could meet this threshold", "give a `max`, or a `min` that is no larger");
+  }
+}
+
+std::string column_named(const YamlNode& entry, const std::vector<std::string>& columns) {
+  const auto find = [&](const std::string& name) { return std::ranges::find(columns, fold(name), fold); };
+  if (const auto found = find(entry.key); found != columns.end()) {
+    return *found;
+  }
+  const std::string near = find(entry.key + "_max") != columns.end() ? *find(entry.key + "_max") : nearest(entry.key, columns);
+  throw bad_input(key_origin(entry), "thresholds: " + quote(entry.key) + " is no figure of this campaign",
+                  near.empty() ? "name a column of `export --per point` or `--per series`"
+                               : "did you mean " + quote(near) + "?");
+}
+
+}  // namespace
+
+bool is_goal(std::string_view key) {
+  const std::string name = fold(key.substr(0, key.find('.')));
+  return name == "search" || name == "thresholds";
+}
+
+std::optional<SearchRequest> read_search(const YamlNode& root, const std::vector<std::string>& sets) {
+  constexpr const char* form = "write it as {budget: 10s, from: 25, to: 1000, step: 25}";
+  std::optional<SearchRequest> search;
+  std::vector<YamlNode> parts;
+  for (const YamlNode& statement : statements_of("search", root, sets)) {
+    search = SearchRequest{.origin = key_origin(statement)};
+    if (statement.kind == Kind::scalar && !statement.text.empty()) {
+      put(parts, statement, "budget");
+    }
+    for (const YamlNode& part : statement.children) {
+      const std::string name = fold(part.key);
+      if (name != "budget" && name != "from" && name != "to" && name != "step") {
+        throw bad_input(statement.kind == Kind::map ? key_origin(part) : search->origin,
+                        statement.kind == Kind::map ? "search: it has no part " + quote(part.key)
+                                                    : "search: this cannot be a list",
+                        std::string(form) + ", with a space after each colon");
+      }
+      put(parts, part, name);
+    }
+  }
+  for (const YamlNode& part : parts) { if (part.key == "budget") {
+      search->budget_s = parse_budget(part);
+    } else {
+      search->range.origin = part.origin;
+      search->range.children.push_back(part);
+      search->range_from_flag = search->range_from_flag || is_from_flag(part);
+    }
+  }
+  if (search && search->budget_s == 0) {
+    throw bad_input(search->origin, "search: the budget is missing", form);
+  }
+  return search;
+}
+
+std::vector<v1::Threshold> read_thresholds(const YamlNode& root, const std::vector<std::string>& sets,
+                                           const v1::Settings& settings, bool search) {
+  std::vector<YamlNode> entries;
+  for (const YamlNode& statement : statements_of("thresholds", root, sets)) {
+    if (statement.kind != Kind::map || statement.children.empty()) {
+      throw bad_input(key_origin(statement), "thresholds: this must be a map of columns and their limits",
+                      "write it as {discovery_time_s_max: 10s}");
+    }
+    const std::vector<std::string> columns = threshold_columns(settings, search);
+    for (const YamlNode& entry : statement.children) {
+      put(entries, entry, column_named(entry, columns));
+}}
+std::vector<v1::Threshold> thresholds;
+for (const YamlNode& entry : entries) {
+thresholds.emplace_back().set_column(entry.key);
+try { set_limits(thresholds.back(), entry, settings.test());
+} catch (const Error& error) {
+throw bad_input(key_origin(entry), "thresholds: " + entry.key + ": " + error.what(), error.hint());
+}}
+return thresholds;
+}
+
+}  // namespace discobench
