@@ -23,6 +23,7 @@ void read_counts(const Counters& counters, v1::ParticipantResult& result) {
   result.set_authentications_failed(count(counters.authentications_failed));
   result.set_incompatible_qos(count(counters.incompatible_qos));
   result.set_datagrams_rejected(counters.datagrams_rejected);
+  result.set_datagrams_dropped(counters.datagrams_dropped);
   result.set_ports_bound(count(counters.ports_bound));
   result.set_ports_refused(count(counters.ports_refused));
 }

@@ -16,6 +16,8 @@ using namespace std::chrono_literals;
 constexpr auto heartbeat_period = 500ms;
 // Participants time themselves, so this delays only the end of a run.
 constexpr auto milestone_period = 40ms;
+// Each look takes a core from a sample that is being timed.
+constexpr auto exchange_period = 250ms;
 // More at once would load no faster, and would keep the agent from its heartbeat.
 constexpr int max_loading = 16;
 constexpr std::size_t max_stragglers = 5;
@@ -72,6 +74,10 @@ HostRun::HostRun(v1::HostPlan plan, const Testapps& testapps, const v1::Host& ho
       epoll_(checked(epoll_create1(EPOLL_CLOEXEC), "make an epoll set")) {
   *common_.mutable_configuration() = plan_.configuration();
   common_.set_interface(host.interface());
+  *common_.mutable_conditions() = plan_.conditions();
+  if (plan_.transport() == v1::TRANSPORT_SHM) {
+    shared_files_.emplace();
+  }
   common_.set_address(plan_.transport() == v1::TRANSPORT_UDP6 ? host.address6() : host.address4());
   if (common_.address().empty()) {
     throw bad_input("the interface " + host.interface() + " has no address for this transport");
@@ -84,8 +90,16 @@ HostRun::HostRun(v1::HostPlan plan, const Testapps& testapps, const v1::Host& ho
 }
 
 HostRun::~HostRun() {
+  signal_all();
+}
+
+/// All first: each then waits for only its own end.
+void HostRun::signal_all() {
   for (const ParticipantProcess& process : processes_) {
-    process.signal_kill();  // All first: each then waits for only its own end
+    if (shared_files_) {
+      shared_files_->note(process.counters().pid);
+    }
+    process.signal_kill();
   }
 }
 
@@ -130,7 +144,8 @@ Clock::time_point HostRun::next_duty() const {
   if (!start_ || settled_) {
     return next_beat;
   }
-  return std::min(next_beat, ticks_at_start_ ? Clock::now() + milestone_period : *start_);
+  const auto period = plan_.configuration().has_exchange() ? exchange_period : milestone_period;
+  return std::min(next_beat, ticks_at_start_ ? Clock::now() + period : *start_);
 }
 
 void HostRun::work_until(int wake_fd) {
@@ -171,7 +186,9 @@ void HostRun::handle(const v1::Command& command) {
     }
   } else if (command.has_cut() && start_) {
     for (ParticipantProcess& process : processes_) {
-      process.cut(command.cut().at_ns());
+      if (!plan_.configuration().has_exchange()) {  // Whose totals go on until the hold
+        process.cut(command.cut().at_ns());
+      }
     }
   } else if (command.has_hold()) {
     report();
@@ -198,6 +215,8 @@ void HostRun::check_milestones() {
         counters.peers_found_ns != 0 && (counters.authenticated_ns != 0 || !plan_.configuration().secure());
     all_settled =
         all_settled && counters.enabled_ns != 0 && (knows_all || process.participant().peers_expected() == 0);
+    all_settled = all_settled && (!plan_.configuration().has_exchange() ||
+                                  exchange_finished(counters, process.participant()));
   }
   v1::Event event;
   if (all_matched && !matched_) {
@@ -209,6 +228,9 @@ void HostRun::check_milestones() {
     emit_(event);
   }
   if (matched_ && all_settled) {
+    if (plan_.configuration().has_exchange()) {
+      busy_while_timed_ = busy_percent(*ticks_at_start_, read_cpu_ticks());
+    }
     settled_ = true;
     event.mutable_settled();
     emit_(event);
@@ -227,6 +249,8 @@ void HostRun::beat() {
     const std::uint32_t expected = matches_expected(process.participant());
     progress.set_matches(progress.matches() + counters.matches);
     progress.set_matches_expected(progress.matches_expected() + expected);
+    progress.set_samples_sent(progress.samples_sent() + counters.sender.sent);
+    progress.set_samples_received(progress.samples_received() + counters.receiver.received);
     now.bytes_sent += counters.traffic.all_bytes_sent();
     now.bytes_received += counters.traffic.bytes_received;
     if (!start_) {
@@ -274,7 +298,10 @@ void HostRun::report() {
   std::set<std::uint64_t> heard;
   std::uint64_t key_agreements = 0;
   for (const ParticipantProcess& process : processes_) {
-    *report.add_participants() = process.result(start_ ? to_ns(*start_) : 0);
+    v1::ParticipantResult& result = *report.add_participants() = process.result(start_ ? to_ns(*start_) : 0);
+    if (plan_.configuration().has_exchange()) {
+      read_exchange(process.counters(), process.participant(), plan_.configuration().exchange(), result);
+    }
     report.set_totals_overrun_s(
         std::max(report.totals_overrun_s(), static_cast<double>(process.totals_overrun_ns()) / 1e9));
     heard.insert(process.heard().begin(), process.heard().end());
@@ -298,9 +325,7 @@ void HostRun::report() {
 void HostRun::end_all() {
   stopped_ = true;
   settled_ = true;
-  for (const ParticipantProcess& process : processes_) {
-    process.signal_kill();
-  }
+  signal_all();
   for (ParticipantProcess& process : processes_) {
     process.await_end();
   }
@@ -327,6 +352,7 @@ void HostRun::stop() {
     result.set_cpu_busy_percent(*busy_while_timed_);
   }
   processes_.clear();
+  shared_files_.reset();
   last_beat_ = {};
   spdlog::info("{}: stopped", printable(plan_.label()));
   emit_(std::move(event));

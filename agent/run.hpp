@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 
+#include "agent/exchange.hpp"
 #include "agent/participant_process.hpp"
 #include "agent/sampler.hpp"
 #include "common/file.hpp"
@@ -35,6 +36,7 @@ class HostRun {
   void report();
   void stop();
   void end_all();
+  void signal_all();
   [[nodiscard]] Clock::time_point next_duty() const;
 
   v1::HostPlan plan_;
@@ -44,6 +46,7 @@ class HostRun {
   TemporaryFolder folder_;
   Descriptor epoll_;
   int wake_fd_ = -1;
+  std::optional<SharedMemoryFiles> shared_files_;  // Before the processes, so that it outlasts them
   std::deque<ParticipantProcess> processes_;
   int ready_ = 0;
   v1::Ready first_ready_;

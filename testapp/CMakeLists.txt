@@ -16,7 +16,9 @@ target_link_libraries(discobench_wire PUBLIC discobench_base OpenSSL::Crypto)
 
 # Objects, not an archive: the linker would otherwise leave out the tap, which nothing here calls.
 add_library(discobench_testapp OBJECT
-  core/library.cpp core/main.cpp core/qos_file.cpp core/tracker.cpp tap/libc.cpp tap/tap.cpp)
+  core/library.cpp core/main.cpp core/qos_file.cpp core/tracker.cpp tap/libc.cpp tap/tap.cpp
+  exchange/histogram.cpp exchange/pinger.cpp exchange/receiver.cpp exchange/sample.cpp exchange/sender.cpp
+  exchange/session.cpp exchange/side.cpp exchange/streamer.cpp)
 target_link_libraries(discobench_testapp PUBLIC discobench_wire discobench_proto_lite ${CMAKE_DL_LIBS})
 
 # discobench_testapp(MIDDLEWARE SOURCE...) defines the program discobench-testapp-MIDDLEWARE.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <optional>
 
@@ -16,6 +17,9 @@ namespace {
 using Kind = YamlNode::Kind;
 
 constexpr std::string_view set_flag = "--set";
+/// Pairs of keys of which only one may be given.
+constexpr std::array alternatives{std::pair{"topics", "topics_per_participant"},
+                                  std::pair{"duration", "sample_count"}};
 
 /// One value of a key, as the only field of a Settings.
 struct Choice {
@@ -153,8 +157,10 @@ void add_key(Layer& layer, const Field* key, const YamlNode& value, const Origin
                     "keep one; for several values write a list, as [a, b]");
   }
   add_choices(key, value, false, layer[key->index()]);
-  if (layer.contains(place_of("topics")) && layer.contains(place_of("topics_per_participant"))) {
-    throw bad_input(origin, "both topics and topics_per_participant are given", "keep one");
+  for (const auto& [one, other] : alternatives) {
+    if (layer.contains(place_of(one)) && layer.contains(place_of(other))) {
+      throw bad_input(origin, fmt::format("both {} and {} are given", one, other), "keep one");
+    }
   }
 }
 
@@ -212,9 +218,11 @@ Layer read_sets(const std::vector<std::string>& sets) {
 }
 
 Layer overlay(Layer below, const Layer& above) {
-  if (above.contains(place_of("topics")) || above.contains(place_of("topics_per_participant"))) {
-    below.erase(place_of("topics"));
-    below.erase(place_of("topics_per_participant"));
+  for (const auto& [one, other] : alternatives) {
+    if (above.contains(place_of(one)) || above.contains(place_of(other))) {
+      below.erase(place_of(one));
+      below.erase(place_of(other));
+    }
   }
   for (const auto& [place, choices] : above) {
     below[place] = choices;
@@ -237,13 +245,31 @@ const YamlNode* find_cases(const YamlNode& root) {
   return cases;
 }
 
-/// Appends the product of a layer's axes. The participant count varies fastest, so that a series stays
-/// together.
-void add_product(const Layer& layer, const PointRequest& defaults, std::vector<PointRequest>& points) {
-  const int participants = place_of("participants");
-  if (!layer.contains(participants)) {
+/// Takes the keys that do not apply to the test out of the layer and the defaults.
+v1::Test keep_to_test(Layer& layer, PointRequest& defaults) {
+  const auto given = layer.find(place_of("test"));
+  const v1::Test test = (given != layer.end() ? given->second.front().value : defaults.settings).test();
+  for (const Field* key : fields_of(v1::Settings::descriptor())) {
+    if (!applies(rules_of(key).only(), test)) {
+      assign(defaults.settings, key, {});
+      if (layer.erase(key->index()) > 0) {
+        defaults.left_out.push_back(key->name());
+      }
+    }
+  }
+  return test;
+}
+
+/// Appends the product of a layer's axes. The participant count or the sample size varies fastest, so
+/// that a series stays together.
+void add_product(Layer layer, PointRequest defaults, std::vector<PointRequest>& points) {
+  const bool exchange = is_exchange(keep_to_test(layer, defaults));
+  const int fastest = place_of(exchange ? "sample_size" : "participants");
+  if (!exchange && !layer.contains(fastest)) {
     throw bad_input({defaults.campaign_file.string()}, "the key `participants` is missing",
-                    "add a line such as `participants: [10, 20]`");
+                    defaults.left_out.empty()
+                        ? "add a line such as `participants: [10, 20]`"
+                        : "`" + defaults.left_out.front() + "` needs `test: latency` or `test: throughput`");
   }
   std::vector<PointRequest> product{defaults};
   const auto multiply = [&](int place, const std::vector<Choice>& choices) {
@@ -261,11 +287,13 @@ void add_product(const Layer& layer, const PointRequest& defaults, std::vector<P
     product = std::move(grown);
   };
   for (const auto& [place, choices] : layer) {
-    if (place != participants) {
+    if (place != fastest) {
       multiply(place, choices);
     }
   }
-  multiply(participants, layer.at(participants));
+  if (layer.contains(fastest)) {
+    multiply(fastest, layer.at(fastest));
+  }
   std::ranges::move(product, std::back_inserter(points));
 }
 

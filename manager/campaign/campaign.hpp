@@ -20,6 +20,7 @@ struct PointRequest {
   v1::Settings settings;
   std::map<std::string, Origin> origins;  // By key, for those that the user gave
   std::filesystem::path campaign_file;
+  std::vector<std::string> left_out;  // The keys that the user gave, but that do not apply to the test
 
   /// Where a key was given; the campaign file if it was not.
   [[nodiscard]] Origin origin(const std::string& key) const;

@@ -8,6 +8,7 @@
 #include "common/file.hpp"
 #include "common/text.hpp"
 #include "manager/interrupt.hpp"
+#include "manager/plan/exchange.hpp"
 #include "manager/plan/plan.hpp"
 #include "proto/counters.hpp"
 
@@ -41,6 +42,17 @@ class PointResolver {
 
   void add(PointRequest request) {
     v1::Settings& settings = request.settings;
+    const bool exchange = is_exchange(settings.test());
+    if (exchange) {
+      complete_exchange(request, hosts_.size());
+    } else if (!is_udp(settings.transport())) {
+      throw bad_input(request.origin("transport"),
+                      "transport: " + spelling(settings.transport()) + " is for latency and throughput",
+                      "discovery is measured over udp4 or udp6");
+    }
+    for (const std::string& key : request.left_out) {
+      left_out_.insert(key);
+    }
     choose_hosts(request);
     settings.set_middleware(middleware_name(request));
     const auto security = security_level(request);
@@ -57,7 +69,14 @@ class PointResolver {
     if (resolution.has_in_force()) {
       copy_tuning(resolution.in_force(), in_force);
     }
-    complete_workload(in_force);
+    for (const Field* key : fields_of(v1::Settings::descriptor())) {
+      if (!applies(rules_of(key).only(), settings.test())) {
+        assign(in_force, key, {});
+      }
+    }
+    if (!exchange) {
+      complete_workload(in_force);
+    }
     if (!seen_.insert(in_force.SerializeAsString()).second) {
       return;
     }
@@ -71,8 +90,14 @@ class PointResolver {
     point.set_id(campaign_.record.points_size() + 1);
     *point.mutable_library() = hosts_.front().testapps().at(settings.middleware()).library();
     *point.mutable_overrides() = resolution.overrides();
-    point.set_skipped(reason_to_skip(in_force, resolution));
+    point.set_skipped(exchange ? why_no_exchange(in_force, *resolved.configuration) : "");
     if (point.skipped().empty()) {
+      point.set_skipped(reason_to_skip(in_force, resolution));
+    }
+    if (point.skipped().empty() && exchange) {
+      security->check_topics(2);
+      label_batches(point, resolution);
+    } else if (point.skipped().empty()) {
       check_plan(point, request, *security, resolution);
     }
     attach(point, "QoS " + settings.qos() + " on " + settings.middleware(), resolution.effective_qos());
@@ -82,8 +107,8 @@ class PointResolver {
                                      security->governance->mended.end());
     }
     *campaign_.record.add_points() = std::move(point);
-    campaign_.setups.push_back(
-        {resolved.configuration, security, resolution.footprint(), request.origin("participants")});
+    campaign_.setups.push_back({resolved.configuration, security, resolution.footprint(),
+                                request.origin(exchange ? "sample_size" : "participants")});
   }
 
   ResolvedCampaign finish() {
@@ -97,6 +122,10 @@ class PointResolver {
       campaign_.record.add_axes(key->name());
     }
     warn_about_builds(middlewares);
+    for (const std::string& key : left_out_) {
+      campaign_.record.add_warnings(fmt::format("the key {} does not apply to the {} test, and is left out",
+                                                key, spelling(asked_.front().test())));
+    }
     campaign_.record.set_name(asked_.front().name());
     return std::move(campaign_);
   }
@@ -160,6 +189,11 @@ class PointResolver {
     configuration->set_automatic_ids(settings.participant_ids() == v1::PARTICIPANT_IDS_AUTO);
     configuration->set_secure(security.governance.has_value());
     configuration->set_protection(security.protection);
+    if (is_exchange(settings.test())) {
+      // Two participants need no multicast, which not every network has.
+      configuration->mutable_tuning()->set_discovery(v1::DISCOVERY_UNICAST);
+      *configuration->mutable_exchange() = exchange_qos(settings);
+    }
 
     Resolved& resolved = resolved_[{settings.middleware(), configuration->SerializeAsString()}];
     if (resolved.configuration) {
@@ -188,6 +222,10 @@ class PointResolver {
       return resolution.unsupported();
     }
     for (const v1::Host& host : std::span(hosts_).first(settings.hosts())) {
+      if (is_exchange(settings.test()) && !host.testapps().at(settings.middleware()).exchange()) {
+        return fmt::format("the test application {} on {} measures only discovery", settings.middleware(),
+                           host.name());
+      }
       if (address_of(host, settings.transport()).empty()) {
         return fmt::format("{} has no address for {} on {}", host.name(), spelling(settings.transport()),
                            host.interface());
@@ -274,6 +312,7 @@ class PointResolver {
   ResolvedCampaign campaign_;
   std::vector<v1::Settings> asked_;
   std::set<std::string> seen_;
+  std::set<std::string> left_out_;
   std::map<std::string, std::shared_ptr<const SecurityLevel>> levels_;
   std::map<std::pair<std::string, std::string>, Resolved> resolved_;
   std::map<std::pair<std::string, std::string>, std::uint32_t> documents_;

@@ -3,6 +3,7 @@
 
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
+#include "monitor/export/perftest.hpp"
 #include "monitor/export/tables.hpp"
 
 namespace discobench {
@@ -14,6 +15,7 @@ struct Options {
   std::string format = "csv";
   std::vector<std::string> conditions;
   bool all_attempts = false;
+  bool best = false;
 };
 
 template <typename Choice>
@@ -36,12 +38,20 @@ ExitStatus export_results(const Options& options) {
       {{"point", Per::point}, {"run", Per::run}, {"host", Per::host}, {"participant", Per::participant}});
   const auto make_writer = choose<decltype(&csv_writer)>(
       "--format", options.format,
-      {{"csv", csv_writer}, {"json", json_writer}, {"markdown", markdown_writer}});
+      {{"csv", csv_writer}, {"json", json_writer}, {"markdown", markdown_writer}, {"perftest", nullptr}});
   const Store store = Store::open(options.folder);
-  export_table(store,
-               {per, options.all_attempts ? Attempts::all : Attempts::last,
-                Filter(options.conditions, store.campaign())},
-               *make_writer(std::cout));
+  const v1::Campaign campaign = store.campaign();
+  if (options.best && (per != Per::point || test_of(campaign) != v1::TEST_THROUGHPUT)) {
+    throw bad_input({"--best"}, "this chooses among the points of a throughput test",
+                    per != Per::point ? "use it with --per point" : "leave it out");
+  }
+  const ExportOptions what{per, options.all_attempts ? Attempts::all : Attempts::last,
+                           Filter(options.conditions, campaign), options.best};
+  if (make_writer == nullptr) {
+    export_perftest(store, what, std::cout);
+  } else {
+    export_table(store, what, *make_writer(std::cout));
+  }
   if (!std::cout.flush()) {
     throw system_failure("write the export");
   }
@@ -53,12 +63,14 @@ Action declare(CLI::App& command) {
   command.description("Print stored results as a table");
   command.add_option("DIR", options->folder, "The results folder")->required();
   command.add_option("--per", options->per, "What a row is")->type_name("point|run|host|participant");
-  command.add_option("--format", options->format, "The table's form")->type_name("csv|json|markdown");
+  command.add_option("--format", options->format, "The table's form")
+      ->type_name("csv|json|markdown|perftest");
   command.add_option("--where", options->conditions, "Only the points with this value")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
   command.add_flag("--all-attempts", options->all_attempts,
                    "Also the invalid attempts that were tried again");
+  command.add_flag("--best", options->best, "Throughput: only the best point over burst and burst_interval");
   return [options] { return export_results(*options); };
 }
 

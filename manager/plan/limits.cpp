@@ -6,11 +6,16 @@
 
 #include "common/error.hpp"
 #include "common/units.hpp"
+#include "manager/plan/exchange.hpp"
 #include "manager/plan/plan.hpp"
 
 namespace discobench {
 
 std::uint64_t estimated_memory(const v1::Settings& settings, const v1::Resolution::Footprint& footprint) {
+  if (is_exchange(settings.test())) {
+    const auto [sender, receiver] = exchange_memory(settings);
+    return (sender + receiver) / (settings.transport() == v1::TRANSPORT_INTRAPROCESS ? 1 : 2);
+  }
   std::uint64_t peers = largest_domain(settings);
   std::uint64_t endpoints = endpoints_in_largest_domain(settings);
   if (settings.discovery() == v1::DISCOVERY_SERVER) {
@@ -25,6 +30,10 @@ std::uint64_t estimated_memory(const v1::Settings& settings, const v1::Resolutio
 
 void check_limits(const v1::Settings& settings, const v1::Resolution::Footprint& footprint,
                   std::span<const v1::Host> hosts) {
+  if (is_exchange(settings.test())) {
+    check_exchange_limits(settings, hosts);
+    return;
+  }
   constexpr std::uint64_t agent_descriptors = 64;
   const std::uint64_t servers = settings.discovery() == v1::DISCOVERY_SERVER ? settings.domains() : 0;
   const std::uint64_t all = settings.participants() + servers;

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "common/error.hpp"
+#include "manager/plan/exchange.hpp"
 #include "proto/counters.hpp"
 
 namespace discobench {
@@ -192,7 +193,7 @@ void complete_workload(v1::Settings& settings) {
 }
 
 std::uint32_t largest_domain(const v1::Settings& settings) {
-  return share(settings.participants(), settings.domains(), 0);
+  return is_exchange(settings.test()) ? 2 : share(settings.participants(), settings.domains(), 0);
 }
 
 std::uint32_t topics_in_largest_domain(const v1::Settings& settings) {
@@ -245,6 +246,9 @@ Layout lay_out(const v1::Settings& settings, std::span<const v1::Host> hosts,
 
 Plan make_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
                const std::vector<std::uint32_t>& allowed_domains) {
+  if (is_exchange(settings.test())) {
+    return make_exchange_plan(settings, hosts, allowed_domains.front());
+  }
   const Layout layout = lay_out(settings, hosts, allowed_domains);
   const bool served = settings.discovery() == v1::DISCOVERY_SERVER;
   Plan plan{.hosts = settings.hosts()};

@@ -50,6 +50,9 @@ double Forecast::guess(const v1::Settings& settings) const {
   if (nearest == by_size_.end()) {
     --nearest;
   }
+  if (is_exchange(settings.test())) {
+    return settings.has_duration() ? settings.warmup() + settings.duration() : nearest->second.value();
+  }
   const double ratio = static_cast<double>(settings.participants()) / nearest->first;
   return std::min(nearest->second.value() * ratio * ratio,
                   std::max(settings.timeout(), nearest->second.value()));

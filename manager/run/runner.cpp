@@ -2,6 +2,7 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include "manager/plan/exchange.hpp"
 #include "manager/plan/plan.hpp"
 #include "manager/run/conductor.hpp"
 
@@ -36,6 +37,11 @@ std::vector<v1::HostPlan> Runner::host_plans(const v1::Run& run, const Plan& pla
   common.set_testapp(settings.middleware());
   *common.mutable_configuration() = *setup.configuration;
   common.set_transport(settings.transport());
+  if (is_exchange(settings.test())) {
+    *common.mutable_configuration()->mutable_exchange() = exchange_of(settings);
+  }
+  common.mutable_conditions()->set_loss_percent(settings.loss());
+  common.mutable_conditions()->set_loss_seed(std::uint64_t{settings.seed()} << 32U | run.id());
   common.mutable_domains()->Assign(plan.domains.begin(), plan.domains.end());
   std::vector<v1::HostPlan> plans(plan.hosts, common);
   for (const PlannedParticipant& planned : plan.participants) {
@@ -45,6 +51,9 @@ std::vector<v1::HostPlan> Runner::host_plans(const v1::Run& run, const Plan& pla
       tick_();  // Thousands of RSA keys take minutes
       const std::uint32_t index = planned.participant.index();
       (*host.mutable_credentials())[index] = issuer_.credentials(*setup.security, settings.identity(), index);
+    }
+    if (settings.transport() == v1::TRANSPORT_TLS && !setup.security->governance) {
+      (*host.mutable_credentials())[planned.participant.index()] = issuer_.tls_credentials();
     }
   }
   return plans;

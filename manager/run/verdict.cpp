@@ -6,6 +6,7 @@
 #include <set>
 
 #include "common/text.hpp"
+#include "manager/run/exchange.hpp"
 #include "monitor/summary.hpp"
 
 namespace discobench {
@@ -39,7 +40,14 @@ class Judge {
       run_.set_reason(why_incomplete());
       run_.set_status(run_.reason().empty() ? v1::STATUS_COMPLETE : v1::STATUS_INCOMPLETE);
     }
-    summarise_run(run_, participants_);
+    if (exchange_) {
+      attribute_udp_drops(run_, participants_);
+    }
+    summarise_run(run_, participants_, settings_.test());
+    for (const std::string& text :
+         exchange_ ? exchange_warnings(settings_, run_) : std::vector<std::string>()) {
+      warn(true, text);
+    }
     warn_about_hosts();
     warn_about_participants();
     return {run_, participants_};
@@ -147,13 +155,17 @@ class Judge {
         return "before the start, " + describe_crash();
       }
     }
-    if (settings_.participant_ids() == v1::PARTICIPANT_IDS_ASSIGNED) {
+    if (settings_.participant_ids() != v1::PARTICIPANT_IDS_AUTO) {
       const auto refused =
           std::ranges::find_if(participants_, [](const Result& one) { return one.ports_refused() > 0; });
       if (refused != participants_.end()) {
         return fmt::format("another program on {} holds the port of participant {}", refused->host(),
                            refused->index());
       }
+    }
+    if (exchange_) {
+      const std::string bypass = why_exchange_invalid(settings_, participants_);
+      return bypass.empty() ? foreigners() : bypass;
     }
     if (count([](const Result& one) { return one.has_discovery_time_s() && one.packets_received() == 0; }) ==
         settings_.participants()) {
@@ -182,6 +194,11 @@ class Judge {
   }
 
   [[nodiscard]] std::string why_incomplete() const {
+    if (std::string reason =
+            exchange_ && seen_.crashes.empty() ? why_exchange_incomplete(settings_, participants_) : "";
+        !reason.empty()) {
+      return reason;
+    }
     const std::size_t missing = count([](const Result& one) { return is_measured(one) && !one.complete(); });
     if (seen_.crashes.empty() && missing == 0) {
       return {};
@@ -263,6 +280,7 @@ class Judge {
 
   const v1::Campaign& campaign_;
   const v1::Settings& settings_;
+  bool exchange_ = is_exchange(settings_.test());
   bool secure_;
   const Plan& plan_;
   const Observation& seen_;

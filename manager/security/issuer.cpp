@@ -35,6 +35,17 @@ Issuer::Authorities::Authorities(v1::Identity algorithm)
     : identity("discobench identity CA", algorithm, validity),
       permissions("discobench permissions CA", algorithm, validity) {}
 
+v1::Credentials Issuer::tls_credentials() {
+  const Authority& authority =
+      authorities_.try_emplace(v1::IDENTITY_ECDSA_P256, v1::IDENTITY_ECDSA_P256).first->second.identity;
+  const Identity identity = authority.issue("participant");
+  v1::Credentials credentials;
+  credentials.set_identity_ca(authority.certificate());
+  credentials.set_certificate(identity.certificate);
+  credentials.set_private_key(identity.private_key);
+  return credentials;
+}
+
 v1::Credentials Issuer::credentials(const SecurityLevel& level, v1::Identity algorithm,
                                     std::uint32_t participant) {
   v1::Credentials credentials;

@@ -13,6 +13,8 @@ namespace discobench {
 class Issuer {
  public:
   v1::Credentials credentials(const SecurityLevel& level, v1::Identity algorithm, std::uint32_t participant);
+  /// A new identity for the TLS transport alone. With DDS Security, TLS uses that identity.
+  v1::Credentials tls_credentials();
 
  private:
   /// Fast DDS takes the signature algorithm from a certificate's issuer, so each kind of key has its own.

@@ -12,6 +12,7 @@
 #include "manager/plan/plan.hpp"
 #include "manager/plan/schedule.hpp"
 #include "manager/terminal/columns.hpp"
+#include "manager/terminal/exchange.hpp"
 #include "monitor/summary.hpp"
 
 namespace discobench {
@@ -112,6 +113,12 @@ std::string table_of(const std::vector<PointSummary>& summaries, const std::vect
     row.push_back(summary.point->skipped().empty() ? fmt::format("{}/{}", summary.runs_complete, summary.runs)
                                                    : "skipped");
   }
+  if (is_exchange(summaries.front().point->settings().test())) {
+    left.erase(left.begin());
+    const std::size_t keys = left.front().size();
+    add_exchange_columns(summaries, left);
+    return in_columns(left, keys);
+  }
   // Each block of columns is laid out alone, so that its title can span it.
   Rows blocks;
   for (const std::string& line : split(in_columns(left, left[1].size()), '\n')) {
@@ -198,10 +205,12 @@ std::string describe_results(const Store& store) {
       remarks.add("warning: " + warning, summary.point->id());
     }
   }
-  std::string text = fmt::format(
-      "\n{} on {}\nDiscovery time, bytes until then and resident memory, over a run's participants; medians "
-      "of the runs.\n\n{}\n",
-      campaign.name(), campaign.lab(), table_of(summaries, axes_of(campaign)));
+  std::string text =
+      fmt::format("\n{} on {}\n{}; medians of the runs.\n\n{}\n", campaign.name(), campaign.lab(),
+                  is_exchange(test_of(campaign))
+                      ? exchange_caption(test_of(campaign))
+                      : "Discovery time, bytes until then and resident memory, over a run's participants",
+                  table_of(summaries, axes_of(campaign)));
   for (const std::string& line : remarks.lines(summaries.size())) {
     text += line + "\n";
   }

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "common/log.hpp"
+#include "manager/terminal/exchange.hpp"
 #include "monitor/summary.hpp"
 
 namespace discobench {
@@ -23,11 +24,13 @@ std::string activity_of(const LiveRun& live) {
   std::uint64_t complete = 0;
   std::uint64_t matches = 0;
   std::uint64_t expected = 0;
+  std::uint64_t samples = 0;
   for (const v1::Progress& host : live.hosts) {
     ready += host.ready();
     complete += host.complete();
     matches += host.matches();
     expected += host.matches_expected();
+    samples += host.samples_received();
   }
   if (live.phase == Phase::preparing) {
     return fmt::format("preparing, {} ready", ready);
@@ -35,8 +38,11 @@ std::string activity_of(const LiveRun& live) {
   if (live.phase != Phase::measuring) {
     return "finishing";
   }
-  return fmt::format("{:.0f} s, {} complete, {}% matched",
-                     std::max(0.0, Seconds(Clock::now() - live.since).count()), complete,
+  const double seconds = std::max(0.0, Seconds(Clock::now() - live.since).count());
+  if (samples > 0) {
+    return fmt::format("{:.0f} s, {} samples", seconds, samples);
+  }
+  return fmt::format("{:.0f} s, {} complete, {}% matched", seconds, complete,
                      expected == 0 ? 0 : 100 * matches / expected);
 }
 
@@ -94,9 +100,12 @@ void StatusLine::finished(const v1::Run& run) {
   clear();
   const CampaignProgress& progress = monitor_.progress();
   const auto time = run.metrics().find("discovery_time_s");
-  const std::string outcome = time != run.metrics().end()
-                                  ? "complete in " + format_seconds(time->second.max())
-                                  : spelling(run.status()) + ": " + run.reason();
+  std::string outcome = spelling(run.status()) + ": " + run.reason();
+  if (time != run.metrics().end()) {
+    outcome = "complete in " + format_seconds(time->second.max());
+  } else if (run.status() == v1::STATUS_COMPLETE && is_exchange(test_of(monitor_.campaign()))) {
+    outcome = exchange_outcome(run);
+  }
   const bool invalid = run.status() == v1::STATUS_INVALID;
   spdlog::log(run.status() == v1::STATUS_COMPLETE ? spdlog::level::info : spdlog::level::warn,
               "[{}/{}] {}: {}{}", progress.runs_done + (invalid ? 1 : 0), progress.runs, name_of(run),

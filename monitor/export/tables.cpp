@@ -174,16 +174,22 @@ void export_run(const Store& store, const v1::Campaign& campaign, const v1::Run&
 
 }  // namespace
 
+std::vector<PointSummary> selected_points(const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
+                                          const ExportOptions& options) {
+  std::vector<PointSummary> summaries = summarise_points(campaign, runs);
+  std::erase_if(summaries,
+                [&](const PointSummary& summary) { return !options.filter.selects(*summary.point); });
+  return options.best ? best_over_bursts(summaries) : summaries;
+}
+
 void export_table(const Store& store, const ExportOptions& options, TableWriter& writer) {
   // The runs first: a campaign that is still being written has every point of the runs read before it.
   const std::vector<v1::Run> runs = store.runs(options.per == Per::point ? Attempts::last : options.attempts);
   const v1::Campaign campaign = store.campaign();
   writer.begin(header(options.per, campaign).columns());
   if (options.per == Per::point) {
-    for (const PointSummary& summary : summarise_points(campaign, runs)) {
-      if (options.filter.selects(*summary.point)) {
-        writer.row(summary_row(Row::Part::values, campaign, summary).values());
-      }
+    for (const PointSummary& summary : selected_points(campaign, runs, options)) {
+      writer.row(summary_row(Row::Part::values, campaign, summary).values());
     }
   } else {
     for (const v1::Run& run : runs) {

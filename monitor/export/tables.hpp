@@ -4,6 +4,7 @@
 #include "monitor/export/filter.hpp"
 #include "monitor/export/format.hpp"
 #include "monitor/store/store.hpp"
+#include "monitor/summary.hpp"
 
 namespace discobench {
 
@@ -13,7 +14,12 @@ struct ExportOptions {
   Per per = Per::point;
   Attempts attempts = Attempts::last;  // Points always summarise the last
   Filter filter;
+  bool best = false;  // Of the points that differ only in their bursts, only the fastest
 };
+
+/// The summaries of the points that the options select.
+std::vector<PointSummary> selected_points(const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
+                                          const ExportOptions& options);
 
 void export_table(const Store& store, const ExportOptions& options, TableWriter& writer);
 

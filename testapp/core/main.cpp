@@ -12,6 +12,7 @@
 #include "common/log.hpp"
 #include "common/text.hpp"
 #include "testapp/core/middleware.hpp"
+#include "testapp/exchange/session.hpp"
 
 namespace discobench {
 namespace {
@@ -42,7 +43,8 @@ std::string unsupported(const v1::Configuration& configuration) {
     return library + " has no " + word(v1::Discovery_Name(wanted.discovery())) + " discovery";
   }
   if (lacks(can.transports(), wanted.transport())) {
-    return library + " has no " + word(v1::Transport_Name(wanted.transport())) + " transport";
+    return "the test application for " + library + " has no " + word(v1::Transport_Name(wanted.transport())) +
+           " transport";
   }
   if (configuration.secure() && !can.security()) {
     return library + " was built without DDS Security";
@@ -58,7 +60,11 @@ v1::Resolution resolve(const v1::Configuration& configuration) {
   v1::Resolution resolution;
   try {
     resolution.set_unsupported(unsupported(configuration));
-    return resolution.unsupported().empty() ? middleware::resolve(configuration) : resolution;
+    if (resolution.unsupported().empty()) {
+      resolution = middleware::resolve(configuration);
+      resolution.set_packs_batches(middleware::packs_batches);
+    }
+    return resolution;
   } catch (const Error& error) {
     if (error.status() != ExitStatus::bad_input) {
       throw;
@@ -116,8 +122,17 @@ std::string await_agent() {
   Counters& counters = map_counters();
   static Tap tap(counters, protector_for(assignment.configuration().protection()));
   static Tracker tracker(assignment.participant(), counters, tap);
-  Tap::installed = &tap;
-  static const std::function<void()> enable = middleware::prepare(assignment, tracker, tap);
+  // Cyclone DDS names an address in its writes to a stream too, which the tap would take for datagrams.
+  const v1::Transport transport = assignment.configuration().tuning().transport();
+  Tap::installed = transport == v1::TRANSPORT_TCP || transport == v1::TRANSPORT_TLS ? nullptr : &tap;
+  static std::optional<exchange::Session> session;
+  if (assignment.configuration().has_exchange()) {
+    session.emplace(assignment, middleware::packs_batches, counters, tap);
+  } else {
+    tap.begin_loss(assignment.conditions(), assignment.participant().index());
+  }
+  static const std::function<void()> enable =
+      middleware::prepare(assignment, tracker, tap, session ? &*session : nullptr);
   v1::Ready ready;
   *ready.mutable_library() = middleware::describe().library();
   reply(ready);
@@ -129,6 +144,9 @@ std::string await_agent() {
   tracker.starting();
   enable();
   tracker.enabled();
+  if (session) {
+    session->start();
+  }
   while (true) {
     await_agent();
   }

@@ -6,6 +6,7 @@
 
 #include "proto/participant.pb.h"
 #include "testapp/core/tracker.hpp"
+#include "testapp/exchange/channel.hpp"
 #include "testapp/tap/tap.hpp"
 
 namespace discobench::middleware {
@@ -17,8 +18,17 @@ v1::Description describe();
 v1::Resolution resolve(const v1::Configuration& configuration);
 
 /// Does all that can be done in silence, and gives the function that enables the participant.
-/// Nothing is ever torn down: the agent kills the process.
-std::function<void()> prepare(const v1::Assignment& assignment, Tracker& tracker, Tap& tap);
+/// Nothing is ever torn down: the agent kills the process. In a latency or throughput test the
+/// endpoints are connected to `channel`, which is otherwise null.
+std::function<void()> prepare(const v1::Assignment& assignment, Tracker& tracker, Tap& tap,
+                              exchange::Channel* channel);
+
+/// Whether the library cannot batch samples, so that the application packs them.
+extern const bool packs_batches;
+
+inline bool bypasses_udp(v1::Transport transport) {
+  return transport > v1::TRANSPORT_UDP6;
+}
 
 inline constexpr const char* type_name = "discobench::Sample";
 

@@ -1,7 +1,7 @@
 find_package(CycloneDDS REQUIRED)
 idlc_generate(TARGET discobench_cyclonedds_types FILES sample.idl NO_TYPE_INFO WARNINGS no-implicit-extensibility)
 
-discobench_testapp(cyclonedds config.cpp participant.cpp plugin.c security.cpp)
+discobench_testapp(cyclonedds config.cpp exchange.cpp exchange_config.cpp participant.cpp plugin.c security.cpp)
 set(target discobench-testapp-cyclonedds)
 target_link_libraries(${target} PRIVATE discobench_cyclonedds_types CycloneDDS::ddsc)
 target_include_directories(${target} SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

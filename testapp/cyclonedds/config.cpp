@@ -51,6 +51,9 @@ Config::Config(const v1::Configuration& configuration) : file_(configuration, ve
   set_discovery(configuration.tuning());
   set_transport(configuration);
   set_timers(configuration.tuning());
+  if (configuration.has_exchange()) {
+    set_exchange(configuration);
+  }
   state_limits(configuration.secure());
   if (configuration.secure()) {
     resolution_.mutable_in_force()->set_key_agreement(v1::KEY_AGREEMENT_ECDH);
@@ -110,7 +113,8 @@ void Config::confine() {
     set_text(at("Tracing/OutputFile"), "stderr");
   }
   file_.remove(domain_, {"PacketCaptureFile", "SSL"}, "is left out: it names files");
-  file_.remove(domain_, {"MonitorPort", "TCP"}, "is left out: discovery is measured over UDP alone");
+  file_.remove(domain_, {"MonitorPort", "TCP"},
+               "is left out: the `transport` key alone chooses TCP, for latency and throughput");
   file_.remove(domain_, {"SharedMemory"}, "is left out: no short cut may bypass the network");
   file_.remove(domain_,
                {"Interfaces", "NetworkInterfaceAddress", "MulticastRecvNetworkInterfaceAddresses",
@@ -155,7 +159,7 @@ void Config::set_transport(const v1::Configuration& configuration) {
   const std::string in_file = lower_case(text_of(get("Transport")));
   if (!in_file.empty() && in_file != "default" && in_file != "udp" && in_file != "udp6") {
     throw file_.refusal(get("Transport"), "discobench cannot run <Transport> " + quote(in_file),
-                        "discovery is measured over udp or udp6");
+                        "use udp or udp6; for latency and throughput, the `transport` key chooses TCP");
   }
   const bool ipv6 = wanted.has_transport()
                         ? wanted.transport() == v1::TRANSPORT_UDP6
@@ -247,6 +251,7 @@ void Config::place(const v1::Assignment& assignment) {
   } else if (unicast) {
     set_text(at("Discovery/ParticipantIndex"), "auto");
   }
+  place_stream(assignment);
   if (!unicast) {
     return;
   }
@@ -269,6 +274,7 @@ void Config::place_for_trial() {
   pugi::xml_node interface = at("General/Interfaces/NetworkInterface");
   interface.append_attribute("address") = "127.0.0.1";
   interface.append_attribute("multicast") = true;
+  file_.remove(domain_, {"SSL"}, "");
   set_text(at("General/Transport"), "udp");
   set_text(at("General/AllowMulticast"), "spdp");
   set_text(at("Discovery/ParticipantIndex"), "none");

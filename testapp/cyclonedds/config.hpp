@@ -31,6 +31,8 @@ class Config {
   void set_transport(const v1::Configuration& configuration);
   void set_timers(const v1::Tuning& wanted);
   void state_limits(bool secure);
+  void set_exchange(const v1::Configuration& configuration);
+  void place_stream(const v1::Assignment& assignment);
 
   [[nodiscard]] pugi::xml_node get(std::string_view name) const;
   /// The element at a path below <Domain>, which is made if it is not there.

@@ -1,6 +1,7 @@
 // Cyclone DDS cannot create entities disabled, so the domain and all in it are created at the start.
 #include <dds/dds.h>
 #include <dds/ddsrt/log.h>
+#include <dds/features.h>
 #include <dds/version.h>
 
 #include <deque>
@@ -16,21 +17,12 @@
 #include "testapp/core/library.hpp"
 #include "testapp/core/middleware.hpp"
 #include "testapp/cyclonedds/config.hpp"
+#include "testapp/cyclonedds/exchange.hpp"
 #include "testapp/cyclonedds/security.hpp"
 
 namespace discobench {
 namespace cyclonedds {
 namespace {
-
-using Qos = std::unique_ptr<dds_qos_t, void (*)(dds_qos_t*)>;
-using Listener = std::unique_ptr<dds_listener_t, void (*)(dds_listener_t*)>;
-
-dds_entity_t created(dds_entity_t entity, const std::string& what) {
-  if (entity < 0) {
-    throw failure("Cyclone DDS cannot create " + what + ": " + dds_strretcode(entity));
-  }
-  return entity;
-}
 
 std::string_view line_of(const dds_log_data_t* entry) {
   return trim({entry->message, entry->size});
@@ -49,26 +41,11 @@ class ConfigFile {
   Descriptor file_;
 };
 
-struct Matches {
-  Tracker* tracker;
-  int endpoint;
-
-  template <typename Status>
-  static void matched(dds_entity_t /*entity*/, Status status, void* self) {
-    const auto& matches = *static_cast<Matches*>(self);
-    matches.tracker->matched(matches.endpoint, status.current_count, status.total_count);
-  }
-
-  template <typename Status>
-  static void incompatible(dds_entity_t /*entity*/, Status /*status*/, void* self) {
-    static_cast<Matches*>(self)->tracker->incompatible_qos();
-  }
-};
-
 class Participant {
  public:
-  Participant(const v1::Assignment& assignment, const Config& config, Tracker& tracker)
-      : assignment_(assignment), tracker_(tracker), config_(config) {
+  Participant(const v1::Assignment& assignment, const Config& config, Tracker& tracker,
+              exchange::Channel* channel)
+      : assignment_(assignment), tracker_(tracker), channel_(channel), config_(config) {
     // The library would announce these, which would make byte counts depend on the host's name.
     for (const char* name : {"__Hostname", "__ProcessName", "__Pid"}) {
       dds_qset_prop(participant_qos_.get(), name, "");
@@ -87,6 +64,10 @@ class Participant {
     participant_ = created(dds_create_participant(assignment_.domain().id(), participant_qos_.get(), nullptr),
                            "the participant");
     watch_peers();
+    if (channel_ != nullptr) {
+      open_exchange(participant_, assignment_, tracker_, *channel_);
+      return;
+    }
     for (const v1::Endpoint& endpoint : assignment_.participant().endpoints()) {
       add(endpoint);
     }
@@ -101,14 +82,10 @@ class Participant {
                       "a topic");
     }
     matches_.push_back({&tracker_, static_cast<int>(matches_.size())});
-    const Listener listener(dds_create_listener(&matches_.back()), dds_delete_listener);
+    const Listener listener = matches_.back().listener();
     if (endpoint.writer()) {
-      dds_lset_publication_matched(listener.get(), Matches::matched);
-      dds_lset_offered_incompatible_qos(listener.get(), Matches::incompatible);
       created(dds_create_writer(participant_, topic, endpoint_qos_.get(), listener.get()), "a writer");
     } else {
-      dds_lset_subscription_matched(listener.get(), Matches::matched);
-      dds_lset_requested_incompatible_qos(listener.get(), Matches::incompatible);
       created(dds_create_reader(participant_, topic, endpoint_qos_.get(), listener.get()), "a reader");
     }
   }
@@ -142,6 +119,7 @@ class Participant {
 
   const v1::Assignment& assignment_;
   Tracker& tracker_;
+  exchange::Channel* channel_;
   ConfigFile config_;
   Qos participant_qos_{dds_create_qos(), dds_delete_qos};
   Qos endpoint_qos_{dds_create_qos(), dds_delete_qos};
@@ -156,13 +134,22 @@ class Participant {
 }  // namespace
 }  // namespace cyclonedds
 
+const bool middleware::packs_batches = false;
+
 v1::Description middleware::describe() {
   v1::Description description;
   *description.mutable_library() = loaded_library(cyclonedds::vendor, "libddsc", DDS_VERSION);
   description.add_discoveries(v1::DISCOVERY_MULTICAST);
   description.add_discoveries(v1::DISCOVERY_UNICAST);
-  description.add_transports(v1::TRANSPORT_UDP4);
-  description.add_transports(v1::TRANSPORT_UDP6);
+  // Its shared memory is iceoryx's, which needs a daemon that serves the whole machine.
+  for (const auto transport :
+       {v1::TRANSPORT_UDP4, v1::TRANSPORT_UDP6, v1::TRANSPORT_TCP, v1::TRANSPORT_INTRAPROCESS}) {
+    description.add_transports(transport);
+  }
+#ifdef DDS_HAS_SSL
+  description.add_transports(v1::TRANSPORT_TLS);
+#endif
+  description.set_exchange(true);
   description.set_security(true);
   description.add_key_agreements(v1::KEY_AGREEMENT_ECDH);
   return description;
@@ -189,7 +176,8 @@ v1::Resolution middleware::resolve(const v1::Configuration& configuration) {
   return config.resolution();
 }
 
-std::function<void()> middleware::prepare(const v1::Assignment& assignment, Tracker& tracker, Tap& /*tap*/) {
+std::function<void()> middleware::prepare(const v1::Assignment& assignment, Tracker& tracker, Tap& /*tap*/,
+                                          exchange::Channel* channel) {
   dds_set_log_sink(
       [](void* /*argument*/, const dds_log_data_t* entry) {
         const bool error = (entry->priority & (DDS_LC_ERROR | DDS_LC_FATAL)) != 0;
@@ -198,7 +186,7 @@ std::function<void()> middleware::prepare(const v1::Assignment& assignment, Trac
       nullptr);
   cyclonedds::Config config(assignment.configuration());
   config.place(assignment);
-  return [participant = std::make_shared<cyclonedds::Participant>(assignment, config, tracker)] {
+  return [participant = std::make_shared<cyclonedds::Participant>(assignment, config, tracker, channel)] {
     participant->enable();
   };
 }

@@ -11,6 +11,6 @@ else()
 endif()
 message(STATUS "Fast DDS: ${${library}_VERSION}")
 
-discobench_testapp(fastdds discovery.cpp participant.cpp profile.cpp qos.cpp)
+discobench_testapp(fastdds discovery.cpp exchange.cpp participant.cpp profile.cpp qos.cpp transports.cpp)
 target_link_libraries(discobench-testapp-fastdds PRIVATE ${library} fastcdr)
 target_compile_definitions(discobench-testapp-fastdds PRIVATE DISCOBENCH_FASTDDS_3=$<BOOL:${fastdds_FOUND}>)

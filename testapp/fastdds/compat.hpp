@@ -3,24 +3,34 @@
 
 #include <fastcdr/Cdr.h>
 #include <fastcdr/config.h>
+#include <fastcdr/exceptions/Exception.h>
 #include <fastdds/dds/domain/DomainParticipantFactory.hpp>
 #include <fastdds/dds/domain/DomainParticipantListener.hpp>
+#include <fastdds/dds/publisher/qos/DataWriterQos.hpp>
+#include <fastdds/dds/subscriber/qos/DataReaderQos.hpp>
 #include <fastdds/dds/topic/TopicDataType.hpp>
 
 #if DISCOBENCH_FASTDDS_3
 #include <fastdds/LibrarySettings.hpp>
 #include <fastdds/config.hpp>
+#include <fastdds/rtps/transport/TCPv4TransportDescriptor.hpp>
 #include <fastdds/rtps/transport/UDPv4TransportDescriptor.hpp>
 #include <fastdds/rtps/transport/UDPv6TransportDescriptor.hpp>
+#include <fastdds/rtps/transport/shared_mem/SharedMemTransportDescriptor.hpp>
 #include <fastdds/utils/IPLocator.hpp>
+#include <fastdds/utils/md5.hpp>
 #else
+#include <fastdds/rtps/transport/TCPv4TransportDescriptor.h>
 #include <fastdds/rtps/transport/UDPv4TransportDescriptor.h>
 #include <fastdds/rtps/transport/UDPv6TransportDescriptor.h>
+#include <fastdds/rtps/transport/shared_mem/SharedMemTransportDescriptor.h>
 #include <fastrtps/config.h>
 #include <fastrtps/utils/IPLocator.h>
+#include <fastrtps/utils/md5.h>
 #include <fastrtps/xmlparser/XMLProfileManager.h>
 #endif
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -34,6 +44,7 @@ using Version = std::array<int, 3>;
 #if DISCOBENCH_FASTDDS_3
 namespace wire = eprosima::fastdds::rtps;
 using Duration = dds::Duration_t;
+using eprosima::fastdds::MD5;
 using DiscoveryProtocol = wire::DiscoveryProtocol;
 inline constexpr Version version{FASTDDS_VERSION_MAJOR, FASTDDS_VERSION_MINOR, FASTDDS_VERSION_MICRO};
 inline constexpr const char* library_stem = "libfastdds";
@@ -42,10 +53,21 @@ inline bool ok(dds::ReturnCode_t code) {
   return code == dds::RETCODE_OK;
 }
 
-inline void turn_off_intraprocess_delivery() {
+inline void set_intraprocess_delivery(bool on) {
   eprosima::fastdds::LibrarySettings settings;
-  settings.intraprocess_delivery = eprosima::fastdds::INTRAPROCESS_OFF;
+  settings.intraprocess_delivery =
+      on ? eprosima::fastdds::INTRAPROCESS_FULL : eprosima::fastdds::INTRAPROCESS_OFF;
   dds::DomainParticipantFactory::get_instance()->set_library_settings(settings);
+}
+
+inline Duration& heartbeat_period(dds::DataWriterQos& qos) {
+  return qos.reliable_writer_qos().times.heartbeat_period;
+}
+inline Duration& nack_response_delay(dds::DataWriterQos& qos) {
+  return qos.reliable_writer_qos().times.nack_response_delay;
+}
+inline Duration& heartbeat_response_delay(dds::DataReaderQos& qos) {
+  return qos.reliable_reader_qos().times.heartbeat_response_delay;
 }
 
 inline void add_server(wire::DiscoverySettings& discovery, const wire::GuidPrefix_t& /*prefix*/,
@@ -63,10 +85,21 @@ inline bool ok(const eprosima::fastrtps::types::ReturnCode_t& code) {
   return code == eprosima::fastrtps::types::ReturnCode_t::RETCODE_OK;
 }
 
-inline void turn_off_intraprocess_delivery() {
+inline void set_intraprocess_delivery(bool on) {
   eprosima::fastrtps::LibrarySettingsAttributes settings;
-  settings.intraprocess_delivery = eprosima::fastrtps::INTRAPROCESS_OFF;
+  settings.intraprocess_delivery =
+      on ? eprosima::fastrtps::INTRAPROCESS_FULL : eprosima::fastrtps::INTRAPROCESS_OFF;
   eprosima::fastrtps::xmlparser::XMLProfileManager::library_settings(settings);
+}
+
+inline Duration& heartbeat_period(dds::DataWriterQos& qos) {
+  return qos.reliable_writer_qos().times.heartbeatPeriod;
+}
+inline Duration& nack_response_delay(dds::DataWriterQos& qos) {
+  return qos.reliable_writer_qos().times.nackResponseDelay;
+}
+inline Duration& heartbeat_response_delay(dds::DataReaderQos& qos) {
+  return qos.reliable_reader_qos().times.heartbeatResponseDelay;
 }
 
 inline void add_server(wire::DiscoverySettings& discovery, const wire::GuidPrefix_t& prefix,
@@ -79,6 +112,7 @@ inline void add_server(wire::DiscoverySettings& discovery, const wire::GuidPrefi
 #endif
 
 inline constexpr bool has_security = HAVE_SECURITY != 0;
+inline constexpr bool has_tls = TLS_FOUND != 0;
 
 /// Whether this version has a change that was made in several release branches. `first` holds each
 /// branch's first version with it; every branch after the last of those has it too.
@@ -106,6 +140,22 @@ inline eprosima::fastcdr::Cdr make_cdr(eprosima::fastcdr::FastBuffer& buffer) {
   return Cdr(buffer, Cdr::DEFAULT_ENDIAN, eprosima::fastcdr::CdrVersion::XCDRv1);
 #else
   return {buffer, Cdr::DEFAULT_ENDIAN, Cdr::DDS_CDR};
+#endif
+}
+
+inline void write_octets(eprosima::fastcdr::Cdr& cdr, std::span<const std::uint8_t> octets) {
+#if FASTCDR_VERSION_MAJOR >= 2
+  cdr.serialize_array(octets.data(), octets.size());
+#else
+  cdr.serializeArray(octets.data(), octets.size());
+#endif
+}
+
+inline void read_octets(eprosima::fastcdr::Cdr& cdr, std::span<std::uint8_t> octets) {
+#if FASTCDR_VERSION_MAJOR >= 2
+  cdr.deserialize_array(octets.data(), octets.size());
+#else
+  cdr.deserializeArray(octets.data(), octets.size());
 #endif
 }
 
@@ -150,60 +200,93 @@ class PeerListener : public dds::DomainParticipantListener {
 #endif
 };
 
-/// The type support of an unkeyed `Data` of fixed size, which has `write(Cdr&)` and `read(Cdr&)`.
+/// The type support of `Data`, which has `serialized_size()`, a 32-bit `key()`, `write(Cdr&)` and
+/// `read(Cdr&, most bytes)`.
 template <typename Data>
-class FixedType final : public dds::TopicDataType {
-  static constexpr std::uint32_t size = 4 + Data::serialized_size;  // With the encapsulation header
+class CdrType final : public dds::TopicDataType {
+  static constexpr std::uint32_t encapsulation_size = 4;
+
+  static std::uint32_t size_of(const void* data) {
+    return encapsulation_size + static_cast<const Data*>(data)->serialized_size();
+  }
 
   static bool write(const void* data, wire::SerializedPayload_t& payload) {
+    if (size_of(data) > payload.max_size) {
+      return false;
+    }
     eprosima::fastcdr::FastBuffer buffer(reinterpret_cast<char*>(payload.data), payload.max_size);
     eprosima::fastcdr::Cdr cdr = make_cdr(buffer);
     cdr.serialize_encapsulation();
     static_cast<const Data*>(data)->write(cdr);
     payload.encapsulation = cdr.endianness() == eprosima::fastcdr::Cdr::BIG_ENDIANNESS ? CDR_BE : CDR_LE;
-    payload.length = size;
+    payload.length = size_of(data);
     return true;
   }
 
   static bool read(wire::SerializedPayload_t& payload, void* data) {
-    if (payload.length < size) {
-      return false;
-    }
     eprosima::fastcdr::FastBuffer buffer(reinterpret_cast<char*>(payload.data), payload.length);
     eprosima::fastcdr::Cdr cdr = make_cdr(buffer);
-    cdr.read_encapsulation();
-    static_cast<Data*>(data)->read(cdr);
-    return true;
+    try {
+      cdr.read_encapsulation();
+      static_cast<Data*>(data)->read(cdr, payload.length);
+      return true;
+    } catch (const eprosima::fastcdr::exception::Exception&) {
+      return false;
+    }
   }
+
+  /// The key in big-endian CDR, or its digest if security hides keys (DDSI-RTPS 9.6.4.8).
+  bool hash_key(const void* data, wire::InstanceHandle_t& handle, bool digest) const {
+    const std::uint32_t key = static_cast<const Data*>(data)->key();
+    std::array<std::uint8_t, 16> hash{};
+    for (std::size_t i = 0; i < sizeof key; ++i) {
+      hash[i] = static_cast<std::uint8_t>(key >> (24 - (8 * i)));
+    }
+    if (digest) {
+      MD5 md5;
+      md5.init();
+      md5.update(hash.data(), sizeof key);
+      md5.finalize();
+      std::ranges::copy(md5.digest, hash.begin());
+    }
+    for (std::size_t i = 0; keyed_ && i < hash.size(); ++i) {
+      handle.value[i] = hash[i];
+    }
+    return keyed_;
+  }
+
+  bool keyed_;
 
  public:
 #if DISCOBENCH_FASTDDS_3
-  explicit FixedType(const char* name) {
+  CdrType(const char* name, std::uint32_t max_size, bool keyed = false) : keyed_(keyed) {
     set_name(name);
-    max_serialized_type_size = size;
+    max_serialized_type_size = encapsulation_size + max_size;
+    is_compute_key_provided = keyed;
   }
   bool serialize(const void* data, wire::SerializedPayload_t& payload,
                  dds::DataRepresentationId_t /*representation*/) override {
     return write(data, payload);
   }
   bool deserialize(wire::SerializedPayload_t& payload, void* data) override { return read(payload, data); }
-  std::uint32_t calculate_serialized_size(const void* /*data*/,
+  std::uint32_t calculate_serialized_size(const void* data,
                                           dds::DataRepresentationId_t /*representation*/) override {
-    return size;
+    return size_of(data);
   }
   void* create_data() override { return new Data; }
   void delete_data(void* data) override { delete static_cast<Data*>(data); }
-  bool compute_key(wire::SerializedPayload_t& /*payload*/, wire::InstanceHandle_t& /*handle*/,
-                   bool /*md5*/) override {
-    return false;
+  bool compute_key(wire::SerializedPayload_t& payload, wire::InstanceHandle_t& handle, bool md5) override {
+    Data data;
+    return read(payload, &data) && hash_key(&data, handle, md5);
   }
-  bool compute_key(const void* /*data*/, wire::InstanceHandle_t& /*handle*/, bool /*md5*/) override {
-    return false;
+  bool compute_key(const void* data, wire::InstanceHandle_t& handle, bool md5) override {
+    return hash_key(data, handle, md5);
   }
 #else
-  explicit FixedType(const char* name) {
+  CdrType(const char* name, std::uint32_t max_size, bool keyed = false) : keyed_(keyed) {
     setName(name);
-    m_typeSize = size;
+    m_typeSize = encapsulation_size + max_size;
+    m_isGetKeyDefined = keyed;
     auto_fill_type_object(false);
     auto_fill_type_information(false);
   }
@@ -211,12 +294,14 @@ class FixedType final : public dds::TopicDataType {
   using dds::TopicDataType::serialize;
   bool serialize(void* data, wire::SerializedPayload_t* payload) override { return write(data, *payload); }
   bool deserialize(wire::SerializedPayload_t* payload, void* data) override { return read(*payload, data); }
-  std::function<std::uint32_t()> getSerializedSizeProvider(void* /*data*/) override {
-    return [] { return size; };
+  std::function<std::uint32_t()> getSerializedSizeProvider(void* data) override {
+    return [data] { return size_of(data); };
   }
   void* createData() override { return new Data; }
   void deleteData(void* data) override { delete static_cast<Data*>(data); }
-  bool getKey(void* /*data*/, wire::InstanceHandle_t* /*handle*/, bool /*md5*/) override { return false; }
+  bool getKey(void* data, wire::InstanceHandle_t* handle, bool md5) override {
+    return hash_key(data, *handle, md5);
+  }
 #endif
 };
 

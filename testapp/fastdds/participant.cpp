@@ -1,9 +1,7 @@
 // Creates the participant and its endpoints disabled, so that enabling it is all that is timed.
 #include <fastdds/dds/domain/DomainParticipant.hpp>
 #include <fastdds/dds/publisher/DataWriter.hpp>
-#include <fastdds/dds/publisher/DataWriterListener.hpp>
 #include <fastdds/dds/subscriber/DataReader.hpp>
-#include <fastdds/dds/subscriber/DataReaderListener.hpp>
 #include <fastdds/dds/topic/Topic.hpp>
 
 #include <deque>
@@ -13,17 +11,20 @@
 
 #include "testapp/core/middleware.hpp"
 #include "testapp/fastdds/discovery.hpp"
+#include "testapp/fastdds/entities.hpp"
+#include "testapp/fastdds/exchange.hpp"
 
 namespace discobench {
 namespace fastdds {
 namespace {
 
 struct Sample {
-  static constexpr std::uint32_t serialized_size = 8;
   std::uint64_t sequence = 0;
 
+  static constexpr std::uint32_t serialized_size() { return 8; }
+  static constexpr std::uint32_t key() { return 0; }
   void write(eprosima::fastcdr::Cdr& cdr) const { cdr << sequence; }
-  void read(eprosima::fastcdr::Cdr& cdr) { cdr >> sequence; }
+  void read(eprosima::fastcdr::Cdr& cdr, std::uint32_t /*most*/) { cdr >> sequence; }
 };
 
 class Peers final : public PeerListener {
@@ -48,38 +49,6 @@ class Peers final : public PeerListener {
   std::set<wire::GUID_t> authenticated_;
 };
 
-class Matches final : public dds::DataWriterListener, public dds::DataReaderListener {
- public:
-  Matches(Tracker& tracker, int endpoint) : tracker_(tracker), endpoint_(endpoint) {}
-
-  void on_publication_matched(dds::DataWriter* /*writer*/,
-                              const dds::PublicationMatchedStatus& status) override {
-    tracker_.matched(endpoint_, status.current_count, status.total_count);
-  }
-  void on_subscription_matched(dds::DataReader* /*reader*/,
-                               const dds::SubscriptionMatchedStatus& status) override {
-    tracker_.matched(endpoint_, status.current_count, status.total_count);
-  }
-  void on_offered_incompatible_qos(dds::DataWriter* /*writer*/,
-                                   const dds::OfferedIncompatibleQosStatus& /*status*/) override {
-    tracker_.incompatible_qos();
-  }
-  void on_requested_incompatible_qos(dds::DataReader* /*reader*/,
-                                     const dds::RequestedIncompatibleQosStatus& /*status*/) override {
-    tracker_.incompatible_qos();
-  }
-
- private:
-  Tracker& tracker_;
-  int endpoint_;
-};
-
-template <typename Entity>
-Entity& created(Entity* entity, const std::string& what) {
-  require(entity != nullptr, "create " + what);
-  return *entity;
-}
-
 template <typename EndpointQos>
 EndpointQos adapted(EndpointQos qos, const v1::Endpoint& endpoint) {
   qos.data_sharing().off();
@@ -91,9 +60,11 @@ EndpointQos adapted(EndpointQos qos, const v1::Endpoint& endpoint) {
 
 class Participant {
  public:
-  Participant(const v1::Assignment& assignment, Tracker& tracker) : peers_(tracker) {
+  Participant(const v1::Assignment& assignment, Tracker& tracker, exchange::Channel* channel)
+      : peers_(tracker) {
     Qos qos = load_qos(assignment.configuration());
     place(qos, assignment);
+    replace_transport(qos, assignment);
     auto* factory = dds::DomainParticipantFactory::get_instance();
     dds::DomainParticipantFactoryQos deferred;
     factory->get_qos(deferred);
@@ -106,7 +77,12 @@ class Participant {
     participant_ = &created(factory->create_participant(assignment.domain().id(), qos.participant, &peers_,
                                                         dds::StatusMask::none()),
                             "the participant");
-    require(ok(dds::TypeSupport(new FixedType<Sample>(middleware::type_name)).register_type(participant_)),
+    if (channel != nullptr) {
+      open_exchange(*participant_, assignment, tracker, *channel);
+      return;
+    }
+    require(ok(dds::TypeSupport(new CdrType<Sample>(middleware::type_name, Sample::serialized_size()))
+                   .register_type(participant_)),
             "register the type");
     for (const v1::Endpoint& endpoint : assignment.participant().endpoints()) {
       add(endpoint, listeners_.emplace_back(tracker, static_cast<int>(listeners_.size())));
@@ -171,12 +147,16 @@ class Participant {
 }  // namespace
 }  // namespace fastdds
 
-std::function<void()> middleware::prepare(const v1::Assignment& assignment, Tracker& tracker, Tap& tap) {
+const bool middleware::packs_batches = true;
+
+std::function<void()> middleware::prepare(const v1::Assignment& assignment, Tracker& tracker, Tap& tap,
+                                          exchange::Channel* channel) {
   if (assignment.configuration().secure() && !fastdds::has_thread_safe_security) {
     tap.serialise_receivers();
   }
-  return
-      [participant = std::make_shared<fastdds::Participant>(assignment, tracker)] { participant->enable(); };
+  return [participant = std::make_shared<fastdds::Participant>(assignment, tracker, channel)] {
+    participant->enable();
+  };
 }
 
 }  // namespace discobench

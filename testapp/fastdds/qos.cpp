@@ -10,6 +10,7 @@
 #include "common/units.hpp"
 #include "testapp/core/library.hpp"
 #include "testapp/core/middleware.hpp"
+#include "testapp/fastdds/exchange.hpp"
 #include "testapp/fastdds/profile.hpp"
 
 namespace discobench {
@@ -62,7 +63,7 @@ void load_into_library(const QosFile& file) {
   }
   factory->load_profiles();
   factory->set_default_participant_qos(dds::PARTICIPANT_QOS_DEFAULT);  // Now the file's default profile
-  turn_off_intraprocess_delivery();
+  set_intraprocess_delivery(false);
 }
 
 /// One UDP transport, with the settings of the file's own if it has one.
@@ -90,7 +91,8 @@ void choose_transport(Qos& qos, QosFile& file, const v1::Tuning& wanted) {
     qos.transport->sendBufferSize = config.send_socket_buffer_size;
     qos.transport->receiveBufferSize = config.listen_socket_buffer_size;
   }
-  if (config.use_builtin_transports || config.user_transports.size() != 1) {
+  if ((config.use_builtin_transports || config.user_transports.size() != 1) &&
+      !middleware::bypasses_udp(family)) {
     file.note("one UDP transport is used, with no shared memory beside it");
   }
   config.use_builtin_transports = false;
@@ -124,7 +126,7 @@ void size_buffers(Qos& qos, QosFile& file, const v1::Configuration& configuratio
   if (configuration.protection() != v1::PROTECTION_NONE) {
     limit_messages(middleware::max_protected_message, "to leave room for the pre-shared key's protection");
   }
-  if (transport.receiveBufferSize != 0) {
+  if (transport.receiveBufferSize != 0 && !middleware::bypasses_udp(configuration.tuning().transport())) {
     qos.resolution.mutable_in_force()->set_receive_buffer(transport.receiveBufferSize);
   }
 }
@@ -242,6 +244,9 @@ Qos load_qos(const v1::Configuration& configuration) {
     enable_security(qos, file, wanted);
   }
   state_limits(qos, configuration.secure());
+  if (configuration.has_exchange()) {
+    note_exchange(file, configuration);
+  }
   qos.resolution.set_effective_qos(printable(file.text()));
   for (const std::string& text : file.overrides()) {
     qos.resolution.add_overrides(printable(text));
@@ -260,8 +265,14 @@ v1::Description middleware::describe() {
        {v1::DISCOVERY_MULTICAST, v1::DISCOVERY_UNICAST, v1::DISCOVERY_SERVER, v1::DISCOVERY_STATIC}) {
     description.add_discoveries(mode);
   }
-  description.add_transports(v1::TRANSPORT_UDP4);
-  description.add_transports(v1::TRANSPORT_UDP6);
+  for (const auto transport : {v1::TRANSPORT_UDP4, v1::TRANSPORT_UDP6, v1::TRANSPORT_TCP, v1::TRANSPORT_SHM,
+                               v1::TRANSPORT_INTRAPROCESS}) {
+    description.add_transports(transport);
+  }
+  if (fastdds::has_tls) {
+    description.add_transports(v1::TRANSPORT_TLS);
+  }
+  description.set_exchange(true);
   description.set_security(fastdds::has_security);
   description.add_key_agreements(v1::KEY_AGREEMENT_DH);
   if (fastdds::chooses_key_agreement) {

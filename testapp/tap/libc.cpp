@@ -86,12 +86,13 @@ ssize_t recvfrom(int fd, void* buf, size_t n, int flags, sockaddr* addr, socklen
 
 int setsockopt(int fd, int level, int optname, const void* optval, socklen_t optlen) noexcept {
   static auto* const real = next<int(int, int, int, const void*, socklen_t)>("setsockopt");
+  const int result = real(fd, level, optname, optval, optlen);
   Tap* tap = Tap::installed;
-  if (tap != nullptr && level == SOL_SOCKET && (optname == SO_RCVBUF || optname == SO_SNDBUF) &&
-      optlen == sizeof(int)) {
-    tap->buffer_asked(optname, *static_cast<const int*>(optval));
+  if (result == 0 && tap != nullptr && level == SOL_SOCKET &&
+      (optname == SO_RCVBUF || optname == SO_SNDBUF) && optlen == sizeof(int)) {
+    tap->buffer_asked(fd, optname, *static_cast<const int*>(optval));
   }
-  return real(fd, level, optname, optval, optlen);
+  return result;
 }
 
 int bind(int fd, const sockaddr* addr, socklen_t len) noexcept {

@@ -76,12 +76,6 @@ std::uint64_t sender_hash(Bytes datagram) {
   std::uint32_t tail = 0;
   std::memcpy(&head, &datagram[8], sizeof head);
   std::memcpy(&tail, &datagram[16], sizeof tail);
-  // SplitMix64's finaliser, which maps only 0 to 0.
-  const auto mix = [](std::uint64_t x) {
-    x = (x ^ (x >> 30U)) * 0xbf58476d1ce4e5b9U;
-    x = (x ^ (x >> 27U)) * 0x94d049bb133111ebU;
-    return x ^ (x >> 31U);
-  };
   return mix(mix(head) + tail);
 }
 

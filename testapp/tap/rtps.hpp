@@ -18,6 +18,13 @@ using ClassBytes = std::array<std::size_t, traffic_classes>;
 
 bool is_rtps(Bytes datagram);
 
+/// SplitMix64's finaliser, which maps only 0 to 0.
+constexpr std::uint64_t mix(std::uint64_t x) {
+  x = (x ^ (x >> 30U)) * 0xbf58476d1ce4e5b9U;
+  x = (x ^ (x >> 27U)) * 0x94d049bb133111ebU;
+  return x ^ (x >> 31U);
+}
+
 /// A hash of the sender's GUID prefix; 0 if the datagram names no sender.
 std::uint64_t sender_hash(Bytes datagram);
 

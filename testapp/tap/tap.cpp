@@ -16,6 +16,10 @@ namespace {
 
 constexpr auto relaxed = std::memory_order_relaxed;
 
+/// A bare header from nobody is how to drop a datagram: reading again would block Cyclone's thread,
+/// and an empty read floods its log.
+constexpr std::array<std::uint8_t, rtps::header_size> nothing{'R', 'T', 'P', 'S', 2, 1};
+
 using Buffer = std::array<std::uint8_t, 65536 + Protector::max_overhead>;
 
 /// This thread's room for one datagram. Its pages cost no memory until they are used.
@@ -79,6 +83,11 @@ int socket_option(int fd, int option) {
   return value;
 }
 
+/// Linux reports twice what it granted, the other half being for its own bookkeeping.
+int granted_buffer(int fd, int option) {
+  return socket_option(fd, option) / 2;
+}
+
 void raise_to(Counter& counter, std::uint64_t value) {
   std::uint64_t present = counter;
   while (present < value && !counter.compare_exchange_weak(present, value)) {
@@ -107,6 +116,11 @@ Tap::Tap(Counters& counters, std::unique_ptr<Protector> protector)
       protector_(std::move(protector)) {}
 
 ssize_t Tap::send(Send call, int fd, const msghdr& message, int flags) {
+  if (count_only_.load(relaxed) && !protector_) {
+    const ssize_t sent = call(fd, &message, flags);
+    count_unclassified(sent);
+    return sent;
+  }
   const rtps::Bytes plain = gather(message, 65536);
   msghdr outgoing = message;
   iovec framed{};
@@ -122,7 +136,11 @@ ssize_t Tap::send(Send call, int fd, const msghdr& message, int flags) {
   if (sent < 0) {
     return sent;
   }
-  count_sent(plain, sent);
+  if (count_only_.load(relaxed)) {
+    count_unclassified(sent);
+  } else {
+    count_sent(plain, sent);
+  }
   return std::ssize(plain);
 }
 
@@ -133,12 +151,17 @@ ssize_t Tap::receive(Receive call, int fd, msghdr& message, int flags) {
     handling_.unlock();
     handling = false;
   }
-  const ssize_t size = protector_ ? receive_protected(call, fd, message, flags) : call(fd, &message, flags);
+  ssize_t size = protector_ ? receive_protected(call, fd, message, flags) : call(fd, &message, flags);
   if (size < 0 || !is_internet(message.msg_name, message.msg_namelen)) {
     return size;
   }
   if (!protector_) {
-    count_received(gather(message, std::min<std::size_t>(size, rtps::header_size)), size);
+    const rtps::Bytes header = gather(message, std::min<std::size_t>(size, rtps::header_size));
+    if (drops(header)) {
+      size = static_cast<ssize_t>(scatter(nothing, message));
+    } else {
+      count_received(header, size);
+    }
   }
   if (serialised_) {
     handling_.lock();
@@ -163,13 +186,14 @@ ssize_t Tap::receive_protected(Receive call, int fd, msghdr& message, int flags)
   message.msg_flags = incoming.msg_flags;
 
   std::span datagram(buffer.data(), wire_size);
+  if (drops(datagram)) {
+    return static_cast<ssize_t>(scatter(nothing, message));
+  }
   if (rtps::is_rtps(datagram)) {
     const auto size = protector_->unprotect(datagram);
     if (!size) {
-      // A bare header from nobody is how to drop a datagram: reading again would block Cyclone's
-      // thread, and an empty read floods its log.
       counters_.datagrams_rejected.fetch_add(1, relaxed);
-      constexpr std::array<std::uint8_t, rtps::header_size> nothing{'R', 'T', 'P', 'S', 2, 1};
+
       std::ranges::copy(nothing, buffer.begin());
     }
     datagram = datagram.first(size.value_or(rtps::header_size));
@@ -210,6 +234,35 @@ void Tap::count_received(rtps::Bytes header, std::size_t wire_size) {
   counters_.traffic.packets_received.fetch_add(1, relaxed);
 }
 
+void Tap::count_unclassified(ssize_t sent) {
+  if (sent >= 0) {
+    counters_.traffic.bytes_sent[static_cast<std::size_t>(TrafficClass::user)].fetch_add(sent, relaxed);
+    counters_.traffic.packets_sent.fetch_add(1, relaxed);
+  }
+}
+
+void Tap::count_only() {
+  count_only_ = true;
+  serialised_ = false;
+  checkpoints_ = false;
+}
+
+void Tap::begin_loss(const v1::Conditions& conditions, std::uint32_t participant) {
+  loss_state_ = rtps::mix(rtps::mix(conditions.loss_seed()) + participant);
+  loss_threshold_ = static_cast<std::uint64_t>(conditions.loss_percent() / 100 * 0x1p32);
+}
+
+bool Tap::drops(rtps::Bytes header) {
+  const std::uint64_t threshold = loss_threshold_.load(relaxed);
+  // What is not RTPS is a library waking its own threads. The draws are SplitMix64's.
+  if (threshold == 0 || !rtps::is_rtps(header) ||
+      rtps::mix(loss_state_.fetch_add(0x9e3779b97f4a7c15U, relaxed)) >> 32U >= threshold) {
+    return false;
+  }
+  counters_.datagrams_dropped.fetch_add(1, relaxed);
+  return true;
+}
+
 void Tap::begin_checkpoints() {
   checkpoints_ = true;
   checkpoint();
@@ -239,17 +292,24 @@ void Tap::checkpoint() {
   ++counters_.checkpoints_written;
 }
 
-void Tap::buffer_asked(int option, int bytes) {
-  raise_to((option == SO_RCVBUF ? counters_.receive_buffer : counters_.send_buffer).asked, bytes);
+void Tap::buffer_asked(int fd, int option, int bytes) {
+  SocketBuffer& buffer = option == SO_RCVBUF ? counters_.receive_buffer : counters_.send_buffer;
+  if (static_cast<std::uint64_t>(bytes) >= buffer.asked) {
+    buffer.asked = bytes;
+    buffer.granted = granted_buffer(fd, option);
+  }
 }
 
 void Tap::bound(int fd, bool chosen_port, bool succeeded) {
   const int number = errno;
   if (socket_option(fd, SO_TYPE) == SOCK_DGRAM) {
     if (succeeded) {
-      // Linux reports twice what it granted, the other half being for its own bookkeeping.
-      raise_to(counters_.receive_buffer.granted, socket_option(fd, SO_RCVBUF) / 2);
-      raise_to(counters_.send_buffer.granted, socket_option(fd, SO_SNDBUF) / 2);
+      if (counters_.receive_buffer.asked == 0) {
+        raise_to(counters_.receive_buffer.granted, granted_buffer(fd, SO_RCVBUF));
+      }
+      if (counters_.send_buffer.asked == 0) {
+        raise_to(counters_.send_buffer.granted, granted_buffer(fd, SO_SNDBUF));
+      }
       const bool shared = socket_option(fd, SO_REUSEADDR) != 0;  // As multicast ports are
       counters_.ports_bound += chosen_port && !shared ? 1 : 0;
     } else if (number == EADDRINUSE) {

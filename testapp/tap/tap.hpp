@@ -11,6 +11,7 @@
 #include <span>
 
 #include "proto/counters.hpp"
+#include "proto/participant.pb.h"
 #include "testapp/tap/protection.hpp"
 
 namespace discobench {
@@ -31,22 +32,33 @@ class Tap {
   void serialise_receivers() { serialised_ = true; }
   /// From now on the totals leave a trail of checkpoints.
   void begin_checkpoints();
+  /// From now on this share of the received RTPS datagrams is dropped. Which ones follows from the
+  /// seed and the participant.
+  void begin_loss(const v1::Conditions& conditions, std::uint32_t participant);
+  /// Discovery is over and samples are being timed: from now on no datagram is classified, copied or
+  /// locked for, and all count as `user`.
+  void count_only();
 
   ssize_t send(Send call, int fd, const msghdr& message, int flags);
   ssize_t receive(Receive call, int fd, msghdr& message, int flags);
-  void buffer_asked(int option, int bytes);
+  void buffer_asked(int fd, int option, int bytes);
   void bound(int fd, bool chosen_port, bool succeeded);
 
  private:
   ssize_t receive_protected(Receive call, int fd, msghdr& message, int flags);
   void count_sent(rtps::Bytes plain, std::size_t wire_size);
   void count_received(rtps::Bytes header, std::size_t wire_size);
+  void count_unclassified(ssize_t sent);
   void checkpoint();
+  bool drops(rtps::Bytes header);
 
   Counters& counters_;
   std::span<Counter> heard_;
   std::unique_ptr<Protector> protector_;
-  bool serialised_ = false;
+  std::atomic<bool> serialised_ = false;
+  std::atomic<bool> count_only_ = false;
+  std::atomic<std::uint64_t> loss_threshold_ = 0;  // Out of 2^32
+  std::atomic<std::uint64_t> loss_state_ = 0;
   std::mutex handling_;
   std::atomic<bool> checkpoints_ = false;
   std::atomic<std::int64_t> next_checkpoint_ns_ = 0;

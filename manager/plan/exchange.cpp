@@ -1,0 +1,183 @@
+#include "manager/plan/exchange.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <map>
+
+#include "common/units.hpp"
+#include "proto/counters.hpp"
+
+namespace discobench {
+namespace {
+
+bool needs_one_host(v1::Transport transport) {
+  return transport == v1::TRANSPORT_SHM || transport == v1::TRANSPORT_INTRAPROCESS;
+}
+
+/// The least time that a run takes, whatever the library does.
+double planned_seconds(const v1::Settings& settings) {
+  const double paced = settings.burst_interval() * settings.sample_count() / std::max(1U, settings.burst());
+  const auto in_whole_bursts = [&](double seconds) {
+    return seconds > 0 ? seconds + settings.burst_interval() : 0;
+  };
+  return in_whole_bursts(settings.warmup()) + in_whole_bursts(settings.duration()) + paced;
+}
+
+void add_endpoints(PlannedParticipant& planned, bool sender) {
+  for (const std::uint32_t topic : {0, 1}) {
+    v1::Endpoint& endpoint = *planned.participant.add_endpoints();
+    endpoint.set_topic(topic);
+    endpoint.set_writer(sender == (topic == 0));
+    endpoint.set_matches_expected(1);
+  }
+}
+
+}  // namespace
+
+bool is_udp(v1::Transport transport) {
+  return transport == v1::TRANSPORT_UNSPECIFIED || transport == v1::TRANSPORT_UDP4 ||
+         transport == v1::TRANSPORT_UDP6;
+}
+
+void complete_exchange(PointRequest& request, std::size_t lab_hosts) {
+  v1::Settings& settings = request.settings;
+  if (!settings.has_hosts()) {
+    settings.set_hosts(needs_one_host(settings.transport()) || lab_hosts < 2 ? 1 : 2);
+  } else if (settings.hosts() > 2) {
+    throw bad_input(request.origin("hosts"),
+                    fmt::format("hosts: the {} test has one sender and one receiver, and cannot use {} hosts",
+                                spelling(settings.test()), settings.hosts()),
+                    "use 1 or 2");
+  }
+  if (!settings.has_duration() && !settings.has_sample_count()) {
+    settings.set_duration(20);
+  }
+  const double planned = planned_seconds(settings);
+  if (!request.origins.contains("timeout")) {
+    settings.set_timeout(planned > settings.timeout() / 2 ? planned + settings.timeout()
+                                                          : settings.timeout());
+  } else if (settings.timeout() <= planned) {
+    throw bad_input(request.origin("timeout"),
+                    fmt::format("timeout: {} s would end every run, since warming up and measuring take {} s",
+                                format_number(settings.timeout()), format_number(planned)),
+                    "raise it, or leave it out");
+  }
+}
+
+std::string why_no_exchange(const v1::Settings& settings, const v1::Configuration& configuration) {
+  const std::string transport = "the transport " + spelling(settings.transport());
+  if (needs_one_host(settings.transport()) && settings.hosts() > 1) {
+    return transport + " works within one host, so it needs `hosts: 1`";
+  }
+  if (!is_udp(settings.transport()) && settings.loss() > 0) {
+    return "`loss` drops UDP datagrams, and " + transport + " has none";
+  }
+  if (!is_udp(settings.transport()) && configuration.protection() != v1::PROTECTION_NONE) {
+    return "a pre-shared key protects UDP datagrams, and " + transport + " has none";
+  }
+  if (settings.transport() == v1::TRANSPORT_INTRAPROCESS && configuration.secure()) {
+    return "samples that stay in one process bypass DDS Security";
+  }
+  return {};
+}
+
+v1::Exchange exchange_qos(const v1::Settings& settings) {
+  v1::Exchange exchange;
+  exchange.set_echo(settings.test() == v1::TEST_LATENCY);
+  exchange.set_sample_size(settings.sample_size());
+  exchange.set_reliable(settings.reliability() == v1::RELIABILITY_RELIABLE);
+  exchange.set_depth(settings.history());
+  exchange.set_instances(settings.instances());
+  exchange.set_batch(settings.batch() / settings.sample_size() >= 2 ? settings.batch() : 0);
+  return exchange;
+}
+
+v1::Exchange exchange_of(const v1::Settings& settings) {
+  v1::Exchange exchange = exchange_qos(settings);
+  exchange.set_burst(settings.burst());
+  exchange.set_burst_interval_ns(to_duration(settings.burst_interval()).count());
+  exchange.set_warmup_ns(to_duration(settings.warmup()).count());
+  exchange.set_duration_ns(to_duration(settings.duration()).count());
+  exchange.set_sample_count(settings.sample_count());
+  exchange.set_pin_cpu(settings.pin_cpu());
+  exchange.set_verify(settings.verify());
+  return exchange;
+}
+
+void label_batches(v1::Point& point, const v1::Resolution& resolution) {
+  if (point.settings().batch() == 0) {
+    return;
+  }
+  if (exchange_qos(point.settings()).batch() == 0) {
+    point.add_overrides("a batch has no room for two samples, so each is sent on its own");
+  } else if (resolution.packs_batches()) {
+    point.set_batched_by("application");
+    point.add_overrides(
+        point.library().vendor() +
+        " has no batching: the application packs each batch into one DDS sample, of one instance");
+  } else {
+    point.set_batched_by("library");
+  }
+}
+
+Plan make_exchange_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
+                        std::uint32_t domain_id) {
+  Plan plan{.hosts = settings.hosts(), .matches = 4};
+  if (settings.transport() == v1::TRANSPORT_INTRAPROCESS) {
+    plan.participants = {{.role = v1::ROLE_BOTH}};
+  } else {
+    plan.participants = {{.role = v1::ROLE_WRITER}, {.host = plan.hosts - 1, .role = v1::ROLE_READER}};
+  }
+  add_endpoints(plan.participants.front(), true);
+  add_endpoints(plan.participants.back(), false);
+
+  v1::Domain& domain = plan.domains.emplace_back();
+  domain.set_id(domain_id);
+  // The usual spacing would put a high domain's ports among the ephemeral ones.
+  domain.set_port_gain(domain_id <= 100 ? port::usual_domain_gain
+                                        : port::unicast_offset + (2 * port::participant_gain));
+  domain.set_participants(static_cast<std::uint32_t>(plan.participants.size()));
+  for (const v1::Host& host : hosts.first(plan.hosts)) {
+    v1::Domain::Peer& peer = *domain.add_peers();
+    peer.set_address(address_of(host, settings.transport()));
+    peer.set_participants(domain.participants() / plan.hosts);
+  }
+  for (std::uint32_t index = 0; index < domain.participants(); ++index) {
+    v1::Participant& participant = plan.participants[index].participant;
+    participant.set_index(index);
+    participant.set_domain(domain_id);
+    participant.set_id(plan.hosts == 1 ? index : 0);
+    participant.set_peers_expected(domain.participants() - 1);
+  }
+  return plan;
+}
+
+std::array<std::uint64_t, 2> exchange_memory(const v1::Settings& settings) {
+  // Beside the histories: the library, 1 KiB for each instance, and the samples in buffers and windows.
+  const std::uint64_t size = std::max(settings.sample_size(), settings.batch());
+  const std::uint64_t instances = std::max(1U, settings.instances());
+  const std::uint64_t fixed = (std::uint64_t{48} << 20U) + (1024 * instances) + (24 * size);
+  // A writer's history must be able to hold `history` samples of each instance, and at least one.
+  const std::uint64_t history = instances * std::max(1U, settings.history()) * size;
+  return {fixed + history, fixed + (settings.test() == v1::TEST_LATENCY ? history : 0)};
+}
+
+void check_exchange_limits(const v1::Settings& settings, std::span<const v1::Host> hosts) {
+  const auto [sender, receiver] = exchange_memory(settings);
+  std::map<std::string, std::uint64_t> needs{{hosts[0].machine(), sender}};
+  needs[hosts[settings.hosts() - 1].machine()] += receiver;
+  for (const v1::Host& host : hosts.first(settings.hosts())) {
+    if (needs[host.machine()] > host.memory_available_bytes()) {
+      throw bad_input(fmt::format("sample_size: samples of {}, with instances: {} and history: {}, may need "
+                                  "{} of memory on the machine of {}, and it has {} available",
+                                  format_bytes(settings.sample_size()), settings.instances(),
+                                  to_text(value_of(settings, find_key("history"))),
+                                  format_bytes(static_cast<double>(needs[host.machine()])), host.name(),
+                                  format_bytes(static_cast<double>(host.memory_available_bytes()))),
+                      "use `cases` to pair the large samples with fewer instances");
+    }
+  }
+}
+
+}  // namespace discobench

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "testapp/core/tracker.hpp"
+#include "testapp/cyclonedds/entities.hpp"
+#include "testapp/exchange/channel.hpp"
+
+namespace discobench::cyclonedds {
+
+/// Creates the endpoints of a latency or throughput test. They last as long as the process.
+void open_exchange(dds_entity_t participant, const v1::Assignment& assignment, Tracker& tracker,
+                   exchange::Channel& channel);
+
+}  // namespace discobench::cyclonedds

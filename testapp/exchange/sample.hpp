@@ -1,0 +1,73 @@
+// What travels in a latency or throughput test, whatever the library.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "proto/participant.pb.h"
+
+namespace discobench::exchange {
+
+/// In the order in which a run sends them. Markers are repeated until the receiver sends them back.
+enum class Kind : std::uint8_t {
+  hello = 1,  // Marker: both ways work
+  prime,      // An empty sample for each instance, so that none is created while it is timed
+  primed,     // Marker: `loss` begins
+  warmup,
+  begin,  // Marker
+  measured,
+  close,  // Marker, whose number is how many were measured
+};
+
+constexpr bool is_marker(Kind kind) {
+  return kind != Kind::prime && kind != Kind::warmup && kind != Kind::measured;
+}
+
+/// The stamp, the instance and the payload's length, in CDR.
+inline constexpr std::uint32_t header_size = 16;
+
+struct Sample {
+  std::uint64_t stamp = 0;  // Its kind in the top byte, and its number
+  std::uint32_t instance = 0;
+  std::span<const std::uint8_t> payload;
+
+  static constexpr Sample empty(Kind kind, std::uint64_t number, std::uint32_t instance = 0) {
+    return {std::uint64_t{static_cast<std::uint8_t>(kind)} << 56U | number, instance};
+  }
+  [[nodiscard]] constexpr Kind kind() const { return static_cast<Kind>(stamp >> 56U); }
+  [[nodiscard]] constexpr std::uint64_t number() const { return stamp << 8U >> 8U; }
+};
+
+/// How many samples make a batch; 1 without batches.
+inline std::uint32_t samples_per_batch(const v1::Exchange& exchange) {
+  return std::max(1U, exchange.batch() / exchange.sample_size());
+}
+
+/// Makes samples and checks them. If the application packs batches, one Sample holds several.
+class Format {
+ public:
+  Format(const v1::Exchange& exchange, bool packed);
+
+  /// Room for the largest payload, with its pages in memory.
+  [[nodiscard]] std::vector<std::uint8_t> make_buffer() const;
+  /// Its payload is in `buffer`, which came from `make_buffer`.
+  Sample make(Kind kind, std::uint64_t number, std::uint32_t count, std::span<std::uint8_t> buffer) const;
+  /// How many samples it holds; 0 if it is not what `make` made.
+  [[nodiscard]] std::uint32_t check(const Sample& sample) const;
+
+  /// How many samples a Sample can hold.
+  [[nodiscard]] std::uint32_t capacity() const { return capacity_; }
+
+ private:
+  [[nodiscard]] std::uint32_t instance_of(std::uint64_t number) const {
+    return instances_ > 1 ? static_cast<std::uint32_t>(number % instances_) : 0;
+  }
+
+  std::uint32_t size_;
+  std::uint32_t instances_;
+  std::uint32_t capacity_;
+  bool verify_;
+};
+
+}  // namespace discobench::exchange

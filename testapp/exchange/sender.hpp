@@ -1,0 +1,47 @@
+#pragma once
+
+#include "testapp/exchange/side.hpp"
+
+namespace discobench::exchange {
+
+/// Takes the receiver through a run's phases. A subclass sends the samples.
+class Sender : public Side {
+ public:
+  using Side::Side;
+
+  void run() final;
+  void deliver(const Sample& sample, bool first) final;
+  void drained() final;
+
+ protected:
+  /// It ends at whichever of the two comes first.
+  struct Phase {
+    Kind kind = Kind::prime;
+    std::uint64_t samples = ~std::uint64_t{0};
+    Clock::time_point end = Clock::time_point::max();
+  };
+
+  /// Gives how many samples it sent.
+  virtual std::uint64_t send(const Phase& phase) = 0;
+  virtual void on_echo(const Sample& /*sample*/, bool /*first*/) {}
+  /// The receiver has closed its count.
+  virtual void conclude() {}
+
+  /// The round trip of a marker.
+  [[nodiscard]] Clock::duration marker_delay() const { return marker_delay_; }
+
+ private:
+  void exchange_marker(Kind kind, std::uint64_t number = 0);
+
+  Kind marker_{};                 // The latest that has come back
+  std::atomic<Kind> answered_{};  // The same, once all that came with it is counted
+  Wakeup answer_;
+  Clock::duration marker_delay_{};
+};
+
+/// Latency: one sample in flight, and the next when it has come back.
+std::unique_ptr<Sender> make_pinger(Setup setup, ExchangeCounters& counters);
+/// Throughput: bursts of samples.
+std::unique_ptr<Sender> make_streamer(Setup setup, ExchangeCounters& counters);
+
+}  // namespace discobench::exchange

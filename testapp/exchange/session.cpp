@@ -1,0 +1,71 @@
+#include "testapp/exchange/session.hpp"
+
+#include <sched.h>
+#include <sys/prctl.h>
+
+#include <thread>
+
+#include "common/descriptor.hpp"
+
+namespace discobench::exchange {
+namespace {
+
+/// From the last core backwards: the first ones get most interrupts.
+void pin_to_core(std::uint32_t place) {
+  cpu_set_t cores;
+  checked(sched_getaffinity(0, sizeof cores, &cores), "find the allowed cores");
+  place %= CPU_COUNT(&cores);
+  int core = CPU_SETSIZE - 1;
+  while (!CPU_ISSET(core, &cores) || place-- > 0) {
+    --core;
+  }
+  CPU_ZERO(&cores);
+  CPU_SET(core, &cores);
+  checked(sched_setaffinity(0, sizeof cores, &cores), "pin the participant to a core");
+}
+
+}  // namespace
+
+Session::Session(const v1::Assignment& assignment, bool packs_batches, Counters& counters, Tap& tap)
+    : counters_(counters) {
+  const v1::Configuration& configuration = assignment.configuration();
+  const Setup setup{configuration.exchange(), packs_batches,
+                    configuration.tuning().transport() == v1::TRANSPORT_INTRAPROCESS, [&assignment, &tap] {
+                      tap.count_only();
+                      tap.begin_loss(assignment.conditions(), assignment.participant().index());
+                    }};
+  if (setup.exchange.pin_cpu()) {
+    pin_to_core(assignment.participant().index());
+  }
+  for (const v1::Endpoint& endpoint : assignment.participant().endpoints()) {
+    if (endpoint.topic() == outward_topic && endpoint.writer()) {
+      sender_ = (setup.exchange.echo() ? make_pinger : make_streamer)(setup, counters.sender);
+    } else if (endpoint.topic() == outward_topic) {
+      receiver_ = std::make_unique<Receiver>(setup, counters.receiver);
+    }
+  }
+}
+
+Inlet& Session::inlet(std::uint32_t topic) {
+  return topic == outward_topic ? *receiver_ : *sender_;
+}
+
+void Session::attach(std::uint32_t topic, std::unique_ptr<Outlet> outlet) {
+  (topic == outward_topic ? sender_ : receiver_)->attach(std::move(outlet));
+}
+
+void Session::start() {
+  for (Side* side : {receiver_.get(), sender_.get()}) {
+    if (side != nullptr) {
+      std::thread([this, side] {
+        prctl(PR_SET_TIMERSLACK, 1);  // Bursts start on time, not up to 50 us late
+        while (counters_.complete_ns == 0) {
+          std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        }
+        side->run();
+      }).detach();
+    }
+  }
+}
+
+}  // namespace discobench::exchange

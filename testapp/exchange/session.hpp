@@ -1,0 +1,27 @@
+#pragma once
+
+#include "testapp/exchange/receiver.hpp"
+#include "testapp/exchange/sender.hpp"
+#include "testapp/tap/tap.hpp"
+
+namespace discobench::exchange {
+
+/// One process's part in a latency or throughput test: the sender, the receiver, or both.
+class Session final : public Channel {
+ public:
+  /// Make it before the library starts its threads, which inherit `pin_cpu` from this one.
+  Session(const v1::Assignment& assignment, bool packs_batches, Counters& counters, Tap& tap);
+
+  Inlet& inlet(std::uint32_t topic) override;
+  void attach(std::uint32_t topic, std::unique_ptr<Outlet> outlet) override;
+
+  /// Once the participant is enabled. Each side gets a thread, which waits for the matches.
+  void start();
+
+ private:
+  const Counters& counters_;
+  std::unique_ptr<Side> sender_;
+  std::unique_ptr<Side> receiver_;
+};
+
+}  // namespace discobench::exchange
