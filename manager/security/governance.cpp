@@ -76,11 +76,24 @@ class Mender {
     return child;
   }
 
+  /// Of an element that may hold nothing but text.
+  [[nodiscard]] std::string value_in(pugi::xml_node element) const {
+    if (const std::vector<pugi::xml_node> all = elements_of(element); all.size() > 1) {
+      throw bad_input(file_.origin(all[1]), "unknown element " + tag(all[1]) + " in " + tag(element),
+                      "remove it");
+    }
+    if (text_of(element).empty()) {
+      throw bad_input(file_.origin(element), tag(element) + " is empty",
+                      "give it a value; governance/ has examples");
+    }
+    return text_of(element);
+  }
+
   /// Copies an element that holds one of `choices`, and gives that choice.
   std::string copy_choice(pugi::xml_node from, pugi::xml_node to, const std::string& name,
                           const Names& choices) {
     const pugi::xml_node element = required(from, name);
-    const std::string written = text_of(element);
+    const std::string written = value_in(element);
     const bool flag = choices.front() == "true";
     const std::string word =
         flag && (written == "1" || written == "0") ? choices[written == "1" ? 0 : 1] : written;
@@ -97,7 +110,7 @@ class Mender {
   }
 
   [[nodiscard]] std::uint32_t domain_id(pugi::xml_node element) const {
-    const std::string text = text_of(element);
+    const std::string text = value_in(element);
     std::uint32_t id = 0;
     const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), id);
     if (problem != std::errc{} || end != text.data() + text.size()) {
@@ -176,7 +189,7 @@ class Mender {
     Names known{"topic_expression", "metadata_protection_kind", "data_protection_kind"};
     known.insert(known.end(), switches.begin(), switches.end());
     check_children(from, known, false);
-    result_.topic_expressions.push_back(text_of(required(from, "topic_expression")));
+    result_.topic_expressions.push_back(value_in(required(from, "topic_expression")));
     to.append_child("topic_expression").text() = result_.topic_expressions.back().c_str();
     if (from.child("enable_liveliness_protection").empty()) {
       mend(from, "the missing <enable_liveliness_protection> was taken as false");
