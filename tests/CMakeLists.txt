@@ -6,5 +6,6 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit-tests ${sources})
 set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_options(unit-tests PRIVATE -O0) # They compile twice as fast
+target_compile_definitions(unit-tests PRIVATE DISCOBENCH_UNIT_TESTS="${CMAKE_CURRENT_SOURCE_DIR}/unit")
 target_link_libraries(unit-tests PRIVATE
   discobench_agent discobench_manager discobench_wire GTest::gmock_main rapidcheck SQLite::SQLite3)

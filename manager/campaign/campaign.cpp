@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <optional>
 
 #include "common/text.hpp"
 #include "common/units.hpp"
+#include "manager/campaign/goals.hpp"
 #include "manager/campaign/yaml.hpp"
 
 namespace discobench {
@@ -105,6 +107,18 @@ std::vector<std::string> bare_list(const Field* key, const std::string& text) {
   return ambiguous ? std::vector{text} : parts;
 }
 
+/// Whether a list's item looks like the end of a number: in [500, 2,000], in [2,500, 3,500] and in [0,5,
+/// 1,5].
+bool continues_a_number(const Field* key, const YamlNode& list, const YamlNode& item) {
+  if (!is_numeric(key) || (item.text.size() == 3 && item.text[0] == '0' && item.text[1] != '.')) {
+    return is_numeric(key);
+  }
+  const bool whole = key->cpp_type() == Field::CPPTYPE_UINT32 && rules_of(key).unit() == v1::Key::PLAIN;
+  return item.after_bare_comma && (!whole || item.text.size() == 3) &&
+         !std::all_of(list.children.begin() + 1, list.children.end(),
+                      std::mem_fn(&YamlNode::after_bare_comma));
+}
+
 void add_choices(const Field* key, const YamlNode& node, bool in_list, std::vector<Choice>& choices) {
   if (node.kind == Kind::scalar) {
     for (const std::string& text : in_list ? std::vector{node.text} : bare_list(key, node.text)) {
@@ -121,12 +135,11 @@ void add_choices(const Field* key, const YamlNode& node, bool in_list, std::vect
     throw bad_input(node.origin, key->name() + ": the list is empty", "give a value, or leave the key out");
   } else {
     for (const YamlNode& item : node.children) {
-      if (in_list ||
-          (is_numeric(key) && item.text.size() == 3 && item.text[0] == '0' && item.text[1] != '.')) {
+      if (in_list || continues_a_number(key, node, item)) {
         throw bad_input(item.origin,
                         key->name() + (in_list ? ": a list cannot hold a list"
                                                : ": a comma splits a number in this list"),
-                        "write it as [500, 1000]");
+                        "write it as [0.5, 500, 1000], with a space after each comma");
       }
       add_choices(key, item, true, choices);
     }
@@ -141,7 +154,7 @@ const Field* known_key(const std::string& name, const Origin& origin) {
     return key;
   }
   std::vector<std::string> names = key_names();
-  names.emplace_back("cases");
+  names.insert(names.end(), {"cases", "search", "thresholds"});
   throw bad_input(
       origin, "unknown key " + quote(name),
       name.find(':') != std::string::npos ? "put a space after the colon" : suggestion(name, names));
@@ -179,22 +192,18 @@ Layer read_layer(const YamlNode& map, bool is_case) {
       }
       continue;
     }
-    const Field* key = known_key(entry.key, origin);
-    if (is_case && rules_of(key).scope() == v1::Key::CAMPAIGN) {
-      throw bad_input(origin, key->name() + ": this key is the same for the whole campaign",
-                      "move it out of `cases`");
+    const Field* key = is_goal(entry.key) ? nullptr : known_key(entry.key, origin);
+    if (is_case && (key == nullptr || rules_of(key).scope() == v1::Key::CAMPAIGN)) {
+      throw bad_input(
+          origin,
+          (key == nullptr ? fold(entry.key) : key->name()) + ": this key is the same for the whole campaign",
+          "move it out of `cases`");
     }
-    add_key(layer, key, entry, origin);
+    if (key != nullptr) {
+      add_key(layer, key, entry, origin);
+    }
   }
   return layer;
-}
-
-YamlNode without_lines(YamlNode node) {
-  node.origin.line = node.key_line = 0;
-  for (YamlNode& child : node.children) {
-    child = without_lines(std::move(child));
-  }
-  return node;
 }
 
 Layer read_sets(const std::vector<std::string>& sets) {
@@ -205,13 +214,14 @@ Layer read_sets(const std::vector<std::string>& sets) {
     if (equals == std::string::npos) {
       throw bad_input(origin, "this is not KEY=VALUE", "write it as --set participants=20");
     }
+    if (is_goal(set.substr(0, equals))) {
+      continue;
+    }
     const Field* key = known_key(set.substr(0, equals), origin);
-    const std::string text(trim(set.substr(equals + 1)));
-    // The shell has done the quoting, so only a list or a range is YAML.
-    const bool structured = key->name() != "name" && (text.starts_with('[') || text.starts_with('{'));
+    const std::string text = set.substr(equals + 1);
     add_key(
         layer, key,
-        structured ? without_lines(parse_yaml(text, origin.source)) : YamlNode{Kind::scalar, origin, text},
+        key->name() == "name" ? YamlNode{Kind::scalar, origin, text} : parse_flag_value(text, origin.source),
         origin);
   }
   return layer;
@@ -258,6 +268,34 @@ v1::Test keep_to_test(Layer& layer, PointRequest& defaults) {
     }
   }
   return test;
+}
+
+/// The keys of one case, with the sizes that a search tries. Its range stands where it was given, so a case
+/// or --set can narrow the file's.
+Layer merge(const Layer& base, const Layer& own, const Layer& flags,
+            const std::optional<SearchRequest>& search) {
+  Layer layer = overlay(overlay(base, own), flags);
+  if (!search) {
+    return layer;
+  }
+  if (const auto test = layer.find(place_of("test"));
+      test != layer.end() && is_exchange(test->second.front().value.test())) {
+    throw bad_input(search->origin, "search: only a discovery test can be searched", "leave it out");
+  }
+  const Field* key = find_key(layer.contains(place_of("topology")) ? "robots" : "participants");
+  const int place = key->index();
+  if (search->range.children.empty() && layer.contains(place)) {
+    return layer;
+  }
+  if ((search->range_from_flag ? flags : base).contains(place)) {
+    throw bad_input(search->origin, "search: both its range and `" + key->name() + "` give the sizes",
+                    "keep one");
+  }
+  if (search->range_from_flag || (!own.contains(place) && !flags.contains(place))) {
+    layer[place].clear();
+    add_range(key, search->range_of(key), layer[place]);
+  }
+  return layer;
 }
 
 /// Appends the product of a layer's axes. The participant count or the sample size varies fastest, so
@@ -327,13 +365,19 @@ std::vector<PointRequest> expand_campaign(const std::string& text, const std::fi
   const Layer from_flags = read_sets(sets);
 
   std::vector<PointRequest> points;
+  const std::optional<SearchRequest> search = read_search(root, sets);
   if (const YamlNode* cases = find_cases(root)) {
     for (const YamlNode& one : cases->children) {
-      add_product(overlay(overlay(base, read_layer(one, true)), from_flags), defaults, points);
+      add_product(merge(base, read_layer(one, true), from_flags, search), defaults, points);
     }
   } else {
-    add_product(overlay(base, from_flags), defaults, points);
+    add_product(merge(base, {}, from_flags, search), defaults, points);
   }
+  set_goals(points, search, read_thresholds(root, sets, points.front().settings, search.has_value()));
+  if (search) {
+    return points;  // It runs only a few of them
+  }
+
   std::size_t runs = 0;
   for (const PointRequest& point : points) {
     if ((runs += point.settings.repetitions()) > max_runs) {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,12 +16,19 @@ namespace discobench {
 inline constexpr std::size_t max_points = 10'000;
 inline constexpr std::size_t max_runs = 100'000;
 
+/// What is asked of the whole campaign.
+struct Goals {
+  std::optional<v1::Search> search;
+  std::vector<v1::Threshold> thresholds;
+};
+
 /// A point as the user asked for it, with the defaults that the schema gives.
 struct PointRequest {
   v1::Settings settings;
   std::map<std::string, Origin> origins;  // By key, for those that the user gave
   std::filesystem::path campaign_file;
-  std::vector<std::string> left_out;  // The keys that the user gave, but that do not apply to the test
+  std::shared_ptr<const Goals> goals;  // The same for all points
+  std::vector<std::string> left_out;   // The keys that the user gave, but that do not apply to the test
 
   /// Where a key was given; the campaign file if it was not.
   [[nodiscard]] Origin origin(const std::string& key) const;

@@ -12,6 +12,8 @@ namespace {
 
 using Kind = YamlNode::Kind;
 
+constexpr const char* search_form = "write it as {budget: 10s, from: 25, to: 1000, step: 25}";
+
 Origin key_origin(const YamlNode& entry) {
   return {entry.origin.source, entry.key_line};
 }
@@ -70,6 +72,24 @@ double parse_budget(const YamlNode& node) {
   }
 }
 
+void fit_to_search(PointRequest& point, double budget_s) {
+  v1::Settings& settings = point.settings;
+  if (settings.stop_after() > 0) {
+    throw bad_input(point.origin("stop_after"), "stop_after: a search decides for itself when to stop",
+                    "leave it out, or set it to `never`");
+  }
+  const double real_budget_s = budget_s * std::max(1.0, settings.slowdown());
+  if (!point.origins.contains("timeout")) {
+    settings.set_timeout(std::min(2 * real_budget_s, rules_of(find_key("timeout")).max()));
+  }
+  if (settings.timeout() < real_budget_s) {
+    throw bad_input(point.origin("timeout"),
+                    "timeout: it would end runs that are still within the search's budget, " +
+                        format_number(real_budget_s) + " s of real time",
+                    "leave it out, for twice the budget");
+  }
+}
+
 /// In the unit that the column's name implies, which a plain number is in already.
 double parse_limit(const std::string& column, std::string_view text) {
   const std::vector<std::string> words = split(column, '_');
@@ -88,13 +108,16 @@ double parse_limit(const std::string& column, std::string_view text) {
   if (has("us") && text.find_last_of("0123456789.") + 1 < text.size()) {
     return parse_number(format_number(parse_seconds(text) * 1e6));  // Formatting rounds 100 us to 100
   }
-  return has("percent") ? parse_percent(text) : has("s") && !has("per") ? parse_seconds(text) : parse_number(text);
+  return has("percent")            ? parse_percent(text)
+         : has("s") && !has("per") ? parse_seconds(text)
+                                   : parse_number(text);
 }
 
 /// For these, a plain limit is more likely meant as a floor than as a ceiling.
 bool more_is_better(const std::string& column, v1::Test test) {
-  return column == "runs" || column == "runs_complete" || column == "holds_up_to" || column == "largest_holding" ||
-         column == "smallest_failing" || std::ranges::any_of(metrics(test), [&](const Metric& metric) {
+  return column == "runs" || column == "runs_complete" || column == "holds_up_to" ||
+         column == "largest_holding" || column == "smallest_failing" ||
+         std::ranges::any_of(metrics(test), [&](const Metric& metric) {
            return metric.higher_is_better && metric.name == column;
          });
 }
@@ -107,7 +130,8 @@ void set_limits(v1::Threshold& threshold, const YamlNode& entry, v1::Test test) 
       threshold.set_min(parse_limit(column, text.substr(2)));
     } else if (text.starts_with("<=")) {
       threshold.set_max(parse_limit(column, text.substr(2)));
-    } else if (text.starts_with('<') || text.starts_with('>') || text.empty() || more_is_better(column, test)) {
+    } else if (text.starts_with('<') || text.starts_with('>') || text.empty() ||
+               more_is_better(column, test)) {
       throw bad_input("say which kind of limit this is", "write it as {min: VALUE} or {max: VALUE}");
     } else {
       threshold.set_max(parse_limit(column, text));
@@ -124,7 +148,8 @@ void set_limits(v1::Threshold& threshold, const YamlNode& entry, v1::Test test) 
                       "write it as {max: VALUE}, with a space after the colon");
     }
   }
-  if (entry.children.empty() || (threshold.has_min() && threshold.has_max() && threshold.min() > threshold.max())) {
+  if (entry.children.empty() ||
+      (threshold.has_min() && threshold.has_max() && threshold.min() > threshold.max())) {
     throw bad_input("no figure could meet this threshold", "give a `max`, or a `min` that is no larger");
   }
 }
@@ -134,7 +159,8 @@ std::string column_named(const YamlNode& entry, const std::vector<std::string>& 
   if (const auto found = find(entry.key); found != columns.end()) {
     return *found;
   }
-  const std::string near = find(entry.key + "_max") != columns.end() ? *find(entry.key + "_max") : nearest(entry.key, columns);
+  const std::string near =
+      find(entry.key + "_max") != columns.end() ? *find(entry.key + "_max") : nearest(entry.key, columns);
   throw bad_input(key_origin(entry), "thresholds: " + quote(entry.key) + " is no figure of this campaign",
                   near.empty() ? "name a column of `export --per point` or `--per series`"
                                : "did you mean " + quote(near) + "?");
@@ -147,8 +173,22 @@ bool is_goal(std::string_view key) {
   return name == "search" || name == "thresholds";
 }
 
+YamlNode SearchRequest::range_of(const Field* key) const {
+  const auto part = [&](const char* name) { return std::ranges::find(range.children, name, &YamlNode::key); };
+  if (part("to") == range.children.end()) {
+    throw bad_input(origin, "search: the largest size to try is missing", search_form);
+  }
+  YamlNode whole = range;
+  if (part("from") == range.children.end()) {
+    const bool stepped = part("step") != range.children.end() && trim(part("step")->text) != "1";
+    whole.children.push_back(stepped ? *part("step")
+                                     : YamlNode{Kind::scalar, origin, format_number(rules_of(key).min())});
+    whole.children.back().key = "from";
+  }
+  return whole;
+}
+
 std::optional<SearchRequest> read_search(const YamlNode& root, const std::vector<std::string>& sets) {
-  constexpr const char* form = "write it as {budget: 10s, from: 25, to: 1000, step: 25}";
   std::optional<SearchRequest> search;
   std::vector<YamlNode> parts;
   for (const YamlNode& statement : statements_of("search", root, sets)) {
@@ -162,12 +202,13 @@ std::optional<SearchRequest> read_search(const YamlNode& root, const std::vector
         throw bad_input(statement.kind == Kind::map ? key_origin(part) : search->origin,
                         statement.kind == Kind::map ? "search: it has no part " + quote(part.key)
                                                     : "search: this cannot be a list",
-                        std::string(form) + ", with a space after each colon");
+                        std::string(search_form) + ", with a space after each colon");
       }
       put(parts, part, name);
     }
   }
-  for (const YamlNode& part : parts) { if (part.key == "budget") {
+  for (const YamlNode& part : parts) {
+    if (part.key == "budget") {
       search->budget_s = parse_budget(part);
     } else {
       search->range.origin = part.origin;
@@ -176,7 +217,7 @@ std::optional<SearchRequest> read_search(const YamlNode& root, const std::vector
     }
   }
   if (search && search->budget_s == 0) {
-    throw bad_input(search->origin, "search: the budget is missing", form);
+    throw bad_input(search->origin, "search: the budget is missing", search_form);
   }
   return search;
 }
@@ -192,15 +233,32 @@ std::vector<v1::Threshold> read_thresholds(const YamlNode& root, const std::vect
     const std::vector<std::string> columns = threshold_columns(settings, search);
     for (const YamlNode& entry : statement.children) {
       put(entries, entry, column_named(entry, columns));
-}}
-std::vector<v1::Threshold> thresholds;
-for (const YamlNode& entry : entries) {
-thresholds.emplace_back().set_column(entry.key);
-try { set_limits(thresholds.back(), entry, settings.test());
-} catch (const Error& error) {
-throw bad_input(key_origin(entry), "thresholds: " + entry.key + ": " + error.what(), error.hint());
-}}
-return thresholds;
+    }
+  }
+  std::vector<v1::Threshold> thresholds;
+  for (const YamlNode& entry : entries) {
+    thresholds.emplace_back().set_column(entry.key);
+    try {
+      set_limits(thresholds.back(), entry, settings.test());
+    } catch (const Error& error) {
+      throw bad_input(key_origin(entry), "thresholds: " + entry.key + ": " + error.what(), error.hint());
+    }
+  }
+  return thresholds;
+}
+
+void set_goals(std::vector<PointRequest>& points, const std::optional<SearchRequest>& search,
+               std::vector<v1::Threshold> thresholds) {
+  auto goals = std::make_shared<Goals>(Goals{std::nullopt, std::move(thresholds)});
+  if (search) {
+    goals->search.emplace().set_budget_s(search->budget_s);
+  }
+  for (PointRequest& point : points) {
+    point.goals = goals;
+    if (search) {
+      fit_to_search(point, search->budget_s);
+    }
+  }
 }
 
 }  // namespace discobench

@@ -40,6 +40,10 @@ void check_unchanged(const v1::Campaign& stored, const v1::Campaign& now) {
   require_same("the lab", stored.lab(), now.lab());
   require_same("the list of hosts", hosts_of(stored), hosts_of(now));
   require_same("the version of discobench", stored.version(), now.version());
+  const auto budget = [](const v1::Campaign& one) {
+    return one.has_search() ? to_text(one.search().budget_s()) + "s" : "none";
+  };
+  require_same("the search's budget", budget(stored), budget(now));
   require_same("the number of points", std::to_string(stored.points_size()),
                std::to_string(now.points_size()));
   for (int index = 0; index < now.points_size(); ++index) {

@@ -23,7 +23,9 @@ using Kind = YamlNode::Kind;
 
 class TreeBuilder final : public YAML::EventHandler {
  public:
-  explicit TreeBuilder(std::string source) : source_(std::move(source)) { root_.origin = {source_}; }
+  TreeBuilder(std::string_view text, std::string source) : text_(text), source_(std::move(source)) {
+    root_.origin = {source_};
+  }
 
   YamlNode take() { return std::move(root_); }
 
@@ -38,6 +40,7 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                 const std::string& value) override {
     YamlNode node{Kind::scalar, at(mark), value};
+    node.after_bare_comma = mark.pos > 0 && mark.pos <= std::ssize(text_) && text_[mark.pos - 1] == ',';
     spend(node);
     finish(std::move(node), anchor);
   }
@@ -179,6 +182,7 @@ class TreeBuilder final : public YAML::EventHandler {
     map.node.children.push_back(std::move(value));
   }
 
+  std::string_view text_;
   std::string source_;
   YamlNode root_;
   std::vector<Open> open_;
@@ -190,10 +194,13 @@ class TreeBuilder final : public YAML::EventHandler {
 };
 
 /// Undoes what word processors, web pages and editors do to YAML: unbreakable spaces, curly quotes
-/// around a value, and tabs in the indentation.
+/// around a value, tabs in the indentation, and the fence of a Markdown code block.
 std::string as_meant(const std::string& text) {
   std::vector<std::string> lines = split(replace_all(replace_all(text, "\u00a0", " "), "\u202f", " "), '\n');
   for (std::string& line : lines) {
+    if (line.starts_with("```")) {
+      line.clear();
+    }
     const std::size_t indent = std::min(line.find_first_not_of(" \t"), line.size());
     line = replace_all(line.substr(0, indent), "\t", "    ") + line.substr(indent);
     if (line.find_first_of("\"'") == std::string::npos) {
@@ -211,11 +218,20 @@ std::string as_meant(const std::string& text) {
   return join(lines, "\n");
 }
 
+YamlNode without_lines(YamlNode node) {
+  node.origin.line = node.key_line = 0;
+  for (YamlNode& child : node.children) {
+    child = without_lines(std::move(child));
+  }
+  return node;
+}
+
 }  // namespace
 
 YamlNode parse_yaml(const std::string& text, const std::string& source) {
-  std::istringstream stream(as_meant(text));
-  TreeBuilder builder(source);
+  const std::string meant = as_meant(text);
+  std::istringstream stream(meant);
+  TreeBuilder builder(meant, source);
   try {
     for (YAML::Parser parser(stream); parser.HandleNextDocument(builder);) {
     }
@@ -223,9 +239,17 @@ YamlNode parse_yaml(const std::string& text, const std::string& source) {
     throw bad_input(
         {source, static_cast<unsigned>(std::max(error.mark.line, 0) + 1)},
         "this is not valid YAML: " + error.msg,
-        "write `key: value`, with a space after the colon; check the indentation, brackets and quotes");
+        text.find("\n\t") != std::string::npos
+            ? "the file is indented with tabs, each taken as 4 spaces: use spaces only"
+            : "write `key: value`, with a space after the colon; check the indentation, brackets and quotes");
   }
   return builder.take();
+}
+
+YamlNode parse_flag_value(std::string_view text, const std::string& source) {
+  const std::string value(trim(text));
+  return value.starts_with('[') || value.starts_with('{') ? without_lines(parse_yaml(value, source))
+                                                          : YamlNode{Kind::scalar, {source}, value};
 }
 
 }  // namespace discobench

@@ -20,9 +20,14 @@ struct YamlNode {
   // Of a map's child. A map has no two children with one key, and its merge keys are resolved.
   std::string key;
   unsigned key_line = 0;
+  bool after_bare_comma = false;  // Of a scalar: no space is between them, as in 2,500
 };
 
 /// One document; an empty one is an empty scalar. Throws bad input at `source`.
 YamlNode parse_yaml(const std::string& text, const std::string& source);
+
+/// A value from the command line, where the shell has done the quoting: only a list or a map is YAML. Its
+/// nodes have no lines.
+YamlNode parse_flag_value(std::string_view text, const std::string& source);
 
 }  // namespace discobench

@@ -33,9 +33,13 @@ Choice choose(const std::string& flag, const std::string& word,
 }
 
 ExitStatus export_results(const Options& options) {
-  const Per per = choose<Per>(
-      "--per", options.per,
-      {{"point", Per::point}, {"run", Per::run}, {"host", Per::host}, {"participant", Per::participant}});
+  const Per per = choose<Per>("--per", options.per,
+                              {{"point", Per::point},
+                               {"run", Per::run},
+                               {"host", Per::host},
+                               {"participant", Per::participant},
+                               {"series", Per::series},
+                               {"threshold", Per::threshold}});
   const auto make_writer = choose<decltype(&csv_writer)>(
       "--format", options.format,
       {{"csv", csv_writer}, {"json", json_writer}, {"markdown", markdown_writer}, {"perftest", nullptr}});
@@ -62,7 +66,8 @@ Action declare(CLI::App& command) {
   auto options = std::make_shared<Options>();
   command.description("Print stored results as a table");
   command.add_option("DIR", options->folder, "The results folder")->required();
-  command.add_option("--per", options->per, "What a row is")->type_name("point|run|host|participant");
+  command.add_option("--per", options->per, "What a row is")
+      ->type_name("point|run|host|participant|series|threshold");
   command.add_option("--format", options->format, "The table's form")
       ->type_name("csv|json|markdown|perftest");
   command.add_option("--where", options->conditions, "Only the points with this value")

@@ -15,6 +15,9 @@
 #include "manager/plan/limits.hpp"
 #include "manager/run/sequence.hpp"
 #include "manager/terminal/overview.hpp"
+#include "monitor/answers/junit.hpp"
+#include "monitor/answers/series.hpp"
+#include "monitor/answers/thresholds.hpp"
 
 namespace discobench {
 namespace {
@@ -24,6 +27,7 @@ struct Options {
   LabOptions lab;
   std::string out;
   std::vector<std::string> sets;
+  std::string junit;
   bool resume = false;
   bool capture = false;
   Monitoring monitoring;
@@ -54,6 +58,11 @@ ResolvedCampaign resolve_on(const Lab& lab, const std::vector<PointRequest>& req
   for (const std::string& set : options.sets) {
     record.add_sets(printable(set));
   }
+  const Goals& goals = *requests.front().goals;
+  if (goals.search) {
+    *record.mutable_search() = *goals.search;
+  }
+  record.mutable_thresholds()->Assign(goals.thresholds.begin(), goals.thresholds.end());
   record.set_version(version());
   record.set_started_unix_s(unix_time());
   record.set_lab(lab.label);
@@ -61,15 +70,23 @@ ResolvedCampaign resolve_on(const Lab& lab, const std::vector<PointRequest>& req
   return campaign;
 }
 
-void check_fit(const ResolvedCampaign& campaign) {
+/// A search may never reach the sizes that do not fit, so it skips them, as long as a smaller one fits.
+void check_fit(ResolvedCampaign& campaign) {
   const std::vector<v1::Host> hosts(campaign.record.hosts().begin(), campaign.record.hosts().end());
-  for (const v1::Point& point : campaign.record.points()) {
-    try {
-      if (point.skipped().empty()) {
-        check_limits(point.settings(), campaign.setup(point.id()).footprint, hosts);
+  for (const Series& series : series_of(campaign.record)) {
+    for (const v1::Point* point : series.points) {
+      const PointSetup& setup = campaign.setup(point->id());
+      try {
+        if (point->skipped().empty()) {
+          check_limits(point->settings(), setup.footprint, hosts);
+        }
+      } catch (const Error& error) {
+        if (!campaign.record.has_search() || point == series.points.front()) {
+          throw bad_input(setup.participants_origin, error.what(), error.hint());
+        }
+        campaign.record.mutable_points(static_cast<int>(point->id()) - 1)
+            ->set_skipped("past what the lab's memory, threads or descriptors allow");
       }
-    } catch (const Error& error) {
-      throw bad_input(campaign.setup(point.id()).participants_origin, error.what(), error.hint());
     }
   }
 }
@@ -79,8 +96,14 @@ void announce(const v1::Campaign& record) {
   for (const v1::Point& point : record.points()) {
     runs += point.skipped().empty() ? point.settings().repetitions() : 0;
   }
-  spdlog::info("{}: {} of {} on {}", record.name(), count_of(runs, "run"),
-               count_of(record.points_size(), "point"), record.lab());
+  if (record.has_search()) {
+    spdlog::info("{}: a search of {} for discovery within {} s, on {}", record.name(),
+                 count_of(record.points_size(), "point"), format_number(record.search().budget_s()),
+                 record.lab());
+  } else {
+    spdlog::info("{}: {} of {} on {}", record.name(), count_of(runs, "run"),
+                 count_of(record.points_size(), "point"), record.lab());
+  }
   for (const std::string& note : notes_on(record)) {
     spdlog::info("{}", note);
   }
@@ -103,9 +126,18 @@ std::unique_ptr<Monitor> open_results(const std::filesystem::path& folder, const
       stored.add_warnings(warning);
     }
   }
+  *stored.mutable_points() = record.points();          // What fits in the lab may have changed
   *stored.mutable_thresholds() = record.thresholds();  // They judge the results, and change none
   monitor->update(stored);
   return monitor;
+}
+
+ExitStatus status_of(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
+  if (!std::ranges::all_of(check_thresholds(campaign, runs), &Check::met)) {
+    return ExitStatus::regression;
+  }
+  const bool stalled = std::ranges::count(runs, v1::STATUS_INCOMPLETE, &v1::Run::status) > 0;
+  return stalled && !campaign.has_search() ? ExitStatus::incomplete : ExitStatus::success;
 }
 
 ExitStatus execute(const ResolvedCampaign& campaign, Lab& lab, Options& options) {
@@ -127,15 +159,16 @@ ExitStatus execute(const ResolvedCampaign& campaign, Lab& lab, Options& options)
   std::fflush(stdout);
   try {
     monitor.finish();
+    if (!options.junit.empty()) {
+      write_junit(options.junit, as_suite(monitor.campaign(), monitor.store().runs()));
+    }
   } catch (const std::exception&) {
     stopped = stopped ? stopped : std::current_exception();  // The first fault is the cause
   }
   if (stopped) {
     std::rethrow_exception(stopped);
   }
-  const auto is_incomplete = [](const v1::Run& run) { return run.status() == v1::STATUS_INCOMPLETE; };
-  return std::ranges::any_of(monitor.store().runs(), is_incomplete) ? ExitStatus::incomplete
-                                                                    : ExitStatus::success;
+  return status_of(monitor.campaign(), monitor.store().runs());
 }
 
 ExitStatus run(Options& options) {
@@ -149,10 +182,16 @@ ExitStatus run(Options& options) {
   if (!options.out.empty() && !options.lab.dry_run && !options.resume) {
     Monitor::check_unused(options.out);
   }
+  if (!options.junit.empty() && !options.lab.dry_run) {
+    prepare_junit(options.junit);
+  }
   catch_interrupts();
   std::signal(SIGPIPE, SIG_IGN);  // A reader of our output that goes away must not end the campaign
   const std::unique_ptr<Lab> lab = open_lab(options.lab);
   ResolvedCampaign campaign = resolve_on(*lab, requests, options, text);
+  if (campaign.record.has_search()) {
+    check_fit(campaign);  // First, so that a dry run shows what it skips
+  }
   if (options.lab.dry_run) {
     announce(campaign.record);
     std::fputs(describe_plans(campaign).c_str(), stdout);
@@ -178,6 +217,8 @@ Action declare(CLI::App& command) {
   command.add_option("--set", options->sets, "Override a key of the campaign")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
+  command.add_option("--junit", options->junit, "Also write the points and thresholds as JUnit XML")
+      ->type_name("FILE");
   command.add_flag("--resume", options->resume, "Go on with the interrupted campaign in --out");
   command.add_flag("--dry-run", options->lab.dry_run,
                    "Print the runs, their placement, matches and memory, and stop");

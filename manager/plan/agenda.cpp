@@ -31,7 +31,8 @@ class Sweep final : public Agenda {
     for (const v1::Point& point : campaign_.points()) {
       const auto settled = settled_.find(point.id());
       if (reason_to_skip(point).empty()) {
-        pending[point.id()] = point.settings().repetitions() - (settled == settled_.end() ? 0 : settled->second);
+        pending[point.id()] =
+            point.settings().repetitions() - (settled == settled_.end() ? 0 : settled->second);
       }
     }
     return pending;
@@ -41,7 +42,8 @@ class Sweep final : public Agenda {
   [[nodiscard]] std::string reason_to_skip(const v1::Point& point) const {
     const std::uint32_t limit = point.settings().stop_after();
     const auto failed = failures_.find(series_.at(point.id()));
-    if (!point.skipped().empty() || limit == 0 || failed == failures_.end() || failed->second.size() < limit) {
+    if (!point.skipped().empty() || limit == 0 || failed == failures_.end() ||
+        failed->second.size() < limit) {
       return point.skipped();
     }
     const v1::Settings& last = failed->second[limit - 1]->settings();
@@ -92,8 +94,10 @@ class Search final : public Agenda {
       std::vector<Probe> probes = track.probes;
       const auto failing = std::ranges::find(probes, Outcome::fails, &Probe::outcome);
       const auto after_safe =
-          std::ranges::find(std::reverse_iterator(failing), probes.rend(), Outcome::holds, &Probe::outcome).base();
-      const auto limit = static_cast<std::size_t>(after_safe - probes.begin() + ((failing - after_safe + 1) / 2));
+          std::ranges::find(std::reverse_iterator(failing), probes.rend(), Outcome::holds, &Probe::outcome)
+              .base();
+      const auto limit =
+          static_cast<std::size_t>(after_safe - probes.begin() + ((failing - after_safe + 1) / 2));
       while (const auto index = next_probe(probes)) {
         Probe& probe = probes[*index];
         probe.outcome = *index < limit ? Outcome::holds : Outcome::fails;
@@ -113,7 +117,8 @@ class Search final : public Agenda {
   bool choose(v1::Run& run) const override {
     const Track* chosen = nullptr;
     for (const Track& track : tracks_) {
-      const auto index = chosen == nullptr || track.runs < chosen->runs ? next_probe(track.probes) : std::nullopt;
+      const auto index =
+          chosen == nullptr || track.runs < chosen->runs ? next_probe(track.probes) : std::nullopt;
       if (index) {
         chosen = &track;
         run.set_point(track.probes[*index].point->id());

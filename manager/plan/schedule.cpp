@@ -3,10 +3,41 @@
 #include <algorithm>
 #include <cmath>
 #include <random>
+#include <set>
 
+#include "monitor/answers/series.hpp"
 #include "monitor/summary.hpp"
 
 namespace discobench {
+
+namespace {
+
+/// A series that may stop early takes its places in the schedule by ascending size.
+void order_for_stopping(std::vector<v1::Run>& schedule, const v1::Campaign& campaign) {
+  std::map<std::uint32_t, std::vector<std::size_t>> places_of;
+  for (std::size_t place = 0; place < schedule.size(); ++place) {
+    places_of[schedule[place].point()].push_back(place);
+  }
+  for (const Series& series : series_of(campaign)) {
+    if (std::ranges::none_of(series.points,
+                             [](const v1::Point* point) { return point->settings().stop_after() > 0; })) {
+      continue;
+    }
+    std::set<std::size_t> places;
+    for (const v1::Point* point : series.points) {
+      places.insert(places_of[point->id()].begin(), places_of[point->id()].end());
+    }
+    auto place = places.begin();
+    for (const v1::Point* point : series.points) {
+      for (std::uint32_t repetition = 1; repetition <= places_of[point->id()].size(); ++repetition, ++place) {
+        schedule[*place].set_point(point->id());
+        schedule[*place].set_repetition(repetition);
+      }
+    }
+  }
+}
+
+}  // namespace
 
 std::vector<v1::Run> make_schedule(const v1::Campaign& campaign) {
   std::vector<const v1::Point*> round;
@@ -30,6 +61,7 @@ std::vector<v1::Run> make_schedule(const v1::Campaign& campaign) {
     std::erase_if(round,
                   [&](const v1::Point* point) { return point->settings().repetitions() <= repetition; });
   }
+  order_for_stopping(schedule, campaign);
   return schedule;
 }
 

@@ -2,9 +2,8 @@
 
 #include <spdlog/fmt/fmt.h>
 
-#include <map>
-
 #include "manager/interrupt.hpp"
+#include "manager/plan/agenda.hpp"
 #include "manager/plan/schedule.hpp"
 
 namespace discobench {
@@ -17,7 +16,7 @@ class Sequence {
  public:
   Sequence(const ResolvedCampaign& campaign, Lab& lab, const RunOptions& options, Monitor& monitor,
            StatusLine& status)
-      : campaign_(campaign),
+      : agenda_(make_agenda(campaign.record)),
         lab_(lab),
         monitor_(monitor),
         status_(status),
@@ -29,59 +28,44 @@ class Sequence {
         forecast_(campaign.record) {}
 
   void run_all() {
-    for (v1::Run& run : outstanding()) {
+    for (const v1::Run& run : monitor_.store().runs()) {
+      learn(run);
+    }
+    show_progress();
+    while (const std::optional<v1::Run> run = agenda_->next()) {
       check_interrupt();
-      if (const std::string& reason = campaign_.point(run.point()).skipped(); !reason.empty()) {
-        run.set_status(v1::STATUS_SKIPPED);
-        run.set_reason(reason);
-        monitor_.record(run, {});
+      if (run->status() == v1::STATUS_SKIPPED) {
+        monitor_.record(*run, {});
+        learn(*run);
       } else {
-        run_until_valid(std::move(run));
+        run_until_valid(*run);
       }
     }
   }
 
  private:
-  /// The schedule without what the store already holds.
-  std::vector<v1::Run> outstanding() {
-    std::map<std::uint32_t, v1::Run> stored;
-    for (v1::Run& run : monitor_.store().runs()) {
-      forecast_.learn(run);
-      stored[run.id()] = std::move(run);
+  void learn(const v1::Run& run) {
+    agenda_->learn(run);
+    forecast_.learn(run);
+  }
+
+  void show_progress() {
+    const std::map<std::uint32_t, unsigned> pending = agenda_->pending();
+    CampaignProgress progress{agenda_->runs_done(), agenda_->runs_done(), forecast_.remaining(pending)};
+    for (const auto& entry : pending) {
+      progress.runs += entry.second;
     }
-    std::vector<v1::Run> runs;
-    for (v1::Run& run : make_schedule(campaign_.record)) {
-      const auto before = stored.find(run.id());
-      const bool done = before != stored.end() && before->second.status() != v1::STATUS_INVALID;
-      if (campaign_.point(run.point()).skipped().empty()) {
-        ++progress_.runs;
-        progress_.runs_done += done ? 1 : 0;
-        pending_[run.point()] += done ? 0 : 1;
-      }
-      if (!done) {
-        run.set_attempt(before == stored.end() ? 1 : before->second.attempt() + 1);
-        runs.push_back(std::move(run));
-      }
-    }
-    progress_.remaining = forecast_.remaining(pending_);
-    monitor_.set_progress(progress_);
-    return runs;
+    monitor_.set_progress(progress);
   }
 
   void run_until_valid(v1::Run run) {
     for (unsigned tries = 1;; ++tries) {
       const Verdict verdict = runner_.attempt(run);
-      const bool valid = verdict.run.status() != v1::STATUS_INVALID;
       monitor_.record(verdict.run, verdict.participants);
-      if (valid) {
-        --pending_[run.point()];
-        ++progress_.runs_done;
-        forecast_.learn(verdict.run);
-        progress_.remaining = forecast_.remaining(pending_);
-        monitor_.set_progress(progress_);
-      }
+      learn(verdict.run);
+      show_progress();
       status_.finished(verdict.run);
-      if (valid) {
+      if (verdict.run.status() != v1::STATUS_INVALID) {
         return;
       }
       if (tries == max_tries) {
@@ -93,14 +77,12 @@ class Sequence {
     }
   }
 
-  const ResolvedCampaign& campaign_;
+  std::unique_ptr<Agenda> agenda_;
   Lab& lab_;
   Monitor& monitor_;
   StatusLine& status_;
   Runner runner_;
   Forecast forecast_;
-  std::map<std::uint32_t, unsigned> pending_;
-  CampaignProgress progress_;
 };
 
 }  // namespace

@@ -5,14 +5,17 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "common/text.hpp"
 #include "common/units.hpp"
 #include "manager/plan/limits.hpp"
 #include "manager/plan/plan.hpp"
 #include "manager/plan/schedule.hpp"
+#include "manager/terminal/answer.hpp"
 #include "manager/terminal/columns.hpp"
 #include "manager/terminal/exchange.hpp"
+#include "monitor/answers/search.hpp"
 #include "monitor/summary.hpp"
 
 namespace discobench {
@@ -83,6 +86,17 @@ std::string describe_placement(const Plan& plan, const v1::Campaign& campaign) {
   return in_columns(rows, 6);
 }
 
+/// The first and the last point that each series of a search can run; its first, if it can run none.
+std::set<const v1::Point*> ends_of_search(const v1::Campaign& campaign) {
+  std::set<const v1::Point*> ends;
+  for (const Series& series : series_of(campaign)) {
+    const std::vector<Probe> probes = probes_of(series, {}, 0);
+    ends.insert(probes.empty() ? series.points.front() : probes.front().point);
+    ends.insert(probes.empty() ? series.points.front() : probes.back().point);
+  }
+  return ends;
+}
+
 struct Column {
   const char* metric;
   const char* title;
@@ -110,10 +124,9 @@ std::string table_of(const std::vector<PointSummary>& summaries, const std::vect
     for (const Field* axis : axes) {
       row.push_back(to_text(value_of(summary.point->settings(), axis)));
     }
-    row.push_back(summary.point->skipped().empty() ? fmt::format("{}/{}", summary.runs_complete, summary.runs)
-                                                   : "skipped");
+    row.push_back(summary.skipped() ? "skipped" : fmt::format("{}/{}", summary.runs_complete, summary.runs));
   }
-  if (is_exchange(summaries.front().point->settings().test())) {
+  if (!summaries.empty() && is_exchange(summaries.front().point->settings().test())) {
     left.erase(left.begin());
     const std::size_t keys = left.front().size();
     add_exchange_columns(summaries, left);
@@ -163,8 +176,12 @@ std::string describe_plans(const ResolvedCampaign& campaign) {
   const v1::Campaign& record = campaign.record;
   const std::vector<v1::Host> hosts(record.hosts().begin(), record.hosts().end());
   const std::vector<const Field*> axes = axes_of(record);
+  const std::set<const v1::Point*> ends = ends_of_search(record);
   std::string text;
   for (const v1::Point& point : record.points()) {
+    if (record.has_search() && !ends.contains(&point)) {
+      continue;
+    }
     text += fmt::format("point {}: {}\n", point.id(), describe(point.settings(), axes));
     if (!point.skipped().empty()) {
       text += "    skipped: " + point.skipped() + "\n";
@@ -180,6 +197,11 @@ std::string describe_plans(const ResolvedCampaign& campaign) {
                     count_of(plan.domains.size(), "domain"), plan.matches, plan.matches / 2,
                     format_bytes(static_cast<double>(memory)), describe_placement(plan, record));
   }
+  if (record.has_search()) {
+    return text +
+           "\nThese are the smallest and the largest size that each series can try. The search starts at the "
+           "smallest,\nand what it tries next depends on what it finds.\n";
+  }
   Rows runs{{"run", "point", "repetition"}};
   for (const v1::Run& run : make_schedule(record)) {
     const v1::Point& point = point_of(record, run);
@@ -191,12 +213,12 @@ std::string describe_plans(const ResolvedCampaign& campaign) {
 
 std::string describe_results(const Store& store) {
   const v1::Campaign campaign = store.campaign();
-  const std::vector<PointSummary> summaries = summarise_points(campaign, store.runs());
+  const std::vector<v1::Run> runs = store.runs();
+  const std::vector<PointSummary> summaries = summarise_points(campaign, runs);
   Remarks remarks;
   for (const PointSummary& summary : summaries) {
     if (!summary.reason.empty()) {
-      remarks.add((summary.point->skipped().empty() ? "not complete: " : "skipped: ") + summary.reason,
-                  summary.point->id());
+      remarks.add((summary.skipped() ? "skipped: " : "not complete: ") + summary.reason, summary.point->id());
     }
     for (const std::string& warning : campaign.warnings()) {
       remarks.add("warning: " + warning, summary.point->id());
@@ -213,6 +235,9 @@ std::string describe_results(const Store& store) {
                   table_of(summaries, axes_of(campaign)));
   for (const std::string& line : remarks.lines(summaries.size())) {
     text += line + "\n";
+  }
+  for (const Answer& answer : answers(campaign, runs)) {
+    text += "\n" + describe_answer(answer);
   }
   return text;
 }

@@ -9,6 +9,7 @@
 #include "common/units.hpp"
 #include "monitor/answers/growth.hpp"
 #include "monitor/answers/search.hpp"
+#include "monitor/answers/thresholds.hpp"
 
 namespace discobench {
 namespace {
@@ -17,10 +18,6 @@ struct Column {
   const char* metric;
   const char* title;
 };
-
-std::string title_of(const Series& series) {
-  return series.name.empty() ? "all points" : series.name;
-}
 
 Answer how_many_fit(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
   const double budget = campaign.search().budget_s();
@@ -38,12 +35,25 @@ Answer how_many_fit(const v1::Campaign& campaign, const std::vector<v1::Run>& ru
   };
   for (const Series& series : series_of(campaign)) {
     const Limit limit = find_limit(series, runs, budget);
-    answer.rows.push_back({title_of(series), size_key(series.settings())->name(), cell(limit.holds_up_to),
+    answer.rows.push_back({series.title(), size_key(series.settings())->name(), cell(limit.holds_up_to),
                            cell(limit.smallest_failing), static_cast<double>(limit.sizes_tried)});
     for (const std::string& remark : limit.remarks) {
-      answer.note += "\n" + title_of(series) + ": " + remark;
+      answer.note += "\n" + series.title() + ": " + remark;
     }
   }
+  return answer;
+}
+
+Answer within_thresholds(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
+  Answer answer{"Are the thresholds met?", "", {"for", "column", "threshold", "figure", "verdict"}};
+  std::size_t unmet = 0;
+  for (const Check& check : check_thresholds(campaign, runs)) {
+    answer.rows.push_back({check.subject, check.threshold.column(), describe_limits(check.threshold),
+                           check.figure ? Value(describe_figure(check)) : Value{}, check.verdict()});
+    unmet += check.met() ? 0 : 1;
+  }
+  answer.note =
+      fmt::format("{} of {} not met. A missing figure meets no threshold.", unmet, answer.rows.size());
   return answer;
 }
 
@@ -67,7 +77,7 @@ Answer how_it_grows(const v1::Campaign& campaign, const std::vector<PointSummary
       continue;
     }
     std::vector<Value> row{
-        title_of(series) + (is_emulated(series.settings()) ? " (emulated)" : ""),
+        series.title() + (is_emulated(series.settings()) ? " (emulated)" : ""),
         fmt::format("{} to {} {}{}", growth.sizes.front(), growth.sizes.back(),
                     size_key(series.settings())->name(), growth.saturated ? " (saturated)" : "")};
     for (const Column& column : columns) {
@@ -138,6 +148,7 @@ std::vector<Answer> answers(const v1::Campaign& campaign, const std::vector<v1::
                               {"idle_cpu_percent", "CPU"},
                               {"idle_rss_growth_bytes", "memory growth"}},
                              campaign, summaries));
+  all.push_back(within_thresholds(campaign, runs));
   std::erase_if(all, [](const Answer& answer) { return answer.rows.empty(); });
   return all;
 }

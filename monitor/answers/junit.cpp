@@ -91,7 +91,7 @@ TestSuite as_suite(const v1::Campaign& campaign, const std::vector<v1::Run>& run
   }
   for (const Check& check : check_thresholds(campaign, runs)) {
     suite.cases.push_back({check.subject, check.threshold.column() + " " + describe_limits(check.threshold),
-                           check.met() ? Result::pass
+                           check.met()    ? Result::pass
                            : check.figure ? Result::failure
                                           : Result::error,
                            check.figure ? "it is " + describe_figure(check) : "the figure is missing"});

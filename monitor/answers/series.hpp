@@ -21,6 +21,7 @@ struct Series {
   std::string name;                      // "security=none"; empty if the campaign has one series
 
   [[nodiscard]] const v1::Settings& settings() const { return points.front()->settings(); }
+  [[nodiscard]] std::string title() const { return name.empty() ? "all points" : name; }
 };
 
 /// In the order of their first points.

@@ -33,7 +33,8 @@ void add_keys(Cells& cells, const v1::Campaign& campaign, const Series& series) 
                              {"emulated", is_emulated(series.settings())}});
 }
 
-void add_limit(Cells& cells, const v1::Campaign& campaign, const Series& series, const std::vector<v1::Run>& runs) {
+void add_limit(Cells& cells, const v1::Campaign& campaign, const Series& series,
+               const std::vector<v1::Run>& runs) {
   const bool searched = campaign.has_search();
   const Limit limit = searched ? find_limit(series, runs, campaign.search().budget_s()) : Limit{};
   const auto size = [](const std::optional<Probe>& probe) { return probe ? number(probe->size) : Value{}; };
@@ -58,7 +59,8 @@ void add_growth(Cells& cells, const Growth& growth) {
     const auto law = growth.laws.find(metric.name);
     const bool known = law != growth.laws.end();
     cells.emplace_back(metric.name + "_exponent", known ? law->second.exponent : Value{});
-    cells.emplace_back(metric.name + "_exponent_error", known && law->second.error ? *law->second.error : Value{});
+    cells.emplace_back(metric.name + "_exponent_error",
+                       known && law->second.error ? *law->second.error : Value{});
   }
 }
 

@@ -75,9 +75,9 @@ std::vector<std::string> threshold_columns(const v1::Settings& settings, bool se
   export_points(campaign, {}, {}, points);
   std::vector<std::string> columns;
   std::ranges::copy_if(points.columns, std::back_inserter(columns), [&](const std::string& column) {
-    return column.starts_with("runs") || std::ranges::any_of(metrics(settings.test()), [&](const Metric& metric) {
-             return column.starts_with(metric.name);
-           });
+    return column.starts_with("runs") ||
+           std::ranges::any_of(metrics(settings.test()),
+                               [&](const Metric& metric) { return column.starts_with(metric.name); });
   });
   if (!is_exchange(settings.test())) {
     Figures series;
@@ -102,7 +102,8 @@ std::vector<Check> check_thresholds(const v1::Campaign& campaign, const std::vec
     export_series(campaign, runs, {}, series);
   }
   std::vector<const Series*> failing;
-  const auto held = campaign.has_search() ? holding(campaign, all, runs, failing) : std::set<const v1::Point*>();
+  const auto held =
+      campaign.has_search() ? holding(campaign, all, runs, failing) : std::set<const v1::Point*>();
 
   std::vector<Check> checks;
   for (const v1::Threshold& threshold : campaign.thresholds()) {
@@ -115,9 +116,10 @@ std::vector<Check> check_thresholds(const v1::Campaign& campaign, const std::vec
     for (std::size_t row = 0; row < points.rows.size(); ++row) {
       const v1::Point& point = campaign.points().at(static_cast<int>(points.at(row, "point").value()) - 1);
       if (!campaign.has_search() || held.contains(&point)) {
-        checks.push_back({threshold,
-                          describe(point.settings(), axes) + (is_emulated(point.settings()) ? " (emulated)" : ""),
-                          &point, points.at(row, threshold.column())});
+        checks.push_back(
+            {threshold,
+             describe(point.settings(), axes) + (is_emulated(point.settings()) ? " (emulated)" : ""), &point,
+             points.at(row, threshold.column())});
       }
     }
     for (const Series* one : failing) {
@@ -141,8 +143,8 @@ std::string describe_limits(const v1::Threshold& threshold) {
 std::string describe_figure(const Check& check) {
   const std::string& column = check.threshold.column();
   const std::string text = format_figure(column, check.figure.value());
-  const bool looks_equal =
-      text == format_figure(column, check.threshold.min()) || text == format_figure(column, check.threshold.max());
+  const bool looks_equal = text == format_figure(column, check.threshold.min()) ||
+                           text == format_figure(column, check.threshold.max());
   return !check.met() && looks_equal ? format_number(*check.figure) : text;
 }
 

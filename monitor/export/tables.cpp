@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "common/text.hpp"
+#include "monitor/answers/series_table.hpp"
+#include "monitor/answers/thresholds.hpp"
 #include "monitor/summary.hpp"
 
 namespace discobench {
@@ -182,23 +184,35 @@ std::vector<PointSummary> selected_points(const v1::Campaign& campaign, const st
   return options.best ? best_over_bursts(summaries) : summaries;
 }
 
+void export_points(const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
+                   const ExportOptions& options, TableWriter& writer) {
+  writer.begin(header(Per::point, campaign).columns());
+  for (const PointSummary& summary : selected_points(campaign, runs, options)) {
+    writer.row(summary_row(Row::Part::values, campaign, summary).values());
+  }
+  writer.end();
+}
+
 void export_table(const Store& store, const ExportOptions& options, TableWriter& writer) {
+  const bool of_runs = options.per == Per::run || options.per == Per::host || options.per == Per::participant;
   // The runs first: a campaign that is still being written has every point of the runs read before it.
-  const std::vector<v1::Run> runs = store.runs(options.per == Per::point ? Attempts::last : options.attempts);
+  const std::vector<v1::Run> runs = store.runs(of_runs ? options.attempts : Attempts::last);
   const v1::Campaign campaign = store.campaign();
-  writer.begin(header(options.per, campaign).columns());
   if (options.per == Per::point) {
-    for (const PointSummary& summary : selected_points(campaign, runs, options)) {
-      writer.row(summary_row(Row::Part::values, campaign, summary).values());
-    }
+    export_points(campaign, runs, options, writer);
+  } else if (options.per == Per::series) {
+    export_series(campaign, runs, options.filter, writer);
+  } else if (options.per == Per::threshold) {
+    export_thresholds(campaign, runs, options.filter, writer);
   } else {
+    writer.begin(header(options.per, campaign).columns());
     for (const v1::Run& run : runs) {
       if (options.filter.selects(point_of(campaign, run))) {
         export_run(store, campaign, run, options.per, writer);
       }
     }
+    writer.end();
   }
-  writer.end();
 }
 
 }  // namespace discobench

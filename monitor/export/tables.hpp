@@ -8,7 +8,7 @@
 
 namespace discobench {
 
-enum class Per : std::uint8_t { point, run, host, participant };
+enum class Per : std::uint8_t { point, run, host, participant, series, threshold };
 
 struct ExportOptions {
   Per per = Per::point;
@@ -20,6 +20,10 @@ struct ExportOptions {
 /// The summaries of the points that the options select.
 std::vector<PointSummary> selected_points(const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
                                           const ExportOptions& options);
+
+/// The table per point, from each run's last attempt.
+void export_points(const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
+                   const ExportOptions& options, TableWriter& writer);
 
 void export_table(const Store& store, const ExportOptions& options, TableWriter& writer);
 

@@ -42,9 +42,10 @@ std::vector<double> figures_of(const Side::Member& member, const Criterion& crit
     if (!stalled(run) && found != run->metrics().end()) {
       figures.push_back((found->second.*criterion.statistic)());
       if (figures.back() < 0) {
-        throw bad_input(criterion.column + " has negative values, which have no ratio", "compare another metric");
+        throw bad_input(criterion.column + " has negative values, which have no ratio",
+                        "compare another metric");
       }
-    } else if ((metric.window == v1::Metric::TIME || metric.higher_is_better) && (stalled(run) || measured)) {
+    } else if (metric.window == v1::Metric::TIME && (stalled(run) || measured)) {
       figures.push_back(metric.higher_is_better ? 0 : infinity);
     }
   }
@@ -75,8 +76,8 @@ class Judge {
       return rank->second;
     }
     finding.note = fmt::format("it takes {} runs a side", runs_needed_);
-    for (const auto& [name, member, sample] : {std::tuple{"base", finding.pair.base, finding.base},
-                                               {"new", finding.pair.next, finding.next}}) {
+    for (const auto& [name, member, sample] :
+         {std::tuple{"base", finding.pair.base, finding.base}, {"new", finding.pair.next, finding.next}}) {
       if (!member->point->skipped().empty()) {
         finding.note = fmt::format("skipped in the {}: {}", name, member->point->skipped());
       } else if (sample.runs == 0) {
@@ -88,7 +89,8 @@ class Judge {
 
   void compare_stalls(Finding& finding) {
     const auto share_of = [](const Side::Member& member, Finding::Sample& sample) {
-      const Share share{static_cast<std::size_t>(std::ranges::count_if(member.runs, stalled)), member.runs.size()};
+      const Share share{static_cast<std::size_t>(std::ranges::count_if(member.runs, stalled)),
+                        member.runs.size()};
       sample = {share.of, share.of == 0 ? std::nullopt : std::optional(100 * share.value())};
       return share;
     };
@@ -112,8 +114,9 @@ class Judge {
     const std::vector<double> base = figures_of(*finding.pair.base, finding.criterion);
     const std::vector<double> next = figures_of(*finding.pair.next, finding.criterion);
     if (base.size() * next.size() > most_pairs) {
-      throw bad_input(fmt::format("{} and {} runs of one point are too many to compare", base.size(), next.size()),
-                      "use 5000 repetitions at most");
+      throw bad_input(
+          fmt::format("{} and {} runs of one point are too many to compare", base.size(), next.size()),
+          "use 5000 repetitions at most");
     }
     finding.base = {base.size(), base.empty() ? std::nullopt : std::optional(median(base))};
     finding.next = {next.size(), next.empty() ? std::nullopt : std::optional(median(next))};
@@ -201,7 +204,8 @@ ExitStatus Comparison::status() const {
   return findings.empty() || any(Change::too_few) ? ExitStatus::inconclusive : ExitStatus::success;
 }
 
-Comparison compare(const Side& base, const Side& next, const Field* by, const std::vector<Criterion>& criteria) {
+Comparison compare(const Side& base, const Side& next, const Field* by,
+                   const std::vector<Criterion>& criteria) {
   const v1::Test test = test_of(*base.campaign);
   if (test != test_of(*next.campaign)) {
     throw bad_input(fmt::format("the base is a {} test, and the new one a {} test", spelling(test),
@@ -214,7 +218,8 @@ Comparison compare(const Side& base, const Side& next, const Field* by, const st
     for (const Criterion& criterion : criteria) {
       if (!is_absent(pair, criterion)) {
         comparison.findings.push_back({pair, criterion});
-      } else if (const std::string text = criterion.column + " is not compared at points that do not measure it";
+      } else if (const std::string text =
+                     criterion.column + " is not compared at points that do not measure it";
                  std::ranges::count(comparison.warnings, text) == 0) {
         comparison.warnings.push_back(text);
       }

@@ -61,6 +61,7 @@ struct Comparison {
 };
 
 /// It refers to the sides, which must outlive it. Throws bad input if they ran different tests.
-Comparison compare(const Side& base, const Side& next, const Field* by, const std::vector<Criterion>& criteria);
+Comparison compare(const Side& base, const Side& next, const Field* by,
+                   const std::vector<Criterion>& criteria);
 
 }  // namespace discobench

@@ -38,8 +38,9 @@ std::optional<Criterion> criterion_named(v1::Test test, const std::string& name)
       continue;
     }
     const std::string usual = metric.window == v1::Metric::TIME ? "_max" : "_median";
-    for (const auto& [suffix, statistic] :
-         {std::pair{"_min", &v1::Spread::min}, {"_median", &v1::Spread::median}, {"_max", &v1::Spread::max}}) {
+    for (const auto& [suffix, statistic] : {std::pair{"_min", &v1::Spread::min},
+                                            {"_median", &v1::Spread::median},
+                                            {"_max", &v1::Spread::max}}) {
       if (fold(name) == fold(metric.name + suffix) || (fold(name) == fold(metric.name) && suffix == usual)) {
         return Criterion{metric.name + suffix, &metric, statistic};
       }
@@ -66,7 +67,8 @@ std::vector<std::size_t> include(std::vector<Criterion>& criteria, v1::Test test
         known.push_back(metric.name);
       }
       const std::string near = nearest(one, known);
-      throw bad_input({flag}, "unknown metric " + quote(one), near.empty() ? hint : "did you mean " + quote(near) + "?");
+      throw bad_input({flag}, "unknown metric " + quote(one),
+                      near.empty() ? hint : "did you mean " + quote(near) + "?");
     }
     places.push_back(std::ranges::find(criteria, criterion->column, &Criterion::column) - criteria.begin());
     if (places.back() == criteria.size()) {

@@ -11,7 +11,8 @@
 namespace discobench {
 namespace {
 
-constexpr const char* nothing_paired = "No point of the base has a twin in the new results, so nothing was compared.";
+constexpr const char* nothing_paired =
+    "No point of the base has a twin in the new results, so nothing was compared.";
 
 bool emulated(const Finding& finding) {
   return is_emulated(finding.pair.base->point->settings());
@@ -44,7 +45,8 @@ std::vector<Value> readable_row(const Comparison& comparison, const Finding& fin
           fmt::format("{}+{}", finding.base.runs, finding.next.runs),
           sample(finding.base),
           sample(finding.next),
-          interval_text(finding.difference, [&](double x) { return (x > 0 ? "+" : "") + format_figure(column, x); }),
+          interval_text(finding.difference,
+                        [&](double x) { return (x > 0 ? "+" : "") + format_figure(column, x); }),
           interval_text(finding.ratio, [](double x) { return fmt::format("{:.2f}", x); }),
           word_for(finding.change)};
 }
@@ -56,17 +58,19 @@ Value finite(const std::optional<double>& number) {
 }  // namespace
 
 Answer as_answer(const Comparison& comparison) {
-  Answer answer{"Did it regress?", nothing_paired,
+  Answer answer{"Did it regress?",
+                nothing_paired,
                 {"point", "metric", "runs", "base", "new", "difference", "ratio", "verdict"}};
   if (comparison.findings.empty()) {
     answer.note = comparison.pairing.pairs.empty() ? nothing_paired : "No point measures these metrics.";
     return answer;
   }
-  answer.note = fmt::format("Medians of the runs, and the change from base to new. With {}% confidence, {}.",
-                            format_number(100 * (1 - comparison_alpha)),
-                            comparison.findings.size() == 1
-                                ? "the interval holds"
-                                : fmt::format("the intervals of all {} rows hold at once", comparison.findings.size()));
+  answer.note =
+      fmt::format("Medians of the runs, and the change from base to new. With {}% confidence, {}.",
+                  format_number(100 * (1 - comparison_alpha)),
+                  comparison.findings.size() == 1
+                      ? "the interval holds"
+                      : fmt::format("the intervals of all {} rows hold at once", comparison.findings.size()));
   std::map<std::string, std::size_t> reasons;
   for (const Finding& finding : comparison.findings) {
     answer.rows.push_back(readable_row(comparison, finding));
@@ -79,8 +83,8 @@ Answer as_answer(const Comparison& comparison) {
   }
   std::vector<std::string> counts;
   for (const Change change : {Change::worse, Change::better, Change::same, Change::too_few}) {
-    counts.push_back(
-        fmt::format("{} {}", std::ranges::count(comparison.findings, change, &Finding::change), word_for(change)));
+    counts.push_back(fmt::format("{} {}", std::ranges::count(comparison.findings, change, &Finding::change),
+                                 word_for(change)));
   }
   answer.note += "\n" + join(counts, ", ") + ".";
   return answer;
@@ -103,15 +107,16 @@ void export_comparison(const Comparison& comparison, TableWriter& writer) {
     for (const Field* key : comparison.pairing.keys) {
       row.push_back(value_of(settings, key));
     }
-    row.insert(row.end(), {emulated(finding), finding.criterion.column, static_cast<double>(finding.base.runs),
-                           static_cast<double>(finding.next.runs), finite(finding.base.median),
-                           finite(finding.next.median)});
+    row.insert(row.end(), {emulated(finding), finding.criterion.column,
+                           static_cast<double>(finding.base.runs), static_cast<double>(finding.next.runs),
+                           finite(finding.base.median), finite(finding.next.median)});
     for (const std::optional<Interval>& interval : {finding.difference, finding.ratio}) {
       for (const auto part : {&Interval::estimate, &Interval::low, &Interval::high}) {
         row.push_back(interval ? finite((*interval).*part) : Value{});
       }
     }
-    row.insert(row.end(), {finding.criterion.margin_percent, word_for(finding.change), finding.note, warnings});
+    row.insert(row.end(),
+               {finding.criterion.margin_percent, word_for(finding.change), finding.note, warnings});
     writer.row(row);
   }
   writer.end();
@@ -125,7 +130,8 @@ TestSuite as_suite(const Comparison& comparison, const std::string& name) {
     if (finding.difference) {
       message += fmt::format(": {} to {}, difference {}", to_text(row[3]), to_text(row[4]), to_text(row[5]));
     }
-    message += (finding.ratio ? ", ratio " + to_text(row[6]) : "") + (finding.note.empty() ? "" : "; " + finding.note);
+    message += (finding.ratio ? ", ratio " + to_text(row[6]) : "") +
+               (finding.note.empty() ? "" : "; " + finding.note);
     suite.cases.push_back({to_text(row[0]), finding.criterion.column,
                            finding.change == Change::worse     ? TestCase::Result::failure
                            : finding.change == Change::too_few ? TestCase::Result::error

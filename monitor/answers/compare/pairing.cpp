@@ -37,8 +37,9 @@ Keys pairing_keys(const Side& base, const Side& next, const Field* by) {
   const Keys of_next = axes_of(*next.campaign);
   Keys keys = fields_of(v1::Settings::descriptor());
   std::erase_if(keys, [&](const Field* key) {
-    const bool sizes_systems =
-        by == nullptr && !base.members.empty() && key == size_key(base.members.front().point->settings());
+    const bool sizes_systems = by == nullptr && !base.members.empty() &&
+                               !is_exchange(test_of(*base.campaign)) &&
+                               key == size_key(base.members.front().point->settings());
     if (!sizes_systems && std::ranges::count(of_base, key) + std::ranges::count(of_next, key) == 0) {
       return true;
     }

@@ -1,0 +1,154 @@
+#include <spdlog/spdlog.h>
+
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "common/log.hpp"
+#include "common/text.hpp"
+#include "manager/commands/command.hpp"
+#include "manager/terminal/answer.hpp"
+#include "monitor/answers/compare/output.hpp"
+#include "monitor/export/filter.hpp"
+#include "monitor/store/store.hpp"
+
+namespace discobench {
+namespace {
+
+struct Options {
+  std::string base;
+  std::string next;
+  std::string by;
+  std::vector<std::string> conditions;
+  std::vector<std::string> metrics;
+  std::vector<std::string> margins;
+  std::string format = "text";
+  std::string junit;
+};
+
+struct Results {
+  explicit Results(const Store& store) : runs(store.runs()), campaign(store.campaign()) {}
+
+  std::vector<v1::Run> runs;
+  v1::Campaign campaign;
+};
+
+/// Leaves each side the points with its value of --by, and gives the key.
+const Field* divide(const std::string& by, Side& base, Side& next) {
+  const Origin flag{"--by"};
+  const auto equals = by.find('=');
+  const std::vector<std::string> texts = split(by.substr(equals + 1), ',');
+  if (equals == std::string::npos || texts.size() != 2) {
+    throw bad_input(flag, quote(by) + " is not KEY=BASE,NEW",
+                    "write it as security=none,authentication-only");
+  }
+  const std::string name = by.substr(0, equals);
+  const Field* key = find_key(name);
+  if (key == nullptr) {
+    throw bad_input(flag, "unknown key " + quote(name), suggestion(name, key_names()));
+  }
+  if (key->name() == "slowdown") {
+    throw bad_input(flag, "times on clocks of different speeds cannot be compared",
+                    "compare points with the same `slowdown`");
+  }
+  const Value before = find_value(*base.campaign, key, texts[0], flag.source);
+  const Value after = find_value(*next.campaign, key, texts[1], flag.source);
+  if (before == after) {
+    throw bad_input(flag, "both sides have the same value", "give two different ones");
+  }
+  std::erase_if(base.members,
+                [&](const auto& one) { return value_of(one.point->settings(), key) != before; });
+  std::erase_if(next.members, [&](const auto& one) { return value_of(one.point->settings(), key) != after; });
+  return key;
+}
+
+void select(const std::vector<std::string>& conditions, Side& side) {
+  const Filter filter(conditions, *side.campaign);
+  std::erase_if(side.members, [&](const Side::Member& one) { return !filter.selects(*one.point); });
+}
+
+/// Null for text.
+std::unique_ptr<TableWriter> writer_for(const std::string& format) {
+  const std::map<std::string, decltype(&csv_writer)> writers{
+      {"csv", csv_writer}, {"json", json_writer}, {"markdown", markdown_writer}};
+  if (const auto found = writers.find(fold(format)); found != writers.end()) {
+    return found->second(std::cout);
+  }
+  if (fold(format) != "text") {
+    throw bad_input({"--format"}, "unknown value " + quote(format),
+                    suggestion(format, {"text", "csv", "json", "markdown"}));
+  }
+  return nullptr;
+}
+
+void check_sides(const Options& options) {
+  if (options.next.empty() == options.by.empty()) {
+    throw bad_input(options.by.empty() ? "there is nothing to compare with"
+                                       : "--by divides one folder, and two are given",
+                    "give BASE_DIR NEW_DIR, or DIR --by KEY=BASE,NEW");
+  }
+  if (std::error_code ignored; std::filesystem::equivalent(options.base, options.next, ignored)) {
+    throw bad_input("the base and the new results are the same folder",
+                    "run the campaign again, into another");
+  }
+}
+
+ExitStatus compare_results(const Options& options) {
+  log_to_stderr("info");
+  check_sides(options);
+  const std::unique_ptr<TableWriter> writer = writer_for(options.format);
+  const Results first(Store::open(options.base));
+  const auto second = options.next.empty() ? std::nullopt : std::optional(Results(Store::open(options.next)));
+  Side base(first.campaign, first.runs);
+  Side next = second ? Side(second->campaign, second->runs) : base;
+  const Field* by = second ? nullptr : divide(options.by, base, next);
+  select(options.conditions, base);
+  select(options.conditions, next);
+  const Comparison comparison =
+      compare(base, next, by, read_criteria(test_of(first.campaign), options.metrics, options.margins));
+  if (!options.junit.empty()) {
+    prepare_junit(options.junit);
+    write_junit(options.junit, as_suite(comparison, next.campaign->name()));
+  }
+
+  if (writer) {
+    export_comparison(comparison, *writer);
+  } else {
+    std::cout << describe_answer(as_answer(comparison));
+  }
+  if (!std::cout.flush()) {
+    throw system_failure("write the comparison");
+  }
+  for (const std::string& warning : comparison.warnings) {
+    spdlog::warn("{}", printable(warning));
+  }
+  if (writer && comparison.findings.empty()) {
+    spdlog::warn("{}", as_answer(comparison).note);
+  }
+  return comparison.status();
+}
+
+Action declare(CLI::App& command) {
+  auto options = std::make_shared<Options>();
+  const auto repeatable = [&](const char* flag, std::vector<std::string>& values, const char* form,
+                              const char* help) {
+    command.add_option(flag, values, help)->type_name(form)->allow_extra_args(false);
+  };
+  command.description("Tell whether results are better or worse than others");
+  command.add_option("BASE_DIR", options->base, "The results to compare with")->required();
+  command.add_option("NEW_DIR", options->next, "The results to judge");
+  command.add_option("--by", options->by, "Compare two values of one key, within BASE_DIR")
+      ->type_name("KEY=BASE,NEW");
+  repeatable("--max-regression", options->margins, "[METRIC=]PERCENT",
+             "The change that is still the same; 5% by default");
+  repeatable("--metric", options->metrics, "METRIC",
+             "Compare this, in place of time, bytes, memory and stalls");
+  repeatable("--where", options->conditions, "KEY=VALUE", "Only the points with this value");
+  command.add_option("--format", options->format, "The table's form")->type_name("text|csv|json|markdown");
+  command.add_option("--junit", options->junit, "Also write the verdicts as JUnit XML")->type_name("FILE");
+  return [options] { return compare_results(*options); };
+}
+
+const Command registered("compare", declare);
+
+}  // namespace
+}  // namespace discobench

@@ -1,0 +1,152 @@
+"""`discobench compare`: on real runs, and against SciPy on fixed samples."""
+
+import csv
+import io
+import json
+import math
+import random
+import shutil
+import sqlite3
+from xml.etree import ElementTree
+
+import pytest
+from harness import Workspace
+from scipy import stats
+
+CAMPAIGN = "name: 'a <b> & c'\nparticipants: [4, 8]\nrepetitions: 8\n"
+
+
+@pytest.fixture(scope="module")
+def base(tmp_path_factory):
+    workspace = Workspace(tmp_path_factory.mktemp("base"))
+    yield workspace.run(CAMPAIGN, "--lab", "local:2")
+    workspace.close()
+
+
+def compared(bench, *arguments, status):
+    return json.loads(bench.discobench("compare", *arguments, "--format", "json", status=status).stdout)
+
+
+def with_times(bench, base, name, *times):
+    """A copy of the results whose points have runs of these times; None is a stall."""
+    folder = shutil.copytree(base.out, bench.path / name)
+    with sqlite3.connect(folder / "results.db") as database:
+        database.execute("DELETE FROM runs")
+        runs = [(point + 1, time) for point, sample in enumerate(times) for time in sample]
+        for number, (point, time) in enumerate(runs, 1):
+            status = "complete" if time else "incomplete"
+            record = {"id": number, "point": point, "attempt": 1, "status": "STATUS_" + status.upper()}
+            record["metrics"] = {"discovery_time_s": {"max": time}} if time else {}
+            database.execute(
+                "INSERT INTO runs VALUES (?, 1, ?, 1, ?, ?)", (number, point, status, json.dumps(record))
+            )
+    return folder
+
+
+def test_a_rerun_is_not_worse_and_authentication_is(bench, base):
+    # A true change of 0 is called worse by chance, at most once in 40; the margin makes that far rarer.
+    rerun = bench.run(CAMPAIGN, "--lab", "local:2")
+    rows = compared(bench, base.out, rerun.out, "--max-regression", "time=100", status=0)
+    assert [(row["base_runs"], row["new_runs"]) for row in rows] == [(8, 8)] * 10
+
+    secured = bench.run(CAMPAIGN, "--lab", "local:2", "--set", "security=authentication-only")
+    done = bench.discobench("compare", base.out, secured.out, "--junit", "ci/compare.xml", status=4)
+    assert "security differs: none in the base, authentication-only in the new" in done.stderr
+    assert [line.split()[-1] for line in done.stdout.splitlines() if "bytes_sent" in line] == ["worse"] * 2
+    suite = ElementTree.parse(bench.path / "ci/compare.xml").find("testsuite")
+    assert (suite.get("name"), suite.get("tests")) == ("a <b> & c", "10")
+    assert int(suite.get("failures")) == len(suite.findall("testcase/failure")) >= 4
+    assert "better" in {
+        row["verdict"] for row in compared(bench, secured.out, base.out, "--metric", "bytes", status=0)
+    }
+
+
+def test_two_values_of_one_axis_pair_across_keys_that_apply_to_one_side(bench):
+    run = bench.run(
+        "participants: 2\nrepetitions: 5\nsecurity: [none, authentication-only]\nidentity: [ecdsa-p256, rsa-2048]\n",
+        "--lab=local:2",
+    )
+    by = ["--by", "security=none,authentication-only"]
+    text = bench.discobench("compare", run.out, *by, "--metric=bytes_sent", "--format=csv", status=4).stdout
+    assert [(row["identity"], row["verdict"]) for row in csv.DictReader(io.StringIO(text))] == [
+        ("ecdsa-p256", "worse"),
+        ("rsa-2048", "worse"),
+    ]
+    assert "it takes 6 runs a side" in bench.discobench("compare", run.out, *by, status=5).stdout
+
+
+@pytest.mark.parametrize(("n", "m"), [(8, 8), (5, 12), (30, 25)])
+def test_the_intervals_end_where_scipys_exact_test_starts_to_reject(bench, base, n, m):
+    draw = random.Random(n)
+    old = [draw.lognormvariate(0, 0.3) for _ in range(n)]
+    new = [draw.lognormvariate(1.5, 0.3) for _ in range(m)]
+    folders = with_times(bench, base, "old", old, old), with_times(bench, base, "new", new, new)
+    rows = compared(bench, *folders, "--metric", "time", status=4)
+    row = rows[0]
+    for name, undo, change in [
+        ("ratio", lambda y, by: y / by, lambda x, y: math.log(y / x)),
+        ("difference", lambda y, by: y - by, lambda x, y: y - x),
+    ]:
+        for end, outwards in [("low", -1e-7), ("high", 1e-7)]:
+            inside, outside = (
+                stats.mannwhitneyu(
+                    old, [undo(y, row[f"{name}_{end}"] + step) for y in new], method="exact"
+                ).pvalue
+                for step in (-outwards, outwards)
+            )
+            assert outside <= 0.05 / len(rows) < inside
+        middle = stats.scoreatpercentile([change(x, y) for x in old for y in new], 50)
+        assert row[name] == pytest.approx(math.exp(middle) if name == "ratio" else middle)
+
+
+def test_the_share_of_stalls_has_newcombes_interval(bench, base):
+    folders = [
+        with_times(bench, base, name, [None] * stalls + [1] * (runs - stalls))
+        for name, stalls, runs in [("old", 48, 80), ("new", 56, 70)]
+    ]
+    [row] = compared(bench, *folders, "--metric=stalls", "--where=participants=4", status=4)
+    old, new = (stats.binomtest(*share).proportion_ci(0.95, "wilson") for share in [(48, 80), (56, 70)])
+    assert row["difference_low"] == pytest.approx(100 * (0.2 - math.hypot(0.8 - new.low, old.high - 0.6)))
+    assert row["difference_high"] == pytest.approx(100 * (0.2 + math.hypot(new.high - 0.8, 0.6 - old.low)))
+
+
+def test_the_growth_exponent_is_scipys_slope(bench):
+    run = bench.run("participants: [2, 4, 6, 8]\nrepetitions: 1\n", "--lab=local:2")
+    logs = [
+        [math.log(float(row[name])) for row in run.rows()]
+        for name in ("participants", "bytes_received_median")
+    ]
+    fit = stats.linregress(*logs)
+    [series] = run.rows("series")
+    assert float(series["bytes_received_exponent"]) == pytest.approx(fit.slope)
+    assert float(series["bytes_received_exponent_error"]) == pytest.approx(fit.stderr, abs=1e-6)
+    assert f"{fit.slope:.2f} +/- {fit.stderr:.2f}" in run.stdout
+
+
+def test_missing_runs_are_never_a_pass_and_unbounded_figures_are_empty(bench, base):
+    old = with_times(bench, base, "old", [1] * 8, [1] * 8)
+    new = with_times(bench, base, "new", [1] * 5 + [None] * 3)
+    rows = compared(bench, old, new, "--metric=time", "--junit=out.xml", status=5)
+    assert [(row["verdict"], row["ratio_low"], row["ratio_high"]) for row in rows] == [
+        ("too few", 1, None),
+        ("too few", None, None),
+    ]
+    assert len(ElementTree.parse(bench.path / "out.xml").findall(".//error")) == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ([], "nothing to compare with"),
+        (["nowhere"], "there are no results in 'nowhere'"),
+        (["--by", "participants=4"], "is not KEY=BASE,NEW"),
+        (["--by", "participants=4,5"], "the results have: 4, 8"),
+        (["--by", "participants=4,4"], "the same value"),
+        (["--by", "slowdown=1,2"], "different speeds"),
+        (["--by", "participants=4,8", "--max-regression", "much"], "not a percentage"),
+        (["--by", "participants=4,8", "--format", "jsno"], "did you mean 'json'"),
+        (["--by", "participants=4,8", "--junit", "."], "cannot write '.'"),
+    ],
+)
+def test_bad_input_exits_2(bench, base, options, message):
+    assert message in bench.discobench("compare", base.out, *options, status=2).stderr
