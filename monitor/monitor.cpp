@@ -10,6 +10,7 @@
 #include "common/file.hpp"
 #include "common/text.hpp"
 #include "monitor/export/tables.hpp"
+#include "monitor/report/page.hpp"
 #include "monitor/summary.hpp"
 
 namespace discobench {
@@ -37,10 +38,35 @@ Store create_in_unused(const std::filesystem::path& folder, const v1::Campaign& 
   return Store::create(folder, campaign);
 }
 
+std::string name_of(Phase phase) {
+  switch (phase) {
+    case Phase::preparing:
+      return "preparing";
+    case Phase::measuring:
+      return "measuring";
+    case Phase::holding:
+      return "holding";
+    case Phase::stopping:
+      return "stopping";
+  }
+  return {};
+}
+
+std::string cause_of(const std::exception_ptr& stopped) {
+  try {
+    if (stopped) {
+      std::rethrow_exception(stopped);
+    }
+    return {};
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+}
+
 }  // namespace
 
 void Monitor::check_unused(const std::filesystem::path& folder) {
-  for (const char* name : {results_file, "summary.csv", "report.html"}) {
+  for (const char* name : {results_file, "summary.csv", report_file}) {
     if (std::error_code ignored; std::filesystem::exists(folder / name, ignored)) {
       throw bad_input(
           quote(folder.string()) + " already holds results (" + name + "), which are never overwritten",
@@ -58,23 +84,31 @@ Monitor::Monitor(std::filesystem::path folder)
 void Monitor::update(const v1::Campaign& campaign) {
   store_.update(campaign);
   campaign_ = campaign;
+  board_->note_change();
 }
 
 void Monitor::set_progress(const CampaignProgress& progress) {
   progress_ = progress;
+  board_->set_progress(progress, Clock::now());
 }
 
 void Monitor::begin_run(const v1::Run& run) {
   live_run_ = {run, Phase::preparing, Clock::now(),
                std::vector<v1::Progress>(point_of(campaign_, run).settings().hosts())};
+  board_->begin_run(campaign_, run, live_run_.since);
 }
 
 void Monitor::enter(Phase phase, Clock::time_point since) {
   live_run_.phase = phase;
   live_run_.since = since;
+  board_->enter(name_of(phase));
+  if (phase == Phase::measuring) {
+    board_->schedule_start(since);
+  }
 }
 
 void Monitor::observe(std::size_t host, const v1::Event& event) {
+  board_->observe(host, event, Clock::now());
   if (event.has_progress() && live_run_.phase != Phase::stopping) {
     live_run_.hosts.at(host) = event.progress();
   }
@@ -92,13 +126,16 @@ void Monitor::append_log(const std::string& host, const std::string& lines) {
 
 void Monitor::record(const v1::Run& run, const std::vector<v1::ParticipantResult>& participants) {
   store_.add(run, participants);
+  board_->record(run, Clock::now());
   if (Clock::now() >= next_summary_) {
     write_summary();
   }
 }
 
-void Monitor::finish() {
+void Monitor::finish(const std::exception_ptr& stopped) {
+  board_->end(cause_of(stopped), Clock::now());
   write_summary();
+  write_report(store_, folder_ / report_file);
 }
 
 void Monitor::write_summary() {

@@ -1,23 +1,18 @@
 #pragma once
 
+#include <exception>
 #include <filesystem>
-#include <optional>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "common/descriptor.hpp"
 #include "common/units.hpp"
+#include "monitor/live/file.hpp"
 #include "monitor/store/store.hpp"
 #include "proto/agent.pb.h"
 
 namespace discobench {
-
-/// How far the campaign is.
-struct CampaignProgress {
-  std::size_t runs_done = 0;  // Skipped runs count in neither
-  std::size_t runs = 0;
-  std::optional<Seconds> remaining;
-};
 
 enum class Phase : std::uint8_t { preparing, measuring, holding, stopping };
 
@@ -45,6 +40,8 @@ class Monitor {
   [[nodiscard]] const v1::Campaign& campaign() const { return campaign_; }
   [[nodiscard]] const CampaignProgress& progress() const { return progress_; }
   [[nodiscard]] const LiveRun& live_run() const { return live_run_; }
+  /// For a dashboard, which may outlive this.
+  [[nodiscard]] std::shared_ptr<LiveBoard> board() const { return board_; }
 
   /// Stores the campaign's record anew: a search adds points as it goes.
   void update(const v1::Campaign& campaign);
@@ -55,8 +52,8 @@ class Monitor {
   void observe(std::size_t host, const v1::Event& event);
   /// Stores a run, which `summarise_run` has been through, and brings summary.csv up to date.
   void record(const v1::Run& run, const std::vector<v1::ParticipantResult>& participants);
-  /// The campaign has ended, or was interrupted.
-  void finish();
+  /// The campaign has ended, or `stopped` has cut it short. Writes summary.csv and report.html.
+  void finish(const std::exception_ptr& stopped = {});
 
  private:
   void append_log(const std::string& host, const std::string& lines);
@@ -69,6 +66,9 @@ class Monitor {
   CampaignProgress progress_;
   LiveRun live_run_;
   Clock::time_point next_summary_;
+  std::shared_ptr<LiveBoard> board_ =
+      std::make_shared<LiveBoard>(campaign_, store_.runs(Attempts::all), Clock::now());
+  LiveWriter live_writer_{folder_, board_};
 };
 
 }  // namespace discobench

@@ -158,7 +158,7 @@ ExitStatus execute(const ResolvedCampaign& campaign, Lab& lab, Options& options)
   std::fputs(("Results: " + printable(folder.string()) + "\n").c_str(), stdout);
   std::fflush(stdout);
   try {
-    monitor.finish();
+    monitor.finish(stopped);
     if (!options.junit.empty()) {
       write_junit(options.junit, as_suite(monitor.campaign(), monitor.store().runs()));
     }

@@ -45,6 +45,10 @@ Value number(std::uint32_t value) {
 
 }  // namespace
 
+std::filesystem::path results_folder(const std::filesystem::path& named) {
+  return named.filename() == results_file ? named.parent_path() : named;
+}
+
 Store Store::create(const std::filesystem::path& folder, const v1::Campaign& campaign) {
   const std::filesystem::path draft = folder / "results.db.tmp";
   std::filesystem::remove(draft);
@@ -71,7 +75,7 @@ Store Store::create(const std::filesystem::path& folder, const v1::Campaign& cam
 }
 
 Store Store::open(const std::filesystem::path& folder) {
-  const std::filesystem::path file = folder.filename() == results_file ? folder : folder / results_file;
+  const std::filesystem::path file = results_folder(folder) / results_file;
   if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored)) {
     throw bad_input("there are no results in " + quote(folder.string()),
                     "name the folder that `discobench run` wrote, which holds results.db");
@@ -151,9 +155,11 @@ std::vector<v1::Run> Store::runs(Attempts attempts, std::uint32_t first_id) cons
   return runs;
 }
 
-std::vector<v1::ParticipantResult> Store::participants(const v1::Run& run) const {
-  Statement select =
-      database_.prepare("SELECT * FROM participants WHERE run = ? AND attempt = ? ORDER BY \"index\"");
+std::vector<v1::ParticipantResult> Store::participants(const v1::Run& run,
+                                                       const std::vector<std::string>& only) const {
+  Statement select = database_.prepare(
+      fmt::format("SELECT {} FROM participants WHERE run = ? AND attempt = ? ORDER BY \"index\"",
+                  only.empty() ? "*" : "[" + join(only, "], [") + "]"));
   std::vector<const Field*> fields(select.columns());
   for (int column = 0; column < select.columns(); ++column) {
     fields[column] = v1::ParticipantResult::descriptor()->FindFieldByName(select.name(column));

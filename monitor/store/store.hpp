@@ -11,6 +11,9 @@ namespace discobench {
 
 inline constexpr const char* results_file = "results.db";
 
+/// Users may name a folder by its results.db.
+std::filesystem::path results_folder(const std::filesystem::path& named);
+
 enum class Attempts : std::uint8_t { last, all };
 
 /// Not for two threads at once: each opens its own. No call keeps a lock once it has returned, so
@@ -30,7 +33,9 @@ class Store {
   /// In the order of the schedule, from the run `first_id` on.
   [[nodiscard]] std::vector<v1::Run> runs(Attempts attempts = Attempts::last,
                                           std::uint32_t first_id = 0) const;
-  [[nodiscard]] std::vector<v1::ParticipantResult> participants(const v1::Run& run) const;
+  /// With only these fields, which is faster, or with all.
+  [[nodiscard]] std::vector<v1::ParticipantResult> participants(
+      const v1::Run& run, const std::vector<std::string>& only = {}) const;
 
  private:
   explicit Store(Database database) : database_(std::move(database)) {}

@@ -1,0 +1,61 @@
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "common/file.hpp"
+#include "common/text.hpp"
+#include "manager/commands/command.hpp"
+#include "monitor/report/page.hpp"
+#include "monitor/summary.hpp"
+
+namespace discobench {
+namespace {
+
+struct Options {
+  std::string folder;
+  std::string out;
+  std::optional<std::string> reference;
+  std::string credit;
+};
+
+ExitStatus report(const Options& options) {
+  const Store store = Store::open(options.folder);
+  ReportOptions extras;
+  if (options.reference) {
+    if (trim(options.credit).empty()) {
+      throw bad_input({"--reference"}, "a published table needs its credit",
+                      "say whose figures they are with --credit TEXT");
+    }
+    extras.reference = read_reference(read_user_file(*options.reference, {"--reference"}), *options.reference,
+                                      test_of(store.campaign()));
+    extras.reference->credit = printable(trim(options.credit));
+  }
+  const std::filesystem::path file =
+      options.out.empty() ? results_folder(options.folder) / report_file : std::filesystem::path(options.out);
+  // So that a slip cannot replace results.db, or the table that was just read.
+  if (const std::string type = lower_case(file.extension().string()); type != ".html" && type != ".htm") {
+    throw bad_input({"--out"}, quote(file.string()) + " is not an HTML file's name", "end it in .html");
+  }
+  write_report(store, file, extras);
+  std::cout << "Report: " << printable(file.string()) << '\n';
+  return ExitStatus::success;
+}
+
+Action declare(CLI::App& command) {
+  auto options = std::make_shared<Options>();
+  command.description("Write the report of stored results");
+  command.add_option("DIR", options->folder, "The results folder")->required();
+  command.add_option("--out", options->out, "Where to write it; DIR/report.html by default")
+      ->type_name("FILE");
+  CLI::Option* reference =
+      command.add_option("--reference", options->reference, "A published CSV table to lay over the charts")
+          ->type_name("FILE");
+  command.add_option("--credit", options->credit, "Whose figures those are")
+      ->type_name("TEXT")
+      ->needs(reference);
+  return [options] { return report(*options); };
+}
+
+const Command registered("report", declare);
+
+}  // namespace
+}  // namespace discobench

@@ -1,0 +1,344 @@
+#include "monitor/live/board.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/text.hpp"
+#include "monitor/summary.hpp"
+
+namespace discobench {
+namespace {
+
+using namespace std::chrono_literals;
+using v1::LiveHost;
+using v1::Problem;
+
+constexpr auto heartbeat_deadline = 3s;  // Six beats
+constexpr double late_start_s = 0.1;
+constexpr double saturated_percent = 90;
+constexpr int saturated_samples = 2;
+constexpr auto first_history_step = 200ms;
+constexpr int max_history = 240;
+constexpr int max_cpu_history = 60;
+constexpr std::size_t max_stragglers = 6;
+constexpr std::size_t max_text_bytes = 600;
+
+std::string shortened(std::string_view text) {
+  return printable(text.substr(0, max_text_bytes)) + (text.size() > max_text_bytes ? "…" : "");
+}
+
+void drop_every_other(google::protobuf::RepeatedPtrField<v1::Tally>& history) {
+  const int kept = (history.size() + 1) / 2;
+  for (int i = 1; i < kept; ++i) {
+    history.SwapElements(i, 2 * i);
+  }
+  history.DeleteSubrange(kept, history.size() - kept);
+}
+
+void count_drops(LiveHost& host, std::uint64_t in_this_run) {
+  const double drops = std::max(host.udp_drops(), static_cast<double>(in_this_run));
+  host.set_udp_drops_total(host.udp_drops_total() + drops - host.udp_drops());
+  host.set_udp_drops(drops);
+}
+
+}  // namespace
+
+LiveBoard::LiveBoard(const v1::Campaign& campaign, const std::vector<v1::Run>& stored, Clock::time_point now)
+    : began_(now), reviewed_(now) {
+  live_.set_state(v1::Live::STATE_RUNNING);
+  for (const v1::Host& host : campaign.hosts()) {
+    LiveHost& shown = *live_.add_hosts();
+    shown.set_name(host.name());
+    shown.set_memory_bytes(static_cast<double>(host.memory_bytes()));
+  }
+  for (const v1::Run& run : stored) {
+    open_attempt(run);
+    judge_outcome(run);
+  }
+  open_attempt({});
+}
+
+void LiveBoard::set_progress(const CampaignProgress& progress, Clock::time_point now) {
+  const std::lock_guard lock(mutex_);
+  live_.set_runs(static_cast<std::uint32_t>(progress.runs));
+  live_.set_runs_done(static_cast<std::uint32_t>(progress.runs_done));
+  due_.reset();
+  if (progress.remaining) {
+    due_ = now + to_duration(progress.remaining->count());
+  }
+}
+
+void LiveBoard::open_attempt(const v1::Run& run) {
+  run_id_ = run.id();
+  for (auto& [kind, problem] : problems_) {
+    problem.set_current(false);
+  }
+}
+
+void LiveBoard::begin_run(const v1::Campaign& campaign, const v1::Run& run, Clock::time_point now) {
+  const v1::Settings& settings = point_of(campaign, run).settings();
+  const std::lock_guard lock(mutex_);
+  open_attempt(run);
+  run_began_ = now;
+  history_step_ = first_history_step;
+  streaming_ = false;
+  feeds_.assign(std::min<std::size_t>(settings.hosts(), live_.hosts_size()), {});
+  for (int index = 0; index < live_.hosts_size(); ++index) {
+    LiveHost& host = *live_.mutable_hosts(index);
+    host.set_participants(0);
+    host.set_complete(0);
+    host.set_udp_drops(0);
+    if (index >= std::ssize(feeds_) && host.link() != LiveHost::LINK_LOST) {
+      host.set_link(LiveHost::LINK_IDLE);
+      host.clear_cpu_history_percent();
+    }
+  }
+  v1::LiveAttempt& attempt = *live_.mutable_attempt();
+  attempt.Clear();
+  attempt.set_run(run.id());
+  attempt.set_point(run.point());
+  attempt.set_repetition(run.repetition());
+  attempt.set_attempt(run.attempt());
+  attempt.set_settings(describe(settings, axes_of(campaign)));
+  attempt.set_slowdown(std::max(1.0, settings.slowdown()));
+  attempt.set_timeout_s(settings.timeout());
+  attempt.set_phase("preparing");
+  attempt.set_participants(settings.participants());
+  attempt.mutable_now();
+  attempt.add_history();
+}
+
+void LiveBoard::enter(const std::string& phase) {
+  const std::lock_guard lock(mutex_);
+  live_.mutable_attempt()->set_phase(phase);
+}
+
+void LiveBoard::schedule_start(Clock::time_point instant) {
+  const std::lock_guard lock(mutex_);
+  if (!live_.attempt().has_start_s()) {
+    live_.mutable_attempt()->set_start_s(Seconds(instant - run_began_).count());
+  }
+}
+
+void LiveBoard::raise(Problem::Kind kind, const std::string& host, const std::string& text) {
+  Problem& problem = problems_[kind];
+  if (!problem.current()) {
+    problem.set_kind(kind);
+    problem.set_current(true);
+    problem.set_attempts(problem.attempts() + 1);
+    problem.set_run(run_id_);
+    problem.clear_hosts();
+  }
+  if (!host.empty() && std::ranges::find(problem.hosts(), host) == problem.hosts().end()) {
+    problem.add_hosts(host);
+  }
+  problem.set_text(shortened(text));
+}
+
+void LiveBoard::observe(std::size_t host, const v1::Event& event, Clock::time_point now) {
+  const std::lock_guard lock(mutex_);
+  if (host >= feeds_.size()) {
+    return;
+  }
+  // Issuing credentials can take minutes, and no heartbeat is due until the streams are open.
+  if (!std::exchange(streaming_, true)) {
+    for (Feed& feed : feeds_) {
+      feed.heard = now;
+    }
+  }
+  LiveHost& shown = *live_.mutable_hosts(static_cast<int>(host));
+  shown.set_link(LiveHost::LINK_CONNECTED);
+  feeds_[host].heard = now;
+  if (event.has_progress()) {
+    take_heartbeat(host, event.progress(), now);
+  } else if (event.has_crash()) {
+    const v1::Crash& crash = event.crash();
+    raise(Problem::KIND_CRASH, shown.name(),
+          fmt::format("participant {} {}{}{}", crash.index(), crash.exit(),
+                      crash.last_log().empty() ? "" : "; its last lines: ", crash.last_log()));
+  } else if (event.has_stopped()) {
+    count_drops(shown, event.stopped().udp_drops());
+    feeds_[host].heard.reset();
+  } else if (event.has_failure()) {
+    shown.set_link(LiveHost::LINK_LOST);
+    feeds_[host].heard.reset();
+    raise(Problem::KIND_HOST_LOST, shown.name(), event.failure());
+  }
+}
+
+void LiveBoard::take_heartbeat(std::size_t host, const v1::Progress& progress, Clock::time_point now) {
+  LiveHost& shown = *live_.mutable_hosts(static_cast<int>(host));
+  const v1::HostSample& sample = progress.sample();
+  shown.set_cpu_busy_percent(sample.cpu_busy_percent());
+  shown.set_memory_used_bytes(static_cast<double>(sample.memory_used_bytes()));
+  shown.set_bytes_sent_per_s(sample.bytes_sent_per_s());
+  shown.set_bytes_received_per_s(sample.bytes_received_per_s());
+  count_drops(shown, sample.udp_drops());
+  auto& history = *shown.mutable_cpu_history_percent();
+  history.Add(static_cast<std::uint32_t>(std::lround(sample.cpu_busy_percent())));
+  if (history.size() > max_cpu_history) {
+    history.erase(history.begin());
+  }
+  if (live_.attempt().phase() == "stopping") {
+    return;  // Those who leave unmatch their peers
+  }
+  Feed& feed = feeds_[host];
+  // Loading the participants keeps a host busy too, but outside of what is timed.
+  const bool timed = live_.attempt().phase() == "measuring" && feed.progress.started() > 0;
+  feed.busy_samples = timed && sample.cpu_busy_percent() >= saturated_percent ? feed.busy_samples + 1 : 0;
+  feed.progress = progress;
+  shown.set_participants(progress.participants());
+  shown.set_complete(progress.complete());
+  if (feed.busy_samples >= saturated_samples) {
+    raise(Problem::KIND_SATURATED, shown.name(),
+          "the CPU has no time to spare, so the run measures the host too");
+  }
+  if (progress.start_delay_s() > late_start_s) {
+    const auto delay = [](const Feed& one) { return one.progress.start_delay_s(); };
+    raise(
+        Problem::KIND_LATE_START, shown.name(),
+        "participants started up to " + format_seconds(delay(std::ranges::max(feeds_, {}, delay))) + " late");
+  }
+  add_up(now);
+}
+
+void LiveBoard::add_up(Clock::time_point now) {
+  v1::LiveAttempt& attempt = *live_.mutable_attempt();
+  v1::Tally tally;
+  tally.set_at_s(Seconds(now - run_began_).count());
+  std::uint32_t participants = 0;
+  double expected = 0;
+  std::vector<v1::LiveAttempt::Straggler> stragglers;
+  for (int host = 0; host < std::ssize(feeds_); ++host) {
+    const v1::Progress& progress = feeds_[host].progress;
+    participants += progress.participants();
+    expected += static_cast<double>(progress.matches_expected());
+    tally.set_ready(tally.ready() + progress.ready());
+    tally.set_started(tally.started() + progress.started());
+    tally.set_complete(tally.complete() + progress.complete());
+    tally.set_matches(tally.matches() + static_cast<double>(progress.matches()));
+    tally.set_samples_sent(tally.samples_sent() + static_cast<double>(progress.samples_sent()));
+    tally.set_samples_received(tally.samples_received() + static_cast<double>(progress.samples_received()));
+    for (const v1::Progress::Straggler& reported : progress.stragglers()) {
+      v1::LiveAttempt::Straggler& straggler = stragglers.emplace_back();
+      straggler.set_index(reported.index());
+      straggler.set_host(live_.hosts(host).name());
+      straggler.set_matches(reported.matches());
+      straggler.set_matches_expected(reported.matches_expected());
+    }
+  }
+  std::ranges::stable_sort(
+      stragglers, {}, [](const auto& one) { return std::int64_t{one.matches()} - one.matches_expected(); });
+  stragglers.resize(std::min(stragglers.size(), max_stragglers));
+  attempt.mutable_stragglers()->Assign(stragglers.begin(), stragglers.end());
+  attempt.set_participants(std::max(attempt.participants(), participants));
+  attempt.set_matches_expected(expected);
+  *attempt.mutable_now() = tally;
+
+  // The last entry follows the tally until it is a step away from the one before.
+  auto& history = *attempt.mutable_history();
+  const int size = history.size();
+  const bool settled =
+      size < 2 || history[size - 1].at_s() - history[size - 2].at_s() >= history_step_.count();
+  if (settled && size >= max_history) {
+    drop_every_other(history);
+    history_step_ = Seconds(2 * tally.at_s() / max_history);
+  }
+  *(settled ? history.Add() : history.Mutable(size - 1)) = tally;
+}
+
+void LiveBoard::judge_outcome(const v1::Run& run) {
+  if (run.status() == v1::STATUS_INVALID) {
+    raise(Problem::KIND_INVALID_RUN, "", run.reason());
+  } else if (run.status() == v1::STATUS_INCOMPLETE && run.reason().starts_with("timeout")) {
+    raise(Problem::KIND_TIMEOUT, "", run.reason());
+  } else if (run.status() == v1::STATUS_INCOMPLETE) {
+    const auto crash = problems_.find(Problem::KIND_CRASH);
+    if (crash == problems_.end() || !crash->second.current()) {
+      raise(Problem::KIND_INCOMPLETE_RUN, "", run.reason());
+    }
+  }
+  for (const v1::HostResult& host : run.hosts()) {
+    if (run.saturated() && host.cpu_busy_percent() >= saturated_percent) {
+      raise(Problem::KIND_SATURATED, host.host(),
+            "the CPU had no time to spare, so the run measured the host too");
+    }
+  }
+}
+
+void LiveBoard::record(const v1::Run& run, Clock::time_point now) {
+  const std::lock_guard lock(mutex_);
+  live_.set_changes(live_.changes() + 1);
+  if (run.status() == v1::STATUS_SKIPPED) {
+    return;
+  }
+  // The manager gives up on a silent agent without an event, and names it first in the reason.
+  for (LiveHost& host : *live_.mutable_hosts()) {
+    if (host.link() == LiveHost::LINK_LATE && run.reason().starts_with(host.name() + ": ")) {
+      host.set_link(LiveHost::LINK_LOST);
+      raise(Problem::KIND_HOST_LOST, host.name(), run.reason().substr(host.name().size() + 2));
+    }
+  }
+  judge_outcome(run);
+  feeds_.clear();
+  live_.mutable_attempt()->set_phase(spelling(run.status()));
+  live_.mutable_attempt()->mutable_now()->set_at_s(Seconds(now - run_began_).count());
+}
+
+void LiveBoard::note_change() {
+  const std::lock_guard lock(mutex_);
+  live_.set_changes(live_.changes() + 1);
+}
+
+void LiveBoard::end(const std::string& stop_cause, Clock::time_point now) {
+  const std::lock_guard lock(mutex_);
+  if (live_.state() != v1::Live::STATE_RUNNING) {
+    return;
+  }
+  live_.set_state(stop_cause.empty() ? v1::Live::STATE_FINISHED : v1::Live::STATE_STOPPED);
+  live_.set_stop_cause(shortened(stop_cause));
+  live_.set_elapsed_s(Seconds(now - began_).count());
+  if (!feeds_.empty()) {
+    live_.mutable_attempt()->set_phase("abandoned");
+    feeds_.clear();
+  }
+}
+
+void LiveBoard::check_heartbeats(Clock::time_point now) {
+  // A manager that was suspended has heard nothing through no fault of the agents.
+  const bool was_away = now - std::exchange(reviewed_, now) > heartbeat_deadline;
+  for (int host = 0; host < std::ssize(feeds_); ++host) {
+    std::optional<Clock::time_point>& heard = feeds_[host].heard;
+    if (heard && was_away) {
+      heard = now;
+    } else if (heard && now - *heard > heartbeat_deadline) {
+      live_.mutable_hosts(host)->set_link(LiveHost::LINK_LATE);
+      raise(Problem::KIND_LATE_HEARTBEAT, live_.hosts(host).name(),
+            fmt::format("no heartbeat for {:.0f} s", Seconds(now - *heard).count()));
+    }
+  }
+}
+
+v1::Live LiveBoard::review(Clock::time_point now) {
+  const std::lock_guard lock(mutex_);
+  check_heartbeats(now);
+  v1::Live live = live_;
+  live.set_updated_unix_s(unix_time());
+  for (const auto& [kind, problem] : problems_) {
+    *live.add_problems() = problem;
+  }
+  if (live.state() == v1::Live::STATE_RUNNING) {
+    live.set_elapsed_s(Seconds(now - began_).count());
+    if (due_) {
+      live.set_remaining_s(std::max(0.0, Seconds(*due_ - now).count()));
+    }
+  }
+  if (!feeds_.empty()) {
+    live.mutable_attempt()->mutable_now()->set_at_s(Seconds(now - run_began_).count());
+  }
+  return live;
+}
+
+}  // namespace discobench

@@ -1,0 +1,72 @@
+// What is happening now, gathered from a campaign's events. docs/monitor.md describes the problems.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/units.hpp"
+#include "proto/agent.pb.h"
+#include "proto/live.pb.h"
+
+namespace discobench {
+
+/// How far the campaign is.
+struct CampaignProgress {
+  std::size_t runs_done = 0;  // Skipped runs count in neither
+  std::size_t runs = 0;
+  std::optional<Seconds> remaining;
+};
+
+/// For any thread. No call waits for a file or a socket, and its memory depends only on the hosts.
+class LiveBoard {
+ public:
+  /// `stored` is every attempt that the campaign has made before.
+  LiveBoard(const v1::Campaign& campaign, const std::vector<v1::Run>& stored, Clock::time_point now);
+
+  void set_progress(const CampaignProgress& progress, Clock::time_point now);
+  void begin_run(const v1::Campaign& campaign, const v1::Run& run, Clock::time_point now);
+  void enter(const std::string& phase);
+  /// The instant at which the participants are to start. Only the first of a run counts.
+  void schedule_start(Clock::time_point instant);
+  void observe(std::size_t host, const v1::Event& event, Clock::time_point now);
+  /// Once the run is stored.
+  void record(const v1::Run& run, Clock::time_point now);
+  /// The stored results have changed in another way.
+  void note_change();
+  /// Without a cause, the campaign ran to its end. Only the first call counts.
+  void end(const std::string& stop_cause, Clock::time_point now);
+
+  /// Also finds the heartbeats that are late by now, so it must be called every second or so.
+  v1::Live review(Clock::time_point now);
+
+ private:
+  struct Feed {
+    v1::Progress progress;
+    std::optional<Clock::time_point> heard;  // Nothing while no heartbeat is due
+    int busy_samples = 0;                    // In a row
+  };
+
+  void open_attempt(const v1::Run& run);
+  void raise(v1::Problem::Kind kind, const std::string& host, const std::string& text);
+  void judge_outcome(const v1::Run& run);
+  void take_heartbeat(std::size_t host, const v1::Progress& progress, Clock::time_point now);
+  void add_up(Clock::time_point now);
+  void check_heartbeats(Clock::time_point now);
+
+  std::mutex mutex_;
+  v1::Live live_;  // Without its problems and what depends on the time
+  std::map<v1::Problem::Kind, v1::Problem> problems_;
+  std::vector<Feed> feeds_;  // For the hosts of the attempt that is under way
+  std::uint32_t run_id_ = 0;
+  bool streaming_ = false;  // A host has spoken in this attempt
+  Seconds history_step_{};
+  std::optional<Clock::time_point> due_;  // The campaign's end, as forecast
+  Clock::time_point began_;
+  Clock::time_point run_began_;
+  Clock::time_point reviewed_;
+};
+
+}  // namespace discobench

@@ -1,0 +1,104 @@
+#include "monitor/live/file.hpp"
+
+#include <google/protobuf/util/json_util.h>
+
+#include <condition_variable>
+#include <set>
+
+#include "common/file.hpp"
+#include "common/log.hpp"
+#include "monitor/store/store.hpp"
+
+namespace discobench {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto writing_period = 1s;
+constexpr auto silence_limit = 10s;
+
+std::filesystem::path live_file(const std::filesystem::path& folder) {
+  return folder / "logs" / "live.json";
+}
+
+void keep_writing(const std::stop_token& stop, const std::filesystem::path& file, LiveBoard& board) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any stopped;
+  for (bool last = false; !last;) {
+    last = stop.stop_requested();
+    try {
+      replace_file(file, live_json(board.review(Clock::now())));
+    } catch (const std::exception& error) {
+      // No result depends on this file, and a full disk is reported when a run cannot be stored.
+      spdlog::debug("{}", error.what());
+    }
+    stopped.wait_for(lock, stop, writing_period, [] { return false; });
+  }
+}
+
+}  // namespace
+
+std::string live_json(const v1::Live& live) {
+  google::protobuf::util::JsonPrintOptions options;
+  options.preserve_proto_field_names = true;
+  options.always_print_primitive_fields = true;
+  std::string json;
+  if (const auto status = google::protobuf::util::MessageToJsonString(live, &json, options); !status.ok()) {
+    throw failure("cannot encode the campaign's state: " + status.ToString());
+  }
+  return json;
+}
+
+LiveWriter::LiveWriter(const std::filesystem::path& folder, std::shared_ptr<LiveBoard> board)
+    : thread_([file = live_file(folder), board = std::move(board)](const std::stop_token& stop) {
+        keep_writing(stop, file, *board);
+      }) {}
+
+v1::Live LiveReader::read() {
+  const std::lock_guard lock(mutex_);
+  google::protobuf::util::JsonParseOptions options;
+  options.ignore_unknown_fields = true;
+  v1::Live live;
+  if (!google::protobuf::util::JsonStringToMessage(read_if_present(live_file(folder_)), &live, options)
+           .ok() ||
+      live.state() == v1::Live::STATE_UNSPECIFIED) {
+    return from_results();
+  }
+  // The writer may be on a host with another wall clock, so that is trusted only at the first sight.
+  if (const double before = std::exchange(last_update_unix_s_, live.updated_unix_s());
+      before != live.updated_unix_s()) {
+    const double age_s = before == 0 ? std::max(0.0, unix_time() - live.updated_unix_s()) : 0;
+    last_update_seen_ = Clock::now() - to_duration(std::min(age_s, Seconds(silence_limit).count()));
+  }
+  if (live.state() == v1::Live::STATE_RUNNING && Clock::now() - last_update_seen_ >= silence_limit) {
+    live.set_state(v1::Live::STATE_SILENT);
+    live.clear_remaining_s();
+  }
+  return live;
+}
+
+const v1::Live& LiveReader::from_results() {
+  const auto written = std::filesystem::last_write_time(folder_ / results_file);
+  if (written == results_written_) {
+    return from_results_;
+  }
+  const Store store = Store::open(folder_);
+  const std::vector<v1::Run> attempts = store.runs(Attempts::all);
+  const v1::Campaign campaign = store.campaign();
+  from_results_ = LiveBoard(campaign, attempts, Clock::now()).review(Clock::now());
+  from_results_.set_state(v1::Live::STATE_STORED);
+  from_results_.clear_elapsed_s();
+  std::set<std::uint32_t> done;
+  for (const v1::Run& run : attempts) {
+    if (run.status() == v1::STATUS_COMPLETE || run.status() == v1::STATUS_INCOMPLETE) {
+      done.insert(run.id());
+    }
+  }
+  from_results_.set_runs_done(static_cast<std::uint32_t>(done.size()));
+  from_results_.set_runs(from_results_.runs_done());
+  results_written_ = written;
+  return from_results_;
+}
+
+}  // namespace discobench

@@ -1,0 +1,65 @@
+#include "monitor/report/page.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "common/file.hpp"
+#include "common/text.hpp"
+
+namespace discobench {
+
+std::string_view web_file(std::string_view name);
+
+namespace {
+
+/// Appends a module after those that it imports. Joined, they are one module, which needs no server.
+void append_module(const std::string& name, std::set<std::string>& appended, std::string& script) {
+  if (!appended.insert(name).second) {
+    return;
+  }
+  std::string source(web_file(name));
+  for (std::size_t begin = 0; (begin = source.find("\nimport ", begin)) != std::string::npos;) {
+    const std::size_t path = source.find("\"./", begin) + 3;
+    const std::size_t end = source.find("\";", path);
+    append_module(source.substr(path, end - path), appended, script);
+    source.erase(begin, end + 2 - begin);
+  }
+  script += source;
+}
+
+std::string page(const std::string& main_module, const std::string& connections, const std::string& data) {
+  std::set<std::string> appended;
+  std::string script;
+  append_module(main_module, appended, script);
+  // The last line names a source map, which a browser's tools would try to fetch.
+  const std::string_view library = web_file("chart-library.js");
+  const std::string_view library_code = library.substr(0, library.rfind("//# sourceMappingURL="));
+
+  std::string html(web_file("page.html"));
+  std::size_t done = 0;
+  // In the page's order, and never in what has been filled in: results may hold any text.
+  const auto fill = [&](const std::string& slot, std::string_view content) {
+    done = html.find(slot, done);
+    html.replace(done, slot.size(), content);
+    done += content.size();
+  };
+  fill("@CONNECTIONS@", connections);
+  fill("/*@STYLE@*/", web_file("style.css"));
+  // JSON has a '<' only within a string, where it could end the element.
+  fill("/*@DATA@*/", replace_all(data, "<", "\\u003c"));
+  fill("/*@LIBRARY@*/", library_code);
+  fill("/*@SCRIPT@*/", script);
+  return html;
+}
+
+}  // namespace
+
+std::string dashboard_page() {
+  return page("dashboard.js", "'self'", "null");
+}
+
+void write_report(const Store& store, const std::filesystem::path& file, const ReportOptions& options) {
+  replace_file(file, page("report.js", "'none'", report_json(store, options)));
+}
+
+}  // namespace discobench

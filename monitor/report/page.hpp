@@ -1,0 +1,18 @@
+// The dashboard and the report: each is one page that holds its styles and scripts, from monitor/web.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "monitor/report/results.hpp"
+
+namespace discobench {
+
+inline constexpr const char* report_file = "report.html";
+
+std::string dashboard_page();
+
+/// Replaces the file in one step.
+void write_report(const Store& store, const std::filesystem::path& file, const ReportOptions& options = {});
+
+}  // namespace discobench

@@ -1,0 +1,35 @@
+// Light and dark. The colours themselves are in style.css.
+import { button } from "./dom.js";
+
+const SERIES_COLOURS = 8;
+const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
+
+/** @param {string} name A custom property of style.css, without its dashes */
+export function colour(name) {
+  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+}
+
+/** @param {number} index */
+export function seriesColour(index) {
+  return colour(`series-${index % SERIES_COLOURS}`);
+}
+
+/**
+ * Follows the system until the reader presses the button that this gives.
+ * @param {() => void} redraw
+ */
+export function themeSwitch(redraw) {
+  const root = document.documentElement;
+  const apply = (/** @type {boolean} */ dark) => {
+    root.dataset.theme = dark ? "dark" : "light";
+    Chart.defaults.color = colour("muted");
+    Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
+  };
+  const change = (/** @type {boolean} */ dark) => {
+    apply(dark);
+    redraw();
+  };
+  apply(systemIsDark.matches);
+  systemIsDark.addEventListener("change", () => change(systemIsDark.matches));
+  return button("theme", "Light / dark", () => change(root.dataset.theme !== "dark"));
+}
