@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "browser")
 
 from harness import Workspace  # noqa: E402
 
@@ -11,3 +11,20 @@ def bench(tmp_path):
     workspace = Workspace(tmp_path)
     yield workspace
     workspace.close()
+
+
+@pytest.fixture(scope="session")
+def chromium(tmp_path_factory):
+    from browser import Browser  # Only the tests of the pages need Selenium
+
+    started = Browser(tmp_path_factory.mktemp("chromium"))
+    yield started
+    started.driver.quit()
+
+
+@pytest.fixture
+def browser(chromium):
+    """With an empty console. It leaves its page afterwards, which would go on asking for the state."""
+    chromium.reset()
+    yield chromium
+    chromium.reset()
