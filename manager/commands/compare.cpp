@@ -9,7 +9,7 @@
 #include "manager/terminal/answer.hpp"
 #include "monitor/answers/compare/output.hpp"
 #include "monitor/export/filter.hpp"
-#include "monitor/store/store.hpp"
+#include "monitor/report/page.hpp"
 
 namespace discobench {
 namespace {
@@ -23,13 +23,13 @@ struct Options {
   std::vector<std::string> margins;
   std::string format = "text";
   std::string junit;
+  std::string report;
 };
 
 struct Results {
-  explicit Results(const Store& store) : runs(store.runs()), campaign(store.campaign()) {}
-
-  std::vector<v1::Run> runs;
-  v1::Campaign campaign;
+  Store store;
+  std::vector<v1::Run> runs = store.runs();
+  v1::Campaign campaign = store.campaign();
 };
 
 /// Leaves each side the points with its value of --by, and gives the key.
@@ -80,7 +80,7 @@ std::unique_ptr<TableWriter> writer_for(const std::string& format) {
   return nullptr;
 }
 
-void check_sides(const Options& options) {
+void check_options(const Options& options) {
   if (options.next.empty() == options.by.empty()) {
     throw bad_input(options.by.empty() ? "there is nothing to compare with"
                                        : "--by divides one folder, and two are given",
@@ -90,14 +90,18 @@ void check_sides(const Options& options) {
     throw bad_input("the base and the new results are the same folder",
                     "run the campaign again, into another");
   }
+  const std::string type = lower_case(std::filesystem::path(options.report).extension().string());
+  if (!options.report.empty() && type != ".html" && type != ".htm") {
+    throw bad_input({"--report"}, quote(options.report) + " does not name a web page", "end it in .html");
+  }
 }
 
 ExitStatus compare_results(const Options& options) {
   log_to_stderr("info");
-  check_sides(options);
+  check_options(options);
   const std::unique_ptr<TableWriter> writer = writer_for(options.format);
-  const Results first(Store::open(options.base));
-  const auto second = options.next.empty() ? std::nullopt : std::optional(Results(Store::open(options.next)));
+  const Results first{Store::open(options.base)};
+  const auto second = options.next.empty() ? std::nullopt : std::optional(Results{Store::open(options.next)});
   Side base(first.campaign, first.runs);
   Side next = second ? Side(second->campaign, second->runs) : base;
   const Field* by = second ? nullptr : divide(options.by, base, next);
@@ -108,6 +112,16 @@ ExitStatus compare_results(const Options& options) {
   if (!options.junit.empty()) {
     prepare_junit(options.junit);
     write_junit(options.junit, as_suite(comparison, next.campaign->name()));
+  }
+
+  if (!options.report.empty()) {
+    Answer answer = as_answer(comparison);
+    answer.note = (second ? "The base is " + printable(options.base) : "Compared: " + printable(options.by)) +
+                  ". " + answer.note;
+    for (const std::string& warning : comparison.warnings) {
+      answer.note += "\nWarning: " + warning;
+    }
+    write_report(second ? second->store : first.store, options.report, {.first_answers = {answer}});
   }
 
   if (writer) {
@@ -145,6 +159,8 @@ Action declare(CLI::App& command) {
   repeatable("--where", options->conditions, "KEY=VALUE", "Only the points with this value");
   command.add_option("--format", options->format, "The table's form")->type_name("text|csv|json|markdown");
   command.add_option("--junit", options->junit, "Also write the verdicts as JUnit XML")->type_name("FILE");
+  command.add_option("--report", options->report, "Also write the new results' report, with the comparison")
+      ->type_name("FILE");
   return [options] { return compare_results(*options); };
 }
 

@@ -43,16 +43,27 @@ def with_times(bench, base, name, *times):
     return folder
 
 
-def test_a_rerun_is_not_worse_and_authentication_is(bench, base):
-    # A true change of 0 is called worse by chance, at most once in 40; the margin makes that far rarer.
-    rerun = bench.run(CAMPAIGN, "--lab", "local:2")
-    rows = compared(bench, base.out, rerun.out, "--max-regression", "time=100", status=0)
+@pytest.mark.parametrize(
+    "margins",
+    [
+        # Other load on the machine truly changes time and traffic between two campaigns.
+        pytest.param(["--max-regression=1000", "--max-regression=memory=5"], id="on-a-busy-machine"),
+        pytest.param([], id="on-a-quiet-machine", marks=pytest.mark.full),
+    ],
+)
+def test_a_rerun_is_not_worse(bench, base, margins):
+    rows = compared(bench, base.out, bench.run(CAMPAIGN, "--lab", "local:2").out, *margins, status=0)
     assert [(row["base_runs"], row["new_runs"]) for row in rows] == [(8, 8)] * 10
 
+
+def test_authentication_is_worse(bench, base):
     secured = bench.run(CAMPAIGN, "--lab", "local:2", "--set", "security=authentication-only")
-    done = bench.discobench("compare", base.out, secured.out, "--junit", "ci/compare.xml", status=4)
+    done = bench.discobench(
+        "compare", base.out, secured.out, "--junit=ci/compare.xml", "--report=compare.html", status=4
+    )
     assert "security differs: none in the base, authentication-only in the new" in done.stderr
     assert [line.split()[-1] for line in done.stdout.splitlines() if "bytes_sent" in line] == ["worse"] * 2
+    assert "Warning: security differs" in (bench.path / "compare.html").read_text()
     suite = ElementTree.parse(bench.path / "ci/compare.xml").find("testsuite")
     assert (suite.get("name"), suite.get("tests")) == ("a <b> & c", "10")
     assert int(suite.get("failures")) == len(suite.findall("testcase/failure")) >= 4
@@ -63,7 +74,8 @@ def test_a_rerun_is_not_worse_and_authentication_is(bench, base):
 
 def test_two_values_of_one_axis_pair_across_keys_that_apply_to_one_side(bench):
     run = bench.run(
-        "participants: 2\nrepetitions: 5\nsecurity: [none, authentication-only]\nidentity: [ecdsa-p256, rsa-2048]\n",
+        "participants: 2\nrepetitions: 5\n"
+        "security: [none, authentication-only]\nidentity: [ecdsa-p256, rsa-2048]\n",
         "--lab=local:2",
     )
     by = ["--by", "security=none,authentication-only"]
@@ -73,6 +85,14 @@ def test_two_values_of_one_axis_pair_across_keys_that_apply_to_one_side(bench):
         ("rsa-2048", "worse"),
     ]
     assert "it takes 6 runs a side" in bench.discobench("compare", run.out, *by, status=5).stdout
+
+
+def test_less_throughput_is_worse(bench):
+    campaign = "test: throughput\nburst_interval: [1ms, 10ms]\nduration: 0.2s\nwarmup: 0s\nrepetitions: 5\n"
+    run = bench.run(campaign, "--lab=local:2")
+    [row] = compared(bench, run.out, "--by=burst_interval=1ms,10ms", "--metric=throughput", status=4)
+    assert (row["metric"], row["verdict"]) == ("mbit_per_s", "worse")
+    assert row["ratio_low"] <= row["ratio"] <= row["ratio_high"] < 0.95
 
 
 @pytest.mark.parametrize(("n", "m"), [(8, 8), (5, 12), (30, 25)])
@@ -145,6 +165,7 @@ def test_missing_runs_are_never_a_pass_and_unbounded_figures_are_empty(bench, ba
         (["--by", "slowdown=1,2"], "different speeds"),
         (["--by", "participants=4,8", "--max-regression", "much"], "not a percentage"),
         (["--by", "participants=4,8", "--format", "jsno"], "did you mean 'json'"),
+        (["--by", "participants=4,8", "--report", "results.db"], "end it in .html"),
         (["--by", "participants=4,8", "--junit", "."], "cannot write '.'"),
     ],
 )

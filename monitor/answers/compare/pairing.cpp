@@ -236,6 +236,11 @@ Pairing pair_points(const Side& base, const Side& next, const Field* by) {
   pairing.pairs = match(base, next, pairing.keys);
   Warnings warnings(pairing.warnings);
   warn_about_labs(*base.campaign, *next.campaign, warnings);
+  for (const v1::Campaign* campaign : {base.campaign, next.campaign}) {
+    for (const std::string& warning : campaign->warnings()) {
+      warnings.add(warning);
+    }
+  }
   warnings.on_points("only in the base", unpaired(base, pairing, &Pair::base));
   warnings.on_points("only in the new", unpaired(next, pairing, &Pair::next));
 
