@@ -1,7 +1,8 @@
+pkg_check_modules(pcap REQUIRED IMPORTED_TARGET libpcap)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main.cpp$")
 add_library(discobench_agent STATIC ${sources})
-target_link_libraries(discobench_agent PUBLIC discobench_common discobench_rpc PRIVATE prometheus-cpp::pull)
+target_link_libraries(discobench_agent PUBLIC discobench_common discobench_rpc PRIVATE PkgConfig::pcap prometheus-cpp::pull)
 
 add_executable(discobench-agent main.cpp)
 discobench_command_line_sources(main.cpp)

@@ -45,8 +45,10 @@ std::optional<double> bytes_of(const std::string& text, std::string_view label) 
 
 ParticipantProcess::ParticipantProcess(const Testapp& testapp, const v1::Assignment& assignment,
                                        const v1::Credentials* credentials,
-                                       const std::filesystem::path& folder)
+                                       const std::filesystem::path& folder, LogGroups& log_groups)
     : participant_(assignment.participant()),
+      folder_(folder),
+      log_groups_(log_groups),
       heard_slots_(std::bit_ceil((std::size_t{2} * assignment.domain().participants()) + 64)) {
   checked(mkdir(folder.c_str(), 0700), "make " + folder.string());
   if (credentials != nullptr) {
@@ -112,6 +114,7 @@ void ParticipantProcess::log_line(std::string_view line) {
     return;
   }
   last_lines_.push_back(printable(trim(line)));
+  log_groups_.add(participant_.index(), last_lines_.back());
   if (++lines_ <= max_logged_lines) {
     spdlog::info("participant {}: {}", participant_.index(), last_lines_.back());
   }
@@ -145,7 +148,14 @@ void ParticipantProcess::await_end() {
   }
 }
 
-void ParticipantProcess::start(const v1::Start& start) {
+void ParticipantProcess::inquire() {
+  inquired_ = send(control_.get(), "?", 1, MSG_NOSIGNAL | MSG_DONTWAIT) == 1;
+}
+
+void ParticipantProcess::start(Clock::time_point wave) {
+  start_ = wave + std::chrono::nanoseconds(participant_.start_offset_ns());
+  v1::Start start;
+  start.set_at_ns(to_ns(*start_));
   const std::string packet = start.SerializeAsString();
   send(control_.get(), packet.data(), packet.size(), MSG_NOSIGNAL);  // If it has ended, `receive` tells
 }
@@ -165,13 +175,71 @@ Totals ParticipantProcess::current_totals() const {
   return totals_now(*counters_, (used.tv_sec * 1'000'000'000ULL) + used.tv_nsec);
 }
 
-void ParticipantProcess::cut(std::int64_t at_ns) {
-  totals_ = totals_at(*counters_, at_ns, current_totals());
+Totals ParticipantProcess::totals_then(std::int64_t at_ns) {
+  const Totals totals = totals_at(*counters_, at_ns, current_totals());
+  overrun_ns_ = std::max(overrun_ns_, totals.overrun_ns);
+  return totals;
 }
 
-v1::ParticipantResult ParticipantProcess::result(std::int64_t start_ns) const {
-  v1::ParticipantResult result =
-      read_result(*counters_, participant_, start_ns, totals_ ? *totals_ : current_totals());
+void ParticipantProcess::cut(std::int64_t at_ns) {
+  if (start_) {
+    (before_joiners_ ? after_joiners_ : totals_) = totals_then(at_ns);
+  }
+}
+
+void ParticipantProcess::mark_idle() {
+  if (start_ && idle_.size() < 2) {
+    const std::optional<double> rss = bytes_of(proc_file("smaps_rollup"), "Rss:");
+    idle_.push_back({Clock::now(), current_totals(), rss});
+  }
+}
+
+void ParticipantProcess::others_join(Clock::time_point at) {
+  before_joiners_ = totals_then(to_ns(at));
+}
+
+std::uint32_t ParticipantProcess::matches_due() const {
+  if (participant_.late() && !start_) {
+    return 0;
+  }
+  return matches_expected(participant_) + (before_joiners_ ? matches_later(participant_) : 0);
+}
+
+std::optional<std::uint64_t> ParticipantProcess::matched_ns() const {
+  const bool waits = before_joiners_ ? matches_later(participant_) > 0 : matches_due() > 0;
+  const std::uint64_t ns = before_joiners_ ? counters_->rematched_ns : counters_->complete_ns;
+  return waits && ns == 0 ? std::nullopt : std::optional(ns);
+}
+
+v1::Report::Witness ParticipantProcess::witness() const {
+  v1::Report::Witness witness;
+  witness.set_index(participant_.index());
+  for (const Counter& name : counters_->spoken) {
+    if (name != 0) {
+      witness.add_spoken(name);
+    }
+  }
+  if (std::error_code ignored;
+      inquired_ && std::filesystem::is_regular_file(folder_ / matches_file, ignored) &&
+      !witness.mutable_matches()->ParseFromString(read_if_present(folder_ / matches_file))) {
+    witness.clear_matches();
+  }
+  return witness;
+}
+
+v1::ParticipantResult ParticipantProcess::result() const {
+  v1::ParticipantResult result = read_result(*counters_, participant_, start_ ? to_ns(*start_) : 0,
+                                             totals_ ? *totals_ : current_totals());
+  if (before_joiners_) {
+    result.set_matches_expected(matches_due());
+    result.set_complete(result.complete() && matched_ns());
+  }
+  if (before_joiners_ && after_joiners_) {
+    read_incumbent(*before_joiners_, *after_joiners_, result);
+  }
+  if (idle_.size() == 2) {
+    read_idle(idle_.front(), idle_.back(), result);
+  }
   const std::string memory = proc_file("smaps_rollup");
   if (const auto rss = bytes_of(memory, "Rss:")) {
     result.set_rss_bytes(*rss);

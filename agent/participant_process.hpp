@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 
+#include "agent/log_groups.hpp"
 #include "agent/readings.hpp"
 #include "agent/testapps.hpp"
 #include "common/descriptor.hpp"
@@ -19,7 +20,8 @@ class ParticipantProcess {
  public:
   /// Makes `folder` for it, with the credentials if there are any.
   ParticipantProcess(const Testapp& testapp, const v1::Assignment& assignment,
-                     const v1::Credentials* credentials, const std::filesystem::path& folder);
+                     const v1::Credentials* credentials, const std::filesystem::path& folder,
+                     LogGroups& log_groups);
 
   [[nodiscard]] const v1::Participant& participant() const { return participant_; }
   [[nodiscard]] const Counters& counters() const { return *counters_; }
@@ -36,21 +38,41 @@ class ParticipantProcess {
   /// Once `receive` has said that it has ended.
   v1::Crash reap();
 
-  void start(const v1::Start& start);
-  /// Fixes its totals at this instant.
+  /// `wave` is the start of its group, to which it adds its own offset.
+  void start(Clock::time_point wave);
+  [[nodiscard]] std::optional<Clock::time_point> scheduled_start() const { return start_; }
+  /// Fixes its totals at this instant; once others have begun to join, what they cost it.
   void cut(std::int64_t at_ns);
-  [[nodiscard]] std::int64_t totals_overrun_ns() const { return totals_ ? totals_->overrun_ns : 0; }
-  [[nodiscard]] v1::ParticipantResult result(std::int64_t start_ns) const;
+  void mark_idle();
+  /// The late joiners started at this instant, which has just passed.
+  void others_join(Clock::time_point at);
+
+  /// The matches that it should have by the end of the present wave.
+  [[nodiscard]] std::uint32_t matches_due() const;
+  /// When it had them: 0 if it had none to wait for, and nothing if it is still waiting.
+  [[nodiscard]] std::optional<std::uint64_t> matched_ns() const;
+  [[nodiscard]] std::int64_t totals_overrun_ns() const { return overrun_ns_; }
+  [[nodiscard]] v1::ParticipantResult result() const;
+
+  /// Asks what it is matched with.
+  void inquire();
+  [[nodiscard]] bool owes_an_answer() const {
+    return inquired_ && exit_.empty() && counters_->inquiries_answered == 0;
+  }
+  [[nodiscard]] v1::Report::Witness witness() const;
 
   void signal_kill() const { process_->signal(SIGKILL); }
   void await_end();
 
  private:
   [[nodiscard]] Totals current_totals() const;
+  Totals totals_then(std::int64_t at_ns);
   [[nodiscard]] std::string proc_file(const char* name) const;
   void log_line(std::string_view line);
 
   v1::Participant participant_;
+  std::filesystem::path folder_;
+  LogGroups& log_groups_;
   std::size_t heard_slots_;
   std::unique_ptr<Counters, std::function<void(Counters*)>> counters_;
   Descriptor control_;
@@ -60,7 +82,13 @@ class ParticipantProcess {
   std::deque<std::string> last_lines_;
   std::size_t lines_ = 0;
   std::optional<double> rss_before_;
+  std::optional<Clock::time_point> start_;
   std::optional<Totals> totals_;
+  std::optional<Totals> before_joiners_;
+  std::optional<Totals> after_joiners_;
+  std::int64_t overrun_ns_ = 0;
+  std::vector<IdleMark> idle_;
+  bool inquired_ = false;
   std::string exit_;
 };
 

@@ -1,6 +1,7 @@
 #include "agent/readings.hpp"
 
 #include <algorithm>
+#include "common/keys.hpp"
 
 namespace discobench {
 namespace {
@@ -91,6 +92,49 @@ std::uint32_t matches_expected(const v1::Participant& participant) {
   return matches;
 }
 
+std::uint32_t matches_later(const v1::Participant& participant) {
+  std::uint32_t matches = 0;
+  for (const v1::Endpoint& endpoint : participant.endpoints()) {
+    matches += endpoint.matches_later();
+  }
+  return matches;
+}
+
+void read_incumbent(const Totals& from, const Totals& to, v1::ParticipantResult& result) {
+  result.set_incumbent_bytes_sent(number(to.bytes_sent - from.bytes_sent));
+  result.set_incumbent_bytes_received(number(to.bytes_received - from.bytes_received));
+  result.set_incumbent_packets_sent(number(to.packets_sent - from.packets_sent));
+  result.set_incumbent_packets_received(number(to.packets_received - from.packets_received));
+  if (to.cpu_ns != 0) {
+    result.set_incumbent_cpu_s(seconds_between(from.cpu_ns, to.cpu_ns));
+  }
+}
+
+void read_idle(const IdleMark& from, const IdleMark& to, v1::ParticipantResult& result) {
+  if (!from.rss_bytes || !to.rss_bytes) {
+    return;  // It has ended
+  }
+  const double seconds = Seconds(to.at - from.at).count();
+  result.set_idle_bytes_sent_per_s(number(to.totals.bytes_sent - from.totals.bytes_sent) / seconds);
+  result.set_idle_bytes_received_per_s(number(to.totals.bytes_received - from.totals.bytes_received) /
+                                       seconds);
+  result.set_idle_packets_sent_per_s(number(to.totals.packets_sent - from.totals.packets_sent) / seconds);
+  result.set_idle_packets_received_per_s(number(to.totals.packets_received - from.totals.packets_received) /
+                                         seconds);
+  result.set_idle_cpu_percent(100 * seconds_between(from.totals.cpu_ns, to.totals.cpu_ns) / seconds);
+  result.set_idle_rss_growth_bytes(*to.rss_bytes - *from.rss_bytes);
+}
+
+void to_slowed_clock(double slowdown, v1::ParticipantResult& result) {
+  for (const Field* field : fields_of(v1::ParticipantResult::descriptor())) {
+    const bool time = field->name().ends_with("_time_s") || field->name() == "start_delay_s";
+    if (const Value value = value_of(result, field);
+        value != Value{} && (time || field->name().ends_with("_per_s"))) {
+      assign(result, field, time ? std::get<double>(value) / slowdown : std::get<double>(value) * slowdown);
+    }
+  }
+}
+
 v1::ParticipantResult read_result(const Counters& counters, const v1::Participant& participant,
                                   std::int64_t start_ns, const Totals& totals) {
   v1::ParticipantResult result;
@@ -98,6 +142,9 @@ v1::ParticipantResult read_result(const Counters& counters, const v1::Participan
   result.set_domain(participant.domain());
   result.set_matches_expected(matches_expected(participant));
   result.set_peers_expected(participant.peers_expected());
+  result.set_writers(
+      static_cast<std::uint32_t>(std::ranges::count(participant.endpoints(), true, &v1::Endpoint::writer)));
+  result.set_readers(participant.endpoints_size() - result.writers());
   const std::uint64_t complete_ns = counters.complete_ns;
   read_counts(counters, result);
   if (counters.started_ns == 0) {

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include <optional>
+#include "common/units.hpp"
 #include "proto/counters.hpp"
 #include "proto/results.pb.h"
 
@@ -26,6 +28,22 @@ Totals totals_at(const Counters& counters, std::int64_t at_ns, const Totals& now
 v1::ParticipantResult read_result(const Counters& counters, const v1::Participant& participant,
                                   std::int64_t start_ns, const Totals& totals);
 
+/// What an earlier participant spent while others joined.
+void read_incumbent(const Totals& from, const Totals& to, v1::ParticipantResult& result);
+
+/// One end of the idle time.
+struct IdleMark {
+  Clock::time_point at;
+  Totals totals;
+  std::optional<double> rss_bytes;
+};
+void read_idle(const IdleMark& from, const IdleMark& to, v1::ParticipantResult& result);
+
+/// Puts the times and rates on a clock that runs `slowdown` times slower. CPU time stays this machine's.
+void to_slowed_clock(double slowdown, v1::ParticipantResult& result);
+
 std::uint32_t matches_expected(const v1::Participant& participant);
+/// Those that the late joiners add.
+std::uint32_t matches_later(const v1::Participant& participant);
 
 }  // namespace discobench

@@ -3,7 +3,6 @@
 #include <sys/epoll.h>
 
 #include <algorithm>
-#include <set>
 
 #include "common/log.hpp"
 #include "common/text.hpp"
@@ -20,7 +19,7 @@ constexpr auto milestone_period = 40ms;
 constexpr auto exchange_period = 250ms;
 // More at once would load no faster, and would keep the agent from its heartbeat.
 constexpr int max_loading = 16;
-constexpr std::size_t max_stragglers = 5;
+constexpr auto inquiry_patience = 3s;
 constexpr std::uint32_t max_domain_participants = 100'000;
 constexpr std::uint64_t wake_source = ~std::uint64_t{0};
 
@@ -35,32 +34,6 @@ const v1::Domain& domain_of(const v1::HostPlan& plan, const v1::Participant& par
 void watch(const Descriptor& epoll, int fd, std::uint64_t source) {
   epoll_event interest{.events = EPOLLIN, .data = {.u64 = source}};
   checked(epoll_ctl(epoll.get(), EPOLL_CTL_ADD, fd, &interest), "watch a descriptor");
-}
-
-void add_buffer(const SocketBuffer& buffer, std::optional<std::uint64_t>& asked,
-                std::optional<std::uint64_t>& granted) {
-  if (buffer.asked != 0) {
-    asked = std::max(asked.value_or(0), buffer.asked.load());
-  }
-  if (buffer.granted != 0) {
-    granted = std::min(granted.value_or(buffer.granted), buffer.granted.load());
-  }
-}
-
-void add_buffers(const std::deque<ParticipantProcess>& processes, v1::HostResult& result) {
-  std::array<std::optional<std::uint64_t>, 4> sizes;
-  for (const ParticipantProcess& process : processes) {
-    add_buffer(process.counters().receive_buffer, sizes[0], sizes[1]);
-    add_buffer(process.counters().send_buffer, sizes[2], sizes[3]);
-  }
-  constexpr std::array setters{
-      &v1::HostResult::set_receive_buffer_asked_bytes, &v1::HostResult::set_receive_buffer_granted_bytes,
-      &v1::HostResult::set_send_buffer_asked_bytes, &v1::HostResult::set_send_buffer_granted_bytes};
-  for (std::size_t i = 0; i < sizes.size(); ++i) {
-    if (const auto size = sizes[i]) {
-      (result.*setters[i])(*size);
-    }
-  }
 }
 
 }  // namespace
@@ -84,6 +57,9 @@ HostRun::HostRun(v1::HostPlan plan, const Testapps& testapps, const v1::Host& ho
   }
   for (const v1::Participant& participant : plan_.participants()) {
     domain_of(plan_, participant);
+  }
+  if (plan_.capture()) {
+    capture_.emplace(common_.address(), folder_.path() / "capture.pcap");
   }
   spdlog::info("{}: preparing {} of {}", printable(plan_.label()),
                count_of(plan_.participants_size(), "participant"), testapp_.program.string());
@@ -112,12 +88,13 @@ void HostRun::launch_some() {
     const auto credentials = plan_.credentials().find(participant.index());
     const ParticipantProcess& process = processes_.emplace_back(
         testapp_, common_, credentials == plan_.credentials().end() ? nullptr : &credentials->second,
-        folder_.path() / std::to_string(participant.index()));
+        folder_.path() / std::to_string(participant.index()), log_groups_);
     watch(epoll_, process.control_fd(), 2 * place);
     watch(epoll_, process.output_fd(), (2 * place) + 1);
   }
   if (!all_ready_ && ready_ >= plan_.participants_size()) {
     all_ready_ = true;
+    spdlog::info("{}: ready", printable(plan_.label()));
     v1::Event event;
     *event.mutable_ready() = first_ready_;
     emit_(std::move(event));
@@ -141,6 +118,9 @@ void HostRun::attend(std::uint64_t source) {
 
 Clock::time_point HostRun::next_duty() const {
   const auto next_beat = last_beat_.at + heartbeat_period;
+  if (report_) {
+    return std::min(next_beat, Clock::now() + milestone_period);
+  }
   if (!start_ || settled_) {
     return next_beat;
   }
@@ -168,6 +148,7 @@ void HostRun::work_until(int wake_fd) {
     if (start_ && !settled_ && Clock::now() >= *start_) {
       check_milestones();
     }
+    send_report();
     if (Clock::now() >= last_beat_.at + heartbeat_period) {
       beat();
     }
@@ -180,10 +161,12 @@ void HostRun::handle(const v1::Command& command) {
     event.set_clock_ns(to_ns(Clock::now()));
     emit_(std::move(event));
   } else if (command.has_start() && all_ready_ && !start_) {
-    start_ = from_ns(command.start().at_ns());
-    for (ParticipantProcess& process : processes_) {
-      process.start(command.start());
-    }
+    start_wave(from_ns(command.start().at_ns()));
+  } else if (command.has_join() && matched_ && !joining_) {
+    joining_ = true;
+    start_wave(from_ns(command.join().at_ns()));
+  } else if (command.has_idle() && matched_) {
+    std::ranges::for_each(processes_, &ParticipantProcess::mark_idle);
   } else if (command.has_cut() && start_) {
     for (ParticipantProcess& process : processes_) {
       if (!plan_.configuration().has_exchange()) {  // Whose totals go on until the hold
@@ -191,7 +174,7 @@ void HostRun::handle(const v1::Command& command) {
       }
     }
   } else if (command.has_hold()) {
-    report();
+    hold(command.hold().stalled());
   } else if (command.has_stop()) {
     stop();
   } else {
@@ -199,18 +182,41 @@ void HostRun::handle(const v1::Command& command) {
   }
 }
 
+void HostRun::start_wave(Clock::time_point at) {
+  start_ = at;
+  matched_ = settled_ = false;
+  ticks_at_start_.reset();
+  for (ParticipantProcess& process : processes_) {
+    if (process.participant().late() == joining_) {
+      process.start(at);
+    }
+  }
+}
+
+void HostRun::note_load() {
+  busy_while_timed_ = std::max(busy_while_timed_, busy_percent(*ticks_at_start_, read_cpu_ticks()));
+}
+
 void HostRun::check_milestones() {
   if (!ticks_at_start_) {
     ticks_at_start_ = read_cpu_ticks();
+    for (ParticipantProcess& process : processes_) {
+      if (joining_ && !process.participant().late()) {
+        process.others_join(*start_);
+      }
+    }
   }
   bool all_matched = true;
   bool all_settled = true;
   std::uint64_t last_ns = 0;
   for (const ParticipantProcess& process : processes_) {
+    if (!process.scheduled_start()) {
+      continue;
+    }
     const Counters& counters = process.counters();
-    const std::uint64_t complete_ns = counters.complete_ns;
-    last_ns = std::max(last_ns, complete_ns);
-    all_matched = all_matched && (complete_ns != 0 || matches_expected(process.participant()) == 0);
+    const std::optional<std::uint64_t> matched_ns = process.matched_ns();
+    last_ns = std::max(last_ns, matched_ns.value_or(0));
+    all_matched = all_matched && matched_ns;
     const bool knows_all =
         counters.peers_found_ns != 0 && (counters.authenticated_ns != 0 || !plan_.configuration().secure());
     all_settled =
@@ -222,7 +228,7 @@ void HostRun::check_milestones() {
   if (all_matched && !matched_) {
     matched_ = true;
     if (last_ns != 0) {
-      busy_while_timed_ = busy_percent(*ticks_at_start_, read_cpu_ticks());
+      note_load();
     }
     event.set_matched_ns(static_cast<std::int64_t>(last_ns));
     emit_(event);
@@ -239,42 +245,14 @@ void HostRun::check_milestones() {
 
 void HostRun::beat() {
   v1::Event event;
-  v1::Progress& progress = *event.mutable_progress();
+  Beat now;
+  v1::Progress& progress = *event.mutable_progress() = progress_of(processes_, now.at);
   progress.set_participants(plan_.participants_size());
   progress.set_ready(ready_);
-  Beat now;
-  std::vector<v1::Progress::Straggler> stragglers;
   for (const ParticipantProcess& process : processes_) {
-    const Counters& counters = process.counters();
-    const std::uint32_t expected = matches_expected(process.participant());
-    progress.set_matches(progress.matches() + counters.matches);
-    progress.set_matches_expected(progress.matches_expected() + expected);
-    progress.set_samples_sent(progress.samples_sent() + counters.sender.sent);
-    progress.set_samples_received(progress.samples_received() + counters.receiver.received);
-    now.bytes_sent += counters.traffic.all_bytes_sent();
-    now.bytes_received += counters.traffic.bytes_received;
-    if (!start_) {
-      continue;
-    }
-    const bool started = counters.started_ns != 0;
-    const Seconds delay =
-        (started ? from_ns(static_cast<std::int64_t>(counters.started_ns)) : now.at) - *start_;
-    progress.set_started(progress.started() + (started ? 1 : 0));
-    progress.set_start_delay_s(std::max(progress.start_delay_s(), delay.count()));
-    if (counters.complete_ns == 0 && expected > 0) {
-      v1::Progress::Straggler& straggler = stragglers.emplace_back();
-      straggler.set_index(process.participant().index());
-      straggler.set_matches(static_cast<std::uint32_t>(counters.matches));
-      straggler.set_matches_expected(expected);
-    } else if (started && !process.participant().server()) {
-      progress.set_complete(progress.complete() + 1);
-    }
+    now.bytes_sent += process.counters().traffic.all_bytes_sent();
+    now.bytes_received += process.counters().traffic.bytes_received;
   }
-  std::ranges::sort(stragglers, {},
-                    [](const auto& one) { return std::int64_t{one.matches()} - one.matches_expected(); });
-  stragglers.resize(std::min(stragglers.size(), max_stragglers));
-  progress.mutable_stragglers()->Assign(stragglers.begin(), stragglers.end());
-
   const double elapsed = Seconds(now.at - last_beat_.at).count();
   v1::HostSample& sample = *progress.mutable_sample();
   sample.set_cpu_busy_percent(busy_percent(last_beat_.ticks, now.ticks).value_or(0));
@@ -287,37 +265,34 @@ void HostRun::beat() {
   emit_(std::move(event));
 }
 
-void HostRun::report() {
+void HostRun::hold(bool stalled) {
   if (ticks_at_start_ && !matched_) {
-    busy_while_timed_ = busy_percent(*ticks_at_start_, read_cpu_ticks());
+    note_load();
   }
   settled_ = true;
   beat();
-  v1::Event event;
-  v1::Report& report = *event.mutable_report();
-  std::set<std::uint64_t> heard;
-  std::uint64_t key_agreements = 0;
-  for (const ParticipantProcess& process : processes_) {
-    v1::ParticipantResult& result = *report.add_participants() = process.result(start_ ? to_ns(*start_) : 0);
-    if (plan_.configuration().has_exchange()) {
-      read_exchange(process.counters(), process.participant(), plan_.configuration().exchange(), result);
+  report_ = report_on(processes_, plan_);
+  report_due_ = Clock::now() + inquiry_patience;
+  for (ParticipantProcess& process : processes_) {
+    if (stalled && process.counters().enabled_ns != 0 && process.counters().matches < process.matches_due()) {
+      process.inquire();
     }
-    report.set_totals_overrun_s(
-        std::max(report.totals_overrun_s(), static_cast<double>(process.totals_overrun_ns()) / 1e9));
-    heard.insert(process.heard().begin(), process.heard().end());
-    for (const Counter& name : process.counters().spoken) {
-      if (name != 0) {
-        report.add_spoken(name);
-      }
-    }
-    key_agreements |= process.counters().key_agreements;
   }
-  heard.erase(0);
-  report.mutable_heard()->Assign(heard.begin(), heard.end());
-  for (const v1::KeyAgreement agreement : {v1::KEY_AGREEMENT_DH, v1::KEY_AGREEMENT_ECDH}) {
-    if ((key_agreements >> agreement & 1U) != 0) {
-      report.add_key_agreements(agreement);
-    }
+  send_report();
+}
+
+void HostRun::send_report() {
+  if (!report_ ||
+      (Clock::now() < report_due_ && std::ranges::any_of(processes_, &ParticipantProcess::owes_an_answer))) {
+    return;
+  }
+  v1::Event event;
+  v1::Report& report = *event.mutable_report() = *std::exchange(report_, std::nullopt);
+  for (const ParticipantProcess& process : processes_) {
+    *report.add_witnesses() = process.witness();
+  }
+  for (v1::LogGroup& group : log_groups_.groups()) {
+    *report.add_log_groups() = std::move(group);
   }
   emit_(std::move(event));
 }
@@ -334,15 +309,7 @@ void HostRun::end_all() {
 void HostRun::stop() {
   end_all();
   v1::Event event;
-  v1::HostResult& result = *event.mutable_stopped();
-  for (const ParticipantProcess& process : processes_) {
-    const Totals totals = totals_now(process.counters(), 0);
-    result.set_tap_packets_sent(result.tap_packets_sent() + totals.packets_sent);
-    result.set_tap_packets_received(result.tap_packets_received() + totals.packets_received);
-    result.set_tap_bytes_sent(result.tap_bytes_sent() + totals.bytes_sent);
-    result.set_tap_bytes_received(result.tap_bytes_received() + totals.bytes_received);
-  }
-  add_buffers(processes_, result);
+  v1::HostResult& result = *event.mutable_stopped() = sum_up(processes_);
   const UdpCounts udp = read_udp_counts();
   result.set_udp_packets_sent(udp.sent - udp_before_.sent);
   result.set_udp_packets_received(udp.received - udp_before_.received);
@@ -352,6 +319,14 @@ void HostRun::stop() {
     result.set_cpu_busy_percent(*busy_while_timed_);
   }
   processes_.clear();
+  if (capture_) {
+    capture_->deliver([&](std::string piece) {
+      v1::Event next;
+      next.set_capture(std::move(piece));
+      emit_(std::move(next));
+    });
+    capture_.reset();
+  }
   shared_files_.reset();
   last_beat_ = {};
   spdlog::info("{}: stopped", printable(plan_.label()));

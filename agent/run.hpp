@@ -4,8 +4,9 @@
 #include <functional>
 #include <optional>
 
+#include "agent/capture.hpp"
 #include "agent/exchange.hpp"
-#include "agent/participant_process.hpp"
+#include "agent/report.hpp"
 #include "agent/sampler.hpp"
 #include "common/file.hpp"
 
@@ -31,9 +32,14 @@ class HostRun {
  private:
   void launch_some();
   void attend(std::uint64_t source);
+  /// The first participants, and then the late joiners.
+  void start_wave(Clock::time_point at);
   void check_milestones();
+  void note_load();
   void beat();
-  void report();
+  void hold(bool stalled);
+  /// Once those who were asked have answered, or the time for that is up.
+  void send_report();
   void stop();
   void end_all();
   void signal_all();
@@ -47,18 +53,23 @@ class HostRun {
   Descriptor epoll_;
   int wake_fd_ = -1;
   std::optional<SharedMemoryFiles> shared_files_;  // Before the processes, so that it outlasts them
-  std::deque<ParticipantProcess> processes_;
+  std::optional<Capture> capture_;
+  LogGroups log_groups_;
+  Processes processes_;
   int ready_ = 0;
   v1::Ready first_ready_;
   bool all_ready_ = false;
   bool stopped_ = false;
 
-  std::optional<Clock::time_point> start_;
+  std::optional<Clock::time_point> start_;  // Of the present wave
+  bool joining_ = false;
   bool matched_ = false;
   bool settled_ = false;
   std::optional<CpuTicks> ticks_at_start_;
   std::optional<double> busy_while_timed_;
 
+  std::optional<v1::Report> report_;
+  Clock::time_point report_due_;
   UdpCounts udp_before_ = read_udp_counts();
   std::uint64_t oom_kills_before_ = read_oom_kills();
   struct Beat {

@@ -119,9 +119,7 @@ void Monitor::observe(std::size_t host, const v1::Event& event) {
 
 void Monitor::append_log(const std::string& host, const std::string& lines) {
   const std::filesystem::path path = folder_ / "logs" / (replace_all(host, "/", "_") + ".log");
-  const Descriptor file(
-      checked(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666), "open " + path.string()));
-  write_all(file.get(), lines, path.string());
+  append_to_file(path, lines);
 }
 
 void Monitor::record(const v1::Run& run, const std::vector<v1::ParticipantResult>& participants) {

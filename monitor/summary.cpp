@@ -13,6 +13,9 @@ namespace {
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
 bool belongs(const v1::ParticipantResult& participant, Group group) {
+  if (group == Group::joiners) {
+    return participant.role() == v1::ROLE_JOINER && participant.matches_expected() > 0;
+  }
   return group == Group::servers ? participant.role() == v1::ROLE_SERVER : is_measured(participant);
 }
 
@@ -106,6 +109,7 @@ PointSummary summarise_point(const v1::Point& point, const std::vector<const v1:
       continue;
     }
     findings.push_back(run);
+    add_once(summary.causes, run->diagnosis().cause());
     summary.runs_complete += run->status() == v1::STATUS_COMPLETE ? 1 : 0;
     summary.runs_saturated += run->saturated() ? 1 : 0;
     for (const std::string& warning : run->warnings()) {
@@ -133,6 +137,7 @@ PointSummary summarise_point(const v1::Point& point, const std::vector<const v1:
 std::vector<Metric> declared_metrics(v1::Test test) {
   std::vector<Metric> found;
   std::vector<Metric> of_servers;
+  std::vector<Metric> of_joiners;
   for (const Field* field : fields_of(v1::ParticipantResult::descriptor())) {
     const v1::Metric& metric = field->options().GetExtension(v1::metric);
     const v1::Tests only = metric.has_only() ? metric.only() : v1::TESTS_DISCOVERY;
@@ -142,12 +147,17 @@ std::vector<Metric> declared_metrics(v1::Test test) {
     found.push_back({field->name(), metric.label(), metric.window(),
                      is_exchange(test) ? Group::exchange : Group::measured, field, only,
                      metric.higher_is_better()});
+    if (metric.joiner()) {
+      of_joiners.push_back({"joiner_" + field->name(), metric.label() + " (late joiners)", metric.window(),
+                            Group::joiners, field});
+    }
     if (metric.server()) {
       of_servers.push_back(
           {"server_" + field->name(), metric.label() + " (server)", metric.window(), Group::servers, field});
     }
   }
   found.insert(found.end(), of_servers.begin(), of_servers.end());
+  found.insert(found.end(), of_joiners.begin(), of_joiners.end());
   return found;
 }
 
@@ -172,7 +182,8 @@ std::string headline_metric(v1::Test test) {
 }
 
 bool is_measured(const v1::ParticipantResult& participant) {
-  return participant.role() != v1::ROLE_SERVER && participant.role() != v1::ROLE_BYSTANDER;
+  return participant.role() != v1::ROLE_SERVER && participant.role() != v1::ROLE_BYSTANDER &&
+         participant.role() != v1::ROLE_JOINER;
 }
 
 double median(std::vector<double> values) {
@@ -181,8 +192,10 @@ double median(std::vector<double> values) {
 }
 
 void summarise_run(v1::Run& run, const std::vector<v1::ParticipantResult>& participants, v1::Test test) {
-  run.set_participants_complete(static_cast<std::uint32_t>(std::ranges::count_if(
-      participants, [](const auto& one) { return one.complete() && one.role() != v1::ROLE_SERVER; })));
+  run.set_participants_complete(
+      static_cast<std::uint32_t>(std::ranges::count_if(participants, [](const auto& one) {
+        return one.complete() && one.role() != v1::ROLE_SERVER && one.role() != v1::ROLE_JOINER;
+      })));
   run.clear_metrics();
   for (const Metric& metric : metrics(test)) {
     const bool meaningful = run.status() == v1::STATUS_COMPLETE ||

@@ -12,7 +12,7 @@
 namespace discobench {
 
 /// Whom a metric is taken over.
-enum class Group : std::uint8_t { measured, servers, exchange };
+enum class Group : std::uint8_t { measured, servers, joiners, exchange };
 
 /// A metric of runs and points: a field of ParticipantResult, over one group.
 struct Metric {
@@ -53,6 +53,7 @@ struct PointSummary {
   unsigned runs_saturated = 0;
   unsigned runs_skipped = 0;
   std::string reason;
+  std::vector<std::string> causes;  // Of its incomplete runs
   std::vector<std::string> warnings;
   std::vector<std::string> key_agreements;
   std::optional<double> worst_time_s;

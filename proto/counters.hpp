@@ -14,6 +14,8 @@ namespace discobench {
 inline constexpr std::uint32_t testapp_protocol_version = 1;
 inline constexpr int testapp_reply_fd = 3;
 inline constexpr int testapp_counters_fd = 4;
+/// In its working folder: its answer to an inquiry.
+inline constexpr const char* matches_file = "matches";
 
 /// The files that hold a participant's secrets, in its working folder.
 namespace credential_file {
@@ -148,6 +150,9 @@ struct Counters {
   Counter datagrams_dropped;  // By `loss`
   ExchangeCounters sender;
   ExchangeCounters receiver;
+
+  Counter rematched_ns;  // When it had matched the late joiners too
+  Counter inquiries_answered;
 };
 
 /// The hashes of the GUID prefixes that the participant heard from: a hash set, where 0 is empty.

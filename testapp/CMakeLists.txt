@@ -16,7 +16,8 @@ target_link_libraries(discobench_wire PUBLIC discobench_base OpenSSL::Crypto)
 
 # Objects, not an archive: the linker would otherwise leave out the tap, which nothing here calls.
 add_library(discobench_testapp OBJECT
-  core/library.cpp core/main.cpp core/qos_file.cpp core/tracker.cpp tap/libc.cpp tap/tap.cpp
+  clock/slowdown.cpp core/library.cpp core/main.cpp core/qos_file.cpp core/tracker.cpp
+  tap/libc.cpp tap/tap.cpp
   exchange/histogram.cpp exchange/pinger.cpp exchange/receiver.cpp exchange/sample.cpp exchange/sender.cpp
   exchange/session.cpp exchange/side.cpp exchange/streamer.cpp)
 target_link_libraries(discobench_testapp PUBLIC discobench_wire discobench_proto_lite ${CMAKE_DL_LIBS})
@@ -26,7 +27,10 @@ function(discobench_testapp middleware)
   set(target discobench-testapp-${middleware})
   add_executable(${target} ${ARGN})
   target_link_libraries(${target} PRIVATE discobench_testapp)
-  foreach(call bind recvfrom recvmsg sendmsg sendto setsockopt)
+  foreach(call bind recvfrom recvmsg sendmsg sendto setsockopt
+               clock_gettime clock_nanosleep epoll_wait gettimeofday nanosleep poll pthread_cond_clockwait
+               pthread_cond_timedwait pthread_mutex_clocklock pthread_mutex_timedlock select sem_timedwait
+               timerfd_settime)
     target_link_options(${target} PRIVATE LINKER:--export-dynamic-symbol=${call})
   endforeach()
   discobench_embed(${target} built_in_profile

@@ -298,12 +298,13 @@ Layer merge(const Layer& base, const Layer& own, const Layer& flags,
   return layer;
 }
 
-/// Appends the product of a layer's axes. The participant count or the sample size varies fastest, so
-/// that a series stays together.
+/// Appends the product of a layer's axes. The count of participants or robots, or the sample size, varies
+/// fastest, so that a series stays together.
 void add_product(Layer layer, PointRequest defaults, std::vector<PointRequest>& points) {
   const bool exchange = is_exchange(keep_to_test(layer, defaults));
-  const int fastest = place_of(exchange ? "sample_size" : "participants");
-  if (!exchange && !layer.contains(fastest)) {
+  const bool fleet = layer.contains(place_of("topology"));
+  const int fastest = place_of(exchange ? "sample_size" : (fleet ? "robots" : "participants"));
+  if (!exchange && !fleet && !layer.contains(fastest)) {
     throw bad_input({defaults.campaign_file.string()}, "the key `participants` is missing",
                     defaults.left_out.empty()
                         ? "add a line such as `participants: [10, 20]`"

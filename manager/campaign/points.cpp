@@ -27,6 +27,17 @@ bool same_build(const v1::Library& a, const v1::Library& b) {
   return a.SerializeAsString() == b.SerializeAsString();
 }
 
+/// Also adds what the topology's endpoints cost each participant to the footprint.
+void check_fleet(const v1::Settings& settings, PointSetup& setup) {
+  v1::Resolution::Footprint& footprint = setup.footprint;
+  for (const v1::Participant& member : populate(settings, &setup.fleet->topology, 0).members) {
+    for (const v1::Endpoint& endpoint : member.endpoints()) {
+      setup.security->check_topic(endpoint.topic_name());
+      footprint.set_memory_bytes(footprint.memory_bytes() + footprint.memory_bytes_per_endpoint());
+    }
+  }
+}
+
 /// A configuration, and what its test application made of it. Many points share one.
 struct Resolved {
   std::shared_ptr<const v1::Configuration> configuration;
@@ -53,6 +64,7 @@ class PointResolver {
     for (const std::string& key : request.left_out) {
       left_out_.insert(key);
     }
+    const auto fleet = fleets_.complete(request);
     choose_hosts(request);
     settings.set_middleware(middleware_name(request));
     const auto security = security_level(request);
@@ -94,21 +106,30 @@ class PointResolver {
     if (point.skipped().empty()) {
       point.set_skipped(reason_to_skip(in_force, resolution));
     }
+    PointSetup setup{resolved.configuration,
+                     security,
+                     resolution.footprint(),
+                     request.origin(exchange ? "sample_size" : "participants"),
+                     fleet,
+                     resolution.known_limit(),
+                     resolution.host_ceiling()};
     if (point.skipped().empty() && exchange) {
       security->check_topics(2);
       label_batches(point, resolution);
     } else if (point.skipped().empty()) {
-      check_plan(point, request, *security, resolution);
+      check_plan(point, request, setup, resolution);
     }
     attach(point, "QoS " + settings.qos() + " on " + settings.middleware(), resolution.effective_qos());
+    if (fleet) {
+      attach(point, "Topology " + settings.topology(), printable(fleet->text));
+    }
     if (security->governance) {
       attach(point, "Governance " + security->name, security->governance->xml);
       point.mutable_overrides()->Add(security->governance->mended.begin(),
                                      security->governance->mended.end());
     }
     *campaign_.record.add_points() = std::move(point);
-    campaign_.setups.push_back({resolved.configuration, security, resolution.footprint(),
-                                request.origin(exchange ? "sample_size" : "participants")});
+    campaign_.setups.push_back(std::move(setup));
   }
 
   ResolvedCampaign finish() {
@@ -119,7 +140,9 @@ class PointResolver {
       middlewares.insert(settings.middleware());
     }
     for (const Field* key : varying_keys(asked)) {
-      campaign_.record.add_axes(key->name());
+      if (key->name() != "participants" || !std::ranges::all_of(asked_, &v1::Settings::has_topology)) {
+        campaign_.record.add_axes(key->name());  // With a topology, the participants follow from the robots
+      }
     }
     warn_about_builds(middlewares);
     for (const std::string& key : left_out_) {
@@ -232,19 +255,23 @@ class PointResolver {
       }
     }
     if (resolution.has_known_limit() && settings.known_limits() == v1::KNOWN_LIMITS_SKIP &&
-        largest_domain(settings) > resolution.known_limit().participants()) {
+        largest_domain(settings) + joiners_in_domain(settings, 0) > resolution.known_limit().participants()) {
       return resolution.known_limit().reason() + " (`known_limits: run` tries it anyway)";
     }
     return {};
   }
 
-  void check_plan(v1::Point& point, const PointRequest& request, const SecurityLevel& security,
+  void check_plan(v1::Point& point, const PointRequest& request, PointSetup& setup,
                   const v1::Resolution& resolution) const {
     const v1::Settings& settings = point.settings();
     Layout layout;
     try {
-      layout = lay_out(settings, hosts_, security.domains());
-      security.check_topics(topics_in_largest_domain(settings));
+      layout = lay_out(settings, hosts_, setup.security->domains());
+      if (setup.fleet) {
+        check_fleet(settings, setup);
+      } else {
+        setup.security->check_topics(topics_in_largest_domain(settings));
+      }
     } catch (const Error& error) {
       // The planner names the key at fault in front of the cause.
       const std::string cause = error.what();
@@ -313,6 +340,7 @@ class PointResolver {
   std::vector<v1::Settings> asked_;
   std::set<std::string> seen_;
   std::set<std::string> left_out_;
+  Fleets fleets_;
   std::map<std::string, std::shared_ptr<const SecurityLevel>> levels_;
   std::map<std::pair<std::string, std::string>, Resolved> resolved_;
   std::map<std::pair<std::string, std::string>, std::uint32_t> documents_;

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "manager/campaign/campaign.hpp"
+#include "manager/campaign/fleet.hpp"
+#include "manager/plan/plan.hpp"
 #include "manager/security/level.hpp"
 #include "proto/results.pb.h"
 
@@ -16,7 +18,14 @@ struct PointSetup {
   std::shared_ptr<const v1::Configuration> configuration;
   std::shared_ptr<const SecurityLevel> security;
   v1::Resolution::Footprint footprint;
-  Origin participants_origin;  // To blame if it does not fit
+  Origin participants_origin;                 // To blame if it does not fit
+  std::shared_ptr<const TopologyFile> fleet;  // Null without a `topology`
+  v1::Resolution::Limit known_limit;
+  v1::Resolution::Limit host_ceiling;
+
+  [[nodiscard]] Plan plan(const v1::Settings& settings, std::span<const v1::Host> hosts) const {
+    return make_plan(settings, hosts, security->domains(), fleet ? &fleet->topology : nullptr);
+  }
 };
 
 struct ResolvedCampaign {

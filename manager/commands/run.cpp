@@ -150,7 +150,8 @@ ExitStatus execute(const ResolvedCampaign& campaign, Lab& lab, Options& options)
   std::exception_ptr stopped;
   try {
     StatusLine status(monitor);
-    run_campaign(campaign, lab, {options.lab.host_timeout, options.capture}, monitor, status);
+    run_campaign(campaign, lab, {options.lab.host_timeout, options.capture ? folder / "captures" : ""},
+                 monitor, status);
   } catch (const std::exception&) {
     stopped = std::current_exception();
   }
@@ -222,6 +223,7 @@ Action declare(CLI::App& command) {
   command.add_flag("--resume", options->resume, "Go on with the interrupted campaign in --out");
   command.add_flag("--dry-run", options->lab.dry_run,
                    "Print the runs, their placement, matches and memory, and stop");
+  command.add_flag("--capture", options->capture, "Keep a packet capture of each host in each run");
   options->monitoring.declare(command);
   return [options] { return run(*options); };
 }

@@ -16,7 +16,7 @@ std::uint64_t estimated_memory(const v1::Settings& settings, const v1::Resolutio
     const auto [sender, receiver] = exchange_memory(settings);
     return (sender + receiver) / (settings.transport() == v1::TRANSPORT_INTRAPROCESS ? 1 : 2);
   }
-  std::uint64_t peers = largest_domain(settings);
+  std::uint64_t peers = largest_domain(settings) + joiners_in_domain(settings, 0);
   std::uint64_t endpoints = endpoints_in_largest_domain(settings);
   if (settings.discovery() == v1::DISCOVERY_SERVER) {
     // A client learns only of its own topics.
@@ -36,7 +36,7 @@ void check_limits(const v1::Settings& settings, const v1::Resolution::Footprint&
   }
   constexpr std::uint64_t agent_descriptors = 64;
   const std::uint64_t servers = settings.discovery() == v1::DISCOVERY_SERVER ? settings.domains() : 0;
-  const std::uint64_t all = settings.participants() + servers;
+  const std::uint64_t all = settings.participants() + all_joiners(settings) + servers;
   hosts = hosts.first(settings.hosts());
   std::map<std::string, std::uint64_t> sharing;
   for (const v1::Host& host : hosts) {

@@ -7,16 +7,17 @@
 #include <string>
 #include <vector>
 
+#include "common/units.hpp"
+#include "manager/plan/workload.hpp"
 #include "proto/results.pb.h"
 
 namespace discobench {
 
-/// Fills in the workload keys that were left out with the values that apply.
-void complete_workload(v1::Settings& settings);
+/// 1 in a test that has no such key.
+inline double slowdown_of(const v1::Settings& settings) {
+  return settings.has_slowdown() ? settings.slowdown() : 1;
+}
 
-std::uint32_t largest_domain(const v1::Settings& settings);
-std::uint32_t topics_in_largest_domain(const v1::Settings& settings);
-std::uint64_t endpoints_in_largest_domain(const v1::Settings& settings);
 /// Empty if it has none for that transport.
 const std::string& address_of(const v1::Host& host, v1::Transport transport);
 
@@ -42,9 +43,13 @@ struct Plan {
   std::vector<v1::Domain> domains;
   std::vector<PlannedParticipant> participants;  // By index; servers come last
   std::uint64_t matches = 0;                     // Each pair counts at its writer and at its reader
+  bool has_incompatible_pairs = false;           // That are not meant to match
+  // From the first start to the last, in real time.
+  Clock::duration spread{};
+  Clock::duration joiners_spread{};
 };
 
 Plan make_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
-               const std::vector<std::uint32_t>& allowed_domains);
+               const std::vector<std::uint32_t>& allowed_domains, const Topology* topology = nullptr);
 
 }  // namespace discobench

@@ -52,18 +52,18 @@ class Inbox {
 
 class Conductor {
  public:
-  Conductor(const Lab& lab, const Patience& patience, Monitor& monitor, const std::function<void()>& tick)
-      : lab_(lab), patience_(patience), monitor_(monitor), tick_(tick) {}
+  Conductor(const Lab& lab, const Course& course, Monitor& monitor, const std::function<void()>& tick)
+      : lab_(lab), course_(course), monitor_(monitor), tick_(tick) {}
 
   Observation run(std::vector<v1::HostPlan> plans) {
     try {
       prepare(std::move(plans));
-      if (seen_.crashes.empty()) {
-        compare_clocks();
-        measure(start() + patience_.timeout);
-      }
-      finish(Phase::holding, &v1::Command::mutable_hold, v1::Event::kReport);
-      finish(Phase::stopping, &v1::Command::mutable_stop, v1::Event::kStopped);
+      v1::Command hold;
+      hold.mutable_hold()->set_stalled(seen_.crashes.empty() && !take_course());
+      finish(Phase::holding, hold, v1::Event::kReport);
+      v1::Command stop;
+      stop.mutable_stop();
+      finish(Phase::stopping, stop, v1::Event::kStopped);
     } catch (const LabFailure& failure) {
       seen_.lab_failure = failure.what();
     }
@@ -108,6 +108,9 @@ class Conductor {
   void compare_clocks() {
     v1::Command probe;
     probe.mutable_probe();
+    for (Link& link : links_) {
+      link.offset = {};
+    }
     for (int round = 0; round < clock_probes; ++round) {
       const auto began = Clock::now();
       for (Link& link : links_) {
@@ -122,45 +125,84 @@ class Conductor {
     }
   }
 
-  Clock::time_point start() {
+  /// False if some participants did not get their matches.
+  bool take_course() {
+    compare_clocks();
+    const Clock::time_point began = start(&v1::Command::mutable_start);
+    if (!measure(began + course_.timeout)) {
+      return false;
+    }
+    if (course_.idle == 0s && !course_.joiners_timeout) {
+      return true;
+    }
+    monitor_.enter(Phase::holding);
+    wait(course_.pause + (from_ns(last_completion_ns_) - began));
+    if (course_.idle > 0s) {
+      v1::Command mark;
+      mark.mutable_idle();
+      send_all(mark);
+      wait(course_.idle);
+      send_all(mark);
+    }
+    if (!course_.joiners_timeout || !seen_.crashes.empty()) {
+      return true;
+    }
+    compare_clocks();  // They have drifted
+    seen_.joined = true;
+    return measure(start(&v1::Command::mutable_join) + *course_.joiners_timeout);
+  }
+
+  Clock::time_point start(v1::Start* (v1::Command::*wave)()) {
     // Time enough for the instant to reach every agent, and from there every participant.
     const auto instant =
         Clock::now() + 50ms + (2 * slowest_round_) + (most_on_a_host_ * links_.size() * 200us);
     for (Link& link : links_) {
       v1::Command command;
-      command.mutable_start()->set_at_ns(to_ns(instant) + link.offset.ns());
+      (command.*wave)()->set_at_ns(to_ns(instant) + link.offset.ns());
+      link.received &= ~(bit(v1::Event::kMatchedNs) | bit(v1::Event::kSettled));
       link.stream->send(std::move(command));
     }
     monitor_.enter(Phase::measuring, instant);
     return instant;
   }
 
-  void measure(Clock::time_point deadline) {
+  /// Whether all got their matches.
+  bool measure(Clock::time_point deadline) {
     const auto await = [&](v1::Event::KindCase kind) {
       while (!all_sent(kind) && seen_.crashes.empty() && Clock::now() < deadline) {
         listen(deadline);
       }
       return all_sent(kind);
     };
-    if (await(v1::Event::kMatchedNs)) {
-      for (Link& link : links_) {
-        v1::Command command;
-        command.mutable_cut()->set_at_ns(last_completion_ns_ + link.offset.ns());
-        link.stream->send(std::move(command));
-      }
-      await(v1::Event::kSettled);
+    if (!await(v1::Event::kMatchedNs)) {
+      return false;
+    }
+    for (Link& link : links_) {
+      v1::Command command;
+      command.mutable_cut()->set_at_ns(last_completion_ns_ + link.offset.ns());
+      link.stream->send(std::move(command));
+    }
+    await(v1::Event::kSettled);
+    return true;
+  }
+
+  /// A crash ends it early.
+  void wait(Clock::duration time) {
+    for (const auto end = Clock::now() + time; seen_.crashes.empty() && Clock::now() < end;) {
+      listen(end);
+    }
+  }
+
+  void send_all(const v1::Command& command) {
+    for (Link& link : links_) {
+      link.stream->send(command);
     }
   }
 
   /// Nobody goes on to the next step until every host has answered this one.
-  template <typename Step>
-  void finish(Phase phase, Step step, v1::Event::KindCase answer) {
+  void finish(Phase phase, const v1::Command& command, v1::Event::KindCase answer) {
     monitor_.enter(phase);
-    v1::Command command;
-    (command.*step)();
-    for (Link& link : links_) {
-      link.stream->send(command);
-    }
+    send_all(command);
     while (!all_sent(answer)) {
       listen();
     }
@@ -181,14 +223,14 @@ class Conductor {
       absorb(arrival);
     }
     // A manager that was suspended has heard nothing through no fault of the agents.
-    const bool was_away = Clock::now() - last_listened_ > patience_.host / 2;
+    const bool was_away = Clock::now() - last_listened_ > course_.host_timeout / 2;
     last_listened_ = Clock::now();
     for (std::size_t host = 0; host < links_.size(); ++host) {
       if (was_away) {
         links_[host].heard = links_[host].advanced = last_listened_;
-      } else if (began - links_[host].heard > patience_.host) {
+      } else if (began - links_[host].heard > course_.host_timeout) {
         fail(host, fmt::format("its agent has been silent for {} s",
-                               format_number(Seconds(patience_.host).count())));
+                               format_number(Seconds(course_.host_timeout).count())));
       }
     }
     tick_();
@@ -217,13 +259,16 @@ class Conductor {
       host.report = event.report();
     } else if (event.has_stopped()) {
       host.result.MergeFrom(event.stopped());
+    } else if (event.has_capture() && course_.keep_capture) {
+      course_.keep_capture(arrival.host, event.capture());
+      seen_.captured = true;
     } else if (event.has_failure()) {
       fail(arrival.host, event.failure());
     }
   }
 
   const Lab& lab_;
-  Patience patience_;
+  const Course& course_;
   Monitor& monitor_;
   const std::function<void()>& tick_;
   Inbox inbox_;
@@ -237,9 +282,9 @@ class Conductor {
 
 }  // namespace
 
-Observation conduct(const Lab& lab, std::vector<v1::HostPlan> plans, const Patience& patience,
-                    Monitor& monitor, const std::function<void()>& tick) {
-  return Conductor(lab, patience, monitor, tick).run(std::move(plans));
+Observation conduct(const Lab& lab, std::vector<v1::HostPlan> plans, const Course& course, Monitor& monitor,
+                    const std::function<void()>& tick) {
+  return Conductor(lab, course, monitor, tick).run(std::move(plans));
 }
 
 }  // namespace discobench

@@ -1,23 +1,30 @@
-// Takes the agents through one run: prepare, start, measure, hold, stop.
+// Takes the agents through one run: prepare, start, measure, idle, join, hold, stop.
 #pragma once
 
 #include <functional>
 #include <vector>
 
+#include <optional>
 #include "manager/lab/lab.hpp"
 #include "manager/run/observation.hpp"
 #include "monitor/monitor.hpp"
 
 namespace discobench {
 
-struct Patience {
-  Clock::duration timeout;  // For the participants to complete
-  Clock::duration host;     // For a silent agent
+/// How a run is to go. All times are real.
+struct Course {
+  Clock::duration timeout{};  // From the start until the participants must be complete
+  Clock::duration host_timeout{};
+  Clock::duration pause{};  // Before idling or joining, on top of as long as discovery took
+  Clock::duration idle{};
+  std::optional<Clock::duration> joiners_timeout;  // If there are late joiners
+  /// Takes the next piece of a host's packet capture.
+  std::function<void(std::size_t, const std::string&)> keep_capture;
 };
 
 /// Gives plan i to the lab's agent i. `tick` is called several times a second, and may throw to end the
 /// run. A failure of the lab is part of the result, not an error.
-Observation conduct(const Lab& lab, std::vector<v1::HostPlan> plans, const Patience& patience,
-                    Monitor& monitor, const std::function<void()>& tick);
+Observation conduct(const Lab& lab, std::vector<v1::HostPlan> plans, const Course& course, Monitor& monitor,
+                    const std::function<void()>& tick);
 
 }  // namespace discobench

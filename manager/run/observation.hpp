@@ -19,8 +19,15 @@ struct Observation {
 
   std::vector<Host> hosts;
   std::vector<v1::Crash> crashes;
+  bool joined = false;  // The late joiners were started
+  bool captured = false;
   std::string lab_failure;  // If this is set, the rest may be missing
 };
+
+/// In a secure run. A server's client is not told how many peers there are, but has at least met the server.
+inline bool has_proved_its_peers(const v1::ParticipantResult& participant) {
+  return participant.peers_authenticated() >= std::max(1U, participant.peers_expected());
+}
 
 /// A remote clock's reading, taken between two readings of ours.
 struct ClockProbe {

@@ -2,6 +2,8 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include "common/file.hpp"
+#include "common/text.hpp"
 #include "manager/plan/exchange.hpp"
 #include "manager/plan/plan.hpp"
 #include "manager/run/conductor.hpp"
@@ -22,11 +24,37 @@ Verdict Runner::attempt(v1::Run run) {
   run.set_started_unix_s(unix_time());
   monitor_.begin_run(run);
   const v1::Settings& settings = campaign_.point(run.point()).settings();
-  const Plan plan = make_plan(settings, hosts_, campaign_.setup(run.point()).security->domains());
-  const Observation seen = conduct(lab_, host_plans(run, plan),
-                                   {to_duration(settings.timeout()), options_.host_timeout}, monitor_, tick_);
+  const Plan plan = campaign_.setup(run.point()).plan(settings, hosts_);
+  const Observation seen = conduct(lab_, host_plans(run, plan), course_of(run, plan), monitor_, tick_);
   run.set_wall_time_s(Seconds(Clock::now() - began).count());
   return judge(std::move(run), campaign_, plan, seen);
+}
+
+Course Runner::course_of(const v1::Run& run, const Plan& plan) const {
+  // Long enough for the initial announcements and the first heartbeats of both libraries to be over.
+  constexpr double pause_seconds = 1.5;
+  const v1::Settings& settings = campaign_.point(run.point()).settings();
+  Course course{.timeout = plan.spread + to_duration(settings.timeout()),
+                .host_timeout = options_.host_timeout,
+                .pause = to_duration(pause_seconds * slowdown_of(settings)),
+                .idle = to_duration(settings.idle() * slowdown_of(settings))};
+  if (settings.late_joiners() > 0) {
+    course.joiners_timeout = plan.joiners_spread + to_duration(settings.timeout());
+  }
+  if (!options_.captures.empty()) {
+    std::filesystem::create_directories(options_.captures);
+    const auto file_of = [this, id = run.id(), attempt = run.attempt()](std::size_t host) {
+      return options_.captures /
+             fmt::format("run{}-attempt{}-{}.pcap", id, attempt, replace_all(hosts_[host].name(), "/", "_"));
+    };
+    for (std::size_t host = 0; host < plan.hosts; ++host) {
+      std::filesystem::remove(file_of(host));  // Left by a manager that was killed during this attempt
+    }
+    course.keep_capture = [file_of](std::size_t host, const std::string& piece) {
+      append_to_file(file_of(host), piece);
+    };
+  }
+  return course;
 }
 
 std::vector<v1::HostPlan> Runner::host_plans(const v1::Run& run, const Plan& plan) {
@@ -40,6 +68,8 @@ std::vector<v1::HostPlan> Runner::host_plans(const v1::Run& run, const Plan& pla
   if (is_exchange(settings.test())) {
     *common.mutable_configuration()->mutable_exchange() = exchange_of(settings);
   }
+  common.set_capture(!options_.captures.empty());
+  common.mutable_conditions()->set_slowdown(slowdown_of(settings));
   common.mutable_conditions()->set_loss_percent(settings.loss());
   common.mutable_conditions()->set_loss_seed(std::uint64_t{settings.seed()} << 32U | run.id());
   common.mutable_domains()->Assign(plan.domains.begin(), plan.domains.end());

@@ -4,8 +4,10 @@
 #include <functional>
 #include <vector>
 
+#include <filesystem>
 #include "manager/campaign/points.hpp"
 #include "manager/lab/lab.hpp"
+#include "manager/run/conductor.hpp"
 #include "manager/run/verdict.hpp"
 #include "manager/security/issuer.hpp"
 #include "monitor/monitor.hpp"
@@ -14,7 +16,7 @@ namespace discobench {
 
 struct RunOptions {
   Clock::duration host_timeout{};
-  bool capture = false;
+  std::filesystem::path captures;  // The folder for packet captures; empty for none
 };
 
 class Runner {
@@ -27,6 +29,7 @@ class Runner {
   Verdict attempt(v1::Run run);
 
  private:
+  [[nodiscard]] Course course_of(const v1::Run& run, const Plan& plan) const;
   std::vector<v1::HostPlan> host_plans(const v1::Run& run, const Plan& plan);
 
   const ResolvedCampaign& campaign_;

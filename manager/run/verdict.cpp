@@ -6,6 +6,7 @@
 #include <set>
 
 #include "common/text.hpp"
+#include "manager/run/diagnosis.hpp"
 #include "manager/run/exchange.hpp"
 #include "monitor/summary.hpp"
 
@@ -21,7 +22,7 @@ class Judge {
   Judge(v1::Run run, const ResolvedCampaign& campaign, const Plan& plan, const Observation& seen)
       : campaign_(campaign.record),
         settings_(campaign.point(run.point()).settings()),
-        secure_(campaign.setup(run.point()).configuration->secure()),
+        setup_(campaign.setup(run.point())),
         plan_(plan),
         seen_(seen),
         run_(std::move(run)) {}
@@ -39,6 +40,14 @@ class Judge {
     if (run_.reason().empty()) {
       run_.set_reason(why_incomplete());
       run_.set_status(run_.reason().empty() ? v1::STATUS_COMPLETE : v1::STATUS_INCOMPLETE);
+    }
+    if (run_.status() == v1::STATUS_INCOMPLETE &&
+        (!exchange_ || !seen_.crashes.empty() ||
+         count(std::mem_fn(&Result::has_discovery_time_s)) < participants_.size())) {
+      *run_.mutable_diagnosis() = diagnose({settings_, setup_, plan_, seen_, run_, participants_});
+    }
+    for (v1::LogGroup& group : merge_log_groups(seen_)) {
+      *run_.add_log_groups() = std::move(group);
     }
     if (exchange_) {
       attribute_udp_drops(run_, participants_);
@@ -71,8 +80,21 @@ class Judge {
   }
 
   [[nodiscard]] bool proved_its_peers(const Result& result) const {
-    // A server's client is not told how many peers there are, but has at least met the server.
-    return !secure_ || result.peers_authenticated() >= std::max(1U, result.peers_expected());
+    return !setup_.configuration->secure() || has_proved_its_peers(result);
+  }
+
+  /// Whether the run waited for it.
+  [[nodiscard]] bool is_timed(const Result& result) const {
+    return is_measured(result) ||
+           (seen_.joined && result.role() != v1::ROLE_SERVER && result.matches_expected() > 0);
+  }
+
+  /// Whether it got there only between the deadline and the hold.
+  [[nodiscard]] bool is_late(const v1::Participant& participant, const Result& result) const {
+    const Clock::duration head_start = (participant.late() ? plan_.joiners_spread : plan_.spread) -
+                                       std::chrono::nanoseconds(participant.start_offset_ns());
+    return result.discovery_time_s() * slowdown_of(settings_) >
+           settings_.timeout() + Seconds(head_start).count();
   }
 
   void collect_participants() {
@@ -89,9 +111,7 @@ class Judge {
       result.set_index(planned.participant.index());
       result.set_host(campaign_.hosts(static_cast<int>(planned.host)).name());
       result.set_role(planned.role);
-      // One that got there between the deadline and the hold did not get there in time.
-      if (is_measured(result) &&
-          (result.discovery_time_s() > settings_.timeout() || !proved_its_peers(result))) {
+      if (is_timed(result) && (is_late(planned.participant, result) || !proved_its_peers(result))) {
         result.set_complete(false);
         for (const Metric& metric : metrics()) {
           if (metric.window == v1::Metric::UNTIL_COMPLETE) {
@@ -174,48 +194,28 @@ class Judge {
     return foreigners();
   }
 
-  /// What the counters say about why matches are missing.
-  [[nodiscard]] std::vector<std::string> evidence() const {
-    std::vector<std::string> found;
-    const auto add = [&](std::size_t participants, const std::string& what) {
-      if (participants > 0) {
-        found.push_back(count_of(participants, "participant") + " " + what);
-      }
-    };
-    add(count([](const Result& one) { return one.ports_refused() > 0 && one.ports_bound() < 2; }),
-        "found no free port: the library's ceiling of participants on one host");
-    add(count([](const Result& one) { return one.incompatible_qos() > 0; }),
-        "met endpoints with incompatible QoS");
-    add(count([&](const Result& one) { return is_measured(one) && !proved_its_peers(one); }),
-        "did not authenticate every peer");
-    add(count([](const Result& one) { return one.datagrams_rejected() > 0; }),
-        "rejected datagrams under the pre-shared key");
-    return found;
-  }
-
   [[nodiscard]] std::string why_incomplete() const {
     if (std::string reason =
             exchange_ && seen_.crashes.empty() ? why_exchange_incomplete(settings_, participants_) : "";
         !reason.empty()) {
       return reason;
     }
-    const std::size_t missing = count([](const Result& one) { return is_measured(one) && !one.complete(); });
+    const std::size_t missing = count([&](const Result& one) { return is_timed(one) && !one.complete(); });
     if (seen_.crashes.empty() && missing == 0) {
       return {};
     }
-    std::vector<std::string> parts = evidence();
+    if (!seen_.crashes.empty()) {
+      return describe_crash();
+    }
     std::uint64_t matches = 0;
+    std::uint64_t expected = 0;
     for (const Result& one : participants_) {
       matches += one.matches();
+      expected += is_timed(one) ? one.matches_expected() : 0;
     }
-    parts.insert(
-        parts.begin(),
-        !seen_.crashes.empty()
-            ? describe_crash()
-            : fmt::format("timeout after {} s: {} of {} participants incomplete, with {} of {} matches",
-                          format_number(settings_.timeout()), missing, count(is_measured), matches,
-                          plan_.matches));
-    return join(parts, "; ");
+    return fmt::format("timeout after {} s{}: {} of {} participants incomplete, with {} of {} matches",
+                       format_number(settings_.timeout()), seen_.joined ? " of joining" : "", missing,
+                       count([&](const Result& one) { return is_timed(one); }), matches, expected);
   }
 
   // A warning holds no figure of one run, so that a point's runs give it once.
@@ -245,9 +245,9 @@ class Judge {
                    host.receive_buffer_granted_bytes());
       check_buffer("send", "wmem_max", host.send_buffer_asked_bytes(), host.send_buffer_granted_bytes());
       warn(host.udp_drops() > 0, "the kernel dropped UDP datagrams");
-      warn(disturbs_the_time(host.clock_error_s(), 0.001),
+      warn(disturbs_the_time(host.clock_error_s() / slowdown_of(settings_), 0.001),
            "the hosts' clocks are known to no better than a tenth of the time");
-      warn(disturbs_the_time(seen.report.totals_overrun_s(), 0.01),
+      warn(disturbs_the_time(seen.report.totals_overrun_s() / slowdown_of(settings_), 0.01),
            "the _total figures reach past the last completion");
       const auto& described = campaign_.hosts(index).testapps();
       const auto expected = described.find(settings_.middleware());
@@ -255,7 +255,11 @@ class Judge {
                seen.library.SerializeAsString() != expected->second.library().SerializeAsString(),
            "the libraries on " + host.host() + " have changed since the campaign began");
     }
-    warn(run_.saturated(), "a host's CPU was saturated, so the times measure the host too");
+    const bool emulated = slowdown_of(settings_) > 1;
+    warn(run_.saturated(), std::string("a host's CPU was saturated, so the times measure the host too") +
+                               (exchange_ || emulated ? "" : "; `slowdown` emulates a faster one"));
+    warn(emulated, "the times are emulated: they are on the participants' slowed clocks");
+    warn(seen_.captured, "packets were captured, which takes CPU time from the participants");
   }
 
   void warn_about_participants() {
@@ -268,9 +272,10 @@ class Judge {
              return one.peers_expected() > 0 && !one.has_participant_discovery_time_s();
            }) > 0,
            "all endpoints matched, but some participants never found all the others");
-      for (const std::string& text : evidence()) {
-        warn(true, text);
-      }
+      warn(count([](const Result& one) { return one.ports_refused() > 0 && one.ports_bound() < 2; }) > 0,
+           "some participants found no free port");
+      warn(count([](const Result& one) { return one.datagrams_rejected() > 0; }) > 0,
+           "some datagrams were rejected under the pre-shared key");
     }
     for (const int used : run_.key_agreements()) {
       warn(settings_.has_key_agreement() && used != settings_.key_agreement(),
@@ -281,7 +286,7 @@ class Judge {
   const v1::Campaign& campaign_;
   const v1::Settings& settings_;
   bool exchange_ = is_exchange(settings_.test());
-  bool secure_;
+  const PointSetup& setup_;
   const Plan& plan_;
   const Observation& seen_;
   v1::Run run_;

@@ -21,15 +21,19 @@ std::vector<std::uint32_t> SecurityLevel::domains() const {
   return all;
 }
 
+void SecurityLevel::check_topic(const std::string& topic) const {
+  const auto covers = [&](const std::string& pattern) {
+    return fnmatch(pattern.c_str(), topic.c_str(), 0) == 0;
+  };
+  if (governance && std::ranges::none_of(governance->topic_expressions, covers)) {
+    throw bad_input(governance->topic_rules, "no <topic_rule> covers the topic " + quote(topic),
+                    "add a rule with <topic_expression>*</topic_expression>");
+  }
+}
+
 void SecurityLevel::check_topics(std::uint32_t topics) const {
   for (std::uint32_t topic = 0; governance && topic < topics; ++topic) {
-    const std::string needed = topic_name(topic);
-    if (std::ranges::none_of(governance->topic_expressions, [&](const std::string& pattern) {
-          return fnmatch(pattern.c_str(), needed.c_str(), 0) == 0;
-        })) {
-      throw bad_input(governance->topic_rules, "no <topic_rule> covers the topic " + quote(needed),
-                      "add a rule with <topic_expression>discobench_topic_*</topic_expression>");
-    }
+    check_topic(topic_name(topic));
   }
 }
 

@@ -21,7 +21,9 @@ struct SecurityLevel {
 
   /// The domains that a run may use.
   [[nodiscard]] std::vector<std::uint32_t> domains() const;
-  /// Throws bad input unless the governance has a rule for each of this many topics.
+  /// Throws bad input unless the governance has a rule for this topic.
+  void check_topic(const std::string& topic) const;
+  /// The same for each of this many numbered topics.
   void check_topics(std::uint32_t topics) const;
 };
 

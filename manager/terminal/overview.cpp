@@ -15,6 +15,7 @@
 #include "manager/terminal/answer.hpp"
 #include "manager/terminal/columns.hpp"
 #include "manager/terminal/exchange.hpp"
+#include "manager/terminal/stalls.hpp"
 #include "monitor/answers/search.hpp"
 #include "monitor/summary.hpp"
 
@@ -188,7 +189,7 @@ std::string describe_plans(const ResolvedCampaign& campaign) {
       continue;
     }
     const PointSetup& setup = campaign.setup(point.id());
-    const Plan plan = make_plan(point.settings(), hosts, setup.security->domains());
+    const Plan plan = setup.plan(point.settings(), hosts);
     const std::uint64_t memory =
         plan.participants.size() * estimated_memory(point.settings(), setup.footprint);
     text +=
@@ -236,6 +237,7 @@ std::string describe_results(const Store& store) {
   for (const std::string& line : remarks.lines(summaries.size())) {
     text += line + "\n";
   }
+  text += describe_stalls(campaign, runs);
   for (const Answer& answer : answers(campaign, runs)) {
     text += "\n" + describe_answer(answer);
   }

@@ -7,6 +7,7 @@
 
 #include "common/log.hpp"
 #include "manager/terminal/exchange.hpp"
+#include "monitor/answers/series.hpp"
 #include "monitor/summary.hpp"
 
 namespace discobench {
@@ -102,7 +103,8 @@ void StatusLine::finished(const v1::Run& run) {
   const auto time = run.metrics().find("discovery_time_s");
   std::string outcome = spelling(run.status()) + ": " + run.reason();
   if (time != run.metrics().end()) {
-    outcome = "complete in " + format_seconds(time->second.max());
+    outcome = "complete in " + format_seconds(time->second.max()) +
+              (is_emulated(point_of(monitor_.campaign(), run).settings()) ? " (emulated)" : "");
   } else if (run.status() == v1::STATUS_COMPLETE && is_exchange(test_of(monitor_.campaign()))) {
     outcome = exchange_outcome(run);
   }

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "common/text.hpp"
+#include "monitor/answers/series.hpp"
 #include "monitor/answers/series_table.hpp"
 #include "monitor/answers/thresholds.hpp"
+#include "monitor/export/diagnosis.hpp"
 #include "monitor/summary.hpp"
 
 namespace discobench {
@@ -68,6 +70,7 @@ Row point_row(Row::Part part, const v1::Campaign& campaign, const v1::Point& poi
   if (test == v1::TEST_THROUGHPUT) {
     row.add("batched_by", point.batched_by());
   }
+  row.add("emulated", is_emulated(point.settings()));
   row.add("lab", campaign.lab());
   row.add("middleware_version", point.library().version());
   row.add("middleware_build_id", point.library().build_id());
@@ -91,6 +94,7 @@ Row summary_row(Row::Part part, const v1::Campaign& campaign, const PointSummary
   row.add_number("runs_invalid", summary.runs_invalid);
   row.add_number("runs_saturated", summary.runs_saturated);
   row.add("reason", summary.reason);
+  row.add("cause", join(summary.causes, " "));
   row.add("warnings", warnings_with(campaign, summary.warnings));
   row.add("overrides", join({point.overrides().begin(), point.overrides().end()}, "; "));
   row.add("key_agreement_used", join(summary.key_agreements, " "));
@@ -123,6 +127,15 @@ Row with_run(Row row, const v1::Campaign& campaign, const v1::Run& run) {
     agreements.push_back(spelling(static_cast<v1::KeyAgreement>(agreement)));
   }
   row.add("reason", run.reason());
+  const v1::Diagnosis& diagnosis = run.diagnosis();
+  row.add("phase", diagnosis.phase());
+  row.add("cause", diagnosis.cause());
+  row.add("evidence", diagnosis.evidence());
+  row.add("remedy", diagnosis.remedy());
+  row.add("matches_missing",
+          run.has_diagnosis() ? static_cast<double>(diagnosis.matches_missing()) : Value{});
+  row.add("gaps", join(describe_gaps(diagnosis), "; "));
+  row.add("library_log", join(describe_log_groups(run), "; "));
   row.add_number("participants_complete", run.participants_complete());
   row.add("started_unix_s", run.started_unix_s() > 0 ? run.started_unix_s() : Value{});
   row.add("wall_time_s", run.started_unix_s() > 0 ? run.wall_time_s() : Value{});

@@ -11,6 +11,7 @@
 #include "common/file.hpp"
 #include "common/log.hpp"
 #include "common/text.hpp"
+#include "testapp/clock/slowdown.hpp"
 #include "testapp/core/middleware.hpp"
 #include "testapp/exchange/session.hpp"
 
@@ -120,6 +121,7 @@ std::string await_agent() {
   // Static, because the library's threads use them for as long as the process lasts.
   static const auto assignment = parse<v1::Assignment>(read_all(STDIN_FILENO));
   Counters& counters = map_counters();
+  slow_clocks_down(assignment.conditions().slowdown());
   static Tap tap(counters, protector_for(assignment.configuration().protection()));
   static Tracker tracker(assignment.participant(), counters, tap);
   // Cyclone DDS names an address in its writes to a stream too, which the tap would take for datagrams.
@@ -137,10 +139,7 @@ std::string await_agent() {
   *ready.mutable_library() = middleware::describe().library();
   reply(ready);
 
-  const std::int64_t at_ns = parse<v1::Start>(await_agent()).at_ns();
-  const timespec start{at_ns / 1'000'000'000, at_ns % 1'000'000'000};
-  while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &start, nullptr) == EINTR) {
-  }
+  sleep_until_real(parse<v1::Start>(await_agent()).at_ns());
   tracker.starting();
   enable();
   tracker.enabled();
@@ -149,6 +148,10 @@ std::string await_agent() {
   }
   while (true) {
     await_agent();
+    if (tracker.list_matches) {
+      replace_file(matches_file, tracker.list_matches().SerializeAsString());
+    }
+    ++counters.inquiries_answered;
   }
 }
 

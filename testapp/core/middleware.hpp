@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 
+#include "proto/names.hpp"
 #include "proto/participant.pb.h"
 #include "testapp/core/tracker.hpp"
 #include "testapp/exchange/channel.hpp"
@@ -29,8 +30,6 @@ extern const bool packs_batches;
 inline bool bypasses_udp(v1::Transport transport) {
   return transport > v1::TRANSPORT_UDP6;
 }
-
-inline constexpr const char* type_name = "discobench::Sample";
 
 inline std::uint32_t first_port(const v1::Domain& domain) {
   return port::base + (domain.port_gain() * domain.id());

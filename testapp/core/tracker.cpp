@@ -1,13 +1,12 @@
 #include "testapp/core/tracker.hpp"
-
-#include "common/units.hpp"
+#include "testapp/clock/slowdown.hpp"
 
 namespace discobench {
 namespace {
 
 void mark(Counter& instant) {
   std::uint64_t never = 0;
-  instant.compare_exchange_strong(never, to_ns(Clock::now()));
+  instant.compare_exchange_strong(never, real_now_ns());
 }
 
 }  // namespace
@@ -15,7 +14,8 @@ void mark(Counter& instant) {
 Tracker::Tracker(const v1::Participant& participant, Counters& counters, Tap& tap)
     : counters_(counters), tap_(tap), peers_expected_(participant.peers_expected()) {
   for (const v1::Endpoint& endpoint : participant.endpoints()) {
-    endpoints_.push_back({.expected = endpoint.matches_expected()});
+    endpoints_.push_back({.expected = endpoint.matches_expected(), .later = endpoint.matches_later()});
+    endpoints_to_rematch_ += endpoint.matches_later() > 0 ? 1 : 0;
     endpoints_waiting_ += endpoint.matches_expected() > 0 ? 1 : 0;
   }
   has_matches_to_reach_ = endpoints_waiting_ > 0;
@@ -41,6 +41,13 @@ void Tracker::matched(int endpoint, std::uint32_t current, std::uint32_t total) 
   }
   endpoints_waiting_ += known.current == known.expected ? 1 : 0;
   endpoints_waiting_ -= current == known.expected ? 1 : 0;
+  if (known.later > 0) {
+    endpoints_to_rematch_ += known.current == known.expected + known.later ? 1 : 0;
+    endpoints_to_rematch_ -= current == known.expected + known.later ? 1 : 0;
+    if (endpoints_to_rematch_ == 0) {
+      mark(counters_.rematched_ns);
+    }
+  }
   counters_.matches += std::uint64_t{current} - known.current;
   counters_.matches_lost += std::uint64_t{total - current} - (known.total - known.current);
   known.current = current;
@@ -51,7 +58,7 @@ void Tracker::matched(int endpoint, std::uint32_t current, std::uint32_t total) 
 }
 
 void Tracker::complete() {
-  const std::int64_t now = to_ns(Clock::now());
+  const std::int64_t now = real_now_ns();
   const Traffic& traffic = counters_.traffic;
   for (std::size_t kind = 0; kind < traffic_classes; ++kind) {
     counters_.at_complete.bytes_sent[kind] = traffic.bytes_sent[kind].load();

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <vector>
 
+#include <functional>
 #include "proto/counters.hpp"
 #include "proto/participant.pb.h"
 #include "testapp/tap/tap.hpp"
@@ -28,9 +29,13 @@ class Tracker {
   void peer_authenticated();
   void authentication_failed() { ++counters_.authentications_failed; }
 
+  /// Set by the middleware, and called only after a stall, when nothing is being timed any more.
+  std::function<v1::Matches()> list_matches;
+
  private:
   struct Endpoint {
     std::uint32_t expected = 0;
+    std::uint32_t later = 0;
     std::uint32_t current = 0;
     std::uint32_t total = 0;
   };
@@ -43,6 +48,7 @@ class Tracker {
   std::mutex mutex_;
   std::vector<Endpoint> endpoints_;
   std::size_t endpoints_waiting_ = 0;
+  std::size_t endpoints_to_rematch_ = 0;
   bool has_matches_to_reach_ = false;
 };
 

@@ -19,6 +19,7 @@
 #include "testapp/cyclonedds/config.hpp"
 #include "testapp/cyclonedds/exchange.hpp"
 #include "testapp/cyclonedds/security.hpp"
+#include "testapp/tap/rtps.hpp"
 
 namespace discobench {
 namespace cyclonedds {
@@ -71,23 +72,53 @@ class Participant {
     for (const v1::Endpoint& endpoint : assignment_.participant().endpoints()) {
       add(endpoint);
     }
+    tracker_.list_matches = [this] { return list_matches(); };
   }
 
  private:
   void add(const v1::Endpoint& endpoint) {
     dds_entity_t& topic = topics_[endpoint.topic()];
     if (topic == 0) {
-      topic = created(dds_create_topic(participant_, &discobench_Sample_desc,
-                                       topic_name(endpoint.topic()).c_str(), nullptr, nullptr),
-                      "a topic");
+      const std::string type = type_name(endpoint);
+      dds_topic_descriptor_t descriptor = discobench_Sample_desc;
+      descriptor.m_typename = type.c_str();
+      topic =
+          created(dds_create_topic(participant_, &descriptor, topic_name(endpoint).c_str(), nullptr, nullptr),
+                  "a topic");
+    }
+    if (endpoint.has_reliable()) {  // Then all of its endpoints have both
+      dds_qset_reliability(endpoint_qos_.get(),
+                           endpoint.reliable() ? DDS_RELIABILITY_RELIABLE : DDS_RELIABILITY_BEST_EFFORT,
+                           DDS_MSECS(100));
+      dds_qset_durability(endpoint_qos_.get(),
+                          endpoint.durable() ? DDS_DURABILITY_TRANSIENT_LOCAL : DDS_DURABILITY_VOLATILE);
     }
     matches_.push_back({&tracker_, static_cast<int>(matches_.size())});
     const Listener listener = matches_.back().listener();
-    if (endpoint.writer()) {
-      created(dds_create_writer(participant_, topic, endpoint_qos_.get(), listener.get()), "a writer");
-    } else {
-      created(dds_create_reader(participant_, topic, endpoint_qos_.get(), listener.get()), "a reader");
+    const auto create = endpoint.writer() ? dds_create_writer : dds_create_reader;
+    endpoints_.push_back(created(create(participant_, topic, endpoint_qos_.get(), listener.get()),
+                                 endpoint.writer() ? "a writer" : "a reader"));
+  }
+
+  [[nodiscard]] v1::Matches list_matches() const {
+    v1::Matches matches;
+    for (int place = 0; place < std::ssize(endpoints_); ++place) {
+      const v1::Endpoint& endpoint = assignment_.participant().endpoints(place);
+      const auto list = endpoint.writer() ? dds_get_matched_subscriptions : dds_get_matched_publications;
+      const auto describe =
+          endpoint.writer() ? dds_get_matched_subscription_data : dds_get_matched_publication_data;
+      std::vector<dds_instance_handle_t> handles(endpoint.matches_expected() + endpoint.matches_later() + 1);
+      handles.resize(std::clamp<std::ptrdiff_t>(list(endpoints_[place], handles.data(), handles.size()), 0,
+                                                std::ssize(handles)));
+      for (const dds_instance_handle_t handle : handles) {
+        if (dds_builtintopic_endpoint_t* other = describe(endpoints_[place], handle)) {
+          matches.add_endpoints(place);
+          matches.add_peers(rtps::prefix_hash(other->key.v));
+          dds_builtintopic_free_endpoint(other);
+        }
+      }
     }
+    return matches;
   }
 
   /// The built-in topic of participants is local: reading it sends nothing.
@@ -126,6 +157,7 @@ class Participant {
   dds_entity_t participant_ = 0;
   dds_instance_handle_t self_ = 0;
   std::map<std::uint32_t, dds_entity_t> topics_;
+  std::vector<dds_entity_t> endpoints_;
   std::deque<Matches> matches_;
   std::mutex peers_mutex_;
   std::set<dds_instance_handle_t> peers_;

@@ -4,6 +4,7 @@
 
 #include "common/xml.hpp"
 #include "testapp/core/middleware.hpp"
+#include "testapp/fastdds/entities.hpp"
 
 namespace discobench::fastdds {
 namespace {
@@ -63,7 +64,7 @@ void describe_endpoint(pugi::xml_node entry, const EndpointQos& qos,
                                     "MANUAL_BY_TOPIC_LIVELINESS_QOS"};
   const bool reliable = qos.reliability().kind == dds::RELIABLE_RELIABILITY_QOS;
   const bool exclusive = qos.ownership().kind == dds::EXCLUSIVE_OWNERSHIP_QOS;
-  entry.append_child("topicDataType").text() = middleware::type_name;
+
   entry.append_child("topicKind").text() = "NO_KEY";
   entry.append_child("reliabilityQos").text() =
       reliable ? "RELIABLE_RELIABILITY_QOS" : "BEST_EFFORT_RELIABILITY_QOS";
@@ -113,11 +114,14 @@ std::string static_endpoints(const v1::Domain& domain, const std::string& partic
   for (const v1::Endpoint& endpoint : domain.catalogue()) {
     pugi::xml_node entry = participant.append_child(endpoint.writer() ? "writer" : "reader");
     entry.append_child("userId").text() = endpoint.static_id();
-    entry.append_child("topicName").text() = topic_name(endpoint.topic()).c_str();
+    entry.append_child("topicName").text() = topic_name(endpoint).c_str();
+    entry.append_child("topicDataType").text() = type_name(endpoint).c_str();
     if (endpoint.writer()) {
-      describe_endpoint(entry, publisher.get_default_datawriter_qos(), publisher.get_qos().partition());
+      describe_endpoint(entry, with_own_policies(publisher.get_default_datawriter_qos(), endpoint),
+                        publisher.get_qos().partition());
     } else {
-      describe_endpoint(entry, subscriber.get_default_datareader_qos(), subscriber.get_qos().partition());
+      describe_endpoint(entry, with_own_policies(subscriber.get_default_datareader_qos(), endpoint),
+                        subscriber.get_qos().partition());
     }
   }
   return to_xml(document.first_child());

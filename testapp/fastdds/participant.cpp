@@ -52,6 +52,7 @@ class Peers final : public PeerListener {
 template <typename EndpointQos>
 EndpointQos adapted(EndpointQos qos, const v1::Endpoint& endpoint) {
   qos.data_sharing().off();
+  qos = with_own_policies(std::move(qos), endpoint);
   if (endpoint.static_id() != 0) {
     qos.endpoint().user_defined_id = static_cast<std::int16_t>(endpoint.static_id());
   }
@@ -81,12 +82,16 @@ class Participant {
       open_exchange(*participant_, assignment, tracker, *channel);
       return;
     }
-    require(ok(dds::TypeSupport(new CdrType<Sample>(middleware::type_name, Sample::serialized_size()))
-                   .register_type(participant_)),
-            "register the type");
     for (const v1::Endpoint& endpoint : assignment.participant().endpoints()) {
       add(endpoint, listeners_.emplace_back(tracker, static_cast<int>(listeners_.size())));
     }
+    tracker.list_matches = [this] {
+      v1::Matches matches;
+      for (Matches& listener : listeners_) {
+        listener.list(matches);
+      }
+      return matches;
+    };
   }
 
   void enable() {
@@ -116,9 +121,14 @@ class Participant {
   void add(const v1::Endpoint& endpoint, Matches& listener) {
     dds::Topic*& topic = topics_[endpoint.topic()];
     if (topic == nullptr) {
-      topic = &created(participant_->create_topic(topic_name(endpoint.topic()), middleware::type_name,
-                                                  dds::TOPIC_QOS_DEFAULT),
-                       "a topic");
+      const std::string type = type_name(endpoint);
+      if (participant_->find_type(type).empty()) {
+        require(ok(dds::TypeSupport(new CdrType<Sample>(type.c_str(), Sample::serialized_size()))
+                       .register_type(participant_)),
+                "register the type");
+      }
+      topic =
+          &created(participant_->create_topic(topic_name(endpoint), type, dds::TOPIC_QOS_DEFAULT), "a topic");
     }
     if (endpoint.writer()) {
       if (publisher_ == nullptr) {

@@ -68,15 +68,16 @@ bool is_rtps(Bytes datagram) {
   return datagram.size() >= header_size && std::memcmp(datagram.data(), "RTPS", 4) == 0;
 }
 
-std::uint64_t sender_hash(Bytes datagram) {
-  if (!is_rtps(datagram)) {
-    return 0;
-  }
+std::uint64_t prefix_hash(const std::uint8_t* prefix) {
   std::uint64_t head = 0;
   std::uint32_t tail = 0;
-  std::memcpy(&head, &datagram[8], sizeof head);
-  std::memcpy(&tail, &datagram[16], sizeof tail);
+  std::memcpy(&head, prefix, sizeof head);
+  std::memcpy(&tail, prefix + sizeof head, sizeof tail);
   return mix(mix(head) + tail);
+}
+
+std::uint64_t sender_hash(Bytes datagram) {
+  return is_rtps(datagram) ? prefix_hash(&datagram[8]) : 0;
 }
 
 ClassBytes classify(Bytes datagram) {

@@ -25,7 +25,10 @@ constexpr std::uint64_t mix(std::uint64_t x) {
   return x ^ (x >> 31U);
 }
 
-/// A hash of the sender's GUID prefix; 0 if the datagram names no sender.
+/// A hash of the 12 bytes of a GUID prefix.
+std::uint64_t prefix_hash(const std::uint8_t* prefix);
+
+/// That of the sender's GUID prefix; 0 if the datagram names no sender.
 std::uint64_t sender_hash(Bytes datagram);
 
 /// A submessage has the class of its writer. What has no writer is `other`.

@@ -8,8 +8,8 @@
 #include <ctime>
 #include <string_view>
 
-#include "common/units.hpp"
 #include "proto/participant.pb.h"
+#include "testapp/clock/slowdown.hpp"
 
 namespace discobench {
 namespace {
@@ -272,7 +272,7 @@ void Tap::checkpoint() {
   if (!checkpoints_.load(relaxed)) {
     return;
   }
-  const std::int64_t now = to_ns(Clock::now());
+  const std::int64_t now = real_now_ns();
   if (now < next_checkpoint_ns_.load(relaxed)) {
     return;
   }

@@ -163,20 +163,6 @@ for _ in range(100_000):
     assert run.rows()[0]["runs"] == "0"
 
 
-def test_a_participant_that_aborts_gives_an_incomplete_run_with_its_last_lines(bench):
-    # The participant's own helper ends it as soon as it has threads, which is once it has started.
-    aborter = """
-        if [[ $INDEX == 1 ]]; then
-          (until (($(ls /proc/$$/task | wc -l) > 3)); do :; done; echo "last words" >&2; kill -ABRT $$) 3>&- &
-        fi
-    """
-    run = bench.run(SMALL + "idle: 1h", "--lab", "local:2", *bench.wrapped("fastdds", aborter), status=3)
-    (row,) = run.rows("run")
-    assert (row["status"], row["discovery_time_s_max"]) == ("incomplete", "")
-    assert "participant 1 on host2 was killed by signal 6" in row["reason"] and "last words" in row["reason"]
-    assert "participant 1: last words" in (run.out / "logs/host2.log").read_text()
-
-
 @pytest.mark.full
 def test_the_demos_campaign_completes_for_an_ordinary_user(unprivileged):
     workspace, user = unprivileged

@@ -1,0 +1,186 @@
+#include "manager/campaign/topology_file.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <map>
+
+#include "common/text.hpp"
+#include "manager/campaign/yaml.hpp"
+
+namespace discobench {
+namespace {
+
+using Kind = YamlNode::Kind;
+using Names = std::vector<std::string>;
+
+constexpr std::size_t max_ports = 100'000;
+constexpr std::size_t max_nodes = 10'000;
+constexpr std::size_t max_name_bytes = 100;  // With a namespace and a prefix it must fit in DDS's 255
+
+const YamlNode* find(const YamlNode& object, std::string_view key) {
+  const auto found =
+      std::ranges::find(object.children, fold(key), [](const YamlNode& one) { return fold(one.key); });
+  return found == object.children.end() ? nullptr : &*found;
+}
+
+/// Keys about rates, sizes and executors do not bear on discovery, and pass. A slip in one that does
+/// would silently change the system, so a key that is close to one of those is refused.
+void check_keys(const YamlNode& object, const std::string& what, const Names& meaningful) {
+  if (object.kind != Kind::map) {
+    throw bad_input(object.origin, what + " must be an object",
+                    "write it as {\"" + meaningful[0] + "\": ...}");
+  }
+  const Names harmless{"executor_id", "freq_hz",     "msg_pass_by",  "msg_size",     "period_ms",
+                       "qos_depth",   "qos_history", "qos_deadline", "qos_lifespan", "qos_liveliness"};
+  for (const YamlNode& entry : object.children) {
+    const auto among = [&](const Names& names) {
+      return std::ranges::find(names, fold(entry.key), fold) != names.end();
+    };
+    const std::string meant =
+        fold(entry.key) == "subscriptions" ? "subscribers" : nearest(entry.key, meaningful);
+    if (!among(meaningful) && !among(harmless) && !meant.empty()) {
+      throw bad_input({entry.origin.source, entry.key_line},
+                      "unknown key " + quote(entry.key) + " in " + what,
+                      "did you mean " + quote(meant) + "?");
+    }
+  }
+}
+
+const std::vector<YamlNode>& list_of(const YamlNode& object, const std::string& key) {
+  static const std::vector<YamlNode> none;
+  const YamlNode* list = find(object, key);
+  if (list != nullptr && list->kind != Kind::list) {
+    throw bad_input(list->origin, quote(key) + " must be a list", "put it in [ ]");
+  }
+  return list == nullptr ? none : list->children;
+}
+
+std::string name_of(const YamlNode& object, const std::string& key) {
+  const YamlNode* name = find(object, key);
+  if (name == nullptr) {
+    throw bad_input(object.origin, quote(key) + " is missing", "add it");
+  }
+  std::string text(trim(name->text));
+  const auto allowed = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_' || c == '/' || c == ':';
+  };
+  if (text.empty() || text.size() > max_name_bytes || !std::ranges::all_of(text, allowed)) {
+    throw bad_input(name->origin, key + ": " + quote(text) + " is not a ROS 2 name",
+                    fmt::format("use up to {} letters, digits, _ and /", max_name_bytes));
+  }
+  return text;
+}
+
+/// Whether a QoS policy, which has one of two values or the default, has the other one.
+bool departs(const YamlNode& entry, const std::string& key, const std::string& usual,
+             const std::string& other) {
+  const YamlNode* value = find(entry, key);
+  const std::string word = value == nullptr ? "system-default" : fold(value->text);
+  if (value != nullptr && word != "system-default" && word != fold(usual) && word != fold(other)) {
+    throw bad_input(value->origin, key + ": unknown value " + quote(value->text),
+                    suggestion(value->text, {usual, other}));
+  }
+  return word == fold(other);
+}
+
+unsigned copies_of(const YamlNode& number) {
+  unsigned copies = 0;
+  const char* end = number.text.data() + number.text.size();
+  if (std::from_chars(number.text.data(), end, copies).ptr != end || copies == 0 || copies > max_nodes) {
+    throw bad_input(number.origin, "number: " + quote(number.text) + " is not a number of nodes",
+                    fmt::format("use 1 to {}", max_nodes));
+  }
+  return copies;
+}
+
+class TopologyReader {
+ public:
+  Topology read(const YamlNode& root) {
+    check_keys(root, "a topology", {"nodes"});
+    for (const YamlNode& node : list_of(root, "nodes")) {
+      check_keys(
+          node, "a node",
+          {"node_name", "node_namespace", "number", "publishers", "subscribers", "clients", "servers"});
+      const YamlNode* number = find(node, "number");
+      const unsigned copies = number == nullptr ? 1 : copies_of(*number);
+      for (unsigned copy = 1; copy <= copies; ++copy) {
+        add_node(node, number == nullptr ? "" : "_" + std::to_string(copy));
+      }
+    }
+    if (topology_.nodes.empty()) {
+      throw bad_input(root.origin, "the topology has no nodes",
+                      R"(it must be {"nodes": [{"node_name": ...}]})");
+    }
+    return std::move(topology_);
+  }
+
+ private:
+  void add_node(const YamlNode& node, const std::string& suffix) {
+    space_.clear();
+    if (const YamlNode* space = find(node, "node_namespace");
+        space != nullptr && !space->text.empty() && space->text != "/") {
+      const std::string name = name_of(node, "node_namespace");
+      space_ = (name.starts_with('/') ? "" : "/") + name + suffix;
+    }
+    topology_.nodes.push_back({space_ + "/" + name_of(node, "node_name") + suffix});
+    for (const bool publishes : {true, false}) {
+      for (const YamlNode& entry : list_of(node, publishes ? "publishers" : "subscribers")) {
+        check_keys(entry, "a publisher or subscriber",
+                   {"topic_name", "msg_type", "qos_reliability", "qos_durability"});
+        add_port(entry, "rt", name_of(entry, "topic_name"), name_of(entry, "msg_type"), publishes);
+      }
+    }
+    for (const bool asks : {true, false}) {
+      for (const YamlNode& entry : list_of(node, asks ? "clients" : "servers")) {
+        check_keys(entry, "a client or server",
+                   {"service_name", "srv_type", "qos_reliability", "qos_durability"});
+        const std::string name = name_of(entry, "service_name");
+        const std::string type = name_of(entry, "srv_type");
+        add_port(entry, "rq", name + "Request", type + "_Request", asks);
+        add_port(entry, "rr", name + "Reply", type + "_Response", !asks);
+      }
+    }
+    if (topology_.nodes.size() > max_nodes || ports_ > max_ports) {
+      throw bad_input(
+          node.origin,
+          fmt::format("the topology is past the limit of {} nodes and {} endpoints", max_nodes, max_ports),
+          "describe one robot, and multiply it with `robots`");
+    }
+  }
+
+  void add_port(const YamlNode& entry, const std::string& prefix, const std::string& name,
+                const std::string& type, bool writer) {
+    const bool absolute = name.starts_with('/');
+    const Topology::Port port{prefix,
+                              absolute ? name : space_ + "/" + name,
+                              type,
+                              writer,
+                              !departs(entry, "qos_reliability", "reliable", "best_effort"),
+                              departs(entry, "qos_durability", "volatile", "transient_local"),
+                              absolute};
+    if (const std::string& first = types_.emplace(prefix + port.name, type).first->second; first != type) {
+      throw bad_input(entry.origin,
+                      quote(name) + " has the type " + quote(type) + " here, and " + quote(first) + " before",
+                      "give it one type: these would never match");
+    }
+    topology_.nodes.back().ports.push_back(port);
+    ++ports_;
+  }
+
+  Topology topology_;
+  std::string space_;  // Of the node being read
+  std::map<std::string, std::string> types_;
+  std::size_t ports_ = 0;
+};
+
+}  // namespace
+
+Topology read_topology(const std::string& text, const std::string& source) {
+  // JSON is YAML but for its tabs, and that reader knows its lines.
+  return TopologyReader().read(parse_yaml(replace_all(text, "\t", " "), source));
+}
+
+}  // namespace discobench

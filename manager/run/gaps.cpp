@@ -1,0 +1,162 @@
+#include "manager/run/gaps.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "common/text.hpp"
+#include "proto/names.hpp"
+
+namespace discobench {
+namespace {
+
+constexpr int max_gaps = 200;  // 12 hosts have 144 pairs
+
+using Witness = v1::Report::Witness;
+
+template <typename Visit>
+void for_each_witness(const Plan& plan, const Observation& seen, Visit visit) {
+  for (const Observation::Host& host : seen.hosts) {
+    for (const Witness& witness : host.report.witnesses()) {
+      if (witness.index() < plan.participants.size()) {
+        visit(witness);
+      }
+    }
+  }
+}
+
+/// Participants' indexes, by the hashes of their GUID prefixes.
+std::unordered_map<std::uint64_t, std::uint32_t> speakers(const Plan& plan, const Observation& seen) {
+  std::unordered_map<std::uint64_t, std::uint32_t> indexes;
+  for_each_witness(plan, seen, [&](const Witness& witness) {
+    for (const std::uint64_t name : witness.spoken()) {
+      indexes[name] = witness.index();
+    }
+  });
+  return indexes;
+}
+
+class GapFinder {
+ public:
+  GapFinder(const Plan& plan, const Observation& seen) : speakers_(speakers(plan, seen)) {
+    for (const PlannedParticipant& planned : plan.participants) {
+      for (const v1::Endpoint& endpoint : planned.participant.endpoints()) {
+        if (seen.joined || !planned.participant.late()) {
+          on_topic_[{planned.participant.domain(), endpoint.topic()}].emplace_back(&planned, &endpoint);
+        }
+      }
+    }
+  }
+
+  void add(const PlannedParticipant& own, const v1::Matches& matches) {
+    std::vector<std::unordered_map<std::uint32_t, int>> matched(own.participant.endpoints_size());
+    for (int i = 0; i < std::min(matches.endpoints_size(), matches.peers_size()); ++i) {
+      const auto peer = speakers_.find(matches.peers(i));
+      if (peer != speakers_.end() && matches.endpoints(i) < matched.size()) {
+        ++matched[matches.endpoints(i)][peer->second];
+      }
+    }
+    for (int place = 0; place < own.participant.endpoints_size(); ++place) {
+      const v1::Endpoint& endpoint = own.participant.endpoints(place);
+      for (const auto& [peer, other] : on_topic_[{own.participant.domain(), endpoint.topic()}]) {
+        if (can_match(endpoint, *other) && --matched[place][peer->participant.index()] < 0) {
+          miss(own, endpoint, *peer);
+        }
+      }
+    }
+  }
+
+  std::map<std::pair<std::uint32_t, std::uint32_t>, v1::Diagnosis::Gap> gaps;
+
+ private:
+  void miss(const PlannedParticipant& own, const v1::Endpoint& endpoint, const PlannedParticipant& peer) {
+    v1::Diagnosis::Gap& gap = gaps[{own.host, peer.host}];
+    gap.set_matches_missing(gap.matches_missing() + 1);
+    if (gap.example().empty()) {
+      gap.set_example(fmt::format("participant {}'s {} on {} lacks participant {}", own.participant.index(),
+                                  endpoint.writer() ? "writer" : "reader", topic_name(endpoint),
+                                  peer.participant.index()));
+    }
+  }
+
+  std::unordered_map<std::uint64_t, std::uint32_t> speakers_;
+  std::map<std::pair<std::uint32_t, std::uint32_t>,
+           std::vector<std::pair<const PlannedParticipant*, const v1::Endpoint*>>>
+      on_topic_;
+};
+
+}  // namespace
+
+void locate_gaps(const Plan& plan, const Observation& seen, const v1::Run& run,
+                 const std::vector<v1::ParticipantResult>& participants, v1::Diagnosis& diagnosis) {
+  GapFinder finder(plan, seen);
+  std::uint64_t unlocated = 0;
+  for_each_witness(plan, seen, [&](const Witness& witness) {
+    const v1::ParticipantResult& result = participants[witness.index()];
+    const PlannedParticipant& planned = plan.participants[witness.index()];
+    if (result.matches() >= result.matches_expected() || (planned.participant.late() && !seen.joined)) {
+      return;
+    }
+    if (witness.has_matches() || result.matches() == 0) {
+      finder.add(planned, witness.matches());
+    } else {
+      unlocated += result.matches_expected() - result.matches();  // It has crashed, or did not answer
+    }
+  });
+  std::vector<v1::Diagnosis::Gap> gaps;
+  diagnosis.set_matches_missing(unlocated);
+  for (auto& [hosts, gap] : finder.gaps) {
+    gap.set_host(run.hosts(static_cast<int>(hosts.first)).host());
+    gap.set_peer_host(run.hosts(static_cast<int>(hosts.second)).host());
+    diagnosis.set_matches_missing(diagnosis.matches_missing() + gap.matches_missing());
+    gaps.push_back(std::move(gap));
+  }
+  std::ranges::stable_sort(gaps, std::greater{}, &v1::Diagnosis::Gap::matches_missing);
+  gaps.resize(std::min<std::size_t>(gaps.size(), max_gaps));
+  diagnosis.mutable_gaps()->Assign(gaps.begin(), gaps.end());
+}
+
+Links links_between_hosts(const Plan& plan, const Observation& seen) {
+  const auto indexes = speakers(plan, seen);
+  Links links;
+  for (std::uint32_t host = 0; host < seen.hosts.size(); ++host) {
+    for (const std::uint64_t name : seen.hosts[host].report.heard()) {
+      if (const auto found = indexes.find(name);
+          found != indexes.end() && plan.participants[found->second].host != host) {
+        links.heard.emplace(host, plan.participants[found->second].host);
+      }
+    }
+  }
+  struct Members {
+    std::set<std::uint32_t> hosts;
+    std::set<std::uint32_t> servers;
+  };
+  std::map<std::uint32_t, Members> domains;
+  for (const auto& speaker : indexes) {
+    const PlannedParticipant& planned = plan.participants[speaker.second];
+    Members& members = domains[planned.participant.domain()];
+    members.hosts.insert(planned.host);
+  }
+  for (const PlannedParticipant& planned : plan.participants) {
+    if (planned.participant.server()) {
+      domains[planned.participant.domain()].servers.insert(planned.host);
+    }
+  }
+  for (const auto& [domain, members] : domains) {
+    // Until a server has introduced them, its clients talk to it alone.
+    for (const std::uint32_t listener : members.servers.empty() ? members.hosts : members.servers) {
+      for (const std::uint32_t speaker : members.hosts) {
+        for (const auto& link : {std::pair(listener, speaker), std::pair(speaker, listener)}) {
+          if (listener != speaker && !links.heard.contains(link)) {
+            links.silent.insert(link);
+          }
+        }
+      }
+    }
+  }
+  return links;
+}
+
+}  // namespace discobench

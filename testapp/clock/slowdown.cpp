@@ -1,0 +1,213 @@
+// The program exports these functions of the C library, so the middleware's calls land here.
+#include "testapp/clock/slowdown.hpp"
+
+#include <dlfcn.h>
+#include <poll.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <sys/epoll.h>
+#include <sys/select.h>
+#include <sys/time.h>
+#include <sys/timerfd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <climits>
+
+namespace {
+
+constexpr std::int64_t second_ns = 1'000'000'000;
+constexpr double longest_wait_ns = 1e18;  // 31 years, which can be added to any clock
+
+double factor = 1;
+// When the clocks began to lag.
+std::int64_t monotonic_origin_ns = 0;
+std::int64_t wall_origin_ns = 0;
+
+template <typename Function>
+Function* next(const char* name) {
+  // On some platforms the condition variables have an older version, which dlsym may prefer.
+  void* function = dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
+  return reinterpret_cast<Function*>(function != nullptr ? function : dlsym(RTLD_NEXT, name));
+}
+
+int real_clock_gettime(clockid_t clock, timespec* now) {
+  static auto* const real = next<int(clockid_t, timespec*)>("clock_gettime");
+  return real(clock, now);
+}
+
+int real_clock_nanosleep(clockid_t clock, int flags, const timespec* time, timespec* left) {
+  static auto* const real = next<int(clockid_t, int, const timespec*, timespec*)>("clock_nanosleep");
+  return real(clock, flags, time, left);
+}
+
+std::int64_t to_ns(const timespec& time) {
+  return (std::min<std::int64_t>(time.tv_sec, 5 * second_ns) * second_ns) +
+         time.tv_nsec;  // "Forever" must not overflow
+}
+
+timespec from_ns(std::int64_t ns) {
+  return {ns / second_ns, ns % second_ns};
+}
+
+/// An instant tells which clock it is of, which a condition variable does not: no machine has been up
+/// for half of the time since 1970.
+std::int64_t origin_of(std::int64_t ns) {
+  return ns > wall_origin_ns / 2 ? wall_origin_ns : monotonic_origin_ns;
+}
+
+std::int64_t stretched(std::int64_t ns) {
+  // One more than the product, so that the slow clock has reached a deadline when its wait ends.
+  return ns <= 0 ? ns
+                 : static_cast<std::int64_t>(std::min(static_cast<double>(ns + 1) * factor, longest_wait_ns));
+}
+
+timespec real_duration(const timespec& duration) {
+  return factor == 1 ? duration : from_ns(stretched(to_ns(duration)));
+}
+
+timespec real_instant(const timespec& instant) {
+  const std::int64_t ns = to_ns(instant);
+  return factor == 1 ? instant : from_ns(origin_of(ns) + stretched(ns - origin_of(ns)));
+}
+
+int real_milliseconds(int timeout) {
+  return timeout <= 0 ? timeout : static_cast<int>(std::min<double>(timeout * factor, INT_MAX));
+}
+
+timespec slowed_duration(const timespec& duration) {
+  return from_ns(static_cast<std::int64_t>(static_cast<double>(to_ns(duration)) / factor));
+}
+
+bool is_slowed(clockid_t clock) {
+  return factor != 1 && (clock == CLOCK_MONOTONIC || clock == CLOCK_REALTIME || clock == CLOCK_BOOTTIME ||
+                         clock == CLOCK_MONOTONIC_COARSE || clock == CLOCK_REALTIME_COARSE);
+}
+
+}  // namespace
+
+namespace discobench {
+
+void slow_clocks_down(double by) {
+  timespec wall{};
+  real_clock_gettime(CLOCK_REALTIME, &wall);
+  wall_origin_ns = to_ns(wall);
+  monotonic_origin_ns = real_now_ns();
+  factor = std::max(1.0, by);
+}
+
+std::int64_t real_now_ns() {
+  timespec now{};
+  real_clock_gettime(CLOCK_MONOTONIC, &now);
+  return to_ns(now);
+}
+
+void sleep_until_real(std::int64_t ns) {
+  const timespec instant = from_ns(ns);
+  while (real_clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &instant, nullptr) == EINTR) {
+  }
+}
+
+}  // namespace discobench
+
+extern "C" {
+
+int clock_gettime(clockid_t clock_id, timespec* tp) noexcept {
+  const int result = real_clock_gettime(clock_id, tp);
+  if (result == 0 && is_slowed(clock_id)) {
+    const std::int64_t ns = to_ns(*tp);
+    *tp =
+        from_ns(origin_of(ns) + static_cast<std::int64_t>(static_cast<double>(ns - origin_of(ns)) / factor));
+  }
+  return result;
+}
+
+int gettimeofday(timeval* tv, void* /*zone*/) noexcept {
+  timespec now{};
+  const int result = clock_gettime(CLOCK_REALTIME, &now);
+  *tv = {now.tv_sec, now.tv_nsec / 1000};
+  return result;
+}
+
+int clock_nanosleep(clockid_t clock_id, int flags, const timespec* req, timespec* rem) {
+  const bool absolute = (flags & TIMER_ABSTIME) != 0;
+  const timespec time = absolute ? real_instant(*req) : real_duration(*req);
+  const int result = real_clock_nanosleep(clock_id, flags, &time, rem);
+  if (result == EINTR && !absolute && rem != nullptr) {
+    *rem = slowed_duration(*rem);
+  }
+  return result;
+}
+
+int nanosleep(const timespec* requested_time, timespec* remaining) {
+  const int result = clock_nanosleep(CLOCK_REALTIME, 0, requested_time, remaining);
+  errno = result != 0 ? result : errno;
+  return result != 0 ? -1 : 0;
+}
+
+int pthread_cond_timedwait(pthread_cond_t* cond, pthread_mutex_t* mutex, const timespec* abstime) {
+  static auto* const real =
+      next<int(pthread_cond_t*, pthread_mutex_t*, const timespec*)>("pthread_cond_timedwait");
+  const timespec deadline = real_instant(*abstime);
+  return real(cond, mutex, &deadline);
+}
+
+int pthread_cond_clockwait(pthread_cond_t* cond, pthread_mutex_t* mutex, clockid_t clock_id,
+                           const timespec* abstime) {
+  static auto* const real =
+      next<int(pthread_cond_t*, pthread_mutex_t*, clockid_t, const timespec*)>("pthread_cond_clockwait");
+  const timespec deadline = real_instant(*abstime);
+  return real(cond, mutex, clock_id, &deadline);
+}
+
+int pthread_mutex_timedlock(pthread_mutex_t* mutex, const timespec* abstime) noexcept {
+  static auto* const real = next<int(pthread_mutex_t*, const timespec*)>("pthread_mutex_timedlock");
+  const timespec deadline = real_instant(*abstime);
+  return real(mutex, &deadline);
+}
+
+int pthread_mutex_clocklock(pthread_mutex_t* mutex, clockid_t clockid, const timespec* abstime) noexcept {
+  static auto* const real =
+      next<int(pthread_mutex_t*, clockid_t, const timespec*)>("pthread_mutex_clocklock");
+  const timespec deadline = real_instant(*abstime);
+  return real(mutex, clockid, &deadline);
+}
+
+int sem_timedwait(sem_t* sem, const timespec* abstime) {
+  static auto* const real = next<int(sem_t*, const timespec*)>("sem_timedwait");
+  const timespec deadline = real_instant(*abstime);
+  return real(sem, &deadline);
+}
+
+int timerfd_settime(int ufd, int flags, const itimerspec* utmr, itimerspec* otmr) noexcept {
+  static auto* const real = next<int(int, int, const itimerspec*, itimerspec*)>("timerfd_settime");
+  const bool instant = (flags & TFD_TIMER_ABSTIME) != 0;  // Zero, which disarms it, stays zero either way
+  const itimerspec timer{real_duration(utmr->it_interval),
+                         instant ? real_instant(utmr->it_value) : real_duration(utmr->it_value)};
+  return real(ufd, flags, &timer, otmr);
+}
+
+int select(int nfds, fd_set* readfds, fd_set* writefds, fd_set* exceptfds, timeval* timeout) {
+  static auto* const real = next<int(int, fd_set*, fd_set*, fd_set*, timeval*)>("select");
+  if (timeout == nullptr || factor == 1) {
+    return real(nfds, readfds, writefds, exceptfds, timeout);
+  }
+  const timespec longer = real_duration({timeout->tv_sec, timeout->tv_usec * 1000});
+  timeval left{longer.tv_sec, longer.tv_nsec / 1000};
+  const int result = real(nfds, readfds, writefds, exceptfds, &left);
+  const timespec shorter = slowed_duration({left.tv_sec, left.tv_usec * 1000});
+  *timeout = {shorter.tv_sec, shorter.tv_nsec / 1000};
+  return result;
+}
+
+int poll(pollfd* fds, nfds_t nfds, int timeout) {
+  static auto* const real = next<int(pollfd*, nfds_t, int)>("poll");
+  return real(fds, nfds, real_milliseconds(timeout));
+}
+
+int epoll_wait(int epfd, epoll_event* events, int maxevents, int timeout) {
+  static auto* const real = next<int(int, epoll_event*, int, int)>("epoll_wait");
+  return real(epfd, events, maxevents, real_milliseconds(timeout));
+}
+
+}  // extern "C"

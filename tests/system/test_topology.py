@@ -1,0 +1,99 @@
+"""ROS 2 topologies."""
+
+import json
+
+import pytest
+from capture import captured_run
+from harness import MIDDLEWARES, ROOT
+
+
+def topic(name, **qos):
+    return {"topic_name": name, "msg_type": f"{name.strip('/')}_type", **qos}
+
+
+# For one robot: scan has 1 writer and 3 readers, of which the reliable one cannot match; map and /tf have
+# a pair each; the service has two; nobody reads debug.
+ROBOT = {
+    "nodes": [
+        {
+            "node_name": "lidar",
+            "publishers": [topic("scan", qos_reliability="best_effort", period_ms=10), topic("debug")],
+        },
+        {"node_name": "filter", "number": 2, "subscribers": [topic("scan", qos_reliability="best_effort")]},
+        {
+            "node_name": "mapper",
+            "subscribers": [topic("scan")],
+            "publishers": [topic("map", qos_durability="transient_local"), topic("/tf")],
+            "servers": [{"service_name": "reset", "srv_type": "trigger"}],
+        },
+        {
+            "node_name": "planner",
+            "subscribers": [topic("map", qos_durability="transient_local"), topic("/tf")],
+            "clients": [{"service_name": "reset", "srv_type": "trigger", "freq_hz": 1}],
+        },
+    ]
+}
+FLEET = "topology: robot.json\nrobots: 2\nrepetitions: 1\n"
+
+
+def totals(run, *options):
+    rows = run.rows("participant", *options)
+    assert all(p["matches"] == p["matches_expected"] for p in rows)
+    return [len(rows), *(sum(int(p[column]) for p in rows) for column in ["writers", "readers", "matches"])]
+
+
+@pytest.mark.parametrize(
+    ("middleware", "mode"), [("fastdds", "multicast"), ("fastdds", "static"), ("cyclonedds", "multicast")]
+)
+def test_robots_reach_the_matches_that_the_file_implies(bench, middleware, mode):
+    bench.write("robot.json", json.dumps(ROBOT, indent="\t"))
+    run = bench.run(FLEET + f"middleware: {middleware}\ndiscovery: {mode}\nrobot_topics: [private, shared]")
+    assert totals(run, "--where", "robot_topics=private") == [10, 12, 14, 2 * (2 * 5 + 4)]
+    assert totals(run, "--where", "robot_topics=shared") == [10, 12, 14, 2 * (4 * 6)]
+
+
+@pytest.mark.parametrize("middleware", MIDDLEWARES)
+def test_ros_adds_its_own_endpoints_under_their_own_names(bench, middleware):
+    bench.write("robot.json", json.dumps(ROBOT))
+    run, capture = captured_run(bench, FLEET + f"middleware: {middleware}\nros_endpoints: true", middleware)
+    # Every node writes and reads parameter_events and ros_discovery_info.
+    assert totals(run) == [10, 12 + 90, 14 + 80, 28 + 2 * 2 * 10 * 10]
+    for name in [b"rt/robot2/scan\0", b"rt/tf\0", b"rq/robot1/filter_2/get_parametersRequest", b"map_type"]:
+        assert name in capture.read_bytes()
+
+
+def test_a_robot_can_join_late(bench):
+    bench.write("robot.json", json.dumps(ROBOT))
+    run = bench.run(FLEET + "late_joiners: 1")
+    assert totals(run) == [15, 18, 21, 2 * (3 * 5 + 9)]
+    assert [p["role"] for p in run.rows("participant")].count("joiner") == 5
+
+
+def test_the_shipped_topology_completes(bench):
+    run = bench.run(ROOT / "campaigns/fleet.yaml", "--set", "robots=1", "--set", "repetitions=1")
+    assert {point["runs_complete"] for point in run.rows()} == {"1"}
+
+
+@pytest.mark.parametrize(
+    ("change", "campaign", "message"),
+    [
+        (('"subscribers"', '"subscriber"'), FLEET, "robot.json:21: unknown key 'subscriber'"),
+        (("best_effort", "best_efort"), FLEET, "did you mean 'best_effort'?"),
+        (('"number": 2', '"number": -2'), FLEET, "'-2' is not a number of nodes"),
+        (('"debug",', '"de bug",'), FLEET, "'de bug' is not a ROS 2 name"),
+        (("map_type", "other_type"), FLEET, "'map' has the type 'map_type' here, and 'other_type' before"),
+        (('"nodes"', '"things"'), FLEET, "no nodes"),
+        (("]\n}", ""), FLEET, "robot.json:"),
+        (("", ""), FLEET + "participants: 4", "campaign.yaml:4: participants: the topology gives this"),
+        (("", ""), FLEET + "domains: 3", "domains: 2 robots"),
+        (("", ""), "participants: 4\nrobots: 2", "campaign.yaml:2: robots: this key needs a `topology`"),
+    ],
+)
+def test_a_faulty_topology_is_refused(bench, change, campaign, message):
+    bench.write("robot.json", json.dumps(ROBOT, indent=1).replace(*change, 1))
+    assert message in bench.refused(campaign, "--lab", "local:1")
+
+
+def test_a_topology_without_matches_is_refused(bench):
+    bench.write("robot.json", json.dumps({"nodes": [{"node_name": "a", "publishers": [topic("x")]}]}))
+    assert "nothing would match" in bench.refused(FLEET, "--lab", "local:1")
