@@ -9,7 +9,8 @@ list(REMOVE_ITEM sources main.cpp)
 add_library(discobench_monitor STATIC ${sources})
 target_link_libraries(discobench_monitor
   PUBLIC discobench_common
-  PRIVATE SQLite::SQLite3 nlohmann_json::nlohmann_json PkgConfig::httplib prometheus-cpp::core "${LIBCSV}")
+  PRIVATE SQLite::SQLite3 nlohmann_json::nlohmann_json PkgConfig::httplib OpenSSL::SSL prometheus-cpp::core
+          "${LIBCSV}")
 
 set(chart_library "${CMAKE_CURRENT_BINARY_DIR}/chart-library.js")
 configure_file("${CHART_JS}" "${chart_library}" COPYONLY)

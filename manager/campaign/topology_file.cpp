@@ -49,7 +49,7 @@ void check_keys(const YamlNode& object, const std::string& what, const Names& me
   }
 }
 
-const std::vector<YamlNode>& list_of(const YamlNode& object, const std::string& key) {
+const std::vector<YamlNode>& list_of(const YamlNode& object, const char* key) {
   static const std::vector<YamlNode> none;
   const YamlNode* list = find(object, key);
   if (list != nullptr && list->kind != Kind::list) {
