@@ -157,15 +157,21 @@ std::optional<std::uint64_t> number_after(std::string_view text, std::string_vie
   return read ? std::optional(number) : std::nullopt;
 }
 
-v1::Host describe_host(const std::string& name, const std::string& interface) {
+v1::Host describe_interface(const std::string& name, const std::string& interface) {
   v1::Host host;
+  host.set_name(name);
+  find_addresses(host, interface);
+  return host;
+}
+
+v1::Host describe_host(const std::string& name, const std::string& interface) {
+  v1::Host host = describe_interface(name, interface);
   utsname system{};
   uname(&system);
   cpu_set_t cores;
   checked(sched_getaffinity(0, sizeof cores, &cores), "count the cores");
   const std::string meminfo = read_if_present("/proc/meminfo");
 
-  host.set_name(name);
   host.set_machine(std::string(trim(read_if_present("/proc/sys/kernel/random/boot_id"))));
   host.set_kernel(std::string(system.sysname) + " " + system.release + " " + system.machine);
   host.set_cpu_model(cpu_model());
@@ -180,7 +186,6 @@ v1::Host describe_host(const std::string& name, const std::string& interface) {
   host.set_first_ephemeral_port(
       static_cast<std::uint32_t>(number_in("/proc/sys/net/ipv4/ip_local_port_range").value_or(32768)));
   host.set_agent_version(version());
-  find_addresses(host, interface);
   return host;
 }
 

@@ -1,5 +1,3 @@
-#include <grpcpp/server.h>
-#include <grpcpp/server_builder.h>
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -8,7 +6,11 @@
 
 #include <CLI/CLI.hpp>
 
+#include "agent/host.hpp"
+#include "agent/lab_service.hpp"
+#include "agent/listener.hpp"
 #include "agent/service.hpp"
+#include "agent/systemd.hpp"
 #include "common/command_line.hpp"
 #include "common/descriptor.hpp"
 #include "common/log.hpp"
@@ -16,13 +18,24 @@
 namespace discobench {
 namespace {
 
-constexpr int max_message_bytes = 256 << 20;
+/// The unit in deploy/ lets systemd wait six times as long.
+constexpr int watchdog_period_ms = 10'000;
+
+std::string own_host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
 
 struct Options {
-  std::string name;
+  std::string name = own_host_name();
   std::string interface;
   std::string folder;
   bool temporary = false;
+  std::string listen;
+  std::string credentials;
+  std::string manager_timeout = "30s";
+  bool once = false;
   std::string metrics;
   std::vector<std::string> testapps;
   std::vector<std::string> testapp_variables;
@@ -30,13 +43,25 @@ struct Options {
 };
 
 void declare(CLI::App& app, Options& options) {
-  app.add_option("--name", options.name, "The host's name in results")->required();
-  app.add_option("--interface", options.interface, "The interface for DDS traffic, or its address")
-      ->required();
-  app.add_option("--folder", options.folder, "Where it keeps its socket, agent.sock, and its runs' files")
-      ->required();
+  app.add_option("--folder", options.folder, "The only place where it writes")->required()->type_name("DIR");
+  CLI::Option* listen =
+      app.add_option("--listen", options.listen, "Listen on TCP, with mutual TLS, and not on DIR/agent.sock")
+          ->type_name("ADDRESS:PORT");
+  listen->needs(app.add_option("--credentials", options.credentials,
+                               "Its file from `discobench credentials`; - for standard input")
+                    ->type_name("FILE")
+                    ->needs(listen));
+  app.add_option("--manager-timeout", options.manager_timeout,
+                 "How long a manager may be silent before its run is cleared; 30s by default")
+      ->type_name("DURATION")
+      ->needs(listen);
+  app.add_flag("--once", options.once, "Print the port, serve one manager, and end")->needs(listen);
   app.add_flag("--temporary", options.temporary,
                "End when standard input closes, and remove the folder if it is empty");
+  app.add_option("--name", options.name, "The host's name, unless the manager gives one");
+  app.add_option("--interface", options.interface,
+                 "The interface for DDS traffic, or its address, unless the manager gives one; "
+                 "by default the one that leads to the manager");
   app.add_option("--metrics", options.metrics, "Serve Prometheus metrics here")->type_name("ADDRESS:PORT");
   app.add_option("--testapp", options.testapps, "Another test application")->type_name("NAME=PATH");
   app.add_option("--testapp-env", options.testapp_variables, "A variable for a test application")
@@ -65,41 +90,70 @@ Descriptor catch_stop_signals() {
   return Descriptor(checked(signalfd(-1, &signals, SFD_CLOEXEC), "catch signals"));
 }
 
-void await_stop(const Descriptor& signals, bool with_stdin) {
+void await_stop(const Descriptor& signals, bool with_stdin, const std::function<bool()>& abandoned) {
   std::array<pollfd, 2> sources{{{signals.get(), POLLIN}, {with_stdin ? STDIN_FILENO : -1, POLLIN}}};
   std::array<char, 256> ignored{};
-  while (sources[0].revents == 0 &&
+  notify_systemd("READY=1");
+  while (sources[0].revents == 0 && !abandoned() &&
          (sources[1].revents == 0 || read(STDIN_FILENO, ignored.data(), ignored.size()) > 0)) {
-    poll(sources.data(), sources.size(), -1);
+    notify_systemd("WATCHDOG=1");
+    poll(sources.data(), sources.size(), watchdog_period_ms);
   }
+}
+
+TlsCredentials credentials_of(const Options& options) {
+  return options.credentials == "-" ? parse_tls_credentials(read_all(STDIN_FILENO), "standard input")
+                                    : read_tls_credentials(options.credentials);
+}
+
+Clock::duration manager_timeout_of(const Options& options) {
+  const double seconds = parse_seconds(options.manager_timeout);
+  if (seconds < 1 || seconds > 3600) {
+    throw bad_input({"--manager-timeout"}, "the time is out of range", "give one from 1s to 3600s");
+  }
+  return to_duration(seconds);
 }
 
 ExitStatus serve(const Options& options) {
   log_to_stderr(options.log_level, log_file_pattern);
   auto log = std::make_shared<LogBuffer>();
   spdlog::default_logger()->sinks().push_back(log);
+  const bool on_tcp = !options.listen.empty();
+  if (!options.interface.empty()) {
+    describe_interface(options.name, options.interface);
+  } else if (!on_tcp) {
+    throw bad_input("an agent on a Unix socket needs --interface", "or let it listen on TCP, with --listen");
+  }
+  const Clock::duration timeout = manager_timeout_of(options);
+  const TlsCredentials credentials = on_tcp ? credentials_of(options) : TlsCredentials();
   const Descriptor signals = catch_stop_signals();
   raise_soft_limits();
   umask(077);
   const std::filesystem::path folder = std::filesystem::absolute(options.folder);
   std::filesystem::create_directories(folder);
 
-  AgentService service({options.name, options.interface, folder,
-                        configure_testapps(options.testapps, options.testapp_variables), options.metrics},
-                       log);
-  const std::filesystem::path socket = folder / "agent.sock";
-  const std::unique_ptr<grpc::Server> server =
-      grpc::ServerBuilder()
-          .AddListeningPort("unix:" + socket.string(), grpc::InsecureServerCredentials())
-          .SetMaxReceiveMessageSize(max_message_bytes)
-          .RegisterService(&service)
-          .BuildAndStart();
-  if (!server) {
-    throw failure("cannot listen on " + socket.string(), "a socket's path may be 107 bytes long at most");
+  Reservation reservation({options.name, options.interface}, on_tcp);
+  AgentService runs({options.name, folder, configure_testapps(options.testapps, options.testapp_variables),
+                     options.metrics},
+                    reservation, log);
+  LabService lab(reservation, [&] {
+    if (options.once) {
+      kill(getpid(), SIGTERM);
+    }
+  });
+  {
+    const Listener listener = on_tcp ? Listener(options.listen, credentials, timeout, {&runs, &lab})
+                                     : Listener(folder / "agent.sock", {&runs, &lab});
+    if (options.once) {
+      write_all(STDOUT_FILENO, fmt::format("discobench: port {}\n", listener.port()), "standard output");
+    } else if (on_tcp) {
+      spdlog::info("listening on port {}", listener.port());
+    }
+    // The manager may have to try two ways to reach it, and each may take its time.
+    const auto deadline = Clock::now() + (4 * timeout) + std::chrono::seconds(20);
+    await_stop(signals, options.temporary,
+               [&] { return options.once && !lab.was_reserved() && Clock::now() > deadline; });
   }
-  await_stop(signals, options.temporary);
-  server->Shutdown(std::chrono::system_clock::now());
-  unlink(socket.c_str());
   if (options.temporary) {
     rmdir(folder.c_str());
   }

@@ -7,6 +7,7 @@
 
 #include "agent/host.hpp"
 #include "agent/run.hpp"
+#include "agent/status.hpp"
 #include "common/log.hpp"
 #include "common/text.hpp"
 
@@ -17,20 +18,6 @@ using Stream = grpc::ServerReaderWriter<v1::Event, v1::Command>;
 
 /// Long enough for the processes of a run whose stream has just ended to be gone.
 constexpr auto handover_patience = std::chrono::seconds(20);
-
-/// An error crosses gRPC as a code, its cause as the message and its hint as the details.
-grpc::Status guarded(const std::function<void()>& body) {
-  try {
-    body();
-    return grpc::Status::OK;
-  } catch (const Error& error) {
-    const bool input = error.status() == ExitStatus::bad_input;
-    return {input ? grpc::StatusCode::INVALID_ARGUMENT : grpc::StatusCode::INTERNAL,
-            printable(error.located_cause()), error.hint()};
-  } catch (const std::exception& error) {
-    return {grpc::StatusCode::INTERNAL, printable(error.what())};
-  }
-}
 
 /// Reads a stream on a thread of its own, so that the run's thread can wait for a descriptor.
 /// Destroying it waits until the manager has ended the stream.
@@ -73,48 +60,36 @@ class Commands {
 
 }  // namespace
 
-AgentService::AgentService(AgentSettings settings, std::shared_ptr<LogBuffer> log)
-    : settings_(std::move(settings)),
-      host_(describe_host(settings_.name, settings_.interface)),
-      log_(std::move(log)) {
+AgentService::AgentService(AgentSettings settings, Reservation& reservation, std::shared_ptr<LogBuffer> log)
+    : settings_(std::move(settings)), reservation_(reservation), log_(std::move(log)) {
   if (!settings_.metrics.empty()) {
     metrics_ = std::make_unique<AgentMetrics>(settings_.metrics, settings_.name);
   }
-  spdlog::info("agent {} of {}: DDS traffic on {} ({} {})", host_.agent_version(), host_.name(),
-               host_.interface(), host_.address4(), host_.address6());
 }
 
-grpc::Status AgentService::Describe(grpc::ServerContext* /*context*/, const v1::DescribeRequest* /*request*/,
-                                    v1::Host* host) {
-  return guarded([&] {
-    *host = describe_host(settings_.name, settings_.interface);
-    for (const auto& [name, testapp] : settings_.testapps) {
-      try {
-        v1::Description description = testapp.describe(settings_.folder);
-        (*host->mutable_testapps())[name] = std::move(description);
-      } catch (const Error& error) {
-        if (!testapp.built_in) {
-          throw;
-        }
-        // A host need not have every vendor's libraries.
-        spdlog::warn("{} is unavailable: {}", name, error.what());
+v1::Host AgentService::describe(const Placement& placement) const {
+  v1::Host host = describe_host(placement.name, placement.interface);
+  spdlog::info("agent {} of {}: DDS traffic on {} ({} {})", host.agent_version(), host.name(),
+               host.interface(), host.address4(), host.address6());
+  for (const auto& [name, testapp] : settings_.testapps) {
+    try {
+      v1::Description description = testapp.describe(settings_.folder);
+      (*host.mutable_testapps())[name] = std::move(description);
+    } catch (const Error& error) {
+      if (!testapp.built_in) {
+        throw;
       }
+      // A host need not have every vendor's libraries.
+      spdlog::warn("{} is unavailable: {}", name, error.what());
     }
-  });
+  }
+  return host;
 }
 
-grpc::Status AgentService::Resolve(grpc::ServerContext* /*context*/, const v1::ResolveRequest* request,
-                                   v1::Resolution* resolution) {
-  return guarded([&] {
-    *resolution = find_testapp(settings_.testapps, request->testapp())
-                      .resolve(request->configuration(), settings_.folder);
-  });
-}
-
-grpc::Status AgentService::Run(grpc::ServerContext* /*context*/, Stream* stream) {
+void AgentService::run(const Placement& placement, Stream& stream) {
   const std::unique_lock lock(running_, std::chrono::system_clock::now() + handover_patience);
   if (!lock) {
-    return {grpc::StatusCode::FAILED_PRECONDITION, "another run is under way on this host"};
+    throw failure("another run is under way on this host");
   }
   const auto emit = [&](v1::Event event) {
     if (!event.has_clock_ns()) {
@@ -123,30 +98,51 @@ grpc::Status AgentService::Run(grpc::ServerContext* /*context*/, Stream* stream)
     if (metrics_) {
       metrics_->observe(event);
     }
-    stream->Write(event);
+    stream.Write(event);
   };
-  return guarded([&] {
-    Commands commands(*stream);
-    const grpc::Status outcome = guarded([&] {
-      std::optional<v1::Command> command = commands.next();
-      if (!command) {
-        return;
-      }
-      if (!command->has_prepare()) {
-        throw bad_input("a run must begin with `prepare`");
-      }
-      HostRun run(std::move(*command->mutable_prepare()), settings_.testapps, host_, settings_.folder, emit);
-      for (run.work_until(commands.fd()); (command = commands.next()); run.work_until(commands.fd())) {
-        run.handle(*command);
-      }
-    });
-    if (!outcome.ok()) {
-      spdlog::error("{}", outcome.error_message());
-      v1::Event event;
-      event.set_failure(outcome.error_message());
-      emit(std::move(event));
+  Commands commands(stream);
+  const grpc::Status outcome = guarded([&] {
+    std::optional<v1::Command> command = commands.next();
+    if (!command) {
+      return;
+    }
+    if (!command->has_prepare()) {
+      throw bad_input("a run must begin with `prepare`");
+    }
+    const v1::Host host = describe_interface(placement.name, placement.interface);
+    HostRun run(std::move(*command->mutable_prepare()), settings_.testapps, host, settings_.folder, emit);
+    for (run.work_until(commands.fd()); (command = commands.next()); run.work_until(commands.fd())) {
+      run.handle(*command);
     }
   });
+  if (!outcome.ok()) {
+    spdlog::error("{}", outcome.error_message());
+    v1::Event event;
+    event.set_failure(outcome.error_message());
+    emit(std::move(event));
+  }
+}
+
+grpc::Status AgentService::Describe(grpc::ServerContext* context, const v1::DescribeRequest* /*request*/,
+                                    v1::Host* host) {
+  return guarded([&] {
+    reservation_.admit(*context, [&](const Placement& placement) { *host = describe(placement); });
+  });
+}
+
+grpc::Status AgentService::Resolve(grpc::ServerContext* context, const v1::ResolveRequest* request,
+                                   v1::Resolution* resolution) {
+  return guarded([&] {
+    reservation_.admit(*context, [&](const Placement& /*placement*/) {
+      *resolution = find_testapp(settings_.testapps, request->testapp())
+                        .resolve(request->configuration(), settings_.folder);
+    });
+  });
+}
+
+grpc::Status AgentService::Run(grpc::ServerContext* context, Stream* stream) {
+  return guarded(
+      [&] { reservation_.admit(*context, [&](const Placement& placement) { run(placement, *stream); }); });
 }
 
 }  // namespace discobench

@@ -7,14 +7,14 @@
 
 #include "agent/log_buffer.hpp"
 #include "agent/metrics.hpp"
+#include "agent/reservation.hpp"
 #include "agent/testapps.hpp"
 #include "proto/agent.grpc.pb.h"
 
 namespace discobench {
 
 struct AgentSettings {
-  std::string name;
-  std::string interface;         // For DDS traffic: its name or an address
+  std::string name;              // In its metrics
   std::filesystem::path folder;  // The only place where it writes
   Testapps testapps;
   std::string metrics;  // ADDRESS:PORT; empty for none
@@ -22,7 +22,7 @@ struct AgentSettings {
 
 class AgentService final : public v1::Agent::Service {
  public:
-  AgentService(AgentSettings settings, std::shared_ptr<LogBuffer> log);
+  AgentService(AgentSettings settings, Reservation& reservation, std::shared_ptr<LogBuffer> log);
 
   grpc::Status Describe(grpc::ServerContext* context, const v1::DescribeRequest* request,
                         v1::Host* host) override;
@@ -32,8 +32,11 @@ class AgentService final : public v1::Agent::Service {
                    grpc::ServerReaderWriter<v1::Event, v1::Command>* stream) override;
 
  private:
+  [[nodiscard]] v1::Host describe(const Placement& placement) const;
+  void run(const Placement& placement, grpc::ServerReaderWriter<v1::Event, v1::Command>& stream);
+
   AgentSettings settings_;
-  v1::Host host_;
+  Reservation& reservation_;
   std::shared_ptr<LogBuffer> log_;
   std::unique_ptr<AgentMetrics> metrics_;
   std::timed_mutex running_;

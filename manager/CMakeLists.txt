@@ -6,6 +6,7 @@ target_link_libraries(discobench_manager
   PRIVATE discobench_rpc PkgConfig::yaml)
 file(GLOB levels CONFIGURE_DEPENDS "${DISCOBENCH_ROOT}/governance/*.xml")
 discobench_embed(discobench_manager built_in_governance ${levels})
+discobench_embed(discobench_manager built_in_script "${CMAKE_CURRENT_SOURCE_DIR}/lab/remote/host.sh")
 
 file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
 add_executable(discobench main.cpp ${commands})

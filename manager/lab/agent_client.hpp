@@ -1,17 +1,22 @@
-// The manager's side of the agent service. No other part of the manager knows gRPC.
+// The manager's side of the agent's services. No other part of the manager knows gRPC.
 #pragma once
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
+#include "common/tls.hpp"
+#include "common/units.hpp"
 #include "proto/agent.pb.h"
 
-namespace grpc {
-class Channel;
-}
-
 namespace discobench {
+
+namespace v1 {
+class ReserveRequest;
+class SurveyAnswer;
+class SurveyRequest;
+}  // namespace v1
 
 /// One run's stream to one agent. Destroying it ends the stream, and with it the run on that host.
 class RunStream {
@@ -24,14 +29,34 @@ class RunStream {
   virtual void send(v1::Command command) = 0;
 };
 
+/// How a manager meets its agents.
+struct Contact {
+  Clock::duration host_timeout = std::chrono::seconds(30);
+  std::optional<TlsCredentials> credentials;  // Needed for all but an agent's own Unix socket
+  std::string token;                          // Tells this manager from any other
+};
+
+/// The agent was not reached, as opposed to having refused.
+class Unreachable : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Errors name the host. Copies share the connection, which ends with the last of them.
 class AgentClient {
  public:
   /// `target` is a gRPC address, such as unix:/path.
-  AgentClient(std::string name, const std::string& target);
+  AgentClient(std::string name, const std::string& target, const Contact& contact = {});
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  /// Whether the agent answers within about this time.
+  /// Whether a connection comes about within about this time.
   [[nodiscard]] bool connects_within(std::chrono::milliseconds patience) const;
+
+  /// Takes the host for as long as the connection lasts, and gives its address for DDS traffic.
+  std::string reserve(const v1::ReserveRequest& request);
+  /// The agent's monotonic clock.
+  [[nodiscard]] std::int64_t ping(Clock::duration patience) const;
+  [[nodiscard]] v1::SurveyAnswer survey(const v1::SurveyRequest& request) const;
 
   [[nodiscard]] v1::Host describe() const;
   [[nodiscard]] v1::Resolution resolve(const std::string& testapp,
@@ -39,8 +64,13 @@ class AgentClient {
   [[nodiscard]] std::unique_ptr<RunStream> open_run(RunStream::Receiver receiver) const;
 
  private:
+  class Connection;
+
   std::string name_;
-  std::shared_ptr<grpc::Channel> channel_;
+  std::shared_ptr<Connection> connection_;
 };
+
+/// ADDRESS:PORT, with brackets around an IPv6 address.
+std::string with_port(const std::string& address, unsigned port);
 
 }  // namespace discobench

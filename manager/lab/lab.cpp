@@ -1,11 +1,14 @@
 #include "manager/lab/lab.hpp"
 
 #include <charconv>
-#include <future>
 
 #include "common/error.hpp"
+#include "common/log.hpp"
 #include "common/text.hpp"
+#include "manager/lab/checks.hpp"
 #include "manager/lab/local.hpp"
+#include "manager/lab/parallel.hpp"
+#include "manager/lab/remote/remote.hpp"
 
 namespace discobench {
 namespace {
@@ -29,31 +32,46 @@ unsigned local_hosts(const std::string& lab) {
   return hosts;
 }
 
-}  // namespace
-
-std::vector<std::string> Lab::check(const v1::Campaign& campaign) {
-  for (const v1::Host& host : campaign.hosts()) {
-    if (host.agent_version() != campaign.version()) {
-      throw failure(host.name() + " has agent " + host.agent_version() + ", and this is discobench " +
-                        campaign.version(),
-                    "install the same version everywhere");
+/// A flag that the lab would ignore is refused, since its user expects something of it.
+void refuse_idle_flags(const LabOptions& options) {
+  const bool inventory = names_inventory(options.lab);
+  const bool remote = inventory || fold(options.lab) == "slurm";
+  const bool standing = !options.credentials.empty();
+  const auto require = [](bool given, const char* flag, bool applies, const std::string& where) {
+    if (given && !applies) {
+      throw bad_input({flag}, "this flag applies only to " + where, "leave it out, or change --lab");
     }
+  };
+  require(standing, "--credentials", inventory, "an inventory");
+  require(!options.limit.empty(), "--limit", inventory, "an inventory");
+  require(!options.interface.empty(), "--interface", remote, "an inventory and to Slurm");
+  require(!options.ssh_config.empty(), "--ssh-config", inventory && !standing, "agents that SSH starts");
+  require(options.copy_programs, "--copy-programs", remote && !standing, "agents that SSH or Slurm starts");
+  if (standing && !(options.testapps.empty() && options.testapp_variables.empty())) {
+    throw bad_input({options.testapps.empty() ? "--testapp-env" : "--testapp"},
+                    "a standing agent runs only the programs that it was started with",
+                    "add the flag to OPTIONS in /etc/default/discobench-agent on each host");
   }
-  return {};
 }
 
-void Lab::recover() {
-  for (const AgentClient& agent : agents) {
-    if (!agent.connects_within(std::chrono::seconds(5))) {
-      throw failure("the agent of " + agent.name() + " does not answer");
-    }
+std::unique_ptr<Lab> open_inventory_lab(const LabOptions& options) {
+  std::error_code ignored;
+  if (!std::filesystem::exists(options.lab, ignored)) {
+    throw bad_input({"--lab"}, quote(options.lab) + " is not a lab: there is no such file",
+                    "give an inventory file, slurm, or local:N");
   }
+  const Inventory inventory =
+      parse_inventory(read_user_file(options.lab, {"--lab"}), options.lab, options.limit);
+  if (!options.credentials.empty()) {
+    return open_standing_lab(inventory, options);
+  }
+  for (const std::string& warning : inventory.warnings) {
+    spdlog::warn("{}", warning);
+  }
+  return open_ssh_lab(inventory, options);
 }
 
-std::unique_ptr<Lab> open_lab(const LabOptions& options) {
-  if (!options.lab.empty()) {
-    return open_local_lab(local_hosts(options.lab), options);
-  }
+std::unique_ptr<Lab> open_default_lab(const LabOptions& options) {
   try {
     return open_local_lab(default_hosts, options);
   } catch (const NamespacesForbidden& forbidden) {
@@ -64,18 +82,56 @@ std::unique_ptr<Lab> open_lab(const LabOptions& options) {
   }
 }
 
+}  // namespace
+
+std::vector<std::string> Lab::check(const v1::Campaign& campaign) {
+  const std::vector<v1::Host> hosts(campaign.hosts().begin(), campaign.hosts().end());
+  if (const Problems problems = check_versions(hosts, campaign.version()); !problems.empty()) {
+    throw failure(problems.front().text, problems.front().fix);
+  }
+  return {};
+}
+
+bool names_inventory(const std::string& lab) {
+  const std::string word = replace_all(fold(lab), "-", "");
+  return !lab.empty() && word != "slurm" && word != "local" && !word.starts_with("local:");
+}
+
+std::unique_ptr<Lab> open_lab(const LabOptions& options) {
+  refuse_idle_flags(options);
+  if (options.lab.empty()) {
+    return open_default_lab(options);
+  }
+  if (names_inventory(options.lab)) {
+    return open_inventory_lab(options);
+  }
+  return fold(options.lab) == "slurm" ? open_slurm_lab(options)
+                                      : open_local_lab(local_hosts(options.lab), options);
+}
+
 std::vector<v1::Host> describe_hosts(const Lab& lab) {
-  std::vector<std::future<v1::Host>> answers;
-  answers.reserve(lab.agents.size());
-  for (const AgentClient& agent : lab.agents) {
-    answers.push_back(std::async(std::launch::async, [&agent] { return agent.describe(); }));
-  }
-  std::vector<v1::Host> hosts;
-  hosts.reserve(answers.size());
-  for (auto& answer : answers) {
-    hosts.push_back(answer.get());
-  }
+  std::vector<v1::Host> hosts(lab.agents.size());
+  in_parallel(hosts.size(), [&](std::size_t index) { hosts[index] = lab.agents[index].describe(); });
   return hosts;
+}
+
+std::vector<std::size_t> silent_agents(const Lab& lab, Clock::duration host_timeout) {
+  // Bringing back an agent that was only slow does no harm, so there is no need to wait as long as a run
+  // does.
+  const Clock::duration patience = std::min<Clock::duration>(host_timeout, std::chrono::seconds(5));
+  std::vector<std::size_t> silent;
+  std::mutex mutex;
+  in_parallel(lab.agents.size(), [&](std::size_t index) {
+    try {
+      std::ignore = lab.agents[index].ping(patience);
+    } catch (const Error& error) {
+      spdlog::debug("{}", error.what());
+      const std::lock_guard lock(mutex);
+      silent.push_back(index);
+    }
+  });
+  std::ranges::sort(silent);
+  return silent;
 }
 
 }  // namespace discobench

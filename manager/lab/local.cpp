@@ -8,6 +8,7 @@
 
 #include "common/descriptor.hpp"
 #include "common/file.hpp"
+#include "common/log.hpp"
 #include "common/process.hpp"
 #include "common/testapp_options.hpp"
 #include "common/text.hpp"
@@ -42,19 +43,34 @@ std::vector<std::string> agent_arguments(const LabOptions& options) {
 
 /// A lab that lasts as long as one child's standard input stays open. The pipe closes when the manager
 /// ends, however it ends.
-class ChildLab final : public Lab {
+class ChildLab : public Lab {
  public:
-  ChildLab() = default;
+  explicit ChildLab(const LabOptions& options)
+      : arguments_(agent_arguments(options)), contact_{options.host_timeout} {}
   ChildLab(const ChildLab&) = delete;
   ChildLab& operator=(const ChildLab&) = delete;
+  ~ChildLab() override { stop(); }
 
-  ~ChildLab() override {
-    agents.clear();
-    lifeline_.close();
-    if (child_) {
-      child_->wait_for(stop_patience);
+  void open() {
+    build(arguments_);
+    await_agents();
+  }
+
+  /// Building the lab anew takes a moment, and mends whatever was wrong with it.
+  void recover() override {
+    const std::vector<std::size_t> lost = silent_agents(*this, contact_.host_timeout);
+    for (const std::size_t index : lost) {
+      spdlog::warn("bringing back the agent of {}", agents[index].name());
+    }
+    if (!lost.empty()) {
+      stop();
+      open();
     }
   }
+
+ protected:
+  /// Starts the child, and adds the agents.
+  virtual void build(std::vector<std::string> arguments) = 0;
 
   /// Gives the child's standard output.
   Descriptor start(const std::filesystem::path& program, const std::vector<std::string>& arguments) {
@@ -69,8 +85,23 @@ class ChildLab final : public Lab {
     return std::move(output.read);
   }
 
+  void add_agent(const std::string& name, const std::string& socket) {
+    agents.emplace_back(name, "unix:" + socket, contact_);
+  }
+
   Process& child() { return child_.value(); }
 
+  void stop() {
+    agents.clear();
+    lifeline_.close();
+    if (child_) {
+      child_->signal(SIGCONT);  // A frozen one could not clear up
+      child_->wait_for(stop_patience);
+      child_.reset();
+    }
+  }
+
+ private:
   void await_agents() {
     const auto deadline = Clock::now() + start_patience;
     for (const AgentClient& agent : agents) {
@@ -88,54 +119,72 @@ class ChildLab final : public Lab {
     }
   }
 
-  std::optional<TemporaryFolder> folder;
-
- private:
+  std::vector<std::string> arguments_;
+  Contact contact_;
   Descriptor lifeline_;
   std::optional<Process> child_;
+};
+
+class NamespaceLab final : public ChildLab {
+ public:
+  NamespaceLab(unsigned hosts, const LabOptions& options) : ChildLab(options), hosts_(hosts) {
+    label = fmt::format("local:{}", hosts);
+  }
+
+ private:
+  void build(std::vector<std::string> arguments) override {
+    arguments.insert(arguments.begin(), std::to_string(hosts_));
+    // The keeper closes its output once the lab is built, having said nothing unless it failed.
+    const std::string complaint(trim(read_all(start(program_folder() / "discobench-lab", arguments).get())));
+    if (!complaint.empty()) {
+      const std::optional<int> status = child().wait_for(stop_patience);
+      if (status && WIFEXITED(*status) && WEXITSTATUS(*status) == keeper_forbidden) {
+        throw NamespacesForbidden(
+            ExitStatus::failure, "this machine forbids user namespaces (" + complaint + ")",
+            "allow them with `sudo sysctl user.max_user_namespaces=10000`, and, where they exist, "
+            "kernel.unprivileged_userns_clone=1 and kernel.apparmor_restrict_unprivileged_userns=0; "
+            "a container needs to allow unshare and mount");
+      }
+      throw failure("cannot build the local lab: " + complaint);
+    }
+    for (unsigned number = 1; number <= hosts_; ++number) {
+      // The keeper's root leads into its mount namespace, and only its owner may follow.
+      const std::string name = local_host_name(number);
+      add_agent(name, fmt::format("/proc/{}/root{}/{}/agent.sock", child().pid(), keeper_folder, name));
+    }
+  }
+
+  unsigned hosts_;
+};
+
+class LoopbackLab final : public ChildLab {
+ public:
+  explicit LoopbackLab(const LabOptions& options) : ChildLab(options) { label = "loopback"; }
+  ~LoopbackLab() override { stop(); }  // Before its folder goes
+
+ private:
+  void build(std::vector<std::string> arguments) override {
+    const std::filesystem::path folder = folder_.emplace().path();
+    arguments.insert(arguments.end(), {"--name=loopback", "--interface=127.0.0.1", "--temporary",
+                                       "--folder=" + folder.string()});
+    start(program_folder() / "discobench-agent", arguments);
+    add_agent("loopback", folder / "agent.sock");
+  }
+
+  std::optional<TemporaryFolder> folder_;
 };
 
 }  // namespace
 
 std::unique_ptr<Lab> open_local_lab(unsigned hosts, const LabOptions& options) {
-  std::vector<std::string> arguments = agent_arguments(options);
-  arguments.insert(arguments.begin(), std::to_string(hosts));
-  auto lab = std::make_unique<ChildLab>();
-  lab->label = fmt::format("local:{}", hosts);
-  // The keeper closes its output once the lab is built, having said nothing unless it failed.
-  const std::string complaint(
-      trim(read_all(lab->start(program_folder() / "discobench-lab", arguments).get())));
-  if (!complaint.empty()) {
-    const std::optional<int> status = lab->child().wait_for(stop_patience);
-    if (status && WIFEXITED(*status) && WEXITSTATUS(*status) == keeper_forbidden) {
-      throw NamespacesForbidden(
-          ExitStatus::failure, "this machine forbids user namespaces (" + complaint + ")",
-          "allow them with `sudo sysctl user.max_user_namespaces=10000`, and, where they exist, "
-          "kernel.unprivileged_userns_clone=1 and kernel.apparmor_restrict_unprivileged_userns=0; "
-          "a container needs to allow unshare and mount");
-    }
-    throw failure("cannot build the local lab: " + complaint);
-  }
-  for (unsigned number = 1; number <= hosts; ++number) {
-    // The keeper's root leads into its mount namespace, and only its owner may follow.
-    const std::string name = local_host_name(number);
-    lab->agents.emplace_back(
-        name, fmt::format("unix:/proc/{}/root{}/{}/agent.sock", lab->child().pid(), keeper_folder, name));
-  }
-  lab->await_agents();
+  auto lab = std::make_unique<NamespaceLab>(hosts, options);
+  lab->open();
   return lab;
 }
 
 std::unique_ptr<Lab> open_loopback_lab(const LabOptions& options) {
-  auto lab = std::make_unique<ChildLab>();
-  lab->label = "loopback";
-  const std::filesystem::path folder = lab->folder.emplace().path();
-  std::vector<std::string> arguments = agent_arguments(options);
-  arguments.insert(arguments.end(), {"--name=loopback", "--interface=127.0.0.1", "--temporary",
-                                     "--folder=" + folder.string()});
-  lab->start(program_folder() / "discobench-agent", arguments);
-  lab->agents.emplace_back("loopback", "unix:" + (folder / "agent.sock").string());
-  lab->await_agents();
+  auto lab = std::make_unique<LoopbackLab>(options);
+  lab->open();
   return lab;
 }
 

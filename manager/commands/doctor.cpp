@@ -1,0 +1,60 @@
+#include "manager/lab/doctor.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "common/log.hpp"
+#include "manager/commands/command.hpp"
+#include "manager/commands/lab_options.hpp"
+#include "manager/interrupt.hpp"
+
+namespace discobench {
+namespace {
+
+struct Options {
+  DoctorOptions doctor;
+  bool list_hosts = false;
+};
+
+ExitStatus examine(const Options& options) {
+  const LabOptions& lab = options.doctor.lab;
+  log_to_stderr(lab.log_level);
+  if (options.list_hosts) {
+    if (!names_inventory(lab.lab)) {
+      throw bad_input({"--list-hosts"}, "there is no inventory to list", "name its file with --lab");
+    }
+    std::fputs(
+        describe_inventory(parse_inventory(read_user_file(lab.lab, {"--lab"}), lab.lab, lab.limit)).c_str(),
+        stdout);
+    return ExitStatus::success;
+  }
+  catch_interrupts();
+  const DoctorReport report = examine_lab(options.doctor);
+  std::fputs(report.text.c_str(), stdout);
+  return report.errors == 0 ? ExitStatus::success : ExitStatus::failure;
+}
+
+Action declare(CLI::App& command) {
+  auto options = std::make_shared<Options>();
+  command.description("Check a lab's hosts and network, and say how to mend what is wrong");
+  declare_lab_options(command, options->doctor.lab);
+  command.add_flag("--list-hosts", options->list_hosts,
+                   "Only print how the inventory is read; contact no host");
+  command.add_option("--domain", options->doctor.domain, "The DDS domain to examine; 0 by default")
+      ->check(CLI::Range(0, 232));
+  command
+      .add_option_function<std::string>(
+          "--listen-for",
+          [options](const std::string& text) {
+            options->doctor.listen = parse_duration_flag("--listen-for", text, 100);
+          },
+          "How long to listen for probes and foreign participants; 10s by default")
+      ->type_name("DURATION");
+  command.add_option("--log-level", options->doctor.lab.log_level, "What goes to standard error")
+      ->type_name("LEVEL");
+  return [options] { return examine(*options); };
+}
+
+const Command registered("doctor", declare);
+
+}  // namespace
+}  // namespace discobench

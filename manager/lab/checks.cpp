@@ -1,0 +1,304 @@
+#include "manager/lab/checks.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <set>
+
+#include "common/text.hpp"
+#include "common/units.hpp"
+
+namespace discobench {
+namespace {
+
+constexpr std::size_t max_listed = 6;
+/// A tenth of the shortest discovery times.
+constexpr double max_clock_error_s = 0.002;
+constexpr double max_other_load_percent = 25;
+/// What the benchmark QoS asks for.
+constexpr std::uint64_t wanted_buffer_bytes = 5'048'576;
+// Room for a few hundred participants on a host. `run` checks what each point really needs.
+constexpr std::uint64_t wanted_threads = 4096;
+constexpr std::uint64_t wanted_descriptors = 2048;
+constexpr std::uint64_t wanted_memory_bytes = 2ULL << 30U;
+
+/// One problem for each thing that `fault` says of a host, with all the hosts that it says it of.
+void gather(Problems& problems, Hosts hosts, bool fatal, const std::string& fix,
+            const std::function<std::string(const v1::Host&, std::size_t)>& fault) {
+  std::vector<std::string> order;
+  std::map<std::string, std::vector<std::string>> names;
+  for (std::size_t index = 0; index < hosts.size(); ++index) {
+    if (const std::string text = fault(hosts[index], index); !text.empty()) {
+      if (!names.contains(text)) {
+        order.push_back(text);
+      }
+      names[text].push_back(hosts[index].name());
+    }
+  }
+  for (const std::string& text : order) {
+    problems.push_back({fatal, list_of(names[text]) + ": " + text, fix});
+  }
+}
+
+using Path = std::pair<std::size_t, std::size_t>;  // From, to
+using Heard = const google::protobuf::RepeatedField<std::uint32_t>& (v1::SurveyAnswer::*)() const;
+
+std::set<Path> broken_paths(const Survey& survey, Heard heard_by) {
+  std::set<Path> broken;
+  for (std::size_t to = 0; to < survey.size(); ++to) {
+    const std::set<std::size_t> heard((survey[to].*heard_by)().begin(), (survey[to].*heard_by)().end());
+    for (std::size_t from = 0; from < survey.size(); ++from) {
+      if (from != to && !heard.contains(from)) {
+        broken.emplace(from, to);
+      }
+    }
+  }
+  return broken;
+}
+
+/// Takes out the paths of the host that has the most broken ones, and describes them.
+std::string blame_one_host(Hosts hosts, std::set<Path>& broken) {
+  std::vector<std::size_t> counts(hosts.size());
+  for (const auto& [from, to] : broken) {
+    ++counts[from];
+    ++counts[to];
+  }
+  const std::size_t worst = std::ranges::max_element(counts) - counts.begin();
+  std::vector<std::string> deaf;
+  std::vector<std::string> unheard;
+  for (std::size_t other = 0; other < hosts.size(); ++other) {
+    if (broken.erase({worst, other}) != 0) {
+      deaf.push_back(hosts[other].name());
+    }
+    if (broken.erase({other, worst}) != 0) {
+      unheard.push_back(hosts[other].name());
+    }
+  }
+  const std::string where = hosts[worst].name() + " (" + hosts[worst].interface() + ")";
+  if (deaf == unheard) {
+    return "between " + where + " and " + list_of(deaf);
+  }
+  return (deaf.empty() ? "" : "from " + where + " to " + list_of(deaf)) +
+         (deaf.empty() || unheard.empty() ? "" : ", or ") +
+         (unheard.empty() ? "" : "to " + where + " from " + list_of(unheard));
+}
+
+Problems check_paths(Hosts hosts, std::set<Path> broken, const std::string& kind, const std::string& fix) {
+  if (hosts.size() > 2 && broken.size() == hosts.size() * (hosts.size() - 1)) {
+    return {{true, kind + " does not pass between any two hosts", fix}};
+  }
+  Problems problems;
+  while (!broken.empty() && problems.size() < max_listed) {
+    problems.push_back({true, kind + " does not pass " + blame_one_host(hosts, broken), fix});
+  }
+  if (!broken.empty()) {
+    problems.push_back({true, kind + " does not pass on " + count_of(broken.size(), "more path"), fix});
+  }
+  return problems;
+}
+
+std::string library_on(const v1::Host& host, const std::string& testapp) {
+  const auto found = host.testapps().find(testapp);
+  if (found == host.testapps().end()) {
+    return {};
+  }
+  const v1::Library& library = found->second.library();
+  return fmt::format("{} (build {:.8})", library.version(), library.build_id());
+}
+
+}  // namespace
+
+std::string list_of(const std::vector<std::string>& names) {
+  if (names.size() <= max_listed + 1) {
+    return join(names, ", ");
+  }
+  return fmt::format("{} and {} more", join({names.begin(), names.begin() + max_listed}, ", "),
+                     names.size() - max_listed);
+}
+
+Problems check_versions(Hosts hosts, const std::string& manager_version) {
+  Problems problems;
+  gather(problems, hosts, true, "install the same version of discobench everywhere",
+         [&](const v1::Host& host, std::size_t) {
+           return host.agent_version() == manager_version
+                      ? ""
+                      : "its agent is version " + host.agent_version() + ", and the manager is version " +
+                            manager_version;
+         });
+  return problems;
+}
+
+Problems check_libraries(Hosts hosts) {
+  std::map<std::string, const v1::Host*> first_with;
+  for (const v1::Host& host : hosts) {
+    for (const auto& entry : host.testapps()) {
+      first_with.try_emplace(entry.first, &host);
+    }
+  }
+  Problems problems;
+  const std::string fix = "install the same DDS libraries on every host";
+  gather(problems, hosts, true, fix, [](const v1::Host& host, std::size_t) {
+    return host.testapps().empty() ? "no test application works" : "";
+  });
+  for (const auto& entry : first_with) {
+    const std::string& name = entry.first;
+    const std::string usual = library_on(*entry.second, name);
+    gather(problems, hosts, false, fix, [&](const v1::Host& host, std::size_t) -> std::string {
+      const std::string here = library_on(host, name);
+      if (here == usual || host.testapps().empty()) {
+        return {};
+      }
+      return here.empty()
+                 ? name + " does not work"
+                 : fmt::format("{} is {}, and on {} it is {}", name, here, entry.second->name(), usual);
+    });
+  }
+  return problems;
+}
+
+Problems check_addresses(Hosts hosts) {
+  const auto address = [](const v1::Host& host) {
+    return host.address4().empty() ? host.address6() : host.address4();
+  };
+  std::map<std::string, unsigned> users;
+  for (const v1::Host& host : hosts) {
+    ++users[address(host)];
+  }
+  Problems problems;
+  gather(problems, hosts, true,
+         "name the interface for DDS traffic, with --interface or with discobench_interface in the inventory",
+         [&](const v1::Host& host, std::size_t) -> std::string {
+           if (address(host).empty()) {
+             return host.interface() + " has no address that another host can use";
+           }
+           if (hosts.size() > 1 && address(host).starts_with("127.")) {
+             return "DDS traffic would stay on loopback";
+           }
+           return users[address(host)] > 1 ? "these hosts have one address, " + address(host) : "";
+         });
+  return problems;
+}
+
+Problems check_machines(Hosts hosts) {
+  std::map<std::string, std::vector<std::string>> sharing;
+  for (const v1::Host& host : hosts) {
+    sharing[host.machine()].push_back(host.name());
+  }
+  Problems problems;
+  for (const auto& [machine, names] : sharing) {
+    if (!machine.empty() && names.size() > 1) {
+      problems.push_back({false,
+                          list_of(names) + ": these hosts share one machine, and so its CPUs and memory",
+                          "for times that hold on a real network, give each host its own"});
+    }
+  }
+  return problems;
+}
+
+Problems check_clocks(Hosts hosts, const std::vector<double>& errors_s) {
+  Problems problems;
+  gather(problems, hosts, false, "run the manager on the lab's own network, on a machine that is not busy",
+         [&](const v1::Host&, std::size_t index) {
+           return errors_s[index] <= max_clock_error_s
+                      ? ""
+                      : "its start may be off by " + format_seconds(errors_s[index]) +
+                            ", half of its round trip to the manager";
+         });
+  return problems;
+}
+
+Problems check_unicast(Hosts hosts, const Survey& survey) {
+  return check_paths(hosts, broken_paths(survey, &v1::SurveyAnswer::heard_by_unicast), "unicast",
+                     "let UDP from port 7400 up through the firewalls, or name another interface with "
+                     "--interface or discobench_interface");
+}
+
+Problems check_multicast(Hosts hosts, const Survey& survey) {
+  Problems problems = check_paths(
+      hosts, broken_paths(survey, &v1::SurveyAnswer::heard_by_multicast), "multicast",
+      "keep the hosts on one subnet, let multicast through their firewalls, and give a switch that snoops "
+      "IGMP a querier; or use `discovery: unicast`, which needs no multicast");
+  for (Problem& problem : problems) {
+    problem.fatal = false;
+  }
+  return problems;
+}
+
+Problems check_buffers(Hosts hosts) {
+  Problems problems;
+  gather(problems, hosts, false,
+         "copy deploy/60-discobench.conf to /etc/sysctl.d, and run `sudo sysctl --system`",
+         [](const v1::Host& host, std::size_t) {
+           std::vector<std::string> low;
+           for (const auto& [name, bytes] : {std::pair{"net.core.rmem_max", host.rmem_max_bytes()},
+                                             {"net.core.wmem_max", host.wmem_max_bytes()}}) {
+             if (bytes != 0 && bytes < wanted_buffer_bytes) {  // 0 where a namespace hides it
+               low.push_back(fmt::format("{} is {}", name, bytes));
+             }
+           }
+           return low.empty() ? ""
+                              : fmt::format("{}, below {}, so bursts of datagrams will be dropped",
+                                            join(low, " and "), wanted_buffer_bytes);
+         });
+  return problems;
+}
+
+Problems check_resources(Hosts hosts) {
+  Problems problems;
+  gather(problems, hosts, false,
+         "raise nproc in /etc/security/limits.conf, the unit's TasksMax, or kernel.pid_max",
+         [](const v1::Host& host, std::size_t) {
+           return host.threads_available() >= wanted_threads
+                      ? ""
+                      : fmt::format("its limits allow {} more threads, and a participant takes about 8",
+                                    host.threads_available());
+         });
+  gather(problems, hosts, false, "raise nofile in /etc/security/limits.conf, or the unit's LimitNOFILE",
+         [](const v1::Host& host, std::size_t) {
+           return host.descriptor_limit() >= wanted_descriptors
+                      ? ""
+                      : fmt::format("its agent may open {} descriptors, and needs 2 for each participant",
+                                    host.descriptor_limit());
+         });
+  gather(problems, hosts, false, "stop other programs, or raise the memory limit of the job or the unit",
+         [](const v1::Host& host, std::size_t) {
+           return host.memory_available_bytes() >= wanted_memory_bytes
+                      ? ""
+                      : format_bytes(static_cast<double>(host.memory_available_bytes())) +
+                            " of memory is available";
+         });
+  return problems;
+}
+
+Problems check_load(Hosts hosts, const Survey& survey) {
+  Problems problems;
+  gather(problems, hosts, false, "stop it, or leave the host out with --limit",
+         [&](const v1::Host&, std::size_t index) {
+           return survey[index].cpu_busy_percent() <= max_other_load_percent
+                      ? ""
+                      : fmt::format("other work takes more than {}% of the CPU", max_other_load_percent);
+         });
+  return problems;
+}
+
+Problems check_foreigners(Hosts hosts, const Survey& survey, std::uint32_t domain) {
+  Problems problems;
+  const std::string fix = "stop them, or give the lab a network of its own: a run that hears one is invalid";
+  gather(problems, hosts, false, fix, [&](const v1::Host&, std::size_t index) {
+    const auto& sources = survey[index].foreign_addresses();
+    return sources.empty() ? ""
+                           : fmt::format("foreign participants in domain {} were heard from {}", domain,
+                                         list_of({sources.begin(), sources.end()}));
+  });
+  gather(problems, hosts, false, fix, [&](const v1::Host&, std::size_t index) {
+    const auto& ports = survey[index].ports_taken();
+    return ports.empty() ? ""
+                         : fmt::format("other programs hold {} of domain {}, from UDP port {} on",
+                                       count_of(ports.size(), "port"), domain, ports[0]);
+  });
+  return problems;
+}
+
+}  // namespace discobench

@@ -1,0 +1,72 @@
+#include "manager/lab/checks.hpp"
+
+#include "tests/unit/expect.hpp"
+
+namespace discobench {
+namespace {
+
+std::vector<v1::Host> lab_of(unsigned count) {
+  std::vector<v1::Host> hosts(count);
+  for (unsigned index = 0; index < count; ++index) {
+    hosts[index].set_name("n" + std::to_string(index));
+    hosts[index].set_interface("eth0");
+    hosts[index].set_address4("192.0.2." + std::to_string(index));
+    hosts[index].set_agent_version("1.0");
+    (*hosts[index].mutable_testapps())["dds"].mutable_library()->set_version("2.9");
+  }
+  return hosts;
+}
+
+Survey survey_of(unsigned count, const std::function<bool(unsigned from, unsigned to)>& passes) {
+  Survey survey(count);
+  for (unsigned to = 0; to < count; ++to) {
+    for (unsigned from = 0; from < count; ++from) {
+      if (passes(from, to)) {
+        survey[to].add_heard_by_unicast(from);
+      }
+    }
+  }
+  return survey;
+}
+
+std::vector<std::string> texts_of(const Problems& problems) {
+  std::vector<std::string> texts;
+  for (const Problem& problem : problems) {
+    EXPECT_NE(problem.fix, "");
+    texts.push_back(problem.text);
+  }
+  return texts;
+}
+
+TEST(Checks, BlameTheHostThatTheBrokenPathsShare) {
+  const auto found = [](const std::function<bool(unsigned, unsigned)>& passes) {
+    return texts_of(check_unicast(lab_of(12), survey_of(12, passes)));
+  };
+  EXPECT_THAT(found([](unsigned from, unsigned to) { return from != to; }), IsEmpty());
+  EXPECT_THAT(found([](unsigned from, unsigned to) { return from != 7 && to != 7; }),
+              ElementsAre("unicast does not pass between n7 (eth0) and n0, n1, n2, n3, n4, n5 and 5 more"));
+  EXPECT_THAT(found([](unsigned from, unsigned to) { return from != 3 || to > 1; }),
+              ElementsAre("unicast does not pass from n3 (eth0) to n0, n1"));
+  EXPECT_THAT(found([](unsigned from, unsigned to) { return from == to; }),
+              ElementsAre("unicast does not pass between any two hosts"));
+}
+
+TEST(Checks, NameTheHostsThatDiffer) {
+  std::vector<v1::Host> hosts = lab_of(4);
+  EXPECT_THAT(texts_of(check_libraries(hosts)), IsEmpty());
+  (*hosts[1].mutable_testapps())["dds"].mutable_library()->set_version("3.1");
+  hosts[2].clear_testapps();
+  hosts[3].set_agent_version("0.9");
+  hosts[3].set_address4(hosts[0].address4());
+  EXPECT_THAT(texts_of(check_libraries(hosts)),
+              ElementsAre("n2: no test application works", HasSubstr("n1: dds is 3.1")));
+  EXPECT_THAT(texts_of(check_versions(hosts, "1.0")),
+              ElementsAre("n3: its agent is version 0.9, and the manager is version 1.0"));
+  EXPECT_THAT(texts_of(check_addresses(hosts)),
+              ElementsAre("n0, n3: these hosts have one address, 192.0.2.0"));
+  EXPECT_THAT(texts_of(check_clocks(hosts, {0.0001, 0.015, 0.002, 0})),
+              ElementsAre(HasSubstr("n1: its start may be off by 15")));
+}
+
+}  // namespace
+}  // namespace discobench
