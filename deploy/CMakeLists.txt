@@ -1,0 +1,28 @@
+# What is installed beside the programs, and the Debian package: `cpack` in the build folder makes it.
+install(FILES discobench-agent.service DESTINATION lib/systemd/system)
+install(FILES 60-discobench.conf playbook.yml DESTINATION "${CMAKE_INSTALL_DATADIR}/discobench/deploy")
+install(DIRECTORY grafana prometheus DESTINATION "${CMAKE_INSTALL_DATADIR}/discobench/deploy")
+install(DIRECTORY ../campaigns ../governance ../qos DESTINATION "${CMAKE_INSTALL_DATADIR}/discobench")
+install(DIRECTORY ../docs DESTINATION "${CMAKE_INSTALL_DOCDIR}" OPTIONAL)
+install(FILES ../README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}" OPTIONAL)
+install(FILES ../LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}" RENAME copyright)
+# The dashboard and the report carry the distribution's Chart.js, whose licence must go with it.
+install(FILES /usr/share/doc/libjs-chart.js/copyright DESTINATION "${CMAKE_INSTALL_DOCDIR}"
+        RENAME copyright.chart.js OPTIONAL)
+
+set(DISCOBENCH_PACKAGER "discobench" CACHE STRING "The Maintainer field of the Debian package")
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_VERSION "${DISCOBENCH_VERSION}")
+set(CPACK_PACKAGE_CONTACT "${DISCOBENCH_PACKAGER}")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "benchmark for how DDS discovery scales")
+set(CPACK_PACKAGE_DESCRIPTION "The manager, the agent, the monitor and the test applications.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION net)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS iproute2) # The local lab runs `ip`
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS openssh-client)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
+    "${CMAKE_CURRENT_SOURCE_DIR}/debian/postinst" "${CMAKE_CURRENT_SOURCE_DIR}/debian/prerm")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+include(CPack)
