@@ -25,9 +25,17 @@ Verdict Runner::attempt(v1::Run run) {
   monitor_.begin_run(run);
   const v1::Settings& settings = campaign_.point(run.point()).settings();
   const Plan plan = campaign_.setup(run.point()).plan(settings, hosts_);
-  const Observation seen = conduct(lab_, host_plans(run, plan), course_of(run, plan), monitor_, tick_);
+  Observation seen = conduct(lab_, host_plans(run, plan), course_of(run, plan), monitor_, tick_);
   run.set_wall_time_s(Seconds(Clock::now() - began).count());
-  return judge(std::move(run), campaign_, plan, seen);
+  Verdict verdict = judge(run, campaign_, plan, seen);
+  if (verdict.run.status() == v1::STATUS_INCOMPLETE) {
+    // That the agents still answer does not show that DDS had its network.
+    seen.lab_failure = lab_.network_fault(settings);
+    if (!seen.lab_failure.empty()) {
+      return judge(std::move(run), campaign_, plan, seen);
+    }
+  }
+  return verdict;
 }
 
 Course Runner::course_of(const v1::Run& run, const Plan& plan) const {
