@@ -100,8 +100,8 @@ std::string take_port(std::string& host) {
 }  // namespace
 
 bool is_plain_word(std::string_view word, std::string_view also_allowed) {
-  return !word.empty() && word.size() <= max_name_bytes && word[0] != '-' && word == printable(word) &&
-         std::ranges::all_of(word, [&](unsigned char c) {
+  return !word.empty() && word.size() <= max_name_bytes && word[0] != '-' && word[0] != '.' &&
+         word == printable(word) && std::ranges::all_of(word, [&](unsigned char c) {
            return std::isalnum(c) != 0 || c >= 0x80 || c == '.' || c == '-' || c == '_' ||
                   also_allowed.find(static_cast<char>(c)) != std::string_view::npos;
          });

@@ -36,6 +36,9 @@ void read_hosts(const YamlNode& node, const std::string& group, Groups& groups) 
 }
 
 void read_group(const YamlNode& node, Groups& groups) {
+  if (!is_plain_word(node.key)) {
+    throw bad_input(key_origin(node), "this is not a group's name", "use letters, digits and _");
+  }
   Groups::Group& group = groups.groups[node.key];
   if (node.kind == Kind::list) {
     read_hosts(node, node.key, groups);

@@ -143,8 +143,9 @@ TEST(Inventory, NamesTheLineOfAFault) {
 }
 
 TEST(Inventory, RefusesWhatSshOrAPathWouldTakeForMore) {
-  for (const char* text : {"-oProxyCommand=x", "../a", "a;b", "a ansible_host=-oProxyCommand=x",
-                           "a ansible_user='$(x)'", "-l@a", "a ansible_host='b c'"}) {
+  for (const char* text :
+       {"-oProxyCommand=x", "../a", "..", "/: {hosts: a}", "a;b", "a ansible_host=-oProxyCommand=x",
+        "a ansible_user='$(x)'", "-l@a", "a ansible_host='b c'"}) {
     EXPECT_THAT(refusal(text), HasSubstr("hosts:1: ")) << text;
   }
 }
