@@ -58,6 +58,21 @@ bool keeps_own_window(const v1::Exchange& exchange) {
   return window_of(exchange) != 0 && exchange.instances() > window_of(exchange);
 }
 
+/// A heartbeat between a sample's fragments makes the reader ask for those still on their way. All
+/// then travel twice, and over TCP both sides can block in their sends for good.
+bool spares_fragments(const v1::Configuration& configuration) {
+  const v1::Transport transport = configuration.tuning().transport();
+  return configuration.exchange().reliable() && largest_sample(configuration.exchange()) > 64000 &&
+         (configuration.profile() == "benchmark" || transport == v1::TRANSPORT_TCP ||
+          transport == v1::TRANSPORT_TLS);
+}
+
+/// Whether only a periodic heartbeat can get a full window acknowledged.
+bool waits_for_heartbeats(const v1::Configuration& configuration) {
+  return keeps_own_window(configuration.exchange()) ||
+         (spares_fragments(configuration) && window_of(configuration.exchange()) != 0);
+}
+
 class Writer final : public exchange::Outlet {
  public:
   Writer(dds::DataWriter& writer, std::uint32_t window) : writer_(writer), window_(window) {}
@@ -122,9 +137,13 @@ dds::DataWriterQos writer_qos(const dds::Publisher& publisher, const v1::Configu
     heartbeat_period(qos) = {0, 10 * millisecond_ns};
     nack_response_delay(qos) = {0, 0};
   }
-  if (outward && keeps_own_window(exchange)) {
+  if (spares_fragments(configuration)) {
+    qos.reliable_writer_qos().disable_heartbeat_piggyback = true;
+  }
+  if (outward && waits_for_heartbeats(configuration)) {
     heartbeat_period(qos) = {0, millisecond_ns};
-  } else if (outward && window_of(exchange) != 0) {
+  }
+  if (outward && window_of(exchange) != 0 && !keeps_own_window(exchange)) {
     dds::ResourceLimitsQosPolicy& limits = qos.resource_limits();
     limits.max_instances = static_cast<std::int32_t>(std::max(1U, exchange.instances()));
     limits.max_samples_per_instance = static_cast<std::int32_t>(window_of(exchange)) / limits.max_instances;
@@ -155,13 +174,17 @@ void note_exchange(QosFile& file, const v1::Configuration& configuration) {
     file.note("the writer keeps at most 2 MiB, and 2 to 4096 samples, unacknowledged");
   }
   if (keeps_own_window(exchange)) {
-    file.note(
-        "with more instances than that, the application waits for each window's acknowledgement, under a "
-        "heartbeat every 1 ms");
+    file.note("with more instances than that, the application waits for each window's acknowledgement");
+  }
+  if (spares_fragments(configuration)) {
+    file.note("no heartbeats are sent between a sample's fragments");
+  }
+  if (waits_for_heartbeats(configuration)) {
+    file.note("the sender's heartbeat period is 1 ms, so that a full window is soon acknowledged");
   }
   const v1::Transport transport = configuration.tuning().transport();
   if (transport == v1::TRANSPORT_TCP || transport == v1::TRANSPORT_TLS) {
-    file.note("the TCP transport has the library's defaults, but for TCP_NODELAY");
+    file.note("the TCP transport has TCP_NODELAY, and receive_buffer sizes its buffers both ways");
   } else if (transport == v1::TRANSPORT_SHM) {
     file.note(
         "the shared-memory transport has room for 8 MiB or 4 samples, in 8192 messages; data sharing is off");

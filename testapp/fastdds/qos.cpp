@@ -126,7 +126,8 @@ void size_buffers(Qos& qos, QosFile& file, const v1::Configuration& configuratio
   if (configuration.protection() != v1::PROTECTION_NONE) {
     limit_messages(middleware::max_protected_message, "to leave room for the pre-shared key's protection");
   }
-  if (transport.receiveBufferSize != 0 && !middleware::bypasses_udp(configuration.tuning().transport())) {
+  const v1::Transport kind = configuration.tuning().transport();
+  if (transport.receiveBufferSize != 0 && kind != v1::TRANSPORT_SHM && kind != v1::TRANSPORT_INTRAPROCESS) {
     qos.resolution.mutable_in_force()->set_receive_buffer(transport.receiveBufferSize);
   }
 }

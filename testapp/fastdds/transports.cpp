@@ -11,13 +11,18 @@ std::shared_ptr<transports::TCPv4TransportDescriptor> tcp(dds::WireProtocolConfi
   auto transport = std::make_shared<transports::TCPv4TransportDescriptor>();
   transport->interfaceWhiteList = {assignment.address()};
   transport->enable_tcp_nodelay = true;
+  // Connecting and opening the logical ports each use up an announcement.
+  protocol.builtin.discovery_config.initial_announcements.count += 5;
   const auto number =
       static_cast<std::uint16_t>(middleware::first_port(assignment.domain()) + port::server_offset);
   if (assignment.participant().index() == 1) {
     transport->add_listener_port(number);
   } else {
     wire::Locator_t receiver(LOCATOR_KIND_TCPv4, 0);
-    wire::IPLocator::setIPv4(receiver, assignment.domain().peers().rbegin()->address());
+    const v1::Domain::Peer& host = *assignment.domain().peers().rbegin();
+    wire::IPLocator::setIPv4(receiver, host.address());
+    wire::IPLocator::setLogicalPort(receiver, static_cast<std::uint16_t>(middleware::unicast_port(
+                                                  assignment.domain(), host.participants() - 1)));
     wire::IPLocator::setPhysicalPort(receiver, number);
     protocol.builtin.initialPeersList.push_back(receiver);
   }
@@ -58,6 +63,7 @@ void replace_transport(Qos& qos, const v1::Assignment& assignment) {
       return;
     }
     const auto transport = tcp(protocol, assignment);
+    transport->receiveBufferSize = transport->sendBufferSize = qos.transport->receiveBufferSize;
     if (kind == v1::TRANSPORT_TLS) {
       use_tls(*transport);
     }
