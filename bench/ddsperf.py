@@ -1,0 +1,142 @@
+#!/usr/bin/python3
+"""Runs discobench and Cyclone DDS's ddsperf in turn, with the same QoS, sizes and emulated network.
+
+Each discobench run stands between two of ddsperf. Its figure over the earlier one's is a pair's
+ratio, and the later one's over the earlier one's is the noise. Exits with 1 if a median ratio misses
+its target.
+"""
+
+import argparse
+import contextlib
+import json
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+BIN = Path(os.environ.get("DISCOBENCH_BIN", ROOT / "build/release/bin"))
+MOST_LATENCY = 1.05
+LEAST_THROUGHPUT = 0.95
+PATIENCE_S = 60
+
+# ddsperf's own choices: one instance of a keyed type, reliable, keep last 1 for pings, and keep all for
+# data, which it batches until a datagram is full. It reports each second, and the second one counts.
+CAMPAIGN = """
+test: {test}
+middleware: cyclonedds
+sample_size: {size}
+instances: 1
+warmup: 1s
+duration: 1s
+repetitions: 1
+"""
+KEYS = {"latency": "history: 1\n", "throughput": "history: all\nbatch: 1MiB\n"}
+
+# What discobench adds to qos/cyclonedds/benchmark.xml in these tests.
+PLACEMENT = """<CycloneDDS><Domain id="any">
+<General><Interfaces><NetworkInterface name="eth0"/></Interfaces>
+<AllowMulticast>false</AllowMulticast></General>
+<Discovery><ParticipantIndex>0</ParticipantIndex>
+<Peers><Peer Address="198.18.0.1:7410"/><Peer Address="198.18.0.2:7410"/></Peers></Discovery>
+</Domain></CycloneDDS>"""
+
+
+@contextlib.contextmanager
+def two_hosts() -> Iterator[list[list[str]]]:
+    """Builds the lab `local:2`, and gives the start of a command for each of its hosts."""
+    with subprocess.Popen(
+        [BIN / "discobench-lab", "2"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as keeper:
+        assert keeper.stdout is not None
+        if complaint := keeper.stdout.read():
+            sys.exit(f"cannot build the lab: {complaint.decode()}")
+        listed = subprocess.run(["pgrep", "--parent", str(keeper.pid)], capture_output=True, check=True)
+        agents = sorted(
+            listed.stdout.decode().split(), key=lambda pid: Path(f"/proc/{pid}/cmdline").read_bytes()
+        )
+        own_user = os.readlink(f"/proc/{keeper.pid}/ns/user") != os.readlink("/proc/self/ns/user")
+        user = ["--user", "--preserve-credentials"] if own_user else []
+        yield [["nsenter", f"--target={agent}", "--net", *user] for agent in agents]
+
+
+def run_ddsperf(hosts: list[list[str]], test: str, size: int) -> float:
+    """The median latency in microseconds, or the samples per second."""
+    environment = {**os.environ, "CYCLONEDDS_URI": f"file://{ROOT}/qos/cyclonedds/benchmark.xml,{PLACEMENT}"}
+    sending, receiving = ("ping", "pong") if test == "latency" else ("pub", "sub")
+
+    def start(host: list[str], *mode: str) -> subprocess.Popen[str]:
+        command = [*host, "ddsperf", "-D", "2.1", *mode]
+        return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
+
+    with start(hosts[1], receiving) as receiver, start(hosts[0], sending, "size", str(size)) as sender:
+        output = sender.communicate(timeout=PATIENCE_S)[0] + receiver.communicate(timeout=PATIENCE_S)[0]
+    figure = r"50% ([\d.]+)us" if test == "latency" else r"rate ([\d.]+) kS/s"
+    found = re.search(rf"^\[\d+\] 2\.\d+ .* size {size} .*?{figure}", output, re.MULTILINE)
+    if not found:
+        sys.exit(f"ddsperf printed no figure for its second second:\n{output}")
+    return float(found[1]) * (1 if test == "latency" else 1000)
+
+
+def run_discobench(test: str, size: int) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        campaign, out = Path(folder, "campaign.yaml"), Path(folder, "results")
+        campaign.write_text(CAMPAIGN.format(test=test, size=size) + KEYS[test])
+        commands: list[list[str | Path]] = [
+            ["run", campaign, "--lab", "local:2", "--dashboard", "off", "--out", out],
+            ["export", out, "--format", "json"],
+        ]
+        for command in commands:
+            done = subprocess.run([BIN / "discobench", *command], capture_output=True, text=True)
+            if done.returncode != 0:
+                sys.exit(done.stderr + done.stdout)
+    return float(json.loads(done.stdout)[0]["latency_p50_us" if test == "latency" else "samples_per_s"])
+
+
+def spread(ratios: list[float]) -> str:
+    low, middle, high = statistics.quantiles(ratios, n=4, method="inclusive")
+    return f"{middle:.3f} ({low:.2f} to {high:.2f})"
+
+
+def compare(hosts: list[list[str]], test: str, size: int, pairs: int) -> bool:
+    """Prints a row, and says whether it meets its target."""
+    theirs = [run_ddsperf(hosts, test, size)]
+    ours = []
+    for _ in range(pairs):
+        ours.append(run_discobench(test, size))
+        theirs.append(run_ddsperf(hosts, test, size))
+    ratios = [one / other for one, other in zip(ours, theirs, strict=False)]
+    noise = [later / earlier for later, earlier in zip(theirs[1:], theirs, strict=False)]
+    ratio = statistics.median(ratios)
+    met = ratio <= MOST_LATENCY if test == "latency" else ratio >= LEAST_THROUGHPUT
+    form = "{:.1f} us" if test == "latency" else "{:,.0f}/s"
+    figures = [form.format(statistics.median(values)) for values in (ours, theirs)]
+    cells = [test, str(size), *figures, spread(ratios), spread(noise), "met" if met else "MISSED"]
+    print("| " + " | ".join(cells) + " |", flush=True)
+    return met
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pairs", type=int, default=15, help="for each test and size; each takes 5 s")
+    parser.add_argument("--tests", nargs="+", choices=list(KEYS), default=list(KEYS))
+    parser.add_argument("--sizes", nargs="+", type=int, default=[32, 1024, 63000], help="in bytes")
+    options = parser.parse_args()
+    if options.pairs < 2:
+        parser.error("--pairs must be at least 2")
+    if not shutil.which("ddsperf"):
+        parser.error("ddsperf is missing: install the package cyclonedds-tools")
+    print("| Test | Bytes | discobench | ddsperf | Ratio (quartiles) | ddsperf over itself | Target |")
+    print("|---|---|---|---|---|---|---|")
+    with two_hosts() as hosts:
+        met = [compare(hosts, test, size, options.pairs) for test in options.tests for size in options.sizes]
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
