@@ -110,7 +110,8 @@ std::vector<std::string> bare_list(const Field* key, const std::string& text) {
 /// Whether a list's item looks like the end of a number: in [500, 2,000], in [2,500, 3,500] and in [0,5,
 /// 1,5].
 bool continues_a_number(const Field* key, const YamlNode& list, const YamlNode& item) {
-  if (!is_numeric(key) || (item.text.size() == 3 && item.text[0] == '0' && item.text[1] != '.')) {
+  if (!is_numeric(key) || (item.text.size() == 3 && item.text[0] == '0' &&
+                           item.text.find_first_not_of("0123456789") == std::string::npos)) {
     return is_numeric(key);
   }
   const bool whole = key->cpp_type() == Field::CPPTYPE_UINT32 && rules_of(key).unit() == v1::Key::PLAIN;
