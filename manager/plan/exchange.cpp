@@ -131,6 +131,10 @@ Plan make_exchange_plan(const v1::Settings& settings, std::span<const v1::Host> 
   }
   add_endpoints(plan.participants.front(), true);
   add_endpoints(plan.participants.back(), false);
+  if (settings.transport() == v1::TRANSPORT_TCP || settings.transport() == v1::TRANSPORT_TLS) {
+    // So that the receiver listens when the sender connects.
+    plan.participants.front().participant.set_start_offset_ns(to_duration(0.1).count());
+  }
 
   v1::Domain& domain = plan.domains.emplace_back();
   domain.set_id(domain_id);
