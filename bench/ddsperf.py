@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Runs discobench and Cyclone DDS's ddsperf in turn, with the same QoS, sizes and emulated network.
+"""Runs discobench and Cyclone DDS's ddsperf in turn, with the same QoS, sizes, cores and network.
 
 Each discobench run stands between two of ddsperf. Its figure over the earlier one's is a pair's
 ratio, and the later one's over the earlier one's is the noise. Exits with 1 if a median ratio misses
@@ -32,7 +32,8 @@ test: {test}
 middleware: cyclonedds
 sample_size: {size}
 instances: 1
-warmup: 1s
+pin_cpu: true
+warmup: 0.5s
 duration: 1s
 repetitions: 1
 """
@@ -51,7 +52,7 @@ PLACEMENT = """<CycloneDDS><Domain id="any">
 def two_hosts() -> Iterator[list[list[str]]]:
     """Builds the lab `local:2`, and gives the start of a command for each of its hosts."""
     with subprocess.Popen(
-        [BIN / "discobench-lab", "2"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        [BIN / "discobench-lab", "2", "--log-level=off"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as keeper:
         assert keeper.stdout is not None
         if complaint := keeper.stdout.read():
@@ -62,7 +63,11 @@ def two_hosts() -> Iterator[list[list[str]]]:
         )
         own_user = os.readlink(f"/proc/{keeper.pid}/ns/user") != os.readlink("/proc/self/ns/user")
         user = ["--user", "--preserve-credentials"] if own_user else []
-        yield [["nsenter", f"--target={agent}", "--net", *user] for agent in agents]
+        cores = sorted(os.sched_getaffinity(0), reverse=True) * 2  # As `pin_cpu` picks them
+        yield [
+            ["nsenter", f"--target={agent}", "--net", *user, "taskset", "--cpu-list", str(core)]
+            for agent, core in zip(agents, cores, strict=False)
+        ]
 
 
 def run_ddsperf(hosts: list[list[str]], test: str, size: int) -> float:
