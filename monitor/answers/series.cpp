@@ -86,7 +86,7 @@ std::string format_figure(std::string_view column, double figure) {
   }
   const std::vector<std::string> words = split(column, '_');
   const auto has = [&](const char* word) { return std::ranges::find(words, word) != words.end(); };
-  const std::string number = figure >= 100 ? fmt::format("{:.0f}", figure) : fmt::format("{:.3g}", figure);
+  std::string number = figure >= 100 ? fmt::format("{:.0f}", figure) : fmt::format("{:.3g}", figure);
   if (has("exponent")) {
     return number;
   }

@@ -28,11 +28,9 @@ Value interval_text(const std::optional<Interval>& interval, Format format) {
   if (!interval) {
     return {};
   }
-  const bool bounded = std::isfinite(interval->low) || std::isfinite(interval->high);
+  const bool bounded = std::isfinite(interval->high) || (std::isfinite(interval->low) && interval->low != 0);
   return format(interval->estimate) +
-         (bounded && !(interval->low == 0 && std::isinf(interval->high))
-              ? fmt::format(" [{}, {}]", format(interval->low), format(interval->high))
-              : "");
+         (bounded ? fmt::format(" [{}, {}]", format(interval->low), format(interval->high)) : "");
 }
 
 std::vector<Value> readable_row(const Comparison& comparison, const Finding& finding) {

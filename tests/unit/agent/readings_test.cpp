@@ -1,0 +1,63 @@
+#include "agent/readings.hpp"
+
+#include <memory>
+
+#include "tests/unit/expect.hpp"
+
+namespace discobench {
+namespace {
+
+constexpr std::int64_t ms = 1'000'000;
+
+v1::Participant expecting(std::uint32_t matches) {
+  v1::Participant participant;
+  participant.add_endpoints()->set_matches_expected(matches);
+  return participant;
+}
+
+TEST(Readings, TimesCountFromTheScheduledStartAndFiguresEndAtCompletion) {
+  const auto counters = std::make_unique<Counters>();
+  EXPECT_FALSE(read_result(*counters, expecting(0), 100 * ms, {}).complete());  // It never started
+  counters->started_ns = 110 * ms;
+  counters->cpu_at_start_ns = 5 * ms;
+  const Totals totals{.cpu_ns = 50 * ms, .bytes_sent = 900};
+  const v1::ParticipantResult waiting = read_result(*counters, expecting(2), 100 * ms, totals);
+  EXPECT_FALSE(waiting.complete() || waiting.has_discovery_time_s() || waiting.has_bytes_sent());
+  EXPECT_DOUBLE_EQ(waiting.start_delay_s(), 0.01);
+
+  counters->complete_ns = 350 * ms;
+  counters->cpu_at_complete_ns = 25 * ms;
+  counters->at_complete.bytes_sent[static_cast<std::size_t>(TrafficClass::spdp)] = 300;
+  counters->at_complete.bytes_sent[static_cast<std::size_t>(TrafficClass::encrypted)] = 40;
+  const v1::ParticipantResult done = read_result(*counters, expecting(2), 100 * ms, totals);
+  EXPECT_TRUE(done.complete());
+  EXPECT_THAT((std::vector{done.discovery_time_s(), done.cpu_s(), done.cpu_s_total(), done.bytes_sent(),
+                           done.bytes_sent_protected(), done.bytes_sent_total()}),
+              ElementsAre(0.25, 0.02, 0.045, 340, 40, 900));
+}
+
+TEST(Readings, TotalsComeFromTheTrailAndSayWhenItHasBeenOverwritten) {
+  const auto counters = std::make_unique<Counters>();
+  const Totals now{.bytes_sent = 77777};
+  const auto leave_checkpoints = [&](std::uint64_t until) {
+    for (; counters->checkpoints_written < until; ++counters->checkpoints_written) {
+      Checkpoint& checkpoint =
+          counters->checkpoints[counters->checkpoints_written % counters->checkpoints.size()];
+      checkpoint.at_ns = (counters->checkpoints_written + 1) * ms;
+      checkpoint.bytes_sent = counters->checkpoints_written + 1;
+    }
+  };
+  EXPECT_EQ(totals_at(*counters, ms, now).bytes_sent, 77777);
+  leave_checkpoints(10);
+  EXPECT_EQ(totals_at(*counters, (4 * ms) + 1, now).bytes_sent, 5);
+  EXPECT_EQ(totals_at(*counters, (4 * ms) + 1, now).overrun_ns, 0);
+  EXPECT_EQ(totals_at(*counters, 11 * ms, now).bytes_sent, 77777);
+  leave_checkpoints(2000);
+  EXPECT_EQ(totals_at(*counters, 1900 * ms, now).bytes_sent, 1900);
+  const Totals late = totals_at(*counters, 5 * ms, now);
+  EXPECT_GT(late.bytes_sent, 2000 - counters->checkpoints.size());
+  EXPECT_EQ(late.overrun_ns, (static_cast<std::int64_t>(late.bytes_sent) - 5) * ms);
+}
+
+}  // namespace
+}  // namespace discobench

@@ -1,0 +1,223 @@
+// Growth, thresholds and comparisons. tests/system/test_compare.py holds the statistics against SciPy's.
+#include "monitor/answers/answers.hpp"
+
+#include <random>
+
+#include "monitor/answers/compare/output.hpp"
+#include "monitor/answers/growth.hpp"
+#include "monitor/answers/thresholds.hpp"
+#include "tests/unit/expect.hpp"
+#include "tests/unit/records.hpp"
+
+namespace discobench {
+namespace {
+
+using Texts = std::vector<std::string>;
+using Figures = std::vector<double>;
+
+Texts texts(const std::vector<Value>& row) {
+  Texts all;
+  std::ranges::transform(row, std::back_inserter(all), to_text);
+  return all;
+}
+
+/// Eight figures within 1% of this one, the first few of them stalls.
+Figures about(double figure, int stalls = 0) {
+  Figures figures;
+  for (int i = 0; i < 8; ++i) {
+    figures.push_back(i < stalls ? stall : figure * (1 + (i * 0.001)));
+  }
+  return figures;
+}
+
+Texts verdicts(const Figures& before, const Figures& after, const Texts& margins = {},
+               const std::string& yaml = "participants: 2") {
+  const v1::Campaign campaign = record_of(yaml);
+  const std::string metric = headline_metric(test_of(campaign));
+  const auto base_runs = runs_with({before}, metric);
+  const auto next_runs = runs_with({after}, metric);
+  const Side base(campaign, base_runs);
+  const Side next(campaign, next_runs);
+  Texts words;
+  for (const Finding& finding :
+       compare(base, next, nullptr, read_criteria(test_of(campaign), {metric, "stalls"}, margins)).findings) {
+    words.push_back(word_for(finding.change) + (finding.hidden_percent && finding.ratio ? "?" : ""));
+  }
+  return words;
+}
+
+/// The ids of the pairs, and then the warnings.
+Texts pairs_of(const v1::Campaign& before, const v1::Campaign& after) {
+  const Side base(before, {});
+  const Side next(after, {});
+  const Pairing pairing = pair_points(base, next, nullptr);
+  Texts found;
+  for (const Pair& pair : pairing.pairs) {
+    found.push_back(std::to_string(pair.base->point->id()) + "-" + std::to_string(pair.next->point->id()));
+  }
+  found.insert(found.end(), pairing.warnings.begin(), pairing.warnings.end());
+  return found;
+}
+
+TEST(Growth, FitsEachSeriesOverTheSizesThatCompleted) {
+  const v1::Campaign campaign = record_of("participants: [10, 20, 40, 80]\nslowdown: [1, 4]");
+  const auto all = answers(campaign, runs_with({{1}, {4}, {16}, {stall}, {3}, {6}}));
+  ASSERT_EQ(all.size(), 1);
+  EXPECT_THAT(texts(all[0].rows.at(0)),
+              ElementsAre("slowdown=1", "10 to 40 participants", "2.00 +/- 0.00", "", "", "", ""));
+  EXPECT_THAT(texts(all[0].rows.at(1)),
+              ElementsAre("slowdown=4 (emulated)", "10 to 20 participants", "1.00", "", "", "", ""));
+  EXPECT_THAT(answers(campaign, {}), IsEmpty());
+  EXPECT_FALSE(fit_power_law({{10, 0}, {20, 1}}));
+  EXPECT_EQ(series_of(record_of("cases: [{participants: [2, 3]}, {participants: 4, timeout: 9}]")).size(), 1);
+}
+
+TEST(Answers, ShowIdleCostsOnlyWhereTheyWereMeasured) {
+  auto runs = runs_with({{1}, {1}});
+  set_figure(runs[1], "idle_bytes_sent_per_s", 2048);
+  set_figure(runs[1], "idle_cpu_percent", 0.25);
+  set_figure(runs[1], "idle_rss_growth_bytes", -4096);
+  const v1::Campaign campaign = record_of("participants: 2\nidle: [0, 5]");
+  const auto all = answers(campaign, runs);
+  ASSERT_EQ(all.size(), 1);
+  ASSERT_EQ(all[0].rows.size(), 1);
+  EXPECT_THAT(texts(all[0].rows[0]), ElementsAre("idle=5s", "2.00 KiB/s", "", "", "", "0.25%", "-4.00 KiB"));
+}
+
+TEST(Answers, ShowTheLastJoinersTimeAndTheIncumbentsCost) {
+  auto runs = runs_with({{1}});
+  set_figure(runs[0], "joiner_discovery_time_s", 0.1);
+  runs[0].mutable_metrics()->at("joiner_discovery_time_s").set_max(0.25);
+  set_figure(runs[0], "incumbent_bytes_sent", 512);
+  const v1::Campaign campaign = record_of("participants: 2\nlate_joiners: 2");
+  EXPECT_THAT(texts(answers(campaign, runs).at(0).rows.at(0)),
+              ElementsAre("participants=2", "250 ms", "", "", "", "512 B", "", ""));
+}
+
+TEST(Thresholds, AMissingFigureIsNeverMet) {
+  const v1::Campaign campaign =
+      record_of("participants: [2, 3, 4, 5]\nthresholds: {discovery_time_s_max: 2s}");
+  const auto checks = check_thresholds(campaign, runs_with({{2}, {2.0001}, {stall}}));
+  Texts words;
+  std::ranges::transform(checks, std::back_inserter(words), &Check::verdict);
+  EXPECT_THAT(words, ElementsAre("met", "not met", "missing", "missing"));
+  EXPECT_EQ(describe_figure(checks[1]), "2.0001");
+}
+
+TEST(Thresholds, InASearchTheyJudgeTheLimitAndTheSizesThatHold) {
+  const v1::Campaign campaign = record_of(
+      "search: {budget: 2, to: 4}\nrepetitions: 1\nloss: [0, 9]\n"
+      "thresholds: {holds_up_to: {min: 3}, discovery_time_s_max: 1.5}");
+  Texts words;
+  for (const Check& check : check_thresholds(campaign, runs_with({{1}, {2}, {3}, {stall}}))) {
+    words.push_back(check.subject + ": " + check.verdict());
+  }
+  EXPECT_THAT(words, ElementsAre("loss=0: met", "loss=9: missing", "participants=2 loss=0: met",
+                                 "participants=3 loss=0: not met", "loss=9: missing"));
+}
+
+TEST(Compare, OnlyAnIntervalWhollyPastTheMarginIsAChange) {
+  EXPECT_THAT(verdicts(about(1), about(1.07)), ElementsAre("worse", "same"));
+  EXPECT_THAT(verdicts(about(1.07), about(1)), ElementsAre("better", "same"));
+  EXPECT_THAT(verdicts(about(1), about(1.03)), ElementsAre("same", "same"));
+  EXPECT_THAT(verdicts(about(1), about(1.052)), ElementsAre("same?", "same"));
+  EXPECT_THAT(verdicts(about(1), about(1.07), {"time=10%", "1"}), ElementsAre("same", "same"));
+  EXPECT_THAT(verdicts(Figures(8, 100), Figures(8, 105)), ElementsAre("same", "same"));
+  EXPECT_THAT(verdicts({1, 1, 1}, {9, 9, 9}), ElementsAre("too few", "too few"));
+  EXPECT_THAT(verdicts(about(1), {}), ElementsAre("too few", "too few"));
+}
+
+TEST(Compare, AStallIsInfinitelySlow) {
+  EXPECT_THAT(verdicts(about(1), about(1, 8)), ElementsAre("worse", "worse"));
+  EXPECT_THAT(verdicts(about(1, 8), about(1)), ElementsAre("better", "better"));
+  EXPECT_THAT(verdicts(about(1), about(2, 3)), ElementsAre("worse", "same"));
+  EXPECT_THAT(verdicts(about(1), about(1, 3)), ElementsAre("too few", "same"));
+  EXPECT_THAT(verdicts(about(1, 3), about(1)), ElementsAre("same", "same"));
+  EXPECT_THAT(verdicts(about(1, 8), about(1, 8)), ElementsAre("too few", "same"));
+}
+
+TEST(Compare, MoreThroughputIsBetterAndMoreLatencyWorse) {
+  const std::string throughput = "test: throughput";
+  EXPECT_THAT(verdicts(about(100), about(94), {}, throughput), ElementsAre("worse", "same"));
+  EXPECT_THAT(verdicts(about(100), about(96), {}, throughput), ElementsAre("same", "same"));
+  EXPECT_THAT(verdicts(about(100), about(110), {}, throughput), ElementsAre("better", "same"));
+  EXPECT_THAT(verdicts(about(100), about(100, 8), {}, throughput), ElementsAre("worse", "worse"));
+  EXPECT_THAT(verdicts(about(100, 8), about(100, 8), {}, throughput), ElementsAre("too few", "same"));
+  EXPECT_THAT(verdicts(about(100), about(110), {}, "test: latency"), ElementsAre("worse", "same"));
+}
+
+TEST(Compare, EightRunsASideCarryThreeHundredComparisons) {
+  EXPECT_EQ(runs_needed(comparison_alpha / 5), 5);
+  EXPECT_EQ(runs_needed(comparison_alpha / 321), 8);
+  EXPECT_EQ(runs_needed(comparison_alpha / 322), 9);
+}
+
+TEST(Compare, FalseAlarmsOnSeededRunsStayUnderFivePercentEvenWithoutAMargin) {
+  const v1::Campaign campaign = record_of("participants: [10, 20, 30, 40]");
+  const auto criteria = read_criteria(v1::TEST_DISCOVERY, {}, {"0"});
+  std::mt19937 random(8);
+  const auto uniform = [&] { return (static_cast<double>(random()) + 1) / 4294967296.0; };
+  const auto draw = [&](double stalls, double slowness) {
+    auto runs = runs_with(std::vector(4, about(1)));
+    for (v1::Run& run : runs) {
+      // Heavy tails, a second mode for a lost announcement, and ties.
+      run = ended(run, uniform() < stalls
+                           ? stall
+                           : slowness * ((1 / std::sqrt(uniform())) + (uniform() < 0.2 ? 5 : 0)));
+      set_figure(run, "bytes_sent", uniform());
+      set_figure(run, "bytes_received", -std::log(uniform()));
+      set_figure(run, "rss_bytes", std::ceil(4 * uniform()));
+    }
+    return runs;
+  };
+  const auto alarms = [&](int trials, double stalls, double slowness) {
+    int count = 0;
+    for (int trial = 0; trial < trials; ++trial) {
+      const auto before = draw(stalls, 1);
+      const auto after = draw(stalls, slowness);
+      count +=
+          compare({campaign, before}, {campaign, after}, nullptr, criteria).status() == ExitStatus::regression
+              ? 1
+              : 0;
+    }
+    RecordProperty("alarms_with_stalls_" + to_text(stalls) + "_slowness_" + to_text(slowness), count);
+    return count;
+  };
+  for (const double stalls : {0.0, 0.1, 0.5}) {
+    EXPECT_LT(alarms(1000, stalls, 1), 50) << stalls;
+  }
+  EXPECT_GT(alarms(100, 0, 10), 95);
+}
+
+TEST(Pairing, PairsOnTheAxesOfBothAndNamesAllElseThatDiffers) {
+  EXPECT_THAT(pairs_of(record_of("participants: [2, 3]"),
+                       record_of("participants: [4, 3]\nsecurity: rtps-sign\nseed: 5")),
+              ElementsAre("2-2", "1 point only in the base: participants=2",
+                          "1 point only in the new: participants=4",
+                          "security differs: none in the base, rtps-sign in the new"));
+  EXPECT_THAT(pairs_of(record_of("participants: 2\nloss: 5"), record_of("participants: 2\nloss: [0, 5]")),
+              ElementsAre("1-2", "1 point only in the new: loss=0"));
+  EXPECT_THAT(
+      pairs_of(record_of("participants: 2"), record_of("participants: 2\nslowdown: 4")),
+      ElementsAre(HasSubstr("only in the base"), "1 point only in the new: participants=2 slowdown=4"));
+  v1::Campaign elsewhere = record_of("participants: 2");
+  elsewhere.set_lab("slurm");
+  elsewhere.add_warnings("a doubt");
+  EXPECT_THAT(pairs_of(record_of("participants: 2"), elsewhere),
+              ElementsAre("1-1", HasSubstr("the labs differ"), "a doubt"));
+}
+
+TEST(Criteria, NamesAreMetricsColumnsOrShortWords) {
+  Texts found;
+  for (const Criterion& one :
+       read_criteria(v1::TEST_DISCOVERY, {"Time,rss_bytes_max"}, {"cpu_s=20 %", "2"})) {
+    found.push_back(one.column + " " + to_text(one.margin_percent));
+  }
+  EXPECT_THAT(found, ElementsAre("discovery_time_s_max 2", "rss_bytes_max 2", "cpu_s_median 20"));
+  EXPECT_THAT(refusal_of([] { read_criteria(v1::TEST_DISCOVERY, {}, {"memroy=5"}); }),
+              HasSubstr("did you mean 'memory'"));
+  EXPECT_THAT(refusal_of([] { read_criteria(v1::TEST_LATENCY, {}, {"-5"}); }), HasSubstr("negative"));
+}
+
+}  // namespace
+}  // namespace discobench
