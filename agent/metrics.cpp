@@ -18,7 +18,7 @@ namespace {
 constexpr auto heartbeat_life = std::chrono::seconds(10);
 
 /// Left to itself, the server takes a bare port for every interface, and a list for several ports.
-const std::string& checked_address(const std::string& address) {
+std::string checked_address(const std::string& address) {
   const std::size_t colon = address.rfind(':');
   if (colon == 0 || colon == std::string::npos || colon + 1 == address.size() ||
       address.find_first_not_of("0123456789", colon + 1) != std::string::npos ||

@@ -63,7 +63,7 @@ struct Child {
 /// vfork, because copying the page tables of a large parent thousands of times is slow, and
 /// posix_spawn cannot set the parent-death signal.
 [[gnu::noinline]] pid_t start(const Child& child) {
-  const pid_t pid = vfork();
+  const pid_t pid = vfork();  // NOLINT(bugprone-unsafe-functions)
   if (pid == 0) {
     become(child);
   }

@@ -382,7 +382,8 @@ std::vector<PointRequest> expand_campaign(const std::string& text, const std::fi
 
   std::size_t runs = 0;
   for (const PointRequest& point : points) {
-    if ((runs += point.settings.repetitions()) > max_runs) {
+    runs += point.settings.repetitions();
+    if (runs > max_runs) {
       throw bad_input(point.origin("repetitions"),
                       fmt::format("the campaign has more than the limit of {} runs", max_runs),
                       "use fewer repetitions or points");

@@ -92,25 +92,22 @@ class GapFinder {
 void locate_gaps(const Plan& plan, const Observation& seen, const v1::Run& run,
                  const std::vector<v1::ParticipantResult>& participants, v1::Diagnosis& diagnosis) {
   GapFinder finder(plan, seen);
-  std::uint64_t unlocated = 0;
   for_each_witness(plan, seen, [&](const Witness& witness) {
     const v1::ParticipantResult& result = participants[witness.index()];
     const PlannedParticipant& planned = plan.participants[witness.index()];
     if (result.matches() >= result.matches_expected() || (planned.participant.late() && !seen.joined)) {
       return;
     }
-    if (witness.has_matches() || result.matches() == 0) {
+    diagnosis.set_matches_missing(diagnosis.matches_missing() + result.matches_expected() - result.matches());
+    if (witness.has_matches() || result.matches() == 0) {  // Otherwise it has crashed, or did not answer
       finder.add(planned, witness.matches());
-    } else {
-      unlocated += result.matches_expected() - result.matches();  // It has crashed, or did not answer
     }
   });
   std::vector<v1::Diagnosis::Gap> gaps;
-  diagnosis.set_matches_missing(unlocated);
   for (auto& [hosts, gap] : finder.gaps) {
     gap.set_host(run.hosts(static_cast<int>(hosts.first)).host());
     gap.set_peer_host(run.hosts(static_cast<int>(hosts.second)).host());
-    diagnosis.set_matches_missing(diagnosis.matches_missing() + gap.matches_missing());
+
     gaps.push_back(std::move(gap));
   }
   std::ranges::stable_sort(gaps, std::greater{}, &v1::Diagnosis::Gap::matches_missing);

@@ -1,0 +1,107 @@
+#include "manager/plan/plan.hpp"
+
+#include <rapidcheck.h>
+
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "manager/run/diagnosis.hpp"
+#include "tests/unit/expect.hpp"
+
+namespace discobench {
+namespace {
+
+std::vector<v1::Host> lab_of(std::uint32_t size) {
+  v1::Host host;
+  host.set_first_ephemeral_port(32768);
+  return {size, host};
+}
+
+v1::Settings settings_of(std::uint32_t participants, std::uint32_t hosts) {
+  v1::Settings settings;
+  settings.set_test(v1::TEST_DISCOVERY);
+  settings.set_participants(participants);
+  settings.set_hosts(hosts);
+  settings.set_domains(1);
+  settings.set_timeout(10);
+  return settings;
+}
+
+TEST(Plan, CountsTheMatchesThatPairingEveryEndpointWouldAndGivesNoIdTwice) {
+  EXPECT_TRUE(rc::check([] {
+    v1::Settings settings = settings_of(*rc::gen::inRange(18U, 50U), *rc::gen::inRange(1U, 13U));
+    settings.set_domains(*rc::gen::inRange(1U, 4U));
+    settings.set_topics(*rc::gen::inRange(1U, 4U));
+    settings.set_late_joiners(*rc::gen::inRange(0U, 6U));
+    if (*rc::gen::arbitrary<bool>()) {
+      settings.set_writers_per_topic(*rc::gen::inRange(1U, 5U));
+      settings.set_readers_per_topic(*rc::gen::inRange(0U, 12U));
+    }
+    const Plan plan = make_plan(settings, lab_of(settings.hosts()), {0, 1, 2});
+    RC_ASSERT(plan.participants.size() == settings.participants() + settings.late_joiners());
+
+    std::set<std::array<std::uint32_t, 3>> ids;
+    std::vector<int> loads(settings.hosts());
+    for (const auto& [one, host, role] : plan.participants) {
+      RC_ASSERT(ids.insert({host, one.domain(), one.id()}).second);
+      ++loads[host];
+      for (const v1::Endpoint& own : one.endpoints()) {
+        std::array<std::uint32_t, 2> partners{};
+        for (const PlannedParticipant& other : plan.participants) {
+          for (const v1::Endpoint& theirs : other.participant.endpoints()) {
+            const bool pair = other.participant.domain() == one.domain() && theirs.topic() == own.topic() &&
+                              theirs.writer() != own.writer();
+            partners[other.participant.late() && !one.late() ? 1 : 0] += pair ? 1 : 0;
+          }
+        }
+        RC_ASSERT(own.matches_expected() == partners[0] && own.matches_later() == partners[1]);
+      }
+    }
+    RC_ASSERT(std::ranges::max(loads) - std::ranges::min(loads) <= 1);
+  }));
+}
+
+TEST(Plan, GivesEveryHostWritersAndReadersAlike) {
+  for (const std::uint32_t hosts : {7, 12}) {
+    std::map<std::uint32_t, int> surplus;
+    for (const PlannedParticipant& one :
+         make_plan(settings_of(100, hosts), lab_of(hosts), {0}).participants) {
+      surplus[one.host] += one.role == v1::ROLE_WRITER ? 1 : -1;
+    }
+    for (const auto& [host, writers] : surplus) {
+      EXPECT_LE(std::abs(writers), 2) << host << " of " << hosts;
+    }
+  }
+}
+
+TEST(Plan, NarrowsTheDomainsToKeepTheirPortsBelowTheEphemeralOnes) {
+  std::vector<std::uint32_t> domains(231);
+  std::iota(domains.begin(), domains.end(), 0);
+  v1::Settings settings = settings_of(3000, 12);
+  settings.set_domains(100);
+  EXPECT_EQ(lay_out(settings, lab_of(12), domains).port_gain, 250);
+  settings.set_domains(150);
+  EXPECT_EQ(lay_out(settings, lab_of(12), domains).port_gain, 14);
+}
+
+TEST(Diagnosis, NamesNoCauseWithoutEvidence) {
+  const v1::Settings settings = settings_of(2, 1);
+  const Plan plan = make_plan(settings, lab_of(1), {0});
+  const PointSetup setup{.configuration = std::make_shared<v1::Configuration>()};
+  const Observation seen{.hosts = {{}}};
+  v1::Run run;
+  run.add_hosts()->set_cpu_busy_percent(20);
+  v1::ParticipantResult stalled;
+  stalled.set_matches_expected(1);
+  stalled.set_peers_expected(1);
+  stalled.set_peers_found(1);
+
+  const v1::Diagnosis diagnosis = diagnose({settings, setup, plan, seen, run, {stalled, stalled}});
+  EXPECT_EQ(diagnosis.phase(), "endpoints");
+  EXPECT_EQ(diagnosis.cause(), "unknown");
+  EXPECT_EQ(diagnosis.evidence(), "cause unknown");
+}
+
+}  // namespace
+}  // namespace discobench
