@@ -155,7 +155,18 @@ def test_a_dry_run_prints_the_plan_and_leaves_nothing(bench):
 
 @pytest.mark.parametrize("campaign", sorted((ROOT / "campaigns").glob("*.yaml")), ids=lambda path: path.stem)
 def test_the_shipped_campaigns_plan(bench, campaign):
-    assert "expected matches" in bench.run(campaign, "--dry-run").stdout
+    second_build = ["--testapp", f"fastdds3={bench.bin}/discobench-testapp-fastdds"]
+    assert "expected matches" in bench.run(campaign, "--dry-run", *second_build).stdout
+
+
+@pytest.mark.parametrize(("name", "hosts"), [("security-levels", 7), ("pre-shared-key", 12)])
+def test_the_full_size_campaigns_plan_and_say_if_the_lab_is_too_small(bench, name, hosts):
+    campaign = ROOT / f"campaigns/full-size/{name}.yaml"
+    run = bench.run(
+        campaign, "--dry-run", "--lab", f"local:{hosts}", prefix=["prlimit", "--nproc=4000"], status=2
+    )
+    assert f"{2 * 1500 * 1500} expected matches" in run.stdout and f"host{hosts} " in run.stdout
+    assert "on the machine of host1" in run.stderr
 
 
 @pytest.mark.parametrize(

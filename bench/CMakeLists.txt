@@ -1,0 +1,10 @@
+# Built with the tests. It links what the Fast DDS test application does of Fast DDS, and nothing of ours.
+find_package(fastcdr REQUIRED)
+find_package(fastdds 3 QUIET)
+if(NOT fastdds_FOUND)
+  find_package(fastrtps REQUIRED)
+endif()
+add_executable(discobench-bare bare.cpp)
+set_target_properties(discobench-bare PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(discobench-bare PRIVATE $<IF:$<BOOL:${fastdds_FOUND}>,fastdds,fastrtps> fastcdr)
+target_compile_definitions(discobench-bare PRIVATE DISCOBENCH_FASTDDS_3=$<BOOL:${fastdds_FOUND}>)

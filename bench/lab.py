@@ -1,0 +1,56 @@
+"""What the benchmarks share: the programs, a local lab for other programs, and readings of processes."""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+BIN = Path(os.environ.get("DISCOBENCH_BIN", ROOT / "build/release/bin"))
+
+
+def children(parents: list[int]) -> list[int]:
+    found = []
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        with contextlib.suppress(OSError, IndexError), open(f"/proc/{name}/stat") as stat:
+            if int(stat.read().rpartition(")")[2].split()[1]) in parents:
+                found.append(int(name))
+    return sorted(found)
+
+
+@contextlib.contextmanager
+def local_hosts(count: int) -> Iterator[list[list[str]]]:
+    """Builds the lab `local:count`, and gives the start of a command for each of its hosts."""
+    command = [str(BIN / "discobench-lab"), str(count)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as keeper:
+        assert keeper.stdout is not None
+        if complaint := keeper.stdout.read():
+            sys.exit(f"cannot build the lab: {complaint.decode()}")
+        agents = sorted(children([keeper.pid]), key=lambda pid: Path(f"/proc/{pid}/cmdline").read_bytes())
+        own_user = os.readlink(f"/proc/{keeper.pid}/ns/user") != os.readlink("/proc/self/ns/user")
+        user = ["--user", "--preserve-credentials"] if own_user else []
+        yield [["nsenter", f"--target={agent}", "--net", *user] for agent in agents]
+
+
+def export(folder: Path, per: str) -> list[dict[str, Any]]:
+    command = [str(BIN / "discobench"), "export", str(folder), "--per", per, "--format", "json"]
+    rows: list[dict[str, Any]] = json.loads(subprocess.check_output(command))
+    return rows
+
+
+def memory_bytes(pid: int, *labels: str) -> int:
+    """The sum of some lines of smaps_rollup, such as "Pss:"; 0 if the process is gone."""
+    try:
+        lines = Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()
+    except OSError:
+        return 0
+    return sum(1024 * int(line.split()[1]) for line in lines if line.startswith(labels))
+
+
+def report(name: str, figure: str, met: bool) -> bool:
+    print(f"{name}: {figure}{'' if met else '  MISSED'}", flush=True)
+    return met

@@ -1,0 +1,61 @@
+// A libFuzzer target for the code that reads what others wrote. scripts/fuzz builds and runs it.
+// A reader may refuse its input as bad; anything else that goes wrong is a finding.
+#include <cstdint>
+#include <cstdlib>
+#include <functional>
+#include <map>
+#include <numeric>
+#include <string>
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+#include "manager/campaign/campaign.hpp"
+#include "manager/campaign/topology_file.hpp"
+#include "manager/lab/inventory/inventory.hpp"
+#include "manager/security/governance.hpp"
+#include "testapp/tap/rtps.hpp"
+
+namespace discobench {
+namespace {
+
+void require(bool property) {
+  if (!property) {
+    std::abort();
+  }
+}
+
+void rtps_datagram(rtps::Bytes bytes) {
+  const rtps::ClassBytes classes = rtps::classify(bytes);
+  require(std::accumulate(classes.begin(), classes.end(), std::size_t{0}) == bytes.size());
+  require(rtps::is_rtps(bytes) || rtps::sender_hash(bytes) == 0);
+}
+
+std::string text_of(rtps::Bytes bytes) {
+  return decode_text({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+}
+
+void governance(rtps::Bytes bytes) {
+  const std::string clean = read_governance(text_of(bytes), "fuzz").xml;
+  require(read_governance(clean, "fuzz").domains == read_governance(text_of(bytes), "fuzz").domains);
+}
+
+const std::map<std::string, std::function<void(rtps::Bytes)>> readers{
+    {"rtps", rtps_datagram},
+    {"governance", governance},
+    {"campaign", [](rtps::Bytes bytes) { expand_campaign(text_of(bytes), "fuzz.yaml", {}); }},
+    {"topology", [](rtps::Bytes bytes) { read_topology(text_of(bytes), "fuzz.json"); }},
+    {"inventory", [](rtps::Bytes bytes) { parse_inventory(text_of(bytes), "/nonexistent/hosts"); }},
+};
+
+}  // namespace
+}  // namespace discobench
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  static const auto& reader = discobench::readers.at(secure_getenv("DISCOBENCH_READER"));
+  try {
+    reader({data, size});
+  } catch (const discobench::Error& error) {
+    discobench::require(error.status() == discobench::ExitStatus::bad_input);
+  }
+  return 0;
+}
