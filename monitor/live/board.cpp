@@ -81,7 +81,7 @@ void LiveBoard::begin_run(const v1::Campaign& campaign, const v1::Run& run, Cloc
   const v1::Settings& settings = point_of(campaign, run).settings();
   const std::lock_guard lock(mutex_);
   open_attempt(run);
-  run_began_ = now;
+  run_began_ = entry_closes_ = now;
   history_step_ = first_history_step;
   streaming_ = false;
   feeds_.assign(std::min<std::size_t>(settings.hosts(), live_.hosts_size()), {});
@@ -237,16 +237,17 @@ void LiveBoard::add_up(Clock::time_point now) {
   attempt.set_matches_expected(expected);
   *attempt.mutable_now() = tally;
 
-  // The last entry follows the tally until it is a step away from the one before.
+  // The hosts beat at about the same time, so an entry follows the tally for a step before the next opens.
   auto& history = *attempt.mutable_history();
-  const int size = history.size();
-  const bool settled =
-      size < 2 || history[size - 1].at_s() - history[size - 2].at_s() >= history_step_.count();
-  if (settled && size >= max_history) {
-    drop_every_other(history);
-    history_step_ = Seconds(2 * tally.at_s() / max_history);
+  if (now >= entry_closes_) {
+    if (history.size() >= max_history) {
+      drop_every_other(history);
+      history_step_ = to_duration(2 * tally.at_s() / max_history);
+    }
+    history.Add();
+    entry_closes_ = now + history_step_;
   }
-  *(settled ? history.Add() : history.Mutable(size - 1)) = tally;
+  *history.rbegin() = tally;
 }
 
 void LiveBoard::judge_outcome(const v1::Run& run) {

@@ -62,7 +62,8 @@ class LiveBoard {
   std::vector<Feed> feeds_;  // For the hosts of the attempt that is under way
   std::uint32_t run_id_ = 0;
   bool streaming_ = false;  // A host has spoken in this attempt
-  Seconds history_step_{};
+  Clock::duration history_step_{};
+  Clock::time_point entry_closes_;
   std::optional<Clock::time_point> due_;  // The campaign's end, as forecast
   Clock::time_point began_;
   Clock::time_point run_began_;

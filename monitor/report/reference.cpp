@@ -287,7 +287,7 @@ Reference read_reference(std::string_view text, const std::string& file, v1::Tes
     }
   }
   if (!has_figure) {
-    throw bad_input({file}, "the table has no figures");
+    throw bad_input(Origin{file}, "the table has no figures");
   }
   return reference;
 }

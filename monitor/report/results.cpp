@@ -28,7 +28,7 @@ Json json_of(const Value& value) {
   return value == Value{} ? Json() : Json(std::get<std::string>(value));
 }
 
-/// Under the names of the schema. A map is a list of its entries.
+/// Under the names of the schema. Without maps, whose order would make equal results give different files.
 Json json_of(const google::protobuf::Message& message) {
   Json object = Json::object();
   const auto* reflection = message.GetReflection();
@@ -37,7 +37,7 @@ Json json_of(const google::protobuf::Message& message) {
     if (!field->is_repeated()) {
       object[field->name()] =
           is_message ? json_of(reflection->GetMessage(message, field)) : json_of(value_of(message, field));
-    } else if (is_message) {
+    } else if (is_message && !field->is_map()) {
       Json& list = object[field->name()] = Json::array();
       for (int i = 0; i < reflection->FieldSize(message, field); ++i) {
         list.push_back(json_of(reflection->GetRepeatedMessage(message, field, i)));

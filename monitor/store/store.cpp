@@ -82,7 +82,7 @@ Store Store::open(const std::filesystem::path& folder) {
   }
   Database database(file, false);
   if (database.scalar("PRAGMA application_id") != Value(application_id)) {
-    throw bad_input({file.string()}, "this file holds no discobench results");
+    throw bad_input(Origin{file.string()}, "this file holds no discobench results");
   }
   if (const Value found = database.scalar("PRAGMA user_version"); found != Value(format_version)) {
     throw bad_input({file.string()},

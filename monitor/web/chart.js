@@ -52,14 +52,19 @@ export function chartConfig(type, data, scales, legend, indexAxis = "x") {
       maintainAspectRatio: false,
       indexAxis,
       interaction: { mode: "nearest", intersect: type === "bar" },
-      layout: { padding: { top: 8, right: 8 } },
+      layout: { padding: { top: 10, right: 8 } },
       scales: { ...scales },
       plugins: {
         legend: {
           display: legend,
           position: "bottom",
           onClick: () => {},
-          labels: { boxWidth: 12, boxHeight: 8, padding: 8, filter: (item) => Boolean(item.text) },
+          labels: {
+            boxWidth: 16,
+            boxHeight: type === "bar" ? 8 : 1,
+            padding: 8,
+            filter: (item) => Boolean(item.text),
+          },
         },
         tooltip: {
           displayColors: false,

@@ -121,7 +121,10 @@ function drawLive() {
 const resultsBox = box("results", "sections");
 
 function drawAll() {
-  if (latest.results) place(resultsBox, ...drawResults(latest.results), warningList(latest.results));
+  if (latest.results) {
+    const [real, emulated, ...rest] = drawResults(latest.results);
+    place(resultsBox, real, emulated, warningList(latest.results), ...rest);
+  }
   drawLive();
 }
 

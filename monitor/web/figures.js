@@ -24,6 +24,9 @@ const titled = (plot, text) => (plot.emulated ? `${text} (emulated)` : text);
 /** @type {(row: Row) => boolean} */
 const hasIncompleteRuns = (row) => Number(row.runs_complete) < Number(row.runs);
 
+/** @type {(rows: Row[]) => number} */
+const markerRadius = (rows) => (rows.length > MOST_MARKED_POINTS ? 1 : 3);
+
 /** @type {(numbers: number[]) => number} */
 const largestOf = (numbers) => numbers.reduce((most, number) => (number > most ? number : most), 0);
 
@@ -49,7 +52,7 @@ function horizontalAxis(plot, lines) {
   );
   const scale = { ...axis(keyTitle(plot.x), plot.logX), beginAtZero: false, bounds: "data" };
   scale.grid.color = "transparent";
-  if (sizes.length > MOST_OWN_TICKS) return scale;
+  if (sizes.length > MOST_OWN_TICKS) return { ...scale, bounds: "ticks" };
   // Ticks stand where the points are, unless they would crowd the one before.
   const along = plot.logX ? Math.log : Number;
   const room = (along(sizes.at(-1) ?? 1) - along(sizes[0])) / 12;
@@ -126,8 +129,13 @@ function linesOf(plot, series, metric, unit) {
     }));
   const common = { borderColor: ink, backgroundColor: ink, clip: 12 };
   const bound = { ...common, borderWidth: 1.25, borderDash: series.published ? [1, 3] : [5, 4] };
-  // A lone point has no line to show its bounds.
-  const boundMarker = { pointRadius: rows.length === 1 ? 5 : 0, pointStyle: /** @type {const} */ ("line") };
+  // A point without neighbours has no line to show its bounds.
+  const isLone = (/** @type {number} */ at) =>
+    ![rows[at - 1], rows[at + 1]].some((row) => row && hasValue(row, metric));
+  const boundMarker = {
+    pointRadius: rows.map((_, at) => (isLone(at) ? 6 : 0)),
+    pointStyle: /** @type {const} */ ("line"),
+  };
   const shaded = plot.series.length <= MOST_SHADED_SERIES;
   const middle = {
     ...common,
@@ -136,20 +144,35 @@ function linesOf(plot, series, metric, unit) {
     borderWidth: 2,
     borderDash: series.published ? [2, 3] : [],
     pointStyle: series.published ? "rectRot" : MARKERS[series.colour % MARKERS.length],
-    pointRadius: rows.map((row) => (row.runs_saturated ? 4 : rows.length > MOST_MARKED_POINTS ? 1.5 : 3)),
-    pointBorderWidth: 1.5,
+    pointRadius: rows.map((row) => markerRadius(rows) + (row.runs_saturated ? 1 : 0)),
+    pointBorderWidth: markerRadius(rows) / 2,
     pointBackgroundColor: rows.map((row) => (row.runs_saturated ? colour("card") : ink)),
   };
   const cross = { ...common, showLine: false, pointStyle: "crossRot", pointRadius: 8, pointBorderWidth: 2.5 };
   const failed = series.published ? [] : points(rows.filter(hasIncompleteRuns), 1);
-  const unmeasured = failed.filter(({ y }) => Number.isNaN(y)).map((point) => ({ ...point, y: 1 }));
+
   return /** @type {Line[]} */ ([
     middle,
     { ...bound, ...boundMarker, data: points(rows, 0) },
     { ...bound, ...boundMarker, data: points(rows, 2), fill: shaded && "-1", backgroundColor: `${ink}18` },
     { ...cross, data: failed.filter(({ y }) => !Number.isNaN(y)) },
-    { ...cross, data: unmeasured, yAxisID: "edge" },
-  ]);
+    { ...cross, data: failed.filter(({ y }) => Number.isNaN(y)), yAxisID: "edge", pointRadius: 6 },
+  ]).filter((line) => line.yAxisID !== "edge" || line.data.length > 0);
+}
+
+/**
+ * The crosses that have no figure go in a strip above the scale, where none can be read off.
+ * Gives them their places, and the strip's height in rows.
+ * @param {Line[]} lines
+ */
+function stackCrosses(lines) {
+  /** @type {Map<number, number>} */
+  const taken = new Map();
+  for (const point of lines.flatMap((line) => (line.yAxisID === "edge" ? line.data : []))) {
+    point.y = (taken.get(point.x) ?? 0) + 1;
+    taken.set(point.x, point.y);
+  }
+  return largestOf([...taken.values()]);
 }
 
 /**
@@ -165,19 +188,29 @@ export function metricFigure(plot, metric) {
   const discovery = plot.results.campaign.test === "discovery";
   const key = [
     discovery && "Solid: the median participant. Dashed: the minimum and the maximum.",
-    own.some(hasIncompleteRuns) && "Crosses: incomplete runs; at the top edge, too many for a figure.",
+    own.some(hasIncompleteRuns) && "Crosses: incomplete runs; above the scale, too many for a figure.",
     own.some((row) => row.runs_saturated) && "Hollow: a host was saturated.",
   ];
   return {
     title: titled(plot, metric.label),
     note: discovery ? "Per participant; median of the runs" : "Median of the runs",
-    caption: [key.filter(Boolean).join(" "), ...captionOf(plot)],
+    caption: [...key.map((line) => line || ""), ...captionOf(plot)],
     config: (legend) => {
       const datasets = plot.series.flatMap((series) => linesOf(plot, series, metric.name, unit));
+      const height = stackCrosses(datasets);
+      const y = verticalAxis(plot, metric.label.length > 24 ? "Value" : metric.label, unit, plot.logY);
+      const strip = {
+        type: "linear",
+        position: "left",
+        min: 0,
+        max: height,
+        ticks: { display: false },
+        grid: { display: false, drawBorder: false },
+      };
       const scales = {
         x: horizontalAxis(plot, datasets),
-        y: verticalAxis(plot, metric.label.length > 24 ? "Value" : metric.label, unit, plot.logY),
-        edge: { type: "linear", axis: "y", display: false, min: 0, max: 1 },
+        y: { ...y, stack: "left", stackWeight: 12 },
+        ...(height > 0 && { edge: { ...strip, stack: "left", stackWeight: Math.min(height, 4) } }),
       };
       return chartConfig("line", { datasets }, scales, legend);
     },
@@ -236,6 +269,7 @@ export function phaseFigure(plot, series) {
     borderWidth: 2,
     clip: 12,
     pointStyle: MARKERS[index % MARKERS.length],
+    pointRadius: markerRadius(rows),
     data: rows.map((row) => {
       const time = spreadOf(row, name)[1];
       const tip = [describeKeys(row, [plot.x]), titled(plot, `${label}: ${quantity(name, time)}`)];

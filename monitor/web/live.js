@@ -42,7 +42,8 @@ export function alertRow(title, tone, text, when = "") {
 export function problemRow({ kind, hosts, text, run, attempts, current }) {
   const [title, tone] = PROBLEM_KINDS[kind] ?? ["Problem", "bad"];
   const unnamed = hosts.length - MOST_NAMED_HOSTS;
-  const where = hosts.slice(0, MOST_NAMED_HOSTS).join(", ") + (unnamed > 0 ? ` and ${unnamed} more` : "");
+  const sorted = hosts.toSorted(new Intl.Collator("en", { numeric: true }).compare);
+  const where = sorted.slice(0, MOST_NAMED_HOSTS).join(", ") + (unnamed > 0 ? ` and ${unnamed} more` : "");
   const when = `run ${run}${attempts > 1 ? `, and ${countOf(attempts - 1, "time")} before` : ""}`;
   return alertRow(title, current ? `${tone} current` : tone, where ? `${where}: ${text}` : text, when);
 }
@@ -82,7 +83,7 @@ function historyChart(key, attempt, title, lines, goal) {
   const history = [...attempt.history, attempt.now];
   const [from, to] = [-origin, Math.max(attempt.now.at_s - origin, 1 - origin)];
   /** @type {object[]} */
-  const datasets = lines.map(([field, label, index]) => ({
+  const datasets = lines.map(([field, label, index], depth) => ({
     label,
     data: history.map((tally) => {
       const x = tally.at_s - origin;
@@ -90,7 +91,9 @@ function historyChart(key, attempt, title, lines, goal) {
     }),
     borderColor: seriesColour(index),
     backgroundColor: seriesColour(index),
-    borderWidth: 2,
+    // Lines often coincide, so each is wider than the one on top of it.
+    borderWidth: 2 + 2 * depth,
+    borderJoinStyle: "round",
     pointRadius: 0,
     clip: 4,
   }));
@@ -103,7 +106,7 @@ function historyChart(key, attempt, title, lines, goal) {
       pointRadius: 0,
       clip: 4,
     };
-    datasets.push({ label: "Expected", data, backgroundColor: "transparent", ...look });
+    datasets.push({ label: "Expected", data, backgroundColor: colour("muted"), ...look });
   }
   const since = attempt.start_s === undefined ? "Real time preparing (s)" : "Real time since the start (s)";
   const [x, y] = [axis(since), axis(title)];
@@ -145,10 +148,11 @@ export function attemptCard(attempt, running, exchange) {
     "div",
     "head",
     el("h2", "", running ? "Current run" : "Last run"),
-    el("span", "note grow", `#${attempt.run}: ${attempt.settings}, repetition ${attempt.repetition}${again}`),
+    el("span", "note grow", `Run ${attempt.run}, repetition ${attempt.repetition}${again}`),
     attempt.slowdown > 1 && badge(`emulated, slowdown ${attempt.slowdown}`, "warn"),
     el("span", "note", clock),
     statusBadge(attempt.phase),
+    el("span", "settings", attempt.settings),
   );
   const tiles = el(
     "div",

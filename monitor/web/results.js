@@ -243,7 +243,7 @@ class ChartSet {
 }
 
 /**
- * Gives what draws the results, as sections of a page.
+ * Gives what draws the results, as sections of a page: the real charts, the emulated ones, and the rest.
  * @param {() => void} redraw
  * @param {(run: Run) => HostShare[]} distributionOf
  */

@@ -112,13 +112,16 @@ export function publishedSeries(results, own, x, emulated) {
   if (!reference) return [];
   const rows = rowsOf(reference).filter((row) => isEmulated(row) === emulated);
   const varying = campaign.keys.filter((key) => valuesOf(rows, key).size > 1);
-  // Our own export also has keys that follow from the size, such as the writers of a topic.
-  const distinct = groupBy(rows, varying, x).length;
+  // Our own export also has keys that follow from another, or from the size, as `topics` may.
   let keys = seriesKeys(varying, rows, x);
   for (const key of keys.toReversed()) {
     const without = keys.filter((other) => other !== key);
-    const follows = groupBy(rows, [...without, x], x).length === distinct;
-    if (follows && rows.every((row) => typeof row[key] === "number") && key !== "slowdown") keys = without;
+    const [parts, wholes] = [keys, without].map((some) => groupBy(rows, some, x));
+    const followsSize =
+      typeof rows[0][key] === "number" &&
+      parts.length === rows.length &&
+      groupBy(rows, [...without, x], x).length === rows.length;
+    if (parts.length === wholes.length || followsSize) keys = without;
   }
   const shared = campaign.axes.filter((key) => key !== x && reference.columns.includes(key));
   const compared = [...new Set([...keys, ...seriesKeys(shared, rows, x)])];

@@ -42,7 +42,7 @@ export function tableOf(head, body) {
 /** @param {Table} table */
 function plainTable(table) {
   const isFigure = (/** @type {Value} */ value) =>
-    value === null || /^[-+]?\d[^ ]*( \S{1,7})?$|^-?$/.test(exact(value));
+    value === null || /^[-+]?\d[\d,]*(\.\d+)? ?[^\d\s]{0,7}$|^-?$/.test(exact(value));
   const classes = table.columns.map((_, at) =>
     table.rows.every((row) => isFigure(row[at])) ? "number" : "",
   );
@@ -138,7 +138,7 @@ export function pointsCard(results, metrics, emulated) {
  * @param {string} text
  */
 function brief(text) {
-  return text && Object.assign(el("span", "brief", text), { title: text });
+  return text && Object.assign(el("span", "", text), { title: text });
 }
 
 /**
