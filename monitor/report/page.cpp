@@ -35,6 +35,11 @@ std::string page(const std::string& main_module, const std::string& connections,
   const std::string_view library = web_file("chart-library.js");
   const std::string_view library_code = library.substr(0, library.rfind("//# sourceMappingURL="));
 
+  std::string style;
+  for (const char* sheet : {"style.css", "live.css", "results.css", "media.css"}) {
+    style += web_file(sheet);
+  }
+
   std::string html(web_file("page.html"));
   std::size_t done = 0;
   // In the page's order, and never in what has been filled in: results may hold any text.
@@ -44,7 +49,7 @@ std::string page(const std::string& main_module, const std::string& connections,
     done += content.size();
   };
   fill("@CONNECTIONS@", connections);
-  fill("/*@STYLE@*/", web_file("style.css"));
+  fill("/*@STYLE@*/", style);
   // JSON has a '<' only within a string, where it could end the element.
   fill("/*@DATA@*/", replace_all(data, "<", "\\u003c"));
   fill("/*@LIBRARY@*/", library_code);
