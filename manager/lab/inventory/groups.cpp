@@ -43,8 +43,8 @@ void append_range(const std::string& range, const Origin& origin, std::vector<st
     throw wrong("is not valid");
   }
   const bool padded = first.size() > 1 && first[0] == '0';
-  const long from = letters ? first[0] : std::stol(first);
-  const long to = letters ? last[0] : std::stol(last);
+  const long from = letters ? static_cast<unsigned char>(first[0]) : std::stol(first);
+  const long to = letters ? static_cast<unsigned char>(last[0]) : std::stol(last);
   if (from > to || (padded && first.size() != last.size())) {
     throw wrong(from > to ? "ends before it begins" : "has ends of different widths");
   }

@@ -37,7 +37,10 @@ Supplies::Supplies(const LabOptions& given)
 const std::string& Supplies::bytes_of(const std::filesystem::path& program) {
   const std::lock_guard lock(mutex_);
   std::string& bytes = programs_[program];
-  if (bytes.empty() && (bytes = read_if_present(program)).empty()) {
+  if (bytes.empty()) {
+    bytes = read_if_present(program);
+  }
+  if (bytes.empty()) {
     throw failure("cannot read " + program.string() + " to copy it");
   }
   return bytes;
