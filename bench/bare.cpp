@@ -12,6 +12,11 @@
 #include <span>
 #include <thread>
 
+#include <fastdds/dds/domain/DomainParticipant.hpp>
+#include <fastdds/dds/publisher/DataWriter.hpp>
+#include <fastdds/dds/publisher/Publisher.hpp>
+#include <fastdds/dds/subscriber/DataReader.hpp>
+#include <fastdds/dds/subscriber/Subscriber.hpp>
 #include "testapp/fastdds/compat.hpp"
 
 namespace discobench::fastdds {
