@@ -7,7 +7,6 @@ its target.
 """
 
 import argparse
-import contextlib
 import json
 import os
 import re
@@ -16,11 +15,10 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
-BIN = Path(os.environ.get("DISCOBENCH_BIN", ROOT / "build/release/bin"))
+from lab import BIN, ROOT, local_hosts
+
 MOST_LATENCY = 1.05
 LEAST_THROUGHPUT = 0.95
 PATIENCE_S = 60
@@ -46,28 +44,6 @@ PLACEMENT = """<CycloneDDS><Domain id="any">
 <Discovery><ParticipantIndex>0</ParticipantIndex>
 <Peers><Peer Address="198.18.0.1:7410"/><Peer Address="198.18.0.2:7410"/></Peers></Discovery>
 </Domain></CycloneDDS>"""
-
-
-@contextlib.contextmanager
-def two_hosts() -> Iterator[list[list[str]]]:
-    """Builds the lab `local:2`, and gives the start of a command for each of its hosts."""
-    with subprocess.Popen(
-        [BIN / "discobench-lab", "2", "--log-level=off"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
-    ) as keeper:
-        assert keeper.stdout is not None
-        if complaint := keeper.stdout.read():
-            sys.exit(f"cannot build the lab: {complaint.decode()}")
-        listed = subprocess.run(["pgrep", "--parent", str(keeper.pid)], capture_output=True, check=True)
-        agents = sorted(
-            listed.stdout.decode().split(), key=lambda pid: Path(f"/proc/{pid}/cmdline").read_bytes()
-        )
-        own_user = os.readlink(f"/proc/{keeper.pid}/ns/user") != os.readlink("/proc/self/ns/user")
-        user = ["--user", "--preserve-credentials"] if own_user else []
-        cores = sorted(os.sched_getaffinity(0), reverse=True) * 2  # As `pin_cpu` picks them
-        yield [
-            ["nsenter", f"--target={agent}", "--net", *user, "taskset", "--cpu-list", str(core)]
-            for agent, core in zip(agents, cores, strict=False)
-        ]
 
 
 def run_ddsperf(hosts: list[list[str]], test: str, size: int) -> float:
@@ -138,7 +114,11 @@ def main() -> int:
         parser.error("ddsperf is missing: install the package cyclonedds-tools")
     print("| Test | Bytes | discobench | ddsperf | Ratio (quartiles) | ddsperf over itself | Target |")
     print("|---|---|---|---|---|---|---|")
-    with two_hosts() as hosts:
+    cores = sorted(os.sched_getaffinity(0), reverse=True) * 2  # As `pin_cpu` picks them
+    with local_hosts(2) as entries:
+        hosts = [
+            [*entry, "taskset", "--cpu-list", str(core)] for entry, core in zip(entries, cores, strict=False)
+        ]
         met = [compare(hosts, test, size, options.pairs) for test in options.tests for size in options.sizes]
     return 0 if all(met) else 1
 

@@ -25,7 +25,7 @@ def children(parents: list[int]) -> list[int]:
 @contextlib.contextmanager
 def local_hosts(count: int) -> Iterator[list[list[str]]]:
     """Builds the lab `local:count`, and gives the start of a command for each of its hosts."""
-    command = [str(BIN / "discobench-lab"), str(count)]
+    command = [str(BIN / "discobench-lab"), str(count), "--log-level=off"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as keeper:
         assert keeper.stdout is not None
         if complaint := keeper.stdout.read():

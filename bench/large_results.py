@@ -21,7 +21,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-BIN = Path(os.environ.get("DISCOBENCH_BIN", Path(__file__).resolve().parents[1] / "build/release/bin"))
+from lab import BIN
+
 SIZES = range(15, 3000, 30)  # 100 sizes, of 1,500 participants on average
 LEVELS = ["none", "authentication-only", "secure-discovery", "secure-discovery-sign"]
 HOSTS = 12

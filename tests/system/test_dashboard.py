@@ -81,6 +81,7 @@ def test_the_numbers_move_and_end_as_those_of_the_csv(bench, browser):
 
 
 def test_a_killed_agent_shows_within_5_seconds(bench, browser):
+    bench.own_programs()
     campaign, gate = held_campaign(bench, *OWN_PORT)
     url = dashboard_of(campaign)
     browser.open(url)
@@ -88,10 +89,13 @@ def test_a_killed_agent_shows_within_5_seconds(bench, browser):
     assert browser.text("#problems") == ""
     host = state_at(url)["live"]["hosts"][1]["name"]
 
+    (bench.bin / "discobench-agent").unlink()
+    bench.script("bin/discobench-agent", gate.shell)  # So that it does not come back
     os.kill(agent_of(campaign, host), signal.SIGKILL)
     browser.await_text("#problems", f"Host not connected{host}: ", patience_s=5)
-    gate.open()
-    campaign.wait(1)
+    campaign.await_output("bringing back")
+    campaign.process.send_signal(signal.SIGINT)
+    campaign.wait(130)
     browser.await_text("#problems", "Campaign stopped")
     assert [("lost" in row) for row in browser.texts("#hosts tbody tr")] == [False, True]
     assert browser.driver.title.startswith("⚠")
