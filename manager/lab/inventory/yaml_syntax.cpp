@@ -11,9 +11,10 @@ Origin key_origin(const YamlNode& node) {
 }
 
 /// An entry with nothing after its colon counts as an empty map.
-const std::vector<YamlNode>& entries_of(const YamlNode& node, const std::string& what) {
+const std::vector<YamlNode>& entries_of(const YamlNode& node, std::string_view what) {
   if (node.kind == Kind::list || !node.text.empty()) {
-    throw bad_input(node.origin, what + " must be a map", "write each entry as `name:` or `name: value`");
+    throw bad_input(node.origin, std::string(what) + " must be a map",
+                    "write each entry as `name:` or `name: value`");
   }
   return node.children;
 }
