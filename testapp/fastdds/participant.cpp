@@ -105,7 +105,10 @@ class Participant {
   static void use_static_discovery(dds::DomainParticipantQos& qos, const v1::Domain& domain) {
     // Only a publisher and a subscriber know the file's endpoint QoS. These are never enabled.
     auto* factory = dds::DomainParticipantFactory::get_instance();
-    dds::DomainParticipant& model = created(factory->create_participant(domain.id(), qos), "a participant");
+    // Fast DDS 3 never frees the id of a participant that was not enabled, so this one has another.
+    dds::DomainParticipantQos aside = qos;
+    aside.wire_protocol().participant_id = std::max(qos.wire_protocol().participant_id, 0) + 1;
+    dds::DomainParticipant& model = created(factory->create_participant(domain.id(), aside), "a participant");
     const std::string xml =
         static_endpoints(domain, qos.name().to_string(),
                          created(model.create_publisher(dds::PUBLISHER_QOS_DEFAULT), "a publisher"),

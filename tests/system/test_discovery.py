@@ -113,7 +113,8 @@ def test_automatic_ids_leave_the_ceiling_of_a_host_in_place(bench):
         </participant></profiles>
         """,
     )
-    campaign = "participants: 8\nrepetitions: 1\nqos: five.xml\n"
+    # Under multicast discovery, Fast DDS 3 gets by without a port of its own.
+    campaign = "participants: 8\nrepetitions: 1\nqos: five.xml\ndiscovery: server\n"
     raised = bench.run(campaign, "--lab", "local:1")
     assert "mutation_tries allows 5 participants on a host" in raised.rows()[0]["overrides"]
     left = bench.run(campaign + "participant_ids: auto\ntimeout: 4s", "--lab", "local:1", status=3)
