@@ -273,7 +273,7 @@ v1::Resolution AgentClient::resolve(const std::string& testapp,
   return connection_->call(connection_->runs, &v1::Agent::Stub::Resolve, request, call_patience);
 }
 
-std::unique_ptr<RunStream> AgentClient::open_run(RunStream::Receiver receiver) const {
+std::unique_ptr<RunStream> AgentClient::open_run(const RunStream::Receiver& receiver) const {
   return std::make_unique<ReactorStream>(
       [&](grpc::ClientContext* context, auto* reactor) {
         connection_->sign(*context);

@@ -61,7 +61,7 @@ class AgentClient {
   [[nodiscard]] v1::Host describe() const;
   [[nodiscard]] v1::Resolution resolve(const std::string& testapp,
                                        const v1::Configuration& configuration) const;
-  [[nodiscard]] std::unique_ptr<RunStream> open_run(RunStream::Receiver receiver) const;
+  [[nodiscard]] std::unique_ptr<RunStream> open_run(const RunStream::Receiver& receiver) const;
 
  private:
   class Connection;

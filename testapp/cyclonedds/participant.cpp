@@ -135,7 +135,7 @@ class Participant {
 
   void take_peers(dds_entity_t reader) {
     const std::lock_guard lock(peers_mutex_);
-    dds_sample_info_t info{};
+    dds_sample_info_t info;
     for (void* sample = nullptr; dds_take(reader, &sample, &info, 1, 1) > 0; sample = nullptr) {
       dds_return_loan(reader, &sample, 1);
       if (info.instance_state != DDS_IST_ALIVE) {

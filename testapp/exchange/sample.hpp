@@ -11,9 +11,10 @@ namespace discobench::exchange {
 
 /// In the order in which a run sends them. Markers are repeated until the receiver sends them back.
 enum class Kind : std::uint8_t {
-  hello = 1,  // Marker: both ways work
-  prime,      // An empty sample for each instance, so that none is created while it is timed
-  primed,     // Marker: `loss` begins
+  none,
+  hello,   // Marker: both ways work
+  prime,   // An empty sample for each instance, so that none is created while it is timed
+  primed,  // Marker: `loss` begins
   warmup,
   begin,  // Marker
   measured,

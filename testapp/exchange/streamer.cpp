@@ -66,7 +66,8 @@ class Streamer final : public Sender {
       if (kind_ == Kind::measured) {
         counters_.sent.store(sent_, std::memory_order_relaxed);
       }
-      if ((unflushed += count) >= batch) {
+      unflushed += count;
+      if (unflushed >= batch) {
         outlet_->flush();
         unflushed = 0;
       }

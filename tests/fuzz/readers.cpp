@@ -39,19 +39,22 @@ void governance(rtps::Bytes bytes) {
   require(read_governance(clean, "fuzz").domains == read_governance(text_of(bytes), "fuzz").domains);
 }
 
-const std::map<std::string, std::function<void(rtps::Bytes)>> readers{
-    {"rtps", rtps_datagram},
-    {"governance", governance},
-    {"campaign", [](rtps::Bytes bytes) { expand_campaign(text_of(bytes), "fuzz.yaml", {}); }},
-    {"topology", [](rtps::Bytes bytes) { read_topology(text_of(bytes), "fuzz.json"); }},
-    {"inventory", [](rtps::Bytes bytes) { parse_inventory(text_of(bytes), "/nonexistent/hosts"); }},
-};
+std::function<void(rtps::Bytes)> chosen_reader() {
+  const std::map<std::string, std::function<void(rtps::Bytes)>> readers{
+      {"rtps", rtps_datagram},
+      {"governance", governance},
+      {"campaign", [](rtps::Bytes bytes) { expand_campaign(text_of(bytes), "fuzz.yaml", {}); }},
+      {"topology", [](rtps::Bytes bytes) { read_topology(text_of(bytes), "fuzz.json"); }},
+      {"inventory", [](rtps::Bytes bytes) { parse_inventory(text_of(bytes), "/nonexistent/hosts"); }},
+  };
+  return readers.at(secure_getenv("DISCOBENCH_READER"));
+}
 
 }  // namespace
 }  // namespace discobench
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  static const auto& reader = discobench::readers.at(secure_getenv("DISCOBENCH_READER"));
+  static const auto reader = discobench::chosen_reader();
   try {
     reader({data, size});
   } catch (const discobench::Error& error) {

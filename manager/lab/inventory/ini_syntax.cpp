@@ -111,7 +111,7 @@ class IniReader {
     }
     const std::string_view after = trim(std::string_view(line).substr(close + 1));
     const std::vector<std::string> parts = split(line.substr(1, close - 1), ':');
-    if (!(after.empty() || after[0] == '#' || after[0] == ';') || parts.size() > 2) {
+    if ((!after.empty() && after[0] != '#' && after[0] != ';') || parts.size() > 2) {
       return false;
     }
     group_ = parts.empty() ? "" : trim(parts[0]);

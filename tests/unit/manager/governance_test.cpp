@@ -8,7 +8,7 @@
 namespace discobench {
 namespace {
 
-const std::string all_domains = "<id_range><min>0</min><max>230</max></id_range>";
+constexpr const char* all_domains = "<id_range><min>0</min><max>230</max></id_range>";
 
 std::string sample() {
   return std::string(built_in_governance("secure-discovery.xml"));

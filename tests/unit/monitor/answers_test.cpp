@@ -155,7 +155,7 @@ TEST(Compare, EightRunsASideCarryThreeHundredComparisons) {
 TEST(Compare, FalseAlarmsOnSeededRunsStayUnderFivePercentEvenWithoutAMargin) {
   const v1::Campaign campaign = record_of("participants: [10, 20, 30, 40]");
   const auto criteria = read_criteria(v1::TEST_DISCOVERY, {}, {"0"});
-  std::mt19937 random(8);
+  std::mt19937 random(8);  // NOLINT(bugprone-random-generator-seed): the test must repeat
   const auto uniform = [&] { return (static_cast<double>(random()) + 1) / 4294967296.0; };
   const auto draw = [&](double stalls, double slowness) {
     auto runs = runs_with(std::vector(4, about(1)));

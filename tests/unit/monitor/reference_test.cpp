@@ -15,8 +15,8 @@ TEST(Reference, ReadsTheSameHoweverItWasSaved) {
            "participants;discovery_time_s\n50;2,276\n1.000;30,5",
            "participants\tdiscovery_time_s\t\n50\t2.276\t\n1 000\t30.5\t\n",
            "\"Participants\", \"Discovery time (s)\"\n\"50\", \"2.276\"\n\"1,000\", \"30.5\"\n",
-           "sep=,\nA title, with a "
-           "comma\n\nparticipants,note,discovery_time_s\n50,\"a,\nb\",2.276\n,,\n1e3,,30.5\nSource: us\n",
+           ("sep=,\nA title, with a comma\n\nparticipants,note,discovery_time_s\n"
+            "50,\"a,\nb\",2.276\n,,\n1e3,,30.5\nSource: us\n"),
        }) {
     const Reference reference = read(text);
     EXPECT_THAT(reference.columns, ElementsAre("participants", "discovery_time_s")) << text;
