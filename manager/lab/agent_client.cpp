@@ -279,7 +279,7 @@ std::unique_ptr<RunStream> AgentClient::open_run(const RunStream::Receiver& rece
         connection_->sign(*context);
         connection_->runs.async()->Run(context, reactor);
       },
-      std::move(receiver));
+      receiver);
 }
 
 std::string with_port(const std::string& address, unsigned port) {
