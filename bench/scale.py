@@ -76,7 +76,7 @@ def watch(manager: subprocess.Popen[bytes], address: str, count: int) -> Usage:
             break  # The campaign has ended
         usage.slowest_answer_s = max(usage.slowest_answer_s, time.monotonic() - requested)
         revision = state["revision"]
-        if state["live"].get("attempt", {}).get("phase") == "PHASE_MEASURING" and len(participants) == count:
+        if state["live"].get("attempt", {}).get("phase") == "measuring" and len(participants) == count:
             first = first or now
             usage.timed_s, usage.manager_cpu_s, usage.all_cpu_s, usage.participants_cpu_s = (
                 b - a for a, b in zip(first, now, strict=True)
