@@ -87,11 +87,6 @@ v1::Report report_on(const Processes& processes, const v1::HostPlan& plan) {
     report.set_totals_overrun_s(
         std::max(report.totals_overrun_s(), static_cast<double>(process.totals_overrun_ns()) / 1e9));
     heard.insert(process.heard().begin(), process.heard().end());
-    for (const Counter& name : process.counters().spoken) {
-      if (name != 0) {
-        report.add_spoken(name);
-      }
-    }
     key_agreements |= process.counters().key_agreements;
   }
   heard.erase(0);

@@ -4,12 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <functional>
 #include <optional>
 
 #include "common/text.hpp"
-#include "common/units.hpp"
+#include "manager/campaign/choices.hpp"
 #include "manager/campaign/goals.hpp"
 #include "manager/campaign/yaml.hpp"
 
@@ -23,132 +21,8 @@ constexpr std::string_view set_flag = "--set";
 constexpr std::array alternatives{std::pair{"topics", "topics_per_participant"},
                                   std::pair{"duration", "sample_count"}};
 
-/// One value of a key, as the only field of a Settings.
-struct Choice {
-  v1::Settings value;
-  Origin origin;
-};
-
 /// Keys with their values, by the key's place in the schema.
 using Layer = std::map<int, std::vector<Choice>>;
-
-template <typename Read>
-auto located(const Origin& origin, const std::string& prefix, Read read) {
-  try {
-    return read();
-  } catch (const Error& error) {
-    throw bad_input(origin, prefix + error.what(), error.hint());
-  }
-}
-
-Choice choice_of(const Field* key, std::string_view text, const Origin& origin) {
-  Choice choice{{}, origin};
-  located(origin, "", [&] { set_key(choice.value, key, text); });
-  return choice;
-}
-
-Error too_many_points(const Origin& origin) {
-  return bad_input(origin, fmt::format("the campaign has more than the limit of {} points", max_points),
-                   "use larger steps, or split it into several campaigns");
-}
-
-bool is_numeric(const Field* key) {
-  return key->cpp_type() == Field::CPPTYPE_DOUBLE || key->cpp_type() == Field::CPPTYPE_UINT32;
-}
-
-void add_range(const Field* key, const YamlNode& range, std::vector<Choice>& choices) {
-  const std::string prefix = key->name() + ": ";
-  if (!is_numeric(key)) {
-    throw bad_input(range.origin, prefix + "only numbers can be a range", "write a list, as [a, b]");
-  }
-  const std::vector<std::string> parts{"from", "to", "step"};
-  std::map<std::string, double> given;
-  for (const YamlNode& part : range.children) {
-    const Origin origin{part.origin.source, part.key_line};
-    if (std::ranges::find(parts, fold(part.key)) == parts.end()) {
-      throw bad_input(origin, prefix + "a range has no part " + quote(part.key),
-                      "write it as {from: 10, to: 50, step: 10}, with a space after each colon");
-    }
-    const double number = located(origin, prefix, [&] { return parse_quantity(key, part.text); });
-    if (!given.emplace(fold(part.key), number).second) {
-      throw bad_input(origin, prefix + "duplicate key " + quote(part.key), "keep one");
-    }
-  }
-  if (key->cpp_type() == Field::CPPTYPE_UINT32 && rules_of(key).unit() == v1::Key::PLAIN) {
-    given.emplace("step", 1);
-  }
-  if (given.size() != parts.size() || given["step"] <= 0 || given["to"] < given["from"]) {
-    throw bad_input(range.origin,
-                    prefix + "a range needs `from`, a `to` that is no smaller, and a `step` above 0",
-                    "write it as {from: 10, to: 50, step: 10}");
-  }
-  // The allowance keeps the last value of 0.1 to 0.3 by 0.1.
-  const double steps = std::floor(((given["to"] - given["from"]) / given["step"]) + 1e-9);
-  if (!(steps < max_points)) {
-    throw too_many_points(range.origin);
-  }
-  for (int step = 0; step <= static_cast<int>(steps); ++step) {
-    choices.push_back(choice_of(key, format_number(given["from"] + (step * given["step"])), range.origin));
-  }
-}
-
-/// `10, 20` and `udp4,udp6` are lists without their brackets. `1,000` and `1,5 s` are not.
-std::vector<std::string> bare_list(const Field* key, const std::string& text) {
-  const std::vector<std::string> parts = split(text, ',');
-  if (rules_of(key).scope() != v1::Key::AXIS || text.find('/') != std::string::npos) {
-    return {text};
-  }
-  const bool whole = key->cpp_type() == Field::CPPTYPE_UINT32 && rules_of(key).unit() == v1::Key::PLAIN;
-  const auto may_continue_a_number = [&](const std::string& part) {
-    return !part.starts_with(' ') && (!whole || part.size() == 3);
-  };
-  const bool ambiguous =
-      is_numeric(key) && std::all_of(parts.begin() + 1, parts.end(), may_continue_a_number);
-  return ambiguous ? std::vector{text} : parts;
-}
-
-/// Whether a list's item looks like the end of a number: in [500, 2,000], in [2,500, 3,500] and in [0,5,
-/// 1,5].
-bool continues_a_number(const Field* key, const YamlNode& list, const YamlNode& item) {
-  if (!is_numeric(key) || (item.text.size() == 3 && item.text[0] == '0' &&
-                           item.text.find_first_not_of("0123456789") == std::string::npos)) {
-    return is_numeric(key);
-  }
-  const bool whole = key->cpp_type() == Field::CPPTYPE_UINT32 && rules_of(key).unit() == v1::Key::PLAIN;
-  return item.after_bare_comma && (!whole || item.text.size() == 3) &&
-         !std::all_of(list.children.begin() + 1, list.children.end(),
-                      std::mem_fn(&YamlNode::after_bare_comma));
-}
-
-void add_choices(const Field* key, const YamlNode& node, bool in_list, std::vector<Choice>& choices) {
-  if (node.kind == Kind::scalar) {
-    for (const std::string& text : in_list ? std::vector{node.text} : bare_list(key, node.text)) {
-      choices.push_back(choice_of(key, text, node.origin));
-    }
-  } else if (rules_of(key).scope() != v1::Key::AXIS) {
-    throw bad_input(node.origin, key->name() + ": this key takes one value, and cannot be an axis",
-                    key->cpp_type() == Field::CPPTYPE_STRING
-                        ? "if the brackets belong to the text, put it in quotes"
-                        : "give one value");
-  } else if (node.kind == Kind::map) {
-    add_range(key, node, choices);
-  } else if (node.children.empty()) {
-    throw bad_input(node.origin, key->name() + ": the list is empty", "give a value, or leave the key out");
-  } else {
-    for (const YamlNode& item : node.children) {
-      if (in_list || continues_a_number(key, node, item)) {
-        throw bad_input(item.origin,
-                        key->name() + (in_list ? ": a list cannot hold a list"
-                                               : ": a comma splits a number in this list"),
-                        "write it as [0.5, 500, 1000], with a space after each comma");
-      }
-      add_choices(key, item, true, choices);
-    }
-  }
-  if (choices.size() > max_points) {
-    throw too_many_points(node.origin);
-  }
-}
 
 const Field* known_key(const std::string& name, const Origin& origin) {
   if (const Field* key = find_key(name)) {

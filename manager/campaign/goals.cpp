@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/slowdown.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
 #include "monitor/answers/thresholds.hpp"
@@ -78,7 +79,7 @@ void fit_to_search(PointRequest& point, double budget_s) {
     throw bad_input(point.origin("stop_after"), "stop_after: a search decides for itself when to stop",
                     "leave it out, or set it to `never`");
   }
-  const double real_budget_s = budget_s * std::max(1.0, settings.slowdown());
+  const double real_budget_s = budget_s * slowdown_of(settings);
   if (!point.origins.contains("timeout")) {
     settings.set_timeout(std::min(2 * real_budget_s, rules_of(find_key("timeout")).max()));
   }

@@ -11,6 +11,7 @@
 #include "manager/plan/exchange.hpp"
 #include "manager/plan/plan.hpp"
 #include "proto/counters.hpp"
+#include "proto/transport.hpp"
 
 namespace discobench {
 namespace {

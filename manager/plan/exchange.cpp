@@ -7,6 +7,7 @@
 
 #include "common/units.hpp"
 #include "proto/counters.hpp"
+#include "proto/transport.hpp"
 
 namespace discobench {
 namespace {
@@ -34,11 +35,6 @@ void add_endpoints(PlannedParticipant& planned, bool sender) {
 }
 
 }  // namespace
-
-bool is_udp(v1::Transport transport) {
-  return transport == v1::TRANSPORT_UNSPECIFIED || transport == v1::TRANSPORT_UDP4 ||
-         transport == v1::TRANSPORT_UDP6;
-}
 
 void complete_exchange(PointRequest& request, std::size_t lab_hosts) {
   v1::Settings& settings = request.settings;

@@ -8,9 +8,6 @@
 
 namespace discobench {
 
-/// Whether the wire tap sees this transport's traffic.
-bool is_udp(v1::Transport transport);
-
 /// Fills in `hosts`, `duration` and `timeout` where they were left out. Throws bad input.
 void complete_exchange(PointRequest& request, std::size_t lab_hosts);
 

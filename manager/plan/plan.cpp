@@ -9,6 +9,7 @@
 
 #include <array>
 #include "common/error.hpp"
+#include "common/slowdown.hpp"
 #include "manager/plan/exchange.hpp"
 #include "proto/counters.hpp"
 

@@ -13,11 +13,6 @@
 
 namespace discobench {
 
-/// 1 in a test that has no such key.
-inline double slowdown_of(const v1::Settings& settings) {
-  return settings.has_slowdown() ? settings.slowdown() : 1;
-}
-
 /// Empty if it has none for that transport.
 const std::string& address_of(const v1::Host& host, v1::Transport transport);
 

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include <functional>
+#include "common/slowdown.hpp"
 #include "common/text.hpp"
 #include "manager/run/gaps.hpp"
 

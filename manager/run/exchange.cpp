@@ -6,6 +6,7 @@
 
 #include "common/units.hpp"
 #include "manager/plan/exchange.hpp"
+#include "proto/transport.hpp"
 
 namespace discobench {
 namespace {

@@ -3,6 +3,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include "common/file.hpp"
+#include "common/slowdown.hpp"
 #include "common/text.hpp"
 #include "manager/plan/exchange.hpp"
 #include "manager/plan/plan.hpp"

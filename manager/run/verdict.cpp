@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "common/slowdown.hpp"
 #include "common/text.hpp"
 #include "manager/run/diagnosis.hpp"
 #include "manager/run/exchange.hpp"
@@ -138,7 +139,9 @@ class Judge {
   [[nodiscard]] std::string foreigners() const {
     std::set<std::uint64_t> ours;
     for (const Observation::Host& host : seen_.hosts) {
-      ours.insert(host.report.spoken().begin(), host.report.spoken().end());
+      for (const v1::Report::Witness& witness : host.report.witnesses()) {
+        ours.insert(witness.spoken().begin(), witness.spoken().end());
+      }
     }
     std::set<std::uint64_t> foreign;
     std::vector<std::string> witnesses;
@@ -255,7 +258,7 @@ class Judge {
                seen.library.SerializeAsString() != expected->second.library().SerializeAsString(),
            "the libraries on " + host.host() + " have changed since the campaign began");
     }
-    const bool emulated = slowdown_of(settings_) > 1;
+    const bool emulated = is_emulated(settings_);
     warn(run_.saturated(), std::string("a host's CPU was saturated, so the times measure the host too") +
                                (exchange_ || emulated ? "" : "; `slowdown` emulates a faster one"));
     warn(emulated, "the times are emulated: they are on the participants' slowed clocks");

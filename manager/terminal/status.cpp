@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "common/log.hpp"
+#include "common/slowdown.hpp"
 #include "manager/terminal/exchange.hpp"
 #include "monitor/answers/series.hpp"
 #include "monitor/summary.hpp"

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/slowdown.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
 #include "monitor/answers/growth.hpp"

@@ -1,4 +1,5 @@
 #include "monitor/answers/search.hpp"
+#include "common/slowdown.hpp"
 
 #include <fmt/format.h>
 

@@ -27,11 +27,6 @@ struct Series {
 /// In the order of their first points.
 std::vector<Series> series_of(const v1::Campaign& campaign);
 
-/// Whether its times were taken on slowed clocks.
-inline bool is_emulated(const v1::Settings& settings) {
-  return settings.slowdown() > 1;
-}
-
 /// The figure that stands for a run or a point: the slowest participant's for a time, since the system
 /// is up when its last participant is, and otherwise the median participant's.
 double headline(const Metric& metric, const v1::Spread& spread);

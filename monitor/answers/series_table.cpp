@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/error.hpp"
+#include "common/slowdown.hpp"
 #include "common/text.hpp"
 #include "monitor/answers/growth.hpp"
 #include "monitor/answers/search.hpp"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "common/slowdown.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
 #include "monitor/answers/search.hpp"

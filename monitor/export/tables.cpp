@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/slowdown.hpp"
 #include "common/text.hpp"
 #include "monitor/answers/series.hpp"
 #include "monitor/answers/series_table.hpp"

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/slowdown.hpp"
 #include "common/text.hpp"
 #include "monitor/summary.hpp"
 
@@ -102,7 +103,7 @@ void LiveBoard::begin_run(const v1::Campaign& campaign, const v1::Run& run, Cloc
   attempt.set_repetition(run.repetition());
   attempt.set_attempt(run.attempt());
   attempt.set_settings(describe(settings, axes_of(campaign)));
-  attempt.set_slowdown(std::max(1.0, settings.slowdown()));
+  attempt.set_slowdown(slowdown_of(settings));
   attempt.set_timeout_s(settings.timeout());
   attempt.set_phase("preparing");
   attempt.set_participants(settings.participants());

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "common/slowdown.hpp"
 #include "common/text.hpp"
 #include "monitor/summary.hpp"
 
@@ -97,7 +98,7 @@ void add_point(Families& families, const PointSummary& summary, const std::vecto
   const v1::Settings& settings = summary.point->settings();
   const auto labels = [&](Labels more) {
     more.insert(more.begin(), {{"point", std::to_string(summary.point->id())},
-                               {"clock", settings.slowdown() > 1 ? "emulated" : "real"}});
+                               {"clock", is_emulated(settings) ? "emulated" : "real"}});
     return more;
   };
   families.add("point_info", "The keys that tell a point from the others.", 1,

@@ -27,10 +27,6 @@ std::function<void()> prepare(const v1::Assignment& assignment, Tracker& tracker
 /// Whether the library cannot batch samples, so that the application packs them.
 extern const bool packs_batches;
 
-inline bool bypasses_udp(v1::Transport transport) {
-  return transport > v1::TRANSPORT_UDP6;
-}
-
 inline std::uint32_t first_port(const v1::Domain& domain) {
   return port::base + (domain.port_gain() * domain.id());
 }

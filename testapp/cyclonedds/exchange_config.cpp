@@ -2,6 +2,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include "common/file.hpp"
+#include "proto/transport.hpp"
 #include "testapp/core/middleware.hpp"
 #include "testapp/cyclonedds/config.hpp"
 
@@ -22,7 +23,7 @@ void Config::set_exchange(const v1::Configuration& configuration) {
     at("SSL/Enable").text() = true;
     at("SSL/KeystoreFile").text() = keystore_file;
   }
-  if (middleware::bypasses_udp(transport)) {
+  if (!is_udp(transport)) {
     resolution_.mutable_in_force()->set_transport(transport);
     resolution_.mutable_in_force()->clear_receive_buffer();
   }

@@ -8,6 +8,7 @@
 #include "common/log.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
+#include "proto/transport.hpp"
 #include "testapp/core/library.hpp"
 #include "testapp/core/middleware.hpp"
 #include "testapp/fastdds/exchange.hpp"
@@ -91,8 +92,7 @@ void choose_transport(Qos& qos, QosFile& file, const v1::Tuning& wanted) {
     qos.transport->sendBufferSize = config.send_socket_buffer_size;
     qos.transport->receiveBufferSize = config.listen_socket_buffer_size;
   }
-  if ((config.use_builtin_transports || config.user_transports.size() != 1) &&
-      !middleware::bypasses_udp(family)) {
+  if ((config.use_builtin_transports || config.user_transports.size() != 1) && is_udp(family)) {
     file.note("one UDP transport is used, with no shared memory beside it");
   }
   config.use_builtin_transports = false;

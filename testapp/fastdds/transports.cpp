@@ -1,4 +1,5 @@
 // The transports that only latency and throughput tests use.
+#include "proto/transport.hpp"
 #include "testapp/core/middleware.hpp"
 #include "testapp/fastdds/exchange.hpp"
 
@@ -54,7 +55,7 @@ void replace_transport(Qos& qos, const v1::Assignment& assignment) {
   const v1::Transport kind = qos.resolution.in_force().transport();
   if (kind == v1::TRANSPORT_INTRAPROCESS) {
     set_intraprocess_delivery(true);
-  } else if (middleware::bypasses_udp(kind)) {
+  } else if (!is_udp(kind)) {
     dds::WireProtocolConfigQos& protocol = qos.participant.wire_protocol();
     protocol.builtin.initialPeersList.clear();
     protocol.builtin.metatrafficUnicastLocatorList.clear();

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <set>
 
+#include "common/slowdown.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
 
@@ -14,11 +15,6 @@ namespace {
 
 using Keys = std::vector<const Field*>;
 using Member = Side::Member;
-
-/// Results from before the key existed ran on real clocks.
-double slowdown_of(const Member& member) {
-  return std::max(1.0, member.point->settings().slowdown());
-}
 
 bool tells_apart(const Keys& keys, const Side& side) {
   std::set<std::vector<Value>> seen;
@@ -61,7 +57,7 @@ bool compatible(const std::vector<Value>& a, const std::vector<Value>& b) {
 std::vector<Pair> match(const Side& base, const Side& next, const Keys& keys) {
   using Place = std::pair<double, std::vector<Value>>;
   const auto place_of = [&](const Member& one) {
-    return Place{slowdown_of(one), values_at(*one.point, keys)};
+    return Place{slowdown_of(one.point->settings()), values_at(*one.point, keys)};
   };
   std::map<Place, const Member*> free;
   for (const Member& one : next.members) {
@@ -200,7 +196,7 @@ std::vector<std::string> unpaired(const Side& side, const Pairing& pairing, cons
     if (!paired.contains(&one)) {
       Keys keys = axes_of(*side.campaign);
       if (const Field* slowdown = find_key("slowdown");
-          slowdown_of(one) > 1 && std::ranges::count(keys, slowdown) == 0) {
+          is_emulated(one.point->settings()) && std::ranges::count(keys, slowdown) == 0) {
         keys.push_back(slowdown);
       }
       names.push_back(describe(one.point->settings(), keys));
