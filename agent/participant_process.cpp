@@ -43,16 +43,15 @@ std::optional<double> bytes_of(const std::string& text, std::string_view label) 
 
 }  // namespace
 
-ParticipantProcess::ParticipantProcess(const Testapp& testapp, const v1::Assignment& assignment,
-                                       const v1::Credentials* credentials,
-                                       const std::filesystem::path& folder, LogGroups& log_groups)
+ParticipantProcess::ParticipantProcess(Launch launch, const v1::Assignment& assignment,
+                                       const v1::Credentials* credentials, LogGroups& log_groups)
     : participant_(assignment.participant()),
-      folder_(folder),
+      folder_(launch.folder),
       log_groups_(log_groups),
       heard_slots_(std::bit_ceil((std::size_t{2} * assignment.domain().participants()) + 64)) {
-  checked(mkdir(folder.c_str(), 0700), "make " + folder.string());
+  checked(mkdir(folder_.c_str(), 0700), "make " + folder_.string());
   if (credentials != nullptr) {
-    write_credentials(*credentials, folder);
+    write_credentials(*credentials, folder_);
   }
 
   const std::size_t size = sizeof(Counters) + (heard_slots_ * sizeof(Counter));
@@ -76,7 +75,6 @@ ParticipantProcess::ParticipantProcess(const Testapp& testapp, const v1::Assignm
   fcntl(output_.get(), F_SETFL, O_NONBLOCK);
   const Descriptor request = memory_file(assignment.SerializeAsString());
 
-  Launch launch = testapp.launch("run", folder);
   launch.descriptors = {request.get(), output.write.get(), output.write.get(), far_end.get(), block.get()};
   process_.emplace(launch);
 }

@@ -18,9 +18,8 @@ namespace discobench {
 /// One running test application, and the agent's ends of its connections.
 class ParticipantProcess {
  public:
-  /// Makes `folder` for it, with the credentials if there are any.
-  ParticipantProcess(const Testapp& testapp, const v1::Assignment& assignment,
-                     const v1::Credentials* credentials, const std::filesystem::path& folder,
+  /// Makes the launch's folder, with the credentials if there are any.
+  ParticipantProcess(Launch launch, const v1::Assignment& assignment, const v1::Credentials* credentials,
                      LogGroups& log_groups);
 
   [[nodiscard]] const v1::Participant& participant() const { return participant_; }

@@ -1,6 +1,7 @@
 #include "agent/readings.hpp"
 
 #include <algorithm>
+
 #include "common/keys.hpp"
 
 namespace discobench {

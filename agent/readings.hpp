@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstdint>
-
 #include <optional>
+
 #include "common/units.hpp"
 #include "proto/counters.hpp"
 #include "proto/results.pb.h"

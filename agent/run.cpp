@@ -3,6 +3,7 @@
 #include <sys/epoll.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "common/log.hpp"
 #include "common/text.hpp"
@@ -13,15 +14,21 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto heartbeat_period = 500ms;
-// Participants time themselves, so this delays only the end of a run.
-constexpr auto milestone_period = 40ms;
-// Each look takes a core from a sample that is being timed.
-constexpr auto exchange_period = 250ms;
-// More at once would load no faster, and would keep the agent from its heartbeat.
-constexpr int max_loading = 16;
+// Participants time themselves, so the looks at their counters decide only when a run ends. Each takes a
+// core from them, so they thin out as a run goes on. The cut must come before the checkpoints wrap.
+constexpr Clock::duration shortest_look_period = 40ms;
+constexpr Clock::duration longest_look_period = 250ms;
+constexpr int looks_in_time_so_far = 8;
+
 constexpr auto inquiry_patience = 3s;
 constexpr std::uint32_t max_domain_participants = 100'000;
 constexpr std::uint64_t wake_source = ~std::uint64_t{0};
+
+/// One for each core, and one to take over. More at once would only drive each other out of the caches.
+int max_loading() {
+  static const int most = static_cast<int>(std::thread::hardware_concurrency()) + 1;
+  return most;
+}
 
 const v1::Domain& domain_of(const v1::HostPlan& plan, const v1::Participant& participant) {
   const auto found = std::ranges::find(plan.domains(), participant.domain(), &v1::Domain::id);
@@ -80,15 +87,17 @@ void HostRun::signal_all() {
 }
 
 void HostRun::launch_some() {
-  while (!stopped_ && std::ssize(processes_) < std::min(plan_.participants_size(), ready_ + max_loading)) {
+  while (!stopped_ && std::ssize(processes_) < std::min(plan_.participants_size(), ready_ + max_loading())) {
     const std::uint64_t place = processes_.size();
     const v1::Participant& participant = plan_.participants(static_cast<int>(place));
     *common_.mutable_participant() = participant;
     *common_.mutable_domain() = domain_of(plan_, participant);
     const auto credentials = plan_.credentials().find(participant.index());
+    Launch launch = testapp_.launch("run", folder_.path() / std::to_string(participant.index()));
+    launch.niceness = static_cast<int>(std::min(plan_.niceness(), max_niceness));
     const ParticipantProcess& process = processes_.emplace_back(
-        testapp_, common_, credentials == plan_.credentials().end() ? nullptr : &credentials->second,
-        folder_.path() / std::to_string(participant.index()), log_groups_);
+        std::move(launch), common_, credentials == plan_.credentials().end() ? nullptr : &credentials->second,
+        log_groups_);
     watch(epoll_, process.control_fd(), 2 * place);
     watch(epoll_, process.output_fd(), (2 * place) + 1);
   }
@@ -119,13 +128,20 @@ void HostRun::attend(std::uint64_t source) {
 Clock::time_point HostRun::next_duty() const {
   const auto next_beat = last_beat_.at + heartbeat_period;
   if (report_) {
-    return std::min(next_beat, Clock::now() + milestone_period);
+    return std::min(next_beat, Clock::now() + shortest_look_period);
   }
   if (!start_ || settled_) {
     return next_beat;
   }
-  const auto period = plan_.configuration().has_exchange() ? exchange_period : milestone_period;
-  return std::min(next_beat, ticks_at_start_ ? Clock::now() + period : *start_);
+  if (!ticks_at_start_) {
+    return std::min(next_beat, *start_);
+  }
+  const auto now = Clock::now();
+  const Clock::duration period =
+      plan_.configuration().has_exchange()
+          ? longest_look_period
+          : std::clamp((now - *start_) / looks_in_time_so_far, shortest_look_period, longest_look_period);
+  return std::min(next_beat, now + period);
 }
 
 void HostRun::work_until(int wake_fd) {

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,15 @@ def local_hosts(count: int) -> Iterator[list[list[str]]]:
         own_user = os.readlink(f"/proc/{keeper.pid}/ns/user") != os.readlink("/proc/self/ns/user")
         user = ["--user", "--preserve-credentials"] if own_user else []
         yield [["nsenter", f"--target={agent}", "--net", *user] for agent in agents]
+
+
+@contextlib.contextmanager
+def run_command(campaign: str, hosts: int) -> Iterator[tuple[list[str], Path]]:
+    """The command that runs a campaign's text on `local:hosts`, and its temporary results folder."""
+    with tempfile.TemporaryDirectory() as folder:
+        file, out = Path(folder, "campaign.yaml"), Path(folder, "results")
+        file.write_text(campaign)
+        yield [str(BIN / "discobench"), "run", str(file), "--out", str(out), "--lab", f"local:{hosts}"], out
 
 
 def export(folder: Path, per: str) -> list[dict[str, Any]]:

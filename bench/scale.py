@@ -12,14 +12,13 @@ import json
 import re
 import subprocess
 import sys
-import tempfile
 import time
 import urllib.request
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from lab import BIN, children, export, memory_bytes, report
+from lab import children, export, memory_bytes, report, run_command
 
 
 def cpu_s(pid: int) -> float:
@@ -42,6 +41,7 @@ class Usage:
     participants_cpu_s: float = 0
     timed_s: float = 0
     slowest_answer_s: float = 0
+    late_heartbeats: bool = False
     processes: set[int] = field(default_factory=set)
     run: dict[str, Any] = field(default_factory=dict)
     rows: int = 0
@@ -76,6 +76,7 @@ def watch(manager: subprocess.Popen[bytes], address: str, count: int) -> Usage:
             break  # The campaign has ended
         usage.slowest_answer_s = max(usage.slowest_answer_s, time.monotonic() - requested)
         revision = state["revision"]
+        usage.late_heartbeats = any(one["kind"] == "KIND_LATE_HEARTBEAT" for one in state["live"]["problems"])
         if state["live"].get("attempt", {}).get("phase") == "measuring" and len(participants) == count:
             first = first or now
             usage.timed_s, usage.manager_cpu_s, usage.all_cpu_s, usage.participants_cpu_s = (
@@ -86,10 +87,9 @@ def watch(manager: subprocess.Popen[bytes], address: str, count: int) -> Usage:
 
 
 def measure(count: int, domains: int, hosts: int) -> Usage:
-    with tempfile.TemporaryDirectory() as folder:
-        file, out, log = (Path(folder, name) for name in ["campaign.yaml", "results", "log"])
-        file.write_text(f"participants: {count}\ndomains: {domains}\nrepetitions: 1\ntimeout: 10 min")
-        command = [str(BIN / "discobench"), "run", str(file), "--out", str(out), "--lab", f"local:{hosts}"]
+    campaign = f"participants: {count}\ndomains: {domains}\nrepetitions: 1\ntimeout: 10 min"
+    with run_command(campaign, hosts) as (command, out):
+        log = out.with_name("log")
         with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as manager:
             while not (address := re.search(r"http://127\S+/", log.read_text())) and manager.poll() is None:
                 time.sleep(0.05)
@@ -102,7 +102,8 @@ def measure(count: int, domains: int, hosts: int) -> Usage:
     print(
         f"{usage.run['participants']} participants on {hosts} hosts: {usage.rows} complete in the export, "
         f"in {usage.run['discovery_time_s_max']:.1f} s of {usage.run['wall_time_s']:.1f} s; "
-        f"attempt {usage.run['attempt']}; {left} processes left\n"
+        f"starts up to {usage.run['start_delay_s_max']:.1f} s late; "
+        f"clocks within {1000 * usage.run['clock_error_s']:.2f} ms; {left} processes left\n"
         f"  manager and monitor: {usage.manager_pss / 2**20:.0f} MiB PSS, "
         f"{100 * usage.manager_cpu_s / usage.timed_s:.2f}% of a core; "
         f"with the agents: {usage.all_pss / 2**20:.0f} MiB, {100 * usage.all_cpu_s / usage.timed_s:.2f}%; "
@@ -110,6 +111,8 @@ def measure(count: int, domains: int, hosts: int) -> Usage:
     )
     if left or usage.rows != usage.run["participants"]:
         sys.exit("participants are missing from the export, or processes are left")
+    if usage.late_heartbeats or usage.run["attempt"] != 1:
+        sys.exit("an agent's heartbeat was late, or the lab failed")
     return usage
 
 

@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <thread>
+#include <tuple>
 #include <utility>
 
 #include "common/descriptor.hpp"
@@ -49,6 +50,9 @@ struct Child {
   }
   // Descriptors that a library opened without O_CLOEXEC. Kernels before 5.11 refuse, and they leak.
   syscall(SYS_close_range, next, ~0U, CLOSE_RANGE_CLOEXEC);
+  if (child.launch->niceness > 0) {
+    std::ignore = nice(child.launch->niceness);  // Lowering a priority needs no right
+  }
   sigset_t none;
   sigemptyset(&none);
   pthread_sigmask(SIG_SETMASK, &none, nullptr);

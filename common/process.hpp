@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <csignal>
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -11,6 +12,8 @@
 #include "common/units.hpp"
 
 namespace discobench {
+
+inline constexpr std::uint32_t max_niceness = 19;
 
 /// How to start a program. No shell is involved, and it inherits nothing that is not listed.
 struct Launch {
@@ -21,6 +24,7 @@ struct Launch {
   std::vector<int> descriptors;          // Ours, which become its 0, 1, 2...; -1 gives /dev/null
   /// What it gets when the *thread* that started it ends, however that happens; 0 for nothing.
   int orphan_signal = SIGKILL;
+  int niceness = 0;  // On top of ours
 };
 
 /// A child in a process group of its own, so that Ctrl-C reaches only its parent. Destroying this

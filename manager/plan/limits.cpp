@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <map>
 
 #include "common/error.hpp"
+#include "common/process.hpp"
 #include "common/units.hpp"
 #include "manager/plan/exchange.hpp"
 #include "manager/plan/plan.hpp"
@@ -71,6 +73,25 @@ void check_limits(const v1::Settings& settings, const v1::Resolution::Footprint&
                     ", or raise `ulimit -Hn`");
     }
   }
+}
+
+std::vector<std::uint32_t> niceness_of(const Plan& plan, std::span<const v1::Host> hosts) {
+  constexpr double harmless_crowd = 100;
+  constexpr double wanted_weight =
+      20;  // In ordinary processes. Any less, and other programs would hold it up
+  constexpr double weight_of_a_step = 1.25;  // In Linux's scheduler
+  std::map<std::string, double> crowds;
+  for (const PlannedParticipant& planned : plan.participants) {
+    ++crowds[hosts[planned.host].machine()];
+  }
+  std::vector<std::uint32_t> niceness;
+  for (const v1::Host& host : hosts.first(plan.hosts)) {
+    const double crowd = crowds[host.machine()];
+    const double steps =
+        crowd > harmless_crowd ? std::log(crowd / wanted_weight) / std::log(weight_of_a_step) : 0;
+    niceness.push_back(std::min(max_niceness, static_cast<std::uint32_t>(steps)));
+  }
+  return niceness;
 }
 
 }  // namespace discobench

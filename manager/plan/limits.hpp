@@ -1,9 +1,11 @@
-// Whether a point fits in the lab's memory, threads and descriptors.
+// Whether a point fits in the lab's memory, threads and descriptors, and how it shares the CPUs.
 #pragma once
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
+#include "manager/plan/plan.hpp"
 #include "proto/results.pb.h"
 
 namespace discobench {
@@ -14,5 +16,9 @@ std::uint64_t estimated_memory(const v1::Settings& settings, const v1::Resolutio
 /// Throws bad input if it does not fit. Hosts that share a machine share its memory and threads.
 void check_limits(const v1::Settings& settings, const v1::Resolution::Footprint& footprint,
                   std::span<const v1::Host> hosts);
+
+/// For each of the plan's hosts, how much nicer than their agent its participants run. Hundreds of busy
+/// processes on one machine would keep its agents from their heartbeats, and the dashboard from answering.
+std::vector<std::uint32_t> niceness_of(const Plan& plan, std::span<const v1::Host> hosts);
 
 }  // namespace discobench

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <numeric>
 
-#include <array>
 #include "common/error.hpp"
 #include "common/slowdown.hpp"
 #include "manager/plan/exchange.hpp"

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
-#include <optional>
 #include "manager/lab/lab.hpp"
 #include "manager/run/observation.hpp"
 #include "monitor/monitor.hpp"

@@ -1,13 +1,13 @@
 #include "manager/run/diagnosis.hpp"
 
-#include <spdlog/fmt/fmt.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <map>
 #include <optional>
 
-#include <functional>
 #include "common/slowdown.hpp"
 #include "common/text.hpp"
 #include "manager/run/gaps.hpp"

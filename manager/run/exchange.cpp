@@ -1,6 +1,6 @@
 #include "manager/run/exchange.hpp"
 
-#include <spdlog/fmt/fmt.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,11 +1,12 @@
 #include "manager/run/runner.hpp"
 
-#include <spdlog/fmt/fmt.h>
+#include <fmt/format.h>
 
 #include "common/file.hpp"
 #include "common/slowdown.hpp"
 #include "common/text.hpp"
 #include "manager/plan/exchange.hpp"
+#include "manager/plan/limits.hpp"
 #include "manager/plan/plan.hpp"
 #include "manager/run/conductor.hpp"
 
@@ -82,7 +83,10 @@ std::vector<v1::HostPlan> Runner::host_plans(const v1::Run& run, const Plan& pla
   common.mutable_conditions()->set_loss_percent(settings.loss());
   common.mutable_conditions()->set_loss_seed(std::uint64_t{settings.seed()} << 32U | run.id());
   common.mutable_domains()->Assign(plan.domains.begin(), plan.domains.end());
-  std::vector<v1::HostPlan> plans(plan.hosts, common);
+  std::vector<v1::HostPlan> plans;
+  for (const std::uint32_t niceness : niceness_of(plan, hosts_)) {
+    plans.emplace_back(common).set_niceness(niceness);
+  }
   for (const PlannedParticipant& planned : plan.participants) {
     v1::HostPlan& host = plans[planned.host];
     *host.add_participants() = planned.participant;

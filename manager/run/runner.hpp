@@ -1,10 +1,10 @@
 // One attempt at one run: its plan, its credentials, its conduct and its verdict.
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <vector>
 
-#include <filesystem>
 #include "manager/campaign/points.hpp"
 #include "manager/lab/lab.hpp"
 #include "manager/run/conductor.hpp"

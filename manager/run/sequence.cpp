@@ -1,6 +1,6 @@
 #include "manager/run/sequence.hpp"
 
-#include <spdlog/fmt/fmt.h>
+#include <fmt/format.h>
 
 #include "manager/interrupt.hpp"
 #include "manager/plan/agenda.hpp"

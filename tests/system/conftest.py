@@ -2,7 +2,18 @@ import pytest
 
 pytest.register_assert_rewrite("harness", "browser")
 
-from harness import Workspace  # noqa: E402
+from harness import BIN, Workspace  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def no_sanitizer_reports():
+    """In a sanitized build, from any of the programs: see tests/sanitizers."""
+    yield
+    found = ""
+    for report in (BIN.parent / "sanitizer-reports").glob("report.*"):
+        found += f"{report.name}:\n{report.read_text(errors='replace')}\n"
+        report.unlink()
+    assert not found, found
 
 
 @pytest.fixture

@@ -95,6 +95,19 @@ def test_an_agents_threads_do_not_grow_with_its_participants(bench):
     assert threads_with(60) <= threads_with(2) + 4  # gRPC's pool comes and goes
 
 
+@pytest.mark.parametrize(("participants", "niceness"), [(4, 0), (160, 9)])
+def test_only_a_crowd_runs_at_a_lower_priority_than_its_agents(bench, participants, niceness):
+    gate = Gate(bench)
+    wrapper = bench.wrapped("fastdds", f'nice > "{bench.path}/nice$$"; {gate.shell}; exit')
+    campaign = f"participants: {participants}\ndomains: {participants // 2}\n"
+    run = bench.start(campaign, "--lab", "local:2", *wrapper)
+    gate.await_arrival()
+    run.process.send_signal(signal.SIGINT)
+    run.wait(130)
+    written = {file.read_text() for file in bench.path.glob("nice*")} - {""}
+    assert written == {f"{min(19, os.nice(0) + niceness)}\n"}
+
+
 def test_the_offsets_of_clocks_that_are_hours_apart_are_found_within_their_error(bench):
     bench.own_programs()
     (bench.bin / "discobench-agent").rename(bench.bin / "real-agent")

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <set>
 
+#include "manager/plan/limits.hpp"
 #include "manager/run/diagnosis.hpp"
 #include "tests/unit/expect.hpp"
 
@@ -26,6 +27,21 @@ v1::Settings settings_of(std::uint32_t participants, std::uint32_t hosts) {
   settings.set_domains(1);
   settings.set_timeout(10);
   return settings;
+}
+
+TEST(Plan, MakesOnlyAMachinesCrowdNicerThanItsAgents) {
+  const auto niceness = [](std::uint32_t participants, const std::vector<std::string>& machines) {
+    std::vector<v1::Host> hosts = lab_of(static_cast<std::uint32_t>(machines.size()));
+    for (std::size_t host = 0; host < hosts.size(); ++host) {
+      hosts[host].set_machine(machines[host]);
+    }
+    return niceness_of(
+        make_plan(settings_of(participants, static_cast<std::uint32_t>(hosts.size())), hosts, {0}), hosts);
+  };
+  EXPECT_THAT(niceness(100, {"a", "a"}), testing::ElementsAre(0, 0));
+  EXPECT_THAT(niceness(600, {"a", "a"}), testing::ElementsAre(15, 15));
+  EXPECT_THAT(niceness(300, {"a", "b", "a"}), testing::ElementsAre(10, 0, 10));
+  EXPECT_THAT(niceness(3000, {"a"}), testing::ElementsAre(19));
 }
 
 TEST(Plan, CountsTheMatchesThatPairingEveryEndpointWouldAndGivesNoIdTwice) {
