@@ -5,6 +5,11 @@
 // It prints "ready", waits for the end of its input, and starts at the instant of CLOCK_MONOTONIC that
 // START_FILE then holds. Once it has its matches, it prints its process id and the nanoseconds since.
 #include <unistd.h>
+#include <fastdds/dds/domain/DomainParticipant.hpp>
+#include <fastdds/dds/publisher/DataWriter.hpp>
+#include <fastdds/dds/publisher/Publisher.hpp>
+#include <fastdds/dds/subscriber/DataReader.hpp>
+#include <fastdds/dds/subscriber/Subscriber.hpp>
 
 #include <chrono>
 #include <cstdio>
@@ -12,11 +17,6 @@
 #include <span>
 #include <thread>
 
-#include <fastdds/dds/domain/DomainParticipant.hpp>
-#include <fastdds/dds/publisher/DataWriter.hpp>
-#include <fastdds/dds/publisher/Publisher.hpp>
-#include <fastdds/dds/subscriber/DataReader.hpp>
-#include <fastdds/dds/subscriber/Subscriber.hpp>
 #include "testapp/fastdds/compat.hpp"
 
 namespace discobench::fastdds {

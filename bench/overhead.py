@@ -17,11 +17,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from lab import BIN, ROOT, export, local_hosts, memory_bytes, report
+from lab import BIN, ROOT, export, local_hosts, memory_bytes, report, run_command
+
+Outcome = TypeVar("Outcome")
 
 HOSTS = 7
 # For each of a host's ids: the bare program in the background, with the shell's own input.
@@ -33,6 +35,17 @@ wait"""
 class Trial(NamedTuple):
     time_s: float
     private_bytes: float
+
+
+class Ratio(NamedTuple):
+    """A geometric mean, with its 95% interval by the bootstrap."""
+
+    mean: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.mean:.3f} ({self.low:.3f} to {self.high:.3f})"
 
 
 @contextlib.contextmanager
@@ -84,10 +97,7 @@ def bare_trial(hosts: list[list[str]], count: int) -> Trial:
 
 @contextlib.contextmanager
 def campaign(text: str) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory() as folder:
-        file, out = Path(folder, "campaign.yaml"), Path(folder, "results")
-        file.write_text(text)
-        command = [str(BIN / "discobench"), "run", str(file), "--out", str(out), "--lab", f"local:{HOSTS}"]
+    with run_command(text, HOSTS) as (command, out):
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode not in [0, 3]:
             sys.exit(done.stderr)
@@ -100,59 +110,78 @@ def our_trial(count: int) -> Trial:
     return Trial(run["discovery_time_s_max"], run["private_bytes_median"])
 
 
-def interval(ratios: list[float]) -> tuple[str, float]:
-    """The geometric mean with its 95% interval, by the bootstrap; and that interval's upper end."""
-    logs = [math.log(ratio) for ratio in ratios]
+def in_turns(rounds: int, *trials: Callable[[], Outcome]) -> list[list[Outcome]]:
+    """Each round has one of each, and begins with the next one."""
+    outcomes: list[list[Outcome]] = [[] for _ in trials]
+    for number in range(rounds):
+        for place in range(number, number + len(trials)):
+            outcomes[place % len(trials)].append(trials[place % len(trials)]())
+    return outcomes
+
+
+def paired_ratio(these: list[float], those: list[float]) -> Ratio:
+    logs = [math.log(this / that) for this, that in zip(these, those, strict=True)]
     draws = random.Random(1)
     means = sorted(math.exp(statistics.fmean(draws.choices(logs, k=len(logs)))) for _ in range(10_000))
-    return f"{statistics.geometric_mean(ratios):.3f} ({means[250]:.3f} to {means[-251]:.3f})", means[-251]
+    return Ratio(math.exp(statistics.fmean(logs)), means[250], means[-251])
 
 
 def discovery(hosts: list[list[str]], rounds: int) -> list[bool]:
-    trials: dict[str, list[Trial]] = {"bare": [], "ours": [], "control": []}
-    for number in range(rounds):
-        names = list(trials)
-        for name in names[number % 3 :] + names[: number % 3]:
-            trials[name].append(our_trial(50) if name == "ours" else bare_trial(hosts, 50))
-    bare = trials["bare"]
-    ours, upper = interval([a.time_s / b.time_s for a, b in zip(trials["ours"], bare, strict=True)])
-    control, _ = interval([a.time_s / b.time_s for a, b in zip(trials["control"], bare, strict=True)])
-    memory = {name: statistics.median(trial.private_bytes for trial in trials[name]) for name in trials}
-    ratio = memory["ours"] / memory["bare"]
-    seconds = statistics.median(trial.time_s for trial in bare)
+    trials = in_turns(
+        rounds, lambda: bare_trial(hosts, 50), lambda: our_trial(50), lambda: bare_trial(hosts, 50)
+    )
+    bare, ours, control = ([trial.time_s for trial in some] for some in trials)
+    bare_bytes, our_bytes, _ = (statistics.median(trial.private_bytes for trial in some) for some in trials)
+    ratio = paired_ratio(ours, bare)
+    memory = our_bytes / bare_bytes
     return [
         report(
             "discovery time",
-            f"{ours} times the bare {seconds:.2f} s; bare against bare {control}",
-            upper < 1.1,
+            f"{ratio} times the bare {statistics.median(bare):.2f} s; "
+            f"bare against bare {paired_ratio(control, bare)}",
+            ratio.high < 1.1,
         ),
-        report(
-            "private memory", f"{ratio:.3f} times the bare {memory['bare'] / 2**20:.2f} MiB", ratio <= 1.15
-        ),
+        report("private memory", f"{memory:.3f} times the bare {bare_bytes / 2**20:.2f} MiB", memory <= 1.15),
     ]
 
 
+def logged_at(logs: Iterable[Path], pattern: str) -> list[float]:
+    times = re.findall(rf"^(\S+ \S+) info: {pattern}$", "".join(map(Path.read_text, logs)), re.MULTILINE)
+    return [datetime.datetime.fromisoformat(text).timestamp() for text in times]
+
+
 def our_readying_s(count: int) -> float:
-    """From when the manager begins the run until the last agent has all of its participants ready."""
-    with campaign(f"participants: {count}\ndomains: {count // 20}\nrepetitions: 1\ntimeout: 1ms") as out:
-        logs = "".join(log.read_text() for log in out.glob("logs/host*.log"))
-        last = max(re.findall(r"^(\S+ \S+) info: run 1, attempt 1: ready$", logs, re.MULTILINE))
-        return datetime.datetime.fromisoformat(last).timestamp() - float(
-            export(out, "run")[0]["started_unix_s"]
-        )
+    """From when the manager announces the campaign until the last agent has all of its participants ready.
+
+    Like the bare ones, they are then killed without having started: `stagger` holds all but one back.
+    """
+    text = f"participants: {count}\ndomains: {count // 20}\nrepetitions: 1\nstagger: 10 min"
+    with (
+        run_command(text, HOSTS) as (command, out),
+        subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as manager,
+    ):
+        while len(ready := logged_at(out.glob("logs/host*.log"), "run 1, attempt 1: ready")) < HOSTS:
+            if manager.poll() is not None:
+                sys.exit(manager.communicate()[1])
+            time.sleep(0.25)
+        manager.send_signal(signal.SIGINT)
+        manager.communicate()
+        return max(ready) - logged_at([out / "logs/discobench.log"], ".*: 1 run of 1 point on .*")[0]
+
+
+def bare_readying_s(hosts: list[list[str]], count: int) -> float:
+    began = time.monotonic()
+    with bare_programs(hosts, count, Path(os.devnull)) as (release, _):
+        seconds = time.monotonic() - began
+    os.close(release)
+    return seconds
 
 
 def readying(hosts: list[list[str]], rounds: int) -> list[bool]:
-    pairs = []
-    for _ in range(rounds):
-        began = time.monotonic()
-        with bare_programs(hosts, 1000, Path(os.devnull)) as (release, _):
-            bare = time.monotonic() - began
-        os.close(release)
-        pairs.append((our_readying_s(1000), bare))
-    ratio = statistics.median(ours / bare for ours, bare in pairs)
-    seconds = statistics.median(bare for _, bare in pairs)
-    return [report("getting 1,000 ready", f"{ratio:.3f} times the loop's {seconds:.2f} s", ratio <= 1)]
+    ours, bare = in_turns(rounds, lambda: our_readying_s(1000), lambda: bare_readying_s(hosts, 1000))
+    ratio = paired_ratio(ours, bare)
+    figure = f"{ratio} times the loop's {statistics.median(bare):.2f} s"
+    return [report("getting 1,000 ready", figure, ratio.mean <= 1)]
 
 
 def turnaround() -> list[bool]:

@@ -29,10 +29,23 @@ include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
-find_package(spdlog REQUIRED)
+find_package(fmt REQUIRED)
 find_package(pugixml REQUIRED)
 include("${CMAKE_CURRENT_LIST_DIR}/Protobuf.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/Embed.cmake")
+
+# discobench_prefer_static(NAME TARGET) sets the variable NAME to libNAME.a if there is one, and otherwise
+# to TARGET. Loading shared libraries is half of a test application's start.
+function(discobench_prefer_static name target)
+  find_library(${name}_archive lib${name}.a)
+  set(${name} ${target} PARENT_SCOPE)
+  if(${name}_archive)
+    add_library(discobench::${name} STATIC IMPORTED GLOBAL)
+    set_target_properties(discobench::${name} PROPERTIES IMPORTED_LOCATION "${${name}_archive}"
+      INTERFACE_INCLUDE_DIRECTORIES $<TARGET_PROPERTY:${target},INTERFACE_INCLUDE_DIRECTORIES>)
+    set(${name} discobench::${name} PARENT_SCOPE)
+  endif()
+endfunction()
 
 # Parsing a command line needs no speed, and optimising CLI11 takes longer than any other file.
 function(discobench_command_line_sources)

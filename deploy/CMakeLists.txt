@@ -6,9 +6,11 @@ install(DIRECTORY ../campaigns ../governance ../qos DESTINATION "${CMAKE_INSTALL
 install(DIRECTORY ../docs DESTINATION "${CMAKE_INSTALL_DOCDIR}" OPTIONAL)
 install(FILES ../README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}" OPTIONAL)
 install(FILES ../LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}" RENAME copyright)
-# The dashboard and the report carry the distribution's Chart.js, whose licence must go with it.
-install(FILES /usr/share/doc/libjs-chart.js/copyright DESTINATION "${CMAKE_INSTALL_DOCDIR}"
-        RENAME copyright.chart.js OPTIONAL)
+# The programs carry copies of these packages of the distribution's, whose licences must go with them.
+foreach(package libjs-chart.js libprotobuf-dev libpugixml-dev)
+  install(FILES /usr/share/doc/${package}/copyright DESTINATION "${CMAKE_INSTALL_DOCDIR}"
+          RENAME copyright.${package} OPTIONAL)
+endforeach()
 
 set(DISCOBENCH_PACKAGER "discobench" CACHE STRING "The Maintainer field of the Debian package")
 set(CPACK_GENERATOR DEB)

@@ -27,6 +27,7 @@ function(discobench_testapp middleware)
   set(target discobench-testapp-${middleware})
   add_executable(${target} ${ARGN})
   target_link_libraries(${target} PRIVATE discobench_testapp)
+  target_link_options(${target} PRIVATE LINKER:--gc-sections LINKER:--exclude-libs,libprotobuf-lite.a:libpugixml.a)
   foreach(call bind recvfrom recvmsg sendmsg sendto setsockopt
                clock_gettime clock_nanosleep epoll_wait gettimeofday nanosleep poll pthread_cond_clockwait
                pthread_cond_timedwait pthread_mutex_clocklock pthread_mutex_timedlock select sem_timedwait

@@ -1,6 +1,6 @@
 #include "manager/campaign/topology_file.hpp"
 
-#include <spdlog/fmt/fmt.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

@@ -31,7 +31,7 @@ Function* next(const char* name) {
   return reinterpret_cast<Function*>(function != nullptr ? function : dlsym(RTLD_NEXT, name));
 }
 
-int real_clock_gettime(clockid_t clock, timespec* now) {
+[[gnu::always_inline]] inline int real_clock_gettime(clockid_t clock, timespec* now) {
   static auto* const real = next<int(clockid_t, timespec*)>("clock_gettime");
   return real(clock, now);
 }
@@ -113,8 +113,11 @@ void sleep_until_real(std::int64_t ns) {
 extern "C" {
 
 int clock_gettime(clockid_t clock_id, timespec* tp) noexcept {
+  if (!is_slowed(clock_id)) {
+    return real_clock_gettime(clock_id, tp);  // Fast DDS reads the clock several times for each datagram
+  }
   const int result = real_clock_gettime(clock_id, tp);
-  if (result == 0 && is_slowed(clock_id)) {
+  if (result == 0) {
     const std::int64_t ns = to_ns(*tp);
     *tp =
         from_ns(origin_of(ns) + static_cast<std::int64_t>(static_cast<double>(ns - origin_of(ns)) / factor));

@@ -9,7 +9,6 @@
 
 #include "common/descriptor.hpp"
 #include "common/file.hpp"
-#include "common/log.hpp"
 #include "common/text.hpp"
 #include "testapp/clock/slowdown.hpp"
 #include "testapp/core/middleware.hpp"
@@ -156,7 +155,6 @@ std::string await_agent() {
 }
 
 ExitStatus serve(std::string_view mode) {
-  log_to_stderr("info", "%l: %v");
   if (mode == "describe") {
     v1::Description description = middleware::describe();
     description.set_protocol_version(testapp_protocol_version);

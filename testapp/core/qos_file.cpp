@@ -1,5 +1,7 @@
 #include "testapp/core/qos_file.hpp"
 
+#include <strings.h>
+
 #include <algorithm>
 #include <cctype>
 
@@ -98,8 +100,10 @@ void QosFile::refuse_placeholders() const {
 std::vector<pugi::xml_node> QosFile::find(pugi::xml_node top, std::initializer_list<std::string_view> names) {
   std::vector<pugi::xml_node> found = elements_of(top);
   std::erase_if(found, [&](pugi::xml_node element) {
-    const std::string name = lower_case(element.name());
-    return std::ranges::none_of(names, [&](std::string_view wanted) { return lower_case(wanted) == name; });
+    const std::string_view name = element.name();
+    return std::ranges::none_of(names, [&](std::string_view wanted) {
+      return name.size() == wanted.size() && strncasecmp(name.data(), wanted.data(), name.size()) == 0;
+    });
   });
   return found;
 }

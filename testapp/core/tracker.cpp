@@ -1,4 +1,5 @@
 #include "testapp/core/tracker.hpp"
+
 #include "testapp/clock/slowdown.hpp"
 
 namespace discobench {

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <vector>
 
-#include <functional>
 #include "proto/counters.hpp"
 #include "proto/participant.pb.h"
 #include "testapp/tap/tap.hpp"

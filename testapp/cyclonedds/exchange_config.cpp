@@ -1,5 +1,5 @@
 // The part of Config that only latency and throughput tests use.
-#include <spdlog/fmt/fmt.h>
+#include <fmt/format.h>
 
 #include "common/file.hpp"
 #include "proto/transport.hpp"

@@ -3,6 +3,7 @@
 #include <dds/ddsrt/log.h>
 #include <dds/features.h>
 #include <dds/version.h>
+#include <fmt/format.h>
 
 #include <deque>
 #include <map>
@@ -11,10 +12,10 @@
 #include <set>
 
 #include "common/descriptor.hpp"
-#include "common/log.hpp"
 #include "common/text.hpp"
 #include "sample.h"
 #include "testapp/core/library.hpp"
+#include "testapp/core/log.hpp"
 #include "testapp/core/middleware.hpp"
 #include "testapp/cyclonedds/config.hpp"
 #include "testapp/cyclonedds/exchange.hpp"
@@ -213,7 +214,7 @@ std::function<void()> middleware::prepare(const v1::Assignment& assignment, Trac
   dds_set_log_sink(
       [](void* /*argument*/, const dds_log_data_t* entry) {
         const bool error = (entry->priority & (DDS_LC_ERROR | DDS_LC_FATAL)) != 0;
-        spdlog::log(error ? spdlog::level::err : spdlog::level::warn, "{}", cyclonedds::line_of(entry));
+        log_library_line(error, cyclonedds::line_of(entry));
       },
       nullptr);
   cyclonedds::Config config(assignment.configuration());

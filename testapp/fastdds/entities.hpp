@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <mutex>
 #include <vector>
+
 #include "testapp/core/tracker.hpp"
 #include "testapp/fastdds/qos.hpp"
 #include "testapp/tap/rtps.hpp"

@@ -1,15 +1,16 @@
 #include "testapp/fastdds/qos.hpp"
 
+#include <fmt/format.h>
 #include <fastdds/dds/log/Log.hpp>
 
 #include <filesystem>
 #include <mutex>
 
-#include "common/log.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
 #include "proto/transport.hpp"
 #include "testapp/core/library.hpp"
+#include "testapp/core/log.hpp"
 #include "testapp/core/middleware.hpp"
 #include "testapp/fastdds/exchange.hpp"
 #include "testapp/fastdds/profile.hpp"
@@ -24,8 +25,8 @@ constexpr const char* vendor = "Fast DDS";
 class LogBridge final : public dds::LogConsumer {
  public:
   void Consume(const dds::Log::Entry& entry) override {
-    spdlog::log(entry.kind == dds::Log::Error ? spdlog::level::err : spdlog::level::warn, "[{}] {}",
-                entry.context.category, entry.message);
+    log_library_line(entry.kind == dds::Log::Error,
+                     fmt::format("[{}] {}", entry.context.category, entry.message));
     const std::lock_guard lock(mutex_);
     if (first_.empty()) {
       first_ = entry.message;
