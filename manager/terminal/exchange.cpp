@@ -1,6 +1,6 @@
 #include "manager/terminal/exchange.hpp"
 
-#include <spdlog/fmt/fmt.h>
+#include <fmt/format.h>
 
 namespace discobench {
 namespace {

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "common/slowdown.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
 #include "manager/plan/limits.hpp"
@@ -119,11 +120,19 @@ std::string table_of(const std::vector<PointSummary>& summaries, const std::vect
   for (const Field* axis : axes) {
     left[1].push_back(column_of(axis));
   }
+  const bool slowed = std::ranges::any_of(
+      summaries, [](const PointSummary& one) { return is_emulated(one.point->settings()); });
+  if (slowed) {
+    left[1].emplace_back("clock");
+  }
   left[1].emplace_back("complete");
   for (const PointSummary& summary : summaries) {
     auto& row = left.emplace_back(1, std::to_string(summary.point->id()));
     for (const Field* axis : axes) {
       row.push_back(to_text(value_of(summary.point->settings(), axis)));
+    }
+    if (slowed) {
+      row.emplace_back(is_emulated(summary.point->settings()) ? "emulated" : "real");
     }
     row.push_back(summary.skipped() ? "skipped" : fmt::format("{}/{}", summary.runs_complete, summary.runs));
   }

@@ -1,10 +1,11 @@
 #include "monitor/answers/search.hpp"
-#include "common/slowdown.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>
+
+#include "common/slowdown.hpp"
 
 namespace discobench {
 namespace {

@@ -1,6 +1,6 @@
 #include "monitor/export/perftest.hpp"
 
-#include <spdlog/fmt/fmt.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
