@@ -7,6 +7,7 @@ option(DISCOBENCH_FUZZ "Build the fuzzer, with Clang" OFF)
 option(DISCOBENCH_SANITIZED "Send the sanitizers' reports to the tests" OFF)
 
 find_package(CLI11 REQUIRED)
+find_package(spdlog REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(prometheus-cpp REQUIRED)
