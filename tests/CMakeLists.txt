@@ -14,3 +14,13 @@ target_link_libraries(unit-tests PRIVATE
 file(GLOB exchange CONFIGURE_DEPENDS "${DISCOBENCH_ROOT}/testapp/exchange/*.cpp")
 list(FILTER exchange EXCLUDE REGEX "/session.cpp$")
 target_sources(unit-tests PRIVATE ${exchange})
+
+# Every build compiles this, so that it keeps up with gRPC.
+add_library(grpc_order OBJECT sanitizers/grpc_order.cpp)
+target_link_libraries(grpc_order PRIVATE PkgConfig::grpc)
+if(CMAKE_CXX_FLAGS_RELEASE MATCHES "sanitize=thread")
+  foreach(program discobench discobench-agent)
+    target_link_libraries(${program} PRIVATE grpc_order)
+    target_link_options(${program} PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/sanitizers/own_templates.map")
+  endforeach()
+endif()

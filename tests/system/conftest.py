@@ -1,8 +1,13 @@
+import re
+
 import pytest
 
 pytest.register_assert_rewrite("harness", "browser")
 
 from harness import BIN, Workspace  # noqa: E402
+
+# What LeakSanitizer says when its program is killed during the check at exit.
+CUT_SHORT = re.compile(r".*(Unable to get registers from thread|Running thread \d+ was not suspended).*")
 
 
 @pytest.fixture(autouse=True)
@@ -11,7 +16,9 @@ def no_sanitizer_reports():
     yield
     found = ""
     for report in (BIN.parent / "sanitizer-reports").glob("report.*"):
-        found += f"{report.name}:\n{report.read_text(errors='replace')}\n"
+        text = report.read_text(errors="replace")
+        if CUT_SHORT.sub("", text).strip():
+            found += f"{report.name}:\n{text}\n"
         report.unlink()
     assert not found, found
 
