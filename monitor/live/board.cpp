@@ -211,9 +211,8 @@ void LiveBoard::add_up(Clock::time_point now) {
   tally.set_at_s(Seconds(now - run_began_).count());
   std::uint32_t participants = 0;
   double expected = 0;
-  std::vector<v1::LiveAttempt::Straggler> stragglers;
-  for (int host = 0; host < std::ssize(feeds_); ++host) {
-    const v1::Progress& progress = feeds_[host].progress;
+  for (const Feed& feed : feeds_) {
+    const v1::Progress& progress = feed.progress;
     participants += progress.participants();
     expected += static_cast<double>(progress.matches_expected());
     tally.set_ready(tally.ready() + progress.ready());
@@ -222,18 +221,7 @@ void LiveBoard::add_up(Clock::time_point now) {
     tally.set_matches(tally.matches() + static_cast<double>(progress.matches()));
     tally.set_samples_sent(tally.samples_sent() + static_cast<double>(progress.samples_sent()));
     tally.set_samples_received(tally.samples_received() + static_cast<double>(progress.samples_received()));
-    for (const v1::Progress::Straggler& reported : progress.stragglers()) {
-      v1::LiveAttempt::Straggler& straggler = stragglers.emplace_back();
-      straggler.set_index(reported.index());
-      straggler.set_host(live_.hosts(host).name());
-      straggler.set_matches(reported.matches());
-      straggler.set_matches_expected(reported.matches_expected());
-    }
   }
-  std::ranges::stable_sort(
-      stragglers, {}, [](const auto& one) { return std::int64_t{one.matches()} - one.matches_expected(); });
-  stragglers.resize(std::min(stragglers.size(), max_stragglers));
-  attempt.mutable_stragglers()->Assign(stragglers.begin(), stragglers.end());
   attempt.set_participants(std::max(attempt.participants(), participants));
   attempt.set_matches_expected(expected);
   *attempt.mutable_now() = tally;
@@ -249,6 +237,27 @@ void LiveBoard::add_up(Clock::time_point now) {
     entry_closes_ = now + history_step_;
   }
   *history.rbegin() = tally;
+}
+
+/// Only when someone looks: at each heartbeat, its cost would grow with the square of the hosts.
+void LiveBoard::rank_stragglers() {
+  if (feeds_.empty()) {
+    return;  // Those of the last attempt stay
+  }
+  std::vector<v1::LiveAttempt::Straggler> stragglers;
+  for (int host = 0; host < std::ssize(feeds_); ++host) {
+    for (const v1::Progress::Straggler& reported : feeds_[host].progress.stragglers()) {
+      v1::LiveAttempt::Straggler& straggler = stragglers.emplace_back();
+      straggler.set_index(reported.index());
+      straggler.set_host(live_.hosts(host).name());
+      straggler.set_matches(reported.matches());
+      straggler.set_matches_expected(reported.matches_expected());
+    }
+  }
+  std::ranges::stable_sort(
+      stragglers, {}, [](const auto& one) { return std::int64_t{one.matches()} - one.matches_expected(); });
+  stragglers.resize(std::min(stragglers.size(), max_stragglers));
+  live_.mutable_attempt()->mutable_stragglers()->Assign(stragglers.begin(), stragglers.end());
 }
 
 void LiveBoard::judge_outcome(const v1::Run& run) {
@@ -284,6 +293,7 @@ void LiveBoard::record(const v1::Run& run, Clock::time_point now) {
     }
   }
   judge_outcome(run);
+  rank_stragglers();
   feeds_.clear();
   live_.mutable_attempt()->set_phase(spelling(run.status()));
   live_.mutable_attempt()->mutable_now()->set_at_s(Seconds(now - run_began_).count());
@@ -304,6 +314,7 @@ void LiveBoard::end(const std::string& stop_cause, Clock::time_point now) {
   live_.set_elapsed_s(Seconds(now - began_).count());
   if (!feeds_.empty()) {
     live_.mutable_attempt()->set_phase("abandoned");
+    rank_stragglers();
     feeds_.clear();
   }
 }
@@ -326,6 +337,7 @@ void LiveBoard::check_heartbeats(Clock::time_point now) {
 v1::Live LiveBoard::review(Clock::time_point now) {
   const std::lock_guard lock(mutex_);
   check_heartbeats(now);
+  rank_stragglers();
   v1::Live live = live_;
   live.set_updated_unix_s(unix_time());
   for (const auto& [kind, problem] : problems_) {

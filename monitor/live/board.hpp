@@ -54,6 +54,7 @@ class LiveBoard {
   void judge_outcome(const v1::Run& run);
   void take_heartbeat(std::size_t host, const v1::Progress& progress, Clock::time_point now);
   void add_up(Clock::time_point now);
+  void rank_stragglers();
   void check_heartbeats(Clock::time_point now);
 
   std::mutex mutex_;
