@@ -157,8 +157,8 @@ def test_a_dry_run_prints_the_plan_and_leaves_nothing(bench):
 def test_the_shipped_campaigns_plan(bench, campaign):
     second_build = ["--testapp", f"fastdds3={bench.bin}/discobench-testapp-fastdds"]
     run = bench.start(campaign, "--dry-run", *second_build)
-    # The largest samples with the most instances need more memory than some machines have.
-    assert run.process.wait() == 0 or "of memory" in run.stderr, run.stderr
+    # The largest ones need more memory or threads than some machines have.
+    assert run.process.wait() == 0 or "of memory" in run.stderr or " threads," in run.stderr, run.stderr
     assert "expected matches" in run.stdout
 
 
