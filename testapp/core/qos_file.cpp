@@ -1,7 +1,5 @@
 #include "testapp/core/qos_file.hpp"
 
-#include <strings.h>
-
 #include <algorithm>
 #include <cctype>
 
@@ -102,7 +100,7 @@ std::vector<pugi::xml_node> QosFile::find(pugi::xml_node top, std::initializer_l
   std::erase_if(found, [&](pugi::xml_node element) {
     const std::string_view name = element.name();
     return std::ranges::none_of(names, [&](std::string_view wanted) {
-      return name.size() == wanted.size() && strncasecmp(name.data(), wanted.data(), name.size()) == 0;
+      return name.size() == wanted.size() && lower_case(name) == lower_case(wanted);
     });
   });
   return found;

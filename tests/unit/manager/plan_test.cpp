@@ -1,7 +1,5 @@
 #include "manager/plan/plan.hpp"
 
-#include <rapidcheck.h>
-
 #include <map>
 #include <numeric>
 #include <set>
@@ -9,6 +7,7 @@
 #include "manager/plan/limits.hpp"
 #include "manager/run/diagnosis.hpp"
 #include "tests/unit/expect.hpp"
+#include "tests/unit/properties.hpp"
 
 namespace discobench {
 namespace {
@@ -45,7 +44,7 @@ TEST(Plan, MakesOnlyAMachinesCrowdNicerThanItsAgents) {
 }
 
 TEST(Plan, CountsTheMatchesThatPairingEveryEndpointWouldAndGivesNoIdTwice) {
-  EXPECT_TRUE(rc::check([] {
+  expect_property([] {
     v1::Settings settings = settings_of(*rc::gen::inRange(18U, 50U), *rc::gen::inRange(1U, 13U));
     settings.set_domains(*rc::gen::inRange(1U, 4U));
     settings.set_topics(*rc::gen::inRange(1U, 4U));
@@ -75,7 +74,7 @@ TEST(Plan, CountsTheMatchesThatPairingEveryEndpointWouldAndGivesNoIdTwice) {
       }
     }
     RC_ASSERT(std::ranges::max(loads) - std::ranges::min(loads) <= 1);
-  }));
+  });
 }
 
 TEST(Plan, GivesEveryHostWritersAndReadersAlike) {

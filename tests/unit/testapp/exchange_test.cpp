@@ -2,6 +2,7 @@
 #include <rapidcheck/gtest.h>
 
 #include <cmath>
+#include <mutex>
 #include <numeric>
 #include <random>
 #include <thread>
@@ -120,6 +121,7 @@ class Wire final : public Outlet {
       return false;
     }
     if (!passes_ || is_marker(sample.kind()) || passes_(sample)) {
+      const std::lock_guard lock(delivering_);  // As a library's reader does
       inlet_.deliver(sample, false);
       inlet_.drained();
     }
@@ -130,6 +132,7 @@ class Wire final : public Outlet {
   Inlet& inlet_;
   Rule passes_;
   Rule has_room_;
+  std::mutex delivering_;
 };
 
 /// Both sides, and the figures that an agent makes of them.

@@ -1,12 +1,11 @@
 #include "manager/lab/inventory/inventory.hpp"
 
-#include <rapidcheck.h>
-
 #include <ostream>
 
 #include "common/file.hpp"
 #include "common/text.hpp"
 #include "tests/unit/expect.hpp"
+#include "tests/unit/properties.hpp"
 
 namespace discobench {
 
@@ -193,14 +192,14 @@ struct WrittenLab {
 };
 
 TEST(Inventory, BothSyntaxesGiveTheHostsThatWereWritten) {
-  EXPECT_TRUE(rc::check([] {
+  expect_property([] {
     WrittenLab lab;
     for (int group = *rc::gen::inRange(1, 6); group > 0; --group) {
       lab.add_group("g" + std::to_string(group));
     }
     RC_ASSERT(hosts_in(lab.ini) == lab.hosts);
     RC_ASSERT(hosts_in(lab.yaml) == lab.hosts);
-  }));
+  });
 }
 
 TEST(Inventory, AnyTextGivesSafeHostsOrBadInput) {
@@ -235,7 +234,7 @@ TEST(Inventory, AnyTextGivesSafeHostsOrBadInput) {
                        "\xff",
                        " ansible_host=",
                        " ansible_user="};
-  EXPECT_TRUE(rc::check([&] {
+  expect_property([&] {
     for (int round = 0; round < 50; ++round) {  // Most texts are refused early, so it takes many
       const auto length = *rc::gen::inRange<std::size_t>(1, 12);
       const std::string text = join(*rc::gen::container<Strings>(length, rc::gen::elementOf(pieces)), "");
@@ -249,7 +248,7 @@ TEST(Inventory, AnyTextGivesSafeHostsOrBadInput) {
         RC_ASSERT(error.status() == ExitStatus::bad_input && !error.origin().source.empty());
       }
     }
-  }));
+  });
 }
 
 }  // namespace

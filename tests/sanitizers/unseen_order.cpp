@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <grpc/grpc.h>
 #include <grpc/support/sync.h>
+#include <semaphore.h>
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): ThreadSanitizer's names
 extern "C" void __tsan_acquire(void* address);
@@ -50,4 +51,13 @@ void gpr_mu_lock(gpr_mu* mu) {
 void gpr_mu_unlock(gpr_mu* mu) {
   __tsan_release(mu);
   next<gpr_mu_unlock>(__func__)(mu);
+}
+
+// The sanitizer knows sem_post, but not yet this way to wait for it.
+int sem_clockwait(sem_t* sem, clockid_t clock, const timespec* abstime) {
+  const int result = next<sem_clockwait>(__func__)(sem, clock, abstime);
+  if (result == 0) {
+    __tsan_acquire(sem);
+  }
+  return result;
 }
