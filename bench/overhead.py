@@ -1,6 +1,7 @@
 #!/usr/bin/python3
-"""Holds discobench against a bare program that a shell loop starts, in turns on the same emulated hosts.
+"""Holds discobench against a bare program that a shell loop starts, in turns.
 
+Each trial gets emulated hosts that have just been built, as a campaign does.
 Run `scripts/setup --tests` first, which builds the bare program. Exits with 1 if a target is missed.
 """
 
@@ -81,8 +82,9 @@ def bare_programs(
             lines.read()  # Ends when the last of them has
 
 
-def bare_trial(hosts: list[list[str]], count: int) -> Trial:
+def bare_trial(count: int) -> Trial:
     with (
+        local_hosts(HOSTS) as hosts,
         tempfile.NamedTemporaryFile("w") as start,
         bare_programs(hosts, count, Path(start.name)) as (release, lines),
     ):
@@ -126,10 +128,8 @@ def paired_ratio(these: list[float], those: list[float]) -> Ratio:
     return Ratio(math.exp(statistics.fmean(logs)), means[250], means[-251])
 
 
-def discovery(hosts: list[list[str]], rounds: int) -> list[bool]:
-    trials = in_turns(
-        rounds, lambda: bare_trial(hosts, 50), lambda: our_trial(50), lambda: bare_trial(hosts, 50)
-    )
+def discovery(rounds: int) -> list[bool]:
+    trials = in_turns(rounds, lambda: bare_trial(50), lambda: our_trial(50), lambda: bare_trial(50))
     bare, ours, control = ([trial.time_s for trial in some] for some in trials)
     bare_bytes, our_bytes, _ = (statistics.median(trial.private_bytes for trial in some) for some in trials)
     ratio = paired_ratio(ours, bare)
@@ -169,16 +169,17 @@ def our_readying_s(count: int) -> float:
         return max(ready) - logged_at([out / "logs/discobench.log"], ".*: 1 run of 1 point on .*")[0]
 
 
-def bare_readying_s(hosts: list[list[str]], count: int) -> float:
-    began = time.monotonic()
-    with bare_programs(hosts, count, Path(os.devnull)) as (release, _):
-        seconds = time.monotonic() - began
+def bare_readying_s(count: int) -> float:
+    with local_hosts(HOSTS) as hosts:
+        began = time.monotonic()
+        with bare_programs(hosts, count, Path(os.devnull)) as (release, _):
+            seconds = time.monotonic() - began
     os.close(release)
     return seconds
 
 
-def readying(hosts: list[list[str]], rounds: int) -> list[bool]:
-    ours, bare = in_turns(rounds, lambda: our_readying_s(1000), lambda: bare_readying_s(hosts, 1000))
+def readying(rounds: int) -> list[bool]:
+    ours, bare = in_turns(rounds, lambda: our_readying_s(1000), lambda: bare_readying_s(1000))
     ratio = paired_ratio(ours, bare)
     figure = f"{ratio} times the loop's {statistics.median(bare):.2f} s"
     return [report("getting 1,000 ready", figure, ratio.mean <= 1)]
@@ -198,16 +199,15 @@ def turnaround() -> list[bool]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--rounds", type=int, default=30, help="of discovery; a sixth as many of getting ready"
+        "--rounds", type=int, default=96, help="of discovery; a sixth as many of getting ready"
     )
     parser.add_argument("--only", choices=["discovery", "readying", "turnaround"])
     options = parser.parse_args()
     met = []
-    with local_hosts(HOSTS) as hosts:
-        if options.only in [None, "discovery"]:
-            met += discovery(hosts, options.rounds)
-        if options.only in [None, "readying"]:
-            met += readying(hosts, max(1, options.rounds // 6))
+    if options.only in [None, "discovery"]:
+        met += discovery(options.rounds)
+    if options.only in [None, "readying"]:
+        met += readying(max(1, options.rounds // 6))
     if options.only in [None, "turnaround"]:
         met += turnaround()
     return 0 if all(met) else 1
