@@ -18,7 +18,8 @@ constexpr auto heartbeat_period = 500ms;
 // core from them, so they thin out as a run goes on. The cut must come before the checkpoints wrap.
 constexpr Clock::duration shortest_look_period = 40ms;
 constexpr Clock::duration longest_look_period = 250ms;
-constexpr int looks_in_time_so_far = 8;
+// The host's load is taken up to the last look, so a late one would water a saturated run down.
+constexpr int looks_in_time_so_far = 25;
 
 constexpr auto inquiry_patience = 3s;
 constexpr std::uint32_t max_domain_participants = 100'000;

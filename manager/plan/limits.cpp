@@ -77,8 +77,8 @@ void check_limits(const v1::Settings& settings, const v1::Resolution::Footprint&
 
 std::vector<std::uint32_t> niceness_of(const Plan& plan, std::span<const v1::Host> hosts) {
   constexpr double harmless_crowd = 100;
-  constexpr double wanted_weight =
-      20;  // In ordinary processes. Any less, and other programs would hold it up
+  // In ordinary processes. With any less, other programs would hold the crowd up.
+  constexpr double wanted_weight = 20;
   constexpr double weight_of_a_step = 1.25;  // In Linux's scheduler
   std::map<std::string, double> crowds;
   for (const PlannedParticipant& planned : plan.participants) {
