@@ -7,17 +7,14 @@ its target.
 """
 
 import argparse
-import json
 import os
 import re
 import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
-from lab import BIN, ROOT, local_hosts
+from lab import ROOT, export, local_hosts, run_command
 
 MOST_LATENCY = 1.05
 LEAST_THROUGHPUT = 0.95
@@ -65,18 +62,12 @@ def run_ddsperf(hosts: list[list[str]], test: str, size: int) -> float:
 
 
 def run_discobench(test: str, size: int) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        campaign, out = Path(folder, "campaign.yaml"), Path(folder, "results")
-        campaign.write_text(CAMPAIGN.format(test=test, size=size) + KEYS[test])
-        commands: list[list[str | Path]] = [
-            ["run", campaign, "--lab", "local:2", "--dashboard", "off", "--out", out],
-            ["export", out, "--format", "json"],
-        ]
-        for command in commands:
-            done = subprocess.run([BIN / "discobench", *command], capture_output=True, text=True)
-            if done.returncode != 0:
-                sys.exit(done.stderr + done.stdout)
-    return float(json.loads(done.stdout)[0]["latency_p50_us" if test == "latency" else "samples_per_s"])
+    with run_command(CAMPAIGN.format(test=test, size=size) + KEYS[test], 2) as (command, out):
+        done = subprocess.run([*command, "--dashboard", "off"], capture_output=True, text=True)
+        if done.returncode != 0:
+            sys.exit(done.stderr + done.stdout)
+        (point,) = export(out, "point")
+    return float(point["latency_p50_us" if test == "latency" else "samples_per_s"])
 
 
 def spread(ratios: list[float]) -> str:

@@ -8,7 +8,6 @@
 #include "common/log.hpp"
 #include "common/slowdown.hpp"
 #include "manager/terminal/exchange.hpp"
-#include "monitor/answers/series.hpp"
 #include "monitor/summary.hpp"
 
 namespace discobench {

@@ -4,7 +4,6 @@
 
 #include "common/slowdown.hpp"
 #include "common/text.hpp"
-#include "monitor/answers/series.hpp"
 #include "monitor/answers/series_table.hpp"
 #include "monitor/answers/thresholds.hpp"
 #include "monitor/export/diagnosis.hpp"
