@@ -1,10 +1,7 @@
 // What stays the same about the agent's host.
 #pragma once
 
-#include <cstdint>
-#include <optional>
 #include <string>
-#include <string_view>
 
 #include "proto/results.pb.h"
 
@@ -15,8 +12,5 @@ v1::Host describe_interface(const std::string& name, const std::string& interfac
 
 /// All but the test applications. `interface` is the name or an address of the one for DDS traffic.
 v1::Host describe_host(const std::string& name, const std::string& interface);
-
-/// The number after `label` in a file like /proc/meminfo, where each line starts with its label.
-std::optional<std::uint64_t> number_after(std::string_view text, std::string_view label);
 
 }  // namespace discobench

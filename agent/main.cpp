@@ -1,5 +1,4 @@
 #include <poll.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,6 +13,7 @@
 #include "common/command_line.hpp"
 #include "common/descriptor.hpp"
 #include "common/log.hpp"
+#include "common/machine.hpp"
 
 namespace discobench {
 namespace {
@@ -69,16 +69,6 @@ void declare(CLI::App& app, Options& options) {
   app.add_option("--log-level", options.log_level, "What goes to standard error")->type_name("LEVEL");
 }
 
-/// Each participant takes two descriptors of the agent's, and threads of the user's.
-void raise_soft_limits() {
-  for (const auto resource : {RLIMIT_NOFILE, RLIMIT_NPROC}) {
-    rlimit limit{};
-    getrlimit(resource, &limit);
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(resource, &limit);
-  }
-}
-
 /// Must come before any thread starts, so that all inherit the mask.
 Descriptor catch_stop_signals() {
   sigset_t signals;
@@ -127,7 +117,7 @@ ExitStatus serve(const Options& options) {
   const Clock::duration timeout = manager_timeout_of(options);
   const TlsCredentials credentials = on_tcp ? credentials_of(options) : TlsCredentials();
   const Descriptor signals = catch_stop_signals();
-  raise_soft_limits();
+  raise_soft_limits();  // Each participant takes two of the agent's descriptors, and threads of the user's
   umask(077);
   const std::filesystem::path folder = std::filesystem::absolute(options.folder);
   std::filesystem::create_directories(folder);

@@ -9,9 +9,9 @@
 #include <bit>
 #include <ctime>
 
-#include "agent/host.hpp"
 #include "common/file.hpp"
 #include "common/log.hpp"
+#include "common/machine.hpp"
 #include "common/text.hpp"
 
 namespace discobench {
@@ -46,6 +46,7 @@ std::optional<double> bytes_of(const std::string& text, std::string_view label) 
 ParticipantProcess::ParticipantProcess(Launch launch, const v1::Assignment& assignment,
                                        const v1::Credentials* credentials, LogGroups& log_groups)
     : participant_(assignment.participant()),
+      secure_(assignment.configuration().secure()),
       folder_(launch.folder),
       log_groups_(log_groups),
       heard_slots_(std::bit_ceil((std::size_t{2} * assignment.domain().participants()) + 64)) {
@@ -130,6 +131,7 @@ v1::Crash ParticipantProcess::reap() {
   spdlog::error("participant {} {}", participant_.index(), exit_);
   v1::Crash crash;
   crash.set_index(participant_.index());
+  crash.set_server(participant_.server());
   crash.set_exit(exit_);
   crash.set_last_log(join({last_lines_.begin(), last_lines_.end()}, "\n"));
   return crash;
@@ -180,8 +182,18 @@ Totals ParticipantProcess::totals_then(std::int64_t at_ns) {
 }
 
 void ParticipantProcess::cut(std::int64_t at_ns) {
-  if (start_) {
-    (before_joiners_ ? after_joiners_ : totals_) = totals_then(at_ns);
+  if (before_joiners_) {
+    after_joiners_ = totals_then(at_ns);
+  } else if (start_) {
+    totals_ = totals_then(at_ns);
+    cut_ns_ = at_ns;
+  }
+}
+
+void ParticipantProcess::note_late_authentication() {
+  const std::uint64_t complete_ns = counters_->complete_ns;
+  if (!at_authentication_ && complete_ns != 0 && counters_->authenticated_ns > complete_ns) {
+    at_authentication_ = totals_then(static_cast<std::int64_t>(counters_->authenticated_ns));
   }
 }
 
@@ -203,10 +215,22 @@ std::uint32_t ParticipantProcess::matches_due() const {
   return matches_expected(participant_) + (before_joiners_ ? matches_later(participant_) : 0);
 }
 
+bool ParticipantProcess::has_authenticated() const {
+  const std::uint32_t peers = participant_.peers_expected();
+  if (peers == 0) {
+    return counters_->peers_authenticated > 0;  // A server's client has at least its server
+  }
+  return counters_->authenticated_ns != 0 &&
+         (!before_joiners_ || counters_->peers_authenticated >= peers + participant_.peers_later());
+}
+
 std::optional<std::uint64_t> ParticipantProcess::matched_ns() const {
+  if (secure_ && !has_authenticated()) {
+    return std::nullopt;
+  }
   const bool waits = before_joiners_ ? matches_later(participant_) > 0 : matches_due() > 0;
   const std::uint64_t ns = before_joiners_ ? counters_->rematched_ns : counters_->complete_ns;
-  return waits && ns == 0 ? std::nullopt : std::optional(ns);
+  return waits && ns == 0 ? std::nullopt : std::optional(std::max(ns, counters_->authenticated_ns.load()));
 }
 
 v1::Report::Witness ParticipantProcess::witness() const {
@@ -226,11 +250,17 @@ v1::Report::Witness ParticipantProcess::witness() const {
 }
 
 v1::ParticipantResult ParticipantProcess::result() const {
-  v1::ParticipantResult result = read_result(*counters_, participant_, start_ ? to_ns(*start_) : 0,
-                                             totals_ ? *totals_ : current_totals());
+  // A bystander's turn to start can come after the last completion, and then it has no totals.
+  const bool after_the_cut = totals_ && static_cast<std::int64_t>(counters_->started_ns) > cut_ns_;
+  v1::ParticipantResult result =
+      read_result(*counters_, participant_, start_ ? to_ns(*start_) : 0,
+                  after_the_cut ? std::nullopt : std::optional(totals_ ? *totals_ : current_totals()));
+  if (at_authentication_) {
+    end_at_authentication(*counters_, *at_authentication_, result);
+  }
+  result.set_complete(result.complete() && matched_ns());
   if (before_joiners_) {
     result.set_matches_expected(matches_due());
-    result.set_complete(result.complete() && matched_ns());
   }
   if (before_joiners_ && after_joiners_) {
     read_incumbent(*before_joiners_, *after_joiners_, result);

@@ -27,6 +27,8 @@ class ParticipantProcess {
   [[nodiscard]] std::span<Counter> heard() const {
     return heard_set(*counters_, sizeof(Counters), heard_slots_);
   }
+  [[nodiscard]] pid_t pid() const { return process_->pid(); }
+  [[nodiscard]] Totals current_totals() const;
   [[nodiscard]] int control_fd() const { return control_.get(); }
   [[nodiscard]] int output_fd() const { return output_.get(); }
 
@@ -42,13 +44,17 @@ class ParticipantProcess {
   [[nodiscard]] std::optional<Clock::time_point> scheduled_start() const { return start_; }
   /// Fixes its totals at this instant; once others have begun to join, what they cost it.
   void cut(std::int64_t at_ns);
+  /// A test application may say that it is complete before it has authenticated its peers. This takes its
+  /// figures on to that instant, so call it before the checkpoints wrap.
+  void note_late_authentication();
   void mark_idle();
   /// The late joiners started at this instant, which has just passed.
   void others_join(Clock::time_point at);
 
   /// The matches that it should have by the end of the present wave.
   [[nodiscard]] std::uint32_t matches_due() const;
-  /// When it had them: 0 if it had none to wait for, and nothing if it is still waiting.
+  /// When it had them, and had authenticated its peers: 0 if it had none to wait for, and nothing if it is
+  /// still waiting.
   [[nodiscard]] std::optional<std::uint64_t> matched_ns() const;
   [[nodiscard]] std::int64_t totals_overrun_ns() const { return overrun_ns_; }
   [[nodiscard]] v1::ParticipantResult result() const;
@@ -64,12 +70,13 @@ class ParticipantProcess {
   void await_end();
 
  private:
-  [[nodiscard]] Totals current_totals() const;
+  [[nodiscard]] bool has_authenticated() const;
   Totals totals_then(std::int64_t at_ns);
   [[nodiscard]] std::string proc_file(const char* name) const;
   void log_line(std::string_view line);
 
   v1::Participant participant_;
+  bool secure_;
   std::filesystem::path folder_;
   LogGroups& log_groups_;
   std::size_t heard_slots_;
@@ -82,6 +89,8 @@ class ParticipantProcess {
   std::size_t lines_ = 0;
   std::optional<double> rss_before_;
   std::optional<Clock::time_point> start_;
+  std::optional<Totals> at_authentication_;
+  std::int64_t cut_ns_ = 0;
   std::optional<Totals> totals_;
   std::optional<Totals> before_joiners_;
   std::optional<Totals> after_joiners_;

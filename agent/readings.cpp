@@ -47,7 +47,20 @@ void read_completion(const Counters& counters, v1::ParticipantResult& result) {
   result.set_bytes_sent_key_exchange(sent(TrafficClass::key_exchange));
   result.set_bytes_sent_user(sent(TrafficClass::user));
   result.set_bytes_sent_protected(sent(TrafficClass::encrypted));
-  result.set_bytes_sent_other(sent(TrafficClass::other));
+  result.set_bytes_sent_other(sent(TrafficClass::other) - number(counters.type_lookup_at_complete));
+  if (counters.tells_type_lookup != 0) {
+    result.set_bytes_sent_type_lookup(number(counters.type_lookup_at_complete));
+  }
+}
+
+void read_totals(const Counters& counters, const Totals& totals, v1::ParticipantResult& result) {
+  result.set_bytes_sent_total(number(totals.bytes_sent));
+  result.set_bytes_received_total(number(totals.bytes_received));
+  result.set_packets_sent_total(number(totals.packets_sent));
+  result.set_packets_received_total(number(totals.packets_received));
+  if (totals.cpu_ns != 0) {
+    result.set_cpu_s_total(seconds_between(counters.cpu_at_start_ns, totals.cpu_ns));
+  }
 }
 
 }  // namespace
@@ -101,6 +114,21 @@ std::uint32_t matches_later(const v1::Participant& participant) {
   return matches;
 }
 
+void end_at_authentication(const Counters& counters, const Totals& then, v1::ParticipantResult& result) {
+  for (const Field* field : fields_of(v1::ParticipantResult::descriptor())) {
+    if (field->name().starts_with("bytes_sent_") && field->name() != "bytes_sent_total") {
+      assign(result, field, {});
+    }
+  }
+  result.set_discovery_time_s(result.authentication_time_s());
+  result.set_bytes_sent(number(then.bytes_sent));
+  result.set_bytes_received(number(then.bytes_received));
+  result.set_packets_sent(number(then.packets_sent));
+  result.set_packets_received(number(then.packets_received));
+  result.set_cpu_s(
+      seconds_between(counters.cpu_at_start_ns, std::max(then.cpu_ns, counters.cpu_at_complete_ns.load())));
+}
+
 void read_incumbent(const Totals& from, const Totals& to, v1::ParticipantResult& result) {
   result.set_incumbent_bytes_sent(number(to.bytes_sent - from.bytes_sent));
   result.set_incumbent_bytes_received(number(to.bytes_received - from.bytes_received));
@@ -129,15 +157,15 @@ void read_idle(const IdleMark& from, const IdleMark& to, v1::ParticipantResult& 
 void to_slowed_clock(double slowdown, v1::ParticipantResult& result) {
   for (const Field* field : fields_of(v1::ParticipantResult::descriptor())) {
     const bool time = field->name().ends_with("_time_s") || field->name() == "start_delay_s";
-    if (const Value value = value_of(result, field);
-        value != Value{} && (time || field->name().ends_with("_per_s"))) {
+    const bool rate = field->name().ends_with("_per_s") || field->name() == "idle_cpu_percent";
+    if (const Value value = value_of(result, field); value != Value{} && (time || rate)) {
       assign(result, field, time ? std::get<double>(value) / slowdown : std::get<double>(value) * slowdown);
     }
   }
 }
 
 v1::ParticipantResult read_result(const Counters& counters, const v1::Participant& participant,
-                                  std::int64_t start_ns, const Totals& totals) {
+                                  std::int64_t start_ns, const std::optional<Totals>& totals) {
   v1::ParticipantResult result;
   result.set_index(participant.index());
   result.set_domain(participant.domain());
@@ -161,12 +189,8 @@ v1::ParticipantResult read_result(const Counters& counters, const v1::Participan
   if (counters.authenticated_ns != 0) {
     result.set_authentication_time_s(seconds_between(start_ns, counters.authenticated_ns));
   }
-  result.set_bytes_sent_total(number(totals.bytes_sent));
-  result.set_bytes_received_total(number(totals.bytes_received));
-  result.set_packets_sent_total(number(totals.packets_sent));
-  result.set_packets_received_total(number(totals.packets_received));
-  if (totals.cpu_ns != 0) {
-    result.set_cpu_s_total(seconds_between(counters.cpu_at_start_ns, totals.cpu_ns));
+  if (totals) {
+    read_totals(counters, *totals, result);
   }
 
   result.set_complete(complete_ns != 0 || result.matches_expected() == 0);

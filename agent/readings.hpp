@@ -26,7 +26,10 @@ Totals totals_at(const Counters& counters, std::int64_t at_ns, const Totals& now
 
 /// All that the counters tell. A server has no moment of completion, so its figures are its totals.
 v1::ParticipantResult read_result(const Counters& counters, const v1::Participant& participant,
-                                  std::int64_t start_ns, const Totals& totals);
+                                  std::int64_t start_ns, const std::optional<Totals>& totals);
+
+/// For a participant that had its matches first. Its classes of bytes are not known for that instant.
+void end_at_authentication(const Counters& counters, const Totals& then, v1::ParticipantResult& result);
 
 /// What an earlier participant spent while others joined.
 void read_incumbent(const Totals& from, const Totals& to, v1::ParticipantResult& result);
@@ -39,7 +42,8 @@ struct IdleMark {
 };
 void read_idle(const IdleMark& from, const IdleMark& to, v1::ParticipantResult& result);
 
-/// Puts the times and rates on a clock that runs `slowdown` times slower. CPU time stays this machine's.
+/// Puts the times and rates on a clock that runs `slowdown` times slower. CPU time stays this machine's,
+/// but its share of the time is a rate.
 void to_slowed_clock(double slowdown, v1::ParticipantResult& result);
 
 std::uint32_t matches_expected(const v1::Participant& participant);

@@ -72,6 +72,39 @@ v1::Progress progress_of(const Processes& processes, Clock::time_point now) {
   return progress;
 }
 
+std::uint64_t cpu_ns_of(const Processes& processes) {
+  std::uint64_t ns = 0;
+  for (const ParticipantProcess& process : processes) {
+    ns += process.current_totals().cpu_ns;
+  }
+  return ns;
+}
+
+PaceMeter::Sample gains_of(const Processes& processes, Clock::time_point now) {
+  PaceMeter::Sample sample{now};
+  for (const ParticipantProcess& process : processes) {
+    const Counters& counters = process.counters();
+    sample.matches += static_cast<std::int64_t>(counters.matches);
+    sample.peers += static_cast<std::int64_t>(counters.peers_found + counters.peers_authenticated);
+  }
+  return sample;
+}
+
+void add_freezes(const std::vector<FreezeWatch::Freeze>& freezes, const Processes& processes,
+                 v1::Report& report) {
+  for (const FreezeWatch::Freeze& seen : freezes) {
+    v1::Freeze freeze;
+    freeze.set_seconds(Seconds(seen.to - seen.from).count());
+    if (const auto process = std::ranges::find(processes, seen.child, &ParticipantProcess::pid);
+        process != processes.end()) {
+      freeze.set_index(process->participant().index());
+    }
+    if (freeze.has_index() || seen.child == 0) {
+      *report.add_freezes() = freeze;
+    }
+  }
+}
+
 v1::Report report_on(const Processes& processes, const v1::HostPlan& plan) {
   v1::Report report;
   std::set<std::uint64_t> heard;

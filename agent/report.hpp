@@ -3,6 +3,8 @@
 
 #include <deque>
 
+#include "agent/freeze_watch.hpp"
+#include "agent/pace_meter.hpp"
 #include "agent/participant_process.hpp"
 #include "proto/agent.pb.h"
 
@@ -13,8 +15,14 @@ using Processes = std::deque<ParticipantProcess>;
 /// All but `participants`, `ready` and `sample`.
 v1::Progress progress_of(const Processes& processes, Clock::time_point now);
 
-/// All but the witnesses and the log.
+/// The CPU time that they have used.
+std::uint64_t cpu_ns_of(const Processes& processes);
+PaceMeter::Sample gains_of(const Processes& processes, Clock::time_point now);
+
+/// What their counters tell.
 v1::Report report_on(const Processes& processes, const v1::HostPlan& plan);
+void add_freezes(const std::vector<FreezeWatch::Freeze>& freezes, const Processes& processes,
+                 v1::Report& report);
 
 /// The taps' counts and the socket buffers.
 v1::HostResult sum_up(const Processes& processes);

@@ -18,7 +18,8 @@ constexpr auto heartbeat_period = 500ms;
 // core from them, so they thin out as a run goes on. The cut must come before the checkpoints wrap.
 constexpr Clock::duration shortest_look_period = 40ms;
 constexpr Clock::duration longest_look_period = 250ms;
-// The host's load is taken up to the last look, so a late one would water a saturated run down.
+// The host's load is taken until the cut, which follows the last look, so a late one would water a saturated
+// run down.
 constexpr int looks_in_time_so_far = 25;
 
 constexpr auto inquiry_patience = 3s;
@@ -95,6 +96,7 @@ void HostRun::launch_some() {
     *common_.mutable_domain() = domain_of(plan_, participant);
     const auto credentials = plan_.credentials().find(participant.index());
     Launch launch = testapp_.launch("run", folder_.path() / std::to_string(participant.index()));
+    launch.first_to_be_killed = true;
     launch.niceness = static_cast<int>(std::min(plan_.niceness(), max_niceness));
     const ParticipantProcess& process = processes_.emplace_back(
         std::move(launch), common_, credentials == plan_.credentials().end() ? nullptr : &credentials->second,
@@ -129,13 +131,14 @@ void HostRun::attend(std::uint64_t source) {
 Clock::time_point HostRun::next_duty() const {
   const auto next_beat = last_beat_.at + heartbeat_period;
   if (report_) {
-    return std::min(next_beat, Clock::now() + shortest_look_period);
+    return std::min({next_beat, Clock::now() + shortest_look_period,
+                     load_meter_ ? load_meter_->earliest_end() : next_beat});
+  }
+  if (load_meter_ && !load_meter_->has_begun()) {
+    return std::min(next_beat, *start_);
   }
   if (!start_ || settled_) {
-    return next_beat;
-  }
-  if (!ticks_at_start_) {
-    return std::min(next_beat, *start_);
+    return load_meter_ && timed_part_over_ ? std::min(next_beat, load_meter_->earliest_end()) : next_beat;
   }
   const auto now = Clock::now();
   const Clock::duration period =
@@ -151,10 +154,12 @@ void HostRun::work_until(int wake_fd) {
   }
   for (bool woken = false; !woken;) {
     launch_some();
-    const auto patience = std::chrono::ceil<std::chrono::milliseconds>(next_duty() - Clock::now());
+    const auto now = Clock::now();
+    const auto patience = std::max(0ms, std::chrono::ceil<std::chrono::milliseconds>(next_duty() - now));
     std::array<epoll_event, 64> events{};
     const int count = epoll_wait(epoll_.get(), events.data(), static_cast<int>(events.size()),
-                                 static_cast<int>(std::max(patience, 0ms).count()));
+                                 static_cast<int>(patience.count()));
+    freeze_watch_.woke(now + patience);
     for (const epoll_event& event : std::span(events.data(), std::max(count, 0))) {
       if (event.data.u64 == wake_source) {
         woken = true;
@@ -165,6 +170,7 @@ void HostRun::work_until(int wake_fd) {
     if (start_ && !settled_ && Clock::now() >= *start_) {
       check_milestones();
     }
+    read_load();
     send_report();
     if (Clock::now() >= last_beat_.at + heartbeat_period) {
       beat();
@@ -185,13 +191,17 @@ void HostRun::handle(const v1::Command& command) {
   } else if (command.has_idle() && matched_) {
     std::ranges::for_each(processes_, &ParticipantProcess::mark_idle);
   } else if (command.has_cut() && start_) {
-    for (ParticipantProcess& process : processes_) {
-      if (!plan_.configuration().has_exchange()) {  // Whose totals go on until the hold
+    if (!plan_.configuration().has_exchange()) {  // Whose totals go on until the hold
+      for (ParticipantProcess& process : processes_) {
         process.cut(command.cut().at_ns());
       }
+      timed_part_over_ = true;
     }
   } else if (command.has_hold()) {
     hold(command.hold().stalled());
+  } else if (command.has_watch() && held_ && !load_meter_) {
+    load_meter_.emplace(cpu_ns_of(processes_), std::chrono::nanoseconds(command.watch().duration_ns()))
+        .begin();
   } else if (command.has_stop()) {
     stop();
   } else {
@@ -201,8 +211,11 @@ void HostRun::handle(const v1::Command& command) {
 
 void HostRun::start_wave(Clock::time_point at) {
   start_ = at;
-  matched_ = settled_ = false;
-  ticks_at_start_.reset();
+  first_start_ = first_start_.value_or(at);
+  matched_ = settled_ = timed_part_over_ = false;
+  freeze_watch_.look_at_children();
+  load_meter_.emplace(cpu_ns_of(processes_));
+  pace_meter_.emplace(gains_of(processes_, at), plan_.conditions().slowdown());
   for (ParticipantProcess& process : processes_) {
     if (process.participant().late() == joining_) {
       process.start(at);
@@ -210,13 +223,26 @@ void HostRun::start_wave(Clock::time_point at) {
   }
 }
 
-void HostRun::note_load() {
-  busy_while_timed_ = std::max(busy_while_timed_, busy_percent(*ticks_at_start_, read_cpu_ticks()));
+void HostRun::read_load() {
+  if (!load_meter_ || !timed_part_over_) {
+    return;
+  }
+  if (!load_meter_->has_begun()) {
+    load_meter_.reset();  // A crash came before the start
+  } else if (Clock::now() >= load_meter_->earliest_end()) {
+    v1::Event event;
+    *event.mutable_load() = std::exchange(load_meter_, std::nullopt)->read(cpu_ns_of(processes_));
+    if (held_) {
+      emit_(std::move(event));
+    } else {
+      loads_.push_back(event.load());
+    }
+  }
 }
 
 void HostRun::check_milestones() {
-  if (!ticks_at_start_) {
-    ticks_at_start_ = read_cpu_ticks();
+  if (load_meter_ && !load_meter_->has_begun()) {
+    load_meter_->begin();
     for (ParticipantProcess& process : processes_) {
       if (joining_ && !process.participant().late()) {
         process.others_join(*start_);
@@ -226,34 +252,28 @@ void HostRun::check_milestones() {
   bool all_matched = true;
   bool all_settled = true;
   std::uint64_t last_ns = 0;
-  for (const ParticipantProcess& process : processes_) {
+  pace_meter_->add(gains_of(processes_, Clock::now()));
+  for (ParticipantProcess& process : processes_) {
     if (!process.scheduled_start()) {
       continue;
     }
+    process.note_late_authentication();
     const Counters& counters = process.counters();
     const std::optional<std::uint64_t> matched_ns = process.matched_ns();
     last_ns = std::max(last_ns, matched_ns.value_or(0));
     all_matched = all_matched && matched_ns;
-    const bool knows_all =
-        counters.peers_found_ns != 0 && (counters.authenticated_ns != 0 || !plan_.configuration().secure());
-    all_settled =
-        all_settled && counters.enabled_ns != 0 && (knows_all || process.participant().peers_expected() == 0);
+    all_settled = all_settled && counters.enabled_ns != 0 &&
+                  (counters.peers_found_ns != 0 || process.participant().peers_expected() == 0);
     all_settled = all_settled && (!plan_.configuration().has_exchange() ||
                                   exchange_finished(counters, process.participant()));
   }
   v1::Event event;
   if (all_matched && !matched_) {
     matched_ = true;
-    if (last_ns != 0) {
-      note_load();
-    }
     event.set_matched_ns(static_cast<std::int64_t>(last_ns));
     emit_(event);
   }
   if (matched_ && all_settled) {
-    if (plan_.configuration().has_exchange()) {
-      busy_while_timed_ = busy_percent(*ticks_at_start_, read_cpu_ticks());
-    }
     settled_ = true;
     event.mutable_settled();
     emit_(event);
@@ -283,12 +303,16 @@ void HostRun::beat() {
 }
 
 void HostRun::hold(bool stalled) {
-  if (ticks_at_start_ && !matched_) {
-    note_load();
-  }
-  settled_ = true;
+  settled_ = timed_part_over_ = true;
+  read_load();
   beat();
   report_ = report_on(processes_, plan_);
+  if (start_) {
+    pace_meter_->add(gains_of(processes_, Clock::now()));
+    *report_->mutable_pace() = pace_meter_->read();
+    freeze_watch_.look_at_children();
+    add_freezes(freeze_watch_.since(*first_start_), processes_, *report_);
+  }
   report_due_ = Clock::now() + inquiry_patience;
   for (ParticipantProcess& process : processes_) {
     if (stalled && process.counters().enabled_ns != 0 && process.counters().matches < process.matches_due()) {
@@ -299,12 +323,14 @@ void HostRun::hold(bool stalled) {
 }
 
 void HostRun::send_report() {
-  if (!report_ ||
+  if (!report_ || load_meter_ ||
       (Clock::now() < report_due_ && std::ranges::any_of(processes_, &ParticipantProcess::owes_an_answer))) {
     return;
   }
   v1::Event event;
   v1::Report& report = *event.mutable_report() = *std::exchange(report_, std::nullopt);
+  held_ = true;
+  report.mutable_loads()->Assign(loads_.begin(), loads_.end());
   for (const ParticipantProcess& process : processes_) {
     *report.add_witnesses() = process.witness();
   }
@@ -317,6 +343,7 @@ void HostRun::send_report() {
 void HostRun::end_all() {
   stopped_ = true;
   settled_ = true;
+  load_meter_.reset();
   signal_all();
   for (ParticipantProcess& process : processes_) {
     process.await_end();
@@ -332,8 +359,9 @@ void HostRun::stop() {
   result.set_udp_packets_received(udp.received - udp_before_.received);
   result.set_udp_drops(udp.dropped - udp_before_.dropped);
   result.set_oom_kills(read_oom_kills() - oom_kills_before_);
-  if (busy_while_timed_) {
-    result.set_cpu_busy_percent(*busy_while_timed_);
+  for (const v1::Load& load : loads_) {
+    result.set_cpu_busy_percent(
+        std::max(result.cpu_busy_percent(), 100 * load.busy_s() / (load.span_s() * load.cores_size())));
   }
   processes_.clear();
   if (capture_) {

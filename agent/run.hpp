@@ -6,6 +6,9 @@
 
 #include "agent/capture.hpp"
 #include "agent/exchange.hpp"
+#include "agent/freeze_watch.hpp"
+#include "agent/load_meter.hpp"
+#include "agent/pace_meter.hpp"
 #include "agent/report.hpp"
 #include "agent/sampler.hpp"
 #include "common/file.hpp"
@@ -35,7 +38,8 @@ class HostRun {
   /// The first participants, and then the late joiners.
   void start_wave(Clock::time_point at);
   void check_milestones();
-  void note_load();
+  /// Once the timed part is over, and the meter has had its time.
+  void read_load();
   void beat();
   void hold(bool stalled);
   /// Once those who were asked have answered, or the time for that is up.
@@ -59,14 +63,19 @@ class HostRun {
   int ready_ = 0;
   v1::Ready first_ready_;
   bool all_ready_ = false;
+  bool held_ = false;  // Its report has been sent
   bool stopped_ = false;
 
   std::optional<Clock::time_point> start_;  // Of the present wave
   bool joining_ = false;
   bool matched_ = false;
   bool settled_ = false;
-  std::optional<CpuTicks> ticks_at_start_;
-  std::optional<double> busy_while_timed_;
+  std::optional<Clock::time_point> first_start_;
+  std::optional<LoadMeter> load_meter_;  // Until the present wave's load has been read
+  bool timed_part_over_ = false;
+  std::vector<v1::Load> loads_;
+  std::optional<PaceMeter> pace_meter_;
+  FreezeWatch freeze_watch_;
 
   std::optional<v1::Report> report_;
   Clock::time_point report_due_;

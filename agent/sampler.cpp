@@ -5,8 +5,8 @@
 #include <array>
 #include <sstream>
 
-#include "agent/host.hpp"
 #include "common/file.hpp"
+#include "common/machine.hpp"
 #include "common/text.hpp"
 
 namespace discobench {
@@ -27,12 +27,14 @@ CpuTicks read_cpu_ticks() {
         ticks.busy += column;
       }
       ticks.busy -= spent[3] + spent[4];
+      ticks.interrupts += spent[5] + spent[6];
+      ticks.cores.push_back(static_cast<std::uint32_t>(*core));
     }
   }
   return ticks;
 }
 
-std::optional<double> busy_percent(CpuTicks from, CpuTicks to) {
+std::optional<double> busy_percent(const CpuTicks& from, const CpuTicks& to) {
   if (to.all <= from.all || to.busy < from.busy) {
     return std::nullopt;
   }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 namespace discobench {
 
@@ -10,6 +11,8 @@ namespace discobench {
 struct CpuTicks {
   std::uint64_t busy = 0;
   std::uint64_t all = 0;
+  std::uint64_t interrupts = 0;  // Part of `busy`
+  std::vector<std::uint32_t> cores;
 };
 
 /// IPv4 and IPv6 together, in this network namespace.
@@ -21,7 +24,7 @@ struct UdpCounts {
 
 CpuTicks read_cpu_ticks();
 /// Nothing if not one tick has passed.
-std::optional<double> busy_percent(CpuTicks from, CpuTicks to);
+std::optional<double> busy_percent(const CpuTicks& from, const CpuTicks& to);
 UdpCounts read_udp_counts();
 std::uint64_t read_memory_used();
 /// How many processes the kernel has killed for lack of memory since it started.

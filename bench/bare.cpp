@@ -1,7 +1,9 @@
 // The least that a Fast DDS participant with one endpoint can be: what bench/overhead.py holds the test
 // application against. It has the same QoS, and no tap, counters, logging or agent.
 //
-// Usage: discobench-bare QOS_FILE ADDRESS ID writer|reader MATCHES START_FILE
+// With `plain` for the file, it sets nothing but the transport: what bench/plain_bytes.py measures.
+//
+// Usage: discobench-bare QOS_FILE|plain ADDRESS ID writer|reader MATCHES START_FILE
 // It prints "ready", waits for the end of its input, and starts at the instant of CLOCK_MONOTONIC that
 // START_FILE then holds. Once it has its matches, it prints its process id and the nanoseconds since.
 #include <unistd.h>
@@ -52,13 +54,21 @@ struct Stopwatch final : dds::DataWriterListener, dds::DataReaderListener {
 
 dds::DomainParticipantQos qos_for(const char* file, const char* address, int id) {
   auto* factory = dds::DomainParticipantFactory::get_instance();
-  factory->load_XML_profiles_file(file);
-  factory->load_profiles();
-  factory->set_default_participant_qos(dds::PARTICIPANT_QOS_DEFAULT);
   dds::DomainParticipantFactoryQos deferred;
   deferred.entity_factory().autoenable_created_entities = false;
   factory->set_qos(deferred);
 
+  if (std::string_view(file) == "plain") {
+    dds::DomainParticipantQos qos;
+    auto udp = std::make_shared<transports::UDPv4TransportDescriptor>();
+    udp->interfaceWhiteList = {address};
+    qos.transport().use_builtin_transports = false;
+    qos.transport().user_transports = {udp};
+    return qos;
+  }
+  factory->load_XML_profiles_file(file);
+  factory->load_profiles();
+  factory->set_default_participant_qos(dds::PARTICIPANT_QOS_DEFAULT);
   dds::DomainParticipantQos qos = factory->get_default_participant_qos();
   dynamic_cast<transports::UDPTransportDescriptor&>(*qos.transport().user_transports.at(0))
       .interfaceWhiteList = {address};
@@ -109,7 +119,7 @@ dds::DomainParticipantQos qos_for(const char* file, const char* address, int id)
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   if (argc != 7) {
-    std::fputs("only bench/overhead.py starts this program\n", stderr);
+    std::fputs("only the benchmarks in bench/ start this program\n", stderr);
     return 2;
   }
   discobench::fastdds::run({argv, static_cast<std::size_t>(argc)});

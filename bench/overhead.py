@@ -29,7 +29,7 @@ Outcome = TypeVar("Outcome")
 HOSTS = 7
 # For each of a host's ids: the bare program in the background, with the shell's own input.
 LOOP = """exec 3<&0; id=0
-for role in $4; do "$0" "$1" "$2" $id $role "$3" "$5" <&3 & id=$((id + 1)); done
+for role in $3; do "$0" "$1" "$2" $id ${role%:*} ${role#*:} "$4" <&3 & id=$((id + 1)); done
 wait"""
 
 
@@ -51,22 +51,24 @@ class Ratio(NamedTuple):
 
 @contextlib.contextmanager
 def bare_programs(
-    hosts: list[list[str]], count: int, start_file: Path
+    hosts: list[list[str]], count: int, start_file: Path, qos: Path = ROOT / "qos/fastdds/benchmark.xml"
 ) -> Iterator[tuple[int, Iterator[str]]]:
     """Gets them ready. Gives the descriptor that holds them back, and their lines."""
     waiting, release = os.pipe()
     output, writing = os.pipe()
     loops = []
     for number, host in enumerate(hosts):
+        readers = count // 2
         roles = " ".join(
-            "writer" if index < count // 2 else "reader" for index in range(number, count, len(hosts))
+            f"writer:{readers}" if index < count - readers else f"reader:{count - readers}"
+            for index in range(number, count, len(hosts))
         )
         words = [
             BIN.parent / "bench/discobench-bare",
-            ROOT / "qos/fastdds/benchmark.xml",
+            qos,
             f"198.18.0.{number + 1}",
         ]
-        command = [*host, "sh", "-c", LOOP, *map(str, words), str(count // 2), roles, str(start_file)]
+        command = [*host, "sh", "-c", LOOP, *map(str, words), roles, str(start_file)]
         loops.append(subprocess.Popen(command, stdin=waiting, stdout=writing, process_group=0))
     os.close(waiting)
     os.close(writing)

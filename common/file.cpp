@@ -58,6 +58,10 @@ void replace_file(const std::filesystem::path& path, std::string_view content) {
   }
 }
 
+void overwrite_file(const std::filesystem::path& path, std::string_view content) {
+  write_file(path, content, O_TRUNC, 0666);
+}
+
 void append_to_file(const std::filesystem::path& path, std::string_view content) {
   const Descriptor file(
       checked(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666), "open " + path.string()));

@@ -20,6 +20,9 @@ std::string read_if_present(const std::filesystem::path& path);
 /// Replaces the file in one step, so that no reader sees half of it.
 void replace_file(const std::filesystem::path& path, std::string_view content);
 
+/// In place, as a device or a pipe needs it.
+void overwrite_file(const std::filesystem::path& path, std::string_view content);
+
 /// Creates the file if it is not there.
 void append_to_file(const std::filesystem::path& path, std::string_view content);
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
-#include <set>
+#include <map>
 
 #include "common/error.hpp"
 #include "common/text.hpp"
@@ -95,13 +95,15 @@ std::vector<const Field*> fields_of(const google::protobuf::Descriptor* message)
 }
 
 const Field* find_key(std::string_view name) {
-  const std::string folded = fold(name);
-  for (const Field* key : fields_of(v1::Settings::descriptor())) {
-    if (fold(key->name()) == folded || fold(column_of(key)) == folded) {
-      return key;
+  static const std::map<std::string, const Field*> by_name = [] {
+    std::map<std::string, const Field*> keys;
+    for (const Field* key : fields_of(v1::Settings::descriptor())) {
+      keys.insert({{fold(key->name()), key}, {fold(column_of(key)), key}});
     }
-  }
-  return nullptr;
+    return keys;
+  }();
+  const auto found = by_name.find(fold(name));
+  return found == by_name.end() ? nullptr : found->second;
 }
 
 std::vector<std::string> key_names() {
@@ -254,28 +256,6 @@ std::string spelling(const google::protobuf::EnumValueDescriptor* value) {
   const std::string& type = value->type()->name();
   const auto words = std::ranges::count_if(type, [](unsigned char c) { return std::isupper(c) != 0; });
   return replace_all(lower_case(value->name().substr(type.size() + words)), "_", "-");
-}
-
-std::vector<const Field*> varying_keys(const std::vector<const v1::Settings*>& points) {
-  std::vector<const Field*> differing;
-  std::vector<const Field*> telling;  // Without those that have one value wherever they apply
-  for (const Field* key : fields_of(v1::Settings::descriptor())) {
-    std::set<Value> values;
-    for (const v1::Settings* point : points) {
-      values.insert(value_of(*point, key));
-    }
-    if (values.size() > 1) {
-      differing.push_back(key);
-    }
-    if (values.size() - values.count({}) > 1) {
-      telling.push_back(key);
-    }
-  }
-  std::set<std::string> names;
-  for (const v1::Settings* point : points) {
-    names.insert(describe(*point, telling));
-  }
-  return names.size() == points.size() ? telling : differing;
 }
 
 std::string describe(const v1::Settings& settings, const std::vector<const Field*>& keys) {

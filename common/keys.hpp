@@ -51,8 +51,6 @@ std::string spelling(Enum value) {
   return spelling(google::protobuf::GetEnumDescriptor<Enum>()->FindValueByNumber(value));
 }
 
-/// The keys that tell `points` apart.
-std::vector<const Field*> varying_keys(const std::vector<const v1::Settings*>& points);
 /// "participants=20 security=none", for those of `keys` that apply.
 std::string describe(const v1::Settings& settings, const std::vector<const Field*>& keys);
 

@@ -107,6 +107,12 @@ Process::Process(const Launch& launch) {
     kill();
     throw failure("cannot start " + arguments[0] + ": " + errno_text(number));
   }
+  if (launch.first_to_be_killed) {
+    // Only now: until the exec, the child shared its memory with us. Raising the score needs no right.
+    const Descriptor score(
+        open(("/proc/" + std::to_string(pid_) + "/oom_score_adj").c_str(), O_WRONLY | O_CLOEXEC));
+    std::ignore = write(score.get(), "1000", 4);
+  }
 }
 
 Process::Process(Process&& other) noexcept : pid_(std::exchange(other.pid_, 0)), status_(other.status_) {}

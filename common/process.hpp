@@ -24,7 +24,8 @@ struct Launch {
   std::vector<int> descriptors;          // Ours, which become its 0, 1, 2...; -1 gives /dev/null
   /// What it gets when the *thread* that started it ends, however that happens; 0 for nothing.
   int orphan_signal = SIGKILL;
-  int niceness = 0;  // On top of ours
+  int niceness = 0;                 // On top of ours
+  bool first_to_be_killed = false;  // When memory runs out
 };
 
 /// A child in a process group of its own, so that Ctrl-C reaches only its parent. Destroying this

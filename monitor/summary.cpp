@@ -6,6 +6,7 @@
 
 #include "common/error.hpp"
 #include "common/text.hpp"
+#include "monitor/warnings.hpp"
 
 namespace discobench {
 namespace {
@@ -69,9 +70,14 @@ std::optional<v1::Spread> median_over(const Metric& metric, const std::vector<co
     medians.push_back(middle);
     maxes.push_back(max);
   };
+  // What a server did until the timeout is all that there is to show when no run has completed.
+  const bool with_stalls =
+      metric.group == Group::servers && std::ranges::all_of(runs, [](const v1::Run* run) {
+        return run->status() == v1::STATUS_INCOMPLETE && run->metrics().contains("server_bytes_sent");
+      });
   for (const v1::Run* run : runs) {
     const auto found = run->metrics().find(metric.name);
-    if (run->status() == v1::STATUS_COMPLETE && found != run->metrics().end()) {
+    if ((run->status() == v1::STATUS_COMPLETE || with_stalls) && found != run->metrics().end()) {
       add(found->second.min(), found->second.median(), found->second.max());
     } else if (metric.window == v1::Metric::TIME) {
       const double worst = metric.higher_is_better ? -infinity : infinity;
@@ -112,8 +118,9 @@ PointSummary summarise_point(const v1::Point& point, const std::vector<const v1:
     add_once(summary.causes, run->diagnosis().cause());
     summary.runs_complete += run->status() == v1::STATUS_COMPLETE ? 1 : 0;
     summary.runs_saturated += run->saturated() ? 1 : 0;
-    for (const std::string& warning : run->warnings()) {
-      add_once(summary.warnings, warning);
+    if (run->has_matches_lost()) {
+      summary.peers_lost = std::max(summary.peers_lost.value_or(0), run->peers_lost());
+      summary.matches_lost = std::max(summary.matches_lost.value_or(0), run->matches_lost());
     }
     for (const int agreement : run->key_agreements()) {
       add_once(summary.key_agreements, spelling(static_cast<v1::KeyAgreement>(agreement)));
@@ -122,6 +129,7 @@ PointSummary summarise_point(const v1::Point& point, const std::vector<const v1:
     worst = std::max(worst, time == run->metrics().end() ? infinity : time->second.max());
   }
   summary.runs = static_cast<unsigned>(findings.size());
+  summary.warnings = merge_warnings({&summary.point, 1}, findings);
   summary.reason = join(reasons, "; ");
   if (!findings.empty() && std::isfinite(worst)) {
     summary.worst_time_s = worst;
@@ -199,7 +207,8 @@ void summarise_run(v1::Run& run, const std::vector<v1::ParticipantResult>& parti
   run.clear_metrics();
   for (const Metric& metric : metrics(test)) {
     const bool meaningful = run.status() == v1::STATUS_COMPLETE ||
-                            (run.status() == v1::STATUS_INCOMPLETE && metric.window == v1::Metric::RUN);
+                            (run.status() == v1::STATUS_INCOMPLETE &&
+                             (metric.window == v1::Metric::RUN || metric.group == Group::servers));
     if (auto spread = meaningful ? spread_of(metric, participants) : std::nullopt) {
       (*run.mutable_metrics())[metric.name] = *std::move(spread);
     }

@@ -57,6 +57,9 @@ struct PointSummary {
   std::vector<std::string> warnings;
   std::vector<std::string> key_agreements;
   std::optional<double> worst_time_s;
+  // In its worst run.
+  std::optional<std::uint64_t> peers_lost;
+  std::optional<std::uint64_t> matches_lost;
   std::map<std::string, v1::Spread> metrics;
 
   /// From the start, or by `stop_after` before its first run.

@@ -49,7 +49,8 @@ enum class TrafficClass : std::uint8_t {
   key_exchange,
   user,
   encrypted,
-  other
+  other,
+  type_lookup  // In `Traffic` it is part of `other`, and `Counters` tells how much
 };
 inline constexpr std::size_t traffic_classes = 8;
 
@@ -153,6 +154,10 @@ struct Counters {
 
   Counter rematched_ns;  // When it had matched the late joiners too
   Counter inquiries_answered;
+
+  Counter tells_type_lookup;  // 1 if it fills in the next two
+  Counter type_lookup_bytes_sent;
+  Counter type_lookup_at_complete;
 };
 
 /// The hashes of the GUID prefixes that the participant heard from: a hash set, where 0 is empty.

@@ -13,7 +13,7 @@ target_link_libraries(unit-tests PRIVATE
 # The method of the latency and throughput tests, here with the full schema in place of the lite one.
 file(GLOB exchange CONFIGURE_DEPENDS "${DISCOBENCH_ROOT}/testapp/exchange/*.cpp")
 list(FILTER exchange EXCLUDE REGEX "/session.cpp$")
-target_sources(unit-tests PRIVATE ${exchange})
+target_sources(unit-tests PRIVATE ${exchange} ../testapp/core/tracker.cpp ../testapp/tap/tap.cpp)
 
 # Every build compiles this, so that it keeps up with gRPC.
 add_library(unseen_order OBJECT sanitizers/unseen_order.cpp)

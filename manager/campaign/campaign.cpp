@@ -92,6 +92,10 @@ Layer read_sets(const std::vector<std::string>& sets) {
     if (is_goal(set.substr(0, equals))) {
       continue;
     }
+    if (fold(set.substr(0, std::min(equals, set.find_first_of(".[")))) == "cases") {
+      throw bad_input(origin, "cases can be given only in the campaign's file",
+                      "put them there, or set their keys one by one, which then hold for every case");
+    }
     const Field* key = known_key(set.substr(0, equals), origin);
     const std::string text = set.substr(equals + 1);
     add_key(

@@ -49,11 +49,16 @@ std::vector<std::string> bare_list(const Field* key, const std::string& text) {
   return ambiguous ? std::vector{text} : parts;
 }
 
+/// As in [010, 4], which YAML may read as octal, and in [500, 2, 000], where a number has been split.
+bool has_leading_zero(const Field* key, const YamlNode& item) {
+  return is_numeric(key) && item.text.size() == 3 && item.text[0] == '0' &&
+         item.text.find_first_not_of("0123456789") == std::string::npos;
+}
+
 /// Whether a list's item looks like the end of a number: in [500, 2,000], in [2,500, 3,500] and in [0,5,
 /// 1,5].
 bool continues_a_number(const Field* key, const YamlNode& list, const YamlNode& item) {
-  if (!is_numeric(key) || (item.text.size() == 3 && item.text[0] == '0' &&
-                           item.text.find_first_not_of("0123456789") == std::string::npos)) {
+  if (!is_numeric(key) || (item.after_bare_comma && has_leading_zero(key, item))) {
     return is_numeric(key);
   }
   const bool whole = key->cpp_type() == Field::CPPTYPE_UINT32 && rules_of(key).unit() == v1::Key::PLAIN;
@@ -126,6 +131,10 @@ void add_choices(const Field* key, const YamlNode& node, bool in_list, std::vect
                         key->name() + (in_list ? ": a list cannot hold a list"
                                                : ": a comma splits a number in this list"),
                         "write it as [0.5, 500, 1000], with a space after each comma");
+      }
+      if (has_leading_zero(key, item)) {
+        throw bad_input(item.origin, key->name() + ": " + quote(item.text) + " has a leading zero",
+                        "write ten as 10, and a thousand as 1000");
       }
       add_choices(key, item, true, choices);
     }

@@ -5,6 +5,7 @@
 #include "common/file.hpp"
 #include "common/keys.hpp"
 #include "manager/campaign/topology_file.hpp"
+#include "manager/plan/workload.hpp"
 
 namespace discobench {
 namespace {
@@ -55,6 +56,37 @@ std::shared_ptr<const TopologyFile> Fleets::complete(PointRequest& request) {
   settings.set_participants(static_cast<std::uint32_t>(settings.robots() * nodes));
   request.origins["participants"] = request.origin("robots");
   return file;
+}
+
+std::uint64_t Fleets::check(const v1::Settings& settings, const TopologyFile& file,
+                            const SecurityLevel& security) {
+  const std::vector<Topology::Node>& nodes = file.topology.nodes;
+  Checked& checked = checked_[{&file, &security, settings.robot_topics(), settings.ros_endpoints()}];
+  if (checked.endpoints_per_robot == 0) {
+    for (const Topology::Node& node : nodes) {
+      checked.endpoints_per_robot += endpoints_of(node, 0, settings).size();
+    }
+  }
+  const std::uint32_t first = settings.robots() / settings.domains();
+  const std::uint32_t robots = first + share(settings.late_joiners(), settings.domains(), 0);
+  check_fleet_endpoints(settings, robots * checked.endpoints_per_robot);
+  if (bool& matches = checked.matches[first > 1 ? 1 : 0]; !matches) {
+    v1::Settings few = settings;
+    few.set_robots(std::min(first, 2U));
+    few.set_participants(static_cast<std::uint32_t>(few.robots() * nodes.size()));
+    few.set_domains(1);
+    few.set_late_joiners(0);
+    populate(few, &file.topology, 0);
+    matches = true;
+  }
+  for (; security.governance && checked.robots_covered < robots; ++checked.robots_covered) {
+    for (const Topology::Node& node : nodes) {
+      for (const v1::Endpoint& endpoint : endpoints_of(node, checked.robots_covered, settings)) {
+        security.check_topic(endpoint.topic_name());
+      }
+    }
+  }
+  return robots * checked.endpoints_per_robot;
 }
 
 }  // namespace discobench

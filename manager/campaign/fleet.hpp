@@ -1,12 +1,15 @@
 // The keys `topology`, `robots`, `robot_topics` and `ros_endpoints`.
 #pragma once
 
+#include <array>
 #include <map>
 #include <memory>
 #include <string>
+#include <tuple>
 
 #include "manager/campaign/campaign.hpp"
 #include "manager/plan/topology.hpp"
+#include "manager/security/level.hpp"
 
 namespace discobench {
 
@@ -21,8 +24,19 @@ class Fleets {
   /// Fills in the keys that follow from the point's topology, `participants` among them, and gives that
   /// topology, or null if it has none. Throws bad input for keys that do not go together.
   std::shared_ptr<const TopologyFile> complete(PointRequest& request);
+  /// Throws bad input if the point cannot be planned, and gives the endpoints of its largest domain. It plans
+  /// two robots at most, since a search has thousands of points.
+  std::uint64_t check(const v1::Settings& settings, const TopologyFile& file, const SecurityLevel& security);
 
  private:
+  /// Of points that differ only in their size.
+  struct Checked {
+    std::uint64_t endpoints_per_robot = 0;
+    std::array<bool, 2> matches{};     // Of one robot in a domain, and of more
+    std::uint32_t robots_covered = 0;  // By the governance file
+  };
+
+  std::map<std::tuple<const TopologyFile*, const SecurityLevel*, v1::RobotTopics, bool>, Checked> checked_;
   std::map<std::string, std::shared_ptr<const TopologyFile>> files_;
 };
 

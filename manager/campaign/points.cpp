@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <set>
 
+#include "common/axes.hpp"
 #include "common/file.hpp"
 #include "common/text.hpp"
+#include "manager/campaign/notes.hpp"
 #include "manager/interrupt.hpp"
 #include "manager/plan/exchange.hpp"
+#include "manager/plan/obstacles.hpp"
 #include "manager/plan/plan.hpp"
-#include "proto/counters.hpp"
 #include "proto/transport.hpp"
 
 namespace discobench {
@@ -26,17 +28,6 @@ void copy_tuning(const google::protobuf::Message& from, google::protobuf::Messag
 
 bool same_build(const v1::Library& a, const v1::Library& b) {
   return a.SerializeAsString() == b.SerializeAsString();
-}
-
-/// Also adds what the topology's endpoints cost each participant to the footprint.
-void check_fleet(const v1::Settings& settings, PointSetup& setup) {
-  v1::Resolution::Footprint& footprint = setup.footprint;
-  for (const v1::Participant& member : populate(settings, &setup.fleet->topology, 0).members) {
-    for (const v1::Endpoint& endpoint : member.endpoints()) {
-      setup.security->check_topic(endpoint.topic_name());
-      footprint.set_memory_bytes(footprint.memory_bytes() + footprint.memory_bytes_per_endpoint());
-    }
-  }
 }
 
 /// A configuration, and what its test application made of it. Many points share one.
@@ -107,18 +98,16 @@ class PointResolver {
     if (point.skipped().empty()) {
       point.set_skipped(reason_to_skip(in_force, resolution));
     }
-    PointSetup setup{resolved.configuration,
-                     security,
-                     resolution.footprint(),
-                     request.origin(exchange ? "sample_size" : "participants"),
-                     fleet,
-                     resolution.known_limit(),
-                     resolution.host_ceiling()};
+    PointSetup setup{resolved.configuration, security, resolution.footprint(),
+                     request.origin(exchange ? "sample_size" : "participants"), fleet};
     if (point.skipped().empty() && exchange) {
       security->check_topics(2);
       label_batches(point, resolution);
     } else if (point.skipped().empty()) {
-      check_plan(point, request, setup, resolution);
+      check_plan(in_force, request, setup);
+    }
+    if (point.skipped().empty()) {
+      add_notes(point, setup, resolution, hosts_, request.goals->search ? &*request.goals->search : nullptr);
     }
     attach(point, "QoS " + settings.qos() + " on " + settings.middleware(), resolution.effective_qos());
     if (fleet) {
@@ -134,17 +123,11 @@ class PointResolver {
   }
 
   ResolvedCampaign finish() {
-    std::vector<const v1::Settings*> asked;
     std::set<std::string> middlewares;
     for (const v1::Settings& settings : asked_) {
-      asked.push_back(&settings);
       middlewares.insert(settings.middleware());
     }
-    for (const Field* key : varying_keys(asked)) {
-      if (key->name() != "participants" || !std::ranges::all_of(asked_, &v1::Settings::has_topology)) {
-        campaign_.record.add_axes(key->name());  // With a topology, the participants follow from the robots
-      }
-    }
+    choose_axes(campaign_.record, asked_);
     warn_about_builds(middlewares);
     for (const std::string& key : left_out_) {
       campaign_.record.add_warnings(fmt::format("the key {} does not apply to the {} test, and is left out",
@@ -255,21 +238,20 @@ class PointResolver {
                            host.interface());
       }
     }
-    if (resolution.has_known_limit() && settings.known_limits() == v1::KNOWN_LIMITS_SKIP &&
-        largest_domain(settings) + joiners_in_domain(settings, 0) > resolution.known_limit().participants()) {
+    if (settings.known_limits() == v1::KNOWN_LIMITS_SKIP && is_past_known_limit(settings, resolution)) {
       return resolution.known_limit().reason() + " (`known_limits: run` tries it anyway)";
     }
     return {};
   }
 
-  void check_plan(v1::Point& point, const PointRequest& request, PointSetup& setup,
-                  const v1::Resolution& resolution) const {
-    const v1::Settings& settings = point.settings();
-    Layout layout;
+  /// Also adds what a topology's endpoints cost each participant to the footprint.
+  void check_plan(const v1::Settings& settings, const PointRequest& request, PointSetup& setup) {
     try {
-      layout = lay_out(settings, hosts_, setup.security->domains());
+      lay_out(settings, hosts_, setup.security->domains());
       if (setup.fleet) {
-        check_fleet(settings, setup);
+        const std::uint64_t endpoints = fleets_.check(settings, *setup.fleet, *setup.security);
+        setup.footprint.set_memory_bytes(setup.footprint.memory_bytes() +
+                                         (endpoints * setup.footprint.memory_bytes_per_endpoint()));
       } else {
         setup.security->check_topics(topics_in_largest_domain(settings));
       }
@@ -280,24 +262,6 @@ class PointResolver {
           error.origin().source.empty() ? request.origin(cause.substr(0, cause.find(':'))) : error.origin(),
           cause, error.hint());
     }
-    if (layout.port_gain != port::usual_domain_gain) {
-      point.add_overrides(
-          fmt::format("domains are {} ports apart, not {}, to fit them below the ephemeral ports",
-                      layout.port_gain, port::usual_domain_gain));
-    }
-    const v1::Resolution::Limit& ceiling = resolution.host_ceiling();
-    const bool automatic = settings.participant_ids() == v1::PARTICIPANT_IDS_AUTO;
-    if (resolution.has_host_ceiling() && layout.most_on_a_host > ceiling.participants()) {
-      point.add_overrides(
-          fmt::format("{} allows {} participants on a host, and the plan has up to {}: {}", ceiling.reason(),
-                      ceiling.participants(), layout.most_on_a_host,
-                      automatic ? "`participant_ids: auto` leaves that ceiling in place"
-                                : "assigned ids raise that ceiling, which your own system would hit"));
-    }
-    if (!automatic) {
-      point.add_overrides("participant ids and ports are assigned by the plan");
-    }
-    point.add_overrides("traffic is bound to one address of the lab's interface");
   }
 
   void attach(v1::Point& point, const std::string& name, const std::string& text) {
@@ -356,14 +320,7 @@ ResolvedCampaign resolve_campaign(const std::vector<PointRequest>& requests,
     check_interrupt();
     points.add(request);
   }
-  ResolvedCampaign campaign = points.finish();
-  if (std::ranges::none_of(campaign.record.points(),
-                           [](const v1::Point& point) { return point.skipped().empty(); })) {
-    throw bad_input({requests.front().campaign_file.string()},
-                    "nothing can be run: " + campaign.record.points(0).skipped(),
-                    "change the combination; docs/middleware.md lists what each library supports");
-  }
-  return campaign;
+  return points.finish();
 }
 
 }  // namespace discobench

@@ -20,8 +20,6 @@ struct PointSetup {
   v1::Resolution::Footprint footprint;
   Origin participants_origin;                 // To blame if it does not fit
   std::shared_ptr<const TopologyFile> fleet;  // Null without a `topology`
-  v1::Resolution::Limit known_limit;
-  v1::Resolution::Limit host_ceiling;
 
   [[nodiscard]] Plan plan(const v1::Settings& settings, std::span<const v1::Host> hosts) const {
     return make_plan(settings, hosts, security->domains(), fleet ? &fleet->topology : nullptr);
@@ -42,7 +40,7 @@ struct ResolvedCampaign {
 using Resolver = std::function<v1::Resolution(const std::string&, const v1::Configuration&)>;
 
 /// Fills in the values in force, drops the points that then equal an earlier one, and marks those to
-/// skip. Throws bad input for a point that cannot be planned, and if every point would be skipped.
+/// skip. Throws bad input for a point that cannot be planned.
 ResolvedCampaign resolve_campaign(const std::vector<PointRequest>& requests,
                                   const std::vector<v1::Host>& hosts, const Resolver& resolver);
 

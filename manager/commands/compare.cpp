@@ -1,9 +1,9 @@
 #include <spdlog/spdlog.h>
 
 #include <CLI/CLI.hpp>
-#include <iostream>
 
 #include "common/log.hpp"
+#include "common/output.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/terminal/answer.hpp"
@@ -67,11 +67,11 @@ void select(const std::vector<std::string>& conditions, Side& side) {
 }
 
 /// Null for text.
-std::unique_ptr<TableWriter> writer_for(const std::string& format) {
+std::unique_ptr<TableWriter> writer_for(const std::string& format, std::ostream& out) {
   const std::map<std::string, decltype(&csv_writer)> writers{
       {"csv", csv_writer}, {"json", json_writer}, {"markdown", markdown_writer}};
   if (const auto found = writers.find(fold(format)); found != writers.end()) {
-    return found->second(std::cout);
+    return found->second(out);
   }
   if (fold(format) != "text") {
     throw bad_input({"--format"}, "unknown value " + quote(format),
@@ -99,7 +99,8 @@ void check_options(const Options& options) {
 ExitStatus compare_results(const Options& options) {
   log_to_stderr("info");
   check_options(options);
-  const std::unique_ptr<TableWriter> writer = writer_for(options.format);
+  StandardOutput out;
+  const std::unique_ptr<TableWriter> writer = writer_for(options.format, out);
   const Results first{Store::open(options.base)};
   const auto second = options.next.empty() ? std::nullopt : std::optional(Results{Store::open(options.next)});
   Side base(first.campaign, first.runs);
@@ -127,11 +128,9 @@ ExitStatus compare_results(const Options& options) {
   if (writer) {
     export_comparison(comparison, *writer);
   } else {
-    std::cout << describe_answer(as_answer(comparison));
+    out << describe_answer(as_answer(comparison));
   }
-  if (!std::cout.flush()) {
-    throw system_failure("write the comparison");
-  }
+  out.flush();
   for (const std::string& warning : comparison.warnings) {
     spdlog::warn("{}", printable(warning));
   }

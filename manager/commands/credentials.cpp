@@ -5,6 +5,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "common/output.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/lab/inventory/inventory.hpp"
@@ -36,12 +37,12 @@ ExitStatus issue(const Options& options) {
     write_private_file(file, authority.for_agent(host.name).text());
   }
   write_private_file(manager_credentials_in(folder), authority.for_manager().text());
-  fmt::print(
-      "Issued credentials for the manager and {}, valid for {}.\n"
-      "Install {} on each host as /etc/discobench/agent.pem, as deploy/playbook.yml does.\n"
-      "Then pass --credentials {} to `run` and `doctor`.\n",
-      count_of(inventory.hosts.size(), "host"), count_of(options.days, "day"),
-      printable(agent_credentials_in(folder, "HOST").string()), printable(options.folder));
+  print(
+      fmt::format("Issued credentials for the manager and {}, valid for {}.\n"
+                  "Install {} on each host as /etc/discobench/agent.pem, as deploy/playbook.yml does.\n"
+                  "Then pass --credentials {} to `run` and `doctor`.\n",
+                  count_of(inventory.hosts.size(), "host"), count_of(options.days, "day"),
+                  printable(agent_credentials_in(folder, "HOST").string()), printable(options.folder)));
   return ExitStatus::success;
 }
 

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "common/log.hpp"
+#include "common/output.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/commands/lab_options.hpp"
 #include "manager/interrupt.hpp"
@@ -22,14 +23,12 @@ ExitStatus examine(const Options& options) {
     if (!names_inventory(lab.lab)) {
       throw bad_input({"--list-hosts"}, "there is no inventory to list", "name its file with --lab");
     }
-    std::fputs(
-        describe_inventory(parse_inventory(read_user_file(lab.lab, {"--lab"}), lab.lab, lab.limit)).c_str(),
-        stdout);
+    print(describe_inventory(parse_inventory(read_user_file(lab.lab, {"--lab"}), lab.lab, lab.limit)));
     return ExitStatus::success;
   }
   catch_interrupts();
   const DoctorReport report = examine_lab(options.doctor);
-  std::fputs(report.text.c_str(), stdout);
+  print(report.text);
   return report.errors == 0 ? ExitStatus::success : ExitStatus::failure;
 }
 

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
-#include <iostream>
 
+#include "common/log.hpp"
+#include "common/output.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
 #include "monitor/export/perftest.hpp"
@@ -51,14 +52,19 @@ ExitStatus export_results(const Options& options) {
   }
   const ExportOptions what{per, options.all_attempts ? Attempts::all : Attempts::last,
                            Filter(options.conditions, campaign), options.best};
+  StandardOutput out;
   if (make_writer == nullptr) {
-    export_perftest(store, what, std::cout);
+    export_perftest(store, what, out);
+    log_to_stderr("info");  // Perftest's layout has no place for warnings
+    for (const PointSummary& summary : selected_points(campaign, store.runs(), what)) {
+      for (const std::string& warning : summary.warnings) {
+        spdlog::warn("point {}: {}", summary.point->id(), printable(warning));
+      }
+    }
   } else {
-    export_table(store, what, *make_writer(std::cout));
+    export_table(store, what, *make_writer(out));
   }
-  if (!std::cout.flush()) {
-    throw system_failure("write the export");
-  }
+  out.flush();
   return ExitStatus::success;
 }
 

@@ -1,7 +1,7 @@
 #include <CLI/CLI.hpp>
-#include <iostream>
 
 #include "common/file.hpp"
+#include "common/output.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
 #include "monitor/report/page.hpp"
@@ -36,7 +36,7 @@ ExitStatus report(const Options& options) {
     throw bad_input({"--out"}, quote(file.string()) + " is not an HTML file's name", "end it in .html");
   }
   write_report(store, file, extras);
-  std::cout << "Report: " << printable(file.string()) << '\n';
+  print("Report: " + printable(file.string()) + "\n");
   return ExitStatus::success;
 }
 

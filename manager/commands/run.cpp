@@ -5,18 +5,18 @@
 
 #include "common/file.hpp"
 #include "common/log.hpp"
+#include "common/output.hpp"
 #include "common/text.hpp"
 #include "common/version.hpp"
+#include "manager/campaign/fit.hpp"
 #include "manager/campaign/resume.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/commands/lab_options.hpp"
 #include "manager/commands/monitoring.hpp"
 #include "manager/interrupt.hpp"
-#include "manager/plan/limits.hpp"
 #include "manager/run/sequence.hpp"
 #include "manager/terminal/overview.hpp"
 #include "monitor/answers/junit.hpp"
-#include "monitor/answers/series.hpp"
 #include "monitor/answers/thresholds.hpp"
 
 namespace discobench {
@@ -49,11 +49,17 @@ std::filesystem::path default_folder(std::string name) {
 
 ResolvedCampaign resolve_on(const Lab& lab, const std::vector<PointRequest>& requests, const Options& options,
                             const std::string& text) {
-  ResolvedCampaign campaign = resolve_campaign(
-      requests, describe_hosts(lab), [&](const std::string& testapp, const v1::Configuration& configuration) {
-        return lab.agents.front().resolve(testapp, configuration);
-      });
+  const std::vector<v1::Host> hosts = describe_hosts(lab);
+  const Resolver resolver = [&](const std::string& testapp, const v1::Configuration& configuration) {
+    return lab.agents.front().resolve(testapp, configuration);
+  };
+  check_largest(requests, hosts, resolver);
+  ResolvedCampaign campaign = resolve_campaign(requests, hosts, resolver);
   v1::Campaign& record = campaign.record;
+  if (std::ranges::none_of(record.points(), [](const v1::Point& point) { return point.skipped().empty(); })) {
+    throw bad_input({options.campaign}, "nothing can be run: " + record.points(0).skipped(),
+                    "change the combination; docs/middleware.md lists what each library supports");
+  }
   record.set_text(printable(text));
   for (const std::string& set : options.sets) {
     record.add_sets(printable(set));
@@ -64,31 +70,11 @@ ResolvedCampaign resolve_on(const Lab& lab, const std::vector<PointRequest>& req
   }
   record.mutable_thresholds()->Assign(goals.thresholds.begin(), goals.thresholds.end());
   record.set_version(version());
+  record.set_method(method_revision);
   record.set_started_unix_s(unix_time());
   record.set_lab(lab.label);
   record.mutable_warnings()->Add(lab.warnings.begin(), lab.warnings.end());
   return campaign;
-}
-
-/// A search may never reach the sizes that do not fit, so it skips them, as long as a smaller one fits.
-void check_fit(ResolvedCampaign& campaign) {
-  const std::vector<v1::Host> hosts(campaign.record.hosts().begin(), campaign.record.hosts().end());
-  for (const Series& series : series_of(campaign.record)) {
-    for (const v1::Point* point : series.points) {
-      const PointSetup& setup = campaign.setup(point->id());
-      try {
-        if (point->skipped().empty()) {
-          check_limits(point->settings(), setup.footprint, hosts);
-        }
-      } catch (const Error& error) {
-        if (!campaign.record.has_search() || point == series.points.front()) {
-          throw bad_input(setup.participants_origin, error.what(), error.hint());
-        }
-        campaign.record.mutable_points(static_cast<int>(point->id()) - 1)
-            ->set_skipped("past what the lab's memory, threads or descriptors allow");
-      }
-    }
-  }
 }
 
 void announce(const v1::Campaign& record) {
@@ -107,7 +93,7 @@ void announce(const v1::Campaign& record) {
   for (const std::string& note : notes_on(record)) {
     spdlog::info("{}", note);
   }
-  for (const std::string& warning : record.warnings()) {
+  for (const std::string& warning : warnings_on(record)) {
     spdlog::warn("{}", warning);
   }
 }
@@ -121,7 +107,12 @@ std::unique_ptr<Monitor> open_results(const std::filesystem::path& folder, const
   auto monitor = std::make_unique<Monitor>(folder);
   check_unchanged(monitor->campaign(), record);
   v1::Campaign stored = monitor->campaign();
-  for (const std::string& warning : record.warnings()) {
+  std::vector<std::string> warnings(record.warnings().begin(), record.warnings().end());
+  if (stored.method() != record.method() && !monitor->store().runs().empty()) {
+    warnings.emplace_back("the first runs were measured by an earlier discobench, whose method differs");
+    spdlog::warn("{}", warnings.back());
+  }
+  for (const std::string& warning : warnings) {
     if (std::ranges::find(stored.warnings(), warning) == stored.warnings().end()) {
       stored.add_warnings(warning);
     }
@@ -148,23 +139,26 @@ ExitStatus execute(const ResolvedCampaign& campaign, Lab& lab, Options& options)
   options.monitoring.attach(monitor, folder);
   announce(campaign.record);
   std::exception_ptr stopped;
-  try {
-    StatusLine status(monitor);
-    run_campaign(campaign, lab, {options.lab.host_timeout, options.capture ? folder / "captures" : ""},
-                 monitor, status);
-  } catch (const std::exception&) {
-    stopped = std::current_exception();
-  }
-  std::fputs(describe_results(monitor.store()).c_str(), stdout);
-  std::fputs(("Results: " + printable(folder.string()) + "\n").c_str(), stdout);
-  std::fflush(stdout);
-  try {
-    monitor.finish(stopped);
-    if (!options.junit.empty()) {
-      write_junit(options.junit, as_suite(monitor.campaign(), monitor.store().runs()));
+  const auto attempt = [&](const std::function<void()>& step) {
+    try {
+      step();
+    } catch (const std::exception&) {
+      stopped = stopped ? stopped : std::current_exception();  // The first fault is the cause
     }
-  } catch (const std::exception&) {
-    stopped = stopped ? stopped : std::current_exception();  // The first fault is the cause
+  };
+  attempt([&] {
+    StatusLine status(monitor);
+    run_campaign(campaign, lab,
+                 {options.lab.host_timeout, options.capture ? folder / "captures" : "",
+                  fold(options.lab.log_level) == "trace" ? folder / "logs" : ""},
+                 monitor, status);
+  });
+  const std::exception_ptr of_the_runs = stopped;
+  attempt(
+      [&] { print(describe_results(monitor.store()) + "Results: " + printable(folder.string()) + "\n"); });
+  attempt([&] { monitor.finish(of_the_runs); });
+  if (!options.junit.empty()) {
+    attempt([&] { write_junit(options.junit, as_suite(monitor.campaign(), monitor.store().runs())); });
   }
   if (stopped) {
     std::rethrow_exception(stopped);
@@ -190,15 +184,16 @@ ExitStatus run(Options& options) {
   std::signal(SIGPIPE, SIG_IGN);  // A reader of our output that goes away must not end the campaign
   const std::unique_ptr<Lab> lab = open_lab(options.lab);
   ResolvedCampaign campaign = resolve_on(*lab, requests, options, text);
-  if (campaign.record.has_search()) {
-    check_fit(campaign);  // First, so that a dry run shows what it skips
+  // A search's dry run shows what it skips. A sweep's shows even what does not fit, unless that takes long.
+  if (campaign.record.has_search() || !is_quick_to_plan(campaign)) {
+    check_fit(campaign);
   }
   if (options.lab.dry_run) {
     announce(campaign.record);
-    std::fputs(describe_plans(campaign).c_str(), stdout);
-    std::fflush(stdout);
+    print(describe_plans(campaign));
   }
   check_fit(campaign);
+  check_interrupt();
   if (options.lab.dry_run) {
     return ExitStatus::success;
   }

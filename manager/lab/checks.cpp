@@ -272,6 +272,18 @@ Problems check_resources(Hosts hosts) {
   return problems;
 }
 
+Problems check_quotas(Hosts hosts) {
+  Problems problems;
+  gather(problems, hosts, false, "lift the CPU limit of the container, the job or the control group",
+         [](const v1::Host& host, std::size_t) {
+           return host.has_cpu_quota_cores()
+                      ? fmt::format("a CPU quota allows {} of its {}, and throttles any run that wants more",
+                                    format_number(host.cpu_quota_cores()), count_of(host.cores(), "core"))
+                      : "";
+         });
+  return problems;
+}
+
 Problems check_load(Hosts hosts, const Survey& survey) {
   Problems problems;
   gather(problems, hosts, false, "stop it, or leave the host out with --limit",

@@ -29,6 +29,7 @@ Problems check_unicast(Hosts hosts, const Survey& survey);
 Problems check_multicast(Hosts hosts, const Survey& survey);
 Problems check_buffers(Hosts hosts);
 Problems check_resources(Hosts hosts);
+Problems check_quotas(Hosts hosts);
 Problems check_load(Hosts hosts, const Survey& survey);
 Problems check_foreigners(Hosts hosts, const Survey& survey, std::uint32_t domain);
 

@@ -79,6 +79,7 @@ void examine_hosts(DoctorReport& report, const Lab& lab, const DoctorOptions& op
   add(report, "buffers", check_buffers(hosts), "no limit is below what the benchmark QoS asks for");
   add(report, "limits", check_resources(hosts),
       "threads, descriptors and memory for hundreds of participants");
+  add(report, "CPU quotas", check_quotas(hosts), "none");
 
   const bool ipv6 = !all_have_address(hosts, false);
   Problems addresses = check_addresses(hosts);

@@ -4,7 +4,7 @@
 
 #include "manager/interrupt.hpp"
 #include "manager/lab/parallel.hpp"
-#include "manager/run/observation.hpp"
+#include "manager/run/clock_offset.hpp"
 
 namespace discobench {
 

@@ -135,6 +135,17 @@ std::string host_commands(unsigned host, unsigned hosts) {
   return commands;
 }
 
+/// The manager cannot see an agent end, and would wait for it in vain.
+void await_socket(Process& agent, const std::string& name) {
+  const auto deadline = Clock::now() + 60s;
+  while (!std::filesystem::exists(fmt::format("{}/{}/agent.sock", keeper_folder, name)) &&
+         Clock::now() < deadline) {
+    if (const std::optional<int> status = agent.wait_for(2ms)) {
+      throw failure("the agent of " + name + " " + describe_exit(*status));
+    }
+  }
+}
+
 std::vector<Process> build(unsigned hosts, const std::vector<std::string>& agent_arguments) {
   const Descriptor hub = current_network();
   std::vector<Descriptor> networks;
@@ -163,6 +174,9 @@ std::vector<Process> build(unsigned hosts, const std::vector<std::string>& agent
     agents.emplace_back(launch);
     enter(hub);
     await_carrier(name);
+  }
+  for (unsigned host = 1; host <= hosts; ++host) {
+    await_socket(agents[host - 1], local_host_name(host));
   }
   return agents;
 }

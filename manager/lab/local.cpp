@@ -9,6 +9,7 @@
 #include "common/descriptor.hpp"
 #include "common/file.hpp"
 #include "common/log.hpp"
+#include "common/machine.hpp"
 #include "common/process.hpp"
 #include "common/testapp_options.hpp"
 #include "common/text.hpp"
@@ -39,6 +40,26 @@ std::vector<std::string> agent_arguments(const LabOptions& options) {
     arguments.push_back(fmt::format("--testapp-env={}:{}", name, variable));
   }
   return arguments;
+}
+
+/// gRPC waits for ever for a thread or a descriptor that it cannot get.
+void check_room_for(unsigned agents) {
+  constexpr std::uint64_t threads_of_a_program = 10;
+  constexpr std::uint64_t descriptors_of_a_program = 32;
+  raise_soft_limits();
+  const std::string lab = "a lab of " + count_of(agents, "host") + " on this machine needs ";
+  if (const std::uint64_t threads = threads_of_a_program * (agents + 1); threads > threads_available()) {
+    throw bad_input(
+        fmt::format("{}{} threads for its agents, and the limits allow {} more", lab, threads,
+                    threads_available()),
+        "raise `ulimit -Hu` (nproc) or the control group's pids.max, or use fewer hosts with --lab local:N");
+  }
+  if (const std::uint64_t descriptors = descriptors_of_a_program + (2 * agents);
+      descriptors > descriptor_limit()) {
+    throw bad_input(
+        fmt::format("{}{} descriptors, and the limit is {}", lab, descriptors, descriptor_limit()),
+        "raise `ulimit -Hn` (nofile)");
+  }
 }
 
 /// A lab that lasts as long as one child's standard input stays open. The pipe closes when the manager
@@ -177,12 +198,14 @@ class LoopbackLab final : public ChildLab {
 }  // namespace
 
 std::unique_ptr<Lab> open_local_lab(unsigned hosts, const LabOptions& options) {
+  check_room_for(hosts);
   auto lab = std::make_unique<NamespaceLab>(hosts, options);
   lab->open();
   return lab;
 }
 
 std::unique_ptr<Lab> open_loopback_lab(const LabOptions& options) {
+  check_room_for(1);
   auto lab = std::make_unique<LoopbackLab>(options);
   lab->open();
   return lab;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
@@ -12,6 +13,26 @@
 #include "manager/plan/plan.hpp"
 
 namespace discobench {
+namespace {
+
+constexpr std::uint64_t harmless_crowd = 100;
+
+/// How many processes `count` of the point's hosts get at most.
+std::uint64_t processes_on(std::uint64_t count, const v1::Settings& settings) {
+  const std::uint64_t servers = settings.discovery() == v1::DISCOVERY_SERVER ? settings.domains() : 0;
+  const std::uint64_t all = settings.participants() + all_joiners(settings) + servers;
+  return ((all * count) + settings.hosts() - 1) / settings.hosts();
+}
+
+std::map<std::string, std::uint64_t> hosts_by_machine(std::span<const v1::Host> hosts) {
+  std::map<std::string, std::uint64_t> sharing;
+  for (const v1::Host& host : hosts) {
+    ++sharing[host.machine()];
+  }
+  return sharing;
+}
+
+}  // namespace
 
 std::uint64_t estimated_memory(const v1::Settings& settings, const v1::Resolution::Footprint& footprint) {
   if (is_exchange(settings.test())) {
@@ -37,22 +58,16 @@ void check_limits(const v1::Settings& settings, const v1::Resolution::Footprint&
     return;
   }
   constexpr std::uint64_t agent_descriptors = 64;
-  const std::uint64_t servers = settings.discovery() == v1::DISCOVERY_SERVER ? settings.domains() : 0;
-  const std::uint64_t all = settings.participants() + all_joiners(settings) + servers;
   hosts = hosts.first(settings.hosts());
-  std::map<std::string, std::uint64_t> sharing;
+  const std::map<std::string, std::uint64_t> sharing = hosts_by_machine(hosts);
+  const std::string key = settings.has_topology() ? "robots" : "participants";
+  const std::uint32_t size = settings.has_topology() ? settings.robots() : settings.participants();
   for (const v1::Host& host : hosts) {
-    ++sharing[host.machine()];
-  }
-  const auto share_of = [&](std::uint64_t count) {
-    return ((all * count) + hosts.size() - 1) / hosts.size();
-  };
-  for (const v1::Host& host : hosts) {
-    const std::uint64_t here = share_of(sharing[host.machine()]);
+    const std::uint64_t here = processes_on(sharing.at(host.machine()), settings);
     const auto refusal = [&](const std::string& need, const std::string& remedy) {
-      return bad_input(fmt::format("participants: {} would put {} on the machine of {}, which {}",
-                                   settings.participants(), here, host.name(), need),
-                       "use fewer participants or more machines" + remedy);
+      return bad_input(fmt::format("{}: {} would put {}{} on the machine of {}, which {}", key, size, here,
+                                   settings.has_topology() ? " participants" : "", host.name(), need),
+                       "use fewer " + key + " or more machines" + remedy);
     };
     if (const std::uint64_t memory = here * estimated_memory(settings, footprint);
         memory > host.memory_available_bytes()) {
@@ -66,7 +81,7 @@ void check_limits(const v1::Settings& settings, const v1::Resolution::Footprint&
           fmt::format("need {} threads, and its limits allow {} more", threads, host.threads_available()),
           ", or raise `ulimit -Hu`, kernel.pid_max, kernel.threads-max or the control group's pids.max");
     }
-    if (const std::uint64_t descriptors = (2 * share_of(1)) + agent_descriptors;
+    if (const std::uint64_t descriptors = (2 * processes_on(1, settings)) + agent_descriptors;
         descriptors > host.descriptor_limit()) {
       throw refusal(fmt::format("need {} descriptors in each agent, and its limit is {}", descriptors,
                                 host.descriptor_limit()),
@@ -75,8 +90,13 @@ void check_limits(const v1::Settings& settings, const v1::Resolution::Footprint&
   }
 }
 
+bool is_crowded(const v1::Settings& settings, std::span<const v1::Host> hosts) {
+  return std::ranges::any_of(hosts_by_machine(hosts.first(settings.hosts())), [&](const auto& machine) {
+    return processes_on(machine.second, settings) > harmless_crowd;
+  });
+}
+
 std::vector<std::uint32_t> niceness_of(const Plan& plan, std::span<const v1::Host> hosts) {
-  constexpr double harmless_crowd = 100;
   // In ordinary processes. With any less, other programs would hold the crowd up.
   constexpr double wanted_weight = 20;
   constexpr double weight_of_a_step = 1.25;  // In Linux's scheduler

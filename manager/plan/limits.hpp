@@ -17,6 +17,9 @@ std::uint64_t estimated_memory(const v1::Settings& settings, const v1::Resolutio
 void check_limits(const v1::Settings& settings, const v1::Resolution::Footprint& footprint,
                   std::span<const v1::Host> hosts);
 
+/// Whether some machine gets so many participants that they are made nicer.
+bool is_crowded(const v1::Settings& settings, std::span<const v1::Host> hosts);
+
 /// For each of the plan's hosts, how much nicer than their agent its participants run. Hundreds of busy
 /// processes on one machine would keep its agents from their heartbeats, and the dashboard from answering.
 std::vector<std::uint32_t> niceness_of(const Plan& plan, std::span<const v1::Host> hosts);

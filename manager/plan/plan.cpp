@@ -142,10 +142,11 @@ Layout lay_out(const v1::Settings& settings, std::span<const v1::Host> hosts,
                           end_with(port::usual_domain_gain) <= limit;
   layout.port_gain = usual_fits ? port::usual_domain_gain : needed;
   if (end_with(layout.port_gain) > limit) {
-    throw bad_input(fmt::format("participants: {} of a domain on each host need ports up to {}, and the "
+    const std::string key = settings.has_topology() ? "robots" : "participants";
+    throw bad_input(fmt::format("{}: {} participants of a domain on each host need ports up to {}, and the "
                                 "ephemeral ports start at {}",
-                                layout.most_on_a_host, end_with(layout.port_gain) - 1, limit),
-                    "use more hosts or fewer participants, or raise net.ipv4.ip_local_port_range");
+                                key, layout.most_on_a_host, end_with(layout.port_gain) - 1, limit),
+                    "use more hosts or fewer " + key + ", or raise net.ipv4.ip_local_port_range");
   }
   return layout;
 }
@@ -177,6 +178,7 @@ Plan make_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
       member.set_domain(domain.id());
       // A server's clients hear only of the peers that concern them.
       member.set_peers_expected(served ? 0 : (member.late() ? domain.participants() : first) - 1);
+      member.set_peers_later(served || member.late() ? 0 : domain.participants() - first);
       const v1::Role role = role_of(member);
       plan.participants.push_back({.participant = std::move(member), .role = role});
     }

@@ -68,20 +68,12 @@ void deal_endpoints(const v1::Settings& settings, std::uint32_t size, std::span<
 
 void copy_robots(const v1::Settings& settings, const Topology& topology, std::span<v1::Participant> members) {
   std::map<std::string, std::uint32_t> topics;
-  std::uint64_t endpoints = 0;
   for (std::size_t place = 0; place < members.size(); ++place) {
     const auto robot = static_cast<std::uint32_t>(place / topology.nodes.size());
     for (v1::Endpoint& endpoint :
          endpoints_of(topology.nodes[place % topology.nodes.size()], robot, settings)) {
       endpoint.set_topic(topics.emplace(endpoint.topic_name(), topics.size()).first->second);
       *members[place].add_endpoints() = std::move(endpoint);
-      ++endpoints;
-    }
-    const bool numbered = settings.discovery() == v1::DISCOVERY_STATIC;
-    if (endpoints * settings.domains() > max_endpoints || (numbered && endpoints > max_static_endpoints)) {
-      throw bad_input(fmt::format("robots: their endpoints are past the limit of {}",
-                                  numbered ? max_static_endpoints : max_endpoints),
-                      "use fewer robots");
     }
   }
 }
@@ -118,6 +110,21 @@ void count_matches(Population& population) {
       }
     }
   }
+}
+
+/// Whether some endpoint has more matches than its own participant's endpoints give it.
+bool matches_another(const v1::Participant& member) {
+  std::map<std::uint32_t, std::array<std::uint32_t, 8>> own;
+  for (const v1::Endpoint& endpoint : member.endpoints()) {
+    ++own[endpoint.topic()][kind_of(endpoint)];
+  }
+  return std::ranges::any_of(member.endpoints(), [&](const v1::Endpoint& endpoint) {
+    std::uint32_t with_itself = 0;
+    for (unsigned kind = 0; kind < 8; ++kind) {
+      with_itself += kinds_match(kind_of(endpoint), kind) ? own[endpoint.topic()][kind] : 0;
+    }
+    return endpoint.matches_expected() > with_itself;
+  });
 }
 
 std::uint32_t participants_per_joiner(const v1::Settings& settings) {
@@ -203,6 +210,15 @@ void check_workload(const v1::Settings& settings) {
   }
 }
 
+void check_fleet_endpoints(const v1::Settings& settings, std::uint64_t endpoints) {
+  const bool numbered = settings.discovery() == v1::DISCOVERY_STATIC;
+  if (endpoints * settings.domains() > max_endpoints || (numbered && endpoints > max_static_endpoints)) {
+    throw bad_input(fmt::format("robots: their endpoints are past the limit of {}",
+                                numbered ? max_static_endpoints : max_endpoints),
+                    "use fewer robots");
+  }
+}
+
 std::uint32_t joiners_in_domain(const v1::Settings& settings, std::uint32_t number) {
   return settings.late_joiners() == 0
              ? 0
@@ -234,6 +250,11 @@ Population populate(const v1::Settings& settings, const Topology* topology, std:
         return std::ranges::any_of(member.endpoints(), &v1::Endpoint::matches_expected);
       })) {
     throw bad_input("topology: nothing would match", "give some topic a publisher and a subscriber");
+  }
+  if (std::ranges::none_of(std::span(population.members).first(size), matches_another)) {
+    throw bad_input("topology: no match crosses participants, since each node matches only itself",
+                    "give a topic its publisher and its subscriber in different nodes, or use `robot_topics: "
+                    "shared` or `ros_endpoints: true` with two robots or more");
   }
   return population;
 }

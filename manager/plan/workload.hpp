@@ -20,6 +20,9 @@ void complete_workload(v1::Settings& settings);
 /// Throws bad input if the keys make no workload. With a topology, `populate` tells.
 void check_workload(const v1::Settings& settings);
 
+/// Throws bad input if a domain cannot have that many.
+void check_fleet_endpoints(const v1::Settings& settings, std::uint64_t endpoints);
+
 /// These three leave the late joiners out.
 std::uint32_t largest_domain(const v1::Settings& settings);
 std::uint32_t topics_in_largest_domain(const v1::Settings& settings);

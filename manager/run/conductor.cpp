@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "common/text.hpp"
+#include "manager/run/clock_offset.hpp"
 
 namespace discobench {
 namespace {
@@ -17,6 +18,7 @@ using namespace std::chrono_literals;
 /// For a host to get one more participant ready.
 constexpr auto loading_limit = 60s;
 constexpr auto tick_period = 100ms;
+constexpr auto longer_look = 750ms;
 constexpr int clock_probes = 8;
 
 struct LabFailure : std::runtime_error {
@@ -55,17 +57,25 @@ class Conductor {
   Conductor(const Lab& lab, const Course& course, Monitor& monitor, const std::function<void()>& tick)
       : lab_(lab), course_(course), monitor_(monitor), tick_(tick) {}
 
-  Observation run(std::vector<v1::HostPlan> plans) {
+  v1::Observation run(std::vector<v1::HostPlan> plans) {
     try {
       prepare(std::move(plans));
+      if (seen_.crashes().empty()) {
+        take_course();
+      }
       v1::Command hold;
-      hold.mutable_hold()->set_stalled(seen_.crashes.empty() && !take_course());
+      hold.mutable_hold()->set_stalled(seen_.crashes().empty());  // Only those that lack matches are asked
       finish(Phase::holding, hold, v1::Event::kReport);
+      if (course_.wants_longer_look(seen_)) {
+        v1::Command watch;
+        watch.mutable_watch()->set_duration_ns(std::chrono::nanoseconds(longer_look).count());
+        finish(Phase::holding, watch, v1::Event::kLoad);
+      }
       v1::Command stop;
       stop.mutable_stop();
       finish(Phase::stopping, stop, v1::Event::kStopped);
     } catch (const LabFailure& failure) {
-      seen_.lab_failure = failure.what();
+      seen_.set_lab_failure(failure.what());
     }
     return std::move(seen_);
   }
@@ -84,9 +94,9 @@ class Conductor {
   static std::uint32_t bit(v1::Event::KindCase kind) { return 1U << static_cast<unsigned>(kind); }
 
   void prepare(std::vector<v1::HostPlan> plans) {
-    seen_.hosts.resize(plans.size());
     links_.resize(plans.size());
     for (std::size_t host = 0; host < plans.size(); ++host) {
+      seen_.add_hosts();
       most_on_a_host_ = std::max(most_on_a_host_, plans[host].participants_size());
       links_[host].stream =
           lab_.agents[host].open_run([this, host](v1::Event event) { inbox_.push(host, std::move(event)); });
@@ -94,7 +104,7 @@ class Conductor {
       *command.mutable_prepare() = std::move(plans[host]);
       links_[host].stream->send(std::move(command));
     }
-    while (!all_sent(v1::Event::kReady) && seen_.crashes.empty()) {
+    while (!all_sent(v1::Event::kReady) && seen_.crashes().empty()) {
       listen();
       for (std::size_t host = 0; host < links_.size(); ++host) {
         if ((links_[host].received & bit(v1::Event::kReady)) == 0 &&
@@ -105,35 +115,39 @@ class Conductor {
     }
   }
 
-  void compare_clocks() {
+  /// An agent answers in order, so once it has, all that it saw before has arrived too.
+  void probe_all() {
     v1::Command probe;
     probe.mutable_probe();
     for (Link& link : links_) {
-      link.offset = {};
+      link.received &= ~bit(v1::Event::kClockNs);
+      link.probed = Clock::now();
+      link.stream->send(probe);
     }
-    for (int round = 0; round < clock_probes; ++round) {
-      const auto began = Clock::now();
-      for (Link& link : links_) {
-        link.received &= ~bit(v1::Event::kClockNs);
-        link.probed = Clock::now();
-        link.stream->send(probe);
-      }
-      while (!all_sent(v1::Event::kClockNs)) {
-        listen();
-      }
-      slowest_round_ = std::max(slowest_round_, Clock::now() - began);
+    while (!all_sent(v1::Event::kClockNs)) {
+      listen();
     }
   }
 
-  /// False if some participants did not get their matches.
-  bool take_course() {
+  void compare_clocks() {
+    for (Link& link : links_) {
+      link.offset = {};
+    }
+    comparing_clocks_ = true;
+    for (int round = 0; round < clock_probes; ++round) {
+      const auto began = Clock::now();
+      probe_all();
+      slowest_round_ = std::max(slowest_round_, Clock::now() - began);
+    }
+    comparing_clocks_ = false;  // Later probes would add the clocks' drift to the bounds
+  }
+
+  /// A timeout or a crash ends it early.
+  void take_course() {
     compare_clocks();
     const Clock::time_point began = start(&v1::Command::mutable_start);
-    if (!measure(began + course_.timeout)) {
-      return false;
-    }
-    if (course_.idle == 0s && !course_.joiners_timeout) {
-      return true;
+    if (!measure(began + course_.timeout) || (course_.idle == 0s && !course_.joiners_timeout)) {
+      return;
     }
     monitor_.enter(Phase::holding);
     wait(course_.pause + (from_ns(last_completion_ns_) - began));
@@ -144,12 +158,12 @@ class Conductor {
       wait(course_.idle);
       send_all(mark);
     }
-    if (!course_.joiners_timeout || !seen_.crashes.empty()) {
-      return true;
+    if (!course_.joiners_timeout || !seen_.crashes().empty()) {
+      return;
     }
     compare_clocks();  // They have drifted
-    seen_.joined = true;
-    return measure(start(&v1::Command::mutable_join) + *course_.joiners_timeout);
+    seen_.set_joined(true);
+    measure(start(&v1::Command::mutable_join) + *course_.joiners_timeout);
   }
 
   Clock::time_point start(v1::Start* (v1::Command::*wave)()) {
@@ -166,15 +180,19 @@ class Conductor {
     return instant;
   }
 
-  /// Whether all got their matches.
+  /// Whether all completed by the deadline.
   bool measure(Clock::time_point deadline) {
     const auto await = [&](v1::Event::KindCase kind) {
-      while (!all_sent(kind) && seen_.crashes.empty() && Clock::now() < deadline) {
+      while (!all_sent(kind) && seen_.crashes().empty() && Clock::now() < deadline) {
         listen(deadline);
       }
       return all_sent(kind);
     };
-    if (!await(v1::Event::kMatchedNs)) {
+    if (!await(v1::Event::kMatchedNs) && seen_.crashes().empty()) {
+      probe_all();  // Word of a completion just before the deadline is still on its way
+    }
+    if (!all_sent(v1::Event::kMatchedNs) || from_ns(last_completion_ns_) > deadline) {
+      seen_.set_timed_out(seen_.crashes().empty());
       return false;
     }
     for (Link& link : links_) {
@@ -188,7 +206,7 @@ class Conductor {
 
   /// A crash ends it early.
   void wait(Clock::duration time) {
-    for (const auto end = Clock::now() + time; seen_.crashes.empty() && Clock::now() < end;) {
+    for (const auto end = Clock::now() + time; seen_.crashes().empty() && Clock::now() < end;) {
       listen(end);
     }
   }
@@ -239,29 +257,31 @@ class Conductor {
   void absorb(const Arrival& arrival) {
     const v1::Event& event = arrival.event;
     Link& link = links_[arrival.host];
-    Observation::Host& host = seen_.hosts[arrival.host];
+    v1::Observation::Host& host = *seen_.mutable_hosts(static_cast<int>(arrival.host));
     link.heard = arrival.at;
     link.received |= bit(event.kind_case());
     if (event.has_ready()) {
-      host.library = event.ready().library();
-    } else if (event.has_clock_ns()) {
+      *host.mutable_library() = event.ready().library();
+    } else if (event.has_clock_ns() && comparing_clocks_) {
       link.offset.add({link.probed, event.clock_ns(), arrival.at});
-      host.result.set_clock_offset_s(static_cast<double>(link.offset.ns()) / 1e9);
-      host.result.set_clock_error_s(static_cast<double>(link.offset.error_ns()) / 1e9);
+      host.mutable_result()->set_clock_offset_s(static_cast<double>(link.offset.ns()) / 1e9);
+      host.mutable_result()->set_clock_error_s(static_cast<double>(link.offset.error_ns()) / 1e9);
     } else if (event.has_progress() && event.progress().ready() > link.ready) {
       link.ready = event.progress().ready();
       link.advanced = arrival.at;
     } else if (event.matched_ns() != 0) {
       last_completion_ns_ = std::max(last_completion_ns_, event.matched_ns() - link.offset.ns());
     } else if (event.has_crash()) {
-      seen_.crashes.push_back(event.crash());
+      *seen_.add_crashes() = event.crash();
     } else if (event.has_report()) {
-      host.report = event.report();
+      *host.mutable_report() = event.report();
+    } else if (event.has_load()) {
+      *host.mutable_load_afterwards() = event.load();
     } else if (event.has_stopped()) {
-      host.result.MergeFrom(event.stopped());
+      host.mutable_result()->MergeFrom(event.stopped());
     } else if (event.has_capture() && course_.keep_capture) {
       course_.keep_capture(arrival.host, event.capture());
-      seen_.captured = true;
+      seen_.set_captured(true);
     } else if (event.has_failure()) {
       fail(arrival.host, event.failure());
     }
@@ -273,8 +293,9 @@ class Conductor {
   const std::function<void()>& tick_;
   Inbox inbox_;
   std::vector<Link> links_;  // After the inbox, which their streams write to until they are destroyed
-  Observation seen_;
+  v1::Observation seen_;
   int most_on_a_host_ = 0;
+  bool comparing_clocks_ = false;
   Clock::duration slowest_round_{};
   Clock::time_point last_listened_ = Clock::now();
   std::int64_t last_completion_ns_ = 0;
@@ -282,8 +303,8 @@ class Conductor {
 
 }  // namespace
 
-Observation conduct(const Lab& lab, std::vector<v1::HostPlan> plans, const Course& course, Monitor& monitor,
-                    const std::function<void()>& tick) {
+v1::Observation conduct(const Lab& lab, std::vector<v1::HostPlan> plans, const Course& course,
+                        Monitor& monitor, const std::function<void()>& tick) {
   return Conductor(lab, course, monitor, tick).run(std::move(plans));
 }
 

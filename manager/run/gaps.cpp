@@ -17,9 +17,9 @@ constexpr int max_gaps = 200;  // 12 hosts have 144 pairs
 using Witness = v1::Report::Witness;
 
 template <typename Visit>
-void for_each_witness(const Plan& plan, const Observation& seen, Visit visit) {
-  for (const Observation::Host& host : seen.hosts) {
-    for (const Witness& witness : host.report.witnesses()) {
+void for_each_witness(const Plan& plan, const v1::Observation& seen, Visit visit) {
+  for (const v1::Observation::Host& host : seen.hosts()) {
+    for (const Witness& witness : host.report().witnesses()) {
       if (witness.index() < plan.participants.size()) {
         visit(witness);
       }
@@ -28,7 +28,7 @@ void for_each_witness(const Plan& plan, const Observation& seen, Visit visit) {
 }
 
 /// Participants' indexes, by the hashes of their GUID prefixes.
-std::unordered_map<std::uint64_t, std::uint32_t> speakers(const Plan& plan, const Observation& seen) {
+std::unordered_map<std::uint64_t, std::uint32_t> speakers(const Plan& plan, const v1::Observation& seen) {
   std::unordered_map<std::uint64_t, std::uint32_t> indexes;
   for_each_witness(plan, seen, [&](const Witness& witness) {
     for (const std::uint64_t name : witness.spoken()) {
@@ -40,10 +40,10 @@ std::unordered_map<std::uint64_t, std::uint32_t> speakers(const Plan& plan, cons
 
 class GapFinder {
  public:
-  GapFinder(const Plan& plan, const Observation& seen) : speakers_(speakers(plan, seen)) {
+  GapFinder(const Plan& plan, const v1::Observation& seen) : speakers_(speakers(plan, seen)) {
     for (const PlannedParticipant& planned : plan.participants) {
       for (const v1::Endpoint& endpoint : planned.participant.endpoints()) {
-        if (seen.joined || !planned.participant.late()) {
+        if (seen.joined() || !planned.participant.late()) {
           on_topic_[{planned.participant.domain(), endpoint.topic()}].emplace_back(&planned, &endpoint);
         }
       }
@@ -89,13 +89,13 @@ class GapFinder {
 
 }  // namespace
 
-void locate_gaps(const Plan& plan, const Observation& seen, const v1::Run& run,
+void locate_gaps(const Plan& plan, const v1::Observation& seen, const v1::Run& run,
                  const std::vector<v1::ParticipantResult>& participants, v1::Diagnosis& diagnosis) {
   GapFinder finder(plan, seen);
   for_each_witness(plan, seen, [&](const Witness& witness) {
     const v1::ParticipantResult& result = participants[witness.index()];
     const PlannedParticipant& planned = plan.participants[witness.index()];
-    if (result.matches() >= result.matches_expected() || (planned.participant.late() && !seen.joined)) {
+    if (result.matches() >= result.matches_expected() || (planned.participant.late() && !seen.joined())) {
       return;
     }
     diagnosis.set_matches_missing(diagnosis.matches_missing() + result.matches_expected() - result.matches());
@@ -115,11 +115,26 @@ void locate_gaps(const Plan& plan, const Observation& seen, const v1::Run& run,
   diagnosis.mutable_gaps()->Assign(gaps.begin(), gaps.end());
 }
 
-Links links_between_hosts(const Plan& plan, const Observation& seen) {
+std::string host_apart(const Plan& plan, const v1::Observation& seen, const v1::Run& run,
+                       const std::vector<v1::ParticipantResult>& participants) {
+  v1::Diagnosis found;
+  locate_gaps(plan, seen, run, participants, found);
+  std::vector<std::string> apart;
+  for (const v1::HostResult& host : run.hosts()) {
+    if (std::ranges::all_of(found.gaps(), [&](const v1::Diagnosis::Gap& gap) {
+          return (gap.host() == host.host()) != (gap.peer_host() == host.host());
+        })) {
+      apart.push_back(host.host());
+    }
+  }
+  return apart.size() == 1 && !found.gaps().empty() ? apart.front() : "";
+}
+
+Links links_between_hosts(const Plan& plan, const v1::Observation& seen) {
   const auto indexes = speakers(plan, seen);
   Links links;
-  for (std::uint32_t host = 0; host < seen.hosts.size(); ++host) {
-    for (const std::uint64_t name : seen.hosts[host].report.heard()) {
+  for (std::uint32_t host = 0; host < plan.hosts; ++host) {
+    for (const std::uint64_t name : seen.hosts(static_cast<int>(host)).report().heard()) {
       if (const auto found = indexes.find(name);
           found != indexes.end() && plan.participants[found->second].host != host) {
         links.heard.emplace(host, plan.participants[found->second].host);

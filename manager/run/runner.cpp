@@ -3,14 +3,27 @@
 #include <fmt/format.h>
 
 #include "common/file.hpp"
+#include "common/json.hpp"
 #include "common/slowdown.hpp"
 #include "common/text.hpp"
 #include "manager/plan/exchange.hpp"
 #include "manager/plan/limits.hpp"
 #include "manager/plan/plan.hpp"
 #include "manager/run/conductor.hpp"
+#include "manager/run/load.hpp"
 
 namespace discobench {
+namespace {
+
+std::string record_observation(const Facts& facts) {
+  v1::RecordedObservation record;
+  *record.mutable_point() = facts.point;
+  record.mutable_hosts()->Assign(facts.hosts.begin(), facts.hosts.end());
+  *record.mutable_observation() = facts.seen;
+  return to_json(record) + "\n";
+}
+
+}  // namespace
 
 Runner::Runner(const ResolvedCampaign& campaign, const Lab& lab, const RunOptions& options, Monitor& monitor,
                std::function<void()> tick)
@@ -27,14 +40,19 @@ Verdict Runner::attempt(v1::Run run) {
   monitor_.begin_run(run);
   const v1::Settings& settings = campaign_.point(run.point()).settings();
   const Plan plan = campaign_.setup(run.point()).plan(settings, hosts_);
-  Observation seen = conduct(lab_, host_plans(run, plan), course_of(run, plan), monitor_, tick_);
+  v1::Observation seen = conduct(lab_, host_plans(run, plan), course_of(run, plan), monitor_, tick_);
   run.set_wall_time_s(Seconds(Clock::now() - began).count());
-  Verdict verdict = judge(run, campaign_, plan, seen);
+  const Facts facts{campaign_.point(run.point()), hosts_, plan, seen};
+  if (!options_.observations.empty()) {
+    replace_file(options_.observations / fmt::format("run{}-attempt{}.json", run.id(), run.attempt()),
+                 record_observation(facts));
+  }
+  Verdict verdict = judge(run, facts);
   if (verdict.run.status() == v1::STATUS_INCOMPLETE) {
     // That the agents still answer does not show that DDS had its network.
-    seen.lab_failure = lab_.network_fault(settings);
-    if (!seen.lab_failure.empty()) {
-      return judge(std::move(run), campaign_, plan, seen);
+    seen.set_lab_failure(lab_.network_fault(settings));
+    if (!seen.lab_failure().empty()) {
+      return judge(std::move(run), facts);
     }
   }
   return verdict;
@@ -48,6 +66,10 @@ Course Runner::course_of(const v1::Run& run, const Plan& plan) const {
                 .host_timeout = options_.host_timeout,
                 .pause = to_duration(pause_seconds * slowdown_of(settings)),
                 .idle = to_duration(settings.idle() * slowdown_of(settings))};
+  course.wants_longer_look = [this, &plan,
+                              &point = campaign_.point(run.point())](const v1::Observation& seen) {
+    return may_be_a_burst({point, hosts_, plan, seen});
+  };
   if (settings.late_joiners() > 0) {
     course.joiners_timeout = plan.joiners_spread + to_duration(settings.timeout());
   }

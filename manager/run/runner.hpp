@@ -16,7 +16,8 @@ namespace discobench {
 
 struct RunOptions {
   Clock::duration host_timeout{};
-  std::filesystem::path captures;  // The folder for packet captures; empty for none
+  std::filesystem::path captures;      // The folder for packet captures; empty for none
+  std::filesystem::path observations;  // Likewise, for what each attempt was judged from
 };
 
 class Runner {

@@ -32,7 +32,8 @@ void SecurityLevel::check_topic(const std::string& topic) const {
 }
 
 void SecurityLevel::check_topics(std::uint32_t topics) const {
-  for (std::uint32_t topic = 0; governance && topic < topics; ++topic) {
+  const bool all_covered = !governance || std::ranges::count(governance->topic_expressions, "*") > 0;
+  for (std::uint32_t topic = 0; !all_covered && topic < topics; ++topic) {
     check_topic(topic_name(topic));
   }
 }

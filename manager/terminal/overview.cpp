@@ -10,6 +10,7 @@
 #include "common/slowdown.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
+#include "manager/interrupt.hpp"
 #include "manager/plan/limits.hpp"
 #include "manager/plan/plan.hpp"
 #include "manager/plan/schedule.hpp"
@@ -179,7 +180,30 @@ std::vector<std::string> notes_on(const v1::Campaign& campaign) {
       remarks.add("override: " + text, point.id());
     }
   }
-  return remarks.lines(campaign.points_size());
+  std::vector<std::string> lines = remarks.lines(campaign.points_size());
+  if (const auto limited = std::ranges::find_if(campaign.hosts(), &v1::Host::has_cpu_quota_cores);
+      limited != campaign.hosts().end()) {
+    lines.push_back(fmt::format("{} has a CPU quota of {} cores", limited->name(),
+                                format_number(limited->cpu_quota_cores())));
+  }
+  return lines;
+}
+
+std::vector<std::string> warnings_on(const v1::Campaign& campaign) {
+  constexpr std::size_t most_lines = 20;  // A ceiling has other figures at each size of a search
+  Remarks remarks;
+  for (const v1::Point& point : campaign.points()) {
+    for (const std::string& text : point.warnings()) {
+      remarks.add(text, point.id());
+    }
+  }
+  std::vector<std::string> lines = remarks.lines(campaign.points_size());
+  if (const std::size_t count = lines.size(); count > most_lines) {
+    lines.resize(most_lines);
+    lines.push_back(fmt::format("and {} more, at later points", count - most_lines));
+  }
+  lines.insert(lines.begin(), campaign.warnings().begin(), campaign.warnings().end());
+  return lines;
 }
 
 std::string describe_plans(const ResolvedCampaign& campaign) {
@@ -192,6 +216,7 @@ std::string describe_plans(const ResolvedCampaign& campaign) {
     if (record.has_search() && !ends.contains(&point)) {
       continue;
     }
+    check_interrupt();
     text += fmt::format("point {}: {}\n", point.id(), describe(point.settings(), axes));
     if (!point.skipped().empty()) {
       text += "    skipped: " + point.skipped() + "\n";
@@ -206,6 +231,9 @@ std::string describe_plans(const ResolvedCampaign& campaign) {
                     point.library().vendor(), point.library().version(),
                     count_of(plan.domains.size(), "domain"), plan.matches, plan.matches / 2,
                     format_bytes(static_cast<double>(memory)), describe_placement(plan, record));
+    for (const std::string& warning : point.warnings()) {
+      text += "    warning: " + warning + "\n";
+    }
   }
   if (record.has_search()) {
     return text +
@@ -214,6 +242,7 @@ std::string describe_plans(const ResolvedCampaign& campaign) {
   }
   Rows runs{{"run", "point", "repetition"}};
   for (const v1::Run& run : make_schedule(record)) {
+    check_interrupt();
     const v1::Point& point = point_of(record, run);
     runs.push_back({std::to_string(run.id()), std::to_string(run.point()), std::to_string(run.repetition()),
                     describe(point.settings(), axes), point.skipped().empty() ? "" : "(skipped)"});

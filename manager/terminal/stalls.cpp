@@ -23,16 +23,15 @@ std::string first_of(const char* label, const std::vector<std::string>& lines) {
              : text;
 }
 
-}  // namespace
-
-std::string describe_stalls(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
+std::string describe_causes(const std::string& title, const v1::Campaign& campaign,
+                            const std::vector<v1::Run>& runs, bool progressing) {
   std::map<std::pair<std::uint32_t, std::string>, std::vector<const v1::Run*>> alike;
   for (const v1::Run& run : runs) {
-    if (run.has_diagnosis()) {
+    if (run.has_diagnosis() && run.diagnosis().progressing() == progressing) {
       alike[{run.point(), run.diagnosis().cause()}].push_back(&run);
     }
   }
-  std::string text = alike.empty() ? "" : "\nWhy did it stall?\n";
+  std::string text = alike.empty() ? "" : "\n" + title + "\n";
   for (const auto& entry : alike) {
     const v1::Run& run = *entry.second.front();
     const v1::Diagnosis& diagnosis = run.diagnosis();
@@ -44,6 +43,13 @@ std::string describe_stalls(const v1::Campaign& campaign, const std::vector<v1::
             first_of("missing:", describe_gaps(diagnosis)) + first_of("log:", describe_log_groups(run));
   }
   return text;
+}
+
+}  // namespace
+
+std::string describe_stalls(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
+  return describe_causes("Why did it stall?", campaign, runs, false) +
+         describe_causes("Why did it run out of time?", campaign, runs, true);
 }
 
 }  // namespace discobench

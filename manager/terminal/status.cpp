@@ -113,7 +113,11 @@ void StatusLine::finished(const v1::Run& run) {
               "[{}/{}] {}: {}{}", progress.runs_done + (invalid ? 1 : 0), progress.runs, name_of(run),
               outcome, time_left());
   for (const std::string& warning : run.warnings()) {
-    if (warned_.insert(warning).second) {
+    // A disturbance has other figures in each run, so it is told once for each point.
+    const auto disturbance = std::ranges::find(run.disturbances(), warning, &v1::Disturbance::text);
+    if (disturbance == run.disturbances().end()
+            ? warned_.insert(warning).second
+            : disturbed_.emplace(run.point(), disturbance->kind()).second) {
       spdlog::warn("{}", warning);
     }
   }

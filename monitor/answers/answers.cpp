@@ -78,7 +78,8 @@ Answer how_it_grows(const v1::Campaign& campaign, const std::vector<PointSummary
       continue;
     }
     std::vector<Value> row{
-        series.title() + (is_emulated(series.settings()) ? " (emulated)" : ""),
+        series.title() + (is_emulated(series.settings()) ? " (emulated)" : "") +
+            (series.settings().stagger() > 0 ? " (time includes the stagger)" : ""),
         fmt::format("{} to {} {}{}", growth.sizes.front(), growth.sizes.back(),
                     size_key(series.settings())->name(), growth.saturated ? " (saturated)" : "")};
     for (const Column& column : columns) {
@@ -129,6 +130,19 @@ std::vector<Answer> answers(const v1::Campaign& campaign, const std::vector<v1::
     all.push_back(how_many_fit(campaign, runs));
   }
   all.push_back(how_it_grows(campaign, summaries));
+  all.push_back(
+      with_figures({"What does the server cost?",
+                    "Until the last client was complete; if no run completed, until the timeout. The share "
+                    "is of the bytes that the clients and the server sent together."},
+                   {{"server_bytes_sent", "sent"},
+                    {"server_traffic_share_percent", "share"},
+                    {"server_bytes_received", "received"},
+                    {"server_cpu_s", "CPU"},
+                    {"server_rss_bytes", "memory"},
+                    {"server_incumbent_bytes_sent", "sent for joiners"},
+                    {"server_incumbent_cpu_s", "CPU for joiners"},
+                    {"server_idle_bytes_sent_per_s", "sent when idle"}},
+                   campaign, summaries));
   all.push_back(
       with_figures({"What does a newcomer cost?",
                     "The last joiner's time, the median joiner's costs, and what all the joiners together "

@@ -4,10 +4,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
 #include <pugixml.hpp>
+#include <sstream>
 
 #include "common/error.hpp"
+#include "common/file.hpp"
 #include "common/text.hpp"
 #include "monitor/answers/search.hpp"
 #include "monitor/answers/thresholds.hpp"
@@ -39,6 +40,7 @@ TestCase case_of(const v1::Campaign& campaign, const PointSummary& summary) {
     one.message += fmt::format(", and {} were planned", point.settings().repetitions());
   }
   one.message += summary.reason.empty() ? "" : ": " + summary.reason;
+  one.warnings = summary.warnings;
   return one;
 }
 
@@ -80,6 +82,7 @@ TestSuite as_suite(const v1::Campaign& campaign, const std::vector<v1::Run>& run
   if (campaign.has_search()) {
     for (const Series& series : series_of(campaign)) {
       suite.cases.push_back(case_of(series, find_limit(series, runs, campaign.search().budget_s())));
+      suite.cases.back().warnings = warnings_of(series, runs);
       for (const v1::Point* point : series.points) {
         suite.cases.back().time_s += time_s[point->id()];
       }
@@ -94,7 +97,8 @@ TestSuite as_suite(const v1::Campaign& campaign, const std::vector<v1::Run>& run
                            check.met()    ? Result::pass
                            : check.figure ? Result::failure
                                           : Result::error,
-                           check.figure ? "it is " + describe_figure(check) : "the figure is missing"});
+                           check.figure ? "it is " + describe_figure(check) : "the figure is missing", 0,
+                           check.warnings});
   }
   return suite;
 }
@@ -131,14 +135,16 @@ void write_junit(const std::filesystem::path& file, const TestSuite& suite) {
     if (one.result != Result::pass) {
       set(detail.append_attribute("message"), one.message);
     }
-    detail.text() = writable(one.message).c_str();
+    std::string text = one.message;
+    for (const std::string& warning : one.warnings) {
+      text += "\nwarning: " + warning;
+    }
+    detail.text() = writable(text).c_str();
   }
   element.append_child("system-out").text() = writable(suite.output).c_str();
-  std::ofstream out(file);  // Not replaced by renaming, since it may be a device or a pipe
-  document.save(out, "  ");
-  if (!out.flush()) {
-    throw system_failure("write " + quote(file.string()));
-  }
+  std::ostringstream xml;
+  document.save(xml, "  ");
+  overwrite_file(file, xml.str());  // Not replaced by renaming, since it may be a device or a pipe
 }
 
 }  // namespace discobench

@@ -18,6 +18,7 @@ struct TestCase {
   Result result = Result::pass;
   std::string message;
   double time_s = 0;
+  std::vector<std::string> warnings;
 };
 
 struct TestSuite {

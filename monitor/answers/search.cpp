@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "common/slowdown.hpp"
+#include "common/units.hpp"
 
 namespace discobench {
 namespace {
@@ -29,7 +30,8 @@ Bounds bounds_of(std::span<const Probe> probes) {
   return bounds;
 }
 
-std::vector<std::string> remarks_on(const Series& series, const Limit& limit) {
+std::vector<std::string> remarks_on(const Series& series, const Limit& limit, double budget_s) {
+  constexpr double telling_share_of_budget = 0.1;
   std::vector<std::string> remarks;
   const auto skipped = std::ranges::find_if(series.points, [&](const v1::Point* point) {
     return !point->skipped().empty() && (!limit.holds_up_to || size_of(*point) > limit.holds_up_to->size);
@@ -54,6 +56,19 @@ std::vector<std::string> remarks_on(const Series& series, const Limit& limit) {
     remarks.push_back(fmt::format("a host's CPU was saturated at {}, so the limit is the lab's too",
                                   limit.smallest_failing->size));
   }
+  if (limit.smallest_failing && limit.smallest_failing->disturbed) {
+    remarks.push_back(
+        fmt::format("a CPU quota or other programs slowed a run at {}, so the limit may lie higher",
+                    limit.smallest_failing->size));
+  }
+  if (const double stagger = series.settings().stagger(); stagger > 0 && limit.smallest_failing) {
+    const double spread = stagger * (limit.smallest_failing->point->settings().participants() - 1);
+    if (spread >= telling_share_of_budget * budget_s) {
+      remarks.push_back(
+          fmt::format("at {}, `stagger` alone takes {} of the budget, so the limit is the stagger's too",
+                      limit.smallest_failing->size, format_seconds(spread)));
+    }
+  }
   if (is_emulated(series.settings())) {
     remarks.emplace_back("the times are emulated");
   }
@@ -70,6 +85,9 @@ void Probe::learn(const v1::Run& run, double budget_s) {
   const bool timed = run.status() == v1::STATUS_COMPLETE && time != run.metrics().end();
   worst_time_s = std::max(worst_time_s, timed ? time->second.max() : std::numeric_limits<double>::infinity());
   saturated = saturated || run.saturated();
+  disturbed = disturbed || std::ranges::any_of(run.disturbances(), [](const v1::Disturbance& one) {
+                return one.kind() != v1::Disturbance::KIND_DROPS;
+              });
   ++runs;
   if (worst_time_s > budget_s) {
     outcome = Outcome::fails;
@@ -136,7 +154,7 @@ Limit find_limit(const Series& series, const std::vector<v1::Run>& runs, double 
   limit.sizes_tried =
       static_cast<unsigned>(std::ranges::count_if(probes, [](const Probe& probe) { return probe.runs > 0; }));
   limit.finished = !next_probe(probes);
-  limit.remarks = remarks_on(series, limit);
+  limit.remarks = remarks_on(series, limit, budget_s);
   return limit;
 }
 

@@ -24,6 +24,7 @@ struct Probe {
   unsigned runs = 0;
   double worst_time_s = 0;  // Infinite after an incomplete run
   bool saturated = false;
+  bool disturbed = false;  // By a CPU quota or by other programs
 
   void learn(const v1::Run& run, double budget_s);
 };

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "common/axes.hpp"
 #include "monitor/summary.hpp"
 
 namespace discobench {
@@ -11,7 +12,6 @@ namespace discobench {
 /// `robots` where there is a topology, and otherwise `participants`.
 const Field* size_key(const v1::Settings& settings);
 std::uint32_t size_of(const v1::Point& point);
-bool is_size_key(const Field* key);
 
 /// The values of these keys.
 std::vector<Value> values_at(const v1::Point& point, const std::vector<const Field*>& keys);
@@ -23,6 +23,13 @@ struct Series {
   [[nodiscard]] const v1::Settings& settings() const { return points.front()->settings(); }
   [[nodiscard]] std::string title() const { return name.empty() ? "all points" : name; }
 };
+
+/// The axes that tell series apart, and the sizes. A key such as `timeout` is among them only if two points
+/// would be alike without it.
+std::vector<const Field*> series_axes(const v1::Campaign& campaign);
+
+/// The warnings of all of its points and their runs.
+std::vector<std::string> warnings_of(const Series& series, const std::vector<v1::Run>& runs);
 
 /// In the order of their first points.
 std::vector<Series> series_of(const v1::Campaign& campaign);

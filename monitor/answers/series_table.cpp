@@ -7,6 +7,7 @@
 #include "common/text.hpp"
 #include "monitor/answers/growth.hpp"
 #include "monitor/answers/search.hpp"
+#include "monitor/warnings.hpp"
 
 namespace discobench {
 namespace {
@@ -79,6 +80,7 @@ void export_series(const v1::Campaign& campaign, const std::vector<v1::Run>& run
     add_keys(cells, campaign, series);
     add_limit(cells, campaign, series, runs);
     add_growth(cells, growth_of(series, summaries));
+    cells.emplace_back("warnings", warnings_cell(campaign, warnings_of(series, runs)));
     std::vector<std::string> columns;
     std::vector<Value> values;
     for (const auto& [column, value] : cells) {

@@ -9,6 +9,7 @@
 #include "monitor/answers/search.hpp"
 #include "monitor/answers/series_table.hpp"
 #include "monitor/export/tables.hpp"
+#include "monitor/warnings.hpp"
 
 namespace discobench {
 namespace {
@@ -76,7 +77,7 @@ std::vector<std::string> threshold_columns(const v1::Settings& settings, bool se
   export_points(campaign, {}, {}, points);
   std::vector<std::string> columns;
   std::ranges::copy_if(points.columns, std::back_inserter(columns), [&](const std::string& column) {
-    return column.starts_with("runs") ||
+    return column.starts_with("runs") || column == "peers_lost" || column == "matches_lost" ||
            std::ranges::any_of(metrics(settings.test()),
                                [&](const Metric& metric) { return column.starts_with(metric.name); });
   });
@@ -98,6 +99,7 @@ std::vector<Check> check_thresholds(const v1::Campaign& campaign, const std::vec
   const std::vector<const Field*> axes = axes_of(campaign);
   Figures points;
   export_points(campaign, runs, {}, points);
+  const std::vector<PointSummary> summaries = summarise_points(campaign, runs);
   Figures series;
   if (std::ranges::any_of(campaign.thresholds(), is_of_a_series, &v1::Threshold::column)) {
     export_series(campaign, runs, {}, series);
@@ -110,7 +112,8 @@ std::vector<Check> check_thresholds(const v1::Campaign& campaign, const std::vec
   for (const v1::Threshold& threshold : campaign.thresholds()) {
     if (is_of_a_series(threshold.column())) {
       for (std::size_t row = 0; row < all.size(); ++row) {
-        checks.push_back({threshold, all[row].title(), nullptr, series.at(row, threshold.column())});
+        checks.push_back({threshold, all[row].title(), nullptr, series.at(row, threshold.column()),
+                          warnings_of(all[row], runs)});
       }
       continue;
     }
@@ -120,7 +123,7 @@ std::vector<Check> check_thresholds(const v1::Campaign& campaign, const std::vec
         checks.push_back(
             {threshold,
              describe(point.settings(), axes) + (is_emulated(point.settings()) ? " (emulated)" : ""), &point,
-             points.at(row, threshold.column())});
+             points.at(row, threshold.column()), summaries[row].warnings});
       }
     }
     for (const Series* one : failing) {
@@ -151,14 +154,14 @@ std::string describe_figure(const Check& check) {
 
 void export_thresholds(const v1::Campaign& campaign, const std::vector<v1::Run>& runs, const Filter& filter,
                        TableWriter& writer) {
-  writer.begin({"point", "for", "column", "min", "max", "figure", "verdict"});
+  writer.begin({"point", "for", "column", "min", "max", "figure", "verdict", "warnings"});
   for (const Check& check : check_thresholds(campaign, runs)) {
     const v1::Threshold& threshold = check.threshold;
     if (check.point == nullptr || filter.selects(*check.point)) {
       writer.row({check.point == nullptr ? Value{} : static_cast<double>(check.point->id()), check.subject,
                   threshold.column(), threshold.has_min() ? threshold.min() : Value{},
                   threshold.has_max() ? threshold.max() : Value{}, check.figure ? *check.figure : Value{},
-                  check.verdict()});
+                  check.verdict(), warnings_cell(campaign, check.warnings)});
     }
   }
   writer.end();

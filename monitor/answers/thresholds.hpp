@@ -16,6 +16,7 @@ struct Check {
   std::string subject;
   const v1::Point* point = nullptr;  // Null for a series
   std::optional<double> figure;
+  std::vector<std::string> warnings;  // That go with the figure
 
   [[nodiscard]] bool met() const;
   /// "met", "not met" or "missing".

@@ -1,6 +1,7 @@
 #include "monitor/export/tables.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "common/slowdown.hpp"
 #include "common/text.hpp"
@@ -8,6 +9,7 @@
 #include "monitor/answers/thresholds.hpp"
 #include "monitor/export/diagnosis.hpp"
 #include "monitor/summary.hpp"
+#include "monitor/warnings.hpp"
 
 namespace discobench {
 namespace {
@@ -78,12 +80,8 @@ Row point_row(Row::Part part, const v1::Campaign& campaign, const v1::Point& poi
   return row;
 }
 
-/// What holds for the whole campaign casts doubt on each of its figures too.
-template <typename Texts>
-std::string warnings_with(const v1::Campaign& campaign, const Texts& own) {
-  std::vector<std::string> warnings(campaign.warnings().begin(), campaign.warnings().end());
-  warnings.insert(warnings.end(), own.begin(), own.end());
-  return join(warnings, "; ");
+Value count_or_nothing(const std::optional<std::uint64_t>& count) {
+  return count ? static_cast<double>(*count) : Value{};
 }
 
 Row summary_row(Row::Part part, const v1::Campaign& campaign, const PointSummary& summary) {
@@ -95,9 +93,11 @@ Row summary_row(Row::Part part, const v1::Campaign& campaign, const PointSummary
   row.add_number("runs_saturated", summary.runs_saturated);
   row.add("reason", summary.reason);
   row.add("cause", join(summary.causes, " "));
-  row.add("warnings", warnings_with(campaign, summary.warnings));
+  row.add("warnings", warnings_cell(campaign, summary.warnings));
   row.add("overrides", join({point.overrides().begin(), point.overrides().end()}, "; "));
   row.add("key_agreement_used", join(summary.key_agreements, " "));
+  row.add("peers_lost", count_or_nothing(summary.peers_lost));
+  row.add("matches_lost", count_or_nothing(summary.matches_lost));
   if (!is_exchange(test_of(campaign))) {
     row.add("discovery_time_s_worst", summary.worst_time_s ? Value(*summary.worst_time_s) : Value{});
   }
@@ -114,7 +114,12 @@ Row run_prefix(Row::Part part, const v1::Campaign& campaign, const v1::Point& po
   return row;
 }
 
-Row with_run(Row row, const v1::Campaign& campaign, const v1::Run& run) {
+struct RunNotes {
+  std::string warnings;
+  std::string overrides;
+};
+
+Row with_run(Row row, const v1::Campaign& campaign, const v1::Run& run, const RunNotes& notes) {
   const bool observed = !run.hosts().empty();
   double drops = 0;
   double clock_error = 0;
@@ -144,14 +149,18 @@ Row with_run(Row row, const v1::Campaign& campaign, const v1::Run& run) {
     row.add("udp_drops", observed ? drops : Value{});
   }
   row.add("clock_error_s", observed ? clock_error : Value{});
-  row.add("warnings", warnings_with(campaign, run.warnings()));
+  row.add("warnings", notes.warnings);
   row.add("key_agreement_used", join(agreements, " "));
   row.add_metrics(run.metrics());
+  row.add("peers_lost", run.has_peers_lost() ? static_cast<double>(run.peers_lost()) : Value{});
+  row.add("matches_lost", run.has_matches_lost() ? static_cast<double>(run.matches_lost()) : Value{});
+  row.add("overrides", notes.overrides);
   return row;
 }
 
-Row with_fields(Row row, const google::protobuf::Message& message) {
+Row with_fields(Row row, const google::protobuf::Message& message, const RunNotes& notes) {
   row.add_fields(message);
+  row.add("warnings", notes.warnings);
   return row;
 }
 
@@ -163,26 +172,29 @@ Row header(Per per, const v1::Campaign& campaign) {
     case Per::point:
       return summary_row(Row::Part::header, campaign, {.point = &point});
     case Per::run:
-      return with_run(prefix, campaign, run);
+      return with_run(prefix, campaign, run, {});
     case Per::host:
-      return with_fields(prefix, v1::HostResult());
+      return with_fields(prefix, v1::HostResult(), {});
     default:
-      return with_fields(prefix, v1::ParticipantResult());
+      return with_fields(prefix, v1::ParticipantResult(), {});
   }
 }
 
 void export_run(const Store& store, const v1::Campaign& campaign, const v1::Run& run, Per per,
                 TableWriter& writer) {
-  const Row prefix = run_prefix(Row::Part::values, campaign, point_of(campaign, run), run);
+  const v1::Point& point = point_of(campaign, run);
+  const Row prefix = run_prefix(Row::Part::values, campaign, point, run);
+  const RunNotes notes{warnings_cell(campaign, merge_warnings(std::array{&point}, std::array{&run})),
+                       join({point.overrides().begin(), point.overrides().end()}, "; ")};
   if (per == Per::run) {
-    writer.row(with_run(prefix, campaign, run).values());
+    writer.row(with_run(prefix, campaign, run, notes).values());
   } else if (per == Per::host) {
     for (const v1::HostResult& host : run.hosts()) {
-      writer.row(with_fields(prefix, host).values());
+      writer.row(with_fields(prefix, host, notes).values());
     }
   } else {
     for (const v1::ParticipantResult& participant : store.participants(run)) {
-      writer.row(with_fields(prefix, participant).values());
+      writer.row(with_fields(prefix, participant, notes).values());
     }
   }
 }

@@ -157,8 +157,9 @@ void LiveBoard::observe(std::size_t host, const v1::Event& event, Clock::time_po
   } else if (event.has_crash()) {
     const v1::Crash& crash = event.crash();
     raise(Problem::KIND_CRASH, shown.name(),
-          fmt::format("participant {} {}{}{}", crash.index(), crash.exit(),
-                      crash.last_log().empty() ? "" : "; its last lines: ", crash.last_log()));
+          fmt::format("{} {}{}{}",
+                      crash.server() ? "the discovery server" : fmt::format("participant {}", crash.index()),
+                      crash.exit(), crash.last_log().empty() ? "" : "; its last lines: ", crash.last_log()));
   } else if (event.has_stopped()) {
     count_drops(shown, event.stopped().udp_drops());
     feeds_[host].heard.reset();

@@ -206,6 +206,11 @@ Value value_in(const Column& column, const std::string& cell, const Numbers& num
         number != std::floor(number)) {
       throw bad_input(quote(cell) + " is not a whole number", "write thousands as 1000");
     }
+    // Memory can shrink, and duplicates count as samples lost with a minus.
+    if (number < 0 && !column.name.starts_with("idle_rss_growth") &&
+        !column.name.starts_with("samples_lost")) {
+      throw bad_input(quote(cell) + " is negative", "leave the cell empty if there is no figure");
+    }
     return number;
   }
   // Another product has values that no campaign can take, so a word stays as it is.

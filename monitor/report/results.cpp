@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/version.hpp"
+#include "monitor/answers/series.hpp"
 #include "monitor/export/tables.hpp"
 #include "monitor/summary.hpp"
 
@@ -83,6 +84,12 @@ Json describe_campaign(const v1::Campaign& campaign) {
   for (const Field* key : axes_of(campaign)) {
     axes.push_back(column_of(key));
   }
+  // For each key that splits series: the key, if any, which makes its value follow from the size.
+  Json series_keys = Json::array();
+  for (const Field* key : series_axes(campaign)) {
+    const Field* leader = find_key(rules_of(key).follows());
+    series_keys.push_back({{"key", column_of(key)}, {"follows", leader == nullptr ? "" : column_of(leader)}});
+  }
   Json keys = Json::array();
   for (const Field* key : keys_of(test_of(campaign))) {
     keys.push_back(column_of(key));
@@ -98,6 +105,7 @@ Json describe_campaign(const v1::Campaign& campaign) {
           {"search", campaign.has_search()},
           {"keys", keys},
           {"axes", axes},
+          {"series_keys", series_keys},
           {"hosts", list_of(campaign.hosts())},
           {"documents", list_of(campaign.documents())}};
 }

@@ -1,11 +1,12 @@
 #include "monitor/store/store.hpp"
 
 #include <fmt/format.h>
-#include <google/protobuf/util/json_util.h>
 
 #include <set>
 
+#include "common/axes.hpp"
 #include "common/error.hpp"
+#include "common/json.hpp"
 #include "common/text.hpp"
 
 namespace discobench {
@@ -16,25 +17,11 @@ constexpr double application_id = 0x44534342;  // "DSCB"
 /// field or metric needs none: old records lack it, and old tables gain its column when written to.
 constexpr double format_version = 1;
 
-std::string to_json(const google::protobuf::Message& message) {
-  google::protobuf::util::JsonPrintOptions options;
-  options.preserve_proto_field_names = true;
-  std::string json;
-  if (const auto status = google::protobuf::util::MessageToJsonString(message, &json, options);
-      !status.ok()) {
-    throw failure("cannot encode a record: " + status.ToString());
-  }
-  return json;
-}
-
 template <typename Message>
 Message from_json(const Value& json) {
-  google::protobuf::util::JsonParseOptions options;
-  options.ignore_unknown_fields = true;
   Message message;
-  if (const auto status = google::protobuf::util::JsonStringToMessage(to_text(json), &message, options);
-      !status.ok()) {
-    throw bad_input("results.db holds a damaged record: " + status.ToString());
+  if (const std::string fault = parse_json(to_text(json), message); !fault.empty()) {
+    throw bad_input("results.db holds a damaged record: " + fault);
   }
   return message;
 }
@@ -139,7 +126,9 @@ void Store::update(const v1::Campaign& campaign) {
 }
 
 v1::Campaign Store::campaign() const {
-  return from_json<v1::Campaign>(database_.scalar("SELECT record FROM campaign"));
+  auto campaign = from_json<v1::Campaign>(database_.scalar("SELECT record FROM campaign"));
+  complete_axes(campaign);  // Those of older results may lack a key that only some points set
+  return campaign;
 }
 
 std::vector<v1::Run> Store::runs(Attempts attempts, std::uint32_t first_id) const {

@@ -21,8 +21,8 @@ const STATES = {
 
 /** @type {{live?: Live, results?: Results, revision: string, fault: string}} */
 const latest = { revision: "", fault: "" };
-/** @type {{key: string, shares: HostShare[]}} */
-let distribution = { key: "", shares: [] };
+/** @type {Map<string, HostShare[]>} Each is asked for once, and is empty until its answer comes. */
+const distributions = new Map();
 const viewer = Math.random().toString(36).slice(2);
 
 /** @param {string} path */
@@ -36,15 +36,15 @@ async function ask(path) {
 function distributionOf(run) {
   if (run.distribution) return run.distribution;
   const key = `run=${run.id}&attempt=${run.attempt}`;
-  if (distribution.key !== key) {
-    const wanted = (distribution = { key, shares: /** @type {HostShare[]} */ ([]) });
+  if (!distributions.has(key) && !latest.fault) {
+    distributions.set(key, []);
     const show = (/** @type {HostShare[]} */ shares) => {
-      wanted.shares = shares;
+      distributions.set(key, shares);
       drawAll();
     };
-    if (!latest.fault) ask(`api/distribution?${key}`).then(show, () => (wanted.key = ""));
+    ask(`api/distribution?${key}`).then(show, () => distributions.delete(key));
   }
-  return distribution.shares;
+  return distributions.get(key) ?? [];
 }
 
 const drawResults = resultsView(drawAll, distributionOf);

@@ -15,7 +15,7 @@ const PHASES = [
   ["enable_time_s", "Enabled"],
   ["participant_discovery_time_s", "Found all participants"],
   ["authentication_time_s", "Authenticated all peers"],
-  ["discovery_time_s", "Matched all endpoints"],
+  ["discovery_time_s", "Complete"],
 ];
 
 /** @type {(plot: Plot, text: string) => string} */

@@ -84,6 +84,6 @@ export function findingCards(results) {
     const title = `Run ${run.id}, ${settings}${emulated ? " (emulated)" : ""}: ${cause}`;
     return folded(`finding-${run.id}`, title, () => findingOf(run), at < OPEN_FINDINGS);
   });
-  const note = `${countOf(incomplete.length, "run")} timed out or crashed. Each ranks as infinitely slow.`;
+  const note = `${countOf(incomplete.length, "run")} timed out, crashed or lost matches. Each ranks as infinitely slow.`;
   return cards.length > 0 && box("finding-list", "card findings", el("p", "note", note), ...cards);
 }

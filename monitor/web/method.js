@@ -14,7 +14,7 @@ const METHODS = {
     ],
     [
       "Complete",
-      "A participant is complete when each of its endpoints is matched with exactly those that the plan gives it.",
+      "A participant is complete when each of its endpoints is matched with exactly those that the plan gives it, and it has authenticated its peers if the run is secure. A run is complete when all of it took place, and every participant is complete and still has its matches at the end.",
     ],
     [
       "Discovery time",
@@ -54,7 +54,7 @@ const METHODS = {
 function methodCard(results) {
   const emulated = rowsOf(results.points).some(isEmulated);
   const statuses =
-    "An incomplete run timed out or crashed, which is a finding. An invalid run is the lab's fault, and counts for nothing. A saturated run had a host with no CPU time to spare, so it measures that host too.";
+    "An incomplete run timed out, crashed or lost its matches, which is a finding. An invalid run is the lab's fault, and counts for nothing. A saturated run had a host with no CPU time to spare, so it measures that host too.";
   const slowed =
     "With a slowdown of K, the participants' clocks run K times slower than real time, and their times are read from those clocks. They are shown apart from real ones.";
   const entries = facts([
@@ -96,6 +96,7 @@ function environmentCards({ campaign, points, version }) {
       "Machine",
       "CPU",
       "Cores",
+      "CPU quota",
       "Memory",
       "Kernel",
       "Interface",
@@ -109,6 +110,7 @@ function environmentCards({ campaign, points, version }) {
         machines.indexOf(host.machine) + 1,
         host.cpu_model,
         host.cores,
+        host.cpu_quota_cores ? `${host.cpu_quota_cores} cores` : "none",
         bytes(host.memory_bytes),
       ],
       ...[host.kernel, host.interface, host.rmem_max_bytes, host.wmem_max_bytes, host.agent_version],

@@ -1,5 +1,5 @@
 // From the table of points to series. Nothing here knows about the page.
-import { describeKeys, exact } from "./format.js";
+import { describeKeys, exact, keyTitle } from "./format.js";
 
 /**
  * @param {Table} table
@@ -68,12 +68,11 @@ function groupBy(rows, keys, x) {
 /**
  * The keys that tell series apart. A topology's robots and its participants grow as one.
  * @param {string[]} keys
- * @param {Row[]} rows
  * @param {string} x
  */
-function seriesKeys(keys, rows, x) {
+function seriesKeys(keys, x) {
   const twins = ["robots", "participants"];
-  const along = twins.includes(x) && rows.every((row) => row.robots) ? twins : [x];
+  const along = twins.includes(x) ? twins : [x];
   return keys.filter((key) => !along.includes(key));
 }
 
@@ -86,12 +85,22 @@ function seriesKeys(keys, rows, x) {
  * @returns {Series[]}
  */
 export function ownSeries(results, rows, x, best) {
-  const axes = results.campaign.axes.filter((key) => !(best && key.startsWith("burst")));
-  const keys = seriesKeys(axes, rows, x).filter((key) => key !== "slowdown");
-  return groupBy(rows, [...keys, "slowdown"], x).map((group, colour) => {
-    const [first] = group;
+  const splitting = results.campaign.series_keys.filter(({ key }) => !(best && key.startsWith("burst")));
+  const axes = splitting.map(({ key }) => key);
+  const keys = seriesKeys(axes, x).filter((key) => key !== "slowdown");
+  /** A row without the values that only follow from its size. */
+  const own = (/** @type {Row} */ row) => ({
+    ...row,
+    ...Object.fromEntries(
+      splitting.filter(({ key, follows }) => key !== x && row[follows]).map(({ key }) => [key, null]),
+    ),
+  });
+  const byPoint = new Map(rows.map((row) => [row.point, row]));
+  return groupBy(rows.map(own), [...keys, "slowdown"], x).map((reduced, colour) => {
+    const [first] = reduced;
+    const group = reduced.map((row) => byPoint.get(row.point) ?? row);
     const parts = [
-      describeKeys(first, keys) || exact(first.middleware),
+      describeKeys(first, keys) || keys.map((key) => `${keyTitle(key).toLowerCase()} unset`).join(" · ") || exact(first.middleware),
       group.some((row) => row.batched_by === "application") && "batched by the application",
       isEmulated(first) && `emulated, slowdown ${exact(first.slowdown)}`,
     ];
@@ -113,7 +122,7 @@ export function publishedSeries(results, own, x, emulated) {
   const rows = rowsOf(reference).filter((row) => isEmulated(row) === emulated);
   const varying = campaign.keys.filter((key) => valuesOf(rows, key).size > 1);
   // Our own export also has keys that follow from another, or from the size, as `topics` may.
-  let keys = seriesKeys(varying, rows, x);
+  let keys = seriesKeys(varying, x);
   for (const key of keys.toReversed()) {
     const without = keys.filter((other) => other !== key);
     const [parts, wholes] = [keys, without].map((some) => groupBy(rows, some, x));
@@ -124,7 +133,7 @@ export function publishedSeries(results, own, x, emulated) {
     if (parts.length === wholes.length || followsSize) keys = without;
   }
   const shared = campaign.axes.filter((key) => key !== x && reference.columns.includes(key));
-  const compared = [...new Set([...keys, ...seriesKeys(shared, rows, x)])];
+  const compared = [...new Set([...keys, ...seriesKeys(shared, x)])];
   let spare = own.length;
   return groupBy(rows, keys, x).map((group) => {
     const agrees = (/** @type {Series} */ series) =>

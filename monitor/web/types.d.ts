@@ -34,6 +34,7 @@ interface Host {
   kernel: string;
   cpu_model: string;
   cores: number;
+  cpu_quota_cores: number | null;
   memory_bytes: number;
   rmem_max_bytes: number;
   wmem_max_bytes: number;
@@ -84,6 +85,7 @@ interface Results {
     search: boolean;
     keys: string[];
     axes: string[];
+    series_keys: { key: string; follows: string }[];
     hosts: Host[];
     documents: { name: string; text: string }[];
   };

@@ -122,7 +122,7 @@ std::string await_agent() {
   Counters& counters = map_counters();
   slow_clocks_down(assignment.conditions().slowdown());
   static Tap tap(counters, protector_for(assignment.configuration().protection()));
-  static Tracker tracker(assignment.participant(), counters, tap);
+  static Tracker tracker(assignment.participant(), assignment.configuration().secure(), counters, tap);
   // Cyclone DDS names an address in its writes to a stream too, which the tap would take for datagrams.
   const v1::Transport transport = assignment.configuration().tuning().transport();
   Tap::installed = transport == v1::TRANSPORT_TCP || transport == v1::TRANSPORT_TLS ? nullptr : &tap;

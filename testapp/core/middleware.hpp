@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <string>
 
 #include "proto/names.hpp"
@@ -26,6 +27,17 @@ std::function<void()> prepare(const v1::Assignment& assignment, Tracker& tracker
 
 /// Whether the library cannot batch samples, so that the application packs them.
 extern const bool packs_batches;
+
+/// The libraries write "no limit" as a huge number, which is left out.
+inline void add_ceiling(v1::Resolution& resolution, v1::Resolution::Ceiling::Count count, std::uint64_t most,
+                        const std::string& setting) {
+  if (most < std::numeric_limits<std::int32_t>::max()) {
+    v1::Resolution::Ceiling& ceiling = *resolution.add_ceilings();
+    ceiling.set_count(count);
+    ceiling.set_most(static_cast<std::uint32_t>(most));
+    ceiling.set_setting(setting);
+  }
+}
 
 inline std::uint32_t first_port(const v1::Domain& domain) {
   return port::base + (domain.port_gain() * domain.id());

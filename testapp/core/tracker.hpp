@@ -14,7 +14,7 @@ namespace discobench {
 /// Turns the library's callbacks, from any thread, into the participant's milestones.
 class Tracker {
  public:
-  Tracker(const v1::Participant& participant, Counters& counters, Tap& tap);
+  Tracker(const v1::Participant& participant, bool secure, Counters& counters, Tap& tap);
 
   /// Call these around enabling the participant.
   void starting();
@@ -40,16 +40,22 @@ class Tracker {
     std::uint32_t total = 0;
   };
 
+  /// With the lock held.
+  void check_milestones();
   void complete();
 
   Counters& counters_;
   Tap& tap_;
   std::uint32_t peers_expected_;
+  // The peers that it must authenticate: at first, and once the late joiners are there.
+  std::uint32_t to_authenticate_ = 0;
+  std::uint32_t to_authenticate_later_ = 0;
   std::mutex mutex_;
   std::vector<Endpoint> endpoints_;
   std::size_t endpoints_waiting_ = 0;
   std::size_t endpoints_to_rematch_ = 0;
   bool has_matches_to_reach_ = false;
+  bool awaits_joiners_ = false;
 };
 
 }  // namespace discobench

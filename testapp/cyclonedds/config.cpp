@@ -55,6 +55,9 @@ Config::Config(const v1::Configuration& configuration) : file_(configuration, ve
     set_exchange(configuration);
   }
   state_limits(configuration.secure());
+  if (configuration.profile() == "benchmark") {
+    file_.note("`qos: benchmark` drops the host, program and process id from announcements");
+  }
   if (configuration.secure()) {
     resolution_.mutable_in_force()->set_key_agreement(v1::KEY_AGREEMENT_ECDH);
   }
@@ -224,6 +227,11 @@ void Config::state_limits(bool secure) {
   if (index == "auto" || resolution_.in_force().discovery() == v1::DISCOVERY_UNICAST) {
     resolution_.mutable_host_ceiling()->set_participants(get("MaxAutoParticipantIndex").text().as_uint(9));
     resolution_.mutable_host_ceiling()->set_reason("MaxAutoParticipantIndex");
+  }
+  if (resolution_.in_force().discovery() == v1::DISCOVERY_MULTICAST &&
+      text_of(get("MulticastTimeToLive")) == "0") {
+    middleware::add_ceiling(resolution_, v1::Resolution::Ceiling::COUNT_HOSTS, 1,
+                            "a <MulticastTimeToLive> of 0");
   }
   v1::Resolution::Footprint& footprint = *resolution_.mutable_footprint();
   footprint.set_memory_bytes(secure ? 4'000'000 : 2'500'000);

@@ -48,15 +48,15 @@ class Participant {
   Participant(const v1::Assignment& assignment, const Config& config, Tracker& tracker,
               exchange::Channel* channel)
       : assignment_(assignment), tracker_(tracker), channel_(channel), config_(config) {
-    // The library would announce these, which would make byte counts depend on the host's name.
-    for (const char* name : {"__Hostname", "__ProcessName", "__Pid"}) {
-      dds_qset_prop(participant_qos_.get(), name, "");
-    }
     if (assignment.configuration().secure()) {
       enable_security(participant_qos_.get(), tracker);
     }
-    // Cyclone's XML has no endpoint QoS, so this part of the profile is here.
+    // Cyclone's XML cannot say these, so this part of the profile is here.
     if (assignment.configuration().profile() == "benchmark") {
+      // With these announced, byte counts would depend on the length of the host's name.
+      for (const char* name : {"__Hostname", "__ProcessName", "__Pid"}) {
+        dds_qset_prop(participant_qos_.get(), name, "");
+      }
       dds_qset_reliability(endpoint_qos_.get(), DDS_RELIABILITY_RELIABLE, DDS_MSECS(100));
     }
   }

@@ -13,6 +13,7 @@
 #include "testapp/core/log.hpp"
 #include "testapp/core/middleware.hpp"
 #include "testapp/fastdds/exchange.hpp"
+#include "testapp/fastdds/limits.hpp"
 #include "testapp/fastdds/profile.hpp"
 
 namespace discobench {
@@ -203,20 +204,6 @@ void enable_security(Qos& qos, QosFile& file, const v1::Tuning& wanted) {
   }
 }
 
-void state_limits(Qos& qos, bool secure) {
-  const std::uint32_t ports = qos.participant.wire_protocol().builtin.mutation_tries + 1;
-  const std::uint32_t peers = qos.transport->maxInitialPeersRange;
-  const bool by_peers = qos.resolution.in_force().discovery() == v1::DISCOVERY_UNICAST && peers < ports;
-  qos.resolution.mutable_host_ceiling()->set_participants(by_peers ? peers : ports);
-  qos.resolution.mutable_host_ceiling()->set_reason(by_peers ? "maxInitialPeersRange" : "mutation_tries");
-
-  v1::Resolution::Footprint& footprint = *qos.resolution.mutable_footprint();
-  footprint.set_memory_bytes(secure ? 6'000'000 : 3'500'000);
-  footprint.set_memory_bytes_per_peer(secure ? 150'000 : 15'000);
-  footprint.set_memory_bytes_per_endpoint(3'000);
-  footprint.set_threads(8);
-}
-
 }  // namespace
 
 void require(bool succeeded, const std::string& action) {
@@ -235,17 +222,21 @@ Qos load_qos(const v1::Configuration& configuration) {
   qos.super_client = discovery.super_client;
   qos.resolution.mutable_in_force()->set_discovery(wanted.has_discovery() ? wanted.discovery()
                                                                           : discovery.mode);
-  // Builds with statistics announce the host's and the user's name, which would change byte counts.
-  std::erase_if(qos.participant.properties().properties(), [](const wire::Property& property) {
-    return property.name().starts_with("fastdds.physical_data.");
-  });
+  // Builds with statistics announce these, so byte counts would depend on the length of the names.
+  if (configuration.profile() == "benchmark" &&
+      std::erase_if(qos.participant.properties().properties(), [](const wire::Property& property) {
+        return property.name().starts_with("fastdds.physical_data.");
+      }) > 0) {
+    file.note(
+        "`qos: benchmark` drops the host, user and process (fastdds.physical_data.*) from announcements");
+  }
   choose_transport(qos, file, wanted);
   size_buffers(qos, file, configuration);
   set_timers(qos, wanted);
   if (configuration.secure()) {
     enable_security(qos, file, wanted);
   }
-  state_limits(qos, configuration.secure());
+  state_limits(qos, file, configuration.secure());
   if (configuration.has_exchange()) {
     note_exchange(file, configuration);
   }

@@ -45,6 +45,11 @@ TrafficClass class_of_writer(Bytes submessage, std::size_t writer_at) {
     case 0x000200c2:
     case 0xff0200c2:
       return TrafficClass::liveliness;
+    case 0x000300c3:  // Requests and replies, from DDS-XTypes 1.3 (7.6.3.3.4)
+    case 0x000301c3:
+    case 0xff0300c3:
+    case 0xff0301c3:
+      return TrafficClass::type_lookup;
     case 0x000201c3:
       return TrafficClass::handshake;
     case 0xff0202c3:

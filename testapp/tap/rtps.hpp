@@ -14,7 +14,7 @@ using Bytes = std::span<const std::uint8_t>;
 inline constexpr std::size_t header_size = 20;
 
 /// Adds up to the datagram's size.
-using ClassBytes = std::array<std::size_t, traffic_classes>;
+using ClassBytes = std::array<std::size_t, traffic_classes + 1>;
 
 bool is_rtps(Bytes datagram);
 

@@ -113,7 +113,9 @@ bool is_internet(const void* address, socklen_t size) {
 Tap::Tap(Counters& counters, std::unique_ptr<Protector> protector)
     : counters_(counters),
       heard_(heard_set(counters, counters.heard_offset, counters.heard_slots)),
-      protector_(std::move(protector)) {}
+      protector_(std::move(protector)) {
+  counters_.tells_type_lookup = 1;
+}
 
 ssize_t Tap::send(Send call, int fd, const msghdr& message, int flags) {
   if (count_only_.load(relaxed) && !protector_) {
@@ -219,10 +221,14 @@ void Tap::count_sent(rtps::Bytes plain, std::size_t wire_size) {
     }
     of(TrafficClass::other) += wire_size - plain.size();
   }
+  of(TrafficClass::other) += of(TrafficClass::type_lookup);
   for (std::size_t kind = 0; kind < traffic_classes; ++kind) {
     if (bytes[kind] > 0) {
       counters_.traffic.bytes_sent[kind].fetch_add(bytes[kind], relaxed);
     }
+  }
+  if (of(TrafficClass::type_lookup) > 0) {
+    counters_.type_lookup_bytes_sent += of(TrafficClass::type_lookup);
   }
   counters_.traffic.packets_sent.fetch_add(1, relaxed);
 }
@@ -260,6 +266,7 @@ bool Tap::drops(rtps::Bytes header) {
     return false;
   }
   counters_.datagrams_dropped.fetch_add(1, relaxed);
+  insert(heard_, rtps::sender_hash(header));  // The network did bring it
   return true;
 }
 

@@ -1,10 +1,13 @@
+import os
 import re
+import tempfile
+from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("harness", "browser")
 
-from harness import BIN, Workspace  # noqa: E402
+from harness import BIN, NOBODY, Workspace  # noqa: E402
 
 # What LeakSanitizer says when its program is killed during the check at exit.
 CUT_SHORT = re.compile(r".*(Unable to get registers from thread|Running thread \d+ was not suspended).*")
@@ -46,3 +49,17 @@ def browser(chromium):
     chromium.reset()
     yield chromium
     chromium.reset()
+
+
+@pytest.fixture
+def unprivileged():
+    """A workspace, and the options that start a campaign in it as an ordinary user."""
+    with tempfile.TemporaryDirectory() as folder:
+        workspace = Workspace(Path(folder))
+        workspace.own_programs()
+        user = {}
+        if os.geteuid() == 0:
+            os.chown(folder, NOBODY, NOBODY)
+            user = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
+        yield workspace, user
+        workspace.close()

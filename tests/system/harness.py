@@ -14,6 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("DISCOBENCH_BIN", ROOT / "build/release/bin"))
 MIDDLEWARES = ["fastdds", "cyclonedds"]
+NOBODY = 65534
 PATIENCE_S = 600  # Only a hang takes this long
 
 
@@ -40,6 +41,13 @@ def is_running(pid):
     return stat is not None and stat[0] != "Z"
 
 
+def has_started(participant):
+    """A participant's library opens its sockets, and starts their threads, at the start."""
+    with contextlib.suppress(OSError):
+        return command_line(participant)[-1:] == ["run"] and len(os.listdir(f"/proc/{participant}/task")) > 3
+    return False
+
+
 def command_line(pid):
     try:
         return Path(f"/proc/{pid}/cmdline").read_bytes().decode().split("\0")[:-1]
@@ -60,6 +68,12 @@ def inside_network_of(pid):
     """The start of a command that runs in a lab process's network namespace."""
     own_user = os.readlink(f"/proc/{pid}/ns/user") != os.readlink("/proc/self/ns/user")
     return ["nsenter", f"--target={pid}", "--net", *(["--user", "--preserve-credentials"] * own_user)]
+
+
+def agent_of(campaign, host):
+    agents = campaign.processes("discobench-agent")
+    (agent,) = (pid for pid in agents if {host, f"--name={host}"} & set(command_line(pid)))
+    return agent
 
 
 class Campaign:

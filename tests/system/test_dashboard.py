@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from browser import MARKUP, OWN_PORT, curve, dashboard_of, fetch, start_monitor, state_at, unit_size
-from harness import Gate, command_line, wait_until
+from harness import Gate, agent_of, wait_until
 
 LAB = ["--lab", "local:2"]
 ONE_RUN = "participants: 4\nrepetitions: 1\nmiddleware: cyclonedds\n"
@@ -28,12 +28,6 @@ def held_campaign(bench, *options):
     campaign = bench.start(ONE_RUN, *LAB, *wrapped, *options)
     gate.await_arrival()
     return campaign, gate
-
-
-def agent_of(campaign, host):
-    agents = campaign.processes("discobench-agent")
-    (agent,) = (pid for pid in agents if {host, f"--name={host}"} & set(command_line(pid)))
-    return agent
 
 
 def test_the_numbers_move_and_end_as_those_of_the_csv(bench, browser):
@@ -218,3 +212,13 @@ def test_an_address_that_cannot_be_had_is_refused_before_anything_starts(bench):
     assert "'9470' is not ADDRESS:PORT" in bench.refused(ONE_RUN, "--dashboard", "9470")
     done = subprocess.run([bench.bin / "discobench-monitor", bench.path], capture_output=True, text=True)
     assert (done.returncode, "there are no results" in done.stderr) == (2, True)
+
+
+def test_real_and_emulated_charts_ask_for_each_distribution_once(bench, browser):
+    run = bench.run("participants: 3\nmiddleware: cyclonedds\nslowdown: [1, 2]\nrepetitions: 2", *LAB)
+    browser.open(start_monitor(bench, run.out)[1])
+    for charts in ["real", "emulated"]:
+        wait_until(lambda at=charts: browser.chart(f"{at}-hosts")["datasets"][0]["data"], "its hosts are drawn")
+    asked = []
+    wait_until(lambda: asked.extend(browser.requests()) or sum("api/state" in url for url in asked) >= 3, "it polls")
+    assert sum("api/distribution" in url for url in asked) == 2

@@ -1,11 +1,12 @@
 """Real stalls, and what discobench says of each."""
 
 import os
+import signal
 import subprocess
 
 import pytest
 from capture import fields
-from harness import MIDDLEWARES, Gate, inside_network_of
+from harness import MIDDLEWARES, Gate, has_started, inside_network_of, wait_until
 
 MULTICAST = "ip daddr 224.0.0.0/4 drop"
 
@@ -93,6 +94,33 @@ def test_a_saturated_cpu(bench):
 def test_loss(bench):
     row = diagnosis(bench.run("participants: 4\nrepetitions: 1\ntimeout: 2s\nloss: 99%", status=3))
     assert row["cause"] == "loss"
+
+
+@pytest.mark.parametrize("keys", ["middleware: cyclonedds", "discovery: server"])
+def test_loss_that_hides_a_whole_host_is_still_loss(bench, keys):
+    run = bench.start(f"participants: 3\nrepetitions: 4\ntimeout: 1s\nloss: 49%\n{keys}", "--lab=local:3")
+    assert run.process.wait() in (0, 3)
+    assert {row["cause"] for row in run.rows("run")} - {""} == {"loss"}
+
+
+def test_a_slowed_run_that_is_still_progressing_has_not_stalled(bench):
+    run = bench.run("participants: 12\ndiscovery: server\nrepetitions: 1\ntimeout: 2s\nslowdown: 40", status=3)
+    row = diagnosis(run)
+    assert row["cause"] == "still-progressing" and "50.0 ms of emulated time" in row["evidence"]
+    assert "still progressing" in row["reason"] and "Why did it stall" not in run.stdout
+
+
+def test_a_dead_server_is_called_the_server(bench):
+    run = bench.start("participants: 2\ndiscovery: server\nrepetitions: 1\nstagger: 1 min", "--lab=local:2")
+
+    def server():
+        started = filter(has_started, run.processes("discobench-testapp"))
+        return next((pid for pid in started if os.readlink(f"/proc/{pid}/cwd").endswith("/2")), None)
+
+    os.kill(wait_until(server, "the server starts"), signal.SIGKILL)
+    row = diagnosis(run.wait(3))
+    assert row["cause"] == "crash"
+    assert all(row[text].startswith("the discovery server on host2 was killed") for text in ["reason", "evidence"])
 
 
 def test_a_crash_and_the_lines_that_participants_share(bench):

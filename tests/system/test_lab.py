@@ -12,7 +12,6 @@ from harness import ROOT, Gate, Workspace, command_line, inside_network_of, is_r
 
 SMALL = "participants: 6\nrepetitions: 1\n"
 ENDLESS = "participants: 8\nrepetitions: 10000\n"
-NOBODY = 65534
 
 # Runs a command where no further user namespace may be made, and where there is only loopback.
 WITHOUT_NAMESPACES = [
@@ -20,20 +19,6 @@ WITHOUT_NAMESPACES = [
     'PATH=$PATH:/usr/sbin; ip link set lo up && echo 0 > /proc/sys/user/max_user_namespaces && exec "$@"',
     "sh",
 ]
-
-
-@pytest.fixture
-def unprivileged():
-    """A workspace, and the options that start a campaign in it as an ordinary user."""
-    with tempfile.TemporaryDirectory() as folder:
-        workspace = Workspace(Path(folder))
-        workspace.own_programs()
-        user = {}
-        if os.geteuid() == 0:
-            os.chown(folder, NOBODY, NOBODY)
-            user = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
-        yield workspace, user
-        workspace.close()
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda stop: stop.name)

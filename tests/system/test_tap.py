@@ -14,7 +14,10 @@ CLASS_OF_WRITER = {
     "SUBSCRIPTIONS_WRITER": "sedp",
     "PARTICIPANT_MESSAGE_WRITER": "liveliness",
     "Application-defined": "user",
+    "0x000300c3": "type_lookup",
+    "0x000301c3": "type_lookup",
 }
+CLASSES = ["spdp", "sedp", "type_lookup", "liveliness", "user", "other"]
 
 
 @pytest.mark.parametrize("transport", ["udp4", "udp6"])
@@ -66,16 +69,17 @@ def test_bytes_and_classes_agree_with_tshark(bench, middleware):
     in_flight = 4
     for participant in run.rows("participant"):
         sent, count = datagrams[participant["host"]], int(participant["packets_sent"])
-        for kind in ["spdp", "sedp", "liveliness", "user", "other"]:
+        for kind in CLASSES:
             sizes = sorted((classes[kind] for classes in sent[: count + in_flight]), reverse=True)
             assert sum(sizes[2 * in_flight :]) <= int(participant[f"bytes_sent_{kind}"]) <= sum(sizes), kind
         assert int(participant["bytes_sent_spdp"]) > 0
     exact = [
         all(
             int(p[f"bytes_sent_{kind}"]) == sum(sent, Counter())[kind]
-            for kind in ["spdp", "sedp", "liveliness", "user", "other"]
+            for kind in CLASSES
         )
         for p in run.rows("participant")
         if (sent := datagrams[p["host"]][: int(p["packets_sent"])])
     ]
     assert any(exact)
+    assert (int(run.rows()[0]["bytes_sent_type_lookup_max"]) > 0) == (middleware == "cyclonedds")

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "common/axes.hpp"
 #include "manager/campaign/campaign.hpp"
 #include "monitor/summary.hpp"
 
@@ -17,16 +18,14 @@ inline constexpr double stall = std::numeric_limits<double>::infinity();
 inline v1::Campaign record_of(const std::string& yaml, const std::vector<std::string>& sets = {}) {
   const std::vector<PointRequest> requests = expand_campaign(yaml, "c.yaml", sets);
   v1::Campaign record;
-  std::vector<const v1::Settings*> all;
+  std::vector<v1::Settings> all;
   for (const PointRequest& request : requests) {
     v1::Point& point = *record.add_points();
     point.set_id(record.points_size());
     *point.mutable_settings() = request.settings;
-    all.push_back(&request.settings);
+    all.push_back(request.settings);
   }
-  for (const Field* key : varying_keys(all)) {
-    record.add_axes(key->name());
-  }
+  choose_axes(record, all);
   const Goals& goals = *requests.front().goals;
   if (goals.search) {
     *record.mutable_search() = *goals.search;

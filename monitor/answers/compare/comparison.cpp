@@ -52,6 +52,12 @@ std::vector<double> figures_of(const Side::Member& member, const Criterion& crit
   return figures;
 }
 
+/// In a run that completed: a stalled one has its server's figures too.
+bool asked_for(const Side::Member& member, const Metric& metric) {
+  return std::ranges::any_of(
+      member.runs, [&](const v1::Run* run) { return !stalled(run) && run->metrics().contains(metric.name); });
+}
+
 class Judge {
  public:
   explicit Judge(std::size_t comparisons)
@@ -106,7 +112,8 @@ class Judge {
                           enough ? 100 * change.high : infinity};
     finding.difference = points;
     if (enough) {
-      conclude(finding, points.low, points.high, -points.high);
+      conclude(finding, points.low, points.high, -points.high, -points.low);
+      finding.inconclusive = finding.inconclusive && base.count + next.count > 0;
     }
   }
 
@@ -143,20 +150,23 @@ class Judge {
     }
     // As users count a regression: so much more of a cost, or so much less of a rate.
     const auto percent = [&](double ratio) { return 100 * (higher ? 1 - (1 / ratio) : ratio - 1); };
-    conclude(finding, percent(cost.low), percent(cost.high), percent(1 / cost.high));
+    conclude(finding, percent(cost.low), percent(cost.high), percent(1 / cost.high), percent(1 / cost.low));
     if (finding.change == Change::same && std::isinf(cost.high)) {
       finding.change = Change::too_few;
       finding.hidden_percent.reset();
+      finding.inconclusive = false;
       finding.note = std::ranges::any_of(finding.pair.next->runs, stalled)
                          ? "with these stalls, no regression can be ruled out"
                          : "with these zeros or missing figures, no regression can be ruled out";
     }
   }
 
-  /// The least and the most regression that the interval allows, and the least with the sides swapped.
-  static void conclude(Finding& finding, double least, double most, double least_swapped) {
+  /// The least and the most regression that the interval allows, and the same with the sides swapped.
+  static void conclude(Finding& finding, double least, double most, double least_swapped,
+                       double most_swapped) {
     const double margin = finding.criterion.margin_percent + 1e-9;  // Logarithms round
     finding.change = least > margin ? Change::worse : least_swapped > margin ? Change::better : Change::same;
+    finding.inconclusive = finding.change == Change::same && std::max(most, most_swapped) > margin;
     if (finding.change == Change::same && most > margin) {
       finding.hidden_percent = most;
       finding.note = fmt::format("could be up to {:.0f}{} worse", std::ceil(most),
@@ -197,11 +207,12 @@ std::string word_for(Change change) {
 }
 
 ExitStatus Comparison::status() const {
-  const auto any = [&](Change change) { return std::ranges::count(findings, change, &Finding::change) > 0; };
-  if (any(Change::worse)) {
+  if (std::ranges::count(findings, Change::worse, &Finding::change) > 0) {
     return ExitStatus::regression;
   }
-  return findings.empty() || any(Change::too_few) ? ExitStatus::inconclusive : ExitStatus::success;
+  const bool too_few = std::ranges::any_of(
+      findings, [](const Finding& one) { return one.change == Change::too_few && !one.criterion.added; });
+  return findings.empty() || too_few ? ExitStatus::inconclusive : ExitStatus::success;
 }
 
 Comparison compare(const Side& base, const Side& next, const Field* by,
@@ -216,18 +227,26 @@ Comparison compare(const Side& base, const Side& next, const Field* by,
   comparison.warnings = comparison.pairing.warnings;
   for (const Pair& pair : comparison.pairing.pairs) {
     for (const Criterion& criterion : criteria) {
-      if (!is_absent(pair, criterion)) {
+      const int sides = criterion.added ? (asked_for(*pair.base, *criterion.metric) ? 1 : 0) +
+                                              (asked_for(*pair.next, *criterion.metric) ? 1 : 0)
+                                        : 0;
+      const std::string text = criterion.column + " is not compared at points that do not measure it" +
+                               (criterion.added ? " on both sides" : "");
+      if (criterion.added ? sides == 2 : !is_absent(pair, criterion)) {
         comparison.findings.push_back({pair, criterion});
-      } else if (const std::string text =
-                     criterion.column + " is not compared at points that do not measure it";
-                 std::ranges::count(comparison.warnings, text) == 0) {
+      } else if ((!criterion.added || sides == 1) && std::ranges::count(comparison.warnings, text) == 0) {
         comparison.warnings.push_back(text);
       }
     }
   }
-  Judge judge(comparison.findings.size());
-  for (Finding& finding : comparison.findings) {
-    judge.decide(finding);
+  for (const bool added : {false, true}) {
+    const auto in_family = [&](const Finding& finding) { return finding.criterion.added == added; };
+    Judge judge(std::ranges::count_if(comparison.findings, in_family));
+    for (Finding& finding : comparison.findings) {
+      if (in_family(finding)) {
+        judge.decide(finding);
+      }
+    }
   }
   warn_about_hidden(comparison, criteria);
   return comparison;

@@ -21,6 +21,9 @@ struct Criterion {
   const Metric* metric = nullptr;  // Null for the share of runs that stalled
   double (v1::Spread::*statistic)() const = nullptr;
   double margin_percent = default_margin_percent;  // Of the base; for the share, in points
+  /// Compared only where a campaign asked to measure it, on top of the usual figures. Such rows have a chance
+  /// of error of their own, and too few runs for them decide nothing, so that they weaken no other row.
+  bool added = false;
 };
 
 /// From the values of --metric and --max-regression. Throws bad input.
@@ -47,6 +50,7 @@ struct Finding {
   Change change = Change::too_few;
   /// For `same`: the regression past the margin that its interval still allows, in the margin's unit.
   std::optional<double> hidden_percent;
+  bool inconclusive = false;  // `same`, but the runs leave room for a change past the margin
   std::string note;
 };
 

@@ -104,6 +104,13 @@ std::vector<Criterion> read_criteria(v1::Test test, const std::vector<std::strin
     for (const auto& usual : usual_for(test)) {
       include(criteria, test, usual.first, "--metric");
     }
+    for (const char* name : {"idle_bytes_sent_per_s", "idle_bytes_received_per_s", "joiner_discovery_time_s",
+                             "joiner_bytes_sent", "incumbent_bytes_sent", "server_bytes_sent"}) {
+      if (std::optional<Criterion> criterion = criterion_named(test, name)) {
+        criterion->added = true;
+        criteria.push_back(*criterion);
+      }
+    }
   }
   // A metric's own margin beats the general one, in whichever order they come.
   const std::string flag = "--max-regression";
@@ -116,6 +123,7 @@ std::vector<Criterion> read_criteria(v1::Test test, const std::vector<std::strin
       continue;
     }
     for (const std::size_t place : include(criteria, test, margin.substr(0, equals), flag)) {
+      criteria[place].added = false;
       own[place] = parse_margin(margin.substr(equals + 1), flag);
     }
   }

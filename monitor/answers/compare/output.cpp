@@ -8,6 +8,7 @@
 #include "common/slowdown.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
+#include "monitor/answers/compare/differences.hpp"
 
 namespace discobench {
 namespace {
@@ -34,6 +35,25 @@ Value interval_text(const std::optional<Interval>& interval, Format format) {
          (bounded ? fmt::format(" [{}, {}]", format(interval->low), format(interval->high)) : "");
 }
 
+constexpr const char* inconclusive = "inconclusive";
+
+std::string reading_of(const Finding& finding) {
+  return finding.inconclusive ? inconclusive : word_for(finding.change);
+}
+
+std::string confidence_in(const Comparison& comparison) {
+  const std::size_t added =
+      std::ranges::count_if(comparison.findings, [](const Finding& one) { return one.criterion.added; });
+  const std::size_t usual = comparison.findings.size() - added;
+  if (added > 0) {
+    return fmt::format(
+        "the intervals of the {} usual rows hold at once, and likewise those of the {} for idling, "
+        "joiners and servers",
+        usual, added);
+  }
+  return usual == 1 ? "the interval holds" : fmt::format("the intervals of all {} rows hold at once", usual);
+}
+
 std::vector<Value> readable_row(const Comparison& comparison, const Finding& finding) {
   const std::string& column = finding.criterion.column;
   const auto sample = [&](const Finding::Sample& one) {
@@ -47,7 +67,7 @@ std::vector<Value> readable_row(const Comparison& comparison, const Finding& fin
           interval_text(finding.difference,
                         [&](double x) { return (x > 0 ? "+" : "") + format_figure(column, x); }),
           interval_text(finding.ratio, [](double x) { return fmt::format("{:.2f}", x); }),
-          word_for(finding.change)};
+          reading_of(finding)};
 }
 
 Value finite(const std::optional<double>& number) {
@@ -64,12 +84,8 @@ Answer as_answer(const Comparison& comparison) {
     answer.note = comparison.pairing.pairs.empty() ? nothing_paired : "No point measures these metrics.";
     return answer;
   }
-  answer.note =
-      fmt::format("Medians of the runs, and the change from base to new. With {}% confidence, {}.",
-                  format_number(100 * (1 - comparison_alpha)),
-                  comparison.findings.size() == 1
-                      ? "the interval holds"
-                      : fmt::format("the intervals of all {} rows hold at once", comparison.findings.size()));
+  answer.note = fmt::format("Medians of the runs, and the change from base to new. With {}% confidence, {}.",
+                            format_number(100 * (1 - comparison_alpha)), confidence_in(comparison));
   std::map<std::string, std::size_t> reasons;
   for (const Finding& finding : comparison.findings) {
     answer.rows.push_back(readable_row(comparison, finding));
@@ -80,10 +96,18 @@ Answer as_answer(const Comparison& comparison) {
   for (const auto& [reason, rows] : reasons) {
     answer.note += fmt::format("\nToo few to tell in {}: {}.", count_of(rows, "row"), reason);
   }
+  const auto count = [&](const std::string& word) {
+    return std::ranges::count(comparison.findings, word, reading_of);
+  };
   std::vector<std::string> counts;
   for (const Change change : {Change::worse, Change::better, Change::same, Change::too_few}) {
-    counts.push_back(fmt::format("{} {}", std::ranges::count(comparison.findings, change, &Finding::change),
-                                 word_for(change)));
+    counts.push_back(fmt::format("{} {}", count(word_for(change)), word_for(change)));
+  }
+  if (count(inconclusive) > 0) {
+    answer.note +=
+        "\nAn inconclusive row shows no change past the margin, and rules none out: it takes more "
+        "repetitions.";
+    counts.insert(counts.end() - 1, fmt::format("{} {}", count(inconclusive), inconclusive));
   }
   answer.note += "\n" + join(counts, ", ") + ".";
   return answer;
@@ -96,7 +120,7 @@ void export_comparison(const Comparison& comparison, TableWriter& writer) {
   }
   columns.insert(columns.end(), {"emulated", "metric", "base_runs", "new_runs", "base", "new", "difference",
                                  "difference_low", "difference_high", "ratio", "ratio_low", "ratio_high",
-                                 "max_regression_percent", "verdict", "note", "warnings"});
+                                 "max_regression_percent", "verdict", "note", "warnings", inconclusive});
   writer.begin(columns);
   const std::string warnings = join(comparison.pairing.warnings, "; ");
   for (const Finding& finding : comparison.findings) {
@@ -114,8 +138,8 @@ void export_comparison(const Comparison& comparison, TableWriter& writer) {
         row.push_back(interval ? finite((*interval).*part) : Value{});
       }
     }
-    row.insert(row.end(),
-               {finding.criterion.margin_percent, word_for(finding.change), finding.note, warnings});
+    row.insert(row.end(), {finding.criterion.margin_percent, word_for(finding.change), finding.note, warnings,
+                           finding.inconclusive});
     writer.row(row);
   }
   writer.end();
@@ -125,7 +149,7 @@ TestSuite as_suite(const Comparison& comparison, const std::string& name) {
   TestSuite suite{name, {}, join(comparison.warnings, "\n")};
   for (const Finding& finding : comparison.findings) {
     const std::vector<Value> row = readable_row(comparison, finding);
-    std::string message = word_for(finding.change);
+    std::string message = reading_of(finding);
     if (finding.difference) {
       message += fmt::format(": {} to {}, difference {}", to_text(row[3]), to_text(row[4]), to_text(row[5]));
     }
@@ -133,9 +157,10 @@ TestSuite as_suite(const Comparison& comparison, const std::string& name) {
                (finding.note.empty() ? "" : "; " + finding.note);
     suite.cases.push_back({to_text(row[0]), finding.criterion.column,
                            finding.change == Change::worse     ? TestCase::Result::failure
-                           : finding.change == Change::too_few ? TestCase::Result::error
-                                                               : TestCase::Result::pass,
-                           message});
+                           : finding.change != Change::too_few ? TestCase::Result::pass
+                           : finding.criterion.added           ? TestCase::Result::skipped
+                                                               : TestCase::Result::error,
+                           message, 0, warnings_of(finding.pair)});
   }
   if (suite.cases.empty()) {
     suite.cases.push_back({"all points", "pairs", TestCase::Result::error, as_answer(comparison).note});

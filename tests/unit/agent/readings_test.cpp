@@ -59,5 +59,30 @@ TEST(Readings, TotalsComeFromTheTrailAndSayWhenItHasBeenOverwritten) {
   EXPECT_EQ(late.overrun_ns, (static_cast<std::int64_t>(late.bytes_sent) - 5) * ms);
 }
 
+TEST(Readings, TypeLookupIsTakenOutOfTheOtherBytes) {
+  const auto counters = std::make_unique<Counters>();
+  counters->started_ns = counters->complete_ns = 1;
+  counters->at_complete.bytes_sent[static_cast<std::size_t>(TrafficClass::other)] = 500;
+  EXPECT_FALSE(read_result(*counters, expecting(1), 0, {}).has_bytes_sent_type_lookup());
+  counters->tells_type_lookup = 1;
+  counters->type_lookup_at_complete = 120;
+  const v1::ParticipantResult result = read_result(*counters, expecting(1), 0, {});
+  EXPECT_THAT((std::array{result.bytes_sent(), result.bytes_sent_other(), result.bytes_sent_type_lookup()}),
+              ElementsAre(500, 380, 120));
+}
+
+TEST(Readings, OnASlowedClockTheShareOfCpuIsARateLikeTheOthers) {
+  v1::ParticipantResult result;
+  result.set_discovery_time_s(8);
+  result.set_cpu_s(2);
+  result.set_idle_cpu_percent(0.5);
+  result.set_idle_bytes_sent_per_s(100);
+  to_slowed_clock(4, result);
+  EXPECT_THAT((std::array{result.discovery_time_s(), result.cpu_s(), result.idle_cpu_percent(),
+                          result.idle_bytes_sent_per_s()}),
+              ElementsAre(2, 2, 2, 400));
+  EXPECT_FALSE(result.has_authentication_time_s());
+}
+
 }  // namespace
 }  // namespace discobench

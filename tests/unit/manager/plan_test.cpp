@@ -5,7 +5,6 @@
 #include <set>
 
 #include "manager/plan/limits.hpp"
-#include "manager/run/diagnosis.hpp"
 #include "tests/unit/expect.hpp"
 #include "tests/unit/properties.hpp"
 
@@ -98,24 +97,6 @@ TEST(Plan, NarrowsTheDomainsToKeepTheirPortsBelowTheEphemeralOnes) {
   EXPECT_EQ(lay_out(settings, lab_of(12), domains).port_gain, 250);
   settings.set_domains(150);
   EXPECT_EQ(lay_out(settings, lab_of(12), domains).port_gain, 14);
-}
-
-TEST(Diagnosis, NamesNoCauseWithoutEvidence) {
-  const v1::Settings settings = settings_of(2, 1);
-  const Plan plan = make_plan(settings, lab_of(1), {0});
-  const PointSetup setup{.configuration = std::make_shared<v1::Configuration>()};
-  const Observation seen{.hosts = {{}}};
-  v1::Run run;
-  run.add_hosts()->set_cpu_busy_percent(20);
-  v1::ParticipantResult stalled;
-  stalled.set_matches_expected(1);
-  stalled.set_peers_expected(1);
-  stalled.set_peers_found(1);
-
-  const v1::Diagnosis diagnosis = diagnose({settings, setup, plan, seen, run, {stalled, stalled}});
-  EXPECT_EQ(diagnosis.phase(), "endpoints");
-  EXPECT_EQ(diagnosis.cause(), "unknown");
-  EXPECT_EQ(diagnosis.evidence(), "cause unknown");
 }
 
 }  // namespace

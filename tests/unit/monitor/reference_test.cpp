@@ -46,6 +46,7 @@ TEST(Reference, NamesTheLineOfWhatItCannotRead) {
            {header + "2,1\n4,\"2\n6,3\n", "t.csv:3: a quotation mark is never closed"},
            {header + "2,1\n2,3\n", "t.csv:3: this row has the same keys as line 2"},
            {header + ",1\n", "t.csv:2: participants is empty"},
+           {header + "2,-3\n", "t.csv:2: discovery_time_s: '-3' is negative"},
            {header + "2,1e999\n", "is not a number"},
        }) {
     EXPECT_THAT(refusal_of([&] { read(entry.first); }), HasSubstr(entry.second)) << entry.first;

@@ -40,9 +40,10 @@ std::size_t bytes_of(Class kind, const Datagram& datagram) {
 
 TEST(Rtps, EachSubmessageHasTheClassOfItsWriterInEitherByteOrder) {
   const std::vector<std::pair<std::uint32_t, Class>> writers{
-      {0x000100c2, Class::spdp},       {0x000003c2, Class::sedp},      {0xff0004c2, Class::sedp},
-      {0x000200c2, Class::liveliness}, {0x000201c3, Class::handshake}, {0xff0202c3, Class::key_exchange},
-      {0x00000103, Class::user},       {0x000300c3, Class::other}};
+      {0x000100c2, Class::spdp},       {0x000003c2, Class::sedp},        {0xff0004c2, Class::sedp},
+      {0x000200c2, Class::liveliness}, {0x000201c3, Class::handshake},   {0xff0202c3, Class::key_exchange},
+      {0x00000103, Class::user},       {0x000300c3, Class::type_lookup}, {0x000301c3, Class::type_lookup},
+      {0x000400c3, Class::other}};
   expect_property([&] {
     std::vector<Datagram> parts;
     rtps::ClassBytes expected{};

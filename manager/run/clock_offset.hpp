@@ -1,33 +1,12 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
+#include <algorithm>
+#include <cstdint>
+#include <limits>
 
 #include "common/units.hpp"
-#include "proto/agent.pb.h"
 
 namespace discobench {
-
-/// What the manager learnt from the agents in one run, before any judgement.
-struct Observation {
-  struct Host {
-    v1::Library library;  // That its first participant loaded
-    v1::Report report;
-    v1::HostResult result;
-  };
-
-  std::vector<Host> hosts;
-  std::vector<v1::Crash> crashes;
-  bool joined = false;  // The late joiners were started
-  bool captured = false;
-  std::string lab_failure;  // If this is set, the rest may be missing
-};
-
-/// In a secure run. A server's client is not told how many peers there are, but has at least met the server.
-inline bool has_proved_its_peers(const v1::ParticipantResult& participant) {
-  return participant.peers_authenticated() >= std::max(1U, participant.peers_expected());
-}
 
 /// A remote clock's reading, taken between two readings of ours.
 struct ClockProbe {

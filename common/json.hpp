@@ -1,0 +1,14 @@
+// Messages as JSON, under the names of their schema.
+#pragma once
+
+#include <google/protobuf/message.h>
+
+#include <string>
+
+namespace discobench {
+
+std::string to_json(const google::protobuf::Message& message);
+/// Passes over fields that it does not know. Gives what is wrong with the text, or nothing.
+std::string parse_json(const std::string& json, google::protobuf::Message& message);
+
+}  // namespace discobench

@@ -1,0 +1,125 @@
+#include "manager/plan/obstacles.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/keys.hpp"
+#include "common/text.hpp"
+
+namespace discobench {
+namespace {
+
+using Ceiling = v1::Resolution::Ceiling;
+
+// The largest message of a handshake, with the credentials that discobench issues. Found by bisecting
+// maxMessageSize on Fast DDS 2.9.1.
+constexpr std::uint32_t ecdsa_handshake_bytes = 4400;
+constexpr std::uint32_t rsa_handshake_bytes = 5600;
+
+std::uint32_t in_largest_domain(const v1::Settings& settings) {
+  return largest_domain(settings) + joiners_in_domain(settings, 0);
+}
+
+std::uint32_t most_on_a_host(const v1::Settings& settings) {
+  return share(in_largest_domain(settings), settings.hosts(), 0);
+}
+
+v1::Obstacle obstacle(const std::string& cause, const std::string& evidence, const std::string& remedy,
+                      bool may_crash = false) {
+  v1::Obstacle made;
+  made.set_cause(cause);
+  made.set_evidence(evidence);
+  made.set_remedy(remedy);
+  made.set_may_crash(may_crash);
+  return made;
+}
+
+std::uint32_t most_matches(const Plan& plan, bool writer) {
+  std::uint32_t most = 0;
+  for (const PlannedParticipant& planned : plan.participants) {
+    for (const v1::Endpoint& endpoint : planned.participant.endpoints()) {
+      most = std::max(
+          most, endpoint.writer() == writer ? endpoint.matches_expected() + endpoint.matches_later() : 0);
+    }
+  }
+  return most;
+}
+
+/// How many the plan needs of what a ceiling counts, and how to say one of them.
+struct Need {
+  std::uint32_t count = 0;
+  const char* noun = "";
+  const char* where = "";
+};
+
+Need need_of(Ceiling::Count count, const v1::Settings& settings, const std::function<Plan()>& plan) {
+  const std::uint32_t servers = settings.discovery() == v1::DISCOVERY_SERVER ? 1 : 0;
+  switch (count) {
+    case Ceiling::COUNT_HOSTS:
+      return {std::min(settings.hosts(), in_largest_domain(settings)), "host"};
+    case Ceiling::COUNT_PARTICIPANTS_IN_DOMAIN:
+      return {in_largest_domain(settings) + servers, "participant", " in a domain"};
+    case Ceiling::COUNT_PARTICIPANTS_ON_HOST:
+      return {most_on_a_host(settings), "participant", " on a host"};
+    case Ceiling::COUNT_MATCHES_OF_WRITER:
+      return {most_matches(plan(), true), "reader", " for a writer"};
+    case Ceiling::COUNT_MATCHES_OF_READER:
+      return {most_matches(plan(), false), "writer", " for a reader"};
+    case Ceiling::COUNT_HANDSHAKE_BYTES:
+      return {settings.identity() == v1::IDENTITY_RSA_2048 ? rsa_handshake_bytes : ecdsa_handshake_bytes,
+              "byte", " in a handshake"};
+    default:
+      return {};
+  }
+}
+
+}  // namespace
+
+bool is_past_known_limit(const v1::Settings& settings, const v1::Resolution& resolution) {
+  return resolution.has_known_limit() &&
+         in_largest_domain(settings) > resolution.known_limit().participants();
+}
+
+std::string past_host_ceiling(const v1::Settings& settings, const v1::Resolution& resolution) {
+  const v1::Resolution::Limit& ceiling = resolution.host_ceiling();
+  if (!resolution.has_host_ceiling() || most_on_a_host(settings) <= ceiling.participants()) {
+    return {};
+  }
+  return fmt::format("{} allows {} participants on a host, and the plan has up to {}", ceiling.reason(),
+                     ceiling.participants(), most_on_a_host(settings));
+}
+
+std::vector<v1::Obstacle> find_obstacles(const v1::Settings& settings, const v1::Resolution& resolution,
+                                         const std::function<Plan()>& plan) {
+  std::vector<v1::Obstacle> found;
+  if (is_past_known_limit(settings, resolution)) {
+    found.push_back(obstacle("known-limit", resolution.known_limit().reason(),
+                             "use a later release of the library, or another middleware", true));
+  }
+  const v1::Resolution::Limit& on_host = resolution.host_ceiling();
+  if (const std::string evidence = past_host_ceiling(settings, resolution);
+      !evidence.empty() && settings.participant_ids() == v1::PARTICIPANT_IDS_AUTO) {
+    const std::string remedy =
+        "raise " + on_host.reason() + " in the QoS, use more hosts, or use `participant_ids: assigned`";
+    if (!on_host.of_peers()) {
+      found.push_back(obstacle("port-ceiling", evidence, remedy));
+    } else if (in_largest_domain(settings) > (settings.hosts() * on_host.participants()) + 1) {
+      // One participant past the range still announces itself to all the others.
+      found.push_back(obstacle("peer-range", evidence + ", and those past it never find each other", remedy));
+    }
+  }
+  for (const Ceiling& ceiling : resolution.ceilings()) {
+    if (const Need need = need_of(ceiling.count(), settings, plan); need.count > ceiling.most()) {
+      const bool handshake = ceiling.count() == Ceiling::COUNT_HANDSHAKE_BYTES;
+      found.push_back(obstacle(
+          "qos-limit",
+          fmt::format("{} allows {}{}, and the plan needs {}{}", ceiling.setting(),
+                      count_of(ceiling.most(), need.noun), need.where, handshake ? "about " : "", need.count),
+          "change that setting in the QoS file", handshake));
+    }
+  }
+  return found;
+}
+
+}  // namespace discobench

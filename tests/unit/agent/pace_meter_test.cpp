@@ -1,0 +1,25 @@
+#include "agent/pace_meter.hpp"
+
+#include "tests/unit/expect.hpp"
+
+namespace discobench {
+namespace {
+
+/// A match a second until `stalls_at`, sampled each second until `end`.
+v1::Pace pace_of(int stalls_at, int end, double slowdown = 1) {
+  PaceMeter meter({}, slowdown);
+  for (int second = 1; second <= end; ++second) {
+    meter.add({Clock::time_point(std::chrono::seconds(second)), std::min(second, stalls_at)});
+  }
+  return meter.read();
+}
+
+TEST(PaceMeter, LooksAtTheLastTenthOrAtASecondOfTheParticipantsClocks) {
+  EXPECT_EQ(pace_of(100, 100).span_s(), 10);
+  EXPECT_EQ(pace_of(100, 100).matches(), 10);
+  EXPECT_EQ(pace_of(90, 100).matches(), 0);
+  EXPECT_EQ(pace_of(90, 100, 30).matches(), 20);
+}
+
+}  // namespace
+}  // namespace discobench

@@ -1,0 +1,60 @@
+#include "testapp/core/tracker.hpp"
+
+#include "testapp/clock/slowdown.hpp"
+#include "tests/unit/expect.hpp"
+
+namespace discobench {
+namespace {
+
+std::int64_t fake_now_ns = 1;
+
+class TrackerTest : public testing::Test {
+ protected:
+  /// With one endpoint, and two peers.
+  Tracker tracker(std::uint32_t matches, bool secure) {
+    v1::Participant participant;
+    participant.set_peers_expected(2);
+    participant.add_endpoints()->set_matches_expected(matches);
+    return {participant, secure, *counters, tap};
+  }
+
+  std::unique_ptr<Counters> counters = std::make_unique<Counters>();
+  Tap tap{*counters, nullptr};
+};
+
+TEST_F(TrackerTest, ASecureParticipantIsCompleteOnceItIsMatchedAndAuthenticated) {
+  Tracker secure = tracker(1, true);
+  fake_now_ns = 10;
+  secure.matched(0, 1, 1);
+  secure.peer_authenticated();
+  EXPECT_EQ(counters->complete_ns, 0);
+  fake_now_ns = 20;
+  counters->traffic.bytes_received = 700;
+  secure.peer_authenticated();
+  fake_now_ns = 30;
+  counters->traffic.bytes_received = 900;
+  secure.peer_authenticated();
+  EXPECT_EQ(counters->complete_ns, 20);
+  EXPECT_EQ(counters->at_complete.bytes_received, 700);
+}
+
+TEST_F(TrackerTest, ALateCallbackBringsNoLostMatchBack) {
+  Tracker plain = tracker(2, false);
+  plain.matched(0, 0, 1);  // The loss overtakes the match
+  plain.matched(0, 1, 1);
+  EXPECT_EQ(counters->matches, 0);
+  EXPECT_EQ(counters->matches_lost, 1);
+  plain.matched(0, 2, 3);
+  plain.matched(0, 1, 2);
+  EXPECT_EQ(counters->matches, 2);
+  EXPECT_NE(counters->complete_ns, 0);
+}
+
+}  // namespace
+
+// In place of the test application's, which comes with the calls that it takes over from the C library.
+std::int64_t real_now_ns() {
+  return fake_now_ns;
+}
+
+}  // namespace discobench
