@@ -1,0 +1,34 @@
+#!/usr/bin/python3
+"""Times the answers to campaigns and limits that are hard to plan. Exits with 1 if one takes 2 s."""
+
+import subprocess
+import sys
+import time
+
+from lab import ROOT, report, run_command
+
+CASES: list[tuple[str, list[str], str]] = [
+    ("25 threads for the lab", ["prlimit", "--nproc=25"], "participants: 4"),
+    (
+        "a search up to 2,500 robots",
+        [],
+        f"topology: {ROOT}/campaigns/robot.json\nros_endpoints: true\nsearch: {{budget: 10s, to: 2500}}",
+    ),
+    ("a sweep of 10,000 sizes", [], "participants: {from: 2, to: 10001}"),
+    ("a search of 10,000 sizes", [], "search: {budget: 10s, to: 10001}"),
+]
+
+
+def main() -> int:
+    met = []
+    for name, prefix, text in CASES:
+        with run_command(text, 3) as (command, _):
+            began = time.monotonic()
+            done = subprocess.run([*prefix, *command, "--dry-run"], capture_output=True, check=False)
+            seconds = time.monotonic() - began
+        met.append(report(name, f"status {done.returncode} after {seconds:.2f} s", seconds < 2))
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
