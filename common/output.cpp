@@ -23,13 +23,15 @@ int StandardOutput::overflow(int c) {
 std::streamsize StandardOutput::xsputn(const char* text, std::streamsize size) {
   constexpr std::size_t block = 65536;
   if (pending_.append(text, size).size() >= block) {
-    print(std::exchange(pending_, {}));
+    sync();
   }
   return size;
 }
 
 int StandardOutput::sync() {
-  print(std::exchange(pending_, {}));
+  std::string text;
+  text.swap(pending_);
+  print(text);
   return 0;
 }
 

@@ -14,8 +14,8 @@ using Ceiling = v1::Resolution::Ceiling;
 
 // The largest message of a handshake, with the credentials that discobench issues. Found by bisecting
 // maxMessageSize on Fast DDS 2.9.1.
-constexpr std::uint32_t ecdsa_handshake_bytes = 4400;
-constexpr std::uint32_t rsa_handshake_bytes = 5600;
+constexpr std::uint32_t ecdsa_handshake_bytes = 4600;
+constexpr std::uint32_t rsa_handshake_bytes = 6200;
 
 std::uint32_t in_largest_domain(const v1::Settings& settings) {
   return largest_domain(settings) + joiners_in_domain(settings, 0);
@@ -86,8 +86,8 @@ std::string past_host_ceiling(const v1::Settings& settings, const v1::Resolution
   if (!resolution.has_host_ceiling() || most_on_a_host(settings) <= ceiling.participants()) {
     return {};
   }
-  return fmt::format("{} allows {} participants on a host, and the plan has up to {}", ceiling.reason(),
-                     ceiling.participants(), most_on_a_host(settings));
+  return fmt::format("{} allows {} on a host, and the plan has up to {}", ceiling.reason(),
+                     count_of(ceiling.participants(), "participant"), most_on_a_host(settings));
 }
 
 std::vector<v1::Obstacle> find_obstacles(const v1::Settings& settings, const v1::Resolution& resolution,

@@ -82,7 +82,7 @@ def test_a_plan_past_a_ceiling(bench, setting):
         ("participants: 4", CEILINGS["matchedSubscribersAllocation"][1]),
         ("participants: 4\ndiscovery: unicast", CEILINGS["TTL"][1]),
         ("participants: 3\n" + AUTO, CEILINGS["maxInitialPeersRange"][1]),
-        ("participants: 2\nsecurity: rtps-sign", fastdds(transport="<maxMessageSize>4400</maxMessageSize>")),
+        ("participants: 2\nsecurity: rtps-sign", fastdds(transport="<maxMessageSize>4800</maxMessageSize>")),
     ],
     ids=["participants", "readers", "ttl", "peers", "handshake"],
 )
