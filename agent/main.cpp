@@ -5,15 +5,15 @@
 
 #include <CLI/CLI.hpp>
 
-#include "agent/host.hpp"
-#include "agent/lab_service.hpp"
-#include "agent/listener.hpp"
-#include "agent/service.hpp"
-#include "agent/systemd.hpp"
-#include "common/command_line.hpp"
+#include "agent/host/host.hpp"
+#include "agent/rpc/lab_service.hpp"
+#include "agent/rpc/listener.hpp"
+#include "agent/rpc/service.hpp"
+#include "agent/host/systemd.hpp"
+#include "common/program/command_line.hpp"
 #include "common/descriptor.hpp"
-#include "common/log.hpp"
-#include "common/machine.hpp"
+#include "common/program/log.hpp"
+#include "common/program/machine.hpp"
 
 namespace discobench {
 namespace {

@@ -27,12 +27,12 @@ def children(parents: list[int]) -> list[int]:
 def local_hosts(count: int) -> Iterator[list[list[str]]]:
     """Builds the lab `local:count`, and gives the start of a command for each of its hosts."""
     command = [str(BIN / "discobench-lab"), str(count), "--log-level=off"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as keeper:
-        assert keeper.stdout is not None
-        if complaint := keeper.stdout.read():
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as lab_process:
+        assert lab_process.stdout is not None
+        if complaint := lab_process.stdout.read():
             sys.exit(f"cannot build the lab: {complaint.decode()}")
-        agents = sorted(children([keeper.pid]), key=lambda pid: Path(f"/proc/{pid}/cmdline").read_bytes())
-        own_user = os.readlink(f"/proc/{keeper.pid}/ns/user") != os.readlink("/proc/self/ns/user")
+        agents = sorted(children([lab_process.pid]), key=lambda pid: Path(f"/proc/{pid}/cmdline").read_bytes())
+        own_user = os.readlink(f"/proc/{lab_process.pid}/ns/user") != os.readlink("/proc/self/ns/user")
         user = ["--user", "--preserve-credentials"] if own_user else []
         yield [["nsenter", f"--target={agent}", "--net", *user] for agent in agents]
 

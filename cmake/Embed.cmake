@@ -12,7 +12,8 @@ if(NOT CMAKE_SCRIPT_MODE_FILE)
       DEPENDS ${ARGN} "${CMAKE_CURRENT_FUNCTION_LIST_FILE}"
       VERBATIM)
     target_sources(${target} PRIVATE "${output}")
-    set_source_files_properties("${output}" PROPERTIES COMPILE_OPTIONS -w)
+    set_source_files_properties("${output}" PROPERTIES COMPILE_OPTIONS -w SKIP_UNITY_BUILD_INCLUSION ON
+                                SKIP_PRECOMPILE_HEADERS ON)
   endfunction()
   return()
 endif()

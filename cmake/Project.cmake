@@ -22,6 +22,8 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict)
 endif()
+# GCC takes the sources of a unity build for headers.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 # Clang reports that GCC 12's own std::stable_sort uses what is deprecated.
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   add_compile_options(-Wno-deprecated-declarations)
@@ -37,6 +39,7 @@ find_package(fmt REQUIRED)
 find_package(pugixml REQUIRED)
 include("${CMAKE_CURRENT_LIST_DIR}/Protobuf.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/Embed.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/Folders.cmake")
 
 # discobench_prefer_static(NAME TARGET) sets the variable NAME to libNAME.a if there is one, and otherwise
 # to TARGET. Loading shared libraries is half of a test application's start.
@@ -51,7 +54,9 @@ function(discobench_prefer_static name target)
   endif()
 endfunction()
 
-# Parsing a command line needs no speed, and optimising CLI11 takes longer than any other file.
-function(discobench_command_line_sources)
-  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -O0)
+# What runs while participants are timed is optimised further than the rest.
+function(discobench_optimise_fully)
+  if(NOT DISCOBENCH_SANITIZED)
+    add_compile_options($<$<CONFIG:Release>:-O2>)
+  endif()
 endfunction()

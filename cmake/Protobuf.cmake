@@ -33,5 +33,12 @@ function(discobench_proto_library target)
     target_link_libraries(${target} PUBLIC ${protobuf-lite})
   else()
     target_link_libraries(${target} PUBLIC protobuf::libprotobuf)
+    # One unit, in which the two static arrays that every generated file has get names of their own.
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 UNITY_BUILD_UNIQUE_ID THIS_FILE
+      UNITY_BUILD_CODE_BEFORE_INCLUDE "#include <google/protobuf/generated_message_reflection.h>
+#define PASTE(a, b) a##b
+#define OF_FILE(name, file) PASTE(name, file)
+#define schemas OF_FILE(schemas, THIS_FILE)
+#define file_default_instances OF_FILE(instances, THIS_FILE)")
   endif()
 endfunction()

@@ -1,11 +1,9 @@
-# The part that needs no schema, which is all that a test application links.
-add_library(discobench_base STATIC descriptor.cpp error.cpp file.cpp text.cpp units.cpp xml.cpp)
+# What needs no schema, which is all that a test application links.
 discobench_prefer_static(pugixml pugixml::pugixml)
-target_link_libraries(discobench_base PUBLIC fmt::fmt ${pugixml} Threads::Threads)
+discobench_folder(common NO_SCHEMA LINKS fmt::fmt ${pugixml} Threads::Threads)
 
 if(TARGET discobench_proto)
-  add_library(discobench_common STATIC axes.cpp json.cpp keys.cpp log.cpp machine.cpp output.cpp process.cpp testapp_options.cpp version.cpp)
-  set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS
-                              DISCOBENCH_VERSION="${DISCOBENCH_VERSION}")
-  target_link_libraries(discobench_common PUBLIC discobench_base discobench_proto spdlog::spdlog)
+  discobench_folder(common/schema USES common)
+  discobench_folder(common/program USES common LINKS PkgConfig::icu)
+  target_compile_definitions(common_program PRIVATE DISCOBENCH_VERSION="${DISCOBENCH_VERSION}")
 endif()

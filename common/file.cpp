@@ -20,24 +20,6 @@ void write_file(const std::filesystem::path& path, std::string_view content, int
 
 }  // namespace
 
-std::string read_user_file(const std::filesystem::path& path, const Origin& named_at) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file || std::filesystem::is_directory(path)) {
-    const int number = file ? EISDIR : errno;
-    throw bad_input(named_at, "cannot read " + quote(path.string()) + ": " + errno_text(number),
-                    "check the path and its permissions");
-  }
-  const std::string bytes = read_all(file.get(), max_user_file_bytes);
-  if (bytes.size() > max_user_file_bytes) {
-    throw bad_input({path.string()}, "the file is larger than the limit of 1 MiB", "is it the right file?");
-  }
-  std::string text = decode_text(bytes);
-  if (text.find('\0') != std::string::npos) {
-    throw bad_input({path.string()}, "this is not a text file", "save it as plain text");
-  }
-  return text;
-}
-
 std::string read_if_present(const std::filesystem::path& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   try {

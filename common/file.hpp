@@ -9,11 +9,6 @@
 
 namespace discobench {
 
-inline constexpr std::size_t max_user_file_bytes = 1 << 20;
-
-/// A text file that the user named at `named_at`, decoded. Any fault is bad input.
-std::string read_user_file(const std::filesystem::path& path, const Origin& named_at = {});
-
 /// A file's bytes, or nothing if it cannot be read: for /proc and /sys.
 std::string read_if_present(const std::filesystem::path& path);
 

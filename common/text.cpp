@@ -1,72 +1,13 @@
 #include "common/text.hpp"
 
-#include <iconv.h>
+#include <utf8cpp/utf8.h>
 
 #include <algorithm>
 #include <cctype>
-#include <cerrno>
-#include <memory>
 #include <numeric>
 
 namespace discobench {
 namespace {
-
-constexpr std::string_view replacement_character = "\xEF\xBF\xBD";
-
-/// The length of the UTF-8 character that `text` starts with, or 0 if it is not a valid one.
-std::size_t character_length(std::string_view text) {
-  const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U; };
-  const unsigned first = byte(0);
-  if (first < 0x80) {
-    return 1;
-  }
-  if (first < 0xC2 || first > 0xF4) {
-    return 0;
-  }
-  const std::size_t length = 2 + (first >= 0xE0 ? 1 : 0) + (first >= 0xF0 ? 1 : 0);
-  for (std::size_t i = 1; i < length; ++i) {
-    if ((byte(i) & 0xC0U) != 0x80) {
-      return 0;
-    }
-  }
-  const bool overlong = (first == 0xE0 && byte(1) < 0xA0) || (first == 0xF0 && byte(1) < 0x90);
-  const bool not_a_character = (first == 0xED && byte(1) > 0x9F) || (first == 0xF4 && byte(1) > 0x8F);
-  return overlong || not_a_character ? 0 : length;
-}
-
-bool is_utf8(std::string_view text) {
-  while (!text.empty()) {
-    const std::size_t length = character_length(text);
-    if (length == 0) {
-      return false;
-    }
-    text.remove_prefix(length);
-  }
-  return true;
-}
-
-std::string to_utf8(std::string_view bytes, const char* encoding) {
-  iconv_t opened = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<std::intptr_t>(opened) == -1) {
-    return printable(bytes);
-  }
-  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
-  std::string input(bytes);
-  std::string output(3 * input.size(), '\0');  // No input byte takes more than three
-  char* in = input.data();
-  char* out = output.data();
-  std::size_t in_left = input.size();
-  std::size_t out_left = output.size();
-  while (iconv(converter.get(), &in, &in_left, &out, &out_left) == static_cast<std::size_t>(-1) &&
-         errno != E2BIG) {
-    out = std::ranges::copy(replacement_character, out).out;
-    out_left -= replacement_character.size();
-    ++in;
-    --in_left;
-  }
-  output.resize(output.size() - out_left);
-  return output;
-}
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
@@ -171,32 +112,10 @@ std::string count_of(std::size_t count, std::string_view noun) {
 }
 
 std::string printable(std::string_view bytes) {
-  std::string text;
-  text.reserve(bytes.size());
-  while (!bytes.empty()) {
-    const std::size_t length = character_length(bytes);
-    const auto first = static_cast<unsigned char>(bytes[0]);
-    const bool control = (first < 0x20 && first != '\n' && first != '\t') || first == 0x7F ||
-                         (length == 2 && first == 0xC2 && static_cast<unsigned char>(bytes[1]) < 0xA0);
-    text.append(length == 0 || control ? replacement_character : bytes.substr(0, length));
-    bytes.remove_prefix(std::max<std::size_t>(length, 1));
-  }
-  return text;
-}
-
-std::string decode_text(std::string_view bytes) {
-  const bool two_bytes = bytes.size() >= 2;
-  std::string text;
-  if (bytes.starts_with("\xFF\xFE") || (two_bytes && bytes[0] != 0 && bytes[1] == 0)) {
-    text = to_utf8(bytes, "UTF-16LE");
-  } else if (bytes.starts_with("\xFE\xFF") || (two_bytes && bytes[0] == 0 && bytes[1] != 0)) {
-    text = to_utf8(bytes, "UTF-16BE");
-  } else {
-    bytes.remove_prefix(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0);
-    text = is_utf8(bytes) ? std::string(bytes) : to_utf8(bytes, "WINDOWS-1252");
-  }
-  text = replace_all(std::move(text), "\xEF\xBB\xBF", "");
-  return replace_all(replace_all(std::move(text), "\r\n", "\n"), "\r", "\n");
+  std::u32string text = utf8::utf8to32(utf8::replace_invalid(bytes));
+  const auto is_control = [](char32_t c) { return (c < 0x20 && c != '\n' && c != '\t') || (c >= 0x7F && c < 0xA0); };
+  std::ranges::replace_if(text, is_control, U'\uFFFD');
+  return utf8::utf32to8(std::u32string_view(text));
 }
 
 }  // namespace discobench

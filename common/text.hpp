@@ -31,8 +31,4 @@ std::string count_of(std::size_t count, std::string_view noun);
 /// Valid UTF-8 without control characters, tabs and line feeds apart: safe for terminals and messages.
 std::string printable(std::string_view bytes);
 
-/// A text file's bytes as UTF-8 with LF line ends, whichever byte-order mark, encoding (UTF-8,
-/// UTF-16, Windows-1252) and line ends it was saved with.
-std::string decode_text(std::string_view bytes);
-
 }  // namespace discobench

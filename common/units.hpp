@@ -5,8 +5,11 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <limits>
 
 namespace discobench {
+
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 /// CLOCK_MONOTONIC.
 using Clock = std::chrono::steady_clock;

@@ -7,7 +7,7 @@ install(DIRECTORY ../docs DESTINATION "${CMAKE_INSTALL_DOCDIR}" OPTIONAL)
 install(FILES ../README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}" OPTIONAL)
 install(FILES ../LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}" RENAME copyright)
 # The programs carry copies of these packages of the distribution's, whose licences must go with them.
-foreach(package libjs-chart.js libprotobuf-dev libpugixml-dev)
+foreach(package libjs-chart.js libprotobuf-dev libpugixml-dev libutfcpp-dev)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION "${CMAKE_INSTALL_DOCDIR}"
           RENAME copyright.${package} OPTIONAL)
 endforeach()

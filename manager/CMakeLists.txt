@@ -1,19 +1,23 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
-list(FILTER sources EXCLUDE REGEX "^(commands/.*|main.cpp|lab/keeper.cpp)$")
-add_library(discobench_manager STATIC ${sources})
-target_link_libraries(discobench_manager
-  PUBLIC discobench_monitor OpenSSL::Crypto
-  PRIVATE discobench_rpc PkgConfig::yaml)
+discobench_folder(manager/plan USES common/program common/schema)
+discobench_folder(manager/campaign USES manager/plan monitor/analysis LINKS PkgConfig::yaml)
+discobench_folder(manager/security USES manager/campaign LINKS OpenSSL::Crypto)
+discobench_folder(manager/points USES manager/security)
+discobench_folder(manager/lab USES manager/security LINKS discobench_rpc)
+discobench_folder(manager/lab/inventory USES manager/campaign)
+discobench_folder(manager/lab/remote USES manager/lab manager/lab/inventory)
+discobench_folder(manager/verdict USES manager/plan monitor/results)
+discobench_folder(manager/run USES manager/lab manager/points manager/verdict monitor)
+discobench_folder(manager/terminal USES manager/run)
+discobench_folder(manager/commands OBJECTS UNOPTIMISED USES manager/lab/remote manager/terminal monitor/server
+                  LINKS CLI11::CLI11)
+
 file(GLOB levels CONFIGURE_DEPENDS "${DISCOBENCH_ROOT}/governance/*.xml")
-discobench_embed(discobench_manager built_in_governance ${levels})
-discobench_embed(discobench_manager built_in_script "${CMAKE_CURRENT_SOURCE_DIR}/lab/remote/host.sh")
+discobench_embed(manager_security built_in_governance ${levels})
+discobench_embed(manager_lab_remote built_in_script "${CMAKE_CURRENT_SOURCE_DIR}/lab/remote/host.sh")
 
-file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
-add_executable(discobench main.cpp ${commands})
-discobench_command_line_sources(main.cpp ${commands})
-target_link_libraries(discobench PRIVATE discobench_manager CLI11::CLI11)
-
-add_executable(discobench-lab lab/keeper.cpp)
-target_link_libraries(discobench-lab PRIVATE discobench_common)
-
-install(TARGETS discobench discobench-lab)
+# In the commands' unit, which has parsed CLI11 already.
+target_sources(manager_commands PRIVATE main.cpp)
+add_executable(discobench)
+target_link_libraries(discobench PRIVATE manager_commands)
+install(TARGETS discobench)
+discobench_program(discobench-lab manager/lab/namespaces common_program)

@@ -1,4 +1,4 @@
-#include "common/command_line.hpp"
+#include "common/program/command_line.hpp"
 #include "manager/commands/command.hpp"
 
 int main(int argc, char** argv) {

@@ -4,20 +4,18 @@ find_library(LIBCSV csv REQUIRED)
 find_file(CHART_JS NAMES chart.umd.min.js chart.umd.js chart.min.js REQUIRED
           PATHS /usr/share/javascript/chart.js /usr/share/nodejs/chart.js/dist NO_DEFAULT_PATH)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
-list(REMOVE_ITEM sources main.cpp)
-add_library(discobench_monitor STATIC ${sources})
-target_link_libraries(discobench_monitor
-  PUBLIC discobench_common
-  PRIVATE SQLite::SQLite3 nlohmann_json::nlohmann_json PkgConfig::httplib OpenSSL::SSL prometheus-cpp::core
-          "${LIBCSV}")
+discobench_folder(monitor/results USES common/program common/schema LINKS SQLite::SQLite3)
+discobench_folder(monitor/analysis USES monitor/results)
+discobench_folder(monitor/analysis/compare USES monitor/analysis)
+discobench_folder(monitor/export USES monitor/analysis/compare LINKS nlohmann_json::nlohmann_json)
+discobench_folder(monitor/live USES monitor/results)
+discobench_folder(monitor/report USES monitor/export LINKS "${LIBCSV}")
+discobench_folder(monitor/server USES monitor/live monitor/report
+                  LINKS PkgConfig::httplib OpenSSL::SSL prometheus-cpp::core)
+discobench_folder(monitor USES monitor/live monitor/report)
+discobench_program(discobench-monitor monitor monitor_server CLI11::CLI11)
 
 set(chart_library "${CMAKE_CURRENT_BINARY_DIR}/chart-library.js")
 configure_file("${CHART_JS}" "${chart_library}" COPYONLY)
 file(GLOB pages CONFIGURE_DEPENDS web/*.html web/*.css web/*.js)
-discobench_embed(discobench_monitor web_file ${pages} "${chart_library}")
-
-add_executable(discobench-monitor main.cpp)
-discobench_command_line_sources(main.cpp)
-target_link_libraries(discobench-monitor PRIVATE discobench_monitor CLI11::CLI11)
-install(TARGETS discobench-monitor)
+discobench_embed(monitor_report web_file ${pages} "${chart_library}")

@@ -1,8 +1,8 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 
-#include "common/command_line.hpp"
-#include "common/log.hpp"
+#include "common/program/command_line.hpp"
+#include "common/program/log.hpp"
 #include "monitor/live/file.hpp"
 #include "monitor/server/dashboard.hpp"
 

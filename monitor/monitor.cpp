@@ -9,9 +9,10 @@
 #include "common/error.hpp"
 #include "common/file.hpp"
 #include "common/text.hpp"
-#include "monitor/export/tables.hpp"
+#include "monitor/analysis/rows.hpp"
 #include "monitor/report/page.hpp"
-#include "monitor/summary.hpp"
+#include "monitor/results/summary.hpp"
+#include "monitor/export/export.hpp"
 
 namespace discobench {
 namespace {

@@ -9,7 +9,7 @@
 #include "common/descriptor.hpp"
 #include "common/units.hpp"
 #include "monitor/live/file.hpp"
-#include "monitor/store/store.hpp"
+#include "monitor/results/store.hpp"
 #include "proto/agent.pb.h"
 
 namespace discobench {

@@ -8,24 +8,27 @@ endif()
 
 set(DISCOBENCH_MIDDLEWARES "fastdds;cyclonedds" CACHE STRING "The test applications to build")
 
+discobench_optimise_fully()
 discobench_proto_library(discobench_proto_lite LITE FILES participant)
 
 # What the tap computes, apart from the calls that it takes over, so that it can be tested alone.
 add_library(discobench_wire STATIC tap/protection.cpp tap/rtps.cpp)
-target_link_libraries(discobench_wire PUBLIC discobench_base OpenSSL::Crypto)
+target_link_libraries(discobench_wire PUBLIC common OpenSSL::Crypto)
 
 # Objects, not an archive: the linker would otherwise leave out the tap, which nothing here calls.
 add_library(discobench_testapp OBJECT
   clock/slowdown.cpp core/library.cpp core/main.cpp core/qos_file.cpp core/tracker.cpp
   tap/libc.cpp tap/tap.cpp
   exchange/histogram.cpp exchange/pinger.cpp exchange/receiver.cpp exchange/sample.cpp exchange/sender.cpp
-  exchange/session.cpp exchange/side.cpp exchange/streamer.cpp)
+  exchange/session.cpp exchange/party.cpp exchange/streamer.cpp)
+set_target_properties(discobench_testapp PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(discobench_testapp PUBLIC discobench_wire discobench_proto_lite ${CMAKE_DL_LIBS})
 
 # discobench_testapp(MIDDLEWARE SOURCE...) defines the program discobench-testapp-MIDDLEWARE.
 function(discobench_testapp middleware)
   set(target discobench-testapp-${middleware})
   add_executable(${target} ${ARGN})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_link_libraries(${target} PRIVATE discobench_testapp)
   target_link_options(${target} PRIVATE LINKER:--gc-sections LINKER:--exclude-libs,libprotobuf-lite.a:libpugixml.a)
   foreach(call bind recvfrom recvmsg sendmsg sendto setsockopt

@@ -4,16 +4,23 @@ find_package(rapidcheck REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit-tests ${sources})
-set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}"
+                      UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  string(REGEX REPLACE ".*/unit/([a-z]+)/.*" "\\1" folder "${source}")
+  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${folder})
+endforeach()
 target_compile_options(unit-tests PRIVATE -O0) # They compile twice as fast
 target_compile_definitions(unit-tests PRIVATE DISCOBENCH_UNIT_TESTS="${CMAKE_CURRENT_SOURCE_DIR}/unit")
 target_link_libraries(unit-tests PRIVATE
-  discobench_agent discobench_manager discobench_wire GTest::gmock_main rapidcheck SQLite::SQLite3)
+  agent_run manager_lab_remote manager_terminal monitor_server discobench_wire GTest::gmock_main rapidcheck SQLite::SQLite3)
 
 # The method of the latency and throughput tests, here with the full schema in place of the lite one.
 file(GLOB exchange CONFIGURE_DEPENDS "${DISCOBENCH_ROOT}/testapp/exchange/*.cpp")
 list(FILTER exchange EXCLUDE REGEX "/session.cpp$")
-target_sources(unit-tests PRIVATE ${exchange} ../testapp/core/tracker.cpp ../testapp/tap/tap.cpp)
+list(APPEND exchange ../testapp/core/tracker.cpp ../testapp/tap/tap.cpp)
+target_sources(unit-tests PRIVATE ${exchange})
+set_source_files_properties(${exchange} PROPERTIES UNITY_GROUP testapp)
 
 # Every build compiles this, so that it keeps up with gRPC.
 add_library(unseen_order OBJECT sanitizers/unseen_order.cpp)

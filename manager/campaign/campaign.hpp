@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "common/error.hpp"
-#include "common/keys.hpp"
+#include "common/schema/keys.hpp"
 
 namespace discobench {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "common/error.hpp"
-#include "common/keys.hpp"
+#include "common/schema/keys.hpp"
 #include "manager/campaign/yaml.hpp"
 
 namespace discobench {

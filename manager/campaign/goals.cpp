@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "common/slowdown.hpp"
+#include "common/schema/slowdown.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
-#include "monitor/answers/thresholds.hpp"
-#include "monitor/summary.hpp"
+#include "monitor/analysis/thresholds.hpp"
+#include "monitor/results/summary.hpp"
 
 namespace discobench {
 namespace {

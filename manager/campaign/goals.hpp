@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "common/keys.hpp"
+#include "common/schema/keys.hpp"
 #include "manager/campaign/campaign.hpp"
 #include "manager/campaign/yaml.hpp"
 

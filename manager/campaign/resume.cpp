@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "common/error.hpp"
-#include "common/keys.hpp"
+#include "common/schema/keys.hpp"
 #include "common/text.hpp"
 
 namespace discobench {

@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t max_depth = 32;
 constexpr std::size_t max_aliases = 1000;
-constexpr std::size_t max_nodes = 200'000;
+constexpr std::size_t max_yaml_nodes = 200'000;
 constexpr std::size_t max_expanded_bytes = 16 << 20;
 
 using Kind = YamlNode::Kind;
@@ -83,11 +83,11 @@ class TreeBuilder final : public YAML::EventHandler {
 
   void spend(const YamlNode& node, const Origin* blamed = nullptr) {
     bytes_ += node.text.size() + node.key.size();
-    if (++nodes_ > max_nodes || bytes_ > max_expanded_bytes) {
+    if (++nodes_ > max_yaml_nodes || bytes_ > max_expanded_bytes) {
       throw bad_input(
           blamed != nullptr ? *blamed : node.origin,
           fmt::format("with its aliases expanded, the file is past the limit of {} values or 16 MiB",
-                      max_nodes));
+                      max_yaml_nodes));
     }
   }
 

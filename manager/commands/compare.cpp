@@ -2,16 +2,17 @@
 
 #include <CLI/CLI.hpp>
 
-#include "common/log.hpp"
-#include "common/output.hpp"
+#include "common/program/log.hpp"
+#include "common/program/output.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/terminal/answer.hpp"
-#include "monitor/answers/compare/output.hpp"
-#include "monitor/export/filter.hpp"
+#include "monitor/export/comparison_output.hpp"
+#include "monitor/results/filter.hpp"
 #include "monitor/report/page.hpp"
+#include "monitor/export/export.hpp"
 
-namespace discobench {
+namespace discobench::compare_command {
 namespace {
 
 struct Options {
@@ -166,4 +167,4 @@ Action declare(CLI::App& command) {
 const Command registered("compare", declare);
 
 }  // namespace
-}  // namespace discobench
+}  // namespace discobench::compare_command

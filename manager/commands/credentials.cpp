@@ -5,12 +5,13 @@
 
 #include <CLI/CLI.hpp>
 
-#include "common/output.hpp"
+#include "common/program/output.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/lab/inventory/inventory.hpp"
+#include "common/program/user_file.hpp"
 
-namespace discobench {
+namespace discobench::credentials_command {
 namespace {
 
 struct Options {
@@ -60,4 +61,4 @@ Action declare(CLI::App& command) {
 const Command registered("credentials", declare);
 
 }  // namespace
-}  // namespace discobench
+}  // namespace discobench::credentials_command

@@ -1,14 +1,15 @@
-#include "manager/lab/doctor.hpp"
+#include "manager/commands/lab_report.hpp"
 
 #include <CLI/CLI.hpp>
 
-#include "common/log.hpp"
-#include "common/output.hpp"
+#include "common/program/log.hpp"
+#include "common/program/output.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/commands/lab_options.hpp"
-#include "manager/interrupt.hpp"
+#include "common/program/interrupt.hpp"
+#include "common/program/user_file.hpp"
 
-namespace discobench {
+namespace discobench::doctor_command {
 namespace {
 
 struct Options {
@@ -16,7 +17,7 @@ struct Options {
   bool list_hosts = false;
 };
 
-ExitStatus examine(const Options& options) {
+ExitStatus check(const Options& options) {
   const LabOptions& lab = options.doctor.lab;
   log_to_stderr(lab.log_level);
   if (options.list_hosts) {
@@ -27,7 +28,7 @@ ExitStatus examine(const Options& options) {
     return ExitStatus::success;
   }
   catch_interrupts();
-  const DoctorReport report = examine_lab(options.doctor);
+  const DoctorReport report = check_lab(options.doctor);
   print(report.text);
   return report.errors == 0 ? ExitStatus::success : ExitStatus::failure;
 }
@@ -38,7 +39,7 @@ Action declare(CLI::App& command) {
   declare_lab_options(command, options->doctor.lab);
   command.add_flag("--list-hosts", options->list_hosts,
                    "Only print how the inventory is read; contact no host");
-  command.add_option("--domain", options->doctor.domain, "The DDS domain to examine; 0 by default")
+  command.add_option("--domain", options->doctor.domain, "The DDS domain to check; 0 by default")
       ->check(CLI::Range(0, 232));
   command
       .add_option_function<std::string>(
@@ -50,10 +51,10 @@ Action declare(CLI::App& command) {
       ->type_name("DURATION");
   command.add_option("--log-level", options->doctor.lab.log_level, "What goes to standard error")
       ->type_name("LEVEL");
-  return [options] { return examine(*options); };
+  return [options] { return check(*options); };
 }
 
 const Command registered("doctor", declare);
 
 }  // namespace
-}  // namespace discobench
+}  // namespace discobench::doctor_command

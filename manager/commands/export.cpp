@@ -1,13 +1,14 @@
 #include <CLI/CLI.hpp>
 
-#include "common/log.hpp"
-#include "common/output.hpp"
+#include "common/program/log.hpp"
+#include "common/program/output.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
 #include "monitor/export/perftest.hpp"
-#include "monitor/export/tables.hpp"
+#include "monitor/analysis/rows.hpp"
+#include "monitor/export/export.hpp"
 
-namespace discobench {
+namespace discobench::export_command {
 namespace {
 
 struct Options {
@@ -88,4 +89,4 @@ Action declare(CLI::App& command) {
 const Command registered("export", declare);
 
 }  // namespace
-}  // namespace discobench
+}  // namespace discobench::export_command

@@ -1,13 +1,14 @@
 #include <CLI/CLI.hpp>
 
 #include "common/file.hpp"
-#include "common/output.hpp"
+#include "common/program/output.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
 #include "monitor/report/page.hpp"
-#include "monitor/summary.hpp"
+#include "monitor/results/summary.hpp"
+#include "common/program/user_file.hpp"
 
-namespace discobench {
+namespace discobench::report_command {
 namespace {
 
 struct Options {
@@ -58,4 +59,4 @@ Action declare(CLI::App& command) {
 const Command registered("report", declare);
 
 }  // namespace
-}  // namespace discobench
+}  // namespace discobench::report_command

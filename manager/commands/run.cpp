@@ -4,22 +4,23 @@
 #include <csignal>
 
 #include "common/file.hpp"
-#include "common/log.hpp"
-#include "common/output.hpp"
+#include "common/program/log.hpp"
+#include "common/program/output.hpp"
 #include "common/text.hpp"
-#include "common/version.hpp"
-#include "manager/campaign/fit.hpp"
+#include "common/program/version.hpp"
+#include "manager/points/fit.hpp"
 #include "manager/campaign/resume.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/commands/lab_options.hpp"
 #include "manager/commands/monitoring.hpp"
-#include "manager/interrupt.hpp"
-#include "manager/run/sequence.hpp"
+#include "common/program/interrupt.hpp"
+#include "manager/run/campaign_loop.hpp"
 #include "manager/terminal/overview.hpp"
-#include "monitor/answers/junit.hpp"
-#include "monitor/answers/thresholds.hpp"
+#include "monitor/export/junit.hpp"
+#include "monitor/analysis/thresholds.hpp"
+#include "common/program/user_file.hpp"
 
-namespace discobench {
+namespace discobench::run_command {
 namespace {
 
 struct Options {
@@ -226,4 +227,4 @@ Action declare(CLI::App& command) {
 const Command registered("run", declare);
 
 }  // namespace
-}  // namespace discobench
+}  // namespace discobench::run_command

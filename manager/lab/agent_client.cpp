@@ -8,9 +8,9 @@
 #include <future>
 #include <mutex>
 
-#include "common/log.hpp"
+#include "common/program/log.hpp"
 #include "common/text.hpp"
-#include "manager/interrupt.hpp"
+#include "common/program/interrupt.hpp"
 #include "manager/lab/credentials.hpp"
 #include "proto/agent.grpc.pb.h"
 #include "proto/lab.grpc.pb.h"
@@ -255,7 +255,7 @@ std::int64_t AgentClient::ping(Clock::duration patience) const {
       .clock_ns();
 }
 
-v1::SurveyAnswer AgentClient::survey(const v1::SurveyRequest& request) const {
+v1::SurveyAnswer AgentClient::probe_network(const v1::SurveyRequest& request) const {
   return connection_->call(connection_->lab, &v1::LabHost::Stub::Survey, request,
                            to_duration(request.duration_s()) + connection_->host_timeout);
 }

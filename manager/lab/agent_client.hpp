@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "common/tls.hpp"
+#include "common/program/tls.hpp"
 #include "common/units.hpp"
 #include "proto/agent.pb.h"
 
@@ -56,7 +56,7 @@ class AgentClient {
   std::string reserve(const v1::ReserveRequest& request);
   /// The agent's monotonic clock.
   [[nodiscard]] std::int64_t ping(Clock::duration patience) const;
-  [[nodiscard]] v1::SurveyAnswer survey(const v1::SurveyRequest& request) const;
+  [[nodiscard]] v1::SurveyAnswer probe_network(const v1::SurveyRequest& request) const;
 
   [[nodiscard]] v1::Host describe() const;
   [[nodiscard]] v1::Resolution resolve(const std::string& testapp,

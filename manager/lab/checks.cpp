@@ -45,11 +45,11 @@ void gather(Problems& problems, Hosts hosts, bool fatal, const std::string& fix,
 using Path = std::pair<std::size_t, std::size_t>;  // From, to
 using Heard = const google::protobuf::RepeatedField<std::uint32_t>& (v1::SurveyAnswer::*)() const;
 
-std::set<Path> broken_paths(const Survey& survey, Heard heard_by) {
+std::set<Path> broken_paths(const ProbeAnswers& probes, Heard heard_by) {
   std::set<Path> broken;
-  for (std::size_t to = 0; to < survey.size(); ++to) {
-    const std::set<std::size_t> heard((survey[to].*heard_by)().begin(), (survey[to].*heard_by)().end());
-    for (std::size_t from = 0; from < survey.size(); ++from) {
+  for (std::size_t to = 0; to < probes.size(); ++to) {
+    const std::set<std::size_t> heard((probes[to].*heard_by)().begin(), (probes[to].*heard_by)().end());
+    for (std::size_t from = 0; from < probes.size(); ++from) {
       if (from != to && !heard.contains(from)) {
         broken.emplace(from, to);
       }
@@ -209,15 +209,15 @@ Problems check_clocks(Hosts hosts, const std::vector<double>& errors_s) {
   return problems;
 }
 
-Problems check_unicast(Hosts hosts, const Survey& survey) {
-  return check_paths(hosts, broken_paths(survey, &v1::SurveyAnswer::heard_by_unicast), "unicast",
+Problems check_unicast(Hosts hosts, const ProbeAnswers& probes) {
+  return check_paths(hosts, broken_paths(probes, &v1::SurveyAnswer::heard_by_unicast), "unicast",
                      "let UDP from port 7400 up through the firewalls, or name another interface with "
                      "--interface or discobench_interface");
 }
 
-Problems check_multicast(Hosts hosts, const Survey& survey) {
+Problems check_multicast(Hosts hosts, const ProbeAnswers& probes) {
   Problems problems = check_paths(
-      hosts, broken_paths(survey, &v1::SurveyAnswer::heard_by_multicast), "multicast",
+      hosts, broken_paths(probes, &v1::SurveyAnswer::heard_by_multicast), "multicast",
       "keep the hosts on one subnet, let multicast through their firewalls, and give a switch that snoops "
       "IGMP a querier; or use `discovery: unicast`, which needs no multicast");
   for (Problem& problem : problems) {
@@ -284,28 +284,28 @@ Problems check_quotas(Hosts hosts) {
   return problems;
 }
 
-Problems check_load(Hosts hosts, const Survey& survey) {
+Problems check_load(Hosts hosts, const ProbeAnswers& probes) {
   Problems problems;
   gather(problems, hosts, false, "stop it, or leave the host out with --limit",
          [&](const v1::Host&, std::size_t index) {
-           return survey[index].cpu_busy_percent() <= max_other_load_percent
+           return probes[index].cpu_busy_percent() <= max_other_load_percent
                       ? ""
                       : fmt::format("other work takes more than {}% of the CPU", max_other_load_percent);
          });
   return problems;
 }
 
-Problems check_foreigners(Hosts hosts, const Survey& survey, std::uint32_t domain) {
+Problems check_foreigners(Hosts hosts, const ProbeAnswers& probes, std::uint32_t domain) {
   Problems problems;
   const std::string fix = "stop them, or give the lab a network of its own: a run that hears one is invalid";
   gather(problems, hosts, false, fix, [&](const v1::Host&, std::size_t index) {
-    const auto& sources = survey[index].foreign_addresses();
+    const auto& sources = probes[index].foreign_addresses();
     return sources.empty() ? ""
                            : fmt::format("foreign participants in domain {} were heard from {}", domain,
                                          list_of({sources.begin(), sources.end()}));
   });
   gather(problems, hosts, false, fix, [&](const v1::Host&, std::size_t index) {
-    const auto& ports = survey[index].ports_taken();
+    const auto& ports = probes[index].ports_taken();
     return ports.empty() ? ""
                          : fmt::format("other programs hold {} of domain {}, from UDP port {} on",
                                        count_of(ports.size(), "port"), domain, ports[0]);

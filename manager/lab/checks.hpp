@@ -18,20 +18,20 @@ struct Problem {
 using Problems = std::vector<Problem>;
 using Hosts = std::span<const v1::Host>;
 /// One answer for each of the hosts.
-using Survey = std::vector<v1::SurveyAnswer>;
+using ProbeAnswers = std::vector<v1::SurveyAnswer>;
 
 Problems check_versions(Hosts hosts, const std::string& manager_version);
 Problems check_libraries(Hosts hosts);
 Problems check_addresses(Hosts hosts);
 Problems check_machines(Hosts hosts);
 Problems check_clocks(Hosts hosts, const std::vector<double>& errors_s);
-Problems check_unicast(Hosts hosts, const Survey& survey);
-Problems check_multicast(Hosts hosts, const Survey& survey);
+Problems check_unicast(Hosts hosts, const ProbeAnswers& probes);
+Problems check_multicast(Hosts hosts, const ProbeAnswers& probes);
 Problems check_buffers(Hosts hosts);
 Problems check_resources(Hosts hosts);
 Problems check_quotas(Hosts hosts);
-Problems check_load(Hosts hosts, const Survey& survey);
-Problems check_foreigners(Hosts hosts, const Survey& survey, std::uint32_t domain);
+Problems check_load(Hosts hosts, const ProbeAnswers& probes);
+Problems check_foreigners(Hosts hosts, const ProbeAnswers& probes, std::uint32_t domain);
 
 /// "a, b, c and 9 more".
 std::string list_of(const std::vector<std::string>& names);

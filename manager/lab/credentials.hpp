@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <string>
 
-#include "common/tls.hpp"
+#include "common/program/tls.hpp"
 #include "manager/security/authority.hpp"
 
 namespace discobench {

@@ -47,12 +47,6 @@ class Lab {
   std::vector<Error> absent;
 };
 
-/// Whether --lab names a file.
-bool names_inventory(const std::string& lab);
-
-/// Throws bad input for options that make no sense, before anything is started.
-std::unique_ptr<Lab> open_lab(const LabOptions& options);
-
 std::vector<v1::Host> describe_hosts(const Lab& lab);
 
 /// The places of the agents that do not answer, after a run that the lab failed.

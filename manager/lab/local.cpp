@@ -8,12 +8,12 @@
 
 #include "common/descriptor.hpp"
 #include "common/file.hpp"
-#include "common/log.hpp"
-#include "common/machine.hpp"
-#include "common/process.hpp"
-#include "common/testapp_options.hpp"
+#include "common/program/log.hpp"
+#include "common/program/machine.hpp"
+#include "common/program/process.hpp"
+#include "common/program/testapp_options.hpp"
 #include "common/text.hpp"
-#include "manager/interrupt.hpp"
+#include "common/program/interrupt.hpp"
 
 namespace discobench {
 namespace {
@@ -155,11 +155,11 @@ class NamespaceLab final : public ChildLab {
  private:
   void build(std::vector<std::string> arguments) override {
     arguments.insert(arguments.begin(), std::to_string(hosts_));
-    // The keeper closes its output once the lab is built, having said nothing unless it failed.
+    // discobench-lab closes its output once the lab is built, having said nothing unless it failed.
     const std::string complaint(trim(read_all(start(program_folder() / "discobench-lab", arguments).get())));
     if (!complaint.empty()) {
       const std::optional<int> status = child().wait_for(stop_patience);
-      if (status && WIFEXITED(*status) && WEXITSTATUS(*status) == keeper_forbidden) {
+      if (status && WIFEXITED(*status) && WEXITSTATUS(*status) == namespaces_forbidden_status) {
         throw NamespacesForbidden(
             ExitStatus::failure, "this machine forbids user namespaces (" + complaint + ")",
             "allow them with `sudo sysctl user.max_user_namespaces=10000`, and, where they exist, "
@@ -169,9 +169,9 @@ class NamespaceLab final : public ChildLab {
       throw failure("cannot build the local lab: " + complaint);
     }
     for (unsigned number = 1; number <= hosts_; ++number) {
-      // The keeper's root leads into its mount namespace, and only its owner may follow.
+      // discobench-lab's root leads into its mount namespace, and only its owner may follow.
       const std::string name = local_host_name(number);
-      add_agent(name, fmt::format("/proc/{}/root{}/{}/agent.sock", child().pid(), keeper_folder, name));
+      add_agent(name, fmt::format("/proc/{}/root{}/{}/agent.sock", child().pid(), lab_folder, name));
     }
   }
 

@@ -1,4 +1,4 @@
-// Labs on this machine. keeper.cpp builds the namespaces.
+// Labs on this machine. discobench-lab, in namespaces/, builds the namespaces.
 #pragma once
 
 #include "common/error.hpp"
@@ -8,10 +8,10 @@ namespace discobench {
 
 inline constexpr unsigned max_local_hosts = 250;
 
-/// The keeper's exit status when it may not make namespaces.
-inline constexpr int keeper_forbidden = 77;
-/// Where the keeper mounts a file system that only the lab sees, and that ends with it.
-inline constexpr const char* keeper_folder = "/dev/shm";
+/// discobench-lab's exit status when it may not make namespaces.
+inline constexpr int namespaces_forbidden_status = 77;
+/// Where discobench-lab mounts a file system that only the lab sees, and that ends with it.
+inline constexpr const char* lab_folder = "/dev/shm";
 
 inline std::string local_host_name(unsigned number) {
   return "host" + std::to_string(number);

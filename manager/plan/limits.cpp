@@ -7,10 +7,11 @@
 #include <map>
 
 #include "common/error.hpp"
-#include "common/process.hpp"
+#include "common/program/process.hpp"
 #include "common/units.hpp"
-#include "manager/plan/exchange.hpp"
+#include "manager/plan/sample_plan.hpp"
 #include "manager/plan/plan.hpp"
+#include "common/schema/keys.hpp"
 
 namespace discobench {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "common/keys.hpp"
+#include "common/schema/keys.hpp"
 #include "common/text.hpp"
 
 namespace discobench {

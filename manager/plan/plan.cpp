@@ -9,9 +9,10 @@
 #include <numeric>
 
 #include "common/error.hpp"
-#include "common/slowdown.hpp"
-#include "manager/plan/exchange.hpp"
+#include "common/schema/slowdown.hpp"
+#include "manager/plan/sample_plan.hpp"
 #include "proto/counters.hpp"
+#include "common/schema/keys.hpp"
 
 namespace discobench {
 namespace {
@@ -143,9 +144,9 @@ Layout lay_out(const v1::Settings& settings, std::span<const v1::Host> hosts,
   layout.port_gain = usual_fits ? port::usual_domain_gain : needed;
   if (end_with(layout.port_gain) > limit) {
     const std::string key = settings.has_topology() ? "robots" : "participants";
-    throw bad_input(fmt::format("{}: {} participants of a domain on each host need ports up to {}, and the "
+    throw bad_input(fmt::format("{}: {}{} of a domain on each host need ports up to {}, and the "
                                 "ephemeral ports start at {}",
-                                key, layout.most_on_a_host, end_with(layout.port_gain) - 1, limit),
+                                key, layout.most_on_a_host, settings.has_topology() ? " participants" : "", end_with(layout.port_gain) - 1, limit),
                     "use more hosts or fewer " + key + ", or raise net.ipv4.ip_local_port_range");
   }
   return layout;

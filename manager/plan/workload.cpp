@@ -8,7 +8,7 @@
 #include <tuple>
 
 #include "common/error.hpp"
-#include "common/keys.hpp"
+#include "common/schema/keys.hpp"
 
 namespace discobench {
 namespace {

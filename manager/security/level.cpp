@@ -9,6 +9,7 @@
 #include "common/file.hpp"
 #include "common/text.hpp"
 #include "proto/counters.hpp"
+#include "common/program/user_file.hpp"
 
 namespace discobench {
 

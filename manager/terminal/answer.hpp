@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "monitor/answers/answers.hpp"
+#include "monitor/analysis/answers.hpp"
 
 namespace discobench {
 

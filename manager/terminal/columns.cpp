@@ -1,12 +1,13 @@
 #include "manager/terminal/columns.hpp"
 
 #include <algorithm>
+#include <utf8cpp/utf8.h>
 
 namespace discobench {
 namespace {
 
 std::size_t width_of(const std::string& text) {
-  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80; });
+  return utf8::utf8to32(utf8::replace_invalid(text)).size();
 }
 
 }  // namespace

@@ -5,13 +5,13 @@
 namespace discobench {
 namespace {
 
-struct Column {
+struct SampleColumn {
   const char* metric;
   const char* title;
   int decimals;
 };
 
-std::vector<Column> columns_of(v1::Test test) {
+std::vector<SampleColumn> columns_of(v1::Test test) {
   if (test == v1::TEST_LATENCY) {
     return {{"latency_min_us", "min", 1},   {"latency_p50_us", "50%", 1},      {"latency_p90_us", "90%", 1},
             {"latency_p99_us", "99%", 1},   {"latency_p9999_us", "99.99%", 1}, {"latency_max_us", "max", 1},
@@ -39,7 +39,7 @@ std::string exchange_caption(v1::Test test) {
 }
 
 void add_exchange_columns(const std::vector<PointSummary>& summaries, Rows& rows) {
-  for (const Column& column : columns_of(summaries.front().point->settings().test())) {
+  for (const SampleColumn& column : columns_of(summaries.front().point->settings().test())) {
     rows.front().emplace_back(column.title);
     for (std::size_t i = 0; i < summaries.size(); ++i) {
       rows[i + 1].push_back(figure(summaries[i].metrics, column.metric, column.decimals));

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "manager/terminal/columns.hpp"
-#include "monitor/summary.hpp"
+#include "monitor/results/summary.hpp"
 
 namespace discobench {
 

@@ -7,19 +7,19 @@
 #include <map>
 #include <set>
 
-#include "common/slowdown.hpp"
+#include "common/schema/slowdown.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
-#include "manager/interrupt.hpp"
+#include "common/program/interrupt.hpp"
 #include "manager/plan/limits.hpp"
 #include "manager/plan/plan.hpp"
-#include "manager/plan/schedule.hpp"
+#include "manager/run/schedule.hpp"
 #include "manager/terminal/answer.hpp"
 #include "manager/terminal/columns.hpp"
 #include "manager/terminal/exchange.hpp"
 #include "manager/terminal/stalls.hpp"
-#include "monitor/answers/search.hpp"
-#include "monitor/summary.hpp"
+#include "monitor/analysis/search.hpp"
+#include "monitor/results/summary.hpp"
 
 namespace discobench {
 namespace {
@@ -93,9 +93,9 @@ std::string describe_placement(const Plan& plan, const v1::Campaign& campaign) {
 std::set<const v1::Point*> ends_of_search(const v1::Campaign& campaign) {
   std::set<const v1::Point*> ends;
   for (const Series& series : series_of(campaign)) {
-    const std::vector<Probe> probes = probes_of(series, {}, 0);
-    ends.insert(probes.empty() ? series.points.front() : probes.front().point);
-    ends.insert(probes.empty() ? series.points.front() : probes.back().point);
+    const std::vector<Trial> trials = trials_of(series, {}, 0);
+    ends.insert(trials.empty() ? series.points.front() : trials.front().point);
+    ends.insert(trials.empty() ? series.points.front() : trials.back().point);
   }
   return ends;
 }

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "manager/campaign/points.hpp"
-#include "monitor/store/store.hpp"
+#include "manager/points/points.hpp"
+#include "monitor/results/store.hpp"
 
 namespace discobench {
 

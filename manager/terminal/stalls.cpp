@@ -5,8 +5,8 @@
 #include <map>
 
 #include "common/text.hpp"
-#include "monitor/export/diagnosis.hpp"
-#include "monitor/summary.hpp"
+#include "monitor/results/diagnosis.hpp"
+#include "monitor/results/summary.hpp"
 
 namespace discobench {
 namespace {

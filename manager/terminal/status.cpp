@@ -5,10 +5,10 @@
 
 #include <cmath>
 
-#include "common/log.hpp"
-#include "common/slowdown.hpp"
+#include "common/program/log.hpp"
+#include "common/schema/slowdown.hpp"
 #include "manager/terminal/exchange.hpp"
-#include "monitor/summary.hpp"
+#include "monitor/results/summary.hpp"
 
 namespace discobench {
 namespace {

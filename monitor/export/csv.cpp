@@ -1,5 +1,5 @@
 #include "common/text.hpp"
-#include "monitor/export/format.hpp"
+#include "monitor/export/export.hpp"
 
 namespace discobench {
 namespace {

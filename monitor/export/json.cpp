@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "monitor/export/format.hpp"
+#include "monitor/export/export.hpp"
 
 namespace discobench {
 namespace {

@@ -1,4 +1,4 @@
-#include "monitor/export/format.hpp"
+#include "monitor/export/export.hpp"
 
 namespace discobench {
 namespace {

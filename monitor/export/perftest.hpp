@@ -2,7 +2,7 @@
 
 #include <ostream>
 
-#include "monitor/export/tables.hpp"
+#include "monitor/analysis/rows.hpp"
 
 namespace discobench {
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/slowdown.hpp"
+#include "common/schema/slowdown.hpp"
 #include "common/text.hpp"
-#include "monitor/summary.hpp"
+#include "monitor/results/summary.hpp"
 
 namespace discobench {
 namespace {

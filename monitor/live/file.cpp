@@ -6,8 +6,8 @@
 #include <set>
 
 #include "common/file.hpp"
-#include "common/log.hpp"
-#include "monitor/store/store.hpp"
+#include "common/program/log.hpp"
+#include "monitor/results/store.hpp"
 
 namespace discobench {
 namespace {

@@ -11,7 +11,7 @@
 
 #include "common/error.hpp"
 #include "common/text.hpp"
-#include "monitor/summary.hpp"
+#include "monitor/results/summary.hpp"
 
 namespace discobench {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/keys.hpp"
+#include "common/schema/keys.hpp"
 
 namespace discobench {
 

@@ -5,10 +5,10 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "common/version.hpp"
-#include "monitor/answers/series.hpp"
-#include "monitor/export/tables.hpp"
-#include "monitor/summary.hpp"
+#include "common/program/version.hpp"
+#include "monitor/results/series.hpp"
+#include "monitor/analysis/rows.hpp"
+#include "monitor/results/summary.hpp"
 
 namespace discobench {
 namespace {

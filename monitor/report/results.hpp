@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "monitor/answers/answers.hpp"
+#include "monitor/analysis/answers.hpp"
 #include "monitor/report/reference.hpp"
-#include "monitor/store/store.hpp"
+#include "monitor/results/store.hpp"
 
 namespace discobench {
 

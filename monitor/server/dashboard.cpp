@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-#include "common/log.hpp"
+#include "common/program/log.hpp"
 #include "monitor/live/file.hpp"
 #include "monitor/report/page.hpp"
 #include "monitor/server/prometheus.hpp"

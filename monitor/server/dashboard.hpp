@@ -10,7 +10,7 @@
 
 #include "common/units.hpp"
 #include "monitor/server/http.hpp"
-#include "monitor/store/store.hpp"
+#include "monitor/results/store.hpp"
 #include "proto/live.pb.h"
 
 namespace discobench {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "monitor/store/store.hpp"
+#include "monitor/results/store.hpp"
 #include "proto/live.pb.h"
 
 namespace discobench {

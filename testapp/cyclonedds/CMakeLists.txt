@@ -2,7 +2,7 @@ find_package(CycloneDDS REQUIRED)
 idlc_generate(TARGET discobench_cyclonedds_types FILES sample.idl NO_TYPE_INFO WARNINGS no-implicit-extensibility)
 target_compile_options(discobench_cyclonedds_types INTERFACE $<$<COMPILE_LANG_AND_ID:C,Clang>:-Wno-enum-enum-conversion>)
 
-discobench_testapp(cyclonedds config.cpp exchange.cpp exchange_config.cpp participant.cpp plugin.c security.cpp)
+discobench_testapp(cyclonedds config.cpp participant.cpp plugin.c sample_config.cpp samples.cpp security.cpp)
 set(target discobench-testapp-cyclonedds)
 target_link_libraries(${target} PRIVATE discobench_cyclonedds_types CycloneDDS::ddsc)
 target_include_directories(${target} SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

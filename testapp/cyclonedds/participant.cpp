@@ -18,7 +18,7 @@
 #include "testapp/core/log.hpp"
 #include "testapp/core/middleware.hpp"
 #include "testapp/cyclonedds/config.hpp"
-#include "testapp/cyclonedds/exchange.hpp"
+#include "testapp/cyclonedds/samples.hpp"
 #include "testapp/cyclonedds/security.hpp"
 #include "testapp/tap/rtps.hpp"
 

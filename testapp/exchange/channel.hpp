@@ -12,9 +12,9 @@ namespace discobench::exchange {
 inline constexpr std::uint32_t outward_topic = 0;
 
 /// A library's writer. Two threads may use it at once.
-class Outlet {
+class SampleWriter {
  public:
-  virtual ~Outlet() = default;
+  virtual ~SampleWriter() = default;
   /// False if the library has no room for it now. Never waits for room in a latency test, where the
   /// caller may be the very thread that would receive the acknowledgement.
   virtual bool write(const Sample& sample) = 0;
@@ -23,9 +23,9 @@ class Outlet {
 };
 
 /// What a library's reader delivers to, from its listener, and so on one thread at a time.
-class Inlet {
+class SampleHandler {
  public:
-  virtual ~Inlet() = default;
+  virtual ~SampleHandler() = default;
   /// `first` if the library calls the sample's instance new.
   virtual void deliver(const Sample& sample, bool first) = 0;
   /// The reader is empty. Until then, samples of different instances may come in any order.
@@ -37,9 +37,9 @@ class Channel {
  public:
   virtual ~Channel() = default;
   /// For its reader of this topic.
-  virtual Inlet& inlet(std::uint32_t topic) = 0;
+  virtual SampleHandler& handler(std::uint32_t topic) = 0;
   /// Gives it its writer of this topic.
-  virtual void attach(std::uint32_t topic, std::unique_ptr<Outlet> outlet) = 0;
+  virtual void attach(std::uint32_t topic, std::unique_ptr<SampleWriter> writer) = 0;
 };
 
 }  // namespace discobench::exchange

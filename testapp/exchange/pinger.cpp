@@ -58,7 +58,7 @@ class Pinger final : public Sender {
     }
     flight.number.store(number, relaxed);
     flight.sent_ns.store(to_ns(now), std::memory_order_release);
-    return outlet_->write(sample) || !setup_.exchange.reliable();
+    return writer_->write(sample) || !setup_.exchange.reliable();
   }
 
   void on_echo(const Sample& sample, bool first) override {

@@ -6,7 +6,7 @@
 
 namespace discobench::exchange {
 
-Receiver::Receiver(Setup setup, ExchangeCounters& counters) : Side(std::move(setup), counters) {
+Receiver::Receiver(Setup setup, ExchangeCounters& counters) : Party(std::move(setup), counters) {
   if (setup_.exchange.echo()) {
     buffer_ = format_.make_buffer();
   }
@@ -15,7 +15,7 @@ Receiver::Receiver(Setup setup, ExchangeCounters& counters) : Side(std::move(set
 void Receiver::run() {
   running_ = true;
   while (wakeup_.wait_until(Clock::time_point::max()) && postponed_.stamp != 0) {
-    for (const Sample sample = std::exchange(postponed_, {}); !outlet_->write(sample);) {
+    for (const Sample sample = std::exchange(postponed_, {}); !writer_->write(sample);) {
       std::this_thread::sleep_for(retry_pause);
     }
   }
@@ -37,7 +37,7 @@ void Receiver::deliver(const Sample& sample, bool first) {
 
 void Receiver::echo(const Sample& sample) {
   // Only a reliable writer lacks room, and then no other sample comes until this one is answered.
-  if (!outlet_->write(sample) && setup_.exchange.reliable() && sample.payload.size() <= buffer_.size()) {
+  if (!writer_->write(sample) && setup_.exchange.reliable() && sample.payload.size() <= buffer_.size()) {
     std::ranges::copy(sample.payload, buffer_.begin());
     postponed_ = {sample.stamp, sample.instance, std::span(buffer_).first(sample.payload.size())};
     wakeup_.post();
@@ -59,8 +59,8 @@ void Receiver::drained() {
     counters_.finished_ns = to_ns(Clock::now());
     wakeup_.post();
   }
-  outlet_->write(marker);  // If this fails, the marker comes again
-  outlet_->flush();
+  writer_->write(marker);  // If this fails, the marker comes again
+  writer_->flush();
 }
 
 }  // namespace discobench::exchange

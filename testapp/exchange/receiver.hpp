@@ -2,12 +2,12 @@
 
 #include <optional>
 
-#include "testapp/exchange/side.hpp"
+#include "testapp/exchange/party.hpp"
 
 namespace discobench::exchange {
 
 /// Counts samples, and sends back markers and, in a latency test, every sample.
-class Receiver final : public Side {
+class Receiver final : public Party {
  public:
   Receiver(Setup setup, ExchangeCounters& counters);
 

@@ -33,8 +33,8 @@ void Sender::exchange_marker(Kind kind, std::uint64_t number) {
   Clock::duration patience = 1ms;
   while (answered_ < kind) {
     const Clock::time_point sent = Clock::now();
-    outlet_->write(Sample::empty(kind, number));
-    outlet_->flush();
+    writer_->write(Sample::empty(kind, number));
+    writer_->flush();
     while (answered_ < kind && answer_.wait_until(sent + patience)) {
     }
     marker_delay_ = Clock::now() - sent;

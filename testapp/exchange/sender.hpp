@@ -1,13 +1,13 @@
 #pragma once
 
-#include "testapp/exchange/side.hpp"
+#include "testapp/exchange/party.hpp"
 
 namespace discobench::exchange {
 
 /// Takes the receiver through a run's phases. A subclass sends the samples.
-class Sender : public Side {
+class Sender : public Party {
  public:
-  using Side::Side;
+  using Party::Party;
 
   void run() final;
   void deliver(const Sample& sample, bool first) final;

@@ -46,23 +46,23 @@ Session::Session(const v1::Assignment& assignment, bool packs_batches, Counters&
   }
 }
 
-Inlet& Session::inlet(std::uint32_t topic) {
+SampleHandler& Session::handler(std::uint32_t topic) {
   return topic == outward_topic ? *receiver_ : *sender_;
 }
 
-void Session::attach(std::uint32_t topic, std::unique_ptr<Outlet> outlet) {
-  (topic == outward_topic ? sender_ : receiver_)->attach(std::move(outlet));
+void Session::attach(std::uint32_t topic, std::unique_ptr<SampleWriter> writer) {
+  (topic == outward_topic ? sender_ : receiver_)->attach(std::move(writer));
 }
 
 void Session::start() {
-  for (Side* side : {receiver_.get(), sender_.get()}) {
-    if (side != nullptr) {
-      std::thread([this, side] {
+  for (Party* party : {receiver_.get(), sender_.get()}) {
+    if (party != nullptr) {
+      std::thread([this, party] {
         prctl(PR_SET_TIMERSLACK, 1);  // Bursts start on time, not up to 50 us late
         while (counters_.complete_ns == 0) {
           std::this_thread::sleep_for(std::chrono::milliseconds(1));
         }
-        side->run();
+        party->run();
       }).detach();
     }
   }

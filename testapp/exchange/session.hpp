@@ -12,16 +12,16 @@ class Session final : public Channel {
   /// Make it before the library starts its threads, which inherit `pin_cpu` from this one.
   Session(const v1::Assignment& assignment, bool packs_batches, Counters& counters, Tap& tap);
 
-  Inlet& inlet(std::uint32_t topic) override;
-  void attach(std::uint32_t topic, std::unique_ptr<Outlet> outlet) override;
+  SampleHandler& handler(std::uint32_t topic) override;
+  void attach(std::uint32_t topic, std::unique_ptr<SampleWriter> writer) override;
 
   /// Once the participant is enabled. Each side gets a thread, which waits for the matches.
   void start();
 
  private:
   const Counters& counters_;
-  std::unique_ptr<Side> sender_;
-  std::unique_ptr<Side> receiver_;
+  std::unique_ptr<Party> sender_;
+  std::unique_ptr<Party> receiver_;
 };
 
 }  // namespace discobench::exchange

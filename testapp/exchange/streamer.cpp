@@ -58,7 +58,7 @@ class Streamer final : public Sender {
     while (samples > 0) {
       const auto count = static_cast<std::uint32_t>(std::min<std::uint64_t>(capacity, samples));
       const Sample sample = format_.make(kind_, number_++, count, buffer_);
-      while (!outlet_->write(sample) && setup_.exchange.reliable()) {
+      while (!writer_->write(sample) && setup_.exchange.reliable()) {
         std::this_thread::sleep_for(retry_pause);
       }
       samples -= count;
@@ -68,14 +68,14 @@ class Streamer final : public Sender {
       }
       unflushed += count;
       if (unflushed >= batch) {
-        outlet_->flush();
+        writer_->flush();
         unflushed = 0;
       }
       if (stop()) {
         break;
       }
     }
-    outlet_->flush();
+    writer_->flush();
   }
 
   std::vector<std::uint8_t> buffer_ = format_.make_buffer();

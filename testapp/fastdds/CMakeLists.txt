@@ -11,7 +11,7 @@ else()
 endif()
 message(STATUS "Fast DDS: ${${library}_VERSION}")
 
-discobench_testapp(fastdds discovery.cpp exchange.cpp limits.cpp participant.cpp profile.cpp qos.cpp transports.cpp)
+discobench_testapp(fastdds discovery.cpp limits.cpp participant.cpp profile.cpp qos.cpp samples.cpp transports.cpp)
 # The loader searches the libraries in this order, so those that most symbols come from are first.
 target_link_libraries(discobench-testapp-fastdds PRIVATE ${library} OpenSSL::Crypto stdc++ c fastcdr)
 target_compile_definitions(discobench-testapp-fastdds PRIVATE DISCOBENCH_FASTDDS_3=$<BOOL:${fastdds_FOUND}>)

@@ -12,7 +12,7 @@
 #include "testapp/core/middleware.hpp"
 #include "testapp/fastdds/discovery.hpp"
 #include "testapp/fastdds/entities.hpp"
-#include "testapp/fastdds/exchange.hpp"
+#include "testapp/fastdds/samples.hpp"
 
 namespace discobench {
 namespace fastdds {

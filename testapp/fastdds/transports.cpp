@@ -1,7 +1,7 @@
 // The transports that only latency and throughput tests use.
 #include "proto/transport.hpp"
 #include "testapp/core/middleware.hpp"
-#include "testapp/fastdds/exchange.hpp"
+#include "testapp/fastdds/samples.hpp"
 
 namespace discobench::fastdds {
 namespace {

@@ -11,29 +11,29 @@ using discobench::is_internet;
 using discobench::Tap;
 
 template <typename Function>
-Function* next(const char* name) {
+Function* in_libc(const char* name) {
   return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
 }
 
 ssize_t real_sendmsg(int fd, const msghdr* message, int flags) {
-  static auto* const real = next<ssize_t(int, const msghdr*, int)>("sendmsg");
+  static auto* const real = in_libc<ssize_t(int, const msghdr*, int)>("sendmsg");
   return real(fd, message, flags);
 }
 
 ssize_t real_recvmsg(int fd, msghdr* message, int flags) {
-  static auto* const real = next<ssize_t(int, msghdr*, int)>("recvmsg");
+  static auto* const real = in_libc<ssize_t(int, msghdr*, int)>("recvmsg");
   return real(fd, message, flags);
 }
 
 // A message in one piece goes to the kernel by the call that the library chose, which is cheaper.
 ssize_t real_sendto(int fd, const msghdr* message, int flags) {
-  static auto* const real = next<ssize_t(int, const void*, size_t, int, const void*, socklen_t)>("sendto");
+  static auto* const real = in_libc<ssize_t(int, const void*, size_t, int, const void*, socklen_t)>("sendto");
   return real(fd, message->msg_iov->iov_base, message->msg_iov->iov_len, flags, message->msg_name,
               message->msg_namelen);
 }
 
 ssize_t real_recvfrom(int fd, msghdr* message, int flags) {
-  static auto* const real = next<ssize_t(int, void*, size_t, int, void*, socklen_t*)>("recvfrom");
+  static auto* const real = in_libc<ssize_t(int, void*, size_t, int, void*, socklen_t*)>("recvfrom");
   return real(fd, message->msg_iov->iov_base, message->msg_iov->iov_len, flags, message->msg_name,
               message->msg_name != nullptr ? &message->msg_namelen : nullptr);
 }
@@ -85,7 +85,7 @@ ssize_t recvfrom(int fd, void* buf, size_t n, int flags, sockaddr* addr, socklen
 }
 
 int setsockopt(int fd, int level, int optname, const void* optval, socklen_t optlen) noexcept {
-  static auto* const real = next<int(int, int, int, const void*, socklen_t)>("setsockopt");
+  static auto* const real = in_libc<int(int, int, int, const void*, socklen_t)>("setsockopt");
   const int result = real(fd, level, optname, optval, optlen);
   Tap* tap = Tap::installed;
   if (result == 0 && tap != nullptr && level == SOL_SOCKET &&
@@ -96,7 +96,7 @@ int setsockopt(int fd, int level, int optname, const void* optval, socklen_t opt
 }
 
 int bind(int fd, const sockaddr* addr, socklen_t len) noexcept {
-  static auto* const real = next<int(int, const sockaddr*, socklen_t)>("bind");
+  static auto* const real = in_libc<int(int, const sockaddr*, socklen_t)>("bind");
   const int result = real(fd, addr, len);
   if (Tap* tap = Tap::installed; tap != nullptr && is_internet(addr, len)) {
     // The port is at the same place in both families' addresses.

@@ -14,6 +14,7 @@
 #include "manager/lab/inventory/inventory.hpp"
 #include "manager/security/governance.hpp"
 #include "testapp/tap/rtps.hpp"
+#include "common/program/user_file.hpp"
 
 namespace discobench {
 namespace {

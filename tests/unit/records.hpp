@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "common/axes.hpp"
+#include "common/schema/axes.hpp"
 #include "manager/campaign/campaign.hpp"
-#include "monitor/summary.hpp"
+#include "monitor/results/summary.hpp"
 
 namespace discobench {
 

@@ -10,6 +10,7 @@
 #include "common/file.hpp"
 #include "common/text.hpp"
 #include "manager/lab/inventory/groups.hpp"
+#include "common/program/user_file.hpp"
 
 namespace discobench {
 namespace {

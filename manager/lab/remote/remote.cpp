@@ -10,11 +10,11 @@
 #include <set>
 #include <thread>
 
-#include "common/log.hpp"
+#include "common/program/log.hpp"
 #include "common/text.hpp"
-#include "common/version.hpp"
-#include "manager/interrupt.hpp"
-#include "manager/lab/examination.hpp"
+#include "common/program/version.hpp"
+#include "common/program/interrupt.hpp"
+#include "manager/lab/network_checks.hpp"
 #include "manager/lab/parallel.hpp"
 #include "manager/security/authority.hpp"
 
@@ -139,13 +139,13 @@ class RemoteLab final : public Lab {
     Problems found = check_clocks(described_, clock_errors_s(*this, options_.host_timeout));
     std::ranges::move(check_machines(described_), std::back_inserter(found));
     for (const auto& [ipv6, needs] : needs_) {
-      const NetworkReport report = examine_network(*this, described_, needs);
+      const NetworkReport report = check_network(*this, described_, needs);
       if (!report.unmet.empty()) {
         throw refusal(report.unmet);
       }
       const Hosts used = Hosts(described_).first(needs.hosts);
-      std::ranges::move(check_load(used, report.survey), std::back_inserter(found));
-      std::ranges::move(check_foreigners(used, report.survey, 0), std::back_inserter(found));
+      std::ranges::move(check_load(used, report.probes), std::back_inserter(found));
+      std::ranges::move(check_foreigners(used, report.probes, 0), std::back_inserter(found));
     }
     for (const Problem& problem : found) {
       if (const std::string note = problem.text + "; " + problem.fix; std::ranges::count(notes, note) == 0) {
@@ -223,7 +223,7 @@ class RemoteLab final : public Lab {
 
   [[nodiscard]] std::string fault_in(const NetworkNeeds& needs) const {
     try {
-      const Problems unmet = examine_network(*this, described_, needs).unmet;
+      const Problems unmet = check_network(*this, described_, needs).unmet;
       return unmet.empty() ? "" : refusal(unmet).what();
     } catch (const Error& error) {
       check_interrupt();

@@ -9,7 +9,7 @@
 
 #include "common/file.hpp"
 #include "common/text.hpp"
-#include "manager/interrupt.hpp"
+#include "common/program/interrupt.hpp"
 
 namespace discobench {
 

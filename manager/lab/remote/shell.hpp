@@ -7,7 +7,7 @@
 
 #include "common/descriptor.hpp"
 #include "common/error.hpp"
-#include "common/process.hpp"
+#include "common/program/process.hpp"
 
 namespace discobench {
 

@@ -2,10 +2,11 @@
 #include <fmt/format.h>
 
 #include "common/file.hpp"
-#include "common/log.hpp"
+#include "common/program/log.hpp"
 #include "common/text.hpp"
-#include "manager/interrupt.hpp"
+#include "common/program/interrupt.hpp"
 #include "manager/lab/remote/started.hpp"
+#include "common/program/user_file.hpp"
 
 namespace discobench {
 namespace {

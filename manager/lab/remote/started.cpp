@@ -3,10 +3,10 @@
 #include <sys/utsname.h>
 
 #include "common/file.hpp"
-#include "common/log.hpp"
-#include "common/testapp_options.hpp"
+#include "common/program/log.hpp"
+#include "common/program/testapp_options.hpp"
 #include "common/text.hpp"
-#include "common/version.hpp"
+#include "common/program/version.hpp"
 
 namespace discobench {
 namespace {

@@ -1,4 +1,4 @@
-#include "agent/log_groups.hpp"
+#include "agent/run/log_groups.hpp"
 
 #include "tests/unit/expect.hpp"
 

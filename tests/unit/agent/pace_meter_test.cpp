@@ -1,4 +1,4 @@
-#include "agent/pace_meter.hpp"
+#include "agent/run/pace_meter.hpp"
 
 #include "tests/unit/expect.hpp"
 

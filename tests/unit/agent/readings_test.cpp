@@ -1,4 +1,4 @@
-#include "agent/readings.hpp"
+#include "agent/run/readings.hpp"
 
 #include <memory>
 

@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "agent/exchange.hpp"
+#include "agent/run/exchange.hpp"
 #include "common/descriptor.hpp"
 #include "common/file.hpp"
 #include "tests/unit/expect.hpp"

@@ -1,4 +1,4 @@
-#include "common/machine.hpp"
+#include "common/program/machine.hpp"
 
 #include <map>
 

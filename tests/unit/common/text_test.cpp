@@ -2,27 +2,34 @@
 
 #include "common/units.hpp"
 #include "tests/unit/expect.hpp"
+#include "common/program/user_file.hpp"
 
 namespace discobench {
 namespace {
 
-using namespace std::string_literals;
-
 TEST(Text, DecodesFilesHoweverTheyWereSaved) {
-  const std::string clean = "a: \u00e9\nb\n";
-  EXPECT_EQ(decode_text("\xEF\xBB\xBF"
-                        "a: \u00e9\r\nb\r\n"),
-            clean);
-  EXPECT_EQ(decode_text("a: \xE9\rb\r"), clean);
-  EXPECT_EQ(decode_text("\xFF\xFE"
-                        "a\0:\0 \0\xE9\0\r\0\n\0b\0\n\0"s),
-            clean);
-  EXPECT_EQ(decode_text("\xFE\xFF\0a\0:\0 \0\xE9\0\n\0b\0\n"s), clean);
+  // Little but the one letter to go by, and prose that looks much like Latin-1's English.
+  for (const std::string rest : {"participants: 4", "# The one that is in the test of the thing and the other"}) {
+    const std::string clean = "name: caf\u00e9\n" + rest + "\n";
+    const std::string latin = "name: caf\xE9\r\n" + rest + "\r";
+    std::string little;
+    std::string big;
+    for (const char c : latin) {
+      little += {c, 0};
+      big += {0, c};
+    }
+    for (const std::string& bytes : {clean, "\xEF\xBB\xBF" + clean, latin, little, big, "\xFF\xFE" + little, "\xFE\xFF" + big}) {
+      EXPECT_EQ(decode_text(bytes), clean);
+    }
+  }
+  EXPECT_EQ(decode_text("name: \x93mine\x94 at 5 \x80"), "name: \u201cmine\u201d at 5 \u20ac");
+  EXPECT_EQ(decode_text("h1"), "h1");
+  EXPECT_EQ(decode_text(""), "");
 }
 
 TEST(Text, PrintableKeepsTextAndReplacesControlsAndBrokenBytes) {
   EXPECT_EQ(printable("\u00fc \u65e5\t\n"), "\u00fc \u65e5\t\n");
-  EXPECT_EQ(printable("\033[2J\xFF\xED\xA0\x80"), "\uFFFD[2J\uFFFD\uFFFD\uFFFD\uFFFD");
+  EXPECT_EQ(printable("\033[2J\xFF\xED\xA0\x80.\xC2\x9B\xE6"), "\uFFFD[2J\uFFFD\uFFFD.\uFFFD\uFFFD");
 }
 
 TEST(Text, OffersOnlyWhatIsNear) {

@@ -8,6 +8,7 @@
 #include "tests/unit/expect.hpp"
 #include "tests/unit/properties.hpp"
 #include "tests/unit/records.hpp"
+#include "common/program/user_file.hpp"
 
 namespace discobench {
 namespace {

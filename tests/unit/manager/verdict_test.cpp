@@ -1,8 +1,8 @@
 // Judges observations that real runs left under `--log-level trace`, as they are and with one thing changed.
-#include "manager/run/verdict.hpp"
+#include "manager/verdict/verdict.hpp"
 
 #include "common/file.hpp"
-#include "common/json.hpp"
+#include "common/schema/json.hpp"
 #include "tests/unit/expect.hpp"
 
 namespace discobench {

@@ -1,11 +1,11 @@
 // Growth, thresholds and comparisons. tests/system/test_compare.py holds the statistics against SciPy's.
-#include "monitor/answers/answers.hpp"
+#include "monitor/analysis/answers.hpp"
 
 #include <random>
 
-#include "monitor/answers/compare/output.hpp"
-#include "monitor/answers/growth.hpp"
-#include "monitor/answers/thresholds.hpp"
+#include "monitor/export/comparison_output.hpp"
+#include "monitor/analysis/growth.hpp"
+#include "monitor/analysis/thresholds.hpp"
 #include "tests/unit/expect.hpp"
 #include "tests/unit/records.hpp"
 

@@ -1,5 +1,5 @@
 // Points that differ are never one series, and a comparison names all that differs between its sides.
-#include "monitor/answers/compare/comparison.hpp"
+#include "monitor/analysis/compare/comparison.hpp"
 #include "tests/unit/expect.hpp"
 #include "tests/unit/records.hpp"
 

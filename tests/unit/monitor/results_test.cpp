@@ -5,9 +5,10 @@
 #include <sstream>
 
 #include "common/file.hpp"
-#include "monitor/export/tables.hpp"
+#include "monitor/analysis/rows.hpp"
 #include "tests/unit/expect.hpp"
 #include "tests/unit/records.hpp"
+#include "monitor/export/export.hpp"
 
 namespace discobench {
 namespace {

@@ -7,7 +7,7 @@
 #include <random>
 #include <thread>
 
-#include "agent/exchange.hpp"
+#include "agent/run/exchange.hpp"
 #include "testapp/exchange/histogram.hpp"
 #include "testapp/exchange/receiver.hpp"
 #include "testapp/exchange/sender.hpp"
@@ -110,11 +110,11 @@ TEST(Format, NoticesAnyWrongByteLengthOrInstance) {
 }
 
 /// A network that delivers at once whatever `passes` lets through, which may also keep it for later.
-class Wire final : public Outlet {
+class Wire final : public SampleWriter {
  public:
   using Rule = std::function<bool(const Sample&)>;
-  Wire(Inlet& inlet, Rule passes, Rule has_room)
-      : inlet_(inlet), passes_(std::move(passes)), has_room_(std::move(has_room)) {}
+  Wire(SampleHandler& handler, Rule passes, Rule has_room)
+      : handler_(handler), passes_(std::move(passes)), has_room_(std::move(has_room)) {}
 
   bool write(const Sample& sample) override {
     if (has_room_ && !has_room_(sample)) {
@@ -122,14 +122,14 @@ class Wire final : public Outlet {
     }
     if (!passes_ || is_marker(sample.kind()) || passes_(sample)) {
       const std::lock_guard lock(delivering_);  // As a library's reader does
-      inlet_.deliver(sample, false);
-      inlet_.drained();
+      handler_.deliver(sample, false);
+      handler_.drained();
     }
     return true;
   }
 
  private:
-  Inlet& inlet_;
+  SampleHandler& handler_;
   Rule passes_;
   Rule has_room_;
   std::mutex delivering_;

@@ -17,16 +17,16 @@ std::vector<v1::Host> lab_of(unsigned count) {
   return hosts;
 }
 
-Survey survey_of(unsigned count, const std::function<bool(unsigned from, unsigned to)>& passes) {
-  Survey survey(count);
+ProbeAnswers answers_of(unsigned count, const std::function<bool(unsigned from, unsigned to)>& passes) {
+  ProbeAnswers probe_network(count);
   for (unsigned to = 0; to < count; ++to) {
     for (unsigned from = 0; from < count; ++from) {
       if (passes(from, to)) {
-        survey[to].add_heard_by_unicast(from);
+        probes[to].add_heard_by_unicast(from);
       }
     }
   }
-  return survey;
+  return probes;
 }
 
 std::vector<std::string> texts_of(const Problems& problems) {
@@ -40,7 +40,7 @@ std::vector<std::string> texts_of(const Problems& problems) {
 
 TEST(Checks, BlameTheHostThatTheBrokenPathsShare) {
   const auto found = [](const std::function<bool(unsigned, unsigned)>& passes) {
-    return texts_of(check_unicast(lab_of(12), survey_of(12, passes)));
+    return texts_of(check_unicast(lab_of(12), answers_of(12, passes)));
   };
   EXPECT_THAT(found([](unsigned from, unsigned to) { return from != to; }), IsEmpty());
   EXPECT_THAT(found([](unsigned from, unsigned to) { return from != 7 && to != 7; }),

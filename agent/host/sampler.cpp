@@ -1,0 +1,75 @@
+#include "agent/host/sampler.hpp"
+
+#include <sched.h>
+
+#include <array>
+#include <sstream>
+
+#include "common/file.hpp"
+#include "common/program/machine.hpp"
+#include "common/text.hpp"
+
+namespace discobench {
+
+CpuTicks read_cpu_ticks() {
+  cpu_set_t allowed;
+  CPU_ZERO(&allowed);
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  CpuTicks ticks;
+  for (const std::string& line : split(read_if_present("/proc/stat"), '\n')) {
+    const auto core = line.starts_with("cpu ") ? std::nullopt : number_after(line, "cpu");
+    if (core && CPU_ISSET(*core, &allowed)) {
+      std::istringstream columns(line.substr(line.find(' ')));
+      std::array<std::uint64_t, 8> spent{};  // user, nice, system, idle, iowait, irq, softirq, steal
+      for (std::uint64_t& column : spent) {
+        columns >> column;
+        ticks.all += column;
+        ticks.busy += column;
+      }
+      ticks.busy -= spent[3] + spent[4];
+      ticks.interrupts += spent[5] + spent[6];
+      ticks.cores.push_back(static_cast<std::uint32_t>(*core));
+    }
+  }
+  return ticks;
+}
+
+std::optional<double> busy_percent(const CpuTicks& from, const CpuTicks& to) {
+  if (to.all <= from.all || to.busy < from.busy) {
+    return std::nullopt;
+  }
+  return std::min(100.0,
+                  100.0 * static_cast<double>(to.busy - from.busy) / static_cast<double>(to.all - from.all));
+}
+
+UdpCounts read_udp_counts() {
+  // IPv4 has a line of names and a line of numbers. This gives them IPv6's form, a pair on each line.
+  std::string pairs = read_if_present("/proc/net/snmp6");
+  std::vector<std::string> names;
+  for (const std::string& line : split(read_if_present("/proc/net/snmp"), '\n')) {
+    if (line.starts_with("Udp: ")) {
+      const std::vector<std::string> words = split(line, ' ');
+      for (std::size_t i = 0; i < std::min(names.size(), words.size()); ++i) {
+        pairs += "Udp" + names[i] + " " + words[i] + "\n";
+      }
+      names = words;
+    }
+  }
+  const auto both = [&](const std::string& name) {
+    return number_after(pairs, "Udp" + name).value_or(0) + number_after(pairs, "Udp6" + name).value_or(0);
+  };
+  // InErrors includes the overflows of receive buffers.
+  return {both("OutDatagrams"), both("InDatagrams"), both("InErrors") + both("SndbufErrors")};
+}
+
+std::uint64_t read_memory_used() {
+  const std::string meminfo = read_if_present("/proc/meminfo");
+  return 1024 * (number_after(meminfo, "MemTotal:").value_or(0) -
+                 number_after(meminfo, "MemAvailable:").value_or(0));
+}
+
+std::uint64_t read_oom_kills() {
+  return number_after(read_if_present("/proc/vmstat"), "oom_kill ").value_or(0);
+}
+
+}  // namespace discobench

@@ -1,0 +1,381 @@
+#include "agent/run/host_run.hpp"
+
+#include <sys/epoll.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "common/program/log.hpp"
+#include "common/text.hpp"
+
+namespace discobench {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto heartbeat_period = 500ms;
+// Participants time themselves, so the looks at their counters decide only when a run ends. Each takes a
+// core from them, so they thin out as a run goes on. The cut must come before the checkpoints wrap.
+constexpr Clock::duration shortest_look_period = 40ms;
+constexpr Clock::duration longest_look_period = 250ms;
+// The host's load is taken until the cut, which follows the last look, so a late one would water a saturated
+// run down.
+constexpr int looks_in_time_so_far = 25;
+
+constexpr auto inquiry_patience = 3s;
+constexpr std::uint32_t max_domain_participants = 100'000;
+constexpr std::uint64_t wake_source = ~std::uint64_t{0};
+
+/// One for each core, and one to take over. More at once would only drive each other out of the caches.
+int max_loading() {
+  static const int most = static_cast<int>(std::thread::hardware_concurrency()) + 1;
+  return most;
+}
+
+const v1::Domain& domain_of(const v1::HostPlan& plan, const v1::Participant& participant) {
+  const auto found = std::ranges::find(plan.domains(), participant.domain(), &v1::Domain::id);
+  if (found == plan.domains().end() || found->participants() > max_domain_participants) {
+    throw bad_input(fmt::format("participant {} has no valid domain in the plan", participant.index()));
+  }
+  return *found;
+}
+
+void watch(const Descriptor& epoll, int fd, std::uint64_t source) {
+  epoll_event interest{.events = EPOLLIN, .data = {.u64 = source}};
+  checked(epoll_ctl(epoll.get(), EPOLL_CTL_ADD, fd, &interest), "watch a descriptor");
+}
+
+}  // namespace
+
+HostRun::HostRun(v1::HostPlan plan, const Testapps& testapps, const v1::Host& host,
+                 const std::filesystem::path& folder, Emit emit)
+    : plan_(std::move(plan)),
+      testapp_(find_testapp(testapps, plan_.testapp())),
+      emit_(std::move(emit)),
+      folder_(folder),
+      epoll_(checked(epoll_create1(EPOLL_CLOEXEC), "make an epoll set")) {
+  *common_.mutable_configuration() = plan_.configuration();
+  common_.set_interface(host.interface());
+  *common_.mutable_conditions() = plan_.conditions();
+  if (plan_.transport() == v1::TRANSPORT_SHM) {
+    shared_files_.emplace();
+  }
+  common_.set_address(plan_.transport() == v1::TRANSPORT_UDP6 ? host.address6() : host.address4());
+  if (common_.address().empty()) {
+    throw bad_input("the interface " + host.interface() + " has no address for this transport");
+  }
+  for (const v1::Participant& participant : plan_.participants()) {
+    domain_of(plan_, participant);
+  }
+  if (plan_.capture()) {
+    capture_.emplace(common_.address(), folder_.path() / "capture.pcap");
+  }
+  spdlog::info("{}: preparing {} of {}", printable(plan_.label()),
+               count_of(plan_.participants_size(), "participant"), testapp_.program.string());
+}
+
+HostRun::~HostRun() {
+  signal_all();
+}
+
+/// All first: each then waits for only its own end.
+void HostRun::signal_all() {
+  for (const ParticipantProcess& process : processes_) {
+    if (shared_files_) {
+      shared_files_->note(process.counters().pid);
+    }
+    process.signal_kill();
+  }
+}
+
+void HostRun::launch_some() {
+  while (!stopped_ && std::ssize(processes_) < std::min(plan_.participants_size(), ready_ + max_loading())) {
+    const std::uint64_t place = processes_.size();
+    const v1::Participant& participant = plan_.participants(static_cast<int>(place));
+    *common_.mutable_participant() = participant;
+    *common_.mutable_domain() = domain_of(plan_, participant);
+    const auto credentials = plan_.credentials().find(participant.index());
+    Launch launch = testapp_.launch("run", folder_.path() / std::to_string(participant.index()));
+    launch.first_to_be_killed = true;
+    launch.niceness = static_cast<int>(std::min(plan_.niceness(), max_niceness));
+    const ParticipantProcess& process = processes_.emplace_back(
+        std::move(launch), common_, credentials == plan_.credentials().end() ? nullptr : &credentials->second,
+        log_groups_);
+    watch(epoll_, process.control_fd(), 2 * place);
+    watch(epoll_, process.output_fd(), (2 * place) + 1);
+  }
+  if (!all_ready_ && ready_ >= plan_.participants_size()) {
+    all_ready_ = true;
+    spdlog::info("{}: ready", printable(plan_.label()));
+    v1::Event event;
+    *event.mutable_ready() = first_ready_;
+    emit_(std::move(event));
+  }
+}
+
+void HostRun::attend(std::uint64_t source) {
+  ParticipantProcess& process = processes_[source / 2];
+  if (source % 2 == 1) {
+    process.read_output();
+  } else if (process.control_fd() < 0) {
+    return;  // Reaped already
+  } else if (const auto ready = process.receive()) {
+    first_ready_ = ready_++ == 0 ? *ready : first_ready_;
+  } else {
+    v1::Event event;
+    *event.mutable_crash() = process.reap();
+    emit_(std::move(event));
+  }
+}
+
+Clock::time_point HostRun::next_duty() const {
+  const auto next_beat = last_beat_.at + heartbeat_period;
+  if (report_) {
+    return std::min({next_beat, Clock::now() + shortest_look_period,
+                     load_meter_ ? load_meter_->earliest_end() : next_beat});
+  }
+  if (load_meter_ && !load_meter_->has_begun()) {
+    return std::min(next_beat, *start_);
+  }
+  if (!start_ || settled_) {
+    return load_meter_ && timed_part_over_ ? std::min(next_beat, load_meter_->earliest_end()) : next_beat;
+  }
+  const auto now = Clock::now();
+  const Clock::duration period =
+      plan_.configuration().has_exchange()
+          ? longest_look_period
+          : std::clamp((now - *start_) / looks_in_time_so_far, shortest_look_period, longest_look_period);
+  return std::min(next_beat, now + period);
+}
+
+void HostRun::work_until(int wake_fd) {
+  if (std::exchange(wake_fd_, wake_fd) != wake_fd) {
+    watch(epoll_, wake_fd, wake_source);
+  }
+  for (bool woken = false; !woken;) {
+    launch_some();
+    const auto now = Clock::now();
+    const auto patience = std::max(0ms, std::chrono::ceil<std::chrono::milliseconds>(next_duty() - now));
+    std::array<epoll_event, 64> events{};
+    const int count = epoll_wait(epoll_.get(), events.data(), static_cast<int>(events.size()),
+                                 static_cast<int>(patience.count()));
+    freeze_watch_.woke(now + patience);
+    for (const epoll_event& event : std::span(events.data(), std::max(count, 0))) {
+      if (event.data.u64 == wake_source) {
+        woken = true;
+      } else {
+        attend(event.data.u64);
+      }
+    }
+    if (start_ && !settled_ && Clock::now() >= *start_) {
+      check_milestones();
+    }
+    read_load();
+    send_report();
+    if (Clock::now() >= last_beat_.at + heartbeat_period) {
+      beat();
+    }
+  }
+}
+
+void HostRun::handle(const v1::Command& command) {
+  if (command.has_probe()) {
+    v1::Event event;
+    event.set_clock_ns(to_ns(Clock::now()));
+    emit_(std::move(event));
+  } else if (command.has_start() && all_ready_ && !start_) {
+    start_wave(from_ns(command.start().at_ns()));
+  } else if (command.has_join() && matched_ && !joining_) {
+    joining_ = true;
+    start_wave(from_ns(command.join().at_ns()));
+  } else if (command.has_idle() && matched_) {
+    std::ranges::for_each(processes_, &ParticipantProcess::mark_idle);
+  } else if (command.has_cut() && start_) {
+    if (!plan_.configuration().has_exchange()) {  // Whose totals go on until the hold
+      for (ParticipantProcess& process : processes_) {
+        process.cut(command.cut().at_ns());
+      }
+      timed_part_over_ = true;
+    }
+  } else if (command.has_hold()) {
+    hold(command.hold().stalled());
+  } else if (command.has_watch() && held_ && !load_meter_) {
+    load_meter_.emplace(cpu_ns_of(processes_), std::chrono::nanoseconds(command.watch().duration_ns()))
+        .begin();
+  } else if (command.has_stop()) {
+    stop();
+  } else {
+    throw bad_input("a command came out of turn, or is unknown to this agent");
+  }
+}
+
+void HostRun::start_wave(Clock::time_point at) {
+  start_ = at;
+  first_start_ = first_start_.value_or(at);
+  matched_ = settled_ = timed_part_over_ = false;
+  freeze_watch_.look_at_children();
+  load_meter_.emplace(cpu_ns_of(processes_));
+  pace_meter_.emplace(gains_of(processes_, at), plan_.conditions().slowdown());
+  for (ParticipantProcess& process : processes_) {
+    if (process.participant().late() == joining_) {
+      process.start(at);
+    }
+  }
+}
+
+void HostRun::read_load() {
+  if (!load_meter_ || !timed_part_over_) {
+    return;
+  }
+  if (!load_meter_->has_begun()) {
+    load_meter_.reset();  // A crash came before the start
+  } else if (Clock::now() >= load_meter_->earliest_end()) {
+    v1::Event event;
+    *event.mutable_load() = std::exchange(load_meter_, std::nullopt)->read(cpu_ns_of(processes_));
+    if (held_) {
+      emit_(std::move(event));
+    } else {
+      loads_.push_back(event.load());
+    }
+  }
+}
+
+void HostRun::check_milestones() {
+  if (load_meter_ && !load_meter_->has_begun()) {
+    load_meter_->begin();
+    for (ParticipantProcess& process : processes_) {
+      if (joining_ && !process.participant().late()) {
+        process.others_join(*start_);
+      }
+    }
+  }
+  bool all_matched = true;
+  bool all_settled = true;
+  std::uint64_t last_ns = 0;
+  pace_meter_->add(gains_of(processes_, Clock::now()));
+  for (ParticipantProcess& process : processes_) {
+    if (!process.scheduled_start()) {
+      continue;
+    }
+    process.note_late_authentication();
+    const Counters& counters = process.counters();
+    const std::optional<std::uint64_t> matched_ns = process.matched_ns();
+    last_ns = std::max(last_ns, matched_ns.value_or(0));
+    all_matched = all_matched && matched_ns;
+    all_settled = all_settled && counters.enabled_ns != 0 &&
+                  (counters.peers_found_ns != 0 || process.participant().peers_expected() == 0);
+    all_settled = all_settled && (!plan_.configuration().has_exchange() ||
+                                  exchange_finished(counters, process.participant()));
+  }
+  v1::Event event;
+  if (all_matched && !matched_) {
+    matched_ = true;
+    event.set_matched_ns(static_cast<std::int64_t>(last_ns));
+    emit_(event);
+  }
+  if (matched_ && all_settled) {
+    settled_ = true;
+    event.mutable_settled();
+    emit_(event);
+  }
+}
+
+void HostRun::beat() {
+  v1::Event event;
+  Beat now;
+  v1::Progress& progress = *event.mutable_progress() = progress_of(processes_, now.at);
+  progress.set_participants(plan_.participants_size());
+  progress.set_ready(ready_);
+  for (const ParticipantProcess& process : processes_) {
+    now.bytes_sent += process.counters().traffic.all_bytes_sent();
+    now.bytes_received += process.counters().traffic.bytes_received;
+  }
+  const double elapsed = Seconds(now.at - last_beat_.at).count();
+  v1::HostSample& sample = *progress.mutable_sample();
+  sample.set_cpu_busy_percent(busy_percent(last_beat_.ticks, now.ticks).value_or(0));
+  sample.set_memory_used_bytes(read_memory_used());
+  sample.set_bytes_sent_per_s(static_cast<double>(now.bytes_sent - last_beat_.bytes_sent) / elapsed);
+  sample.set_bytes_received_per_s(static_cast<double>(now.bytes_received - last_beat_.bytes_received) /
+                                  elapsed);
+  sample.set_udp_drops(read_udp_counts().dropped - udp_before_.dropped);
+  last_beat_ = now;
+  emit_(std::move(event));
+}
+
+void HostRun::hold(bool stalled) {
+  settled_ = timed_part_over_ = true;
+  read_load();
+  beat();
+  report_ = report_on(processes_, plan_);
+  if (start_) {
+    pace_meter_->add(gains_of(processes_, Clock::now()));
+    *report_->mutable_pace() = pace_meter_->read();
+    freeze_watch_.look_at_children();
+    add_freezes(freeze_watch_.since(*first_start_), processes_, *report_);
+  }
+  report_due_ = Clock::now() + inquiry_patience;
+  for (ParticipantProcess& process : processes_) {
+    if (stalled && process.counters().enabled_ns != 0 && process.counters().matches < process.matches_due()) {
+      process.inquire();
+    }
+  }
+  send_report();
+}
+
+void HostRun::send_report() {
+  if (!report_ || load_meter_ ||
+      (Clock::now() < report_due_ && std::ranges::any_of(processes_, &ParticipantProcess::owes_an_answer))) {
+    return;
+  }
+  v1::Event event;
+  v1::Report& report = *event.mutable_report() = *std::exchange(report_, std::nullopt);
+  held_ = true;
+  report.mutable_loads()->Assign(loads_.begin(), loads_.end());
+  for (const ParticipantProcess& process : processes_) {
+    *report.add_witnesses() = process.witness();
+  }
+  for (v1::LogGroup& group : log_groups_.groups()) {
+    *report.add_log_groups() = std::move(group);
+  }
+  emit_(std::move(event));
+}
+
+void HostRun::end_all() {
+  stopped_ = true;
+  settled_ = true;
+  load_meter_.reset();
+  signal_all();
+  for (ParticipantProcess& process : processes_) {
+    process.await_end();
+  }
+}
+
+void HostRun::stop() {
+  end_all();
+  v1::Event event;
+  v1::HostResult& result = *event.mutable_stopped() = sum_up(processes_);
+  const UdpCounts udp = read_udp_counts();
+  result.set_udp_packets_sent(udp.sent - udp_before_.sent);
+  result.set_udp_packets_received(udp.received - udp_before_.received);
+  result.set_udp_drops(udp.dropped - udp_before_.dropped);
+  result.set_oom_kills(read_oom_kills() - oom_kills_before_);
+  for (const v1::Load& load : loads_) {
+    result.set_cpu_busy_percent(
+        std::max(result.cpu_busy_percent(), 100 * load.busy_s() / (load.span_s() * load.cores_size())));
+  }
+  processes_.clear();
+  if (capture_) {
+    capture_->deliver([&](std::string piece) {
+      v1::Event next;
+      next.set_capture(std::move(piece));
+      emit_(std::move(next));
+    });
+    capture_.reset();
+  }
+  shared_files_.reset();
+  last_beat_ = {};
+  spdlog::info("{}: stopped", printable(plan_.label()));
+  emit_(std::move(event));
+}
+
+}  // namespace discobench

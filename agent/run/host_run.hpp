@@ -1,0 +1,92 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <optional>
+
+#include "agent/host/capture.hpp"
+#include "agent/run/exchange.hpp"
+#include "agent/host/freeze_watch.hpp"
+#include "agent/host/load_meter.hpp"
+#include "agent/run/pace_meter.hpp"
+#include "agent/run/report.hpp"
+#include "agent/host/sampler.hpp"
+#include "common/file.hpp"
+
+namespace discobench {
+
+/// One host's share of one run. One thread does all of it, however many participants there are,
+/// and they die with that thread. Destroying this ends them and removes their files.
+class HostRun {
+ public:
+  using Emit = std::function<void(v1::Event)>;
+
+  /// Checks the plan. Throws bad input if it cannot be run here.
+  HostRun(v1::HostPlan plan, const Testapps& testapps, const v1::Host& host,
+          const std::filesystem::path& folder, Emit emit);
+  HostRun(const HostRun&) = delete;
+  HostRun& operator=(const HostRun&) = delete;
+  ~HostRun();
+
+  void handle(const v1::Command& command);
+  /// Looks after the participants until `wake_fd` is readable.
+  void work_until(int wake_fd);
+
+ private:
+  void launch_some();
+  void attend(std::uint64_t source);
+  /// The first participants, and then the late joiners.
+  void start_wave(Clock::time_point at);
+  void check_milestones();
+  /// Once the timed part is over, and the meter has had its time.
+  void read_load();
+  void beat();
+  void hold(bool stalled);
+  /// Once those who were asked have answered, or the time for that is up.
+  void send_report();
+  void stop();
+  void end_all();
+  void signal_all();
+  [[nodiscard]] Clock::time_point next_duty() const;
+
+  v1::HostPlan plan_;
+  const Testapp& testapp_;
+  v1::Assignment common_;  // What all of its participants' assignments have
+  Emit emit_;
+  TemporaryFolder folder_;
+  Descriptor epoll_;
+  int wake_fd_ = -1;
+  std::optional<SharedMemoryFiles> shared_files_;  // Before the processes, so that it outlasts them
+  std::optional<Capture> capture_;
+  LogGroups log_groups_;
+  Processes processes_;
+  int ready_ = 0;
+  v1::Ready first_ready_;
+  bool all_ready_ = false;
+  bool held_ = false;  // Its report has been sent
+  bool stopped_ = false;
+
+  std::optional<Clock::time_point> start_;  // Of the present wave
+  bool joining_ = false;
+  bool matched_ = false;
+  bool settled_ = false;
+  std::optional<Clock::time_point> first_start_;
+  std::optional<LoadMeter> load_meter_;  // Until the present wave's load has been read
+  bool timed_part_over_ = false;
+  std::vector<v1::Load> loads_;
+  std::optional<PaceMeter> pace_meter_;
+  FreezeWatch freeze_watch_;
+
+  std::optional<v1::Report> report_;
+  Clock::time_point report_due_;
+  UdpCounts udp_before_ = read_udp_counts();
+  std::uint64_t oom_kills_before_ = read_oom_kills();
+  struct Beat {
+    Clock::time_point at = Clock::now();
+    CpuTicks ticks = read_cpu_ticks();
+    std::uint64_t bytes_sent = 0;
+    std::uint64_t bytes_received = 0;
+  } last_beat_;
+};
+
+}  // namespace discobench

@@ -1,0 +1,148 @@
+#include "agent/run/report.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "agent/run/exchange.hpp"
+
+namespace discobench {
+namespace {
+
+constexpr std::size_t max_stragglers = 5;
+
+void add_buffer(const SocketBuffer& buffer, std::optional<std::uint64_t>& asked,
+                std::optional<std::uint64_t>& granted) {
+  if (buffer.asked != 0) {
+    asked = std::max(asked.value_or(0), buffer.asked.load());
+  }
+  if (buffer.granted != 0) {
+    granted = std::min(granted.value_or(buffer.granted), buffer.granted.load());
+  }
+}
+
+void add_buffers(const Processes& processes, v1::HostResult& result) {
+  std::array<std::optional<std::uint64_t>, 4> sizes;
+  for (const ParticipantProcess& process : processes) {
+    add_buffer(process.counters().receive_buffer, sizes[0], sizes[1]);
+    add_buffer(process.counters().send_buffer, sizes[2], sizes[3]);
+  }
+  constexpr std::array setters{
+      &v1::HostResult::set_receive_buffer_asked_bytes, &v1::HostResult::set_receive_buffer_granted_bytes,
+      &v1::HostResult::set_send_buffer_asked_bytes, &v1::HostResult::set_send_buffer_granted_bytes};
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    if (const auto size = sizes[i]) {
+      (result.*setters[i])(*size);
+    }
+  }
+}
+
+}  // namespace
+
+v1::Progress progress_of(const Processes& processes, Clock::time_point now) {
+  v1::Progress progress;
+  std::vector<v1::Progress::Straggler> stragglers;
+  for (const ParticipantProcess& process : processes) {
+    const Counters& counters = process.counters();
+    const std::uint32_t expected = process.matches_due();
+    progress.set_matches(progress.matches() + counters.matches);
+    progress.set_matches_expected(progress.matches_expected() + expected);
+    progress.set_samples_sent(progress.samples_sent() + counters.sender.sent);
+    progress.set_samples_received(progress.samples_received() + counters.receiver.received);
+    const std::optional<Clock::time_point> start = process.scheduled_start();
+    if (!start) {
+      continue;
+    }
+    const bool started = counters.started_ns != 0;
+    const Seconds delay = (started ? from_ns(static_cast<std::int64_t>(counters.started_ns)) : now) - *start;
+    progress.set_started(progress.started() + (started ? 1 : 0));
+    progress.set_start_delay_s(std::max(progress.start_delay_s(), delay.count()));
+    if (!process.matched_ns()) {
+      v1::Progress::Straggler& straggler = stragglers.emplace_back();
+      straggler.set_index(process.participant().index());
+      straggler.set_matches(static_cast<std::uint32_t>(counters.matches));
+      straggler.set_matches_expected(expected);
+    } else if (started && !process.participant().server()) {
+      progress.set_complete(progress.complete() + 1);
+    }
+  }
+  std::ranges::sort(stragglers, {},
+                    [](const auto& one) { return std::int64_t{one.matches()} - one.matches_expected(); });
+  stragglers.resize(std::min(stragglers.size(), max_stragglers));
+  progress.mutable_stragglers()->Assign(stragglers.begin(), stragglers.end());
+  return progress;
+}
+
+std::uint64_t cpu_ns_of(const Processes& processes) {
+  std::uint64_t ns = 0;
+  for (const ParticipantProcess& process : processes) {
+    ns += process.current_totals().cpu_ns;
+  }
+  return ns;
+}
+
+PaceMeter::Sample gains_of(const Processes& processes, Clock::time_point now) {
+  PaceMeter::Sample sample{now};
+  for (const ParticipantProcess& process : processes) {
+    const Counters& counters = process.counters();
+    sample.matches += static_cast<std::int64_t>(counters.matches);
+    sample.peers += static_cast<std::int64_t>(counters.peers_found + counters.peers_authenticated);
+  }
+  return sample;
+}
+
+void add_freezes(const std::vector<FreezeWatch::Freeze>& freezes, const Processes& processes,
+                 v1::Report& report) {
+  for (const FreezeWatch::Freeze& seen : freezes) {
+    v1::Freeze freeze;
+    freeze.set_seconds(Seconds(seen.to - seen.from).count());
+    if (const auto process = std::ranges::find(processes, seen.child, &ParticipantProcess::pid);
+        process != processes.end()) {
+      freeze.set_index(process->participant().index());
+    }
+    if (freeze.has_index() || seen.child == 0) {
+      *report.add_freezes() = freeze;
+    }
+  }
+}
+
+v1::Report report_on(const Processes& processes, const v1::HostPlan& plan) {
+  v1::Report report;
+  std::set<std::uint64_t> heard;
+  std::uint64_t key_agreements = 0;
+  for (const ParticipantProcess& process : processes) {
+    v1::ParticipantResult& result = *report.add_participants() = process.result();
+    if (plan.configuration().has_exchange()) {
+      read_exchange(process.counters(), process.participant(), plan.configuration().exchange(), result);
+    }
+    if (plan.conditions().slowdown() > 1) {
+      to_slowed_clock(plan.conditions().slowdown(), result);
+    }
+    report.set_totals_overrun_s(
+        std::max(report.totals_overrun_s(), static_cast<double>(process.totals_overrun_ns()) / 1e9));
+    heard.insert(process.heard().begin(), process.heard().end());
+    key_agreements |= process.counters().key_agreements;
+  }
+  heard.erase(0);
+  report.mutable_heard()->Assign(heard.begin(), heard.end());
+  for (const v1::KeyAgreement agreement : {v1::KEY_AGREEMENT_DH, v1::KEY_AGREEMENT_ECDH}) {
+    if ((key_agreements >> agreement & 1U) != 0) {
+      report.add_key_agreements(agreement);
+    }
+  }
+  return report;
+}
+
+v1::HostResult sum_up(const Processes& processes) {
+  v1::HostResult result;
+  for (const ParticipantProcess& process : processes) {
+    const Totals totals = totals_now(process.counters(), 0);
+    result.set_tap_packets_sent(result.tap_packets_sent() + totals.packets_sent);
+    result.set_tap_packets_received(result.tap_packets_received() + totals.packets_received);
+    result.set_tap_bytes_sent(result.tap_bytes_sent() + totals.bytes_sent);
+    result.set_tap_bytes_received(result.tap_bytes_received() + totals.bytes_received);
+  }
+  add_buffers(processes, result);
+  return result;
+}
+
+}  // namespace discobench

@@ -1,0 +1,18 @@
+// Text files as people save them.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "common/error.hpp"
+
+namespace discobench {
+
+/// As UTF-8 with LF line ends and no byte-order mark, from UTF-8, UTF-16 or Windows-1252.
+std::string decode_text(std::string_view bytes);
+
+/// A file that the user named at `named_at`, decoded. Any fault is bad input.
+std::string read_user_file(const std::filesystem::path& path, const Origin& named_at = {});
+
+}  // namespace discobench

@@ -1,0 +1,88 @@
+#include "common/schema/axes.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace discobench {
+namespace {
+
+bool is_axis(const v1::Campaign& campaign, const Field* key) {
+  return std::ranges::count(campaign.axes(), key->name()) > 0;
+}
+
+/// Splits the groups of points, which `group` numbers, by their values of the key. False if none splits.
+bool split_by(const v1::Campaign& campaign, const Field* key, std::vector<std::size_t>& group) {
+  std::set<std::size_t> before;
+  std::map<std::pair<std::size_t, Value>, std::size_t> after;
+  for (int point = 0; point < campaign.points_size(); ++point) {
+    before.insert(group[point]);
+    group[point] =
+        after.try_emplace({group[point], own_value(campaign.points(point).settings(), key)}, after.size())
+            .first->second;
+  }
+  return after.size() > before.size();
+}
+
+}  // namespace
+
+bool is_size_key(const Field* key) {
+  return key->name() == "participants" || key->name() == "robots" || key->name() == "sample_size";
+}
+
+Value own_value(const v1::Settings& settings, const Field* key) {
+  const std::string& leader = rules_of(key).follows();
+  return !leader.empty() && value_of(settings, find_key(leader)) != Value{} ? Value{}
+                                                                            : value_of(settings, key);
+}
+
+void choose_axes(v1::Campaign& campaign, const std::vector<v1::Settings>& asked) {
+  for (const Field* key : fields_of(v1::Settings::descriptor())) {
+    std::set<Value> given;
+    for (const v1::Settings& settings : asked) {
+      given.insert(value_of(settings, key));
+    }
+    if (given.size() < 2) {
+      continue;
+    }
+    std::set<Value> in_force;
+    for (const v1::Point& point : campaign.points()) {
+      in_force.insert(own_value(point.settings(), key));
+    }
+    // Where a key does not apply, the one that it depends on tells the points apart.
+    if (!rules_of(key).depends_on().empty()) {
+      in_force.erase(Value{});
+    }
+    if (in_force.size() > 1) {
+      campaign.add_axes(key->name());
+    }
+  }
+  complete_axes(campaign);
+}
+
+void complete_axes(v1::Campaign& campaign) {
+  const std::vector<const Field*> all = fields_of(v1::Settings::descriptor());
+  std::vector<const Field*> keys = all;
+  std::erase_if(keys,
+                [](const Field* key) { return is_size_key(key) || rules_of(key).scope() != v1::Key::AXIS; });
+  // The axes first, and last the keys that tend to differ only because others do.
+  std::ranges::stable_sort(keys, {}, [&](const Field* key) {
+    return std::pair(!is_axis(campaign, key),
+                     !rules_of(key).follows().empty() || !rules_of(key).depends_on().empty());
+  });
+  std::vector<std::size_t> group(campaign.points_size());
+  for (const Field* key : keys) {
+    if (split_by(campaign, key, group) && !is_axis(campaign, key)) {
+      campaign.add_axes(key->name());
+    }
+  }
+  std::vector<std::string> axes;
+  for (const Field* key : all) {
+    if (is_axis(campaign, key)) {
+      axes.push_back(key->name());
+    }
+  }
+  campaign.mutable_axes()->Assign(axes.begin(), axes.end());
+}
+
+}  // namespace discobench

@@ -1,0 +1,59 @@
+#include "manager/points/fit.hpp"
+
+#include <algorithm>
+
+#include "manager/plan/limits.hpp"
+#include "monitor/results/series.hpp"
+
+namespace discobench {
+
+void check_fit(ResolvedCampaign& campaign) {
+  const std::vector<v1::Host> hosts(campaign.record.hosts().begin(), campaign.record.hosts().end());
+  for (const Series& series : series_of(campaign.record)) {
+    for (const v1::Point* point : series.points) {
+      const PointSetup& setup = campaign.setup(point->id());
+      try {
+        if (point->skipped().empty()) {
+          check_limits(point->settings(), setup.footprint, hosts);
+        }
+      } catch (const Error& error) {
+        if (!campaign.record.has_search() || point == series.points.front()) {
+          throw bad_input(setup.participants_origin, error.what(), error.hint());
+        }
+        campaign.record.mutable_points(static_cast<int>(point->id()) - 1)
+            ->set_skipped("past what the lab's memory, threads or descriptors allow");
+      }
+    }
+  }
+}
+
+void check_largest(const std::vector<PointRequest>& requests, const std::vector<v1::Host>& hosts,
+                   const Resolver& resolver) {
+  constexpr std::size_t short_sweep = 1500;
+  if (requests.size() <= short_sweep || requests.front().goals->search) {
+    return;
+  }
+  const auto size = [](const PointRequest& request) {
+    const v1::Settings& settings = request.settings;
+    return std::tuple(settings.robots(), settings.participants(), settings.sample_size(),
+                      settings.late_joiners());
+  };
+  ResolvedCampaign largest =
+      resolve_campaign({*std::ranges::max_element(requests, {}, size)}, hosts, resolver);
+  check_fit(largest);
+}
+
+bool is_quick_to_plan(const ResolvedCampaign& campaign) {
+  constexpr std::uint64_t endpoints_in_a_second = 2'500'000;
+  // A node of ROS 2 has this many endpoints of its own, and a few for its topics.
+  constexpr std::uint64_t endpoints_of_a_node = 20;
+  std::uint64_t endpoints = 0;
+  for (const v1::Point& point : campaign.record.points()) {
+    const v1::Settings& settings = point.settings();
+    endpoints += settings.has_topology() ? endpoints_of_a_node * settings.participants()
+                                         : endpoints_in_largest_domain(settings) * settings.domains();
+  }
+  return endpoints <= endpoints_in_a_second;
+}
+
+}  // namespace discobench

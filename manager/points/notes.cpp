@@ -1,0 +1,82 @@
+#include "manager/points/notes.hpp"
+
+#include <fmt/format.h>
+#include <cmath>
+
+#include "common/text.hpp"
+#include "manager/plan/limits.hpp"
+#include "manager/plan/obstacles.hpp"
+#include "proto/counters.hpp"
+
+namespace discobench {
+namespace {
+
+void note_discovery(v1::Point& point, const PointSetup& setup, const v1::Resolution& resolution,
+                    std::span<const v1::Host> hosts) {
+  const v1::Settings& settings = point.settings();
+  const bool automatic = settings.participant_ids() == v1::PARTICIPANT_IDS_AUTO;
+  if (const std::uint32_t gain = lay_out(settings, hosts, setup.security->domains()).port_gain;
+      gain != port::usual_domain_gain) {
+    point.add_overrides(
+        fmt::format("domains are {} ports apart, not {}, to fit them below the ephemeral ports", gain,
+                    port::usual_domain_gain));
+  }
+  if (const std::string ceiling = past_host_ceiling(settings, resolution); !ceiling.empty()) {
+    point.add_overrides(ceiling +
+                        (automatic ? ": `participant_ids: auto` leaves that ceiling in place"
+                                   : ": assigned ids raise that ceiling, which your own system would hit"));
+  }
+  if (!automatic) {
+    point.add_overrides("participant ids and ports are assigned by the plan");
+  }
+  point.add_overrides("traffic is bound to one address of the lab's interface");
+  if (settings.discovery() == v1::DISCOVERY_UNICAST && settings.late_joiners() > 0) {
+    point.add_overrides(
+        "the peer lists hold the late joiners from the start, so the others announce to them, and send more, "
+        "before anyone joins");
+  }
+  if (is_crowded(settings, hosts)) {
+    point.add_overrides(
+        "participants run at a lower priority than other programs, since so many share a machine");
+  }
+}
+
+void warn_about_placement(v1::Point& point, std::span<const v1::Host> hosts) {
+  const v1::Settings& settings = point.settings();
+  if (settings.test() == v1::TEST_LATENCY && !settings.pin_cpu() && hosts[0].cores() > 1 &&
+      settings.transport() != v1::TRANSPORT_INTRAPROCESS &&
+      hosts[0].machine() == hosts[settings.hosts() - 1].machine()) {
+    point.add_warnings(
+        "both sides share one machine, where the latency depends on which cores the kernel gives them: "
+        "`pin_cpu: true` fixes those");
+  }
+}
+
+}  // namespace
+
+void add_notes(v1::Point& point, const PointSetup& setup, const v1::Resolution& resolution,
+               std::span<const v1::Host> hosts, const v1::Search* search) {
+  const v1::Settings& settings = point.settings();
+  if (!is_exchange(settings.test())) {
+    note_discovery(point, setup, resolution, hosts);
+  }
+  if (const v1::Protection protection = setup.security->protection; protection != v1::PROTECTION_NONE) {
+    point.add_overrides(fmt::format("discobench's wire tap, not {}, does the {} with the pre-shared key",
+                                    point.library().vendor(),
+                                    protection == v1::PROTECTION_HMAC ? "signing" : "encrypting"));
+  }
+  warn_about_placement(point, hosts);
+  if (search != nullptr && settings.stagger() > 0) {
+    point.add_warnings(fmt::format(
+        "the first participants wait for the last, so `stagger` alone uses up the search's budget at {:.0f} "
+        "participants",
+        std::floor(search->budget_s() / settings.stagger() + 1e-9) + 2));
+  }
+  for (v1::Obstacle& obstacle :
+       find_obstacles(settings, resolution, [&] { return setup.plan(settings, hosts); })) {
+    point.add_warnings(obstacle.evidence() + ", so expect a stall: " + obstacle.remedy());
+    *point.add_obstacles() = std::move(obstacle);
+  }
+}
+
+}  // namespace discobench

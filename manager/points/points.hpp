@@ -1,0 +1,47 @@
+// From the points that were asked for to those that this lab's libraries will really run.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "manager/campaign/campaign.hpp"
+#include "manager/points/fleet.hpp"
+#include "manager/plan/plan.hpp"
+#include "manager/security/level.hpp"
+#include "proto/results.pb.h"
+
+namespace discobench {
+
+/// What a point's runs need, beyond its record.
+struct PointSetup {
+  std::shared_ptr<const v1::Configuration> configuration;
+  std::shared_ptr<const SecurityLevel> security;
+  v1::Resolution::Footprint footprint;
+  Origin participants_origin;                 // To blame if it does not fit
+  std::shared_ptr<const TopologyFile> fleet;  // Null without a `topology`
+
+  [[nodiscard]] Plan plan(const v1::Settings& settings, std::span<const v1::Host> hosts) const {
+    return make_plan(settings, hosts, security->domains(), fleet ? &fleet->topology : nullptr);
+  }
+};
+
+struct ResolvedCampaign {
+  v1::Campaign record;
+  std::vector<PointSetup> setups;  // One for each of record.points
+
+  [[nodiscard]] const v1::Point& point(std::uint32_t id) const {
+    return record.points(static_cast<int>(id) - 1);
+  }
+  [[nodiscard]] const PointSetup& setup(std::uint32_t id) const { return setups.at(id - 1); }
+};
+
+/// Asks a test application, by name, what a configuration comes to.
+using Resolver = std::function<v1::Resolution(const std::string&, const v1::Configuration&)>;
+
+/// Fills in the values in force, drops the points that then equal an earlier one, and marks those to
+/// skip. Throws bad input for a point that cannot be planned.
+ResolvedCampaign resolve_campaign(const std::vector<PointRequest>& requests,
+                                  const std::vector<v1::Host>& hosts, const Resolver& resolver);
+
+}  // namespace discobench

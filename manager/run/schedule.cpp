@@ -1,0 +1,107 @@
+#include "manager/run/schedule.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+#include <set>
+
+#include "monitor/results/series.hpp"
+#include "monitor/results/summary.hpp"
+
+namespace discobench {
+
+namespace {
+
+/// A series that may stop early takes its places in the schedule by ascending size.
+void order_for_stopping(std::vector<v1::Run>& schedule, const v1::Campaign& campaign) {
+  std::map<std::uint32_t, std::vector<std::size_t>> places_of;
+  for (std::size_t place = 0; place < schedule.size(); ++place) {
+    places_of[schedule[place].point()].push_back(place);
+  }
+  for (const Series& series : series_of(campaign)) {
+    if (std::ranges::none_of(series.points,
+                             [](const v1::Point* point) { return point->settings().stop_after() > 0; })) {
+      continue;
+    }
+    std::set<std::size_t> places;
+    for (const v1::Point* point : series.points) {
+      places.insert(places_of[point->id()].begin(), places_of[point->id()].end());
+    }
+    auto place = places.begin();
+    for (const v1::Point* point : series.points) {
+      for (std::uint32_t repetition = 1; repetition <= places_of[point->id()].size(); ++repetition, ++place) {
+        schedule[*place].set_point(point->id());
+        schedule[*place].set_repetition(repetition);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<v1::Run> make_schedule(const v1::Campaign& campaign) {
+  std::vector<const v1::Point*> round;
+  for (const v1::Point& point : campaign.points()) {
+    round.push_back(&point);
+  }
+  std::vector<v1::Run> schedule;
+  std::mt19937 random(round.empty() ? 0 : round.front()->settings().seed());
+  for (std::uint32_t repetition = 1; !round.empty(); ++repetition) {
+    // Not std::shuffle, whose order differs between standard libraries.
+    for (std::size_t i = round.size(); i > 1; --i) {
+      std::swap(round[i - 1], round[random() % i]);
+    }
+    for (const v1::Point* point : round) {
+      v1::Run& run = schedule.emplace_back();
+      run.set_id(static_cast<std::uint32_t>(schedule.size()));
+      run.set_point(point->id());
+      run.set_repetition(repetition);
+      run.set_attempt(1);
+    }
+    std::erase_if(round,
+                  [&](const v1::Point* point) { return point->settings().repetitions() <= repetition; });
+  }
+  order_for_stopping(schedule, campaign);
+  return schedule;
+}
+
+void Forecast::learn(const v1::Run& run) {
+  if (run.status() == v1::STATUS_COMPLETE || run.status() == v1::STATUS_INCOMPLETE) {
+    for (Mean* mean :
+         {&by_point_[run.point()], &by_size_[point_of(campaign_, run).settings().participants()]}) {
+      mean->sum += run.wall_time_s();
+      ++mean->count;
+    }
+  }
+}
+
+/// For a point that has not run yet: from the nearest size that has, growing with the square of the
+/// participants as the pairs among them do.
+double Forecast::guess(const v1::Settings& settings) const {
+  auto nearest = by_size_.lower_bound(settings.participants());
+  if (nearest == by_size_.end()) {
+    --nearest;
+  }
+  if (is_exchange(settings.test())) {
+    return settings.has_duration() ? settings.warmup() + settings.duration() : nearest->second.value();
+  }
+  const double ratio = static_cast<double>(settings.participants()) / nearest->first;
+  return std::min(nearest->second.value() * ratio * ratio,
+                  std::max(settings.timeout(), nearest->second.value()));
+}
+
+std::optional<Seconds> Forecast::remaining(const std::map<std::uint32_t, unsigned>& pending) const {
+  if (by_point_.empty()) {
+    return std::nullopt;
+  }
+  double seconds = 0;
+  for (const auto& [point, runs] : pending) {
+    const auto known = by_point_.find(point);
+    seconds +=
+        runs * (known != by_point_.end() ? known->second.value()
+                                         : guess(campaign_.points(static_cast<int>(point) - 1).settings()));
+  }
+  return Seconds(seconds);
+}
+
+}  // namespace discobench

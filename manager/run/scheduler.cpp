@@ -1,0 +1,172 @@
+#include "manager/run/scheduler.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/text.hpp"
+#include "manager/run/schedule.hpp"
+#include "monitor/analysis/search.hpp"
+
+namespace discobench {
+namespace {
+
+/// The place of each point's series among `all`, by the point's id.
+std::map<std::uint32_t, std::size_t> places_in(const std::vector<Series>& all) {
+  std::map<std::uint32_t, std::size_t> places;
+  for (std::size_t place = 0; place < all.size(); ++place) {
+    for (const v1::Point* point : all[place].points) {
+      places[point->id()] = place;
+    }
+  }
+  return places;
+}
+
+class Sweep final : public Scheduler {
+ public:
+  explicit Sweep(const v1::Campaign& campaign) : campaign_(campaign), schedule_(make_schedule(campaign)) {}
+
+  [[nodiscard]] std::map<std::uint32_t, unsigned> pending() const override {
+    std::map<std::uint32_t, unsigned> pending;
+    for (const v1::Point& point : campaign_.points()) {
+      const auto settled = settled_.find(point.id());
+      if (reason_to_skip(point).empty()) {
+        pending[point.id()] =
+            point.settings().repetitions() - (settled == settled_.end() ? 0 : settled->second);
+      }
+    }
+    return pending;
+  }
+
+ private:
+  [[nodiscard]] std::string reason_to_skip(const v1::Point& point) const {
+    const std::uint32_t limit = point.settings().stop_after();
+    const auto failed = failures_.find(series_.at(point.id()));
+    if (!point.skipped().empty() || limit == 0 || failed == failures_.end() ||
+        failed->second.size() < limit) {
+      return point.skipped();
+    }
+    const v1::Settings& last = failed->second[limit - 1]->settings();
+    return fmt::format("`stop_after` ended the series at {}, after {}", describe(last, {size_key(last)}),
+                       count_of(limit, "incomplete run"));
+  }
+
+  bool choose(v1::Run& run) const override {
+    if (run.id() > schedule_.size()) {
+      return false;
+    }
+    run.set_point(schedule_[run.id() - 1].point());
+    run.set_repetition(schedule_[run.id() - 1].repetition());
+    run.set_reason(reason_to_skip(point_of(campaign_, run)));
+    run.set_status(run.reason().empty() ? v1::STATUS_UNSPECIFIED : v1::STATUS_SKIPPED);
+    return true;
+  }
+
+  void settle(const v1::Run& run) override {
+    ++settled_[run.point()];
+    if (run.status() == v1::STATUS_INCOMPLETE) {
+      const v1::Point& point = point_of(campaign_, run);
+      failures_[series_.at(point.id())].push_back(&point);
+    }
+  }
+
+  const v1::Campaign& campaign_;
+  std::vector<v1::Run> schedule_;
+  std::map<std::uint32_t, std::size_t> series_ = places_in(series_of(campaign_));
+  std::map<std::uint32_t, unsigned> settled_;
+  std::map<std::size_t, std::vector<const v1::Point*>> failures_;  // By series: each incomplete run's point
+};
+
+class Search final : public Scheduler {
+ public:
+  explicit Search(const v1::Campaign& campaign) : budget_s_(campaign.search().budget_s()) {
+    const std::vector<Series> all = series_of(campaign);
+    places_ = places_in(all);
+    for (const Series& series : all) {
+      tracks_.push_back({trials_of(series, {}, budget_s_)});
+    }
+  }
+
+  /// As if the limit lay halfway between what is known to hold and what is known to fail.
+  [[nodiscard]] std::map<std::uint32_t, unsigned> pending() const override {
+    std::map<std::uint32_t, unsigned> pending;
+    for (const Track& track : tracks_) {
+      std::vector<Trial> trials = track.trials;
+      const auto failing = std::ranges::find(trials, Outcome::fails, &Trial::outcome);
+      const auto after_safe =
+          std::ranges::find(std::reverse_iterator(failing), trials.rend(), Outcome::holds, &Trial::outcome)
+              .base();
+      const auto limit =
+          static_cast<std::size_t>(after_safe - trials.begin() + ((failing - after_safe + 1) / 2));
+      while (const auto index = next_trial(trials)) {
+        Trial& trial = trials[*index];
+        trial.outcome = *index < limit ? Outcome::holds : Outcome::fails;
+        pending[trial.point->id()] = *index < limit ? trial.point->settings().repetitions() - trial.runs : 1;
+      }
+    }
+    return pending;
+  }
+
+ private:
+  struct Track {
+    std::vector<Trial> trials;
+    std::size_t runs = 0;
+  };
+
+  /// The series take turns, so that drift on a host favours none of them.
+  bool choose(v1::Run& run) const override {
+    const Track* chosen = nullptr;
+    for (const Track& track : tracks_) {
+      const auto index =
+          chosen == nullptr || track.runs < chosen->runs ? next_trial(track.trials) : std::nullopt;
+      if (index) {
+        chosen = &track;
+        run.set_point(track.trials[*index].point->id());
+        run.set_repetition(track.trials[*index].runs + 1);
+      }
+    }
+    return chosen != nullptr;
+  }
+
+  void settle(const v1::Run& run) override {
+    Track& track = tracks_[places_.at(run.point())];
+    ++track.runs;
+    for (Trial& trial : track.trials) {
+      if (trial.point->id() == run.point()) {
+        trial.learn(run, budget_s_);
+      }
+    }
+  }
+
+  double budget_s_;
+  std::map<std::uint32_t, std::size_t> places_;
+  std::vector<Track> tracks_;
+};
+
+}  // namespace
+
+std::optional<v1::Run> Scheduler::next() const {
+  v1::Run run;
+  run.set_id(id_);
+  run.set_attempt(attempt_);
+  return choose(run) ? std::optional(run) : std::nullopt;
+}
+
+void Scheduler::learn(const v1::Run& run) {
+  const bool again = run.status() == v1::STATUS_INVALID;
+  id_ = run.id() + (again ? 0 : 1);
+  attempt_ = again ? run.attempt() + 1 : 1;
+  if (!again) {
+    runs_done_ += run.status() == v1::STATUS_SKIPPED ? 0 : 1;
+    settle(run);
+  }
+}
+
+std::unique_ptr<Scheduler> make_scheduler(const v1::Campaign& campaign) {
+  if (campaign.has_search()) {
+    return std::make_unique<Search>(campaign);
+  }
+  return std::make_unique<Sweep>(campaign);
+}
+
+}  // namespace discobench

@@ -1,0 +1,287 @@
+#include "manager/verdict/causes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/schema/slowdown.hpp"
+#include "common/text.hpp"
+#include "manager/verdict/gaps.hpp"
+#include "manager/verdict/load.hpp"
+#include "manager/verdict/symptoms.hpp"
+#include "monitor/results/summary.hpp"
+
+namespace discobench {
+namespace {
+
+using Result = v1::ParticipantResult;
+
+/// Healthy runs lose a few datagrams too, and mend that at once.
+constexpr double telling_share_of_drops = 0.01;
+// In a healthy run a server uses a few times a client's CPU time, and a small part of a core.
+constexpr double busy_server_ratio = 10;
+constexpr double busy_server_cores = 0.2;
+
+/// "3 participants on host1, host2", or nothing if there is none.
+template <typename Condition>
+std::string those(const Verdict& verdict, Condition condition) {
+  std::size_t count = 0;
+  std::vector<std::string> hosts;
+  for (const Result& one : verdict.participants) {
+    if (condition(one)) {
+      ++count;
+      if (std::ranges::find(hosts, one.host()) == hosts.end()) {
+        hosts.push_back(one.host());
+      }
+    }
+  }
+  return count == 0 ? ""
+                    : count_of(count, "participant") + " on " +
+                          (hosts.size() > 3 ? count_of(hosts.size(), "host") : join(hosts, ", "));
+}
+
+Finding finding_of(const v1::Obstacle& obstacle) {
+  return {obstacle.cause(), obstacle.evidence(), obstacle.remedy()};
+}
+
+std::optional<Finding> port_ceiling(const Facts& facts, const Verdict& verdict) {
+  // Fast DDS goes on without its ports, and Cyclone DDS refuses to make the participant.
+  const std::string who = those(verdict, [](const Result& one) {
+    return one.ports_refused() > 0 &&
+           (one.ports_bound() < 2 || (!one.exit().empty() && !one.has_enable_time_s()));
+  });
+  if (who.empty()) {
+    return {};
+  }
+  const auto planned = std::ranges::find(facts.point.obstacles(), "port-ceiling", &v1::Obstacle::cause);
+  if (planned == facts.point.obstacles().end()) {
+    return Finding{"port-ceiling", who + " found no free port",
+                   "widen the library's range of ports in the QoS, or use `participant_ids: assigned`"};
+  }
+  return Finding{planned->cause(), who + " found no free port; " + planned->evidence(), planned->remedy()};
+}
+
+std::optional<Finding> obstacle(const Facts& facts, const Verdict& verdict) {
+  const bool got_past_it = verdict.count([&](const Result& one) {
+    return is_awaited(facts, one) && one.matches_expected() > 0 && !one.has_discovery_time_s();
+  }) == 0 && !facts.seen.timed_out();
+  for (const v1::Obstacle& planned : facts.point.obstacles()) {
+    if (planned.cause() != "port-ceiling" &&
+        (facts.seen.crashes().empty() ? !got_past_it : planned.may_crash())) {
+      return finding_of(planned);
+    }
+  }
+  return {};
+}
+
+std::optional<Finding> crash(const Facts& facts, const Verdict& verdict) {
+  if (facts.seen.crashes().empty()) {
+    return {};
+  }
+  const v1::Crash& first = facts.seen.crashes(0);
+  const auto ended = [](const Result& one) { return !one.exit().empty(); };
+  return Finding{
+      "crash",
+      verdict.count(ended) > 1 ? fmt::format("{} {}, and in all {} ended", name_of(verdict, first.index()),
+                                             first.exit(), those(verdict, ended))
+                               : name_of(verdict, first.index()) + " " + first.exit(),
+      "read its last lines, in `reason` and in its host's log, and try a later release of the library"};
+}
+
+std::optional<Finding> rejected_credentials(const Facts& facts, const Verdict& verdict) {
+  if (const std::string who = those(verdict, [](const Result& one) { return one.datagrams_rejected() > 0; });
+      !who.empty()) {
+    return Finding{"rejected-credentials", who + " rejected datagrams under the pre-shared key",
+                   "look for another run, with another key, in the same domain"};
+  }
+  // A handshake that fails once and succeeds when it is repeated is no rejection.
+  const std::string who = those(verdict, [&](const Result& one) {
+    return one.authentications_failed() > 0 && !has_authenticated(facts, one);
+  });
+  if (who.empty()) {
+    return {};
+  }
+  return Finding{
+      "rejected-credentials", who + " had handshakes fail",
+      "the library's log lines give the reason; check that the hosts' dates are right to within a day"};
+}
+
+std::optional<Finding> incompatible_qos(const Facts& facts, const Verdict& verdict) {
+  const std::string who =
+      those(verdict, [](const Result& one) { return one.incompatible_qos() > 0 && !one.complete(); });
+  if (who.empty() || facts.plan.has_incompatible_pairs) {
+    return {};
+  }
+  return Finding{"incompatible-qos", who + " met endpoints whose QoS they cannot match",
+                 "make the writers offer what the readers request: reliability, durability, deadline, "
+                 "liveliness, ownership"};
+}
+
+std::optional<Finding> silent_hosts(const Facts& facts, const Verdict& verdict) {
+  Links links = links_between_hosts(facts.plan, facts.seen);
+  if (facts.settings().loss() > 0 && facts.settings().discovery() == v1::DISCOVERY_SERVER) {
+    // A server that has lost a client's announcements has no cause to answer it.
+    std::erase_if(links.silent,
+                  [&](const auto& link) { return links.heard.contains({link.second, link.first}); });
+  }
+  if (links.silent.empty() ||
+      facts.settings().timeout() / slowdown_of(facts.settings()) < announcing_seconds ||
+      facts.settings().loss() >= 50) {
+    return {};
+  }
+  const v1::Discovery mode = facts.settings().discovery();
+  if (links.heard.empty() && (mode == v1::DISCOVERY_MULTICAST || mode == v1::DISCOVERY_STATIC)) {
+    return Finding{
+        "multicast-blocked", "every host sent its announcements, and none heard another host's",
+        "use `discovery: unicast` or `server`, or let the switches and firewalls pass 239.255.0.1; "
+        "`discobench doctor` shows whether unicast passes"};
+  }
+  const auto name = [&](std::uint32_t host) { return verdict.run.hosts(static_cast<int>(host)).host(); };
+  std::vector<std::string> silences;
+  for (std::uint32_t host = 0; host < facts.plan.hosts; ++host) {
+    const auto lacks_all = [&](auto end) {
+      return std::ranges::find(links.silent, host, end) != links.silent.end() &&
+             std::ranges::find(links.heard, host, end) == links.heard.end();
+    };
+    const bool deaf = lacks_all(&std::pair<std::uint32_t, std::uint32_t>::first);
+    const bool unheard = lacks_all(&std::pair<std::uint32_t, std::uint32_t>::second);
+    if (deaf || unheard) {
+      silences.push_back(name(host) + (!deaf ? " was heard by no other host"
+                                             : (unheard ? " heard no other host, and none heard it"
+                                                        : " heard no other host")));
+    }
+  }
+  if (silences.empty()) {
+    silences.push_back(fmt::format("{} never heard {} ({} in all)", name(links.silent.begin()->first),
+                                   name(links.silent.begin()->second),
+                                   count_of(links.silent.size(), "silent link")));
+  }
+  return Finding{"host-cut-off", join(silences, "; "),
+                 "check the firewall, the routes and the interface for DDS there, with `discobench doctor`"};
+}
+
+std::optional<Finding> lost_matches(const Facts& facts, const Verdict& verdict) {
+  const std::string who = those(verdict, has_lost_matches);
+  if (who.empty() || facts.seen.timed_out()) {
+    return {};
+  }
+  std::string evidence = who + " lost matches after discovery, and had not got them back at the end";
+  const std::string apart = host_apart(facts.plan, facts.seen, verdict.run, verdict.participants);
+  if (!apart.empty()) {
+    return Finding{"host-cut-off", evidence + "; all were between " + apart + " and the other hosts",
+                   "check the link of " + apart + ": its participants' leases ran out"};
+  }
+  if (facts.settings().loss() > 0) {
+    evidence += fmt::format("; `loss` dropped {}% of the datagrams", format_number(facts.settings().loss()));
+  }
+  return Finding{
+      "matches-lost", evidence,
+      "a lease runs out when announcements stay away: raise `lease`, or lower `announcement_period`"};
+}
+
+std::optional<Finding> injected_loss(const Facts& /*facts*/, const Verdict& verdict) {
+  std::uint64_t dropped = 0;
+  for (const Result& one : verdict.participants) {
+    dropped += one.datagrams_dropped();
+  }
+  if (dropped == 0) {
+    return {};
+  }
+  return Finding{"loss", fmt::format("`loss` dropped {}", count_of(dropped, "datagram")),
+                 "raise `timeout`, or announce more often: `announcement_period`, `initial_announcements`"};
+}
+
+std::optional<Finding> busy_server(const Facts& facts, const Verdict& verdict) {
+  const Result* server = nullptr;
+  std::vector<double> clients;
+  for (const Result& one : verdict.participants) {
+    if (one.role() == v1::ROLE_SERVER) {
+      server = server == nullptr || one.cpu_s_total() > server->cpu_s_total() ? &one : server;
+    } else if (one.has_cpu_s_total()) {
+      clients.push_back(one.cpu_s_total());
+    }
+  }
+  // Once joiners have started, the server's total is that of the part which completed.
+  if (server == nullptr || clients.empty() || facts.seen.joined()) {
+    return {};
+  }
+  const double ratio = server->cpu_s_total() / median(clients);
+  const double cores =
+      server->cpu_s_total() / (facts.settings().timeout() + Seconds(facts.plan.spread).count());
+  if (ratio < busy_server_ratio || cores < busy_server_cores) {
+    return {};
+  }
+  return Finding{
+      "server-load",
+      fmt::format("{} used {} of CPU time, {:.0f} times the median client's",
+                  name_of(verdict, server->index()), format_seconds(server->cpu_s_total()), ratio),
+      "give the server less to relay, with fewer endpoints or plain clients in place of SUPER_CLIENT, "
+      "or space the starts with `stagger`"};
+}
+
+std::optional<Finding> quota(const Facts& facts, const Verdict& /*verdict*/) {
+  const std::optional<Symptom> found = throttling(facts);
+  const auto starved = [](const std::optional<MachineLoad>& load) { return load && load->starved(); };
+  if (!found || std::ranges::none_of(machine_loads(facts), starved)) {
+    return {};
+  }
+  return Finding{"cpu-quota", found->evidence, found->remedy};
+}
+
+std::optional<Finding> neighbours(const Facts& facts, const Verdict& /*verdict*/) {
+  const std::optional<Symptom> found = other_load(facts);
+  const auto crowded_out = [](const std::optional<MachineLoad>& load) { return load && load->crowded_out(); };
+  if (!found || std::ranges::none_of(machine_loads(facts), crowded_out)) {
+    return {};
+  }
+  return Finding{"other-load", found->evidence, found->remedy};
+}
+
+std::optional<Finding> overflow(const Facts& /*facts*/, const Verdict& verdict) {
+  const std::optional<Symptom> drops = kernel_drops(verdict.run);
+  if (!drops || drops->size < telling_share_of_drops) {
+    return {};
+  }
+  const bool saturated = verdict.run.saturated();
+  return Finding{"buffer-overflow", drops->evidence + (saturated ? "; a CPU was saturated too" : ""),
+                 drops->remedy + ", or space the starts with `stagger`" +
+                     (saturated ? "; on a small machine, use `slowdown`" : "")};
+}
+
+std::optional<Finding> saturation(const Facts& /*facts*/, const Verdict& verdict) {
+  if (!verdict.run.saturated()) {
+    return {};
+  }
+  const auto& busiest = *std::ranges::max_element(verdict.run.hosts(), {}, &v1::HostResult::cpu_busy_percent);
+  return Finding{
+      "saturated-cpu",
+      fmt::format("the CPU of {} was {:.0f}% busy", busiest.host(), busiest.cpu_busy_percent()),
+      "use more machines or a longer `timeout`, or emulate a faster machine with a larger `slowdown`"};
+}
+
+using Cause = std::optional<Finding> (*)(const Facts&, const Verdict&);
+
+std::optional<Finding> first_of(std::initializer_list<Cause> causes, const Facts& facts,
+                                const Verdict& verdict) {
+  for (const Cause cause : causes) {
+    if (std::optional<Finding> found = cause(facts, verdict)) {
+      return found;
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+// The plan and the QoS come before the symptoms, and a cause before its usual effects.
+std::optional<Finding> find_blocking_cause(const Facts& facts, const Verdict& verdict) {
+  return first_of(
+      {port_ceiling, obstacle, crash, rejected_credentials, incompatible_qos, lost_matches, silent_hosts},
+      facts, verdict);
+}
+
+std::optional<Finding> find_slowing_cause(const Facts& facts, const Verdict& verdict) {
+  return first_of({injected_loss, quota, neighbours, busy_server, overflow, saturation}, facts, verdict);
+}
+
+}  // namespace discobench

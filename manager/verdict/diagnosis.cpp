@@ -1,0 +1,118 @@
+#include "manager/verdict/diagnosis.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <map>
+
+#include "common/schema/slowdown.hpp"
+#include "common/text.hpp"
+#include "manager/verdict/causes.hpp"
+#include "manager/verdict/gaps.hpp"
+#include "manager/verdict/symptoms.hpp"
+
+namespace discobench {
+namespace {
+
+using Result = v1::ParticipantResult;
+
+constexpr std::size_t max_log_groups = 30;
+
+/// All that was measured and points to no cause, for the reader to go on from.
+Finding unknown(const Facts& facts, const Verdict& verdict) {
+  const auto awaited = [&](const Result& one) { return is_awaited(facts, one); };
+  std::vector<std::string> seen{fmt::format(
+      "cause unknown: {} of {} participants had found all peers", verdict.count([&](const Result& one) {
+        return awaited(one) && one.peers_found() >= std::max(1U, one.peers_expected());
+      }),
+      verdict.count(awaited))};
+  const std::optional<Symptom> drops = kernel_drops(verdict.run);
+  seen.push_back(drops ? drops->evidence : "the kernel dropped no datagram");
+  const v1::HostResult& busiest =
+      *std::ranges::max_element(verdict.run.hosts(), {}, &v1::HostResult::cpu_busy_percent);
+  seen.push_back(fmt::format("no CPU was over {:.0f}% busy", busiest.cpu_busy_percent()));
+  return {"unknown", join(seen, "; "), "run it again with --capture, and read the hosts' logs"};
+}
+
+Finding cause_of_slowness(const Facts& facts, const Verdict& verdict, const std::optional<Symptom>& pace) {
+  const v1::Settings& settings = facts.settings();
+  const double seconds = settings.timeout() / slowdown_of(settings);
+  const bool emulated = is_emulated(settings);
+  const std::string passed = format_seconds(seconds) + " of emulated time had passed";
+  // A slowed run is meant to keep its machine busy, and to take long.
+  const std::optional<Finding> slowed_by =
+      emulated && (pace || seconds < announcing_seconds) ? std::nullopt : find_slowing_cause(facts, verdict);
+  if (pace && slowed_by) {
+    return {slowed_by->cause, slowed_by->evidence + "; " + pace->evidence, slowed_by->remedy};
+  }
+  if (pace) {
+    return {"still-progressing", pace->evidence + (emulated ? "; " + passed : ""), pace->remedy};
+  }
+  if (slowed_by) {
+    return *slowed_by;
+  }
+  if (seconds <= announcing_seconds) {
+    return {"short-timeout",
+            fmt::format("only {}, and the libraries can wait {} s before they repeat a message",
+                        emulated ? passed : format_seconds(seconds) + " had passed", announcing_seconds),
+            std::string("raise `timeout`") + (emulated ? ", which is in real time" : "")};
+  }
+  return unknown(facts, verdict);
+}
+
+std::string phase_of(const Facts& facts, const Verdict& verdict, const std::string& cause) {
+  const auto any = [&](auto condition) {
+    return verdict.count([&](const Result& one) {
+      return is_awaited(facts, one) && !one.complete() && condition(one);
+    }) > 0;
+  };
+  // The libraries tell of a secure peer only once it has authenticated, so the tap says whether they met.
+  const bool met = cause != "port-ceiling" && cause != "peer-range" &&
+                   links_between_hosts(facts.plan, facts.seen).silent.empty() && !any([](const Result& one) {
+                     return one.packets_received_total() == 0 || one.datagrams_rejected() > 0;
+                   });
+  if (met && any([&](const Result& one) { return !has_authenticated(facts, one); })) {
+    return "authentication";
+  }
+  return any([](const Result& one) { return one.peers_found() < std::max(1U, one.peers_expected()); })
+             ? "participants"
+             : "endpoints";
+}
+
+}  // namespace
+
+v1::Diagnosis diagnose(const Facts& facts, const Verdict& verdict) {
+  const std::optional<Finding> blocked_by = find_blocking_cause(facts, verdict);
+  const std::optional<Symptom> pace = blocked_by ? std::nullopt : progress(facts, verdict);
+  const Finding finding = blocked_by ? *blocked_by : cause_of_slowness(facts, verdict, pace);
+  v1::Diagnosis diagnosis;
+  diagnosis.set_phase(phase_of(facts, verdict, finding.cause));
+  diagnosis.set_cause(finding.cause);
+  diagnosis.set_evidence(finding.evidence);
+  diagnosis.set_remedy(finding.remedy);
+  diagnosis.set_progressing(pace || finding.cause == "short-timeout");
+  locate_gaps(facts.plan, facts.seen, verdict.run, verdict.participants, diagnosis);
+  return diagnosis;
+}
+
+std::vector<v1::LogGroup> merge_log_groups(const v1::Observation& seen) {
+  std::map<std::string, v1::LogGroup> by_text;
+  for (const v1::Observation::Host& host : seen.hosts()) {
+    for (const v1::LogGroup& group : host.report().log_groups()) {
+      v1::LogGroup& merged = by_text[group.text()];
+      merged.set_text(group.text());
+      merged.set_lines(merged.lines() + group.lines());
+      merged.set_participants(merged.participants() + group.participants());
+    }
+  }
+  std::vector<v1::LogGroup> groups;
+  for (auto& entry : by_text) {
+    groups.push_back(std::move(entry.second));
+  }
+  std::ranges::stable_sort(groups, std::greater{}, &v1::LogGroup::lines);
+  groups.resize(std::min(groups.size(), max_log_groups));
+  return groups;
+}
+
+}  // namespace discobench

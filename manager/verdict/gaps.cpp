@@ -1,0 +1,174 @@
+#include "manager/verdict/gaps.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "common/text.hpp"
+#include "proto/names.hpp"
+
+namespace discobench {
+namespace {
+
+constexpr int max_gaps = 200;  // 12 hosts have 144 pairs
+
+using WireNames = v1::Report::Witness;
+
+template <typename Visit>
+void for_each_speaker(const Plan& plan, const v1::Observation& seen, Visit visit) {
+  for (const v1::Observation::Host& host : seen.hosts()) {
+    for (const WireNames& names : host.report().witnesses()) {
+      if (names.index() < plan.participants.size()) {
+        visit(names);
+      }
+    }
+  }
+}
+
+/// Participants' indexes, by the hashes of their GUID prefixes.
+std::unordered_map<std::uint64_t, std::uint32_t> speakers(const Plan& plan, const v1::Observation& seen) {
+  std::unordered_map<std::uint64_t, std::uint32_t> indexes;
+  for_each_speaker(plan, seen, [&](const WireNames& names) {
+    for (const std::uint64_t name : names.spoken()) {
+      indexes[name] = names.index();
+    }
+  });
+  return indexes;
+}
+
+class GapFinder {
+ public:
+  GapFinder(const Plan& plan, const v1::Observation& seen) : speakers_(speakers(plan, seen)) {
+    for (const PlannedParticipant& planned : plan.participants) {
+      for (const v1::Endpoint& endpoint : planned.participant.endpoints()) {
+        if (seen.joined() || !planned.participant.late()) {
+          on_topic_[{planned.participant.domain(), endpoint.topic()}].emplace_back(&planned, &endpoint);
+        }
+      }
+    }
+  }
+
+  void add(const PlannedParticipant& own, const v1::Matches& matches) {
+    std::vector<std::unordered_map<std::uint32_t, int>> matched(own.participant.endpoints_size());
+    for (int i = 0; i < std::min(matches.endpoints_size(), matches.peers_size()); ++i) {
+      const auto peer = speakers_.find(matches.peers(i));
+      if (peer != speakers_.end() && matches.endpoints(i) < matched.size()) {
+        ++matched[matches.endpoints(i)][peer->second];
+      }
+    }
+    for (int place = 0; place < own.participant.endpoints_size(); ++place) {
+      const v1::Endpoint& endpoint = own.participant.endpoints(place);
+      for (const auto& [peer, other] : on_topic_[{own.participant.domain(), endpoint.topic()}]) {
+        if (can_match(endpoint, *other) && --matched[place][peer->participant.index()] < 0) {
+          miss(own, endpoint, *peer);
+        }
+      }
+    }
+  }
+
+  std::map<std::pair<std::uint32_t, std::uint32_t>, v1::Diagnosis::Gap> gaps;
+
+ private:
+  void miss(const PlannedParticipant& own, const v1::Endpoint& endpoint, const PlannedParticipant& peer) {
+    v1::Diagnosis::Gap& gap = gaps[{own.host, peer.host}];
+    gap.set_matches_missing(gap.matches_missing() + 1);
+    if (gap.example().empty()) {
+      gap.set_example(fmt::format("participant {}'s {} on {} lacks participant {}", own.participant.index(),
+                                  endpoint.writer() ? "writer" : "reader", topic_name(endpoint),
+                                  peer.participant.index()));
+    }
+  }
+
+  std::unordered_map<std::uint64_t, std::uint32_t> speakers_;
+  std::map<std::pair<std::uint32_t, std::uint32_t>,
+           std::vector<std::pair<const PlannedParticipant*, const v1::Endpoint*>>>
+      on_topic_;
+};
+
+}  // namespace
+
+void locate_gaps(const Plan& plan, const v1::Observation& seen, const v1::Run& run,
+                 const std::vector<v1::ParticipantResult>& participants, v1::Diagnosis& diagnosis) {
+  GapFinder finder(plan, seen);
+  for_each_speaker(plan, seen, [&](const WireNames& names) {
+    const v1::ParticipantResult& result = participants[names.index()];
+    const PlannedParticipant& planned = plan.participants[names.index()];
+    if (result.matches() >= result.matches_expected() || (planned.participant.late() && !seen.joined())) {
+      return;
+    }
+    diagnosis.set_matches_missing(diagnosis.matches_missing() + result.matches_expected() - result.matches());
+    if (names.has_matches() || result.matches() == 0) {  // Otherwise it has crashed, or did not answer
+      finder.add(planned, names.matches());
+    }
+  });
+  std::vector<v1::Diagnosis::Gap> gaps;
+  for (auto& [hosts, gap] : finder.gaps) {
+    gap.set_host(run.hosts(static_cast<int>(hosts.first)).host());
+    gap.set_peer_host(run.hosts(static_cast<int>(hosts.second)).host());
+
+    gaps.push_back(std::move(gap));
+  }
+  std::ranges::stable_sort(gaps, std::greater{}, &v1::Diagnosis::Gap::matches_missing);
+  gaps.resize(std::min<std::size_t>(gaps.size(), max_gaps));
+  diagnosis.mutable_gaps()->Assign(gaps.begin(), gaps.end());
+}
+
+std::string host_apart(const Plan& plan, const v1::Observation& seen, const v1::Run& run,
+                       const std::vector<v1::ParticipantResult>& participants) {
+  v1::Diagnosis found;
+  locate_gaps(plan, seen, run, participants, found);
+  std::vector<std::string> apart;
+  for (const v1::HostResult& host : run.hosts()) {
+    if (std::ranges::all_of(found.gaps(), [&](const v1::Diagnosis::Gap& gap) {
+          return (gap.host() == host.host()) != (gap.peer_host() == host.host());
+        })) {
+      apart.push_back(host.host());
+    }
+  }
+  return apart.size() == 1 && !found.gaps().empty() ? apart.front() : "";
+}
+
+Links links_between_hosts(const Plan& plan, const v1::Observation& seen) {
+  const auto indexes = speakers(plan, seen);
+  Links links;
+  for (std::uint32_t host = 0; host < plan.hosts; ++host) {
+    for (const std::uint64_t name : seen.hosts(static_cast<int>(host)).report().heard()) {
+      if (const auto found = indexes.find(name);
+          found != indexes.end() && plan.participants[found->second].host != host) {
+        links.heard.emplace(host, plan.participants[found->second].host);
+      }
+    }
+  }
+  struct Members {
+    std::set<std::uint32_t> hosts;
+    std::set<std::uint32_t> servers;
+  };
+  std::map<std::uint32_t, Members> domains;
+  for (const auto& speaker : indexes) {
+    const PlannedParticipant& planned = plan.participants[speaker.second];
+    Members& members = domains[planned.participant.domain()];
+    members.hosts.insert(planned.host);
+  }
+  for (const PlannedParticipant& planned : plan.participants) {
+    if (planned.participant.server()) {
+      domains[planned.participant.domain()].servers.insert(planned.host);
+    }
+  }
+  for (const auto& [domain, members] : domains) {
+    // Until a server has introduced them, its clients talk to it alone.
+    for (const std::uint32_t listener : members.servers.empty() ? members.hosts : members.servers) {
+      for (const std::uint32_t speaker : members.hosts) {
+        for (const auto& link : {std::pair(listener, speaker), std::pair(speaker, listener)}) {
+          if (listener != speaker && !links.heard.contains(link)) {
+            links.silent.insert(link);
+          }
+        }
+      }
+    }
+  }
+  return links;
+}
+
+}  // namespace discobench

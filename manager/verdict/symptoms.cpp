@@ -1,0 +1,139 @@
+#include "manager/verdict/symptoms.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/schema/slowdown.hpp"
+#include "common/text.hpp"
+#include "manager/verdict/load.hpp"
+
+namespace discobench {
+namespace {
+
+/// A pace at which the rest would take this many timeouts is a trickle, not progress.
+constexpr double most_timeouts_left = 50;
+
+std::string rounded(double number) {
+  return number >= 100 ? fmt::format("{:.0f}", number)
+                       : format_number(std::stod(fmt::format("{:.2e}", number)));
+}
+
+/// The host at which `size` is largest, among those whose load meets the condition.
+template <typename Size>
+std::optional<std::pair<const v1::Host*, MachineLoad>> worst_host(const Facts& facts,
+                                                                  bool (MachineLoad::*condition)() const,
+                                                                  Size size) {
+  std::optional<std::pair<const v1::Host*, MachineLoad>> worst;
+  const std::vector<std::optional<MachineLoad>> loads = machine_loads(facts);
+  for (std::size_t host = 0; host < loads.size(); ++host) {
+    if (loads[host] && ((*loads[host]).*condition)() &&
+        (!worst || size(*loads[host]) > size(worst->second))) {
+      worst = {&facts.hosts[host], *loads[host]};
+    }
+  }
+  return worst;
+}
+
+}  // namespace
+
+std::optional<Symptom> kernel_drops(const v1::Run& run) {
+  std::uint64_t dropped = 0;
+  std::uint64_t arrived = 0;
+  for (const v1::HostResult& host : run.hosts()) {
+    dropped += host.udp_drops();
+    arrived += host.udp_drops() + host.udp_packets_received();
+  }
+  if (dropped == 0) {
+    return std::nullopt;
+  }
+  const v1::HostResult& worst = *std::ranges::max_element(run.hosts(), {}, &v1::HostResult::udp_drops);
+  const double share = static_cast<double>(dropped) / static_cast<double>(arrived);
+  const bool capped = worst.receive_buffer_granted_bytes() < worst.receive_buffer_asked_bytes();
+  return Symptom{share,
+                 fmt::format("the kernel dropped {} ({}%), most on {}, where receive buffers had {}",
+                             count_of(dropped, "datagram"), rounded(100 * share), worst.host(),
+                             format_bytes(static_cast<double>(worst.receive_buffer_granted_bytes()))),
+                 capped ? "raise net.core.rmem_max, which caps `receive_buffer`"
+                        : "raise `receive_buffer` and net.core.rmem_max"};
+}
+
+std::optional<Symptom> throttling(const Facts& facts) {
+  const auto share = [](const MachineLoad& load) { return load.throttled_s / load.span_s; };
+  const auto worst = worst_host(facts, &MachineLoad::throttled, share);
+  if (!worst) {
+    return std::nullopt;
+  }
+  const auto& [host, load] = *worst;
+  return Symptom{
+      share(load),
+      fmt::format("a CPU quota{} throttled the participants on {} for {} of core time within {}",
+                  host->has_cpu_quota_cores() ? " of " + rounded(host->cpu_quota_cores()) + " cores" : "",
+                  host->name(), format_seconds(load.throttled_s), format_seconds(load.span_s)),
+      "lift the CPU limit of the container, the job or the control group"};
+}
+
+std::optional<Symptom> other_load(const Facts& facts) {
+  const auto percent = [](const MachineLoad& load) { return load.percent(load.other_cores); };
+  const auto worst = worst_host(facts, &MachineLoad::disturbed_by_others, percent);
+  if (!worst) {
+    return std::nullopt;
+  }
+  return Symptom{percent(worst->second),
+                 fmt::format("other programs took {:.0f}% of the CPU on the machine of {}",
+                             percent(worst->second), worst->first->name()),
+                 "stop them, or measure on a machine that is otherwise idle"};
+}
+
+std::optional<Symptom> progress(const Facts& facts, const Verdict& verdict) {
+  double matches_per_s = 0;
+  double peers_per_s = 0;
+  double span_s = 0;
+  for (const v1::Observation::Host& host : facts.seen.hosts()) {
+    if (const v1::Pace& pace = host.report().pace(); pace.span_s() > 0) {
+      span_s = std::max(span_s, pace.span_s());
+      matches_per_s += static_cast<double>(pace.matches()) / pace.span_s();
+      peers_per_s += static_cast<double>(pace.peers()) / pace.span_s();
+    }
+  }
+  double matches_left = 0;
+  double peers_left = 0;
+  for (const v1::ParticipantResult& one : verdict.participants) {
+    if (is_awaited(facts, one)) {
+      const double peers = std::max(1U, one.peers_expected());
+      matches_left += std::max(0.0, static_cast<double>(one.matches_expected()) - one.matches());
+      peers_left += std::max(0.0, peers - one.peers_found()) +
+                    (facts.secure() ? std::max(0.0, peers - one.peers_authenticated()) : 0);
+    }
+  }
+  const auto gets_there = [&](double left, double per_s) {
+    return per_s > 0 && left / per_s <= most_timeouts_left * facts.settings().timeout();
+  };
+  const bool matching = gets_there(matches_left, matches_per_s);
+  if (!facts.seen.timed_out() || !(matching || gets_there(peers_left, peers_per_s))) {
+    return std::nullopt;
+  }
+  const double per_s = matching ? matches_per_s : peers_per_s;
+  const std::string left = matches_left > 0 ? fmt::format(", with {:.0f} matches to go", matches_left) : "";
+  return Symptom{
+      per_s,
+      fmt::format("it was still progressing, by {} {} a second over the last {}{}{}", rounded(per_s),
+                  matching         ? "matches"
+                  : facts.secure() ? "peers found or authenticated"
+                                   : "peers found",
+                  format_seconds(span_s), is_emulated(facts.settings()) ? " of real time" : "", left),
+      std::string("raise `timeout`") +
+          (is_emulated(facts.settings()) ? ", which is in real time, or lower `slowdown`" : "")};
+}
+
+std::string name_of(const Verdict& verdict, std::uint32_t index) {
+  if (index >= verdict.participants.size()) {
+    return fmt::format("participant {}", index);
+  }
+  const v1::ParticipantResult& one = verdict.participants[index];
+  return one.role() == v1::ROLE_SERVER ? "the discovery server on " + one.host()
+                                       : fmt::format("participant {} on {}", index, one.host());
+}
+
+}  // namespace discobench

@@ -1,0 +1,287 @@
+#include "manager/verdict/verdict.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "common/schema/slowdown.hpp"
+#include "common/text.hpp"
+#include "manager/verdict/diagnosis.hpp"
+#include "manager/verdict/sample_checks.hpp"
+#include "manager/verdict/load.hpp"
+#include "manager/verdict/symptoms.hpp"
+#include "manager/verdict/warnings.hpp"
+#include "monitor/results/summary.hpp"
+
+namespace discobench {
+namespace {
+
+using Result = v1::ParticipantResult;
+
+// An agent that stands still for less than both of these has not changed the figures by much.
+constexpr double harmless_freeze_s = 0.25;
+constexpr double harmless_freeze_share = 0.05;
+
+void collect_hosts(const Facts& facts, v1::Run& run) {
+  std::set<int> agreements;
+  const std::vector<std::optional<MachineLoad>> loads = machine_loads(facts);
+  for (int index = 0; index < facts.seen.hosts_size(); ++index) {
+    const v1::Observation::Host& host = facts.seen.hosts(index);
+    v1::HostResult& result = *run.add_hosts() = host.result();
+    result.set_host(facts.hosts[index].name());
+    if (facts.hosts[index].has_cpu_quota_cores()) {
+      result.set_cpu_quota_cores(facts.hosts[index].cpu_quota_cores());
+    }
+    if (const std::optional<MachineLoad>& load = loads[index]) {
+      result.set_cpu_busy_percent(load->percent(load->busy_cores));
+      result.set_cpu_others_percent(load->percent(load->other_cores));
+      result.set_cpu_throttled_s(load->throttled_s);
+      run.set_saturated(run.saturated() || load->saturated() || load->starved());
+    }
+    agreements.insert(host.report().key_agreements().begin(), host.report().key_agreements().end());
+  }
+  run.mutable_key_agreements()->Assign(agreements.begin(), agreements.end());
+}
+
+/// Whether it got there only between the deadline and the hold.
+bool is_late(const Facts& facts, const v1::Participant& participant, const Result& result) {
+  const Clock::duration head_start = (participant.late() ? facts.plan.joiners_spread : facts.plan.spread) -
+                                     std::chrono::nanoseconds(participant.start_offset_ns());
+  return result.discovery_time_s() * slowdown_of(facts.settings()) >
+         facts.settings().timeout() + Seconds(head_start).count();
+}
+
+void withdraw_completion(Result& result) {
+  for (const Metric& metric : metrics()) {
+    if (metric.window == v1::Metric::UNTIL_COMPLETE) {
+      assign(result, metric.field, {});
+    }
+  }
+  result.clear_discovery_time_s();
+  result.set_complete(false);
+}
+
+std::vector<Result> collect_participants(const Facts& facts) {
+  std::vector<Result> results(facts.plan.participants.size());
+  for (const v1::Observation::Host& host : facts.seen.hosts()) {
+    for (const Result& reported : host.report().participants()) {
+      if (reported.index() < results.size()) {
+        results[reported.index()] = reported;
+      }
+    }
+  }
+  for (const PlannedParticipant& planned : facts.plan.participants) {
+    Result& result = results[planned.participant.index()];
+    result.set_index(planned.participant.index());
+    result.set_host(facts.hosts[planned.host].name());
+    result.set_role(planned.role);
+    if (!is_awaited(facts, result)) {
+      continue;
+    }
+    if (is_late(facts, planned.participant, result) || !has_authenticated(facts, result)) {
+      withdraw_completion(result);
+    } else if (result.matches() < result.matches_expected()) {
+      result.set_complete(false);
+    }
+  }
+  return results;
+}
+
+void add_up(const Facts& facts, Verdict& verdict) {
+  double bytes = 0;
+  for (const Result& one : verdict.participants) {
+    verdict.run.set_peers_lost(verdict.run.peers_lost() + one.peers_lost());
+    verdict.run.set_matches_lost(verdict.run.matches_lost() + one.matches_lost());
+    bytes += one.role() == v1::ROLE_JOINER ? 0 : one.bytes_sent_total();
+  }
+  for (Result& one : verdict.participants) {
+    if (!is_exchange(facts.settings().test()) && one.role() != v1::ROLE_JOINER &&
+        one.has_bytes_sent_total() && bytes > 0) {
+      one.set_traffic_share_percent(100 * one.bytes_sent_total() / bytes);
+    }
+  }
+}
+
+std::string describe_crash(const Facts& facts, const Verdict& verdict) {
+  const v1::Crash& crash = facts.seen.crashes(0);
+  std::string text = name_of(verdict, crash.index()) + " " + crash.exit();
+  if (facts.seen.crashes_size() > 1) {
+    text += fmt::format(", and {} more ended", facts.seen.crashes_size() - 1);
+  }
+  return text +
+         (crash.last_log().empty() ? "" : "; its last lines: " + replace_all(crash.last_log(), "\n", " | "));
+}
+
+std::string describe_freeze(const Facts& facts, const Verdict& verdict) {
+  std::string text;
+  double longest = 0;
+  for (int host = 0; host < facts.seen.hosts_size(); ++host) {
+    const v1::Report& report = facts.seen.hosts(host).report();
+    const double timed_s = report.loads().empty() ? 0 : report.loads(0).span_s();
+    for (const v1::Freeze& freeze : report.freezes()) {
+      const bool harmless = !freeze.has_index() &&
+                            freeze.seconds() < std::max(harmless_freeze_s, harmless_freeze_share * timed_s);
+      if (!harmless && (text.empty() || freeze.seconds() > longest)) {
+        longest = freeze.seconds();
+        text = freeze.has_index()
+                   ? fmt::format("{} was frozen for about {}: a signal stopped it",
+                                 name_of(verdict, freeze.index()), format_seconds(longest))
+                   : fmt::format(
+                         "{} was frozen for about {}: its agent was stopped, or its container or "
+                         "machine was paused",
+                         facts.hosts[host].name(), format_seconds(longest));
+      }
+    }
+  }
+  return text;
+}
+
+std::string describe_foreigners(const Facts& facts, const Verdict& verdict) {
+  std::set<std::uint64_t> ours;
+  for (const v1::Observation::Host& host : facts.seen.hosts()) {
+    for (const v1::Report::Witness& names : host.report().witnesses()) {
+      ours.insert(names.spoken().begin(), names.spoken().end());
+    }
+  }
+  std::set<std::uint64_t> foreign;
+  std::vector<std::string> hearers;
+  for (int host = 0; host < facts.seen.hosts_size(); ++host) {
+    bool heard = false;
+    for (const std::uint64_t name : facts.seen.hosts(host).report().heard()) {
+      if (!ours.contains(name)) {
+        foreign.insert(name);
+        heard = true;
+      }
+    }
+    if (heard) {
+      hearers.push_back(facts.hosts[host].name());
+    }
+  }
+  // Hosts report one after the other, so a participant that had not yet spoken may be heard later.
+  if (foreign.size() <= verdict.count([](const Result& one) { return one.packets_sent_total() == 0; }) &&
+      verdict.count([](const Result& one) { return !one.complete(); }) > 0) {
+    return {};
+  }
+  return foreign.empty()
+             ? ""
+             : fmt::format("{} joined the domain, heard on {}",
+                           count_of(foreign.size(), "foreign participant"), join(hearers, ", "));
+}
+
+std::string why_invalid(const Facts& facts, const Verdict& verdict) {
+  const v1::Settings& settings = facts.settings();
+  if (!facts.seen.crashes().empty()) {
+    if (std::ranges::any_of(verdict.run.hosts(), &v1::HostResult::oom_kills)) {
+      return "memory ran out: " + describe_crash(facts, verdict);
+    }
+    if (verdict.count(&Result::has_start_delay_s) == 0) {
+      return "before the start, " + describe_crash(facts, verdict);
+    }
+  }
+  if (std::string freeze = describe_freeze(facts, verdict); !freeze.empty()) {
+    return freeze;
+  }
+  if (const auto refused = std::ranges::find_if(verdict.participants, &Result::ports_refused);
+      refused != verdict.participants.end() && settings.participant_ids() != v1::PARTICIPANT_IDS_AUTO) {
+    return fmt::format("another program on {} holds the port of participant {}", refused->host(),
+                       refused->index());
+  }
+  if (is_exchange(settings.test())) {
+    if (std::string bypass = why_exchange_invalid(settings, verdict.participants); !bypass.empty()) {
+      return bypass;
+    }
+  } else if (verdict.count([](const Result& one) {
+               return one.has_discovery_time_s() && one.packets_received() == 0;
+             }) == settings.participants()) {
+    return "the participants matched, yet the wire tap saw no datagram: their traffic bypasses it";
+  }
+  return describe_foreigners(facts, verdict);
+}
+
+std::string describe_timeout(const Facts& facts, const Verdict& verdict, const std::string& shortfall) {
+  const v1::Settings& settings = facts.settings();
+  std::string text = fmt::format("timeout after {} s{}", format_number(settings.timeout()),
+                                 facts.seen.joined() ? " of joining" : "");
+  if (is_emulated(settings)) {
+    text += fmt::format(" ({} of emulated time)", format_seconds(settings.timeout() / slowdown_of(settings)));
+  }
+  text += ": " + shortfall;
+  if (const std::size_t unproved = verdict.count(
+          [&](const Result& one) { return is_awaited(facts, one) && !has_authenticated(facts, one); })) {
+    text += fmt::format(", and {} had not authenticated all peers", unproved);
+  }
+  const std::optional<Symptom> pace = progress(facts, verdict);
+  return text + (pace ? "; " + pace->evidence : "");
+}
+
+std::string why_incomplete(const Facts& facts, const Verdict& verdict) {
+  if (!facts.seen.crashes().empty()) {
+    return describe_crash(facts, verdict);
+  }
+  if (is_exchange(facts.settings().test())) {
+    if (std::string reason = why_exchange_incomplete(facts.settings(), verdict.participants);
+        !reason.empty() && verdict.count(has_lost_matches) == 0) {
+      return reason;
+    }
+  }
+  std::size_t awaited = 0;
+  std::size_t missing = 0;
+  std::uint64_t matches = 0;
+  std::uint64_t expected = 0;
+  for (const Result& one : verdict.participants) {
+    if (is_awaited(facts, one)) {
+      ++awaited;
+      missing += one.complete() ? 0 : 1;
+      matches += one.matches();
+      expected += one.matches_expected();
+    }
+  }
+  const std::string shortfall = fmt::format("{} of {} participants incomplete, with {} of {} matches",
+                                            missing, awaited, matches, expected);
+  if (facts.seen.timed_out()) {
+    return describe_timeout(facts, verdict,
+                            missing > 0 ? shortfall : "the last participant completed after it");
+  }
+  if (missing == 0) {
+    return {};
+  }
+  return verdict.count(has_lost_matches) > 0 ? "the matches did not hold until the end: " + shortfall
+                                             : describe_timeout(facts, verdict, shortfall);
+}
+
+}  // namespace
+
+Verdict judge(v1::Run run, const Facts& facts) {
+  run.set_status(v1::STATUS_INVALID);
+  if (!facts.seen.lab_failure().empty()) {
+    run.set_reason(facts.seen.lab_failure());
+    return {std::move(run)};
+  }
+  collect_hosts(facts, run);
+  Verdict verdict{std::move(run), collect_participants(facts)};
+  add_up(facts, verdict);
+  verdict.run.set_reason(why_invalid(facts, verdict));
+  if (verdict.run.reason().empty()) {
+    verdict.run.set_reason(why_incomplete(facts, verdict));
+    verdict.run.set_status(verdict.run.reason().empty() ? v1::STATUS_COMPLETE : v1::STATUS_INCOMPLETE);
+  }
+  const bool exchange = is_exchange(facts.settings().test());
+  // An exchange that fails after its endpoints have matched has its whole account in the reason.
+  if (verdict.run.status() == v1::STATUS_INCOMPLETE &&
+      (!exchange || !facts.seen.crashes().empty() || verdict.count(has_lost_matches) > 0 ||
+       verdict.count(&Result::has_discovery_time_s) < verdict.participants.size())) {
+    *verdict.run.mutable_diagnosis() = diagnose(facts, verdict);
+  }
+  for (v1::LogGroup& group : merge_log_groups(facts.seen)) {
+    *verdict.run.add_log_groups() = std::move(group);
+  }
+  if (exchange) {
+    attribute_udp_drops(verdict.run, verdict.participants);
+  }
+  summarise_run(verdict.run, verdict.participants, facts.settings().test());
+  add_warnings(facts, verdict);
+  return verdict;
+}
+
+}  // namespace discobench

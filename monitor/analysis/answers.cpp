@@ -1,0 +1,171 @@
+#include "monitor/analysis/answers.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/schema/slowdown.hpp"
+#include "common/text.hpp"
+#include "common/units.hpp"
+#include "monitor/analysis/growth.hpp"
+#include "monitor/analysis/search.hpp"
+#include "monitor/analysis/thresholds.hpp"
+
+namespace discobench {
+namespace {
+
+struct Column {
+  const char* metric;
+  const char* title;
+};
+
+Answer how_many_fit(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
+  const double budget = campaign.search().budget_s();
+  Answer answer{
+      "How many fit?",
+      fmt::format("A size holds if discovery took {} s or less in every repetition. In brackets: its "
+                  "slowest run.",
+                  format_number(budget)),
+      {"series", "counting", "holds up to", "fails at", "sizes tried"}};
+  const auto cell = [](const std::optional<Trial>& trial) {
+    return !trial ? Value{}
+                  : fmt::format(
+                        "{} ({})", trial->size,
+                        std::isinf(trial->worst_time_s) ? "incomplete" : format_seconds(trial->worst_time_s));
+  };
+  for (const Series& series : series_of(campaign)) {
+    const Limit limit = find_limit(series, runs, budget);
+    answer.rows.push_back({series.title(), size_key(series.settings())->name(), cell(limit.holds_up_to),
+                           cell(limit.smallest_failing), static_cast<double>(limit.sizes_tried)});
+    for (const std::string& remark : limit.remarks) {
+      answer.note += "\n" + series.title() + ": " + remark;
+    }
+  }
+  return answer;
+}
+
+Answer within_thresholds(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
+  Answer answer{"Are the thresholds met?", "", {"for", "column", "threshold", "figure", "verdict"}};
+  std::size_t unmet = 0;
+  for (const Check& check : check_thresholds(campaign, runs)) {
+    answer.rows.push_back({check.subject, check.threshold.column(), describe_limits(check.threshold),
+                           check.figure ? Value(describe_figure(check)) : Value{}, check.verdict()});
+    unmet += check.met() ? 0 : 1;
+  }
+  answer.note =
+      fmt::format("{} of {} not met. A missing figure meets no threshold.", unmet, answer.rows.size());
+  return answer;
+}
+
+Answer how_it_grows(const v1::Campaign& campaign, const std::vector<PointSummary>& summaries) {
+  const std::vector<Column> columns{{"discovery_time_s", "time"},
+                                    {"bytes_sent", "sent"},
+                                    {"bytes_received", "received"},
+                                    {"cpu_s", "CPU"},
+                                    {"rss_bytes", "memory"}};
+  Answer answer{
+      "How does it grow?",
+      "The exponent k in size^k, with its standard error: 1 is linear, 2 quadratic. Time is the last "
+      "participant's; the rest are for one participant, so the whole system's k is 1 more.",
+      {"series", "sizes"}};
+  for (const Column& column : columns) {
+    answer.columns.emplace_back(column.title);
+  }
+  for (const Series& series : series_of(campaign)) {
+    const Growth growth = growth_of(series, summaries);
+    if (growth.laws.empty()) {
+      continue;
+    }
+    std::vector<Value> row{
+        series.title() + (is_emulated(series.settings()) ? " (emulated)" : "") +
+            (series.settings().stagger() > 0 ? " (time includes the stagger)" : ""),
+        fmt::format("{} to {} {}{}", growth.sizes.front(), growth.sizes.back(),
+                    size_key(series.settings())->name(), growth.saturated ? " (saturated)" : "")};
+    for (const Column& column : columns) {
+      const auto found = growth.laws.find(column.metric);
+      if (found == growth.laws.end()) {
+        row.emplace_back();
+      } else {
+        const auto& [exponent, error] = found->second;
+        row.emplace_back(fmt::format("{:.2f}", exponent) + (error ? fmt::format(" +/- {:.2f}", *error) : ""));
+      }
+    }
+    answer.rows.push_back(std::move(row));
+  }
+  return answer;
+}
+
+/// Adds a row for each point that has a figure in one of the columns.
+Answer with_figures(Answer answer, const std::vector<Column>& columns, const v1::Campaign& campaign,
+                    const std::vector<PointSummary>& summaries) {
+  answer.columns = {"point"};
+  for (const Column& column : columns) {
+    answer.columns.emplace_back(column.title);
+  }
+  const std::vector<const Field*> axes = axes_of(campaign);
+  for (const PointSummary& summary : summaries) {
+    const v1::Settings& settings = summary.point->settings();
+    std::vector<Value> row{describe(settings, axes) + (is_emulated(settings) ? " (emulated)" : "")};
+    for (const Column& column : columns) {
+      const Metric* metric = metric_named(column.metric);
+      const auto found = summary.metrics.find(column.metric);
+      row.push_back(metric == nullptr || found == summary.metrics.end()
+                        ? Value{}
+                        : format_figure(column.metric, headline(*metric, found->second)));
+    }
+    if (std::any_of(row.begin() + 1, row.end(), [](const Value& cell) { return cell != Value{}; })) {
+      answer.rows.push_back(std::move(row));
+    }
+  }
+  return answer;
+}
+
+}  // namespace
+
+std::vector<Answer> answers(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
+  const std::vector<PointSummary> summaries = summarise_points(campaign, runs);
+  std::vector<Answer> all;
+  if (campaign.has_search()) {
+    all.push_back(how_many_fit(campaign, runs));
+  }
+  all.push_back(how_it_grows(campaign, summaries));
+  all.push_back(
+      with_figures({"What does the server cost?",
+                    "Until the last client was complete; if no run completed, until the timeout. The share "
+                    "is of the bytes that the clients and the server sent together."},
+                   {{"server_bytes_sent", "sent"},
+                    {"server_traffic_share_percent", "share"},
+                    {"server_bytes_received", "received"},
+                    {"server_cpu_s", "CPU"},
+                    {"server_rss_bytes", "memory"},
+                    {"server_incumbent_bytes_sent", "sent for joiners"},
+                    {"server_incumbent_cpu_s", "CPU for joiners"},
+                    {"server_idle_bytes_sent_per_s", "sent when idle"}},
+                   campaign, summaries));
+  all.push_back(
+      with_figures({"What does a newcomer cost?",
+                    "The last joiner's time, the median joiner's costs, and what all the joiners together "
+                    "cost the median participant that was already there."},
+                   {{"joiner_discovery_time_s", "joiner time"},
+                    {"joiner_bytes_sent", "joiner sent"},
+                    {"joiner_bytes_received", "joiner received"},
+                    {"joiner_cpu_s", "joiner CPU"},
+                    {"incumbent_bytes_sent", "incumbent sent"},
+                    {"incumbent_bytes_received", "incumbent received"},
+                    {"incumbent_cpu_s", "incumbent CPU"}},
+                   campaign, summaries));
+  all.push_back(with_figures({"What does idling cost?", "For the median participant, after discovery."},
+                             {{"idle_bytes_sent_per_s", "sent"},
+                              {"idle_bytes_received_per_s", "received"},
+                              {"idle_packets_sent_per_s", "packets sent"},
+                              {"idle_packets_received_per_s", "packets received"},
+                              {"idle_cpu_percent", "CPU"},
+                              {"idle_rss_growth_bytes", "memory growth"}},
+                             campaign, summaries));
+  all.push_back(within_thresholds(campaign, runs));
+  std::erase_if(all, [](const Answer& answer) { return answer.rows.empty(); });
+  return all;
+}
+
+}  // namespace discobench

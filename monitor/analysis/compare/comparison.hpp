@@ -1,0 +1,71 @@
+// Did it regress? docs/compare.md gives the method.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/error.hpp"
+#include "monitor/analysis/compare/pairing.hpp"
+#include "monitor/analysis/compare/statistics.hpp"
+
+namespace discobench {
+
+/// The chance that any of a comparison's intervals misses its true value.
+inline constexpr double comparison_alpha = 0.05;
+inline constexpr double default_margin_percent = 5;
+
+/// What is compared: one figure of each run.
+struct Criterion {
+  std::string column;              // As `export --per run` names it
+  const Metric* metric = nullptr;  // Null for the share of runs that stalled
+  double (v1::Spread::*statistic)() const = nullptr;
+  double margin_percent = default_margin_percent;  // Of the base; for the share, in points
+  /// Compared only where a campaign asked to measure it, on top of the usual figures. Such rows have a chance
+  /// of error of their own, and too few runs for them decide nothing, so that they weaken no other row.
+  bool added = false;
+};
+
+/// From the values of --metric and --max-regression. Throws bad input.
+std::vector<Criterion> read_criteria(v1::Test test, const std::vector<std::string>& names,
+                                     const std::vector<std::string>& margins);
+
+enum class Change : std::uint8_t { better, same, worse, too_few };
+
+std::string word_for(Change change);
+
+/// One criterion at one pair of points.
+struct Finding {
+  struct Sample {
+    std::size_t runs = 0;
+    std::optional<double> median;  // For the share of stalls, that share
+  };
+
+  Pair pair;
+  Criterion criterion;
+  Sample base;
+  Sample next;
+  std::optional<Interval> difference;  // New minus base
+  std::optional<Interval> ratio;       // New over base; not for the share of stalls
+  Change change = Change::too_few;
+  /// For `same`: the regression past the margin that its interval still allows, in the margin's unit.
+  std::optional<double> hidden_percent;
+  bool inconclusive = false;  // `same`, but the runs leave room for a change past the margin
+  std::string note;
+};
+
+struct Comparison {
+  v1::Test test = v1::TEST_UNSPECIFIED;
+  Pairing pairing;
+  std::vector<Finding> findings;
+  std::vector<std::string> warnings;
+
+  /// A regression, or else too little to go on, or else success.
+  [[nodiscard]] ExitStatus status() const;
+};
+
+/// It refers to the sides, which must outlive it. Throws bad input if they ran different tests.
+Comparison compare(const Side& base, const Side& next, const Field* by,
+                   const std::vector<Criterion>& criteria);
+
+}  // namespace discobench

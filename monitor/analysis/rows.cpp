@@ -1,0 +1,230 @@
+#include "monitor/analysis/rows.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "common/schema/slowdown.hpp"
+#include "common/text.hpp"
+#include "monitor/results/diagnosis.hpp"
+#include "monitor/results/summary.hpp"
+#include "monitor/results/warnings.hpp"
+
+namespace discobench {
+namespace {
+
+/// Values, and the columns that they stand in. Building both in one place keeps them in step: the
+/// header is the row of an empty record.
+class Row {
+ public:
+  enum class Part : std::uint8_t { header, values };
+  Row(Part part, v1::Test test) : named_(part == Part::header), test_(test) {}
+
+  void add(std::string_view column, Value value, std::string_view suffix = {}) {
+    if (named_) {
+      columns_.emplace_back(column).append(suffix);
+    }
+    values_.push_back(std::move(value));
+  }
+  void add_number(std::string_view column, double number) { add(column, number); }
+  void add_fields(const google::protobuf::Message& message) {
+    for (const Field* field : fields_of(message.GetDescriptor())) {
+      const bool foreign = field->options().HasExtension(v1::metric) &&
+                           std::ranges::find(metrics(test_), field, &Metric::field) == metrics(test_).end();
+      if (!foreign) {
+        add(field->name(), value_of(message, field));
+      }
+    }
+  }
+  template <typename Spreads>
+  void add_metrics(const Spreads& spreads) {
+    for (const Metric& metric : metrics(test_)) {
+      const auto found = spreads.find(metric.name);
+      const bool known = found != spreads.end();
+      if (metric.group == Group::exchange) {
+        add(metric.name, known ? found->second.median() : Value{});
+        continue;
+      }
+      add(metric.name, known ? found->second.min() : Value{}, "_min");
+      add(metric.name, known ? found->second.median() : Value{}, "_median");
+      add(metric.name, known ? found->second.max() : Value{}, "_max");
+    }
+  }
+
+  [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
+  [[nodiscard]] const std::vector<Value>& values() const { return values_; }
+
+ private:
+  bool named_;
+  v1::Test test_;
+  std::vector<std::string> columns_;
+  std::vector<Value> values_;
+};
+
+Row point_row(Row::Part part, const v1::Campaign& campaign, const v1::Point& point) {
+  const v1::Test test = test_of(campaign);
+  Row row(part, test);
+  row.add_number("point", point.id());
+  for (const Field* key : keys_of(test)) {
+    row.add(column_of(key), value_of(point.settings(), key));
+  }
+  if (test == v1::TEST_THROUGHPUT) {
+    row.add("batched_by", point.batched_by());
+  }
+  row.add("emulated", is_emulated(point.settings()));
+  row.add("lab", campaign.lab());
+  row.add("middleware_version", point.library().version());
+  row.add("middleware_build_id", point.library().build_id());
+  row.add("openssl_version", point.library().openssl_version());
+  return row;
+}
+
+Value count_or_nothing(const std::optional<std::uint64_t>& count) {
+  return count ? static_cast<double>(*count) : Value{};
+}
+
+Row summary_row(Row::Part part, const v1::Campaign& campaign, const PointSummary& summary) {
+  const v1::Point& point = *summary.point;
+  Row row = point_row(part, campaign, point);
+  row.add_number("runs", summary.runs);
+  row.add_number("runs_complete", summary.runs_complete);
+  row.add_number("runs_invalid", summary.runs_invalid);
+  row.add_number("runs_saturated", summary.runs_saturated);
+  row.add("reason", summary.reason);
+  row.add("cause", join(summary.causes, " "));
+  row.add("warnings", warnings_cell(campaign, summary.warnings));
+  row.add("overrides", join({point.overrides().begin(), point.overrides().end()}, "; "));
+  row.add("key_agreement_used", join(summary.key_agreements, " "));
+  row.add("peers_lost", count_or_nothing(summary.peers_lost));
+  row.add("matches_lost", count_or_nothing(summary.matches_lost));
+  if (!is_exchange(test_of(campaign))) {
+    row.add("discovery_time_s_worst", summary.worst_time_s ? Value(*summary.worst_time_s) : Value{});
+  }
+  row.add_metrics(summary.metrics);
+  return row;
+}
+
+Row run_prefix(Row::Part part, const v1::Campaign& campaign, const v1::Point& point, const v1::Run& run) {
+  Row row = point_row(part, campaign, point);
+  row.add_number("run", run.id());
+  row.add_number("repetition", run.repetition());
+  row.add_number("attempt", run.attempt());
+  row.add("status", spelling(run.status()));
+  return row;
+}
+
+struct RunNotes {
+  std::string warnings;
+  std::string overrides;
+};
+
+Row with_run(Row row, const v1::Campaign& campaign, const v1::Run& run, const RunNotes& notes) {
+  const bool observed = !run.hosts().empty();
+  double drops = 0;
+  double clock_error = 0;
+  for (const v1::HostResult& host : run.hosts()) {
+    drops += static_cast<double>(host.udp_drops());
+    clock_error = std::max(clock_error, host.clock_error_s());
+  }
+  std::vector<std::string> agreements;
+  for (const int agreement : run.key_agreements()) {
+    agreements.push_back(spelling(static_cast<v1::KeyAgreement>(agreement)));
+  }
+  row.add("reason", run.reason());
+  const v1::Diagnosis& diagnosis = run.diagnosis();
+  row.add("phase", diagnosis.phase());
+  row.add("cause", diagnosis.cause());
+  row.add("evidence", diagnosis.evidence());
+  row.add("remedy", diagnosis.remedy());
+  row.add("matches_missing",
+          run.has_diagnosis() ? static_cast<double>(diagnosis.matches_missing()) : Value{});
+  row.add("gaps", join(describe_gaps(diagnosis), "; "));
+  row.add("library_log", join(describe_log_groups(run), "; "));
+  row.add_number("participants_complete", run.participants_complete());
+  row.add("started_unix_s", run.started_unix_s() > 0 ? run.started_unix_s() : Value{});
+  row.add("wall_time_s", run.started_unix_s() > 0 ? run.wall_time_s() : Value{});
+  row.add("saturated", observed ? Value(run.saturated()) : Value{});
+  if (!is_exchange(test_of(campaign))) {  // Where it is a metric
+    row.add("udp_drops", observed ? drops : Value{});
+  }
+  row.add("clock_error_s", observed ? clock_error : Value{});
+  row.add("warnings", notes.warnings);
+  row.add("key_agreement_used", join(agreements, " "));
+  row.add_metrics(run.metrics());
+  row.add("peers_lost", run.has_peers_lost() ? static_cast<double>(run.peers_lost()) : Value{});
+  row.add("matches_lost", run.has_matches_lost() ? static_cast<double>(run.matches_lost()) : Value{});
+  row.add("overrides", notes.overrides);
+  return row;
+}
+
+Row with_fields(Row row, const google::protobuf::Message& message, const RunNotes& notes) {
+  row.add_fields(message);
+  row.add("warnings", notes.warnings);
+  return row;
+}
+
+Row header(Per per, const v1::Campaign& campaign) {
+  const v1::Point point;
+  const v1::Run run;
+  const Row prefix = run_prefix(Row::Part::header, campaign, point, run);
+  switch (per) {
+    case Per::point:
+      return summary_row(Row::Part::header, campaign, {.point = &point});
+    case Per::run:
+      return with_run(prefix, campaign, run, {});
+    case Per::host:
+      return with_fields(prefix, v1::HostResult(), {});
+    default:
+      return with_fields(prefix, v1::ParticipantResult(), {});
+  }
+}
+
+void export_run(const Store& store, const v1::Campaign& campaign, const v1::Run& run, Per per,
+                TableWriter& writer) {
+  const v1::Point& point = point_of(campaign, run);
+  const Row prefix = run_prefix(Row::Part::values, campaign, point, run);
+  const RunNotes notes{warnings_cell(campaign, merge_warnings(std::array{&point}, std::array{&run})),
+                       join({point.overrides().begin(), point.overrides().end()}, "; ")};
+  if (per == Per::run) {
+    writer.row(with_run(prefix, campaign, run, notes).values());
+  } else if (per == Per::host) {
+    for (const v1::HostResult& host : run.hosts()) {
+      writer.row(with_fields(prefix, host, notes).values());
+    }
+  } else {
+    for (const v1::ParticipantResult& participant : store.participants(run)) {
+      writer.row(with_fields(prefix, participant, notes).values());
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<PointSummary> selected_points(const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
+                                          const ExportOptions& options) {
+  std::vector<PointSummary> summaries = summarise_points(campaign, runs);
+  std::erase_if(summaries,
+                [&](const PointSummary& summary) { return !options.filter.selects(*summary.point); });
+  return options.best ? best_over_bursts(summaries) : summaries;
+}
+
+void export_points(const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
+                   const ExportOptions& options, TableWriter& writer) {
+  writer.begin(header(Per::point, campaign).columns());
+  for (const PointSummary& summary : selected_points(campaign, runs, options)) {
+    writer.row(summary_row(Row::Part::values, campaign, summary).values());
+  }
+  writer.end();
+}
+
+void export_runs(const Store& store, const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
+                 const ExportOptions& options, TableWriter& writer) {
+  writer.begin(header(options.per, campaign).columns());
+  for (const v1::Run& run : runs) {
+    if (options.filter.selects(point_of(campaign, run))) {
+      export_run(store, campaign, run, options.per, writer);
+    }
+  }
+  writer.end();
+}
+
+}  // namespace discobench

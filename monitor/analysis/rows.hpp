@@ -1,0 +1,32 @@
+// The tables that results export as. docs/results.md lists their columns.
+#pragma once
+
+#include "monitor/results/filter.hpp"
+#include "monitor/results/table_writer.hpp"
+#include "monitor/results/store.hpp"
+#include "monitor/results/summary.hpp"
+
+namespace discobench {
+
+enum class Per : std::uint8_t { point, run, host, participant, series, threshold };
+
+struct ExportOptions {
+  Per per = Per::point;
+  Attempts attempts = Attempts::last;  // Points always summarise the last
+  Filter filter;
+  bool best = false;  // Of the points that differ only in their bursts, only the fastest
+};
+
+/// The summaries of the points that the options select.
+std::vector<PointSummary> selected_points(const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
+                                          const ExportOptions& options);
+
+/// The table per point, from each run's last attempt.
+void export_points(const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
+                   const ExportOptions& options, TableWriter& writer);
+
+/// The table per run, per host or per participant.
+void export_runs(const Store& store, const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
+                 const ExportOptions& options, TableWriter& writer);
+
+}  // namespace discobench

@@ -1,0 +1,161 @@
+#include "monitor/analysis/search.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "common/schema/slowdown.hpp"
+#include "common/units.hpp"
+
+namespace discobench {
+namespace {
+
+/// Indexes into the trials. One before the first and one past the last stand for "none".
+struct Bounds {
+  std::ptrdiff_t safe = -1;  // The last that holds before the first that fails
+  std::ptrdiff_t first_failing = 0;
+  std::ptrdiff_t last_holding = -1;
+};
+
+Bounds bounds_of(std::span<const Trial> trials) {
+  Bounds bounds;
+  bounds.first_failing = std::ranges::find(trials, Outcome::fails, &Trial::outcome) - trials.begin();
+  for (std::ptrdiff_t i = 0; i < std::ssize(trials); ++i) {
+    if (trials[i].outcome == Outcome::holds) {
+      bounds.last_holding = i;
+      bounds.safe = i < bounds.first_failing ? i : bounds.safe;
+    }
+  }
+  return bounds;
+}
+
+std::vector<std::string> remarks_on(const Series& series, const Limit& limit, double budget_s) {
+  constexpr double telling_share_of_budget = 0.1;
+  std::vector<std::string> remarks;
+  const auto skipped = std::ranges::find_if(series.points, [&](const v1::Point* point) {
+    return !point->skipped().empty() && (!limit.holds_up_to || size_of(*point) > limit.holds_up_to->size);
+  });
+  if (!limit.finished) {
+    remarks.emplace_back("the search has not ended");
+  } else if (!limit.smallest_failing && skipped != series.points.end()) {
+    remarks.push_back(fmt::format("{}{} and more were skipped: {}",
+                                  limit.holds_up_to ? "no size failed; " : "", size_of(**skipped),
+                                  (*skipped)->skipped()));
+  } else if (!limit.smallest_failing) {
+    remarks.emplace_back("no size failed, so the limit lies past the range");
+  } else if (!limit.holds_up_to) {
+    remarks.emplace_back("the smallest size fails");
+  }
+  if (!limit.monotonic()) {
+    remarks.push_back(
+        fmt::format("not monotonic: {} fails, yet {} holds, so sizes between them may do either",
+                    limit.smallest_failing->size, limit.largest_holding->size));
+  }
+  if (limit.smallest_failing && limit.smallest_failing->saturated) {
+    remarks.push_back(fmt::format("a host's CPU was saturated at {}, so the limit is the lab's too",
+                                  limit.smallest_failing->size));
+  }
+  if (limit.smallest_failing && limit.smallest_failing->disturbed) {
+    remarks.push_back(
+        fmt::format("a CPU quota or other programs slowed a run at {}, so the limit may lie higher",
+                    limit.smallest_failing->size));
+  }
+  if (const double stagger = series.settings().stagger(); stagger > 0 && limit.smallest_failing) {
+    const double spread = stagger * (limit.smallest_failing->point->settings().participants() - 1);
+    if (spread >= telling_share_of_budget * budget_s) {
+      remarks.push_back(
+          fmt::format("at {}, `stagger` alone takes {} of the budget, so the limit is the stagger's too",
+                      limit.smallest_failing->size, format_seconds(spread)));
+    }
+  }
+  if (is_emulated(series.settings())) {
+    remarks.emplace_back("the times are emulated");
+  }
+  return remarks;
+}
+
+}  // namespace
+
+void Trial::learn(const v1::Run& run, double budget_s) {
+  if (run.status() != v1::STATUS_COMPLETE && run.status() != v1::STATUS_INCOMPLETE) {
+    return;
+  }
+  const auto time = run.metrics().find("discovery_time_s");
+  const bool timed = run.status() == v1::STATUS_COMPLETE && time != run.metrics().end();
+  worst_time_s = std::max(worst_time_s, timed ? time->second.max() : std::numeric_limits<double>::infinity());
+  saturated = saturated || run.saturated();
+  disturbed = disturbed || std::ranges::any_of(run.disturbances(), [](const v1::Disturbance& one) {
+                return one.kind() != v1::Disturbance::KIND_DROPS;
+              });
+  ++runs;
+  if (worst_time_s > budget_s) {
+    outcome = Outcome::fails;
+  } else if (runs >= point->settings().repetitions()) {
+    outcome = Outcome::holds;
+  }
+}
+
+std::vector<Trial> trials_of(const Series& series, const std::vector<v1::Run>& runs, double budget_s) {
+  std::vector<Trial> trials;
+  std::map<std::uint32_t, std::size_t> places;
+  for (const v1::Point* point : series.points) {
+    if (point->skipped().empty()) {
+      places[point->id()] = trials.size();
+      trials.push_back({point, size_of(*point)});
+    }
+  }
+  for (const v1::Run& run : runs) {
+    if (const auto place = places.find(run.point()); place != places.end()) {
+      trials[place->second].learn(run, budget_s);
+    }
+  }
+  return trials;
+}
+
+std::optional<std::size_t> next_trial(std::span<const Trial> trials) {
+  const auto count = std::ssize(trials);
+  const auto [safe, failing, holding] = bounds_of(trials);
+  if (failing - safe > 1) {
+    if (safe < 0) {
+      return 0;
+    }
+    if (failing < count) {
+      return (safe + failing) / 2;
+    }
+    const auto doubled = std::ranges::lower_bound(trials, 2 * trials[safe].size, {}, &Trial::size);
+    return std::min(doubled - trials.begin(), count - 1);
+  }
+  // A failure below moves the limit down, and a success above moves the confirmations up.
+  const auto is_open = [&](std::ptrdiff_t i) {
+    return i >= 0 && i < count && trials[i].outcome == Outcome::open;
+  };
+  const auto reach = static_cast<std::ptrdiff_t>(confirmations);
+  for (std::ptrdiff_t i = safe - 1; i >= safe - reach; --i) {
+    if (is_open(i)) {
+      return i;
+    }
+  }
+  for (std::ptrdiff_t i = holding + 1; i <= holding + 1 + reach; ++i) {
+    if (is_open(i)) {
+      return i;
+    }
+  }
+  return std::nullopt;
+}
+
+Limit find_limit(const Series& series, const std::vector<v1::Run>& runs, double budget_s) {
+  const std::vector<Trial> trials = trials_of(series, runs, budget_s);
+  const auto at = [&](std::ptrdiff_t i) {
+    return i >= 0 && i < std::ssize(trials) ? std::optional(trials[i]) : std::nullopt;
+  };
+  const Bounds bounds = bounds_of(trials);
+  Limit limit{at(bounds.safe), at(bounds.last_holding), at(bounds.first_failing)};
+  limit.sizes_tried =
+      static_cast<unsigned>(std::ranges::count_if(trials, [](const Trial& trial) { return trial.runs > 0; }));
+  limit.finished = !next_trial(trials);
+  limit.remarks = remarks_on(series, limit, budget_s);
+  return limit;
+}
+
+}  // namespace discobench

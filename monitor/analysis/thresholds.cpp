@@ -1,0 +1,170 @@
+#include "monitor/analysis/thresholds.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "common/schema/slowdown.hpp"
+#include "common/text.hpp"
+#include "common/units.hpp"
+#include "monitor/analysis/search.hpp"
+#include "monitor/analysis/series_rows.hpp"
+#include "monitor/analysis/rows.hpp"
+#include "monitor/results/warnings.hpp"
+
+namespace discobench {
+namespace {
+
+/// Keeps an export's numbers, so that a threshold is on the very figure that users see there.
+class Figures final : public TableWriter {
+ public:
+  void begin(const std::vector<std::string>& names) override { columns = names; }
+
+  void row(const std::vector<Value>& values) override {
+    auto& figures = rows.emplace_back();
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (const auto* number = std::get_if<double>(&values[i])) {
+        figures[columns[i]] = *number;
+      }
+    }
+  }
+
+  [[nodiscard]] std::optional<double> at(std::size_t row, const std::string& column) const {
+    const auto found = rows.at(row).find(column);
+    return found == rows.at(row).end() ? std::nullopt : std::optional(found->second);
+  }
+
+  std::vector<std::string> columns;
+  std::vector<std::map<std::string, double>> rows;
+};
+
+bool is_of_a_series(const std::string& column) {
+  return column.ends_with("_exponent") || column == "holds_up_to" || column == "largest_holding" ||
+         column == "smallest_failing";
+}
+
+std::set<const v1::Point*> holding(const v1::Campaign& campaign, const std::vector<Series>& all,
+                                   const std::vector<v1::Run>& runs, std::vector<const Series*>& without) {
+  std::set<const v1::Point*> points;
+  for (const Series& series : all) {
+    const std::size_t before = points.size();
+    for (const Trial& trial : trials_of(series, runs, campaign.search().budget_s())) {
+      if (trial.outcome == Outcome::holds) {
+        points.insert(trial.point);
+      }
+    }
+    if (points.size() == before) {
+      without.push_back(&series);
+    }
+  }
+  return points;
+}
+
+}  // namespace
+
+bool Check::met() const {
+  return figure && (!threshold.has_min() || *figure >= threshold.min()) &&
+         (!threshold.has_max() || *figure <= threshold.max());
+}
+
+std::string Check::verdict() const {
+  return met() ? "met" : figure ? "not met" : "missing";
+}
+
+std::vector<std::string> threshold_columns(const v1::Settings& settings, bool search) {
+  v1::Campaign campaign;
+  *campaign.add_points()->mutable_settings() = settings;
+  Figures points;
+  export_points(campaign, {}, {}, points);
+  std::vector<std::string> columns;
+  std::ranges::copy_if(points.columns, std::back_inserter(columns), [&](const std::string& column) {
+    return column.starts_with("runs") || column == "peers_lost" || column == "matches_lost" ||
+           std::ranges::any_of(metrics(settings.test()),
+                               [&](const Metric& metric) { return column.starts_with(metric.name); });
+  });
+  if (!is_exchange(settings.test())) {
+    Figures series;
+    export_series(campaign, {}, {}, series);
+    std::ranges::copy_if(series.columns, std::back_inserter(columns), [&](const std::string& column) {
+      return search ? is_of_a_series(column) : column.ends_with("_exponent");
+    });
+  }
+  return columns;
+}
+
+std::vector<Check> check_thresholds(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
+  if (campaign.thresholds().empty()) {
+    return {};
+  }
+  const std::vector<Series> all = series_of(campaign);
+  const std::vector<const Field*> axes = axes_of(campaign);
+  Figures points;
+  export_points(campaign, runs, {}, points);
+  const std::vector<PointSummary> summaries = summarise_points(campaign, runs);
+  Figures series;
+  if (std::ranges::any_of(campaign.thresholds(), is_of_a_series, &v1::Threshold::column)) {
+    export_series(campaign, runs, {}, series);
+  }
+  std::vector<const Series*> failing;
+  const auto held =
+      campaign.has_search() ? holding(campaign, all, runs, failing) : std::set<const v1::Point*>();
+
+  std::vector<Check> checks;
+  for (const v1::Threshold& threshold : campaign.thresholds()) {
+    if (is_of_a_series(threshold.column())) {
+      for (std::size_t row = 0; row < all.size(); ++row) {
+        checks.push_back({threshold, all[row].title(), nullptr, series.at(row, threshold.column()),
+                          warnings_of(all[row], runs)});
+      }
+      continue;
+    }
+    for (std::size_t row = 0; row < points.rows.size(); ++row) {
+      const v1::Point& point = campaign.points().at(static_cast<int>(points.at(row, "point").value()) - 1);
+      if (!campaign.has_search() || held.contains(&point)) {
+        checks.push_back(
+            {threshold,
+             describe(point.settings(), axes) + (is_emulated(point.settings()) ? " (emulated)" : ""), &point,
+             points.at(row, threshold.column()), summaries[row].warnings});
+      }
+    }
+    for (const Series* one : failing) {
+      checks.push_back({threshold, one->title()});
+    }
+  }
+  return checks;
+}
+
+std::string describe_limits(const v1::Threshold& threshold) {
+  std::vector<std::string> parts;
+  if (threshold.has_min()) {
+    parts.push_back(">= " + format_figure(threshold.column(), threshold.min()));
+  }
+  if (threshold.has_max()) {
+    parts.push_back("<= " + format_figure(threshold.column(), threshold.max()));
+  }
+  return join(parts, " and ");
+}
+
+std::string describe_figure(const Check& check) {
+  const std::string& column = check.threshold.column();
+  const std::string text = format_figure(column, check.figure.value());
+  const bool looks_equal = text == format_figure(column, check.threshold.min()) ||
+                           text == format_figure(column, check.threshold.max());
+  return !check.met() && looks_equal ? format_number(*check.figure) : text;
+}
+
+void export_thresholds(const v1::Campaign& campaign, const std::vector<v1::Run>& runs, const Filter& filter,
+                       TableWriter& writer) {
+  writer.begin({"point", "for", "column", "min", "max", "figure", "verdict", "warnings"});
+  for (const Check& check : check_thresholds(campaign, runs)) {
+    const v1::Threshold& threshold = check.threshold;
+    if (check.point == nullptr || filter.selects(*check.point)) {
+      writer.row({check.point == nullptr ? Value{} : static_cast<double>(check.point->id()), check.subject,
+                  threshold.column(), threshold.has_min() ? threshold.min() : Value{},
+                  threshold.has_max() ? threshold.max() : Value{}, check.figure ? *check.figure : Value{},
+                  check.verdict(), warnings_cell(campaign, check.warnings)});
+    }
+  }
+  writer.end();
+}
+
+}  // namespace discobench

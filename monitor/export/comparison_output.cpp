@@ -1,0 +1,171 @@
+#include "monitor/export/comparison_output.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/schema/slowdown.hpp"
+#include "common/text.hpp"
+#include "common/units.hpp"
+#include "monitor/analysis/compare/differences.hpp"
+
+namespace discobench {
+namespace {
+
+constexpr const char* nothing_paired =
+    "No point of the base has a twin in the new results, so nothing was compared.";
+
+bool emulated(const Finding& finding) {
+  return is_emulated(finding.pair.base->point->settings());
+}
+
+std::string point_name(const Comparison& comparison, const Finding& finding) {
+  const std::string name = describe(comparison.pairing.shared(finding.pair), comparison.pairing.keys);
+  return (name.empty() ? "all points" : name) + (emulated(finding) ? " (emulated)" : "");
+}
+
+template <typename Format>
+Value interval_text(const std::optional<Interval>& interval, Format format) {
+  if (!interval) {
+    return {};
+  }
+  const bool bounded = std::isfinite(interval->high) || (std::isfinite(interval->low) && interval->low != 0);
+  return format(interval->estimate) +
+         (bounded ? fmt::format(" [{}, {}]", format(interval->low), format(interval->high)) : "");
+}
+
+constexpr const char* inconclusive = "inconclusive";
+
+std::string reading_of(const Finding& finding) {
+  return finding.inconclusive ? inconclusive : word_for(finding.change);
+}
+
+std::string confidence_in(const Comparison& comparison) {
+  const std::size_t added =
+      std::ranges::count_if(comparison.findings, [](const Finding& one) { return one.criterion.added; });
+  const std::size_t usual = comparison.findings.size() - added;
+  if (added > 0) {
+    return fmt::format(
+        "the intervals of the {} usual rows hold at once, and likewise those of the {} for idling, "
+        "joiners and servers",
+        usual, added);
+  }
+  return usual == 1 ? "the interval holds" : fmt::format("the intervals of all {} rows hold at once", usual);
+}
+
+std::vector<Value> readable_row(const Comparison& comparison, const Finding& finding) {
+  const std::string& column = finding.criterion.column;
+  const auto sample = [&](const Finding::Sample& one) {
+    return !one.median ? Value{} : std::isinf(*one.median) ? "stalled" : format_figure(column, *one.median);
+  };
+  return {point_name(comparison, finding),
+          column,
+          fmt::format("{}+{}", finding.base.runs, finding.next.runs),
+          sample(finding.base),
+          sample(finding.next),
+          interval_text(finding.difference,
+                        [&](double x) { return (x > 0 ? "+" : "") + format_figure(column, x); }),
+          interval_text(finding.ratio, [](double x) { return fmt::format("{:.2f}", x); }),
+          reading_of(finding)};
+}
+
+Value finite(const std::optional<double>& number) {
+  return number && std::isfinite(*number) ? Value(*number) : Value{};
+}
+
+}  // namespace
+
+Answer as_answer(const Comparison& comparison) {
+  Answer answer{"Did it regress?",
+                nothing_paired,
+                {"point", "metric", "runs", "base", "new", "difference", "ratio", "verdict"}};
+  if (comparison.findings.empty()) {
+    answer.note = comparison.pairing.pairs.empty() ? nothing_paired : "No point measures these metrics.";
+    return answer;
+  }
+  answer.note = fmt::format("Medians of the runs, and the change from base to new. With {}% confidence, {}.",
+                            format_number(100 * (1 - comparison_alpha)), confidence_in(comparison));
+  std::map<std::string, std::size_t> reasons;
+  for (const Finding& finding : comparison.findings) {
+    answer.rows.push_back(readable_row(comparison, finding));
+    if (finding.change == Change::too_few) {
+      ++reasons[finding.note];
+    }
+  }
+  for (const auto& [reason, rows] : reasons) {
+    answer.note += fmt::format("\nToo few to tell in {}: {}.", count_of(rows, "row"), reason);
+  }
+  const auto count = [&](const std::string& word) {
+    return std::ranges::count(comparison.findings, word, reading_of);
+  };
+  std::vector<std::string> counts;
+  for (const Change change : {Change::worse, Change::better, Change::same, Change::too_few}) {
+    counts.push_back(fmt::format("{} {}", count(word_for(change)), word_for(change)));
+  }
+  if (count(inconclusive) > 0) {
+    answer.note +=
+        "\nAn inconclusive row shows no change past the margin, and rules none out: it takes more "
+        "repetitions.";
+    counts.insert(counts.end() - 1, fmt::format("{} {}", count(inconclusive), inconclusive));
+  }
+  answer.note += "\n" + join(counts, ", ") + ".";
+  return answer;
+}
+
+void export_comparison(const Comparison& comparison, TableWriter& writer) {
+  std::vector<std::string> columns{"base_point", "new_point"};
+  for (const Field* key : comparison.pairing.keys) {
+    columns.push_back(column_of(key));
+  }
+  columns.insert(columns.end(), {"emulated", "metric", "base_runs", "new_runs", "base", "new", "difference",
+                                 "difference_low", "difference_high", "ratio", "ratio_low", "ratio_high",
+                                 "max_regression_percent", "verdict", "note", "warnings", inconclusive});
+  writer.begin(columns);
+  const std::string warnings = join(comparison.pairing.warnings, "; ");
+  for (const Finding& finding : comparison.findings) {
+    std::vector<Value> row{static_cast<double>(finding.pair.base->point->id()),
+                           static_cast<double>(finding.pair.next->point->id())};
+    const v1::Settings settings = comparison.pairing.shared(finding.pair);
+    for (const Field* key : comparison.pairing.keys) {
+      row.push_back(value_of(settings, key));
+    }
+    row.insert(row.end(), {emulated(finding), finding.criterion.column,
+                           static_cast<double>(finding.base.runs), static_cast<double>(finding.next.runs),
+                           finite(finding.base.median), finite(finding.next.median)});
+    for (const std::optional<Interval>& interval : {finding.difference, finding.ratio}) {
+      for (const auto part : {&Interval::estimate, &Interval::low, &Interval::high}) {
+        row.push_back(interval ? finite((*interval).*part) : Value{});
+      }
+    }
+    row.insert(row.end(), {finding.criterion.margin_percent, word_for(finding.change), finding.note, warnings,
+                           finding.inconclusive});
+    writer.row(row);
+  }
+  writer.end();
+}
+
+TestSuite as_suite(const Comparison& comparison, const std::string& name) {
+  TestSuite suite{name, {}, join(comparison.warnings, "\n")};
+  for (const Finding& finding : comparison.findings) {
+    const std::vector<Value> row = readable_row(comparison, finding);
+    std::string message = reading_of(finding);
+    if (finding.difference) {
+      message += fmt::format(": {} to {}, difference {}", to_text(row[3]), to_text(row[4]), to_text(row[5]));
+    }
+    message += (finding.ratio ? ", ratio " + to_text(row[6]) : "") +
+               (finding.note.empty() ? "" : "; " + finding.note);
+    suite.cases.push_back({to_text(row[0]), finding.criterion.column,
+                           finding.change == Change::worse     ? TestCase::Result::failure
+                           : finding.change != Change::too_few ? TestCase::Result::pass
+                           : finding.criterion.added           ? TestCase::Result::skipped
+                                                               : TestCase::Result::error,
+                           message, 0, warnings_of(finding.pair)});
+  }
+  if (suite.cases.empty()) {
+    suite.cases.push_back({"all points", "pairs", TestCase::Result::error, as_answer(comparison).note});
+  }
+  return suite;
+}
+
+}  // namespace discobench

@@ -1,0 +1,124 @@
+#include "monitor/results/series.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "common/text.hpp"
+#include "common/units.hpp"
+#include "monitor/results/warnings.hpp"
+
+namespace discobench {
+namespace {
+
+/// A series that has none of the keys is named for that.
+std::string name_of(v1::Settings settings, const std::vector<const Field*>& keys) {
+  std::vector<std::string> unset;
+  for (const Field* key : keys) {
+    assign(settings, key, own_value(settings, key));
+    unset.push_back(key->name() + "=unset");
+  }
+  const std::string name = describe(settings, keys);
+  return name.empty() ? join(unset, " ") : name;
+}
+
+}  // namespace
+
+const Field* size_key(const v1::Settings& settings) {
+  return v1::Settings::descriptor()->FindFieldByName(settings.has_topology() ? "robots" : "participants");
+}
+
+std::uint32_t size_of(const v1::Point& point) {
+  const v1::Settings& settings = point.settings();
+  return settings.has_topology() ? std::max(1U, settings.robots()) : settings.participants();
+}
+
+std::vector<Value> values_at(const v1::Point& point, const std::vector<const Field*>& keys) {
+  std::vector<Value> values;
+  for (const Field* key : keys) {
+    values.push_back(own_value(point.settings(), key));
+  }
+  return values;
+}
+
+std::vector<const Field*> series_axes(const v1::Campaign& campaign) {
+  const std::vector<const Field*> axes = axes_of(campaign);
+  // A case that gives the larger sizes a longer timeout or fewer repetitions continues the series.
+  std::vector<const Field*> measured = axes;
+  std::erase_if(measured, [](const Field* key) { return rules_of(key).scope() != v1::Key::AXIS; });
+  std::set<std::vector<Value>> seen;
+  const bool all_differ = std::ranges::all_of(campaign.points(), [&](const v1::Point& point) {
+    return seen.insert(values_at(point, measured)).second;
+  });
+  return all_differ ? measured : axes;
+}
+
+std::vector<std::string> warnings_of(const Series& series, const std::vector<v1::Run>& runs) {
+  std::map<std::uint32_t, const v1::Point*> own;
+  for (const v1::Point* point : series.points) {
+    own[point->id()] = point;
+  }
+  std::vector<const v1::Point*> tried;
+  std::vector<const v1::Run*> findings;
+  for (const v1::Run& run : runs) {
+    if (own.contains(run.point()) &&
+        (run.status() == v1::STATUS_COMPLETE || run.status() == v1::STATUS_INCOMPLETE)) {
+      tried.push_back(own[run.point()]);
+      findings.push_back(&run);
+    }
+  }
+  return merge_warnings(tried, findings);
+}
+
+std::vector<Series> series_of(const v1::Campaign& campaign) {
+  std::vector<const Field*> keys = series_axes(campaign);
+  std::erase_if(keys, is_size_key);
+  std::vector<Series> all;
+  std::map<std::vector<Value>, std::size_t> places;
+  for (const v1::Point& point : campaign.points()) {
+    const auto [place, added] = places.emplace(values_at(point, keys), all.size());
+    if (added) {
+      all.push_back({.name = name_of(point.settings(), keys)});
+    }
+    all[place->second].points.push_back(&point);
+  }
+  for (Series& series : all) {
+    std::ranges::stable_sort(series.points, {}, [](const v1::Point* point) { return size_of(*point); });
+  }
+  return all;
+}
+
+double headline(const Metric& metric, const v1::Spread& spread) {
+  return metric.window == v1::Metric::TIME ? spread.max() : spread.median();
+}
+
+const Metric* metric_named(std::string_view name) {
+  const auto found = std::ranges::find(metrics(), name, &Metric::name);
+  return found == metrics().end() ? nullptr : &*found;
+}
+
+std::string format_figure(std::string_view column, double figure) {
+  if (figure < 0) {
+    return "-" + format_figure(column, -figure);
+  }
+  if (std::isinf(figure)) {
+    return "inf";
+  }
+  const std::vector<std::string> words = split(column, '_');
+  const auto has = [&](const char* word) { return std::ranges::find(words, word) != words.end(); };
+  std::string number = figure >= 100 ? fmt::format("{:.0f}", figure) : fmt::format("{:.3g}", figure);
+  if (has("exponent")) {
+    return number;
+  }
+  if (has("bytes")) {
+    return format_bytes(figure) + (has("per") ? "/s" : "");
+  }
+  if (has("per") && has("s")) {
+    return number + (has("mbit") ? " Mbit/s" : "/s");
+  }
+  return has("s") ? format_seconds(figure) : number + (has("us") ? " us" : has("percent") ? "%" : "");
+}
+
+}  // namespace discobench

@@ -1,0 +1,47 @@
+// A series is the points of a campaign that differ only in their size.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/schema/axes.hpp"
+#include "monitor/results/summary.hpp"
+
+namespace discobench {
+
+/// `robots` where there is a topology, and otherwise `participants`.
+const Field* size_key(const v1::Settings& settings);
+std::uint32_t size_of(const v1::Point& point);
+
+/// The values of these keys.
+std::vector<Value> values_at(const v1::Point& point, const std::vector<const Field*>& keys);
+
+struct Series {
+  std::vector<const v1::Point*> points;  // By ascending size; never empty
+  std::string name;                      // "security=none"; empty if the campaign has one series
+
+  [[nodiscard]] const v1::Settings& settings() const { return points.front()->settings(); }
+  [[nodiscard]] std::string title() const { return name.empty() ? "all points" : name; }
+};
+
+/// The axes that tell series apart, and the sizes. A key such as `timeout` is among them only if two points
+/// would be alike without it.
+std::vector<const Field*> series_axes(const v1::Campaign& campaign);
+
+/// The warnings of all of its points and their runs.
+std::vector<std::string> warnings_of(const Series& series, const std::vector<v1::Run>& runs);
+
+/// In the order of their first points.
+std::vector<Series> series_of(const v1::Campaign& campaign);
+
+/// The figure that stands for a run or a point: the slowest participant's for a time, since the system
+/// is up when its last participant is, and otherwise the median participant's.
+double headline(const Metric& metric, const v1::Spread& spread);
+
+/// Null if there is none of this name.
+const Metric* metric_named(std::string_view name);
+
+/// A figure with the unit that its column's name implies: "12.3 ms", "1.50 MiB/s".
+std::string format_figure(std::string_view column, double figure);
+
+}  // namespace discobench

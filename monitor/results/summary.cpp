@@ -1,0 +1,273 @@
+#include "monitor/results/summary.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+#include "monitor/results/warnings.hpp"
+#include "common/units.hpp"
+
+namespace discobench {
+namespace {
+
+
+bool belongs(const v1::ParticipantResult& participant, Group group) {
+  if (group == Group::joiners) {
+    return participant.role() == v1::ROLE_JOINER && participant.matches_expected() > 0;
+  }
+  return group == Group::servers ? participant.role() == v1::ROLE_SERVER : is_measured(participant);
+}
+
+/// Each figure of an exchange comes from the side that measures it.
+std::optional<v1::Spread> sum_of(const Metric& metric,
+                                 const std::vector<v1::ParticipantResult>& participants) {
+  std::optional<v1::Spread> spread;
+  for (const v1::ParticipantResult& participant : participants) {
+    if (const Value value = value_of(participant, metric.field); value != Value{}) {
+      const double sum = std::get<double>(value) + (spread ? spread->max() : 0);
+      spread.emplace().set_min(sum);
+      spread->set_median(sum);
+      spread->set_max(sum);
+    }
+  }
+  return spread;
+}
+
+/// Nothing unless every member of the group has a value: the rest would be the lucky ones.
+std::optional<v1::Spread> spread_of(const Metric& metric,
+                                    const std::vector<v1::ParticipantResult>& participants) {
+  if (metric.group == Group::exchange) {
+    return sum_of(metric, participants);
+  }
+  std::vector<double> values;
+  for (const v1::ParticipantResult& participant : participants) {
+    if (belongs(participant, metric.group)) {
+      const Value value = value_of(participant, metric.field);
+      if (value == Value{}) {
+        return std::nullopt;
+      }
+      values.push_back(std::get<double>(value));
+    }
+  }
+  if (values.empty()) {
+    return std::nullopt;
+  }
+  v1::Spread spread;
+  spread.set_min(std::ranges::min(values));
+  spread.set_max(std::ranges::max(values));
+  spread.set_median(median(std::move(values)));
+  return spread;
+}
+
+std::optional<v1::Spread> median_over(const Metric& metric, const std::vector<const v1::Run*>& runs) {
+  std::vector<double> mins;
+  std::vector<double> medians;
+  std::vector<double> maxes;
+  const auto add = [&](double min, double middle, double max) {
+    mins.push_back(min);
+    medians.push_back(middle);
+    maxes.push_back(max);
+  };
+  // What a server did until the timeout is all that there is to show when no run has completed.
+  const bool with_stalls =
+      metric.group == Group::servers && std::ranges::all_of(runs, [](const v1::Run* run) {
+        return run->status() == v1::STATUS_INCOMPLETE && run->metrics().contains("server_bytes_sent");
+      });
+  for (const v1::Run* run : runs) {
+    const auto found = run->metrics().find(metric.name);
+    if ((run->status() == v1::STATUS_COMPLETE || with_stalls) && found != run->metrics().end()) {
+      add(found->second.min(), found->second.median(), found->second.max());
+    } else if (metric.window == v1::Metric::TIME) {
+      const double worst = metric.higher_is_better ? -infinity : infinity;
+      add(worst, worst, worst);
+    }
+  }
+  if (maxes.empty() || std::isinf(median(maxes))) {
+    return std::nullopt;
+  }
+  v1::Spread spread;
+  spread.set_min(median(mins));
+  spread.set_median(median(medians));
+  spread.set_max(median(maxes));
+  return spread;
+}
+
+void add_once(std::vector<std::string>& texts, const std::string& text) {
+  if (!text.empty() && std::ranges::find(texts, text) == texts.end()) {
+    texts.push_back(text);
+  }
+}
+
+PointSummary summarise_point(const v1::Point& point, const std::vector<const v1::Run*>& runs) {
+  PointSummary summary;
+  summary.point = &point;
+  std::vector<std::string> reasons;
+  add_once(reasons, point.skipped());
+  std::vector<const v1::Run*> findings;
+  double worst = 0;
+  for (const v1::Run* run : runs) {
+    add_once(reasons, run->reason());
+    summary.runs_skipped += run->status() == v1::STATUS_SKIPPED ? 1 : 0;
+    summary.runs_invalid += run->status() == v1::STATUS_INVALID ? 1 : 0;
+    if (run->status() != v1::STATUS_COMPLETE && run->status() != v1::STATUS_INCOMPLETE) {
+      continue;
+    }
+    findings.push_back(run);
+    add_once(summary.causes, run->diagnosis().cause());
+    summary.runs_complete += run->status() == v1::STATUS_COMPLETE ? 1 : 0;
+    summary.runs_saturated += run->saturated() ? 1 : 0;
+    if (run->has_matches_lost()) {
+      summary.peers_lost = std::max(summary.peers_lost.value_or(0), run->peers_lost());
+      summary.matches_lost = std::max(summary.matches_lost.value_or(0), run->matches_lost());
+    }
+    for (const int agreement : run->key_agreements()) {
+      add_once(summary.key_agreements, spelling(static_cast<v1::KeyAgreement>(agreement)));
+    }
+    const auto time = run->metrics().find("discovery_time_s");
+    worst = std::max(worst, time == run->metrics().end() ? infinity : time->second.max());
+  }
+  summary.runs = static_cast<unsigned>(findings.size());
+  summary.warnings = merge_warnings({&summary.point, 1}, findings);
+  summary.reason = join(reasons, "; ");
+  if (!findings.empty() && std::isfinite(worst)) {
+    summary.worst_time_s = worst;
+  }
+  for (const Metric& metric : metrics(point.settings().test())) {
+    if (auto spread = median_over(metric, findings)) {
+      summary.metrics[metric.name] = *std::move(spread);
+    }
+  }
+  return summary;
+}
+
+std::vector<Metric> declared_metrics(v1::Test test) {
+  std::vector<Metric> found;
+  std::vector<Metric> of_servers;
+  std::vector<Metric> of_joiners;
+  for (const Field* field : fields_of(v1::ParticipantResult::descriptor())) {
+    const v1::Metric& metric = field->options().GetExtension(v1::metric);
+    const v1::Tests only = metric.has_only() ? metric.only() : v1::TESTS_DISCOVERY;
+    if (!field->options().HasExtension(v1::metric) || !applies(only, test)) {
+      continue;
+    }
+    found.push_back({field->name(), metric.label(), metric.window(),
+                     is_exchange(test) ? Group::exchange : Group::measured, field, only,
+                     metric.higher_is_better()});
+    if (metric.joiner()) {
+      of_joiners.push_back({"joiner_" + field->name(), metric.label() + " (late joiners)", metric.window(),
+                            Group::joiners, field});
+    }
+    if (metric.server()) {
+      of_servers.push_back(
+          {"server_" + field->name(), metric.label() + " (server)", metric.window(), Group::servers, field});
+    }
+  }
+  found.insert(found.end(), of_servers.begin(), of_servers.end());
+  found.insert(found.end(), of_joiners.begin(), of_joiners.end());
+  return found;
+}
+
+}  // namespace
+
+const std::vector<Metric>& metrics(v1::Test test) {
+  static const std::vector<Metric> discovery = declared_metrics(v1::TEST_DISCOVERY);
+  static const std::vector<Metric> latency = declared_metrics(v1::TEST_LATENCY);
+  static const std::vector<Metric> throughput = declared_metrics(v1::TEST_THROUGHPUT);
+  if (!is_exchange(test)) {
+    return discovery;
+  }
+  return test == v1::TEST_LATENCY ? latency : throughput;
+}
+
+v1::Test test_of(const v1::Campaign& campaign) {
+  return campaign.points().empty() ? v1::TEST_DISCOVERY : campaign.points(0).settings().test();
+}
+
+std::string headline_metric(v1::Test test) {
+  return metrics(test).front().name;
+}
+
+bool is_measured(const v1::ParticipantResult& participant) {
+  return participant.role() != v1::ROLE_SERVER && participant.role() != v1::ROLE_BYSTANDER &&
+         participant.role() != v1::ROLE_JOINER;
+}
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+void summarise_run(v1::Run& run, const std::vector<v1::ParticipantResult>& participants, v1::Test test) {
+  run.set_participants_complete(
+      static_cast<std::uint32_t>(std::ranges::count_if(participants, [](const auto& one) {
+        return one.complete() && one.role() != v1::ROLE_SERVER && one.role() != v1::ROLE_JOINER;
+      })));
+  run.clear_metrics();
+  for (const Metric& metric : metrics(test)) {
+    const bool meaningful = run.status() == v1::STATUS_COMPLETE ||
+                            (run.status() == v1::STATUS_INCOMPLETE &&
+                             (metric.window == v1::Metric::RUN || metric.group == Group::servers));
+    if (auto spread = meaningful ? spread_of(metric, participants) : std::nullopt) {
+      (*run.mutable_metrics())[metric.name] = *std::move(spread);
+    }
+  }
+}
+
+std::vector<PointSummary> summarise_points(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
+  std::map<const v1::Point*, std::vector<const v1::Run*>> runs_of;
+  for (const v1::Run& run : runs) {
+    runs_of[&point_of(campaign, run)].push_back(&run);
+  }
+  std::vector<PointSummary> summaries;
+  for (const v1::Point& point : campaign.points()) {
+    if (!campaign.has_search() || runs_of.contains(&point)) {
+      summaries.push_back(summarise_point(point, runs_of[&point]));
+    }
+  }
+  return summaries;
+}
+
+std::vector<PointSummary> best_over_bursts(const std::vector<PointSummary>& summaries) {
+  const auto rate = [](const PointSummary& summary) {
+    const auto found = summary.metrics.find("mbit_per_s");
+    return found == summary.metrics.end() ? -infinity : found->second.median();
+  };
+  std::vector<PointSummary> best;
+  std::map<std::string, std::size_t> places;
+  for (const PointSummary& summary : summaries) {
+    v1::Settings rest = summary.point->settings();
+    rest.clear_burst();
+    rest.clear_burst_interval();
+    const auto [place, added] = places.emplace(rest.SerializeAsString(), best.size());
+    if (added) {
+      best.push_back(summary);
+    } else if (rate(summary) > rate(best[place->second])) {
+      best[place->second] = summary;
+    }
+  }
+  return best;
+}
+
+std::vector<const Field*> axes_of(const v1::Campaign& campaign) {
+  std::vector<const Field*> axes;
+  for (const std::string& name : campaign.axes()) {
+    if (const Field* key = find_key(name)) {
+      axes.push_back(key);
+    }
+  }
+  if (axes.empty()) {
+    axes.push_back(find_key(is_exchange(test_of(campaign)) ? "sample_size" : "participants"));
+  }
+  return axes;
+}
+
+const v1::Point& point_of(const v1::Campaign& campaign, const v1::Run& run) {
+  if (run.point() == 0 || run.point() > static_cast<std::uint32_t>(campaign.points_size())) {
+    throw bad_input("results.db is damaged: run " + std::to_string(run.id()) + " belongs to no point");
+  }
+  return campaign.points(static_cast<int>(run.point()) - 1);
+}
+
+}  // namespace discobench

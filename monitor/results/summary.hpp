@@ -1,0 +1,83 @@
+// From participants to runs, and from runs to points. docs/method.md gives the definitions.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/schema/keys.hpp"
+#include "proto/results.pb.h"
+
+namespace discobench {
+
+/// Whom a metric is taken over.
+enum class Group : std::uint8_t { measured, servers, joiners, exchange };
+
+/// A metric of runs and points: a field of ParticipantResult, over one group.
+struct Metric {
+  std::string name;  // With the group's prefix: `server_cpu_s`
+  std::string label;
+  v1::Metric::Window window;
+  Group group;
+  const Field* field;
+  v1::Tests only = v1::TESTS_DISCOVERY;
+  bool higher_is_better = false;
+};
+
+/// The metrics of a test. Those of latency and throughput have one value in a run, so the three parts
+/// of their Spread are equal.
+const std::vector<Metric>& metrics(v1::Test test = v1::TEST_DISCOVERY);
+
+/// The test that all of the campaign's points share.
+v1::Test test_of(const v1::Campaign& campaign);
+
+/// `discovery_time_s`, `latency_p50_us` or `mbit_per_s`.
+std::string headline_metric(v1::Test test);
+
+/// Whether it is among those that a run's statistics are about.
+bool is_measured(const v1::ParticipantResult& participant);
+
+/// `values` must not be empty.
+double median(std::vector<double> values);
+
+/// Fills in `participants_complete` and `metrics`, which depend on the run's status.
+void summarise_run(v1::Run& run, const std::vector<v1::ParticipantResult>& participants,
+                   v1::Test test = v1::TEST_DISCOVERY);
+
+struct PointSummary {
+  const v1::Point* point = nullptr;
+  unsigned runs = 0;  // Those that gave a finding: complete or incomplete
+  unsigned runs_complete = 0;
+  unsigned runs_invalid = 0;
+  unsigned runs_saturated = 0;
+  unsigned runs_skipped = 0;
+  std::string reason;
+  std::vector<std::string> causes;  // Of its incomplete runs
+  std::vector<std::string> warnings;
+  std::vector<std::string> key_agreements;
+  std::optional<double> worst_time_s;
+  // In its worst run.
+  std::optional<std::uint64_t> peers_lost;
+  std::optional<std::uint64_t> matches_lost;
+  std::map<std::string, v1::Spread> metrics;
+
+  /// From the start, or by `stop_after` before its first run.
+  [[nodiscard]] bool skipped() const { return !point->skipped().empty() || (runs == 0 && runs_skipped > 0); }
+};
+
+/// One summary for each of the campaign's points, from each run's last attempt. Of a search's points, only
+/// those that it has tried.
+std::vector<PointSummary> summarise_points(const v1::Campaign& campaign, const std::vector<v1::Run>& runs);
+
+/// Of the throughput points that differ only in `burst` and `burst_interval`, the one with the most
+/// Mbit/s, or the first if none has a figure. In the order of the points.
+std::vector<PointSummary> best_over_bursts(const std::vector<PointSummary>& summaries);
+
+/// The keys that tell the campaign's points apart; `participants` or `sample_size` if nothing does.
+std::vector<const Field*> axes_of(const v1::Campaign& campaign);
+
+/// The point that a run belongs to.
+const v1::Point& point_of(const v1::Campaign& campaign, const v1::Run& run);
+
+}  // namespace discobench
