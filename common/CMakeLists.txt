@@ -4,6 +4,7 @@ discobench_folder(common NO_SCHEMA LINKS fmt::fmt ${pugixml} Threads::Threads)
 
 if(TARGET discobench_proto)
   discobench_folder(common/schema USES common)
+  discobench_folder(common/figures USES common/schema)
   discobench_folder(common/program USES common LINKS PkgConfig::icu)
   target_compile_definitions(common_program PRIVATE DISCOBENCH_VERSION="${DISCOBENCH_VERSION}")
 endif()

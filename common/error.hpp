@@ -40,6 +40,14 @@ class Error : public std::runtime_error {
   Origin origin_;
 };
 
+/// Bad input in a campaign key, from code that does not know where the user wrote it.
+struct BadKey : Error {
+  BadKey(const std::string& name, const std::string& cause, std::string remedy)
+      : Error(ExitStatus::bad_input, name + ": " + cause, std::move(remedy)), key(name) {}
+
+  std::string key;
+};
+
 Error bad_input(const std::string& cause, std::string hint = {});
 Error bad_input(Origin origin, const std::string& cause, std::string hint = {});
 Error failure(const std::string& cause, std::string hint = {});

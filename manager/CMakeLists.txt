@@ -6,7 +6,7 @@ discobench_folder(manager/lab USES manager/security LINKS discobench_rpc)
 discobench_folder(manager/lab/inventory USES manager/campaign)
 discobench_folder(manager/lab/remote USES manager/lab manager/lab/inventory)
 discobench_folder(manager/verdict USES manager/plan monitor/results)
-discobench_folder(manager/run USES manager/lab manager/points manager/verdict monitor)
+discobench_folder(manager/run USES manager/lab manager/points manager/verdict monitor common/figures)
 discobench_folder(manager/terminal USES manager/run)
 discobench_folder(manager/commands OBJECTS UNOPTIMISED USES manager/lab/remote manager/terminal monitor/server
                   LINKS CLI11::CLI11)

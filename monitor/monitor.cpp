@@ -39,20 +39,6 @@ Store create_in_unused(const std::filesystem::path& folder, const v1::Campaign& 
   return Store::create(folder, campaign);
 }
 
-std::string name_of(Phase phase) {
-  switch (phase) {
-    case Phase::preparing:
-      return "preparing";
-    case Phase::measuring:
-      return "measuring";
-    case Phase::holding:
-      return "holding";
-    case Phase::stopping:
-      return "stopping";
-  }
-  return {};
-}
-
 std::string cause_of(const std::exception_ptr& stopped) {
   try {
     if (stopped) {
@@ -94,23 +80,20 @@ void Monitor::set_progress(const CampaignProgress& progress) {
 }
 
 void Monitor::begin_run(const v1::Run& run) {
-  live_run_ = {run, Phase::preparing, Clock::now(),
+  live_run_ = {run, v1::STAGE_PREPARING, Clock::now(),
                std::vector<v1::Progress>(point_of(campaign_, run).settings().hosts())};
   board_->begin_run(campaign_, run, live_run_.since);
 }
 
-void Monitor::enter(Phase phase, Clock::time_point since) {
-  live_run_.phase = phase;
+void Monitor::enter(v1::Stage stage, Clock::time_point since) {
+  live_run_.stage = stage;
   live_run_.since = since;
-  board_->enter(name_of(phase));
-  if (phase == Phase::measuring) {
-    board_->schedule_start(since);
-  }
+  board_->enter(stage, since);
 }
 
 void Monitor::observe(std::size_t host, const v1::Event& event) {
   board_->observe(host, event, Clock::now());
-  if (event.has_progress() && live_run_.phase != Phase::stopping) {
+  if (event.has_progress() && live_run_.stage != v1::STAGE_STOPPING) {
     live_run_.hosts.at(host) = event.progress();
   }
   if (!event.log().empty()) {

@@ -14,13 +14,11 @@
 
 namespace discobench {
 
-enum class Phase : std::uint8_t { preparing, measuring, holding, stopping };
-
 /// The run that is under way.
 struct LiveRun {
   v1::Run run;  // Its id, point, repetition and attempt
-  Phase phase = Phase::preparing;
-  Clock::time_point since;          // When the phase began; for `measuring`, the scheduled start
+  v1::Stage stage = v1::STAGE_PREPARING;
+  Clock::time_point since;          // When the stage began; for `measuring`, the scheduled start
   std::vector<v1::Progress> hosts;  // The latest from each of the first hosts of the campaign
 };
 
@@ -47,7 +45,7 @@ class Monitor {
   void update(const v1::Campaign& campaign);
   void set_progress(const CampaignProgress& progress);
   void begin_run(const v1::Run& run);
-  void enter(Phase phase, Clock::time_point since = Clock::now());
+  void enter(v1::Stage stage, Clock::time_point since);
   /// Any event of the run, from the campaign's host with this index. Its log goes to logs/<host>.log.
   void observe(std::size_t host, const v1::Event& event);
   /// Stores a run, which `summarise_run` has been through, and brings summary.csv up to date.

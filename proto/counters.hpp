@@ -2,6 +2,7 @@
 // names and numbers, and the block of memory in which the application counts while it is timed.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -14,8 +15,11 @@ namespace discobench {
 inline constexpr std::uint32_t testapp_protocol_version = 1;
 inline constexpr int testapp_reply_fd = 3;
 inline constexpr int testapp_counters_fd = 4;
-/// In its working folder: its answer to an inquiry.
-inline constexpr const char* matches_file = "matches";
+
+/// In its working folder: its answer to an inquiry. `companion` is that one's index, or 0 for the first.
+inline std::string matches_file(std::uint32_t companion) {
+  return companion == 0 ? "matches" : "matches" + std::to_string(companion);
+}
 
 /// The files that hold a participant's secrets, in its working folder.
 namespace credential_file {
@@ -112,7 +116,8 @@ struct alignas(64) ExchangeCounters {
   std::array<Counter, percentiles_ppm.size()> percentile_ns;
 };
 
-/// The agent fills in the first three words. New fields go at the end.
+/// One for each participant of a process, each followed by its `heard` set. The process's id, traffic and
+/// sockets are in the first. The agent fills in the first three words. New fields go at the end.
 struct Counters {
   Counter version;
   Counter heard_offset;  // In bytes from the start of the block
@@ -152,13 +157,24 @@ struct Counters {
   ExchangeCounters sender;
   ExchangeCounters receiver;
 
-  Counter rematched_ns;  // When it had matched the late joiners too
+  Counter rematched_ns;  // When it reached a goal after the first
   Counter inquiries_answered;
 
   Counter tells_type_lookup;  // 1 if it fills in the next two
   Counter type_lookup_bytes_sent;
   Counter type_lookup_at_complete;
+
+  Counter takes_orders;  // 1 if it reads Order and Assignment.companions
+  Counter goal_reached;  // The number of the goal that `rematched_ns` is about; written after it
 };
+
+/// Calls `visit` with each word but the checkpoints, in order: the form in which counters travel.
+template <typename Visit>
+void for_each_word(Counters& counters, Visit visit) {
+  auto* const first = reinterpret_cast<Counter*>(&counters);
+  std::for_each(first, &counters.checkpoints_written, visit);
+  std::for_each(&counters.datagrams_dropped, first + (sizeof(Counters) / sizeof(Counter)), visit);
+}
 
 /// The hashes of the GUID prefixes that the participant heard from: a hash set, where 0 is empty.
 inline std::span<Counter> heard_set(Counters& counters, std::size_t offset, std::size_t slots) {

@@ -6,7 +6,19 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   add_subdirectory(../common common)
 endif()
 
-set(DISCOBENCH_MIDDLEWARES "fastdds;cyclonedds" CACHE STRING "The test applications to build")
+# Each folder with a middleware.cmake is a middleware. The core learns from these whose a QoS file is.
+file(GLOB declared CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */middleware.cmake)
+foreach(file IN LISTS declared)
+  include(${file})
+  foreach(root IN LISTS qos_roots)
+    string(APPEND vendors_by_root "{\"${root}\", \"${vendor}\"},")
+  endforeach()
+endforeach()
+list(TRANSFORM declared REPLACE /.* "")
+set(DISCOBENCH_MIDDLEWARES all CACHE STRING "The test applications to build")
+if(DISCOBENCH_MIDDLEWARES STREQUAL all)
+  set(DISCOBENCH_MIDDLEWARES ${declared})
+endif()
 
 discobench_optimise_fully()
 discobench_proto_library(discobench_proto_lite LITE FILES participant)
@@ -16,11 +28,10 @@ add_library(discobench_wire STATIC tap/protection.cpp tap/rtps.cpp)
 target_link_libraries(discobench_wire PUBLIC common OpenSSL::Crypto)
 
 # Objects, not an archive: the linker would otherwise leave out the tap, which nothing here calls.
-add_library(discobench_testapp OBJECT
-  clock/slowdown.cpp core/library.cpp core/main.cpp core/qos_file.cpp core/tracker.cpp
-  tap/libc.cpp tap/tap.cpp
-  exchange/histogram.cpp exchange/pinger.cpp exchange/receiver.cpp exchange/sample.cpp exchange/sender.cpp
-  exchange/session.cpp exchange/party.cpp exchange/streamer.cpp)
+file(GLOB core CONFIGURE_DEPENDS clock/*.cpp core/*.cpp exchange/*.cpp tap/*.cpp)
+list(FILTER core EXCLUDE REGEX "/tap/(protection|rtps).cpp$")
+add_library(discobench_testapp OBJECT ${core})
+target_compile_definitions(discobench_testapp PRIVATE "DISCOBENCH_VENDORS_BY_ROOT=${vendors_by_root}")
 set_target_properties(discobench_testapp PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(discobench_testapp PUBLIC discobench_wire discobench_proto_lite ${CMAKE_DL_LIBS})
 

@@ -10,6 +10,7 @@
 #include "agent/rpc/status.hpp"
 #include "common/program/log.hpp"
 #include "common/text.hpp"
+#include "agent/rpc/fixed_script.hpp"
 
 namespace discobench {
 namespace {
@@ -91,7 +92,9 @@ void AgentService::run(const HostSettings& host_settings, Stream& stream) {
   if (!lock) {
     throw failure("another run is under way on this host");
   }
+  FixedScript script;
   const auto emit = [&](v1::Event event) {
+    script.adapt(event);
     if (!event.has_clock_ns()) {
       event.set_log(log_->take());
     }
@@ -110,8 +113,10 @@ void AgentService::run(const HostSettings& host_settings, Stream& stream) {
       throw bad_input("a run must begin with `prepare`");
     }
     const v1::Host host = describe_interface(host_settings.name, host_settings.interface);
+    script.adapt(*command);
     HostRun run(std::move(*command->mutable_prepare()), settings_.testapps, host, settings_.folder, emit);
     for (run.work_until(commands.fd()); (command = commands.next()); run.work_until(commands.fd())) {
+      script.adapt(*command);
       run.handle(*command);
     }
   });

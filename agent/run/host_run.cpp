@@ -7,6 +7,7 @@
 
 #include "common/program/log.hpp"
 #include "common/text.hpp"
+#include "agent/run/action.hpp"
 
 namespace discobench {
 namespace {
@@ -50,11 +51,12 @@ void watch(const Descriptor& epoll, int fd, std::uint64_t source) {
 HostRun::HostRun(v1::HostPlan plan, const Testapps& testapps, const v1::Host& host,
                  const std::filesystem::path& folder, Emit emit)
     : plan_(std::move(plan)),
-      testapp_(find_testapp(testapps, plan_.testapp())),
       emit_(std::move(emit)),
       folder_(folder),
       epoll_(checked(epoll_create1(EPOLL_CLOEXEC), "make an epoll set")) {
-  *common_.mutable_configuration() = plan_.configuration();
+  for (const v1::Program& program : plan_.programs()) {
+    testapps_.push_back(&find_testapp(testapps, program.testapp()));
+  }
   common_.set_interface(host.interface());
   *common_.mutable_conditions() = plan_.conditions();
   if (plan_.transport() == v1::TRANSPORT_SHM) {
@@ -64,14 +66,24 @@ HostRun::HostRun(v1::HostPlan plan, const Testapps& testapps, const v1::Host& ho
   if (common_.address().empty()) {
     throw bad_input("the interface " + host.interface() + " has no address for this transport");
   }
-  for (const v1::Participant& participant : plan_.participants()) {
-    domain_of(plan_, participant);
+  for (int place = 0; place < plan_.processes_size(); ++place) {
+    const v1::Process& process = plan_.processes(place);
+    if (process.participants().empty() || process.program() >= testapps_.size()) {
+      throw bad_input("a process of the plan has no participant, or no program");
+    }
+    for (int member = 0; member < process.participants_size(); ++member) {
+      domain_of(plan_, process.participants(member));
+      places_[process.participants(member).index()] = {place, member};
+    }
+  }
+  for (const v1::Action& action : plan_.phases().at(0).actions()) {
+    first_processes_.insert(action.processes().begin(), action.processes().end());
   }
   if (plan_.capture()) {
     capture_.emplace(common_.address(), folder_.path() / "capture.pcap");
   }
   spdlog::info("{}: preparing {} of {}", printable(plan_.label()),
-               count_of(plan_.participants_size(), "participant"), testapp_.program.string());
+               count_of(places_.size(), "participant"), testapps_.at(0)->program.string());
 }
 
 HostRun::~HostRun() {
@@ -80,7 +92,7 @@ HostRun::~HostRun() {
 
 /// All first: each then waits for only its own end.
 void HostRun::signal_all() {
-  for (const ParticipantProcess& process : processes_) {
+  for (const RunningProcess& process : processes_) {
     if (shared_files_) {
       shared_files_->note(process.counters().pid);
     }
@@ -89,22 +101,24 @@ void HostRun::signal_all() {
 }
 
 void HostRun::launch_some() {
-  while (!stopped_ && std::ssize(processes_) < std::min(plan_.participants_size(), ready_ + max_loading())) {
+  while (!stopped_ && std::ssize(processes_) < std::min(plan_.processes_size(), ready_ + max_loading())) {
     const std::uint64_t place = processes_.size();
-    const v1::Participant& participant = plan_.participants(static_cast<int>(place));
-    *common_.mutable_participant() = participant;
-    *common_.mutable_domain() = domain_of(plan_, participant);
-    const auto credentials = plan_.credentials().find(participant.index());
-    Launch launch = testapp_.launch("run", folder_.path() / std::to_string(participant.index()));
+    const v1::Process& planned = plan_.processes(static_cast<int>(place));
+    const v1::Participant& first = planned.participants(0);
+    *common_.mutable_configuration() = plan_.programs(static_cast<int>(planned.program())).configuration();
+    *common_.mutable_domain() = domain_of(plan_, first);
+    const auto credentials = plan_.credentials().find(first.index());
+    Launch launch = testapps_[planned.program()]->launch("run", folder_.path() / std::to_string(first.index()));
     launch.first_to_be_killed = true;
     launch.niceness = static_cast<int>(std::min(plan_.niceness(), max_niceness));
-    const ParticipantProcess& process = processes_.emplace_back(
-        std::move(launch), common_, credentials == plan_.credentials().end() ? nullptr : &credentials->second,
+    RunningProcess& process = processes_.emplace_back(
+        std::move(launch), planned, common_, credentials == plan_.credentials().end() ? nullptr : &credentials->second,
         log_groups_);
+    process.due = first_processes_.contains(first.index());
     watch(epoll_, process.control_fd(), 2 * place);
     watch(epoll_, process.output_fd(), (2 * place) + 1);
   }
-  if (!all_ready_ && ready_ >= plan_.participants_size()) {
+  if (!all_ready_ && ready_ >= plan_.processes_size()) {
     all_ready_ = true;
     spdlog::info("{}: ready", printable(plan_.label()));
     v1::Event event;
@@ -114,13 +128,14 @@ void HostRun::launch_some() {
 }
 
 void HostRun::attend(std::uint64_t source) {
-  ParticipantProcess& process = processes_[source / 2];
+  RunningProcess& process = processes_[source / 2];
   if (source % 2 == 1) {
     process.read_output();
   } else if (process.control_fd() < 0) {
     return;  // Reaped already
   } else if (const auto ready = process.receive()) {
     first_ready_ = ready_++ == 0 ? *ready : first_ready_;
+    participants_ready_ += static_cast<std::uint32_t>(process.members.size());
   } else {
     v1::Event event;
     *event.mutable_crash() = process.reap();
@@ -142,7 +157,7 @@ Clock::time_point HostRun::next_duty() const {
   }
   const auto now = Clock::now();
   const Clock::duration period =
-      plan_.configuration().has_exchange()
+      phase_->converged().look_seldom()
           ? longest_look_period
           : std::clamp((now - *start_) / looks_in_time_so_far, shortest_look_period, longest_look_period);
   return std::min(next_beat, now + period);
@@ -168,7 +183,7 @@ void HostRun::work_until(int wake_fd) {
       }
     }
     if (start_ && !settled_ && Clock::now() >= *start_) {
-      check_milestones();
+      check_convergence();
     }
     read_load();
     send_report();
@@ -183,20 +198,11 @@ void HostRun::handle(const v1::Command& command) {
     v1::Event event;
     event.set_clock_ns(to_ns(Clock::now()));
     emit_(std::move(event));
-  } else if (command.has_start() && all_ready_ && !start_) {
-    start_wave(from_ns(command.start().at_ns()));
-  } else if (command.has_join() && matched_ && !joining_) {
-    joining_ = true;
-    start_wave(from_ns(command.join().at_ns()));
-  } else if (command.has_idle() && matched_) {
-    std::ranges::for_each(processes_, &ParticipantProcess::mark_idle);
-  } else if (command.has_cut() && start_) {
-    if (!plan_.configuration().has_exchange()) {  // Whose totals go on until the hold
-      for (ParticipantProcess& process : processes_) {
-        process.cut(command.cut().at_ns());
-      }
-      timed_part_over_ = true;
-    }
+  } else if (command.has_begin() && all_ready_ && std::cmp_less(command.begin().phase(), plan_.phases_size()) &&
+             (phase_ == nullptr || command.begin().phase() > snapshots_.phases().rbegin()->phase())) {
+    begin_phase(command.begin());
+  } else if (command.has_snapshot() && phase_ != nullptr) {
+    end_phase(command.snapshot().at_ns());
   } else if (command.has_hold()) {
     hold(command.hold().stalled());
   } else if (command.has_watch() && held_ && !load_meter_) {
@@ -209,18 +215,50 @@ void HostRun::handle(const v1::Command& command) {
   }
 }
 
-void HostRun::start_wave(Clock::time_point at) {
-  start_ = at;
-  first_start_ = first_start_.value_or(at);
-  matched_ = settled_ = timed_part_over_ = false;
-  freeze_watch_.look_at_children();
-  load_meter_.emplace(cpu_ns_of(processes_));
-  pace_meter_.emplace(gains_of(processes_, at), plan_.conditions().slowdown());
-  for (ParticipantProcess& process : processes_) {
-    if (process.participant().late() == joining_) {
-      process.start(at);
+RunningProcess& HostRun::process_of(std::uint32_t index) {
+  if (!places_.contains(index)) {
+    throw bad_input(fmt::format("a phase names participant {}, which is not on this host", index));
+  }
+  return processes_[places_[index].first];
+}
+
+void HostRun::begin_phase(const v1::Command::Begin& begin) {
+  phase_ = &plan_.phases(static_cast<int>(begin.phase()));
+  start_ = begin.at_ns() == 0 ? Clock::now() : from_ns(begin.at_ns());
+  first_start_ = first_start_.value_or(*start_);
+  v1::Readings::OfPhase& snapshots = *snapshots_.add_phases();
+  snapshots.set_phase(begin.phase());
+  settled_ = !phase_->has_converged();
+  if (phase_->has_converged()) {
+    matched_ = timed_part_over_ = false;
+    freeze_watch_.look_at_children();
+    load_meter_.emplace(cpu_ns_of(processes_));
+    pace_meter_.emplace(gains_of(processes_, *start_), plan_.conditions().slowdown());
+  } else if (phase_->measured()) {
+    *snapshots.mutable_first() = take_snapshot(processes_, 0, *start_);
+  }
+  for (const v1::Action& action : phase_->actions()) {
+    if (!ActionKind::all().contains(action.kind_case())) {
+      throw bad_input("the plan has an action that this agent does not know");
+    }
+    for (const std::uint32_t index : action.processes()) {
+      ActionKind::all()[action.kind_case()]->begin(action, process_of(index),
+                                                   *start_ + std::chrono::nanoseconds(action.after_ns()));
     }
   }
+  for (const auto& [index, goal] : phase_->goals()) {
+    RunningProcess& process = process_of(index);
+    v1::Order order;
+    order.set_participant(places_[index].second);
+    *order.mutable_goal() = goal;
+    process.members[order.participant()].aim(goal);
+    process.give(order);
+  }
+}
+
+void HostRun::end_phase(std::int64_t at_ns) {
+  timed_part_over_ = true;
+  *snapshots_.mutable_phases()->rbegin()->mutable_last() = take_snapshot(processes_, at_ns, Clock::time_point::max());
 }
 
 void HostRun::read_load() {
@@ -240,32 +278,34 @@ void HostRun::read_load() {
   }
 }
 
-void HostRun::check_milestones() {
+void HostRun::check_convergence() {
   if (load_meter_ && !load_meter_->has_begun()) {
     load_meter_->begin();
-    for (ParticipantProcess& process : processes_) {
-      if (joining_ && !process.participant().late()) {
-        process.others_join(*start_);
-      }
-    }
+    *snapshots_.mutable_phases()->rbegin()->mutable_first() = take_snapshot(processes_, to_ns(*start_), *start_);
   }
   bool all_matched = true;
   bool all_settled = true;
   std::uint64_t last_ns = 0;
+  const auto await = [&](const std::optional<std::uint64_t>& ns) {
+    last_ns = std::max(last_ns, ns.value_or(0));
+    all_matched = all_matched && ns;
+  };
   pace_meter_->add(gains_of(processes_, Clock::now()));
-  for (ParticipantProcess& process : processes_) {
-    if (!process.scheduled_start()) {
+  for (RunningProcess& process : processes_) {
+    if (!process.start) {
       continue;
     }
     process.note_late_authentication();
-    const Counters& counters = process.counters();
-    const std::optional<std::uint64_t> matched_ns = process.matched_ns();
-    last_ns = std::max(last_ns, matched_ns.value_or(0));
-    all_matched = all_matched && matched_ns;
-    all_settled = all_settled && counters.enabled_ns != 0 &&
-                  (counters.peers_found_ns != 0 || process.participant().peers_expected() == 0);
-    all_settled = all_settled && (!plan_.configuration().has_exchange() ||
-                                  exchange_finished(counters, process.participant()));
+    for (const Member& member : process.members) {
+      await(member.reached_ns());
+      all_settled = all_settled && member.counters.enabled_ns != 0 &&
+                    (member.counters.peers_found_ns != 0 || member.participant.peers_expected() == 0);
+    }
+  }
+  for (const v1::Action& action : phase_->actions()) {
+    if (const ActionKind::EndedNs ended_ns = ActionKind::all()[action.kind_case()]->ended_ns) {
+      std::ranges::for_each(action.processes(), [&](std::uint32_t index) { await(ended_ns(action, process_of(index))); });
+    }
   }
   v1::Event event;
   if (all_matched && !matched_) {
@@ -284,9 +324,9 @@ void HostRun::beat() {
   v1::Event event;
   Beat now;
   v1::Progress& progress = *event.mutable_progress() = progress_of(processes_, now.at);
-  progress.set_participants(plan_.participants_size());
-  progress.set_ready(ready_);
-  for (const ParticipantProcess& process : processes_) {
+  progress.set_participants(static_cast<std::uint32_t>(places_.size()));
+  progress.set_ready(participants_ready_);
+  for (const RunningProcess& process : processes_) {
     now.bytes_sent += process.counters().traffic.all_bytes_sent();
     now.bytes_received += process.counters().traffic.bytes_received;
   }
@@ -306,16 +346,18 @@ void HostRun::hold(bool stalled) {
   settled_ = timed_part_over_ = true;
   read_load();
   beat();
-  report_ = report_on(processes_, plan_);
-  if (start_) {
+  report_ = report_on(processes_);
+  *report_->mutable_readings()->mutable_phases() = snapshots_.phases();
+  if (pace_meter_) {
     pace_meter_->add(gains_of(processes_, Clock::now()));
     *report_->mutable_pace() = pace_meter_->read();
     freeze_watch_.look_at_children();
     add_freezes(freeze_watch_.since(*first_start_), processes_, *report_);
   }
   report_due_ = Clock::now() + inquiry_patience;
-  for (ParticipantProcess& process : processes_) {
-    if (stalled && process.counters().enabled_ns != 0 && process.counters().matches < process.matches_due()) {
+  for (RunningProcess& process : processes_) {
+    if (stalled && std::ranges::any_of(process.members, [](const Member& member) {
+ return member.counters.enabled_ns != 0 && member.counters.matches < member.matches_due(); })) {
       process.inquire();
     }
   }
@@ -324,15 +366,15 @@ void HostRun::hold(bool stalled) {
 
 void HostRun::send_report() {
   if (!report_ || load_meter_ ||
-      (Clock::now() < report_due_ && std::ranges::any_of(processes_, &ParticipantProcess::owes_an_answer))) {
+      (Clock::now() < report_due_ && std::ranges::any_of(processes_, &RunningProcess::owes_an_answer))) {
     return;
   }
   v1::Event event;
   v1::Report& report = *event.mutable_report() = *std::exchange(report_, std::nullopt);
   held_ = true;
   report.mutable_loads()->Assign(loads_.begin(), loads_.end());
-  for (const ParticipantProcess& process : processes_) {
-    *report.add_witnesses() = process.witness();
+  for (const RunningProcess& process : processes_) {
+    process.add_names(report);
   }
   for (v1::LogGroup& group : log_groups_.groups()) {
     *report.add_log_groups() = std::move(group);
@@ -345,7 +387,7 @@ void HostRun::end_all() {
   settled_ = true;
   load_meter_.reset();
   signal_all();
-  for (ParticipantProcess& process : processes_) {
+  for (RunningProcess& process : processes_) {
     process.await_end();
   }
 }

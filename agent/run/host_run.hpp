@@ -5,13 +5,15 @@
 #include <optional>
 
 #include "agent/host/capture.hpp"
-#include "agent/run/exchange.hpp"
+#include "agent/host/shared_memory.hpp"
 #include "agent/host/freeze_watch.hpp"
 #include "agent/host/load_meter.hpp"
 #include "agent/run/pace_meter.hpp"
 #include "agent/run/report.hpp"
 #include "agent/host/sampler.hpp"
 #include "common/file.hpp"
+#include <map>
+#include <set>
 
 namespace discobench {
 
@@ -35,9 +37,11 @@ class HostRun {
  private:
   void launch_some();
   void attend(std::uint64_t source);
-  /// The first participants, and then the late joiners.
-  void start_wave(Clock::time_point at);
-  void check_milestones();
+  void begin_phase(const v1::Command::Begin& begin);
+  void end_phase(std::int64_t at_ns);
+  /// Of the present phase, which is to converge.
+  void check_convergence();
+  RunningProcess& process_of(std::uint32_t index);
   /// Once the timed part is over, and the meter has had its time.
   void read_load();
   void beat();
@@ -50,7 +54,7 @@ class HostRun {
   [[nodiscard]] Clock::time_point next_duty() const;
 
   v1::HostPlan plan_;
-  const Testapp& testapp_;
+  std::vector<const Testapp*> testapps_;  // For each program
   v1::Assignment common_;  // What all of its participants' assignments have
   Emit emit_;
   TemporaryFolder folder_;
@@ -60,18 +64,22 @@ class HostRun {
   std::optional<Capture> capture_;
   LogGroups log_groups_;
   Processes processes_;
+  std::map<std::uint32_t, std::pair<std::size_t, std::uint32_t>> places_;  // Each participant's process, and its place there
+  std::set<std::uint32_t> first_processes_;  // Those that the first phase acts on
   int ready_ = 0;
+  std::uint32_t participants_ready_ = 0;
   v1::Ready first_ready_;
   bool all_ready_ = false;
   bool held_ = false;  // Its report has been sent
   bool stopped_ = false;
 
-  std::optional<Clock::time_point> start_;  // Of the present wave
-  bool joining_ = false;
+  const v1::Phase* phase_ = nullptr;
+  std::optional<Clock::time_point> start_;  // Of that phase
+  v1::Readings snapshots_;
   bool matched_ = false;
   bool settled_ = false;
   std::optional<Clock::time_point> first_start_;
-  std::optional<LoadMeter> load_meter_;  // Until the present wave's load has been read
+  std::optional<LoadMeter> load_meter_;  // Until the present phase's load has been read
   bool timed_part_over_ = false;
   std::vector<v1::Load> loads_;
   std::optional<PaceMeter> pace_meter_;

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "agent/run/exchange.hpp"
-
 namespace discobench {
 namespace {
 
@@ -22,7 +20,7 @@ void add_buffer(const SocketBuffer& buffer, std::optional<std::uint64_t>& asked,
 
 void add_buffers(const Processes& processes, v1::HostResult& result) {
   std::array<std::optional<std::uint64_t>, 4> sizes;
-  for (const ParticipantProcess& process : processes) {
+  for (const RunningProcess& process : processes) {
     add_buffer(process.counters().receive_buffer, sizes[0], sizes[1]);
     add_buffer(process.counters().send_buffer, sizes[2], sizes[3]);
   }
@@ -41,28 +39,28 @@ void add_buffers(const Processes& processes, v1::HostResult& result) {
 v1::Progress progress_of(const Processes& processes, Clock::time_point now) {
   v1::Progress progress;
   std::vector<v1::Progress::Straggler> stragglers;
-  for (const ParticipantProcess& process : processes) {
-    const Counters& counters = process.counters();
-    const std::uint32_t expected = process.matches_due();
-    progress.set_matches(progress.matches() + counters.matches);
-    progress.set_matches_expected(progress.matches_expected() + expected);
-    progress.set_samples_sent(progress.samples_sent() + counters.sender.sent);
-    progress.set_samples_received(progress.samples_received() + counters.receiver.received);
-    const std::optional<Clock::time_point> start = process.scheduled_start();
-    if (!start) {
-      continue;
-    }
-    const bool started = counters.started_ns != 0;
-    const Seconds delay = (started ? from_ns(static_cast<std::int64_t>(counters.started_ns)) : now) - *start;
-    progress.set_started(progress.started() + (started ? 1 : 0));
-    progress.set_start_delay_s(std::max(progress.start_delay_s(), delay.count()));
-    if (!process.matched_ns()) {
-      v1::Progress::Straggler& straggler = stragglers.emplace_back();
-      straggler.set_index(process.participant().index());
-      straggler.set_matches(static_cast<std::uint32_t>(counters.matches));
-      straggler.set_matches_expected(expected);
-    } else if (started && !process.participant().server()) {
-      progress.set_complete(progress.complete() + 1);
+  for (const RunningProcess& process : processes) {
+    progress.set_samples_sent(progress.samples_sent() + process.counters().sender.sent);
+    progress.set_samples_received(progress.samples_received() + process.counters().receiver.received);
+    for (const Member& member : process.members) {
+      const Counters& counters = member.counters;
+      progress.set_matches(progress.matches() + counters.matches);
+      progress.set_matches_expected(progress.matches_expected() + (process.due ? member.matches_due() : 0));
+      if (!process.start) {
+        continue;
+      }
+      const bool started = counters.started_ns != 0;
+      const Seconds delay = (started ? from_ns(static_cast<std::int64_t>(counters.started_ns)) : now) - *process.start;
+      progress.set_started(progress.started() + (started ? 1 : 0));
+      progress.set_start_delay_s(std::max(progress.start_delay_s(), delay.count()));
+      if (!member.reached_ns()) {
+        v1::Progress::Straggler& straggler = stragglers.emplace_back();
+        straggler.set_index(member.participant.index());
+        straggler.set_matches(static_cast<std::uint32_t>(counters.matches));
+        straggler.set_matches_expected(member.matches_due());
+      } else if (started && !member.participant.server()) {
+        progress.set_complete(progress.complete() + 1);
+      }
     }
   }
   std::ranges::sort(stragglers, {},
@@ -74,18 +72,19 @@ v1::Progress progress_of(const Processes& processes, Clock::time_point now) {
 
 std::uint64_t cpu_ns_of(const Processes& processes) {
   std::uint64_t ns = 0;
-  for (const ParticipantProcess& process : processes) {
-    ns += process.current_totals().cpu_ns;
+  for (const RunningProcess& process : processes) {
+    ns += process.totals().cpu_ns();
   }
   return ns;
 }
 
 PaceMeter::Sample gains_of(const Processes& processes, Clock::time_point now) {
   PaceMeter::Sample sample{now};
-  for (const ParticipantProcess& process : processes) {
-    const Counters& counters = process.counters();
-    sample.matches += static_cast<std::int64_t>(counters.matches);
-    sample.peers += static_cast<std::int64_t>(counters.peers_found + counters.peers_authenticated);
+  for (const RunningProcess& process : processes) {
+    for (const Member& member : process.members) {
+      sample.matches += static_cast<std::int64_t>(member.counters.matches);
+      sample.peers += static_cast<std::int64_t>(member.counters.peers_found + member.counters.peers_authenticated);
+    }
   }
   return sample;
 }
@@ -95,9 +94,9 @@ void add_freezes(const std::vector<FreezeWatch::Freeze>& freezes, const Processe
   for (const FreezeWatch::Freeze& seen : freezes) {
     v1::Freeze freeze;
     freeze.set_seconds(Seconds(seen.to - seen.from).count());
-    if (const auto process = std::ranges::find(processes, seen.child, &ParticipantProcess::pid);
+    if (const auto process = std::ranges::find(processes, seen.child, &RunningProcess::pid);
         process != processes.end()) {
-      freeze.set_index(process->participant().index());
+      freeze.set_index(process->index());
     }
     if (freeze.has_index() || seen.child == 0) {
       *report.add_freezes() = freeze;
@@ -105,20 +104,24 @@ void add_freezes(const std::vector<FreezeWatch::Freeze>& freezes, const Processe
   }
 }
 
-v1::Report report_on(const Processes& processes, const v1::HostPlan& plan) {
+v1::Snapshot take_snapshot(const Processes& processes, std::int64_t at_ns, Clock::time_point started_by) {
+  v1::Snapshot snapshot;
+  snapshot.set_at_ns(at_ns == 0 ? to_ns(Clock::now()) : at_ns);
+  for (const RunningProcess& process : processes) {
+    if (process.start && *process.start < started_by) {
+      (*snapshot.mutable_processes())[process.index()] =
+          at_ns == 0 ? process.totals(true) : totals_at(process.counters(), at_ns, process.totals());
+    }
+  }
+  return snapshot;
+}
+
+v1::Report report_on(const Processes& processes) {
   v1::Report report;
   std::set<std::uint64_t> heard;
   std::uint64_t key_agreements = 0;
-  for (const ParticipantProcess& process : processes) {
-    v1::ParticipantResult& result = *report.add_participants() = process.result();
-    if (plan.configuration().has_exchange()) {
-      read_exchange(process.counters(), process.participant(), plan.configuration().exchange(), result);
-    }
-    if (plan.conditions().slowdown() > 1) {
-      to_slowed_clock(plan.conditions().slowdown(), result);
-    }
-    report.set_totals_overrun_s(
-        std::max(report.totals_overrun_s(), static_cast<double>(process.totals_overrun_ns()) / 1e9));
+  for (const RunningProcess& process : processes) {
+    process.add_readings(*report.mutable_readings());
     heard.insert(process.heard().begin(), process.heard().end());
     key_agreements |= process.counters().key_agreements;
   }
@@ -134,12 +137,12 @@ v1::Report report_on(const Processes& processes, const v1::HostPlan& plan) {
 
 v1::HostResult sum_up(const Processes& processes) {
   v1::HostResult result;
-  for (const ParticipantProcess& process : processes) {
-    const Totals totals = totals_now(process.counters(), 0);
-    result.set_tap_packets_sent(result.tap_packets_sent() + totals.packets_sent);
-    result.set_tap_packets_received(result.tap_packets_received() + totals.packets_received);
-    result.set_tap_bytes_sent(result.tap_bytes_sent() + totals.bytes_sent);
-    result.set_tap_bytes_received(result.tap_bytes_received() + totals.bytes_received);
+  for (const RunningProcess& process : processes) {
+    const v1::Totals totals = traffic_of(process.counters());
+    result.set_tap_packets_sent(result.tap_packets_sent() + totals.packets_sent());
+    result.set_tap_packets_received(result.tap_packets_received() + totals.packets_received());
+    result.set_tap_bytes_sent(result.tap_bytes_sent() + totals.bytes_sent());
+    result.set_tap_bytes_received(result.tap_bytes_received() + totals.bytes_received());
   }
   add_buffers(processes, result);
   return result;

@@ -6,8 +6,9 @@
 
 namespace discobench {
 
-std::string to_json(const google::protobuf::Message& message) {
+std::string to_json(const google::protobuf::Message& message, bool every_field) {
   google::protobuf::util::JsonPrintOptions options;
+  options.always_print_primitive_fields = every_field;
   options.preserve_proto_field_names = true;
   std::string json;
   if (const auto status = google::protobuf::util::MessageToJsonString(message, &json, options);

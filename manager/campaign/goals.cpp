@@ -91,35 +91,12 @@ void fit_to_search(PointRequest& point, double budget_s) {
   }
 }
 
-/// In the unit that the column's name implies, which a plain number is in already.
-double parse_limit(const std::string& column, std::string_view text) {
-  const std::vector<std::string> words = split(column, '_');
-  const auto has = [&](const char* word) { return std::ranges::count(words, word) > 0; };
-  if (has("exponent")) {
-    return parse_number(text);
-  }
-  text = trim(text);
-  if (has("per")) {
-    text.remove_suffix(text.ends_with("/s") ? 2 : 0);
-    text.remove_suffix(has("mbit") && lower_case(text).ends_with("mbit") ? 4 : 0);
-  }
-  if (has("bytes")) {
-    return parse_bytes(text);
-  }
-  if (has("us") && text.find_last_of("0123456789.") + 1 < text.size()) {
-    return parse_number(format_number(parse_seconds(text) * 1e6));  // Formatting rounds 100 us to 100
-  }
-  return has("percent")            ? parse_percent(text)
-         : has("s") && !has("per") ? parse_seconds(text)
-                                   : parse_number(text);
-}
-
 /// For these, a plain limit is more likely meant as a floor than as a ceiling.
 bool more_is_better(const std::string& column, v1::Test test) {
   return column == "runs" || column == "runs_complete" || column == "holds_up_to" ||
          column == "largest_holding" || column == "smallest_failing" ||
          std::ranges::any_of(metrics(test), [&](const Metric& metric) {
-           return metric.higher_is_better && metric.name == column;
+           return metric.options.higher_is_better() && metric.name == column;
          });
 }
 
@@ -128,22 +105,22 @@ void set_limits(v1::Threshold& threshold, const YamlNode& entry, v1::Test test) 
   if (entry.kind == Kind::scalar) {
     const std::string_view text = trim(entry.text);
     if (text.starts_with(">=")) {
-      threshold.set_min(parse_limit(column, text.substr(2)));
+      threshold.set_min(parse_figure(column, text.substr(2)));
     } else if (text.starts_with("<=")) {
-      threshold.set_max(parse_limit(column, text.substr(2)));
+      threshold.set_max(parse_figure(column, text.substr(2)));
     } else if (text.starts_with('<') || text.starts_with('>') || text.empty() ||
                more_is_better(column, test)) {
       throw bad_input("say which kind of limit this is", "write it as {min: VALUE} or {max: VALUE}");
     } else {
-      threshold.set_max(parse_limit(column, text));
+      threshold.set_max(parse_figure(column, text));
     }
     return;
   }
   for (const YamlNode& part : entry.children) {
     if (fold(part.key) == "min" && !threshold.has_min()) {
-      threshold.set_min(parse_limit(column, part.text));
+      threshold.set_min(parse_figure(column, part.text));
     } else if (fold(part.key) == "max" && !threshold.has_max()) {
-      threshold.set_max(parse_limit(column, part.text));
+      threshold.set_max(parse_figure(column, part.text));
     } else {
       throw bad_input("a threshold has one `min`, one `max` or both",
                       "write it as {max: VALUE}, with a space after the colon");

@@ -19,6 +19,7 @@
 #include "monitor/export/junit.hpp"
 #include "monitor/analysis/thresholds.hpp"
 #include "common/program/user_file.hpp"
+#include "manager/terminal/status.hpp"
 
 namespace discobench::run_command {
 namespace {
@@ -149,10 +150,9 @@ ExitStatus execute(const ResolvedCampaign& campaign, Lab& lab, Options& options)
   };
   attempt([&] {
     StatusLine status(monitor);
-    run_campaign(campaign, lab,
-                 {options.lab.host_timeout, options.capture ? folder / "captures" : "",
-                  fold(options.lab.log_level) == "trace" ? folder / "logs" : ""},
-                 monitor, status);
+    run_campaign({campaign, lab, monitor, options.lab.host_timeout, options.capture ? folder / "captures" : "",
+                  fold(options.lab.log_level) == "trace" ? folder / "logs" : "",
+                  [&] { check_interrupt(); status.refresh(); }, [&](const v1::Run& run) { status.finished(run); }});
   });
   const std::exception_ptr of_the_runs = stopped;
   attempt(

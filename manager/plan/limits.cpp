@@ -102,8 +102,8 @@ std::vector<std::uint32_t> niceness_of(const Plan& plan, std::span<const v1::Hos
   constexpr double wanted_weight = 20;
   constexpr double weight_of_a_step = 1.25;  // In Linux's scheduler
   std::map<std::string, double> crowds;
-  for (const PlannedParticipant& planned : plan.participants) {
-    ++crowds[hosts[planned.host].machine()];
+  for (const std::vector<std::uint32_t>& process : plan.processes) {
+    ++crowds[hosts[plan.participants[process.front()].host].machine()];
   }
   std::vector<std::uint32_t> niceness;
   for (const v1::Host& host : hosts.first(plan.hosts)) {

@@ -25,7 +25,7 @@ std::uint32_t most_on_a_host(const v1::Settings& settings) {
   return share(in_largest_domain(settings), settings.hosts(), 0);
 }
 
-v1::Obstacle obstacle(const std::string& cause, const std::string& evidence, const std::string& remedy,
+v1::Obstacle obstacle(v1::Cause cause, const std::string& evidence, const std::string& remedy,
                       bool may_crash = false) {
   v1::Obstacle made;
   made.set_cause(cause);
@@ -94,7 +94,7 @@ std::vector<v1::Obstacle> find_obstacles(const v1::Settings& settings, const v1:
                                          const std::function<Plan()>& plan) {
   std::vector<v1::Obstacle> found;
   if (is_past_known_limit(settings, resolution)) {
-    found.push_back(obstacle("known-limit", resolution.known_limit().reason(),
+    found.push_back(obstacle(v1::CAUSE_KNOWN_LIMIT, resolution.known_limit().reason(),
                              "use a later release of the library, or another middleware", true));
   }
   const v1::Resolution::Limit& on_host = resolution.host_ceiling();
@@ -103,17 +103,17 @@ std::vector<v1::Obstacle> find_obstacles(const v1::Settings& settings, const v1:
     const std::string remedy =
         "raise " + on_host.reason() + " in the QoS, use more hosts, or use `participant_ids: assigned`";
     if (!on_host.of_peers()) {
-      found.push_back(obstacle("port-ceiling", evidence, remedy));
+      found.push_back(obstacle(v1::CAUSE_PORT_CEILING, evidence, remedy));
     } else if (in_largest_domain(settings) > (settings.hosts() * on_host.participants()) + 1) {
       // One participant past the range still announces itself to all the others.
-      found.push_back(obstacle("peer-range", evidence + ", and those past it never find each other", remedy));
+      found.push_back(obstacle(v1::CAUSE_PEER_RANGE, evidence + ", and those past it never find each other", remedy));
     }
   }
   for (const Ceiling& ceiling : resolution.ceilings()) {
     if (const Need need = need_of(ceiling.count(), settings, plan); need.count > ceiling.most()) {
       const bool handshake = ceiling.count() == Ceiling::COUNT_HANDSHAKE_BYTES;
       found.push_back(obstacle(
-          "qos-limit",
+          v1::CAUSE_QOS_LIMIT,
           fmt::format("{} allows {}{}, and the plan needs {}{}", ceiling.setting(),
                       count_of(ceiling.most(), need.noun), need.where, handshake ? "about " : "", need.count),
           "change that setting in the QoS file", handshake));

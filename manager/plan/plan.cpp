@@ -13,6 +13,7 @@
 #include "manager/plan/sample_plan.hpp"
 #include "proto/counters.hpp"
 #include "common/schema/keys.hpp"
+#include "manager/plan/phases.hpp"
 
 namespace discobench {
 namespace {
@@ -43,9 +44,7 @@ void finish(Plan& plan, const v1::Settings& settings) {
     v1::Participant& participant = planned.participant;
     participant.set_index(index++);
     if (!participant.server()) {
-      const Clock::duration offset = stagger * started[participant.late() ? 1 : 0]++;
-      participant.set_start_offset_ns(offset.count());
-      (participant.late() ? plan.joiners_spread : plan.spread) = offset;
+      participant.set_start_offset_ns((stagger * started[participant.late() ? 1 : 0]++).count());
     }
     for (const v1::Endpoint& endpoint : participant.endpoints()) {
       plan.matches += endpoint.matches_expected() + endpoint.matches_later();
@@ -117,11 +116,11 @@ Layout lay_out(const v1::Settings& settings, std::span<const v1::Host> hosts,
   if (((settings.stagger() * (settings.participants() + all_joiners(settings))) + settings.idle()) *
           slowdown_of(settings) >
       year) {
-    throw bad_input("slowdown: with this `stagger` and `idle`, one run would take over a year",
+    throw BadKey("slowdown", "with this `stagger` and `idle`, one run would take over a year",
                     "lower one of them");
   }
   if (allowed_domains.size() < settings.domains()) {
-    throw bad_input(fmt::format("domains: {} are asked for, and the governance file covers {}",
+    throw BadKey("domains", fmt::format("{} are asked for, and the governance file covers {}",
                                 settings.domains(), allowed_domains.size()),
                     "widen the <domains> of its first rule");
   }
@@ -144,9 +143,9 @@ Layout lay_out(const v1::Settings& settings, std::span<const v1::Host> hosts,
   layout.port_gain = usual_fits ? port::usual_domain_gain : needed;
   if (end_with(layout.port_gain) > limit) {
     const std::string key = settings.has_topology() ? "robots" : "participants";
-    throw bad_input(fmt::format("{}: {}{} of a domain on each host need ports up to {}, and the "
+    throw BadKey(key, fmt::format("{}{} of a domain on each host need ports up to {}, and the "
                                 "ephemeral ports start at {}",
-                                key, layout.most_on_a_host, settings.has_topology() ? " participants" : "", end_with(layout.port_gain) - 1, limit),
+                                layout.most_on_a_host, settings.has_topology() ? " participants" : "", end_with(layout.port_gain) - 1, limit),
                     "use more hosts or fewer " + key + ", or raise net.ipv4.ip_local_port_range");
   }
   return layout;
@@ -199,6 +198,7 @@ Plan make_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
   }
   plan.participants.insert(plan.participants.end(), servers.begin(), servers.end());
   finish(plan, settings);
+  add_phases(plan, settings);
   return plan;
 }
 

@@ -1,5 +1,4 @@
-// From a point's settings to each participant's host, id, endpoints and matches. All of it is pure.
-// An error's cause starts with the key at fault and a colon.
+// From a point's settings to its participants, processes and phases. All of it is pure.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +8,7 @@
 
 #include "common/units.hpp"
 #include "manager/plan/workload.hpp"
-#include "proto/results.pb.h"
+#include "proto/agent.pb.h"
 
 namespace discobench {
 
@@ -31,17 +30,17 @@ struct PlannedParticipant {
   v1::Participant participant;
   std::uint32_t host = 0;
   v1::Role role = v1::ROLE_UNSPECIFIED;
+  std::uint32_t phase = 0;  // The one that starts it
 };
 
 struct Plan {
   std::uint32_t hosts = 0;  // It uses the lab's first ones
   std::vector<v1::Domain> domains;
-  std::vector<PlannedParticipant> participants;  // By index; servers come last
-  std::uint64_t matches = 0;                     // Each pair counts at its writer and at its reader
-  bool has_incompatible_pairs = false;           // That are not meant to match
-  // From the first start to the last, in real time.
-  Clock::duration spread{};
-  Clock::duration joiners_spread{};
+  std::vector<PlannedParticipant> participants;       // By index; servers come last
+  std::vector<std::vector<std::uint32_t>> processes;  // The participants of each, which share a host
+  std::vector<v1::Phase> phases;
+  std::uint64_t matches = 0;            // Each pair counts at its writer and at its reader
+  bool has_incompatible_pairs = false;  // That are not meant to match
 };
 
 Plan make_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,

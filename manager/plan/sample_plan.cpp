@@ -8,6 +8,7 @@
 #include "common/error.hpp"
 #include "common/schema/keys.hpp"
 #include "proto/counters.hpp"
+#include "manager/plan/phases.hpp"
 
 namespace discobench {
 namespace {
@@ -79,6 +80,7 @@ Plan make_exchange_plan(const v1::Settings& settings, std::span<const v1::Host> 
     participant.set_id(plan.hosts == 1 ? index : 0);
     participant.set_peers_expected(domain.participants() - 1);
   }
+  add_phases(plan, settings);
   return plan;
 }
 

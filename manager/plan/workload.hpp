@@ -1,5 +1,4 @@
 // Which endpoints a point's participants have, and which of them must match. All of it is pure.
-// An error's cause starts with the key at fault and a colon.
 #pragma once
 
 #include <cstdint>

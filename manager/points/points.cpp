@@ -257,12 +257,8 @@ class PointResolver {
       } else {
         setup.security->check_topics(topics_in_largest_domain(settings));
       }
-    } catch (const Error& error) {
-      // The planner names the key at fault in front of the cause.
-      const std::string cause = error.what();
-      throw bad_input(
-          error.origin().source.empty() ? request.origin(cause.substr(0, cause.find(':'))) : error.origin(),
-          cause, error.hint());
+    } catch (const BadKey& error) {
+      throw bad_input(request.origin(error.key), error.what(), error.hint());
     }
   }
 

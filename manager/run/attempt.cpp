@@ -2,18 +2,111 @@
 
 #include <fmt/format.h>
 
+#include <condition_variable>
+
+#include "common/figures/figures.hpp"
 #include "common/file.hpp"
 #include "common/schema/json.hpp"
 #include "common/schema/slowdown.hpp"
 #include "common/text.hpp"
-#include "manager/plan/sample_plan.hpp"
 #include "manager/plan/limits.hpp"
-#include "manager/plan/plan.hpp"
+#include "manager/plan/phases.hpp"
+#include "manager/plan/sample_plan.hpp"
 #include "manager/run/driver.hpp"
 #include "manager/verdict/load.hpp"
 
 namespace discobench {
 namespace {
+
+/// The real clock, a stream to each agent, and the monitor.
+class LabSurroundings final : public Surroundings {
+ public:
+  /// `file_stem` names the attempt.
+  LabSurroundings(const RunContext& context, const Facts& facts, std::string file_stem)
+      : context_(context), facts_(facts), file_stem_(std::move(file_stem)) {
+    for (std::size_t host = 0; host < facts.plan.hosts; ++host) {
+      if (!context.captures.empty()) {
+        std::filesystem::create_directories(context.captures);
+        std::filesystem::remove(capture_of(host));  // Left by a manager that was killed during this attempt
+      }
+      streams_.push_back(context.lab.agents[host].open_run([this, host](v1::Event event) {
+        const auto arrived = Clock::now();
+        const std::lock_guard lock(mutex_);
+        arrivals_.push_back({host, arrived, std::move(event)});
+        filled_.notify_one();
+      }));
+    }
+  }
+
+  Clock::time_point now() override { return Clock::now(); }
+  void send(std::size_t host, v1::Command command) override { streams_[host]->send(std::move(command)); }
+  void enter(v1::Stage stage, Clock::time_point since) override { context_.monitor.enter(stage, since); }
+  bool wants_longer_look(const v1::Observation& seen) override {
+    return may_be_a_burst({facts_.point, facts_.hosts, facts_.plan, seen});
+  }
+
+  std::deque<Arrival> receive(Clock::time_point deadline) override {
+    context_.tick();
+    std::unique_lock lock(mutex_);
+    filled_.wait_until(lock, deadline, [&] { return !arrivals_.empty(); });
+    std::deque<Arrival> taken = std::exchange(arrivals_, {});
+    lock.unlock();
+    for (const Arrival& arrival : taken) {
+      context_.monitor.observe(arrival.host, arrival.event);
+      if (arrival.event.has_capture() && !context_.captures.empty()) {
+        append_to_file(capture_of(arrival.host), arrival.event.capture());
+      }
+    }
+    return taken;
+  }
+
+ private:
+  [[nodiscard]] std::filesystem::path capture_of(std::size_t host) const {
+    return context_.captures / (file_stem_ + "-" + replace_all(facts_.hosts[host].name(), "/", "_") + ".pcap");
+  }
+
+  const RunContext& context_;
+  const Facts& facts_;
+  std::string file_stem_;
+  std::mutex mutex_;
+  std::condition_variable filled_;
+  std::deque<Arrival> arrivals_;
+  std::vector<std::unique_ptr<RunStream>> streams_;  // Last: they write to the rest until they are destroyed
+};
+
+std::vector<v1::HostPlan> host_plans(const RunContext& context, Issuer& issuer, const v1::Run& run, const Facts& facts) {
+  const v1::Settings& settings = facts.settings();
+  const PointSetup& setup = context.campaign.setup(run.point());
+  v1::HostPlan common;
+  common.set_label(fmt::format("run {}, attempt {}", run.id(), run.attempt()));
+  v1::Program& program = *common.add_programs();
+  program.set_testapp(settings.middleware());
+  *program.mutable_configuration() = *setup.configuration;
+  if (program.configuration().has_exchange()) {
+    *program.mutable_configuration()->mutable_exchange() = exchange_of(settings);
+  }
+  common.set_transport(settings.transport());
+  common.set_capture(!context.captures.empty());
+  common.mutable_conditions()->set_slowdown(slowdown_of(settings));
+  common.mutable_conditions()->set_loss_percent(settings.loss());
+  common.mutable_conditions()->set_loss_seed(std::uint64_t{settings.seed()} << 32U | run.id());
+  common.mutable_domains()->Assign(facts.plan.domains.begin(), facts.plan.domains.end());
+  std::vector<v1::HostPlan> plans = share_out(facts.plan, common);
+  const std::vector<std::uint32_t> niceness = niceness_of(facts.plan, facts.hosts);
+  for (std::size_t host = 0; host < plans.size(); ++host) {
+    plans[host].set_niceness(niceness[host]);
+    for (const v1::Process& process : plans[host].processes()) {
+      const std::uint32_t index = process.participants(0).index();
+      if (settings.transport() == v1::TRANSPORT_TLS && !setup.security->governance) {
+        (*plans[host].mutable_credentials())[index] = issuer.tls_credentials();
+      } else if (setup.security->governance || setup.security->protection != v1::PROTECTION_NONE) {
+        context.tick();  // Thousands of RSA keys take minutes
+        (*plans[host].mutable_credentials())[index] = issuer.credentials(*setup.security, settings.identity(), index);
+      }
+    }
+  }
+  return plans;
+}
 
 std::string record_observation(const Facts& facts) {
   v1::RecordedObservation record;
@@ -25,103 +118,33 @@ std::string record_observation(const Facts& facts) {
 
 }  // namespace
 
-Runner::Runner(const ResolvedCampaign& campaign, const Lab& lab, const RunOptions& options, Monitor& monitor,
-               std::function<void()> tick)
-    : campaign_(campaign),
-      hosts_(campaign.record.hosts().begin(), campaign.record.hosts().end()),
-      lab_(lab),
-      options_(options),
-      monitor_(monitor),
-      tick_(std::move(tick)) {}
-
-Verdict Runner::attempt(v1::Run run) {
+Verdict attempt_run(const RunContext& context, Issuer& issuer, v1::Run run) {
   const auto began = Clock::now();
   run.set_started_unix_s(unix_time());
-  monitor_.begin_run(run);
-  const v1::Settings& settings = campaign_.point(run.point()).settings();
-  const Plan plan = campaign_.setup(run.point()).plan(settings, hosts_);
-  v1::Observation seen = conduct(lab_, host_plans(run, plan), course_of(run, plan), monitor_, tick_);
+  context.monitor.begin_run(run);
+  const v1::Point& point = context.campaign.point(run.point());
+  const std::vector hosts(context.campaign.record.hosts().begin(), context.campaign.record.hosts().end());
+  const Plan plan = context.campaign.setup(run.point()).plan(point.settings(), hosts);
+  v1::Observation seen;
+  const Facts facts{point, hosts, plan, seen};
+  const std::vector<v1::HostPlan> plans = host_plans(context, issuer, run, facts);
+  const std::string file_stem = fmt::format("run{}-attempt{}", run.id(), run.attempt());
+  seen = drive(*std::make_unique<LabSurroundings>(context, facts, file_stem), plans, hosts, context.host_timeout);
   run.set_wall_time_s(Seconds(Clock::now() - began).count());
-  const Facts facts{campaign_.point(run.point()), hosts_, plan, seen};
-  if (!options_.observations.empty()) {
-    replace_file(options_.observations / fmt::format("run{}-attempt{}.json", run.id(), run.attempt()),
-                 record_observation(facts));
+  for (int host = 0; host < seen.hosts_size(); ++host) {
+    add_figures(plans[host], *seen.mutable_hosts(host)->mutable_report());
+  }
+  if (!context.observations.empty()) {
+    replace_file(context.observations / (file_stem + ".json"), record_observation(facts));
   }
   Verdict verdict = judge(run, facts);
-  if (verdict.run.status() == v1::STATUS_INCOMPLETE) {
-    // That the agents still answer does not show that DDS had its network.
-    seen.set_lab_failure(lab_.network_fault(settings));
-    if (!seen.lab_failure().empty()) {
-      return judge(std::move(run), facts);
-    }
+  // That the agents still answer does not show that DDS had its network.
+  const std::string fault = verdict.run.status() == v1::STATUS_INCOMPLETE ? context.lab.network_fault(point.settings()) : "";
+  if (fault.empty()) {
+    return verdict;
   }
-  return verdict;
-}
-
-Course Runner::course_of(const v1::Run& run, const Plan& plan) const {
-  // Long enough for the initial announcements and the first heartbeats of both libraries to be over.
-  constexpr double pause_seconds = 1.5;
-  const v1::Settings& settings = campaign_.point(run.point()).settings();
-  Course course{.timeout = plan.spread + to_duration(settings.timeout()),
-                .host_timeout = options_.host_timeout,
-                .pause = to_duration(pause_seconds * slowdown_of(settings)),
-                .idle = to_duration(settings.idle() * slowdown_of(settings))};
-  course.wants_longer_look = [this, &plan,
-                              &point = campaign_.point(run.point())](const v1::Observation& seen) {
-    return may_be_a_burst({point, hosts_, plan, seen});
-  };
-  if (settings.late_joiners() > 0) {
-    course.joiners_timeout = plan.joiners_spread + to_duration(settings.timeout());
-  }
-  if (!options_.captures.empty()) {
-    std::filesystem::create_directories(options_.captures);
-    const auto file_of = [this, id = run.id(), attempt = run.attempt()](std::size_t host) {
-      return options_.captures /
-             fmt::format("run{}-attempt{}-{}.pcap", id, attempt, replace_all(hosts_[host].name(), "/", "_"));
-    };
-    for (std::size_t host = 0; host < plan.hosts; ++host) {
-      std::filesystem::remove(file_of(host));  // Left by a manager that was killed during this attempt
-    }
-    course.keep_capture = [file_of](std::size_t host, const std::string& piece) {
-      append_to_file(file_of(host), piece);
-    };
-  }
-  return course;
-}
-
-std::vector<v1::HostPlan> Runner::host_plans(const v1::Run& run, const Plan& plan) {
-  const v1::Settings& settings = campaign_.point(run.point()).settings();
-  const PointSetup& setup = campaign_.setup(run.point());
-  v1::HostPlan common;
-  common.set_label(fmt::format("run {}, attempt {}", run.id(), run.attempt()));
-  common.set_testapp(settings.middleware());
-  *common.mutable_configuration() = *setup.configuration;
-  common.set_transport(settings.transport());
-  if (is_exchange(settings.test())) {
-    *common.mutable_configuration()->mutable_exchange() = exchange_of(settings);
-  }
-  common.set_capture(!options_.captures.empty());
-  common.mutable_conditions()->set_slowdown(slowdown_of(settings));
-  common.mutable_conditions()->set_loss_percent(settings.loss());
-  common.mutable_conditions()->set_loss_seed(std::uint64_t{settings.seed()} << 32U | run.id());
-  common.mutable_domains()->Assign(plan.domains.begin(), plan.domains.end());
-  std::vector<v1::HostPlan> plans;
-  for (const std::uint32_t niceness : niceness_of(plan, hosts_)) {
-    plans.emplace_back(common).set_niceness(niceness);
-  }
-  for (const PlannedParticipant& planned : plan.participants) {
-    v1::HostPlan& host = plans[planned.host];
-    *host.add_participants() = planned.participant;
-    if (setup.security->governance || setup.security->protection != v1::PROTECTION_NONE) {
-      tick_();  // Thousands of RSA keys take minutes
-      const std::uint32_t index = planned.participant.index();
-      (*host.mutable_credentials())[index] = issuer_.credentials(*setup.security, settings.identity(), index);
-    }
-    if (settings.transport() == v1::TRANSPORT_TLS && !setup.security->governance) {
-      (*host.mutable_credentials())[planned.participant.index()] = issuer_.tls_credentials();
-    }
-  }
-  return plans;
+  seen.mutable_lab_fault()->set_cause(fault);
+  return judge(std::move(run), facts);
 }
 
 }  // namespace discobench

@@ -1,32 +1,36 @@
-// Takes the agents through one run: prepare, start, measure, idle, join, hold, stop.
+// Takes the agents through the phases of one run. It knows no feature by name, and has no clock of its own.
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <vector>
+#include <deque>
+#include <span>
 
-#include "manager/lab/lab.hpp"
-#include "monitor/monitor.hpp"
+#include "common/units.hpp"
+#include "proto/live.pb.h"
 #include "proto/observation.pb.h"
 
 namespace discobench {
 
-/// How a run is to go. All times are real.
-struct Course {
-  Clock::duration timeout{};  // From the start until the participants must be complete
-  Clock::duration host_timeout{};
-  Clock::duration pause{};  // Before idling or joining, on top of as long as discovery took
-  Clock::duration idle{};
-  std::optional<Clock::duration> joiners_timeout;  // If there are late joiners
-  /// Whether the reports leave a doubt about other programs' load, which a longer look would settle.
-  std::function<bool(const v1::Observation&)> wants_longer_look;
-  /// Takes the next piece of a host's packet capture.
-  std::function<void(std::size_t, const std::string&)> keep_capture;
+struct Arrival {
+  std::size_t host;
+  Clock::time_point at;
+  v1::Event event;
 };
 
-/// Gives plan i to the lab's agent i. `tick` is called several times a second, and may throw to end the
-/// run. A failure of the lab is part of the result, not an error.
-v1::Observation conduct(const Lab& lab, std::vector<v1::HostPlan> plans, const Course& course,
-                        Monitor& monitor, const std::function<void()>& tick);
+/// All that lies outside the driver: the clock, the agents, and whoever watches.
+class Surroundings {
+ public:
+  virtual ~Surroundings() = default;
+  virtual Clock::time_point now() = 0;
+  virtual void send(std::size_t host, v1::Command command) = 0;
+  /// Waits for events until the deadline at most. It may throw, to end the run.
+  virtual std::deque<Arrival> receive(Clock::time_point deadline) = 0;
+  virtual void enter(v1::Stage stage, Clock::time_point since) = 0;
+  /// Whether the reports leave a doubt about other programs' load, which a longer look would settle.
+  virtual bool wants_longer_look(const v1::Observation& seen) = 0;
+};
+
+/// Gives plan i to host i. A failure of the lab is part of the result, not an error.
+v1::Observation drive(Surroundings& around, std::span<const v1::HostPlan> plans, std::span<const v1::Host> hosts,
+                      Clock::duration host_timeout);
 
 }  // namespace discobench

@@ -33,10 +33,10 @@ std::string activity_of(const LiveRun& live) {
     expected += host.matches_expected();
     samples += host.samples_received();
   }
-  if (live.phase == Phase::preparing) {
+  if (live.stage == v1::STAGE_PREPARING) {
     return fmt::format("preparing, {} ready", ready);
   }
-  if (live.phase != Phase::measuring) {
+  if (live.stage != v1::STAGE_MEASURING) {
     return "finishing";
   }
   const double seconds = std::max(0.0, Seconds(Clock::now() - live.since).count());

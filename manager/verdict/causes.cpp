@@ -53,9 +53,9 @@ std::optional<Finding> port_ceiling(const Facts& facts, const Verdict& verdict) 
   if (who.empty()) {
     return {};
   }
-  const auto planned = std::ranges::find(facts.point.obstacles(), "port-ceiling", &v1::Obstacle::cause);
+  const auto planned = std::ranges::find(facts.point.obstacles(), v1::CAUSE_PORT_CEILING, &v1::Obstacle::cause);
   if (planned == facts.point.obstacles().end()) {
-    return Finding{"port-ceiling", who + " found no free port",
+    return Finding{v1::CAUSE_PORT_CEILING, who + " found no free port",
                    "widen the library's range of ports in the QoS, or use `participant_ids: assigned`"};
   }
   return Finding{planned->cause(), who + " found no free port; " + planned->evidence(), planned->remedy()};
@@ -66,7 +66,7 @@ std::optional<Finding> obstacle(const Facts& facts, const Verdict& verdict) {
     return is_awaited(facts, one) && one.matches_expected() > 0 && !one.has_discovery_time_s();
   }) == 0 && !facts.seen.timed_out();
   for (const v1::Obstacle& planned : facts.point.obstacles()) {
-    if (planned.cause() != "port-ceiling" &&
+    if (planned.cause() != v1::CAUSE_PORT_CEILING &&
         (facts.seen.crashes().empty() ? !got_past_it : planned.may_crash())) {
       return finding_of(planned);
     }
@@ -81,7 +81,7 @@ std::optional<Finding> crash(const Facts& facts, const Verdict& verdict) {
   const v1::Crash& first = facts.seen.crashes(0);
   const auto ended = [](const Result& one) { return !one.exit().empty(); };
   return Finding{
-      "crash",
+      v1::CAUSE_CRASH,
       verdict.count(ended) > 1 ? fmt::format("{} {}, and in all {} ended", name_of(verdict, first.index()),
                                              first.exit(), those(verdict, ended))
                                : name_of(verdict, first.index()) + " " + first.exit(),
@@ -91,7 +91,7 @@ std::optional<Finding> crash(const Facts& facts, const Verdict& verdict) {
 std::optional<Finding> rejected_credentials(const Facts& facts, const Verdict& verdict) {
   if (const std::string who = those(verdict, [](const Result& one) { return one.datagrams_rejected() > 0; });
       !who.empty()) {
-    return Finding{"rejected-credentials", who + " rejected datagrams under the pre-shared key",
+    return Finding{v1::CAUSE_REJECTED_CREDENTIALS, who + " rejected datagrams under the pre-shared key",
                    "look for another run, with another key, in the same domain"};
   }
   // A handshake that fails once and succeeds when it is repeated is no rejection.
@@ -102,7 +102,7 @@ std::optional<Finding> rejected_credentials(const Facts& facts, const Verdict& v
     return {};
   }
   return Finding{
-      "rejected-credentials", who + " had handshakes fail",
+      v1::CAUSE_REJECTED_CREDENTIALS, who + " had handshakes fail",
       "the library's log lines give the reason; check that the hosts' dates are right to within a day"};
 }
 
@@ -112,7 +112,7 @@ std::optional<Finding> incompatible_qos(const Facts& facts, const Verdict& verdi
   if (who.empty() || facts.plan.has_incompatible_pairs) {
     return {};
   }
-  return Finding{"incompatible-qos", who + " met endpoints whose QoS they cannot match",
+  return Finding{v1::CAUSE_INCOMPATIBLE_QOS, who + " met endpoints whose QoS they cannot match",
                  "make the writers offer what the readers request: reliability, durability, deadline, "
                  "liveliness, ownership"};
 }
@@ -132,7 +132,7 @@ std::optional<Finding> silent_hosts(const Facts& facts, const Verdict& verdict) 
   const v1::Discovery mode = facts.settings().discovery();
   if (links.heard.empty() && (mode == v1::DISCOVERY_MULTICAST || mode == v1::DISCOVERY_STATIC)) {
     return Finding{
-        "multicast-blocked", "every host sent its announcements, and none heard another host's",
+        v1::CAUSE_MULTICAST_BLOCKED, "every host sent its announcements, and none heard another host's",
         "use `discovery: unicast` or `server`, or let the switches and firewalls pass 239.255.0.1; "
         "`discobench doctor` shows whether unicast passes"};
   }
@@ -156,7 +156,7 @@ std::optional<Finding> silent_hosts(const Facts& facts, const Verdict& verdict) 
                                    name(links.silent.begin()->second),
                                    count_of(links.silent.size(), "silent link")));
   }
-  return Finding{"host-cut-off", join(silences, "; "),
+  return Finding{v1::CAUSE_HOST_CUT_OFF, join(silences, "; "),
                  "check the firewall, the routes and the interface for DDS there, with `discobench doctor`"};
 }
 
@@ -168,14 +168,14 @@ std::optional<Finding> lost_matches(const Facts& facts, const Verdict& verdict) 
   std::string evidence = who + " lost matches after discovery, and had not got them back at the end";
   const std::string apart = host_apart(facts.plan, facts.seen, verdict.run, verdict.participants);
   if (!apart.empty()) {
-    return Finding{"host-cut-off", evidence + "; all were between " + apart + " and the other hosts",
+    return Finding{v1::CAUSE_HOST_CUT_OFF, evidence + "; all were between " + apart + " and the other hosts",
                    "check the link of " + apart + ": its participants' leases ran out"};
   }
   if (facts.settings().loss() > 0) {
     evidence += fmt::format("; `loss` dropped {}% of the datagrams", format_number(facts.settings().loss()));
   }
   return Finding{
-      "matches-lost", evidence,
+      v1::CAUSE_MATCHES_LOST, evidence,
       "a lease runs out when announcements stay away: raise `lease`, or lower `announcement_period`"};
 }
 
@@ -187,7 +187,7 @@ std::optional<Finding> injected_loss(const Facts& /*facts*/, const Verdict& verd
   if (dropped == 0) {
     return {};
   }
-  return Finding{"loss", fmt::format("`loss` dropped {}", count_of(dropped, "datagram")),
+  return Finding{v1::CAUSE_LOSS, fmt::format("`loss` dropped {}", count_of(dropped, "datagram")),
                  "raise `timeout`, or announce more often: `announcement_period`, `initial_announcements`"};
 }
 
@@ -201,18 +201,18 @@ std::optional<Finding> busy_server(const Facts& facts, const Verdict& verdict) {
       clients.push_back(one.cpu_s_total());
     }
   }
-  // Once joiners have started, the server's total is that of the part which completed.
-  if (server == nullptr || clients.empty() || facts.seen.joined()) {
+  // The server's total ends with the first phase.
+  if (server == nullptr || clients.empty() || facts.phase() > 0) {
     return {};
   }
   const double ratio = server->cpu_s_total() / median(clients);
   const double cores =
-      server->cpu_s_total() / (facts.settings().timeout() + Seconds(facts.plan.spread).count());
+      server->cpu_s_total() / Seconds(std::chrono::nanoseconds(facts.plan.phases[0].converged().timeout_ns())).count();
   if (ratio < busy_server_ratio || cores < busy_server_cores) {
     return {};
   }
   return Finding{
-      "server-load",
+      v1::CAUSE_SERVER_LOAD,
       fmt::format("{} used {} of CPU time, {:.0f} times the median client's",
                   name_of(verdict, server->index()), format_seconds(server->cpu_s_total()), ratio),
       "give the server less to relay, with fewer endpoints or plain clients in place of SUPER_CLIENT, "
@@ -225,7 +225,7 @@ std::optional<Finding> quota(const Facts& facts, const Verdict& /*verdict*/) {
   if (!found || std::ranges::none_of(machine_loads(facts), starved)) {
     return {};
   }
-  return Finding{"cpu-quota", found->evidence, found->remedy};
+  return Finding{v1::CAUSE_CPU_QUOTA, found->evidence, found->remedy};
 }
 
 std::optional<Finding> neighbours(const Facts& facts, const Verdict& /*verdict*/) {
@@ -234,7 +234,7 @@ std::optional<Finding> neighbours(const Facts& facts, const Verdict& /*verdict*/
   if (!found || std::ranges::none_of(machine_loads(facts), crowded_out)) {
     return {};
   }
-  return Finding{"other-load", found->evidence, found->remedy};
+  return Finding{v1::CAUSE_OTHER_LOAD, found->evidence, found->remedy};
 }
 
 std::optional<Finding> overflow(const Facts& /*facts*/, const Verdict& verdict) {
@@ -243,7 +243,7 @@ std::optional<Finding> overflow(const Facts& /*facts*/, const Verdict& verdict) 
     return {};
   }
   const bool saturated = verdict.run.saturated();
-  return Finding{"buffer-overflow", drops->evidence + (saturated ? "; a CPU was saturated too" : ""),
+  return Finding{v1::CAUSE_BUFFER_OVERFLOW, drops->evidence + (saturated ? "; a CPU was saturated too" : ""),
                  drops->remedy + ", or space the starts with `stagger`" +
                      (saturated ? "; on a small machine, use `slowdown`" : "")};
 }
@@ -254,7 +254,7 @@ std::optional<Finding> saturation(const Facts& /*facts*/, const Verdict& verdict
   }
   const auto& busiest = *std::ranges::max_element(verdict.run.hosts(), {}, &v1::HostResult::cpu_busy_percent);
   return Finding{
-      "saturated-cpu",
+      v1::CAUSE_SATURATED_CPU,
       fmt::format("the CPU of {} was {:.0f}% busy", busiest.host(), busiest.cpu_busy_percent()),
       "use more machines or a longer `timeout`, or emulate a faster machine with a larger `slowdown`"};
 }

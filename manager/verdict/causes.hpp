@@ -9,7 +9,7 @@
 namespace discobench {
 
 struct Finding {
-  std::string cause;
+  v1::Cause cause;
   std::string evidence;
   std::string remedy;
 };

@@ -11,6 +11,7 @@
 #include "manager/verdict/causes.hpp"
 #include "manager/verdict/gaps.hpp"
 #include "manager/verdict/symptoms.hpp"
+#include "common/schema/keys.hpp"
 
 namespace discobench {
 namespace {
@@ -32,7 +33,7 @@ Finding unknown(const Facts& facts, const Verdict& verdict) {
   const v1::HostResult& busiest =
       *std::ranges::max_element(verdict.run.hosts(), {}, &v1::HostResult::cpu_busy_percent);
   seen.push_back(fmt::format("no CPU was over {:.0f}% busy", busiest.cpu_busy_percent()));
-  return {"unknown", join(seen, "; "), "run it again with --capture, and read the hosts' logs"};
+  return {v1::CAUSE_UNKNOWN, join(seen, "; "), "run it again with --capture, and read the hosts' logs"};
 }
 
 Finding cause_of_slowness(const Facts& facts, const Verdict& verdict, const std::optional<Symptom>& pace) {
@@ -47,13 +48,13 @@ Finding cause_of_slowness(const Facts& facts, const Verdict& verdict, const std:
     return {slowed_by->cause, slowed_by->evidence + "; " + pace->evidence, slowed_by->remedy};
   }
   if (pace) {
-    return {"still-progressing", pace->evidence + (emulated ? "; " + passed : ""), pace->remedy};
+    return {v1::CAUSE_STILL_PROGRESSING, pace->evidence + (emulated ? "; " + passed : ""), pace->remedy};
   }
   if (slowed_by) {
     return *slowed_by;
   }
   if (seconds <= announcing_seconds) {
-    return {"short-timeout",
+    return {v1::CAUSE_SHORT_TIMEOUT,
             fmt::format("only {}, and the libraries can wait {} s before they repeat a message",
                         emulated ? passed : format_seconds(seconds) + " had passed", announcing_seconds),
             std::string("raise `timeout`") + (emulated ? ", which is in real time" : "")};
@@ -61,14 +62,14 @@ Finding cause_of_slowness(const Facts& facts, const Verdict& verdict, const std:
   return unknown(facts, verdict);
 }
 
-std::string phase_of(const Facts& facts, const Verdict& verdict, const std::string& cause) {
+std::string phase_of(const Facts& facts, const Verdict& verdict, v1::Cause cause) {
   const auto any = [&](auto condition) {
     return verdict.count([&](const Result& one) {
       return is_awaited(facts, one) && !one.complete() && condition(one);
     }) > 0;
   };
   // The libraries tell of a secure peer only once it has authenticated, so the tap says whether they met.
-  const bool met = cause != "port-ceiling" && cause != "peer-range" &&
+  const bool met = cause != v1::CAUSE_PORT_CEILING && cause != v1::CAUSE_PEER_RANGE &&
                    links_between_hosts(facts.plan, facts.seen).silent.empty() && !any([](const Result& one) {
                      return one.packets_received_total() == 0 || one.datagrams_rejected() > 0;
                    });
@@ -88,10 +89,10 @@ v1::Diagnosis diagnose(const Facts& facts, const Verdict& verdict) {
   const Finding finding = blocked_by ? *blocked_by : cause_of_slowness(facts, verdict, pace);
   v1::Diagnosis diagnosis;
   diagnosis.set_phase(phase_of(facts, verdict, finding.cause));
-  diagnosis.set_cause(finding.cause);
+  diagnosis.set_cause(spelling(finding.cause));
   diagnosis.set_evidence(finding.evidence);
   diagnosis.set_remedy(finding.remedy);
-  diagnosis.set_progressing(pace || finding.cause == "short-timeout");
+  diagnosis.set_progressing(pace || finding.cause == v1::CAUSE_SHORT_TIMEOUT);
   locate_gaps(facts.plan, facts.seen, verdict.run, verdict.participants, diagnosis);
   return diagnosis;
 }

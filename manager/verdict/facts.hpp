@@ -7,6 +7,7 @@
 
 #include "manager/plan/plan.hpp"
 #include "proto/observation.pb.h"
+#include "proto/goals.hpp"
 
 namespace discobench {
 
@@ -19,6 +20,9 @@ struct Facts {
   [[nodiscard]] const v1::Settings& settings() const { return point.settings(); }
   /// Whether the participants authenticate each other, which is where `identity` applies.
   [[nodiscard]] bool secure() const { return settings().has_identity(); }
+  /// The place of the last phase that began, or of the first if none did.
+  [[nodiscard]] std::uint32_t phase() const { return std::max(1U, seen.phases_begun()) - 1; }
+  [[nodiscard]] bool is_due(std::uint32_t participant) const { return plan.participants.at(participant).phase <= phase(); }
 };
 
 /// A run and its participants, as they are stored.
@@ -35,16 +39,18 @@ struct Verdict {
 /// Whether the run waited for it: it was started, and had matches to reach or peers to authenticate.
 inline bool is_awaited(const Facts& facts, const v1::ParticipantResult& participant) {
   return participant.role() != v1::ROLE_SERVER &&
-         (participant.role() != v1::ROLE_JOINER || facts.seen.joined()) &&
+         facts.is_due(participant.index()) &&
          (participant.matches_expected() > 0 || facts.secure());
 }
 
-/// True without security. A server's client is not told how many peers there are, but has met the server.
+/// True without security.
 inline bool has_authenticated(const Facts& facts, const v1::ParticipantResult& participant) {
-  const std::uint32_t later =
-      facts.seen.joined() ? facts.plan.participants.at(participant.index()).participant.peers_later() : 0;
-  return !facts.secure() ||
-         participant.peers_authenticated() >= std::max(1U, participant.peers_expected()) + later;
+  std::uint32_t peers = peers_to_authenticate(facts.plan.participants.at(participant.index()).participant);
+  for (const v1::Phase& phase : std::span(facts.plan.phases).first(facts.phase() + 1)) {
+    const auto goal = phase.goals().find(participant.index());
+    peers = goal == phase.goals().end() ? peers : goal->second.peers();
+  }
+  return !facts.secure() || participant.peers_authenticated() >= peers;
 }
 
 /// It was complete, and has lost matches for good since.

@@ -43,7 +43,7 @@ class GapFinder {
   GapFinder(const Plan& plan, const v1::Observation& seen) : speakers_(speakers(plan, seen)) {
     for (const PlannedParticipant& planned : plan.participants) {
       for (const v1::Endpoint& endpoint : planned.participant.endpoints()) {
-        if (seen.joined() || !planned.participant.late()) {
+        if (planned.phase < std::max(1U, seen.phases_begun())) {
           on_topic_[{planned.participant.domain(), endpoint.topic()}].emplace_back(&planned, &endpoint);
         }
       }
@@ -95,7 +95,7 @@ void locate_gaps(const Plan& plan, const v1::Observation& seen, const v1::Run& r
   for_each_speaker(plan, seen, [&](const WireNames& names) {
     const v1::ParticipantResult& result = participants[names.index()];
     const PlannedParticipant& planned = plan.participants[names.index()];
-    if (result.matches() >= result.matches_expected() || (planned.participant.late() && !seen.joined())) {
+    if (result.matches() >= result.matches_expected() || planned.phase >= std::max(1U, seen.phases_begun())) {
       return;
     }
     diagnosis.set_matches_missing(diagnosis.matches_missing() + result.matches_expected() - result.matches());

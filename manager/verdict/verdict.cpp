@@ -45,16 +45,14 @@ void collect_hosts(const Facts& facts, v1::Run& run) {
 }
 
 /// Whether it got there only between the deadline and the hold.
-bool is_late(const Facts& facts, const v1::Participant& participant, const Result& result) {
-  const Clock::duration head_start = (participant.late() ? facts.plan.joiners_spread : facts.plan.spread) -
-                                     std::chrono::nanoseconds(participant.start_offset_ns());
-  return result.discovery_time_s() * slowdown_of(facts.settings()) >
-         facts.settings().timeout() + Seconds(head_start).count();
+bool is_late(const Facts& facts, const PlannedParticipant& planned, const Result& result) {
+  return to_duration(result.discovery_time_s() * slowdown_of(facts.settings())).count() >
+         facts.plan.phases[planned.phase].converged().timeout_ns() - planned.participant.start_offset_ns();
 }
 
 void withdraw_completion(Result& result) {
   for (const Metric& metric : metrics()) {
-    if (metric.window == v1::Metric::UNTIL_COMPLETE) {
+    if (metric.options.window() == v1::Metric::UNTIL_COMPLETE) {
       assign(result, metric.field, {});
     }
   }
@@ -79,7 +77,7 @@ std::vector<Result> collect_participants(const Facts& facts) {
     if (!is_awaited(facts, result)) {
       continue;
     }
-    if (is_late(facts, planned.participant, result) || !has_authenticated(facts, result)) {
+    if (is_late(facts, planned, result) || !has_authenticated(facts, result)) {
       withdraw_completion(result);
     } else if (result.matches() < result.matches_expected()) {
       result.set_complete(false);
@@ -93,10 +91,10 @@ void add_up(const Facts& facts, Verdict& verdict) {
   for (const Result& one : verdict.participants) {
     verdict.run.set_peers_lost(verdict.run.peers_lost() + one.peers_lost());
     verdict.run.set_matches_lost(verdict.run.matches_lost() + one.matches_lost());
-    bytes += one.role() == v1::ROLE_JOINER ? 0 : one.bytes_sent_total();
+    bytes += facts.plan.participants[one.index()].phase == 0 ? one.bytes_sent_total() : 0;
   }
   for (Result& one : verdict.participants) {
-    if (!is_exchange(facts.settings().test()) && one.role() != v1::ROLE_JOINER &&
+    if (!is_exchange(facts.settings().test()) && facts.plan.participants[one.index()].phase == 0 &&
         one.has_bytes_sent_total() && bytes > 0) {
       one.set_traffic_share_percent(100 * one.bytes_sent_total() / bytes);
     }
@@ -202,7 +200,7 @@ std::string why_invalid(const Facts& facts, const Verdict& verdict) {
 std::string describe_timeout(const Facts& facts, const Verdict& verdict, const std::string& shortfall) {
   const v1::Settings& settings = facts.settings();
   std::string text = fmt::format("timeout after {} s{}", format_number(settings.timeout()),
-                                 facts.seen.joined() ? " of joining" : "");
+                                 facts.phase() > 0 ? " of " + facts.plan.phases[facts.phase()].name() : "");
   if (is_emulated(settings)) {
     text += fmt::format(" ({} of emulated time)", format_seconds(settings.timeout() / slowdown_of(settings)));
   }
@@ -254,8 +252,10 @@ std::string why_incomplete(const Facts& facts, const Verdict& verdict) {
 
 Verdict judge(v1::Run run, const Facts& facts) {
   run.set_status(v1::STATUS_INVALID);
-  if (!facts.seen.lab_failure().empty()) {
-    run.set_reason(facts.seen.lab_failure());
+  run.set_timed_out(facts.seen.timed_out());
+  if (const v1::LabFault& fault = facts.seen.lab_fault(); facts.seen.has_lab_fault()) {
+    *run.mutable_lab_fault() = fault;
+    run.set_reason(fault.host() + (fault.host().empty() ? "" : ": ") + fault.cause());
     return {std::move(run)};
   }
   collect_hosts(facts, run);

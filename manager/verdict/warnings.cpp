@@ -54,8 +54,6 @@ void warn_about_hosts(const Facts& facts, v1::Run& run) {
          "the hosts' clocks are known to no better than a tenth of the time");
     warn(run, disturbs_the_time(run, seen.report().totals_overrun_s() / slowdown, 0.01),
          "the _total figures reach past the last completion");
-    warn(run, run.status() == v1::STATUS_COMPLETE && seen.report().loads().empty(),
-         "the agent of " + host.host() + " is too old to measure quotas, freezes and other load: update it");
     const auto& described = facts.hosts[index].testapps();
     const auto expected = described.find(facts.settings().middleware());
     warn(run,

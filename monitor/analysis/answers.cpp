@@ -108,11 +108,11 @@ Answer with_figures(Answer answer, const std::vector<Column>& columns, const v1:
     const v1::Settings& settings = summary.point->settings();
     std::vector<Value> row{describe(settings, axes) + (is_emulated(settings) ? " (emulated)" : "")};
     for (const Column& column : columns) {
-      const Metric* metric = metric_named(column.metric);
+      const Metric* metric = find_metric(column.metric);
       const auto found = summary.metrics.find(column.metric);
       row.push_back(metric == nullptr || found == summary.metrics.end()
                         ? Value{}
-                        : format_figure(column.metric, headline(*metric, found->second)));
+                        : format_figure(column.metric, metric->headline(found->second)));
     }
     if (std::any_of(row.begin() + 1, row.end(), [](const Value& cell) { return cell != Value{}; })) {
       answer.rows.push_back(std::move(row));

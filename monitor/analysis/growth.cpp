@@ -54,7 +54,7 @@ Growth growth_of(const Series& series, const std::vector<PointSummary>& summarie
       // A metric that one of the sizes lacks gets no exponent, rather than one for another range.
       const auto found = summary->metrics.find(metric.name);
       figures[size_of(*summary->point)] =
-          found == summary->metrics.end() ? 0 : headline(metric, found->second);
+          found == summary->metrics.end() ? 0 : metric.headline(found->second);
     }
     if (const auto law = fit_power_law(figures)) {
       growth.laws[metric.name] = *law;

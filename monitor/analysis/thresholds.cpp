@@ -78,8 +78,7 @@ std::vector<std::string> threshold_columns(const v1::Settings& settings, bool se
   std::vector<std::string> columns;
   std::ranges::copy_if(points.columns, std::back_inserter(columns), [&](const std::string& column) {
     return column.starts_with("runs") || column == "peers_lost" || column == "matches_lost" ||
-           std::ranges::any_of(metrics(settings.test()),
-                               [&](const Metric& metric) { return column.starts_with(metric.name); });
+ find_metric(column) != nullptr;
   });
   if (!is_exchange(settings.test())) {
     Figures series;

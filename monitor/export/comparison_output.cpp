@@ -56,8 +56,11 @@ std::string confidence_in(const Comparison& comparison) {
 
 std::vector<Value> readable_row(const Comparison& comparison, const Finding& finding) {
   const std::string& column = finding.criterion.column;
+  v1::Metric unit;
+  unit.set_unit(v1::Metric::PERCENT);  // Of the runs that stalled
+  unit = finding.criterion.metric == nullptr ? unit : finding.criterion.metric->options;
   const auto sample = [&](const Finding::Sample& one) {
-    return !one.median ? Value{} : std::isinf(*one.median) ? "stalled" : format_figure(column, *one.median);
+    return !one.median ? Value{} : std::isinf(*one.median) ? "stalled" : format_figure(unit, *one.median);
   };
   return {point_name(comparison, finding),
           column,
@@ -65,7 +68,7 @@ std::vector<Value> readable_row(const Comparison& comparison, const Finding& fin
           sample(finding.base),
           sample(finding.next),
           interval_text(finding.difference,
-                        [&](double x) { return (x > 0 ? "+" : "") + format_figure(column, x); }),
+                        [&](double x) { return (x > 0 ? "+" : "") + format_figure(unit, x); }),
           interval_text(finding.ratio, [](double x) { return fmt::format("{:.2f}", x); }),
           reading_of(finding)};
 }

@@ -105,21 +105,19 @@ void LiveBoard::begin_run(const v1::Campaign& campaign, const v1::Run& run, Cloc
   attempt.set_settings(describe(settings, axes_of(campaign)));
   attempt.set_slowdown(slowdown_of(settings));
   attempt.set_timeout_s(settings.timeout());
-  attempt.set_phase("preparing");
+  stage_ = v1::STAGE_PREPARING;
+  attempt.set_phase(spelling(stage_));
   attempt.set_participants(settings.participants());
   attempt.mutable_now();
   attempt.add_history();
 }
 
-void LiveBoard::enter(const std::string& phase) {
+void LiveBoard::enter(v1::Stage stage, Clock::time_point since) {
   const std::lock_guard lock(mutex_);
-  live_.mutable_attempt()->set_phase(phase);
-}
-
-void LiveBoard::schedule_start(Clock::time_point instant) {
-  const std::lock_guard lock(mutex_);
-  if (!live_.attempt().has_start_s()) {
-    live_.mutable_attempt()->set_start_s(Seconds(instant - run_began_).count());
+  stage_ = stage;
+  live_.mutable_attempt()->set_phase(spelling(stage));
+  if (stage == v1::STAGE_MEASURING && !live_.attempt().has_start_s()) {
+    live_.mutable_attempt()->set_start_s(Seconds(since - run_began_).count());
   }
 }
 
@@ -183,12 +181,12 @@ void LiveBoard::take_heartbeat(std::size_t host, const v1::Progress& progress, C
   if (history.size() > max_cpu_history) {
     history.erase(history.begin());
   }
-  if (live_.attempt().phase() == "stopping") {
+  if (stage_ == v1::STAGE_STOPPING) {
     return;  // Those who leave unmatch their peers
   }
   Feed& feed = feeds_[host];
   // Loading the participants keeps a host busy too, but outside of what is timed.
-  const bool timed = live_.attempt().phase() == "measuring" && feed.progress.started() > 0;
+  const bool timed = stage_ == v1::STAGE_MEASURING && feed.progress.started() > 0;
   feed.busy_samples = timed && sample.cpu_busy_percent() >= saturated_percent ? feed.busy_samples + 1 : 0;
   feed.progress = progress;
   shown.set_participants(progress.participants());
@@ -264,7 +262,7 @@ void LiveBoard::rank_stragglers() {
 void LiveBoard::judge_outcome(const v1::Run& run) {
   if (run.status() == v1::STATUS_INVALID) {
     raise(Problem::KIND_INVALID_RUN, "", run.reason());
-  } else if (run.status() == v1::STATUS_INCOMPLETE && run.reason().starts_with("timeout")) {
+  } else if (run.status() == v1::STATUS_INCOMPLETE && run.timed_out()) {
     raise(Problem::KIND_TIMEOUT, "", run.reason());
   } else if (run.status() == v1::STATUS_INCOMPLETE) {
     const auto crash = problems_.find(Problem::KIND_CRASH);
@@ -286,11 +284,11 @@ void LiveBoard::record(const v1::Run& run, Clock::time_point now) {
   if (run.status() == v1::STATUS_SKIPPED) {
     return;
   }
-  // The manager gives up on a silent agent without an event, and names it first in the reason.
+  // The manager gives up on a silent agent without an event.
   for (LiveHost& host : *live_.mutable_hosts()) {
-    if (host.link() == LiveHost::LINK_LATE && run.reason().starts_with(host.name() + ": ")) {
+    if (host.link() == LiveHost::LINK_LATE && run.lab_fault().host() == host.name()) {
       host.set_link(LiveHost::LINK_LOST);
-      raise(Problem::KIND_HOST_LOST, host.name(), run.reason().substr(host.name().size() + 2));
+      raise(Problem::KIND_HOST_LOST, host.name(), run.lab_fault().cause());
     }
   }
   judge_outcome(run);
@@ -352,6 +350,7 @@ v1::Live LiveBoard::review(Clock::time_point now) {
   }
   if (!feeds_.empty()) {
     live.mutable_attempt()->mutable_now()->set_at_s(Seconds(now - run_began_).count());
+    live.mutable_attempt()->set_timed(stage_ == v1::STAGE_MEASURING);
   }
   return live;
 }

@@ -28,9 +28,8 @@ class LiveBoard {
 
   void set_progress(const CampaignProgress& progress, Clock::time_point now);
   void begin_run(const v1::Campaign& campaign, const v1::Run& run, Clock::time_point now);
-  void enter(const std::string& phase);
-  /// The instant at which the participants are to start. Only the first of a run counts.
-  void schedule_start(Clock::time_point instant);
+  /// For `measuring`, `since` is the instant at which the participants are to start.
+  void enter(v1::Stage stage, Clock::time_point since);
   void observe(std::size_t host, const v1::Event& event, Clock::time_point now);
   /// Once the run is stored.
   void record(const v1::Run& run, Clock::time_point now);
@@ -62,6 +61,7 @@ class LiveBoard {
   std::map<v1::Problem::Kind, v1::Problem> problems_;
   std::vector<Feed> feeds_;  // For the hosts of the attempt that is under way
   std::uint32_t run_id_ = 0;
+  v1::Stage stage_ = v1::STAGE_PREPARING;
   bool streaming_ = false;  // A host has spoken in this attempt
   Clock::duration history_step_{};
   Clock::time_point entry_closes_;

@@ -121,7 +121,7 @@ Sheet find_table(std::string_view text, const std::string& file, v1::Test test) 
   }
   throw bad_input(
       {file}, "no row names the column " + quote(column_of(size)),
-      fmt::format("start the table with a row such as: {},{}", column_of(size), headline_metric(test)));
+      fmt::format("start the table with a row such as: {},{}", column_of(size), metrics(test).front().name));
 }
 
 /// Reads numbers as the whole table writes them: 1,234.5 or 1.234,5.
@@ -206,9 +206,7 @@ Value value_in(const Column& column, const std::string& cell, const Numbers& num
         number != std::floor(number)) {
       throw bad_input(quote(cell) + " is not a whole number", "write thousands as 1000");
     }
-    // Memory can shrink, and duplicates count as samples lost with a minus.
-    if (number < 0 && !column.name.starts_with("idle_rss_growth") &&
-        !column.name.starts_with("samples_lost")) {
+    if (number < 0 && (column.key != nullptr || !find_metric(column.name)->options.may_be_negative())) {
       throw bad_input(quote(cell) + " is negative", "leave the cell empty if there is no figure");
     }
     return number;
@@ -228,7 +226,7 @@ std::vector<Column> checked_columns(const Record& header, const std::string& fil
   }
   if (std::ranges::find(columns, nullptr, &Column::key) == columns.end()) {
     throw bad_input({file, header.line}, "no column is a metric of a " + spelling(test) + " campaign",
-                    "name it as the export does, with its unit: " + headline_metric(test));
+                    "name it as the export does, with its unit: " + metrics(test).front().name);
   }
   return columns;
 }

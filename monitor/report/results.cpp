@@ -176,12 +176,12 @@ Json results_of(const Store& store, const ReportOptions& options, bool with_dist
   const v1::Campaign campaign = store.campaign();
   const v1::Test test = test_of(campaign);
   Json results{
-      {"campaign", describe_campaign(campaign)}, {"headline", headline_metric(test)}, {"version", version()}};
+      {"campaign", describe_campaign(campaign)}, {"headline", metrics(test).front().name}, {"version", version()}};
   for (const char* list : {"metrics", "runs", "notes", "best_points", "answers"}) {
     results[list] = Json::array();
   }
   for (const Metric& metric : metrics(test)) {
-    results["metrics"].push_back({{"name", metric.name}, {"label", metric.label}});
+    results["metrics"].push_back({{"name", metric.name}, {"label", metric.options.label()}});
   }
 
   const std::vector<PointSummary> summaries = summarise_points(campaign, runs);
@@ -200,7 +200,7 @@ Json results_of(const Store& store, const ReportOptions& options, bool with_dist
     }
   }
   for (const v1::Run& run : runs) {
-    Json described = describe_run(run, headline_metric(test));
+    Json described = describe_run(run, metrics(test).front().name);
     if (with_distributions && !is_exchange(test)) {
       described["distribution"] = distribution_of(store, run);
     }

@@ -90,35 +90,4 @@ std::vector<Series> series_of(const v1::Campaign& campaign) {
   return all;
 }
 
-double headline(const Metric& metric, const v1::Spread& spread) {
-  return metric.window == v1::Metric::TIME ? spread.max() : spread.median();
-}
-
-const Metric* metric_named(std::string_view name) {
-  const auto found = std::ranges::find(metrics(), name, &Metric::name);
-  return found == metrics().end() ? nullptr : &*found;
-}
-
-std::string format_figure(std::string_view column, double figure) {
-  if (figure < 0) {
-    return "-" + format_figure(column, -figure);
-  }
-  if (std::isinf(figure)) {
-    return "inf";
-  }
-  const std::vector<std::string> words = split(column, '_');
-  const auto has = [&](const char* word) { return std::ranges::find(words, word) != words.end(); };
-  std::string number = figure >= 100 ? fmt::format("{:.0f}", figure) : fmt::format("{:.3g}", figure);
-  if (has("exponent")) {
-    return number;
-  }
-  if (has("bytes")) {
-    return format_bytes(figure) + (has("per") ? "/s" : "");
-  }
-  if (has("per") && has("s")) {
-    return number + (has("mbit") ? " Mbit/s" : "/s");
-  }
-  return has("s") ? format_seconds(figure) : number + (has("us") ? " us" : has("percent") ? "%" : "");
-}
-
 }  // namespace discobench

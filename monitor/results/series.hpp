@@ -34,14 +34,4 @@ std::vector<std::string> warnings_of(const Series& series, const std::vector<v1:
 /// In the order of their first points.
 std::vector<Series> series_of(const v1::Campaign& campaign);
 
-/// The figure that stands for a run or a point: the slowest participant's for a time, since the system
-/// is up when its last participant is, and otherwise the median participant's.
-double headline(const Metric& metric, const v1::Spread& spread);
-
-/// Null if there is none of this name.
-const Metric* metric_named(std::string_view name);
-
-/// A figure with the unit that its column's name implies: "12.3 ms", "1.50 MiB/s".
-std::string format_figure(std::string_view column, double figure);
-
 }  // namespace discobench

@@ -79,8 +79,8 @@ std::optional<v1::Spread> median_over(const Metric& metric, const std::vector<co
     const auto found = run->metrics().find(metric.name);
     if ((run->status() == v1::STATUS_COMPLETE || with_stalls) && found != run->metrics().end()) {
       add(found->second.min(), found->second.median(), found->second.max());
-    } else if (metric.window == v1::Metric::TIME) {
-      const double worst = metric.higher_is_better ? -infinity : infinity;
+    } else if (metric.options.window() == v1::Metric::TIME) {
+      const double worst = metric.options.higher_is_better() ? -infinity : infinity;
       add(worst, worst, worst);
     }
   }
@@ -142,51 +142,10 @@ PointSummary summarise_point(const v1::Point& point, const std::vector<const v1:
   return summary;
 }
 
-std::vector<Metric> declared_metrics(v1::Test test) {
-  std::vector<Metric> found;
-  std::vector<Metric> of_servers;
-  std::vector<Metric> of_joiners;
-  for (const Field* field : fields_of(v1::ParticipantResult::descriptor())) {
-    const v1::Metric& metric = field->options().GetExtension(v1::metric);
-    const v1::Tests only = metric.has_only() ? metric.only() : v1::TESTS_DISCOVERY;
-    if (!field->options().HasExtension(v1::metric) || !applies(only, test)) {
-      continue;
-    }
-    found.push_back({field->name(), metric.label(), metric.window(),
-                     is_exchange(test) ? Group::exchange : Group::measured, field, only,
-                     metric.higher_is_better()});
-    if (metric.joiner()) {
-      of_joiners.push_back({"joiner_" + field->name(), metric.label() + " (late joiners)", metric.window(),
-                            Group::joiners, field});
-    }
-    if (metric.server()) {
-      of_servers.push_back(
-          {"server_" + field->name(), metric.label() + " (server)", metric.window(), Group::servers, field});
-    }
-  }
-  found.insert(found.end(), of_servers.begin(), of_servers.end());
-  found.insert(found.end(), of_joiners.begin(), of_joiners.end());
-  return found;
-}
-
 }  // namespace
-
-const std::vector<Metric>& metrics(v1::Test test) {
-  static const std::vector<Metric> discovery = declared_metrics(v1::TEST_DISCOVERY);
-  static const std::vector<Metric> latency = declared_metrics(v1::TEST_LATENCY);
-  static const std::vector<Metric> throughput = declared_metrics(v1::TEST_THROUGHPUT);
-  if (!is_exchange(test)) {
-    return discovery;
-  }
-  return test == v1::TEST_LATENCY ? latency : throughput;
-}
 
 v1::Test test_of(const v1::Campaign& campaign) {
   return campaign.points().empty() ? v1::TEST_DISCOVERY : campaign.points(0).settings().test();
-}
-
-std::string headline_metric(v1::Test test) {
-  return metrics(test).front().name;
 }
 
 bool is_measured(const v1::ParticipantResult& participant) {
@@ -208,7 +167,7 @@ void summarise_run(v1::Run& run, const std::vector<v1::ParticipantResult>& parti
   for (const Metric& metric : metrics(test)) {
     const bool meaningful = run.status() == v1::STATUS_COMPLETE ||
                             (run.status() == v1::STATUS_INCOMPLETE &&
-                             (metric.window == v1::Metric::RUN || metric.group == Group::servers));
+                             (metric.options.window() == v1::Metric::RUN || metric.group == Group::servers));
     if (auto spread = meaningful ? spread_of(metric, participants) : std::nullopt) {
       (*run.mutable_metrics())[metric.name] = *std::move(spread);
     }

@@ -6,34 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "common/schema/keys.hpp"
+#include "common/schema/metrics.hpp"
 #include "proto/results.pb.h"
 
 namespace discobench {
 
-/// Whom a metric is taken over.
-enum class Group : std::uint8_t { measured, servers, joiners, exchange };
-
-/// A metric of runs and points: a field of ParticipantResult, over one group.
-struct Metric {
-  std::string name;  // With the group's prefix: `server_cpu_s`
-  std::string label;
-  v1::Metric::Window window;
-  Group group;
-  const Field* field;
-  v1::Tests only = v1::TESTS_DISCOVERY;
-  bool higher_is_better = false;
-};
-
-/// The metrics of a test. Those of latency and throughput have one value in a run, so the three parts
-/// of their Spread are equal.
-const std::vector<Metric>& metrics(v1::Test test = v1::TEST_DISCOVERY);
-
 /// The test that all of the campaign's points share.
 v1::Test test_of(const v1::Campaign& campaign);
-
-/// `discovery_time_s`, `latency_p50_us` or `mbit_per_s`.
-std::string headline_metric(v1::Test test);
 
 /// Whether it is among those that a run's statistics are about.
 bool is_measured(const v1::ParticipantResult& participant);

@@ -140,7 +140,7 @@ function stragglerList({ stragglers }) {
 export function attemptCard(attempt, running, exchange) {
   const { now, participants, matches_expected: expected } = attempt;
   const again = attempt.attempt > 1 ? `, attempt ${attempt.attempt}` : "";
-  const timed = attempt.phase === "measuring" && attempt.start_s !== undefined;
+  const timed = attempt.timed;
   const clock =
     timed &&
     `${duration(Math.max(0, now.at_s - Number(attempt.start_s)))}, timeout ${duration(attempt.timeout_s)}`;

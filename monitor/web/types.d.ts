@@ -146,6 +146,7 @@ interface LiveAttempt {
   slowdown: number;
   timeout_s: number;
   phase: string;
+  timed: boolean;
   start_s?: number;
   participants: number;
   matches_expected: number;

@@ -114,7 +114,7 @@ extern "C" {
 
 int clock_gettime(clockid_t clock_id, timespec* tp) noexcept {
   if (!is_slowed(clock_id)) {
-    return real_clock_gettime(clock_id, tp);  // Fast DDS reads the clock several times for each datagram
+    return real_clock_gettime(clock_id, tp);  // A library reads the clock several times for each datagram
   }
   const int result = real_clock_gettime(clock_id, tp);
   if (result == 0) {

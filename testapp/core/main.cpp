@@ -13,6 +13,7 @@
 #include "testapp/clock/slowdown.hpp"
 #include "testapp/core/middleware.hpp"
 #include "testapp/exchange/session.hpp"
+#include <deque>
 
 namespace discobench {
 namespace {
@@ -62,7 +63,7 @@ v1::Resolution resolve(const v1::Configuration& configuration) {
     resolution.set_unsupported(unsupported(configuration));
     if (resolution.unsupported().empty()) {
       resolution = middleware::resolve(configuration);
-      resolution.set_packs_batches(middleware::packs_batches);
+      resolution.set_packs_batches(middleware::needs.packed_batches);
     }
     return resolution;
   } catch (const Error& error) {
@@ -76,7 +77,8 @@ v1::Resolution resolve(const v1::Configuration& configuration) {
   }
 }
 
-Counters& map_counters() {
+/// One block for each participant.
+std::vector<Counters*> map_counters(int participants) {
   const Descriptor file(testapp_counters_fd);
   struct stat status{};
   checked(fstat(file.get(), &status), "find the agent's counters");
@@ -89,68 +91,98 @@ Counters& map_counters() {
     throw failure("the agent speaks another version of the protocol", "build both from one discobench");
   }
   counters.pid = getpid();
-  return counters;
+  std::vector<Counters*> blocks;
+  for (int place = 0; place < participants; ++place) {
+    blocks.push_back(reinterpret_cast<Counters*>(static_cast<char*>(memory) + (status.st_size / participants * place)));
+    blocks.back()->takes_orders = 1;
+  }
+  return blocks;
 }
 
-std::unique_ptr<Protector> protector_for(v1::Protection protection) {
-  if (protection == v1::PROTECTION_NONE) {
-    return nullptr;
+std::vector<std::unique_ptr<Filter>> filters_for(const v1::Assignment& assignment, Counters& counters) {
+  const v1::Configuration& configuration = assignment.configuration();
+  std::vector<std::unique_ptr<Filter>> filters;
+  if (assignment.conditions().loss_percent() > 0) {
+    filters.push_back(loss_filter(assignment.conditions(), assignment.participant().index(),
+                                  configuration.has_exchange(), counters.datagrams_dropped));
   }
-  auto cipher = Protector::Cipher::hmac_sha256;
-  if (protection != v1::PROTECTION_HMAC) {
-    cipher =
-        protection == v1::PROTECTION_AES128 ? Protector::Cipher::aes128_gcm : Protector::Cipher::aes256_gcm;
+  if (configuration.protection() != v1::PROTECTION_NONE) {
+    filters.push_back(protection_filter(configuration.protection(), read_if_present(credential_file::pre_shared_key),
+                                        counters.datagrams_rejected));
   }
-  return std::make_unique<Protector>(cipher, read_if_present(credential_file::pre_shared_key));
+  if (configuration.secure() && middleware::needs.one_secure_datagram_at_a_time) {
+    filters.push_back(one_at_a_time_filter());
+  }
+  return filters;
 }
 
 /// The agent's next message. Ends the process if the agent has gone.
 std::string await_agent() {
-  std::array<char, 256> packet{};
   ssize_t size = 0;
-  while ((size = read(testapp_reply_fd, packet.data(), packet.size())) < 0 && errno == EINTR) {
+  while ((size = recv(testapp_reply_fd, nullptr, 0, MSG_PEEK | MSG_TRUNC)) < 0 && errno == EINTR) {
   }
-  if (size <= 0) {
+  std::string packet(std::max<ssize_t>(size, 0), '\0');
+  if (size <= 0 || read(testapp_reply_fd, packet.data(), packet.size()) != size) {
     _exit(0);
   }
-  return {packet.data(), static_cast<std::size_t>(size)};
+  return packet;
 }
 
+struct HeldParticipant {
+  v1::Assignment assignment;
+  std::optional<Tracker> tracker;
+  std::function<void()> enable;
+};
+
 [[noreturn]] void run() {
-  // Static, because the library's threads use them for as long as the process lasts.
   static const auto assignment = parse<v1::Assignment>(read_all(STDIN_FILENO));
-  Counters& counters = map_counters();
-  slow_clocks_down(assignment.conditions().slowdown());
-  static Tap tap(counters, protector_for(assignment.configuration().protection()));
-  static Tracker tracker(assignment.participant(), assignment.configuration().secure(), counters, tap);
-  // Cyclone DDS names an address in its writes to a stream too, which the tap would take for datagrams.
-  const v1::Transport transport = assignment.configuration().tuning().transport();
-  Tap::installed = transport == v1::TRANSPORT_TCP || transport == v1::TRANSPORT_TLS ? nullptr : &tap;
-  static std::optional<exchange::Session> session;
-  if (assignment.configuration().has_exchange()) {
-    session.emplace(assignment, middleware::packs_batches, counters, tap);
-  } else {
-    tap.begin_loss(assignment.conditions(), assignment.participant().index());
+  const v1::Configuration& configuration = assignment.configuration();
+  if (!assignment.companions().empty() && (configuration.secure() || configuration.has_exchange())) {
+    throw bad_input("a process with credentials or samples holds only one participant");
   }
-  static const std::function<void()> enable =
-      middleware::prepare(assignment, tracker, tap, session ? &*session : nullptr);
+  const std::vector<Counters*> blocks = map_counters(1 + assignment.companions_size());
+  slow_clocks_down(assignment.conditions().slowdown());
+  // Static, because the library's threads use them for as long as the process lasts.
+  static Meter meter(blocks);
+  static Tap tap(meter, filters_for(assignment, meter.counters()));
+  static std::optional<exchange::Session> session;
+  static std::deque<HeldParticipant> held;
+  // A library may name an address in its writes to a stream too, which the tap would take for datagrams.
+  const v1::Transport transport = configuration.tuning().transport();
+  Tap::installed = transport == v1::TRANSPORT_TCP || transport == v1::TRANSPORT_TLS ? nullptr : &tap;
+  if (configuration.has_exchange()) {
+    session.emplace(assignment, middleware::needs.packed_batches, tap);
+  }
+  for (int place = 0; place < std::ssize(blocks); ++place) {
+    HeldParticipant& one = held.emplace_back();
+    one.assignment = assignment;
+    *one.assignment.mutable_participant() = place == 0 ? assignment.participant() : assignment.companions(place - 1);
+    one.tracker.emplace(one.assignment.participant(), configuration.secure(), *blocks[place], meter);
+    one.enable = middleware::prepare(one.assignment, *one.tracker, session ? &*session : nullptr);
+  }
   v1::Ready ready;
   *ready.mutable_library() = middleware::describe().library();
   reply(ready);
 
   sleep_until_real(parse<v1::Start>(await_agent()).at_ns());
-  tracker.starting();
-  enable();
-  tracker.enabled();
-  if (session) {
-    session->start();
+  for (HeldParticipant& one : held) {
+    one.tracker->starting();
+    one.enable();
+    one.tracker->enabled();
   }
   while (true) {
-    await_agent();
-    if (tracker.list_matches) {
-      replace_file(matches_file, tracker.list_matches().SerializeAsString());
+    v1::Order order;
+    if (!order.ParseFromString(await_agent())) {  // An inquiry
+      for (HeldParticipant& one : held) {
+        replace_file(matches_file(&one == &held.front() ? 0 : one.assignment.participant().index()),
+                     one.tracker->matches().SerializeAsString());
+      }
+      ++meter.counters().inquiries_answered;
+    } else if (order.has_goal()) {
+      held.at(order.participant()).tracker->aim(order.goal());
+    } else if (order.has_traffic() && session) {
+      session->start();
     }
-    ++counters.inquiries_answered;
   }
 }
 

@@ -37,12 +37,12 @@ std::size_t find_word(std::string_view text, std::string_view word) {
 }
 
 /// $NAME, ${NAME} and {{ name }} anywhere; ROBOT_IP and <robot-ip> where an address belongs.
-bool is_placeholder(std::string_view name, std::string_view value) {
+bool is_placeholder(std::string_view name, std::string_view value, const std::string& own_variables) {
   for (auto at = value.find('$'); at != std::string_view::npos; at = value.find('$', at + 1)) {
     const std::string_view rest = value.substr(at + 1);
-    // Cyclone DDS fills in ${NAME:-default} and its own ${CYCLONEDDS_PID}.
+    // A library may fill in its own variables, and ${NAME:-default}.
     const bool filled =
-        rest.starts_with("{CYCLONEDDS_") || rest.substr(0, rest.find('}')).find(":-") < rest.size();
+        (!own_variables.empty() && rest.starts_with("{" + own_variables)) || rest.substr(0, rest.find('}')).find(":-") < rest.size();
     if (!rest.empty() && (rest[0] == '{' || is_word_character(rest[0])) && !filled) {
       return true;
     }
@@ -55,20 +55,16 @@ bool is_placeholder(std::string_view name, std::string_view value) {
 
 }  // namespace
 
-QosFile::QosFile(const v1::Configuration& configuration, const std::string& vendor,
-                 std::initializer_list<std::string_view> roots)
-    : from_user_(configuration.has_qos_xml()), vendor_(vendor), xml_(text_for(configuration), "qos") {
+QosFile::QosFile(const v1::Configuration& configuration, const std::string& vendor, std::string own_variables)
+    : from_user_(configuration.has_qos_xml()), vendor_(vendor), own_variables_(std::move(own_variables)), xml_(text_for(configuration), "qos") {
   const std::string name = root().name();
-  if (std::ranges::none_of(roots,
-                           [&](std::string_view known) { return lower_case(known) == lower_case(name); })) {
-    std::string whose = "is no QoS file of " + vendor;
-    if (lower_case(name) == "cyclonedds" || name == "dds" || name == "profiles") {
-      whose = std::string("is meant for ") + (name[0] == 'd' || name[0] == 'p' ? "Fast DDS" : "Cyclone DDS") +
-              ", not for " + vendor;
-    }
+  const std::vector<std::pair<std::string, std::string>> vendors{DISCOBENCH_VENDORS_BY_ROOT};
+  const auto owner = std::ranges::find(vendors, lower_case(name), [](const auto& one) { return lower_case(one.first); });
+  if (owner == vendors.end() || owner->second != vendor) {
+    const std::string whose = owner == vendors.end() ? "is no QoS file of " + vendor : "is meant for " + owner->second + ", not for " + vendor;
     throw refusal(
         root(), "a file with the root <" + name + "> " + whose,
-        "pair each file with its middleware under `cases`, as in {middleware: cyclonedds, qos: my.xml}");
+        "pair each file with its middleware under `cases`, as in {middleware: NAME, qos: my.xml}");
   }
   refuse_placeholders();
 }
@@ -77,7 +73,7 @@ void QosFile::refuse_placeholders() const {
   std::vector<std::string> found;
   pugi::xml_node first;
   const auto check = [&](pugi::xml_node element, std::string_view name, const std::string& value) {
-    if (is_placeholder(name, value) && std::ranges::find(found, quote(value)) == found.end()) {
+    if (is_placeholder(name, value, own_variables_) && std::ranges::find(found, quote(value)) == found.end()) {
       first = first.empty() ? element : first;
       found.push_back(quote(value));
     }

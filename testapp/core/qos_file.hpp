@@ -17,9 +17,9 @@ std::string_view built_in_profile(std::string_view file_name);
 /// A QoS file on its way to the library, with a note of each change that is made to it.
 class QosFile {
  public:
-  /// Throws bad input if the XML is malformed, or if its root is none of `roots`.
-  QosFile(const v1::Configuration& configuration, const std::string& vendor,
-          std::initializer_list<std::string_view> roots);
+  /// Throws bad input if the XML is malformed, or if its root is none of those in the vendor's middleware.cmake.
+  /// The library fills in the variables whose names start with `own_variables`.
+  QosFile(const v1::Configuration& configuration, const std::string& vendor, std::string own_variables = {});
 
   [[nodiscard]] pugi::xml_node root() const { return xml_.root(); }
   [[nodiscard]] std::string text() const { return xml_.to_string(); }
@@ -46,6 +46,7 @@ class QosFile {
 
   bool from_user_;
   std::string vendor_;
+  std::string own_variables_;
   XmlFile xml_;
   std::vector<std::string> overrides_;
 };

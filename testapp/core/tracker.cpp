@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "testapp/clock/slowdown.hpp"
+#include "proto/goals.hpp"
 
 namespace discobench {
 namespace {
@@ -13,26 +14,24 @@ void mark(Counter& instant) {
 
 }  // namespace
 
-Tracker::Tracker(const v1::Participant& participant, bool secure, Counters& counters, Tap& tap)
-    : counters_(counters), tap_(tap), peers_expected_(participant.peers_expected()) {
+Tracker::Tracker(const v1::Participant& participant, bool secure, Counters& counters, Meter& meter)
+    : counters_(counters),
+      meter_(meter),
+      secure_(secure),
+      peers_expected_(participant.peers_expected()),
+      peers_to_authenticate_(peers_to_authenticate(participant)) {
   for (const v1::Endpoint& endpoint : participant.endpoints()) {
-    endpoints_.push_back({.expected = endpoint.matches_expected(), .later = endpoint.matches_later()});
-    endpoints_to_rematch_ += endpoint.matches_later() > 0 ? 1 : 0;
-    endpoints_waiting_ += endpoint.matches_expected() > 0 ? 1 : 0;
+    endpoints_.push_back({.expected = endpoint.matches_expected()});
   }
-  if (secure) {
-    to_authenticate_ = std::max(1U, peers_expected_);  // A server's client has at least its server
-    to_authenticate_later_ = to_authenticate_ + participant.peers_later();
-  }
-  has_matches_to_reach_ = endpoints_waiting_ > 0;
-  awaits_joiners_ = endpoints_to_rematch_ > 0 || to_authenticate_later_ > to_authenticate_;
+  endpoints_waiting_ = std::ranges::count_if(endpoints_, &Endpoint::waits);
+  awaits_goal_ = endpoints_waiting_ > 0;
 }
 
 void Tracker::starting() {
   counters_.cpu_at_start_ns = cpu_time_ns();
   mark(counters_.started_ns);
-  if (!has_matches_to_reach_) {
-    tap_.begin_checkpoints();
+  if (!awaits_goal_) {
+    meter_.begin_checkpoints();
   }
 }
 
@@ -40,42 +39,83 @@ void Tracker::enabled() {
   mark(counters_.enabled_ns);
 }
 
-void Tracker::matched(int endpoint, std::uint32_t current, std::uint32_t total) {
+void Tracker::aim(const v1::Goal& goal) {
   const std::lock_guard lock(mutex_);
-  Endpoint& known = endpoints_.at(endpoint);
-  // The matches that it has ever had only grow, and so do those that it has lost.
-  if (total < known.total || total - current < known.total - known.current) {
-    return;  // Overtaken by another thread's callback
+  for (const auto& [endpoint, matches] : goal.matches()) {
+    endpoints_.at(endpoint).expected = matches;
   }
-  endpoints_waiting_ += known.current == known.expected ? 1 : 0;
-  endpoints_waiting_ -= current == known.expected ? 1 : 0;
-  if (known.later > 0) {
-    endpoints_to_rematch_ += known.current == known.expected + known.later ? 1 : 0;
-    endpoints_to_rematch_ -= current == known.expected + known.later ? 1 : 0;
+  gone_.insert(goal.gone().begin(), goal.gone().end());
+  for (Endpoint& endpoint : endpoints_) {
+    endpoint.stale.clear();
+    std::ranges::copy_if(endpoint.peers, std::back_inserter(endpoint.stale),
+                         [&](std::uint64_t peer) { return !gone_.empty() && gone_.contains(endpoint.name_of(peer)); });
   }
-  counters_.matches += std::uint64_t{current} - known.current;
-  counters_.matches_lost += std::uint64_t{total - current} - (known.total - known.current);
-  known.current = current;
-  known.total = total;
-  check_milestones();
+  endpoints_waiting_ = std::ranges::count_if(endpoints_, &Endpoint::waits);
+  goal_ = goal.number();
+  peers_to_authenticate_ = goal.peers();
+  awaits_goal_ = true;
+  check_goal();
 }
 
-void Tracker::check_milestones() {
-  const std::uint64_t authenticated = counters_.peers_authenticated;
-  if (has_matches_to_reach_ && endpoints_waiting_ == 0 && authenticated >= to_authenticate_ &&
-      counters_.complete_ns == 0) {
-    complete();
+void Tracker::matched(int endpoint, const Status& status) {
+  const std::lock_guard lock(mutex_);
+  Endpoint& known = endpoints_.at(endpoint);
+  endpoints_waiting_ -= known.waits() ? 1 : 0;
+  if (status.change > 0) {
+    known.peers.push_back(status.peer);
+    if (!gone_.empty() && gone_.contains(known.name_of(status.peer))) {
+      known.stale.push_back(status.peer);
+    }
+  } else if (status.change < 0) {
+    for (std::vector<std::uint64_t>* peers : {&known.peers, &known.stale}) {
+      if (const auto found = std::ranges::find(*peers, status.peer); found != peers->end()) {
+        peers->erase(found);
+      }
+    }
   }
-  if (awaits_joiners_ && endpoints_to_rematch_ == 0 && authenticated >= to_authenticate_later_) {
-    mark(counters_.rematched_ns);
+  // The matches that it has ever had only grow, and so do those that it has lost. Otherwise another thread's
+  // callback has overtaken this one.
+  const std::uint32_t lost = status.total - status.current;
+  if (status.total >= known.status.total && lost >= known.status.total - known.status.current) {
+    counters_.matches += std::uint64_t{status.current} - known.status.current;
+    counters_.matches_lost += lost - (known.status.total - known.status.current);
+    known.status = status;
+  }
+  endpoints_waiting_ += known.waits() ? 1 : 0;
+  last_change_ns_ = real_now_ns();
+  check_goal();
+}
+
+v1::Matches Tracker::matches() {
+  const std::lock_guard lock(mutex_);
+  v1::Matches all;
+  for (std::uint32_t place = 0; place < endpoints_.size(); ++place) {
+    for (const std::uint64_t peer : endpoints_[place].peers) {
+      all.add_endpoints(place);
+      all.add_peers(endpoints_[place].name_of(peer));
+    }
+  }
+  return all;
+}
+
+void Tracker::check_goal() {
+  if (!awaits_goal_ || endpoints_waiting_ > 0 || (secure_ && counters_.peers_authenticated < peers_to_authenticate_)) {
+    return;
+  }
+  awaits_goal_ = false;
+  if (goal_ == 0) {
+    complete();
+  } else {
+    counters_.rematched_ns = std::max<std::int64_t>(1, last_change_ns_);
+    counters_.goal_reached = goal_;
   }
 }
 
 void Tracker::complete() {
   const std::int64_t now = real_now_ns();
-  const Traffic& traffic = counters_.traffic;
-  counters_.type_lookup_at_complete =
-      counters_.type_lookup_bytes_sent.load();  // First: it is part of `other`
+  const Traffic& traffic = meter_.counters().traffic;
+  // First: it is part of `other`.
+  counters_.type_lookup_at_complete = meter_.counters().type_lookup_bytes_sent.load();
   for (std::size_t kind = 0; kind < traffic_classes; ++kind) {
     counters_.at_complete.bytes_sent[kind] = traffic.bytes_sent[kind].load();
   }
@@ -83,7 +123,7 @@ void Tracker::complete() {
   counters_.at_complete.packets_sent = traffic.packets_sent.load();
   counters_.at_complete.packets_received = traffic.packets_received.load();
   counters_.cpu_at_complete_ns = cpu_time_ns();
-  tap_.begin_checkpoints();
+  meter_.begin_checkpoints();
   counters_.complete_ns = now;
 }
 
@@ -103,7 +143,8 @@ void Tracker::peer_authenticated() {
   if (++counters_.peers_authenticated == peers_expected_) {
     mark(counters_.authenticated_ns);
   }
-  check_milestones();
+  last_change_ns_ = real_now_ns();
+  check_goal();
 }
 
 }  // namespace discobench

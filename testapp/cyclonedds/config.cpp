@@ -45,7 +45,7 @@ void merge(pugi::xml_node from, pugi::xml_node to) {
 
 }  // namespace
 
-Config::Config(const v1::Configuration& configuration) : file_(configuration, vendor, {"CycloneDDS"}) {
+Config::Config(const v1::Configuration& configuration) : file_(configuration, vendor, "CYCLONEDDS_") {
   normalise();
   confine();
   set_discovery(configuration.tuning());

@@ -25,9 +25,12 @@ inline dds_entity_t created(dds_entity_t entity, const std::string& what) {
 struct Matches {
   Tracker* tracker;
   int endpoint;
+  dds_entity_t entity = 0;  // Known from its first callback on
+  bool writer = false;
 
   /// For a writer or a reader. This must outlast it.
   Listener listener() {
+    tracker->name_peers_by(endpoint, [this](dds_instance_handle_t peer) { return name_of(peer); });
     Listener made(dds_create_listener(this), dds_delete_listener);
     dds_lset_publication_matched(made.get(), matched);
     dds_lset_subscription_matched(made.get(), matched);
@@ -36,10 +39,25 @@ struct Matches {
     return made;
   }
 
+  [[nodiscard]] std::uint64_t name_of(dds_instance_handle_t peer) const {
+    const std::unique_ptr<dds_builtintopic_endpoint_t, void (*)(dds_builtintopic_endpoint_t*)> other(
+        (writer ? dds_get_matched_subscription_data : dds_get_matched_publication_data)(entity, peer),
+        dds_builtintopic_free_endpoint);
+    return other ? rtps::prefix_hash(other->key.v) : 0;
+  }
+
   template <typename Status>
-  static void matched(dds_entity_t /*entity*/, Status status, void* self) {
-    const auto& matches = *static_cast<Matches*>(self);
-    matches.tracker->matched(matches.endpoint, status.current_count, status.total_count);
+  static void matched(dds_entity_t own, Status status, void* self) {
+    auto& matches = *static_cast<Matches*>(self);
+    Tracker::Status told{status.current_count, status.total_count, status.current_count_change};
+    matches.entity = own;
+    if constexpr (std::is_same_v<Status, dds_publication_matched_status_t>) {
+      matches.writer = true;
+      told.peer = status.last_subscription_handle;
+    } else {
+      told.peer = status.last_publication_handle;
+    }
+    matches.tracker->matched(matches.endpoint, told);
   }
 
   template <typename Status>

@@ -20,7 +20,6 @@
 #include "testapp/cyclonedds/config.hpp"
 #include "testapp/cyclonedds/samples.hpp"
 #include "testapp/cyclonedds/security.hpp"
-#include "testapp/tap/rtps.hpp"
 
 namespace discobench {
 namespace cyclonedds {
@@ -62,7 +61,8 @@ class Participant {
   }
 
   void enable() {
-    created(config_.create_domain(assignment_.domain().id()), "the domain");
+    // The participants of a process share it, and its ports.
+    [[maybe_unused]] static const dds_entity_t domain = created(config_.create_domain(assignment_.domain().id()), "the domain");
     participant_ = created(dds_create_participant(assignment_.domain().id(), participant_qos_.get(), nullptr),
                            "the participant");
     watch_peers();
@@ -73,7 +73,6 @@ class Participant {
     for (const v1::Endpoint& endpoint : assignment_.participant().endpoints()) {
       add(endpoint);
     }
-    tracker_.list_matches = [this] { return list_matches(); };
   }
 
  private:
@@ -97,29 +96,7 @@ class Participant {
     matches_.push_back({&tracker_, static_cast<int>(matches_.size())});
     const Listener listener = matches_.back().listener();
     const auto create = endpoint.writer() ? dds_create_writer : dds_create_reader;
-    endpoints_.push_back(created(create(participant_, topic, endpoint_qos_.get(), listener.get()),
-                                 endpoint.writer() ? "a writer" : "a reader"));
-  }
-
-  [[nodiscard]] v1::Matches list_matches() const {
-    v1::Matches matches;
-    for (int place = 0; place < std::ssize(endpoints_); ++place) {
-      const v1::Endpoint& endpoint = assignment_.participant().endpoints(place);
-      const auto list = endpoint.writer() ? dds_get_matched_subscriptions : dds_get_matched_publications;
-      const auto describe =
-          endpoint.writer() ? dds_get_matched_subscription_data : dds_get_matched_publication_data;
-      std::vector<dds_instance_handle_t> handles(endpoint.matches_expected() + endpoint.matches_later() + 1);
-      handles.resize(std::clamp<std::ptrdiff_t>(list(endpoints_[place], handles.data(), handles.size()), 0,
-                                                std::ssize(handles)));
-      for (const dds_instance_handle_t handle : handles) {
-        if (dds_builtintopic_endpoint_t* other = describe(endpoints_[place], handle)) {
-          matches.add_endpoints(place);
-          matches.add_peers(rtps::prefix_hash(other->key.v));
-          dds_builtintopic_free_endpoint(other);
-        }
-      }
-    }
-    return matches;
+    created(create(participant_, topic, endpoint_qos_.get(), listener.get()), endpoint.writer() ? "a writer" : "a reader");
   }
 
   /// The built-in topic of participants is local: reading it sends nothing.
@@ -158,7 +135,6 @@ class Participant {
   dds_entity_t participant_ = 0;
   dds_instance_handle_t self_ = 0;
   std::map<std::uint32_t, dds_entity_t> topics_;
-  std::vector<dds_entity_t> endpoints_;
   std::deque<Matches> matches_;
   std::mutex peers_mutex_;
   std::set<dds_instance_handle_t> peers_;
@@ -167,7 +143,7 @@ class Participant {
 }  // namespace
 }  // namespace cyclonedds
 
-const bool middleware::packs_batches = false;
+const middleware::Needs middleware::needs{};
 
 v1::Description middleware::describe() {
   v1::Description description;
@@ -209,7 +185,7 @@ v1::Resolution middleware::resolve(const v1::Configuration& configuration) {
   return config.resolution();
 }
 
-std::function<void()> middleware::prepare(const v1::Assignment& assignment, Tracker& tracker, Tap& /*tap*/,
+std::function<void()> middleware::prepare(const v1::Assignment& assignment, Tracker& tracker,
                                           exchange::Channel* channel) {
   dds_set_log_sink(
       [](void* /*argument*/, const dds_log_data_t* entry) {

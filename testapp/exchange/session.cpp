@@ -26,22 +26,19 @@ void pin_to_core(std::uint32_t place) {
 
 }  // namespace
 
-Session::Session(const v1::Assignment& assignment, bool packs_batches, Counters& counters, Tap& tap)
-    : counters_(counters) {
+Session::Session(const v1::Assignment& assignment, bool packs_batches, Tap& tap)
+    : counters_(tap.meter.counters()) {
   const v1::Configuration& configuration = assignment.configuration();
   const Setup setup{configuration.exchange(), packs_batches,
-                    configuration.tuning().transport() == v1::TRANSPORT_INTRAPROCESS, [&assignment, &tap] {
-                      tap.count_only();
-                      tap.begin_loss(assignment.conditions(), assignment.participant().index());
-                    }};
+                    configuration.tuning().transport() == v1::TRANSPORT_INTRAPROCESS, [&tap] { tap.samples_begin(); }};
   if (setup.exchange.pin_cpu()) {
     pin_to_core(assignment.participant().index());
   }
   for (const v1::Endpoint& endpoint : assignment.participant().endpoints()) {
     if (endpoint.topic() == outward_topic && endpoint.writer()) {
-      sender_ = (setup.exchange.echo() ? make_pinger : make_streamer)(setup, counters.sender);
+      sender_ = (setup.exchange.echo() ? make_pinger : make_streamer)(setup, counters_.sender);
     } else if (endpoint.topic() == outward_topic) {
-      receiver_ = std::make_unique<Receiver>(setup, counters.receiver);
+      receiver_ = std::make_unique<Receiver>(setup, counters_.receiver);
     }
   }
 }
@@ -55,6 +52,9 @@ void Session::attach(std::uint32_t topic, std::unique_ptr<SampleWriter> writer) 
 }
 
 void Session::start() {
+  if (std::exchange(started_, true)) {
+    return;
+  }
   for (Party* party : {receiver_.get(), sender_.get()}) {
     if (party != nullptr) {
       std::thread([this, party] {

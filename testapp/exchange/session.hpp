@@ -10,7 +10,7 @@ namespace discobench::exchange {
 class Session final : public Channel {
  public:
   /// Make it before the library starts its threads, which inherit `pin_cpu` from this one.
-  Session(const v1::Assignment& assignment, bool packs_batches, Counters& counters, Tap& tap);
+  Session(const v1::Assignment& assignment, bool packs_batches, Tap& tap);
 
   SampleHandler& handler(std::uint32_t topic) override;
   void attach(std::uint32_t topic, std::unique_ptr<SampleWriter> writer) override;
@@ -19,7 +19,8 @@ class Session final : public Channel {
   void start();
 
  private:
-  const Counters& counters_;
+  Counters& counters_;
+  bool started_ = false;
   std::unique_ptr<Party> sender_;
   std::unique_ptr<Party> receiver_;
 };

@@ -4,10 +4,6 @@
 #include <fastdds/dds/publisher/DataWriterListener.hpp>
 #include <fastdds/dds/subscriber/DataReaderListener.hpp>
 
-#include <algorithm>
-#include <mutex>
-#include <vector>
-
 #include "testapp/core/tracker.hpp"
 #include "testapp/fastdds/qos.hpp"
 #include "testapp/tap/rtps.hpp"
@@ -21,13 +17,11 @@ class Matches : public dds::DataWriterListener, public dds::DataReaderListener {
 
   void on_publication_matched(dds::DataWriter* /*writer*/,
                               const dds::PublicationMatchedStatus& status) override {
-    note(status.last_subscription_handle, status.current_count_change);
-    tracker_.matched(endpoint_, status.current_count, status.total_count);
+    report(status, status.last_subscription_handle);
   }
   void on_subscription_matched(dds::DataReader* /*reader*/,
                                const dds::SubscriptionMatchedStatus& status) override {
-    note(status.last_publication_handle, status.current_count_change);
-    tracker_.matched(endpoint_, status.current_count, status.total_count);
+    report(status, status.last_publication_handle);
   }
   void on_offered_incompatible_qos(dds::DataWriter* /*writer*/,
                                    const dds::OfferedIncompatibleQosStatus& /*status*/) override {
@@ -38,30 +32,14 @@ class Matches : public dds::DataWriterListener, public dds::DataReaderListener {
     tracker_.incompatible_qos();
   }
 
-  void list(v1::Matches& matches) {
-    const std::lock_guard lock(mutex_);
-    for (const std::uint64_t peer : peers_) {
-      matches.add_endpoints(endpoint_);
-      matches.add_peers(peer);
-    }
-  }
-
  private:
-  /// Fast DDS 2 cannot be asked for an endpoint's matches afterwards.
-  void note(const wire::InstanceHandle_t& other, int change) {
-    const std::uint64_t peer = rtps::prefix_hash(wire::iHandle2GUID(other).guidPrefix.value);
-    const std::lock_guard lock(mutex_);
-    if (change > 0) {
-      peers_.push_back(peer);
-    } else if (const auto found = std::ranges::find(peers_, peer); change < 0 && found != peers_.end()) {
-      peers_.erase(found);
-    }
+  void report(const dds::MatchedStatus& status, const wire::InstanceHandle_t& other) {
+    tracker_.matched(endpoint_, {static_cast<std::uint32_t>(status.current_count), static_cast<std::uint32_t>(status.total_count),
+                                 status.current_count_change, rtps::prefix_hash(wire::iHandle2GUID(other).guidPrefix.value)});
   }
 
   Tracker& tracker_;
   int endpoint_;
-  std::mutex mutex_;
-  std::vector<std::uint64_t> peers_;
 };
 
 /// A topology's endpoint has a reliability and a durability of its own.

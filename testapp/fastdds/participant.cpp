@@ -63,7 +63,8 @@ class Participant {
  public:
   Participant(const v1::Assignment& assignment, Tracker& tracker, exchange::Channel* channel)
       : peers_(tracker) {
-    Qos qos = load_qos(assignment.configuration());
+    static const Qos loaded = load_qos(assignment.configuration());
+    Qos qos = loaded;
     place(qos, assignment);
     replace_transport(qos, assignment);
     auto* factory = dds::DomainParticipantFactory::get_instance();
@@ -85,13 +86,6 @@ class Participant {
     for (const v1::Endpoint& endpoint : assignment.participant().endpoints()) {
       add(endpoint, listeners_.emplace_back(tracker, static_cast<int>(listeners_.size())));
     }
-    tracker.list_matches = [this] {
-      v1::Matches matches;
-      for (Matches& listener : listeners_) {
-        listener.list(matches);
-      }
-      return matches;
-    };
   }
 
   void enable() {
@@ -160,13 +154,10 @@ class Participant {
 }  // namespace
 }  // namespace fastdds
 
-const bool middleware::packs_batches = true;
+const middleware::Needs middleware::needs{.packed_batches = true, .one_secure_datagram_at_a_time = !fastdds::has_thread_safe_security};
 
-std::function<void()> middleware::prepare(const v1::Assignment& assignment, Tracker& tracker, Tap& tap,
+std::function<void()> middleware::prepare(const v1::Assignment& assignment, Tracker& tracker,
                                           exchange::Channel* channel) {
-  if (assignment.configuration().secure() && !fastdds::has_thread_safe_security) {
-    tap.serialise_receivers();
-  }
   return [participant = std::make_shared<fastdds::Participant>(assignment, tracker, channel)] {
     participant->enable();
   };

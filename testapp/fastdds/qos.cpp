@@ -213,7 +213,7 @@ void require(bool succeeded, const std::string& action) {
 }
 
 Qos load_qos(const v1::Configuration& configuration) {
-  QosFile file(configuration, vendor, {"dds", "profiles"});
+  QosFile file(configuration, vendor);
   const FileDiscovery discovery = adapt_profile(file);
   load_into_library(file);
 

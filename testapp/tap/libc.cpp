@@ -90,7 +90,7 @@ int setsockopt(int fd, int level, int optname, const void* optval, socklen_t opt
   Tap* tap = Tap::installed;
   if (result == 0 && tap != nullptr && level == SOL_SOCKET &&
       (optname == SO_RCVBUF || optname == SO_SNDBUF) && optlen == sizeof(int)) {
-    tap->buffer_asked(fd, optname, *static_cast<const int*>(optval));
+    tap->meter.buffer_asked(fd, optname, *static_cast<const int*>(optval));
   }
   return result;
 }
@@ -100,7 +100,7 @@ int bind(int fd, const sockaddr* addr, socklen_t len) noexcept {
   const int result = real(fd, addr, len);
   if (Tap* tap = Tap::installed; tap != nullptr && is_internet(addr, len)) {
     // The port is at the same place in both families' addresses.
-    tap->bound(fd, reinterpret_cast<const sockaddr_in*>(addr)->sin_port != 0, result == 0);
+    tap->meter.bound(fd, reinterpret_cast<const sockaddr_in*>(addr)->sin_port != 0, result == 0);
   }
   return result;
 }

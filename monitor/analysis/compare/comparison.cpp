@@ -45,8 +45,8 @@ std::vector<double> figures_of(const Side::Member& member, const Criterion& crit
         throw bad_input(criterion.column + " has negative values, which have no ratio",
                         "compare another metric");
       }
-    } else if (metric.window == v1::Metric::TIME && (stalled(run) || measured)) {
-      figures.push_back(metric.higher_is_better ? 0 : infinity);
+    } else if (metric.options.window() == v1::Metric::TIME && (stalled(run) || measured)) {
+      figures.push_back(metric.options.higher_is_better() ? 0 : infinity);
     }
   }
   return figures;
@@ -131,7 +131,7 @@ class Judge {
     if (base.empty() || next.empty()) {
       return;
     }
-    const bool higher = finding.criterion.metric->higher_is_better;
+    const bool higher = finding.criterion.metric->options.higher_is_better();
     finding.difference = difference_of(base, next, rank);
     finding.ratio = ratio_of(base, next, rank);
     if (rank == 0) {

@@ -37,7 +37,7 @@ std::optional<Criterion> criterion_named(v1::Test test, const std::string& name)
       }
       continue;
     }
-    const std::string usual = metric.window == v1::Metric::TIME ? "_max" : "_median";
+    const std::string usual = metric.options.window() == v1::Metric::TIME ? "_max" : "_median";
     for (const auto& [suffix, statistic] : {std::pair{"_min", &v1::Spread::min},
                                             {"_median", &v1::Spread::median},
                                             {"_max", &v1::Spread::max}}) {

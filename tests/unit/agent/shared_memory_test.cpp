@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "agent/run/exchange.hpp"
+#include "agent/host/shared_memory.hpp"
 #include "common/descriptor.hpp"
 #include "common/file.hpp"
 #include "tests/unit/expect.hpp"

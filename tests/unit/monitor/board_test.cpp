@@ -80,7 +80,8 @@ TEST_F(Board, ASilentHostIsLateAndThenLost) {
               AllOf(HasSubstr("host_up{host=\"a\"} 1"), HasSubstr("host_up{host=\"b\"} 0")));
 
   run.set_status(v1::STATUS_INVALID);
-  run.set_reason("b: its agent has been silent for 30 s");
+  run.mutable_lab_fault()->set_host("b");
+  run.mutable_lab_fault()->set_cause("its agent has been silent for 30 s");
   board.record(run, now);
   EXPECT_THAT(kinds(),
               ElementsAre(Problem::KIND_HOST_LOST, Problem::KIND_INVALID_RUN, Problem::KIND_LATE_HEARTBEAT));
@@ -96,7 +97,7 @@ TEST_F(Board, AHostIsSaturatedOnlyWhileItIsTimed) {
   progress.mutable_sample()->set_cpu_busy_percent(100);
   beat(0);
   beat(0);
-  board.enter("measuring");
+  board.enter(v1::STAGE_MEASURING, {});
   progress.set_started(2);
   beat(0);
   beat(0);

@@ -15,17 +15,17 @@ class TrackerTest : public testing::Test {
     v1::Participant participant;
     participant.set_peers_expected(2);
     participant.add_endpoints()->set_matches_expected(matches);
-    return {participant, secure, *counters, tap};
+    return {participant, secure, *counters, meter};
   }
 
   std::unique_ptr<Counters> counters = std::make_unique<Counters>();
-  Tap tap{*counters, nullptr};
+  Meter meter{{counters.get()}};
 };
 
 TEST_F(TrackerTest, ASecureParticipantIsCompleteOnceItIsMatchedAndAuthenticated) {
   Tracker secure = tracker(1, true);
   fake_now_ns = 10;
-  secure.matched(0, 1, 1);
+  secure.matched(0, {1, 1});
   secure.peer_authenticated();
   EXPECT_EQ(counters->complete_ns, 0);
   fake_now_ns = 20;
@@ -40,14 +40,43 @@ TEST_F(TrackerTest, ASecureParticipantIsCompleteOnceItIsMatchedAndAuthenticated)
 
 TEST_F(TrackerTest, ALateCallbackBringsNoLostMatchBack) {
   Tracker plain = tracker(2, false);
-  plain.matched(0, 0, 1);  // The loss overtakes the match
-  plain.matched(0, 1, 1);
+  plain.matched(0, {0, 1});  // The loss overtakes the match
+  plain.matched(0, {1, 1});
   EXPECT_EQ(counters->matches, 0);
   EXPECT_EQ(counters->matches_lost, 1);
-  plain.matched(0, 2, 3);
-  plain.matched(0, 1, 2);
+  plain.matched(0, {2, 3});
+  plain.matched(0, {1, 2});
   EXPECT_EQ(counters->matches, 2);
   EXPECT_NE(counters->complete_ns, 0);
+}
+
+TEST_F(TrackerTest, ADeadPeersStaleMatchIsNotItsSuccessors) {
+  Tracker plain = tracker(1, false);
+  plain.name_peers_by(0, [](std::uint64_t handle) { return 100 + handle; });
+  plain.matched(0, {1, 1, +1, 7});
+  v1::Goal goal;
+  goal.set_number(1);
+  goal.add_gone(107);
+  plain.aim(goal);
+  EXPECT_EQ(counters->goal_reached, 0);
+  fake_now_ns = 50;
+  plain.matched(0, {2, 2, +1, 8});
+  EXPECT_EQ(std::pair(counters->goal_reached.load(), counters->rematched_ns.load()), std::pair(1UL, 50UL));
+  plain.matched(0, {1, 2, -1, 7});
+  EXPECT_THAT(plain.matches().peers(), ElementsAre(108));
+}
+
+TEST_F(TrackerTest, AGoalThatComesLateIsTimedAtTheMatchThatReachedIt) {
+  Tracker plain = tracker(1, false);
+  plain.matched(0, {1, 1});
+  fake_now_ns = 60;
+  plain.matched(0, {2, 2});
+  fake_now_ns = 90;
+  v1::Goal goal;
+  goal.set_number(1);
+  (*goal.mutable_matches())[0] = 2;
+  plain.aim(goal);
+  EXPECT_EQ(counters->rematched_ns, 60);
 }
 
 }  // namespace

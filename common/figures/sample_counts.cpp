@@ -1,24 +1,14 @@
-#include "agent/run/exchange.hpp"
-
 #include <algorithm>
-#include <filesystem>
 
-#include "common/file.hpp"
-#include "common/text.hpp"
+#include "common/figures/figures.hpp"
 
 namespace discobench {
 namespace {
-
-constexpr std::string_view shared_folder = "/dev/shm/";
 
 bool plays(const v1::Participant& participant, bool sender) {
   return std::ranges::any_of(participant.endpoints(), [&](const v1::Endpoint& endpoint) {
     return endpoint.topic() == 0 && endpoint.writer() == sender;
   });
-}
-
-double number(const Counter& counter) {
-  return static_cast<double>(counter.load());
 }
 
 double cpu_percent(const ExchangeCounters& side) {
@@ -67,26 +57,12 @@ void read_arrivals(const ExchangeCounters& side, const v1::Exchange& exchange,
   }
 }
 
-std::set<std::string> shared_files() {
-  std::set<std::string> names;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(shared_folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    names.insert(entry->path().filename());
-  }
-  return names;
-}
-
 }  // namespace
-
-bool exchange_finished(const Counters& counters, const v1::Participant& participant) {
-  return (!plays(participant, true) || counters.sender.finished_ns != 0) &&
-         (!plays(participant, false) || counters.receiver.finished_ns != 0);
-}
 
 void read_exchange(const Counters& counters, const v1::Participant& participant, const v1::Exchange& exchange,
                    v1::ParticipantResult& result) {
-  const bool finished = exchange_finished(counters, participant);
+  const bool finished = (!plays(participant, true) || counters.sender.finished_ns != 0) &&
+ (!plays(participant, false) || counters.receiver.finished_ns != 0);
   result.set_complete(result.complete() && finished);
   result.set_samples_damaged(number(counters.sender.damaged) + number(counters.receiver.damaged));
   if (plays(participant, exchange.echo())) {
@@ -100,27 +76,6 @@ void read_exchange(const Counters& counters, const v1::Participant& participant,
     }
   } else if (finished) {
     result.set_receiver_cpu_percent(cpu_percent(counters.receiver));
-  }
-}
-
-SharedMemoryFiles::SharedMemoryFiles() : older_(shared_files()) {}
-
-void SharedMemoryFiles::note(std::uint64_t pid) {
-  for (const std::string& line : split(read_if_present("/proc/" + std::to_string(pid) + "/maps"), '\n')) {
-    if (const std::size_t at = line.find(" " + std::string(shared_folder)); at != std::string::npos) {
-      mapped_.insert(line.substr(at + 1 + shared_folder.size()));
-    }
-  }
-}
-
-SharedMemoryFiles::~SharedMemoryFiles() {
-  for (const std::string& name : shared_files()) {
-    const auto belongs_to = [&](const std::string& mapped) {
-      return name == mapped || name.starts_with(mapped + "_") || name.starts_with("sem." + mapped + "_");
-    };
-    if (std::error_code ignored; !older_.contains(name) && std::ranges::any_of(mapped_, belongs_to)) {
-      std::filesystem::remove(std::string(shared_folder) + name, ignored);
-    }
   }
 }
 

@@ -1,20 +1,10 @@
-// The agent's part in a latency or throughput test.
 #pragma once
 
+#include <cstdint>
 #include <set>
 #include <string>
 
-#include "proto/counters.hpp"
-#include "proto/results.pb.h"
-
 namespace discobench {
-
-/// Whether each side that the participant plays has closed its count.
-bool exchange_finished(const Counters& counters, const v1::Participant& participant);
-
-/// Adds the figures that this participant measures. It is complete only once it has finished.
-void read_exchange(const Counters& counters, const v1::Participant& participant, const v1::Exchange& exchange,
-                   v1::ParticipantResult& result);
 
 /// A killed participant leaves its shared-memory transport's files in /dev/shm. This removes them.
 class SharedMemoryFiles {

@@ -1,0 +1,17 @@
+#include "agent/run/action.hpp"
+
+namespace discobench {
+namespace {
+
+void schedule_start(const v1::Action& /*action*/, RunningProcess& process, Clock::time_point at) {
+  process.start = at;
+  process.due = true;
+  v1::Start start;
+  start.set_at_ns(to_ns(at));
+  process.send(start);
+}
+
+const ActionKind start_action(v1::Action::kStart, schedule_start);
+
+}  // namespace
+}  // namespace discobench

@@ -1,0 +1,38 @@
+// One participant of a running process, and how far it is from its goal.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "proto/agent.pb.h"
+#include "proto/counters.hpp"
+
+namespace discobench {
+
+class Member {
+ public:
+  Member(const v1::Participant& described, bool secure, Counters& block);
+
+  void aim(const v1::Goal& goal);
+  [[nodiscard]] std::uint32_t matches_due() const;
+  /// When it reached its goal: 0 if it had nothing to wait for, and nothing if it is still waiting.
+  [[nodiscard]] std::optional<std::uint64_t> reached_ns() const;
+
+  const v1::Participant& participant;
+  Counters& counters;
+  std::optional<v1::Totals> at_authentication;
+
+ private:
+  bool secure_;
+  std::vector<std::uint32_t> due_;  // For each endpoint
+  std::uint32_t goal_ = 0;
+  std::uint32_t peers_;
+  bool waits_;
+};
+
+/// From a process's first counters, with no CPU time.
+v1::Totals traffic_of(const Counters& counters);
+/// The totals at an instant after it completed. `now` must have been read before.
+v1::Totals totals_at(const Counters& counters, std::int64_t at_ns, v1::Totals now);
+
+}  // namespace discobench

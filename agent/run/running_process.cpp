@@ -1,0 +1,248 @@
+#include "agent/run/running_process.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <bit>
+#include <ctime>
+
+#include "common/file.hpp"
+#include "common/program/log.hpp"
+#include "common/program/machine.hpp"
+#include "common/text.hpp"
+
+namespace discobench {
+namespace {
+
+constexpr std::size_t max_logged_lines = 200;  // For one participant in one run
+constexpr std::size_t max_line_bytes = 1000;
+constexpr std::size_t kept_lines = 5;
+
+void write_credentials(const v1::Credentials& credentials, const std::filesystem::path& folder) {
+  const auto write = [&](const char* name, const std::string& content) {
+    if (!content.empty()) {
+      write_private_file(folder / name, content);
+    }
+  };
+  write(credential_file::identity_ca, credentials.identity_ca());
+  write(credential_file::certificate, credentials.certificate());
+  write(credential_file::private_key, credentials.private_key());
+  write(credential_file::permissions_ca, credentials.permissions_ca());
+  write(credential_file::governance, credentials.governance());
+  write(credential_file::permissions, credentials.permissions());
+  write(credential_file::pre_shared_key, credentials.pre_shared_key());
+}
+
+std::optional<std::uint64_t> bytes_of(const std::string& text, std::string_view label) {
+  const auto kibibytes = number_after(text, label);
+  return kibibytes ? std::optional(1024 * *kibibytes) : std::nullopt;
+}
+
+}  // namespace
+
+RunningProcess::RunningProcess(Launch launch, const v1::Process& planned, v1::Assignment assignment,
+                               const v1::Credentials* credentials, LogGroups& log_groups)
+    : folder_(launch.folder),
+      log_groups_(log_groups),
+      heard_slots_(std::bit_ceil((std::size_t{2} * assignment.domain().participants()) + 64)) {
+  checked(mkdir(folder_.c_str(), 0700), "make " + folder_.string());
+  if (credentials != nullptr) {
+    write_credentials(*credentials, folder_);
+  }
+
+  const std::size_t stride = sizeof(Counters) + (heard_slots_ * sizeof(Counter));
+  const std::size_t size = stride * planned.participants_size();
+  const Descriptor block = memory_file();
+  checked(ftruncate(block.get(), static_cast<off_t>(size)), "size a participant's counters");
+  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, block.get(), 0);
+  if (memory == MAP_FAILED) {
+    throw system_failure("map a participant's counters");
+  }
+  counters_ = {static_cast<Counters*>(memory), [size](Counters* mapped) { munmap(mapped, size); }};
+  for (const v1::Participant& participant : planned.participants()) {
+    *(members.empty() ? assignment.mutable_participant() : assignment.add_companions()) = participant;
+    auto& own = *reinterpret_cast<Counters*>(static_cast<char*>(memory) + (stride * members.size()));
+    own.version = testapp_protocol_version;
+    own.heard_offset = sizeof(Counters);
+    own.heard_slots = heard_slots_;
+    members.emplace_back(participant, assignment.configuration().secure(), own);
+  }
+
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "make a control socket");
+  control_ = Descriptor(ends[0]);
+  const Descriptor far_end(ends[1]);
+  Pipe output = make_pipe();
+  output_ = std::move(output.read);
+  fcntl(output_.get(), F_SETFL, O_NONBLOCK);
+  const Descriptor request = memory_file(assignment.SerializeAsString());
+
+  launch.descriptors = {request.get(), output.write.get(), output.write.get(), far_end.get(), block.get()};
+  process_.emplace(launch);
+}
+
+std::optional<v1::Ready> RunningProcess::receive() {
+  std::array<char, 4096> packet{};
+  const ssize_t size = recv(control_.get(), packet.data(), packet.size(), MSG_DONTWAIT);
+  v1::Ready ready;
+  if (size <= 0 || !ready.ParseFromArray(packet.data(), static_cast<int>(size))) {
+    return std::nullopt;
+  }
+  if (members.size() > 1 && counters_->takes_orders == 0) {
+    throw bad_input("this test application cannot hold several participants: build it again from this release");
+  }
+  rss_before_ = bytes_of(proc_file("status"), "VmRSS:");
+  return ready;
+}
+
+bool RunningProcess::read_output() {
+  std::array<char, 16384> buffer{};
+  const ssize_t size = output_ ? read(output_.get(), buffer.data(), buffer.size()) : -1;
+  if (size == 0) {
+    output_.close();
+    log_line(std::exchange(partial_line_, {}));
+  }
+  for (const char c : std::span(buffer.data(), std::max<ssize_t>(size, 0))) {
+    if (c == '\n') {
+      log_line(std::exchange(partial_line_, {}));
+    } else if (partial_line_.size() < max_line_bytes) {
+      partial_line_ += c;
+    }
+  }
+  return size > 0;
+}
+
+void RunningProcess::log_line(std::string_view line) {
+  if (trim(line).empty()) {
+    return;
+  }
+  last_lines_.push_back(printable(trim(line)));
+  log_groups_.add(index(), last_lines_.back());
+  if (++lines_ <= max_logged_lines) {
+    spdlog::info("participant {}: {}", index(), last_lines_.back());
+  }
+  if (last_lines_.size() > kept_lines) {
+    last_lines_.pop_front();
+  }
+}
+
+v1::Crash RunningProcess::reap() {
+  // Its sockets close a moment before it can be waited for.
+  const std::optional<int> status = process_->wait_for(std::chrono::seconds(2));
+  exit_ = status ? describe_exit(*status) : "broke the protocol, and was killed";
+  await_end();
+  control_.close();
+  spdlog::error("participant {} {}", index(), exit_);
+  v1::Crash crash;
+  crash.set_index(index());
+  crash.set_server(members.front().participant.server());
+  crash.set_exit(exit_);
+  crash.set_last_log(join({last_lines_.begin(), last_lines_.end()}, "\n"));
+  return crash;
+}
+
+void RunningProcess::await_end() {
+  process_->kill();
+  // A pipe holds four buffers. Whatever else may still be writing to it is not waited for.
+  for (int reads = 0; reads < 8 && read_output(); ++reads) {
+  }
+  if (const std::size_t lines = std::exchange(lines_, 0); lines > max_logged_lines) {
+    spdlog::warn("participant {} wrote {} more lines, which are not kept", index(),
+                 lines - max_logged_lines);
+  }
+}
+
+void RunningProcess::inquire() {
+  inquired_ = ::send(control_.get(), "?", 1, MSG_NOSIGNAL | MSG_DONTWAIT) == 1;
+}
+
+void RunningProcess::send(const google::protobuf::Message& message) const {
+  const std::string packet = message.SerializeAsString();
+  if (::send(control_.get(), packet.data(), packet.size(), MSG_NOSIGNAL) < 0 && errno == EMSGSIZE) {
+    throw system_failure("give a participant its goal");
+  }
+}
+
+void RunningProcess::give(const v1::Order& order) {
+  if (counters_->takes_orders != 0) {
+    send(order);
+  } else if (order.goal().number() > 1 || !order.goal().gone().empty()) {
+    throw bad_input("this test application cannot be given a new goal: build it again from this release");
+  }
+}
+
+std::string RunningProcess::proc_file(const char* name) const {
+  // Its own word for its id, since the configured program may be a script that starts it.
+  return exit_.empty() ? read_if_present(fmt::format("/proc/{}/{}", counters_->pid.load(), name)) : "";
+}
+
+v1::Totals RunningProcess::totals(bool with_memory) const {
+  const std::string memory = with_memory ? proc_file("smaps_rollup") : "";
+  clockid_t clock = 0;
+  timespec used{};
+  const auto pid = static_cast<pid_t>(counters_->pid);
+  if (exit_.empty() && pid != 0 && clock_getcpuclockid(pid, &clock) == 0) {
+    clock_gettime(clock, &used);
+  }
+  v1::Totals totals = traffic_of(*counters_);
+  totals.set_at_ns(to_ns(Clock::now()));
+  totals.set_cpu_ns((used.tv_sec * 1'000'000'000ULL) + used.tv_nsec);
+  if (const auto rss = bytes_of(memory, "Rss:")) {
+    totals.set_rss_bytes(*rss);
+    totals.set_pss_bytes(bytes_of(memory, "Pss:").value_or(0));
+    totals.set_private_bytes(bytes_of(memory, "Private_Clean:").value_or(0) +
+                             bytes_of(memory, "Private_Dirty:").value_or(0));
+  }
+  return totals;
+}
+
+void RunningProcess::note_late_authentication() {
+  for (Member& member : members) {
+    const std::uint64_t complete_ns = member.counters.complete_ns;
+    if (!member.at_authentication && complete_ns != 0 && member.counters.authenticated_ns > complete_ns) {
+      member.at_authentication =
+          totals_at(*counters_, static_cast<std::int64_t>(member.counters.authenticated_ns), totals());
+    }
+  }
+}
+
+void RunningProcess::add_readings(v1::Readings& readings) const {
+  for (const Member& member : members) {
+    v1::Readings::OfParticipant& reading = (*readings.mutable_participants())[member.participant.index()];
+    reading.set_at_goal(member.reached_ns().has_value());
+    for_each_word(member.counters, [&](const Counter& word) { reading.add_counters(word); });
+    reading.set_start_ns(start ? to_ns(*start) : 0);
+    reading.set_matches_due(member.matches_due());
+    if (member.at_authentication) {
+      *reading.mutable_at_authentication() = *member.at_authentication;
+    }
+    if (rss_before_) {
+      reading.set_rss_before_bytes(*rss_before_);
+    }
+    reading.set_exit(exit_);
+    reading.set_last_log(exit_.empty() ? "" : join({last_lines_.begin(), last_lines_.end()}, "\n"));
+  }
+  (*readings.mutable_at_hold()->mutable_processes())[index()] = totals(true);
+}
+
+void RunningProcess::add_names(v1::Report& report) const {
+  for (const Member& member : members) {
+    auto& names = *report.add_witnesses();
+    names.set_index(member.participant.index());
+    for (const Counter& name : member.counters.spoken) {
+      if (name != 0) {
+        names.add_spoken(name);
+      }
+    }
+    const std::filesystem::path file = folder_ / matches_file(&member == &members.front() ? 0 : names.index());
+    if (std::error_code ignored; inquired_ && std::filesystem::is_regular_file(file, ignored) &&
+                                 !names.mutable_matches()->ParseFromString(read_if_present(file))) {
+      names.clear_matches();
+    }
+  }
+}
+
+}  // namespace discobench

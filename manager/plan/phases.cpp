@@ -1,0 +1,110 @@
+#include "manager/plan/phases.hpp"
+
+#include "common/schema/keys.hpp"
+#include "common/schema/slowdown.hpp"
+#include "proto/goals.hpp"
+
+namespace discobench {
+namespace {
+
+/// Starts the first participants or the late ones, each at its offset. The timeout counts from the last.
+v1::Phase& add_start(Plan& plan, const std::string& name, bool late, double timeout_s) {
+  v1::Phase& phase = plan.phases.emplace_back();
+  phase.set_name(name);
+  phase.set_measured(true);
+  std::map<std::int64_t, std::vector<std::uint32_t>> by_offset;
+  for (PlannedParticipant& planned : plan.participants) {
+    if (planned.participant.late() == late) {
+      planned.phase = static_cast<std::uint32_t>(plan.phases.size() - 1);
+      by_offset[planned.participant.start_offset_ns()].push_back(planned.participant.index());
+    }
+  }
+  for (const auto& [offset_ns, processes] : by_offset) {
+    v1::Action& action = *phase.add_actions();
+    action.mutable_processes()->Assign(processes.begin(), processes.end());
+    action.set_after_ns(offset_ns);
+    action.mutable_start();
+    phase.mutable_converged()->set_timeout_ns(offset_ns + to_duration(timeout_s).count());
+  }
+  return phase;
+}
+
+v1::Phase& add_wait(Plan& plan, const std::string& name, double real_s) {
+  v1::Phase& phase = plan.phases.emplace_back();
+  phase.set_name(name);
+  phase.mutable_duration()->set_ns(to_duration(real_s).count());
+  return phase;
+}
+
+void add_traffic(const Plan& plan, v1::Phase& phase) {
+  phase.mutable_converged()->set_look_seldom(true);
+  for (const PlannedParticipant& planned : plan.participants) {
+    v1::Action& action = *phase.add_actions();
+    action.add_processes(planned.participant.index());
+    action.mutable_traffic()->set_sends(planned.role != v1::ROLE_READER);
+    action.mutable_traffic()->set_receives(planned.role != v1::ROLE_WRITER);
+  }
+}
+
+}  // namespace
+
+void add_phases(Plan& plan, const v1::Settings& settings) {
+  // Long enough for the initial announcements and the first heartbeats of both libraries to be over.
+  constexpr double pause_seconds = 1.5;
+  for (const PlannedParticipant& planned : plan.participants) {
+    plan.processes.push_back({planned.participant.index()});
+  }
+  v1::Phase& discovery = add_start(plan, "discovery", false, settings.timeout());
+  if (is_exchange(settings.test())) {
+    add_traffic(plan, discovery);
+  }
+  if (settings.idle() > 0 || settings.late_joiners() > 0) {
+    add_wait(plan, "pause", pause_seconds * slowdown_of(settings)).mutable_duration()->set_plus_last_phase(true);
+  }
+  if (settings.idle() > 0) {
+    add_wait(plan, "idling", settings.idle() * slowdown_of(settings)).set_measured(true);
+  }
+  if (settings.late_joiners() > 0) {
+    v1::Phase& joining = add_start(plan, "joining", true, settings.timeout());
+    for (const PlannedParticipant& planned : plan.participants) {
+      if (!planned.participant.late()) {
+        (*joining.mutable_goals())[planned.participant.index()] = goal_with_joiners(planned.participant);
+      }
+    }
+  }
+}
+
+std::vector<v1::HostPlan> share_out(const Plan& plan, const v1::HostPlan& common) {
+  std::vector<v1::HostPlan> shares(plan.hosts, common);
+  const auto share_of = [&](std::uint32_t index) { return &shares[plan.participants[index].host]; };
+  for (const std::vector<std::uint32_t>& participants : plan.processes) {
+    v1::Process& process = *share_of(participants.front())->add_processes();
+    for (const std::uint32_t index : participants) {
+      *process.add_participants() = plan.participants[index].participant;
+    }
+  }
+  for (const v1::Phase& phase : plan.phases) {
+    v1::Phase frame = phase;
+    frame.clear_actions();
+    frame.clear_goals();
+    for (v1::HostPlan& one : shares) {
+      *one.add_phases() = frame;
+    }
+    for (v1::Action action : phase.actions()) {
+      std::map<v1::HostPlan*, std::vector<std::uint32_t>> targets;
+      for (const std::uint32_t index : action.processes()) {
+        targets[share_of(index)].push_back(index);
+      }
+      for (const auto& [one, processes] : targets) {
+        action.mutable_processes()->Assign(processes.begin(), processes.end());
+        *one->mutable_phases()->rbegin()->add_actions() = action;
+      }
+    }
+    for (const auto& [index, goal] : phase.goals()) {
+      (*share_of(index)->mutable_phases()->rbegin()->mutable_goals())[index] = goal;
+    }
+  }
+  return shares;
+}
+
+}  // namespace discobench

@@ -1,0 +1,2 @@
+set(vendor "Fast DDS")
+set(qos_roots dds profiles) # The root elements of its QoS files

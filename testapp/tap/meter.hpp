@@ -1,0 +1,48 @@
+// Counts a process's datagrams and sockets. It changes nothing.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <vector>
+
+#include "proto/counters.hpp"
+#include "testapp/tap/rtps.hpp"
+
+namespace discobench {
+
+class Meter {
+ public:
+  /// With the counters of each of the process's participants. It counts in the first.
+  explicit Meter(std::vector<Counters*> blocks);
+
+  [[nodiscard]] Counters& counters() const { return counters_; }
+  /// From now on the totals leave a trail of checkpoints.
+  void begin_checkpoints();
+  void end_checkpoints() { checkpoints_ = false; }
+
+  /// Before the datagram leaves, so that no peer can have heard a name that nobody owns up to.
+  void note_spoken(rtps::Bytes header);
+  void note_heard(rtps::Bytes header);
+  /// `encrypted` if the wire shows only its header.
+  void count_sent(rtps::Bytes plain, std::size_t wire_size, bool encrypted);
+  /// As `user`, without a look at it.
+  void count_sent(std::size_t wire_size);
+  void count_received(rtps::Bytes header, std::size_t wire_size);
+  void buffer_asked(int fd, int option, int bytes);
+  void bound(int fd, bool chosen_port, bool succeeded);
+
+ private:
+  void checkpoint();
+
+  std::vector<Counters*> blocks_;
+  Counters& counters_;
+  std::span<Counter> heard_;
+  std::atomic<bool> checkpoints_ = false;
+  std::atomic<std::int64_t> next_checkpoint_ns_ = 0;
+  std::mutex checkpoint_mutex_;
+};
+
+/// The CPU time of this process.
+std::uint64_t cpu_time_ns();
+
+}  // namespace discobench
