@@ -6,11 +6,12 @@
 #include "common/program/output.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
-#include "manager/terminal/answer.hpp"
+#include "manager/terminal/results.hpp"
 #include "monitor/export/comparison_output.hpp"
 #include "monitor/results/filter.hpp"
 #include "monitor/report/page.hpp"
 #include "monitor/export/export.hpp"
+#include "monitor/view/parts.hpp"
 
 namespace discobench::compare_command {
 namespace {
@@ -129,7 +130,7 @@ ExitStatus compare_results(const Options& options) {
   if (writer) {
     export_comparison(comparison, *writer);
   } else {
-    out << describe_answer(as_answer(comparison));
+    out << draw_answer(table_of("", as_answer(comparison)));
   }
   out.flush();
   for (const std::string& warning : comparison.warnings) {

@@ -10,6 +10,7 @@
 #include "manager/commands/command.hpp"
 #include "manager/lab/inventory/inventory.hpp"
 #include "common/program/user_file.hpp"
+#include "common/file.hpp"
 
 namespace discobench::credentials_command {
 namespace {

@@ -20,7 +20,7 @@ struct Options {
 
 ExitStatus report(const Options& options) {
   const Store store = Store::open(options.folder);
-  ReportOptions extras;
+  ViewOptions extras;
   if (options.reference) {
     if (trim(options.credit).empty()) {
       throw bad_input({"--reference"}, "a published table needs its credit",

@@ -20,6 +20,8 @@
 #include "monitor/analysis/thresholds.hpp"
 #include "common/program/user_file.hpp"
 #include "manager/terminal/status.hpp"
+#include "manager/terminal/results.hpp"
+#include "monitor/view/view.hpp"
 
 namespace discobench::run_command {
 namespace {
@@ -156,7 +158,7 @@ ExitStatus execute(const ResolvedCampaign& campaign, Lab& lab, Options& options)
   });
   const std::exception_ptr of_the_runs = stopped;
   attempt(
-      [&] { print(describe_results(monitor.store()) + "Results: " + printable(folder.string()) + "\n"); });
+      [&] { print(draw_results(view_of(monitor.store(), {.distributions = false})) + "Results: " + printable(folder.string()) + "\n"); });
   attempt([&] { monitor.finish(of_the_runs); });
   if (!options.junit.empty()) {
     attempt([&] { write_junit(options.junit, as_suite(monitor.campaign(), monitor.store().runs())); });

@@ -7,8 +7,8 @@
 
 #include "common/program/log.hpp"
 #include "common/schema/slowdown.hpp"
-#include "manager/terminal/exchange.hpp"
 #include "monitor/results/summary.hpp"
+#include "common/text.hpp"
 
 namespace discobench {
 namespace {
@@ -100,13 +100,17 @@ void StatusLine::finished(const v1::Run& run) {
   last_finished_ = last_shown_ = Clock::now();
   clear();
   const CampaignProgress& progress = monitor_.progress();
-  const auto time = run.metrics().find("discovery_time_s");
+  const v1::Settings& settings = point_of(monitor_.campaign(), run).settings();
+  const auto figure = [&](const std::string& name) {
+    const auto found = run.metrics().find(name);
+    return found == run.metrics().end() ? "-" : format_figure(name, found->second.max());
+  };
+  const Metric& headline = metrics(settings.test()).front();
   std::string outcome = spelling(run.status()) + ": " + run.reason();
-  if (time != run.metrics().end()) {
-    outcome = "complete in " + format_seconds(time->second.max()) +
-              (is_emulated(point_of(monitor_.campaign(), run).settings()) ? " (emulated)" : "");
-  } else if (run.status() == v1::STATUS_COMPLETE && is_exchange(test_of(monitor_.campaign()))) {
-    outcome = exchange_outcome(run);
+  if (run.status() == v1::STATUS_COMPLETE) {
+    outcome = headline.group == Group::exchange
+                  ? fmt::format("{} {}, {} samples, {} lost", lower_case(headline.options.label()), figure(headline.name), figure("samples"), figure("samples_lost"))
+                  : "complete in " + figure(headline.name) + (is_emulated(settings) ? " (emulated)" : "");
   }
   const bool invalid = run.status() == v1::STATUS_INVALID;
   spdlog::log(run.status() == v1::STATUS_COMPLETE ? spdlog::level::info : spdlog::level::warn,

@@ -1,13 +1,12 @@
 #include "monitor/live/file.hpp"
 
-#include <google/protobuf/util/json_util.h>
-
 #include <condition_variable>
 #include <set>
 
 #include "common/file.hpp"
 #include "common/program/log.hpp"
 #include "monitor/results/store.hpp"
+#include "common/schema/json.hpp"
 
 namespace discobench {
 namespace {
@@ -28,7 +27,7 @@ void keep_writing(const std::stop_token& stop, const std::filesystem::path& file
   for (bool last = false; !last;) {
     last = stop.stop_requested();
     try {
-      replace_file(file, live_json(board.review(Clock::now())));
+      replace_file(file, to_json(board.review(Clock::now()), true));
     } catch (const std::exception& error) {
       // No result depends on this file, and a full disk is reported when a run cannot be stored.
       spdlog::debug("{}", error.what());
@@ -39,17 +38,6 @@ void keep_writing(const std::stop_token& stop, const std::filesystem::path& file
 
 }  // namespace
 
-std::string live_json(const v1::Live& live) {
-  google::protobuf::util::JsonPrintOptions options;
-  options.preserve_proto_field_names = true;
-  options.always_print_primitive_fields = true;
-  std::string json;
-  if (const auto status = google::protobuf::util::MessageToJsonString(live, &json, options); !status.ok()) {
-    throw failure("cannot encode the campaign's state: " + status.ToString());
-  }
-  return json;
-}
-
 LiveWriter::LiveWriter(const std::filesystem::path& folder, std::shared_ptr<LiveBoard> board)
     : thread_([file = live_file(folder), board = std::move(board)](const std::stop_token& stop) {
         keep_writing(stop, file, *board);
@@ -57,11 +45,8 @@ LiveWriter::LiveWriter(const std::filesystem::path& folder, std::shared_ptr<Live
 
 v1::Live LiveReader::read() {
   const std::lock_guard lock(mutex_);
-  google::protobuf::util::JsonParseOptions options;
-  options.ignore_unknown_fields = true;
   v1::Live live;
-  if (!google::protobuf::util::JsonStringToMessage(read_if_present(live_file(folder_)), &live, options)
-           .ok() ||
+  if (!parse_json(read_if_present(live_file(folder_)), live).empty() ||
       live.state() == v1::Live::STATE_UNSPECIFIED) {
     return from_results();
   }

@@ -11,9 +11,6 @@
 
 namespace discobench {
 
-/// With every field, under its name in the schema.
-std::string live_json(const v1::Live& live);
-
 /// Writes the board each second, on a thread of its own, and once more when it is destroyed.
 class LiveWriter {
  public:

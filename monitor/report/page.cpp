@@ -5,6 +5,7 @@
 
 #include "common/file.hpp"
 #include "common/text.hpp"
+#include "common/schema/json.hpp"
 
 namespace discobench {
 
@@ -63,8 +64,8 @@ std::string dashboard_page() {
   return page("dashboard.js", "'self'", "null");
 }
 
-void write_report(const Store& store, const std::filesystem::path& file, const ReportOptions& options) {
-  replace_file(file, page("report.js", "'none'", report_json(store, options)));
+void write_report(const Store& store, const std::filesystem::path& file, const ViewOptions& options) {
+  replace_file(file, page("report.js", "'none'", to_json(view_of(store, options), true)));
 }
 
 }  // namespace discobench

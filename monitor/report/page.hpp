@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include "monitor/report/results.hpp"
+#include "monitor/view/view.hpp"
 
 namespace discobench {
 
@@ -13,6 +13,6 @@ inline constexpr const char* report_file = "report.html";
 std::string dashboard_page();
 
 /// Replaces the file in one step.
-void write_report(const Store& store, const std::filesystem::path& file, const ReportOptions& options = {});
+void write_report(const Store& store, const std::filesystem::path& file, const ViewOptions& options = {});
 
 }  // namespace discobench

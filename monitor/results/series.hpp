@@ -31,7 +31,8 @@ std::vector<const Field*> series_axes(const v1::Campaign& campaign);
 /// The warnings of all of its points and their runs.
 std::vector<std::string> warnings_of(const Series& series, const std::vector<v1::Run>& runs);
 
-/// In the order of their first points.
-std::vector<Series> series_of(const v1::Campaign& campaign);
+/// In the order of their first points. `along` has the keys in which the points of a series differ, if those
+/// are not the sizes.
+std::vector<Series> series_of(const v1::Campaign& campaign, const std::vector<const Field*>& along = {});
 
 }  // namespace discobench

@@ -136,8 +136,8 @@ std::vector<v1::Run> Store::runs(Attempts attempts, std::uint32_t first_id) cons
   Statement select = database_.prepare("SELECT record FROM runs WHERE run >= ? ORDER BY run, attempt");
   for (select.bind({number(first_id)}); select.step();) {
     auto run = from_json<v1::Run>(select.value(0));
-    if (!run.has_timed_out()) {  // Release 0.1 stored it only in words
-      run.set_timed_out(run.reason().starts_with("timeout"));
+    if (!run.has_timed_out() && run.reason().starts_with("timeout")) {
+      run.set_timed_out(true);  // Release 0.1 stored it only in words
     }
     if (attempts == Attempts::last && !runs.empty() && runs.back().id() == run.id()) {
       runs.pop_back();

@@ -8,6 +8,8 @@
 #include "monitor/live/file.hpp"
 #include "monitor/report/page.hpp"
 #include "monitor/server/prometheus.hpp"
+#include "common/schema/json.hpp"
+#include "common/text.hpp"
 
 namespace discobench {
 namespace {
@@ -52,8 +54,8 @@ std::shared_ptr<const Dashboard::Digest::Edition> Dashboard::Digest::latest(
 }
 
 Dashboard::Dashboard(ListenAddress address, const std::string& flag)
-    : results_(results_json),
-      last_results_([](const Store& store) { return report_json(store, {}); }),
+    : results_([](const Store& store) { return to_json(view_of(store, {.distributions = false}), true); }),
+      last_results_([](const Store& store) { return to_json(view_of(store), true); }),
       metrics_(result_metrics),
       server_(std::move(address), flag) {}
 
@@ -73,8 +75,14 @@ Reply Dashboard::route(const std::string& path, const HttpServer::Query& query) 
     return state(query);
   }
   if (path == "/api/distribution") {
-    return {distribution_json(Store::open(folder_), number_in(query, "run"), number_in(query, "attempt")),
-            json_type};
+    v1::Run run;
+    run.set_id(number_in(query, "run"));
+    run.set_attempt(number_in(query, "attempt"));
+    std::vector<std::string> shares;
+    for (const v1::HostShare& share : distribution_of(Store::open(folder_), run)) {
+      shares.push_back(to_json(share, true));
+    }
+    return {"[" + join(shares, ",") + "]", json_type};
   }
   if (path == "/metrics") {
     const v1::Live live = live_();
@@ -91,7 +99,7 @@ Reply Dashboard::state(const HttpServer::Query& query) {
   const bool closing = until_ == Until::campaign_ends && live.state() != v1::Live::STATE_RUNNING;
   const auto results = (closing ? last_results_ : results_).latest(folder_, live);
   const bool known = !closing && text_in(query, "revision") == results->revision;
-  Reply reply{fmt::format(R"({{"live":{},"closing":{},"revision":"{}","results":{}}})", live_json(live),
+  Reply reply{fmt::format(R"({{"live":{},"closing":{},"revision":"{}","results":{}}})", to_json(live, true),
                           closing, results->revision, known ? "null" : std::string_view(results->text)),
               json_type};
   if (closing) {

@@ -19,7 +19,7 @@ const STATES = {
   STATE_STORED: ["stored", ""],
 };
 
-/** @type {{live?: Live, results?: Results, revision: string, fault: string}} */
+/** @type {{live?: Live, results?: View, revision: string, fault: string}} */
 const latest = { revision: "", fault: "" };
 /** @type {Map<string, HostShare[]>} Each is asked for once, and is empty until its answer comes. */
 const distributions = new Map();
@@ -34,7 +34,7 @@ async function ask(path) {
 
 /** @param {Run} run */
 function distributionOf(run) {
-  if (run.distribution) return run.distribution;
+  if (run.distribution.length > 0) return run.distribution;
   const key = `run=${run.id}&attempt=${run.attempt}`;
   if (!distributions.has(key) && !latest.fault) {
     distributions.set(key, []);
@@ -97,11 +97,9 @@ function drawLive() {
     place(document.body, list);
     return;
   }
-  const { campaign } = results;
   const running = live.state === "STATE_RUNNING" && !latest.fault;
-  const shared = new Set(campaign.hosts.map((host) => host.machine)).size < campaign.hosts.length;
   // A tab in the background still tells.
-  document.title = `${grave ? "⚠ " : ""}${live.runs_done}/${live.runs} ${campaign.name} · discobench`;
+  document.title = `${grave ? "⚠ " : ""}${live.runs_done}/${live.runs} ${results.name} · discobench`;
   document.body.className = "dashboard";
   place(
     document.body,
@@ -111,8 +109,8 @@ function drawLive() {
       box(
         "now",
         "now",
-        attemptCard(live.attempt, running, campaign.test !== "discovery"),
-        hostsCard(live.hosts, running, shared),
+        attemptCard(live.attempt, running, results.test !== "discovery"),
+        hostsCard(live.hosts, running, results),
       ),
     resultsBox,
   );

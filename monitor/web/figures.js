@@ -1,7 +1,6 @@
 // The charts of results, which the dashboard and the report share.
 import { axis, chartConfig } from "./chart.js";
-import { countOf, describeKeys, exact, keyTitle, quantity, unitOf } from "./format.js";
-import { hasValue, spreadOf } from "./series.js";
+import { countOf, quantity, unitOf } from "./format.js";
 import { colour, seriesColour } from "./theme.js";
 
 const STATISTICS = ["minimum", "median", "maximum"];
@@ -10,34 +9,34 @@ const MOST_MARKED_POINTS = 40;
 const MOST_SHADED_SERIES = 2;
 const MOST_OWN_TICKS = 24;
 
-export const CLASS_METRIC = /^bytes_sent_(?!total$)/;
-const PHASES = [
-  ["enable_time_s", "Enabled"],
-  ["participant_discovery_time_s", "Found all participants"],
-  ["authentication_time_s", "Authenticated all peers"],
-  ["discovery_time_s", "Complete"],
-];
+/**
+ * A metric's minimum, median and maximum, each NaN if the mark lacks it.
+ * @type {(mark: Mark, metric: Metric) => number[]}
+ */
+const spreadOf = (mark, metric) => mark.figures.slice(3 * metric.place, 3 * metric.place + 3).map(Number);
+
+/** @type {(mark: Mark, metric: Metric) => boolean} */
+export const hasValue = (mark, metric) => spreadOf(mark, metric).some(Number.isFinite);
 
 /** @type {(plot: Plot, text: string) => string} */
 const titled = (plot, text) => (plot.emulated ? `${text} (emulated)` : text);
 
-/** @type {(row: Row) => boolean} */
-const hasIncompleteRuns = (row) => Number(row.runs_complete) < Number(row.runs);
+/** @type {(mark: Mark) => boolean} */
+const hasIncompleteRuns = (mark) => mark.runs_complete < mark.runs;
 
-/** @type {(rows: Row[]) => number} */
-const markerRadius = (rows) => (rows.length > MOST_MARKED_POINTS ? 1 : 3);
+/** @type {(marks: Mark[]) => number} */
+const markerRadius = (marks) => (marks.length > MOST_MARKED_POINTS ? 1 : 3);
 
 /** @type {(numbers: number[]) => number} */
 const largestOf = (numbers) => numbers.reduce((most, number) => (number > most ? number : most), 0);
 
 /** @param {Plot} plot */
 function captionOf(plot) {
-  const { name, lab, version } = plot.results.campaign;
   const published = plot.series.some((series) => series.published);
   return [
-    `${name}, on ${lab}. discobench ${version}.`,
+    plot.view.caption,
     published
-      ? `Dotted: figures from ${plot.results.reference?.credit}, which this campaign did not measure.`
+      ? `Dotted: figures from ${plot.view.credit}, which this campaign did not measure.`
       : "",
   ];
 }
@@ -50,7 +49,7 @@ function horizontalAxis(plot, lines) {
   const sizes = [...new Set(lines.flatMap((line) => line.data.map((point) => point.x)))].sort(
     (a, b) => a - b,
   );
-  const scale = { ...axis(keyTitle(plot.x), plot.logX), beginAtZero: false, bounds: "data" };
+  const scale = { ...axis(plot.x_title, plot.logX), beginAtZero: false, bounds: "data" };
   scale.grid.color = "transparent";
   if (sizes.length > MOST_OWN_TICKS) return { ...scale, bounds: "ticks" };
   // Ticks stand where the points are, unless they would crowd the one before.
@@ -82,30 +81,30 @@ function verticalAxis(plot, label, unit, logarithmic) {
 /**
  * @param {Plot} plot
  * @param {Series} series
- * @param {Row} row
- * @param {string} metric
+ * @param {Mark} mark
+ * @param {Metric} metric
  */
-function tipOf(plot, series, row, metric) {
-  const spread = spreadOf(row, metric);
+function tipOf(plot, series, mark, metric) {
+  const spread = spreadOf(mark, metric);
   const named = spread.filter(Number.isFinite).length > 1;
   const figures = spread.map((value, at) =>
     Number.isFinite(value)
-      ? titled(plot, `${named ? `${STATISTICS[at]} ` : ""}${quantity(metric, value)}`)
+      ? titled(plot, `${named ? `${STATISTICS[at]} ` : ""}${quantity(metric.units, value)}`)
       : "",
   );
   return [
-    describeKeys(row, [plot.x]),
+    mark.label,
     series.name,
     ...figures.reverse(),
-    row.burst ? describeKeys(row, ["burst", "burst_interval_s"]) : "",
-    series.published ? "" : `${exact(row.runs_complete)} of ${countOf(Number(row.runs), "run")} complete`,
-    row.runs_saturated ? `${exact(row.runs_saturated)} on a saturated host` : "",
+    mark.detail,
+    series.published ? "" : `${mark.runs_complete} of ${countOf(mark.runs, "run")} complete`,
+    mark.runs_saturated ? `${mark.runs_saturated} on a saturated host` : "",
   ].filter(Boolean);
 }
 
-/** @type {(plot: Plot, series: Series) => Row[]} */
-function rowsToDraw(plot, series) {
-  return series.rows.filter((row) => (series.published || row.runs) && !(plot.logX && !row[plot.x]));
+/** @type {(plot: Plot, series: Series) => Mark[]} */
+function marksToDraw(plot, series) {
+  return series.marks.filter((mark) => (series.published || mark.runs) && !(plot.logX && !mark.x));
 }
 
 /** @type {(plot: Plot, value: number, unit: Unit) => number} */
@@ -114,47 +113,47 @@ const heightOf = (plot, value, unit) => (plot.logY && value <= 0 ? NaN : value /
 /**
  * @param {Plot} plot
  * @param {Series} series
- * @param {string} metric
+ * @param {Metric} metric
  * @param {Unit} unit
  * @returns {Line[]}
  */
 function linesOf(plot, series, metric, unit) {
-  const rows = rowsToDraw(plot, series).filter((row) => !series.published || hasValue(row, metric));
+  const marks = marksToDraw(plot, series).filter((mark) => !series.published || hasValue(mark, metric));
   const ink = seriesColour(series.colour);
-  const points = (/** @type {Row[]} */ some, /** @type {number} */ statistic) =>
-    some.map((row) => ({
-      x: Number(row[plot.x]),
-      y: heightOf(plot, spreadOf(row, metric)[statistic], unit),
-      tip: tipOf(plot, series, row, metric),
+  const points = (/** @type {Mark[]} */ some, /** @type {number} */ statistic) =>
+    some.map((mark) => ({
+      x: mark.x,
+      y: heightOf(plot, spreadOf(mark, metric)[statistic], unit),
+      tip: tipOf(plot, series, mark, metric),
     }));
   const common = { borderColor: ink, backgroundColor: ink, clip: 12 };
   const bound = { ...common, borderWidth: 1.25, borderDash: series.published ? [1, 3] : [5, 4] };
   // A point without neighbours has no line to show its bounds.
   const isLone = (/** @type {number} */ at) =>
-    ![rows[at - 1], rows[at + 1]].some((row) => row && hasValue(row, metric));
+    ![marks[at - 1], marks[at + 1]].some((mark) => mark && hasValue(mark, metric));
   const boundMarker = {
-    pointRadius: rows.map((_, at) => (isLone(at) ? 6 : 0)),
+    pointRadius: marks.map((_, at) => (isLone(at) ? 6 : 0)),
     pointStyle: /** @type {const} */ ("line"),
   };
   const shaded = plot.series.length <= MOST_SHADED_SERIES;
   const middle = {
     ...common,
-    label: rows.some((row) => hasValue(row, metric) || hasIncompleteRuns(row)) ? series.name : "",
-    data: points(rows, 1),
+    label: marks.some((mark) => hasValue(mark, metric) || hasIncompleteRuns(mark)) ? series.name : "",
+    data: points(marks, 1),
     borderWidth: 2,
     borderDash: series.published ? [2, 3] : [],
     pointStyle: series.published ? "rectRot" : MARKERS[series.colour % MARKERS.length],
-    pointRadius: rows.map((row) => markerRadius(rows) + (row.runs_saturated ? 1 : 0)),
-    pointBorderWidth: markerRadius(rows) / 2,
-    pointBackgroundColor: rows.map((row) => (row.runs_saturated ? colour("card") : ink)),
+    pointRadius: marks.map((mark) => markerRadius(marks) + (mark.runs_saturated ? 1 : 0)),
+    pointBorderWidth: markerRadius(marks) / 2,
+    pointBackgroundColor: marks.map((mark) => (mark.runs_saturated ? colour("card") : ink)),
   };
   const cross = { ...common, showLine: false, pointStyle: "crossRot", pointRadius: 8, pointBorderWidth: 2.5 };
-  const failed = series.published ? [] : points(rows.filter(hasIncompleteRuns), 1);
+  const failed = series.published ? [] : points(marks.filter(hasIncompleteRuns), 1);
 
   return /** @type {Line[]} */ ([
     middle,
-    { ...bound, ...boundMarker, data: points(rows, 0) },
-    { ...bound, ...boundMarker, data: points(rows, 2), fill: shaded && "-1", backgroundColor: `${ink}18` },
+    { ...bound, ...boundMarker, data: points(marks, 0) },
+    { ...bound, ...boundMarker, data: points(marks, 2), fill: shaded && "-1", backgroundColor: `${ink}18` },
     { ...cross, data: failed.filter(({ y }) => !Number.isNaN(y)) },
     { ...cross, data: failed.filter(({ y }) => Number.isNaN(y)), yAxisID: "edge", pointRadius: 6 },
   ]).filter((line) => line.yAxisID !== "edge" || line.data.length > 0);
@@ -182,21 +181,21 @@ function stackCrosses(lines) {
  * @returns {Figure}
  */
 export function metricFigure(plot, metric) {
-  const rows = plot.series.flatMap((series) => rowsToDraw(plot, series));
-  const unit = unitOf(metric.name, largestOf(rows.flatMap((row) => spreadOf(row, metric.name))));
-  const own = plot.series.filter((series) => !series.published).flatMap((series) => series.rows);
-  const discovery = plot.results.campaign.test === "discovery";
+  const marks = plot.series.flatMap((series) => marksToDraw(plot, series));
+  const unit = unitOf(metric.units, largestOf(marks.flatMap((mark) => spreadOf(mark, metric))));
+  const own = plot.series.filter((series) => !series.published).flatMap((series) => series.marks);
+  const discovery = plot.view.test === "discovery";
   const key = [
     discovery && "Solid: the median participant. Dashed: the minimum and the maximum.",
     own.some(hasIncompleteRuns) && "Crosses: incomplete runs; above the scale, too many for a figure.",
-    own.some((row) => row.runs_saturated) && "Hollow: a host was saturated.",
+    own.some((mark) => mark.runs_saturated) && "Hollow: a host was saturated.",
   ];
   return {
     title: titled(plot, metric.label),
     note: discovery ? "Per participant; median of the runs" : "Median of the runs",
     caption: [...key.map((line) => line || ""), ...captionOf(plot)],
     config: (legend) => {
-      const datasets = plot.series.flatMap((series) => linesOf(plot, series, metric.name, unit));
+      const datasets = plot.series.flatMap((series) => linesOf(plot, series, metric, unit));
       const height = stackCrosses(datasets);
       const y = verticalAxis(plot, metric.label.length > 24 ? "Value" : metric.label, unit, plot.logY);
       const strip = {
@@ -223,17 +222,18 @@ export function metricFigure(plot, metric) {
  * @returns {Figure}
  */
 export function classFigure(plot, series) {
-  const rows = series.rows.filter((row) => hasValue(row, "bytes_sent"));
-  const classes = plot.results.metrics.filter(({ name }) => CLASS_METRIC.test(name));
-  const unit = unitOf("bytes", largestOf(rows.map((row) => spreadOf(row, "bytes_sent")[1])));
-  const barsOf = (/** @type {Metric} */ { name, label }, /** @type {number} */ index) => ({
-    label,
+  const classes = plot.metrics.filter((metric) => metric.traffic_class);
+  const marks = series.marks.filter((mark) => classes.some((metric) => hasValue(mark, metric)));
+  const sums = marks.map((mark) => classes.reduce((sum, metric) => sum + (spreadOf(mark, metric)[1] || 0), 0));
+  const unit = unitOf(classes[0].units, largestOf(sums));
+  const barsOf = (/** @type {Metric} */ metric, /** @type {number} */ index) => ({
+    label: metric.traffic_class,
     backgroundColor: seriesColour(index),
     maxBarThickness: 48,
-    data: rows.map((row) => {
-      const bytes = spreadOf(row, name)[1];
-      const tip = [describeKeys(row, [plot.x]), `${label}: ${quantity(name, bytes)}`];
-      return { x: exact(row[plot.x]), y: bytes / unit.size, tip };
+    data: marks.map((mark) => {
+      const bytes = spreadOf(mark, metric)[1];
+      const tip = [mark.label, `${metric.traffic_class}: ${quantity(metric.units, bytes)}`];
+      return { x: String(mark.x), y: bytes / unit.size, tip };
     }),
   });
   return {
@@ -242,12 +242,12 @@ export function classFigure(plot, series) {
     caption: captionOf({ ...plot, series: [series] }),
     config: () => {
       const datasets = classes.map(barsOf).filter(({ data }) => data.some(({ y }) => y > 0));
-      const title = { display: true, text: keyTitle(plot.x), padding: 2 };
+      const title = { display: true, text: plot.x_title, padding: 2 };
       const scales = {
         x: { type: "category", stacked: true, title, grid: { display: false }, ticks: { maxRotation: 0 } },
         y: { ...verticalAxis(plot, "Bytes sent", unit, false), stacked: true },
       };
-      return chartConfig("bar", { labels: rows.map((row) => exact(row[plot.x])), datasets }, scales, true);
+      return chartConfig("bar", { labels: marks.map((mark) => String(mark.x)), datasets }, scales, true);
     },
   };
 }
@@ -259,21 +259,22 @@ export function classFigure(plot, series) {
  * @returns {Figure}
  */
 export function phaseFigure(plot, series) {
-  const rows = rowsToDraw(plot, series);
-  const times = rows.flatMap((row) => PHASES.map(([name]) => spreadOf(row, name)[1]));
-  const unit = unitOf("time_s", largestOf(times));
-  const lineOf = (/** @type {string[]} */ [name, label], /** @type {number} */ index) => ({
-    label,
+  const marks = marksToDraw(plot, series);
+  const milestones = plot.metrics.filter((metric) => metric.milestone);
+  const times = marks.flatMap((mark) => milestones.map((metric) => spreadOf(mark, metric)[1]));
+  const unit = unitOf(milestones[0].units, largestOf(times));
+  const lineOf = (/** @type {Metric} */ metric, /** @type {number} */ index) => ({
+    label: metric.milestone,
     borderColor: seriesColour(index),
     backgroundColor: seriesColour(index),
     borderWidth: 2,
     clip: 12,
     pointStyle: MARKERS[index % MARKERS.length],
-    pointRadius: markerRadius(rows),
-    data: rows.map((row) => {
-      const time = spreadOf(row, name)[1];
-      const tip = [describeKeys(row, [plot.x]), titled(plot, `${label}: ${quantity(name, time)}`)];
-      return { x: Number(row[plot.x]), y: heightOf(plot, time, unit), tip };
+    pointRadius: markerRadius(marks),
+    data: marks.map((mark) => {
+      const time = spreadOf(mark, metric)[1];
+      const tip = [mark.label, titled(plot, `${metric.milestone}: ${quantity(metric.units, time)}`)];
+      return { x: mark.x, y: heightOf(plot, time, unit), tip };
     }),
   });
   return {
@@ -281,7 +282,7 @@ export function phaseFigure(plot, series) {
     note: `From the start, for the median participant; ${series.name}`,
     caption: captionOf({ ...plot, series: [series] }),
     config: () => {
-      const datasets = PHASES.map(lineOf).filter(({ data }) => data.some(({ y }) => Number.isFinite(y)));
+      const datasets = milestones.map(lineOf).filter(({ data }) => data.some(({ y }) => Number.isFinite(y)));
       const scales = { x: horizontalAxis(plot, datasets), y: verticalAxis(plot, "Time", unit, plot.logY) };
       return chartConfig("line", { datasets }, scales, true);
     },
@@ -296,7 +297,8 @@ export function phaseFigure(plot, series) {
  * @returns {Figure}
  */
 export function hostFigure(plot, runName, shares) {
-  const unit = unitOf("time_s", largestOf(shares.flatMap((share) => share.quartiles)));
+  const [{ units }] = plot.metrics;
+  const unit = unitOf(units, largestOf(shares.flatMap((share) => share.quartiles)));
   const labels = shares.map(({ host, incomplete }) =>
     incomplete ? `${host} (${incomplete} incomplete)` : host,
   );
@@ -304,7 +306,7 @@ export function hostFigure(plot, runName, shares) {
     shares.flatMap(({ quartiles, complete }, at) => {
       if (!complete) return [];
       const figures = STATISTICS.map((name, i) =>
-        titled(plot, `${name} ${quantity("time_s", quartiles[2 * i])}`),
+        titled(plot, `${name} ${quantity(units, quartiles[2 * i])}`),
       );
       const tip = [labels[at], ...figures.reverse(), `${countOf(complete, "participant")} complete`];
       return [{ y: labels[at], x: [quartiles[from] / unit.size, quartiles[to] / unit.size], tip }];

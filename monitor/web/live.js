@@ -2,7 +2,7 @@
 import { axis, chartCanvas, chartConfig } from "./chart.js";
 import { badge, box, el, meter } from "./dom.js";
 import { countOf, duration, quantity, rounded } from "./format.js";
-import { statusBadge, tableOf } from "./tables.js";
+import { tableOf } from "./tables.js";
 import { colour, seriesColour } from "./theme.js";
 
 /** @type {Record<string, [title: string, tone: string]>} */
@@ -24,6 +24,9 @@ const LINKS = {
   LINK_LATE: ["late", "bad"],
   LINK_LOST: ["lost", "bad"],
 };
+
+/** @type {Record<string, string>} */
+const STATUS_TONES = { complete: "good", incomplete: "bad", invalid: "bad" };
 
 const MOST_NAMED_HOSTS = 4;
 const SATURATED_PERCENT = 90;
@@ -151,7 +154,7 @@ export function attemptCard(attempt, running, exchange) {
     el("span", "note grow", `Run ${attempt.run}, repetition ${attempt.repetition}${again}`),
     attempt.slowdown > 1 && badge(`emulated, slowdown ${attempt.slowdown}`, "warn"),
     el("span", "note", clock),
-    statusBadge(attempt.phase),
+    badge(attempt.phase, STATUS_TONES[attempt.phase]),
     el("span", "settings", attempt.settings),
   );
   const tiles = el(
@@ -200,14 +203,15 @@ function sparkline(percents) {
 /**
  * @param {LiveHost} host
  * @param {boolean} running
+ * @param {Unit[]} bytes
  */
-function hostRow(host, running) {
+function hostRow(host, running, bytes) {
   const [word, tone] = LINKS[host.link];
   const sampled = host.cpu_history_percent.length > 0 && host.link === "LINK_CONNECTED";
   const cell = (/** @type {string} */ text, alarm = false) =>
     el("td", sampled && alarm ? "number warn" : "number", sampled ? text : "–");
-  const memory = cell(quantity("bytes", host.memory_used_bytes));
-  memory.title = `of ${quantity("bytes", host.memory_bytes)}`;
+  const memory = cell(quantity(bytes, host.memory_used_bytes));
+  memory.title = `of ${quantity(bytes, host.memory_bytes)}`;
   return [
     el("td", "tight name", Object.assign(el("span", "brief", host.name), { title: host.name })),
     el("td", "", running || tone === "bad" ? badge(word, tone) : badge("idle")),
@@ -215,8 +219,8 @@ function hostRow(host, running) {
     el("td", "spark", sparkline(host.cpu_history_percent)),
     cell(`${Math.round(host.cpu_busy_percent)}%`, host.cpu_busy_percent >= SATURATED_PERCENT),
     memory,
-    cell(quantity("bytes_per_s", host.bytes_sent_per_s)),
-    cell(quantity("bytes_per_s", host.bytes_received_per_s)),
+    cell(`${quantity(bytes, host.bytes_sent_per_s)}/s`),
+    cell(`${quantity(bytes, host.bytes_received_per_s)}/s`),
     cell(rounded(host.udp_drops), host.udp_drops > 0),
   ];
 }
@@ -224,9 +228,9 @@ function hostRow(host, running) {
 /**
  * @param {LiveHost[]} hosts
  * @param {boolean} running
- * @param {boolean} shared Whether some are on one machine
+ * @param {View} view
  */
-export function hostsCard(hosts, running, shared) {
+export function hostsCard(hosts, running, { hosts_share_machines: shared, byte_units: bytes }) {
   const titles = ["Complete", "", "CPU", "Memory", "Sent", "Received", "UDP drops"];
   const head = [el("th", "", "Host"), el("th"), ...titles.map((title) => el("th", "number", title))];
   const note = [!running && "The last samples.", shared && "Hosts on one machine share its CPU and memory."];
@@ -239,7 +243,7 @@ export function hostsCard(hosts, running, shared) {
       "scroll",
       tableOf(
         [head],
-        hosts.map((host) => hostRow(host, running)),
+        hosts.map((host) => hostRow(host, running, bytes)),
       ),
     ),
   );

@@ -1,8 +1,6 @@
 // The report's account of how its figures came about. docs/method.md has the full definitions.
 import { box, el, folded, section } from "./dom.js";
-import { facts, remarksOf } from "./findings.js";
-import { asRanges, exact, quantity } from "./format.js";
-import { isEmulated, rowsOf } from "./series.js";
+import { facts } from "./findings.js";
 import { tableCard } from "./tables.js";
 
 /** @type {Record<string, [string, string][]>} */
@@ -50,110 +48,28 @@ const METHODS = {
   ],
 };
 
-/** @param {Results} results */
-function methodCard(results) {
-  const emulated = rowsOf(results.points).some(isEmulated);
+/** @param {View} view */
+function methodCard(view) {
+  const emulated = view.plots.some((plot) => plot.emulated);
   const statuses =
     "An incomplete run timed out, crashed or lost its matches, which is a finding. An invalid run is the lab's fault, and counts for nothing. A saturated run had a host with no CPU time to spare, so it measures that host too.";
   const slowed =
     "With a slowdown of K, the participants' clocks run K times slower than real time, and their times are read from those clocks. They are shown apart from real ones.";
   const entries = facts([
-    ...METHODS[results.campaign.test],
+    ...METHODS[view.test],
     ["Statuses", statuses],
     ["Emulated", emulated && slowed],
   ]);
   return box("method-card", "card", entries);
 }
 
-/**
- * Each combination of these columns once, with the points that have it.
- * @param {Row[]} rows
- * @param {string[]} columns
- * @returns {Table}
- */
-function combinations(rows, columns) {
-  /** @type {Map<string, number[]>} */
-  const points = new Map();
-  for (const row of rows) {
-    const values = JSON.stringify(columns.map((column) => row[column]));
-    points.set(values, points.get(values) ?? []);
-    points.get(values)?.push(Number(row.point));
-  }
-  return {
-    columns: [...columns, "points"],
-    rows: [...points].map(([values, ids]) => [...JSON.parse(values), asRanges(ids)]),
-  };
-}
-
-/** @param {Results} results */
-function environmentCards({ campaign, points, version }) {
-  const rows = rowsOf(points);
-  const machines = [...new Set(campaign.hosts.map((host) => host.machine))];
-  const bytes = (/** @type {number} */ size) => quantity("bytes", size);
-  const hosts = {
-    columns: [
-      "Host",
-      "Machine",
-      "CPU",
-      "Cores",
-      "CPU quota",
-      "Memory",
-      "Kernel",
-      "Interface",
-      "rmem_max",
-      "wmem_max",
-      "Agent",
-    ],
-    rows: campaign.hosts.map((host) => [
-      ...[
-        host.name,
-        machines.indexOf(host.machine) + 1,
-        host.cpu_model,
-        host.cores,
-        host.cpu_quota_cores ? `${host.cpu_quota_cores} cores` : "none",
-        bytes(host.memory_bytes),
-      ],
-      ...[host.kernel, host.interface, host.rmem_max_bytes, host.wmem_max_bytes, host.agent_version],
-    ]),
-  };
-  const valuesOf = (/** @type {string} */ key) =>
-    [...new Set(rows.map((row) => exact(row[key])))].filter(Boolean);
-  const settings = campaign.keys.map((key) => [key, valuesOf(key).join(", ")]).filter(([, values]) => values);
-  const libraries = ["middleware", "middleware_version", "middleware_build_id", "openssl_version"];
-  const lab = `Lab ${campaign.lab}. Hosts with the same machine number share one kernel, CPU and memory.`;
-  const versions = `Measured by discobench ${campaign.version}; this report is by discobench ${version}.`;
+/** @param {View} view */
+export function methodSections(view) {
+  const documents = view.documents.map(({ title, text }, at) => folded(`document-${at}`, title, () => [el("pre", "card", text)], at === 0));
+  const overrides = view.overrides.rows.length ? tableCard(view.overrides) : el("p", "card note", "Nothing was overridden.");
   return [
-    tableCard("host-table", "Hosts", lab, hosts),
-    tableCard("libraries", "Libraries", versions, combinations(rows, libraries)),
-    tableCard("settings", "Settings in force", "", { columns: ["Key", "Values"], rows: settings }),
-  ];
-}
-
-/** @param {Results} results */
-function overrideCards(results) {
-  const { campaign, notes } = results;
-  const rows = [...campaign.sets.map((set) => [`--set ${set}`, "all"]), ...remarksOf(results, "overrides")];
-  const note =
-    "Where the command line departs from the campaign's file, and discobench from the QoS or the library.";
-  const documents = campaign.documents.map(({ name, text }, index) => {
-    const points = notes.filter((one) => one.documents.includes(index)).map((one) => one.point);
-    const title = points.length ? `${name} (points: ${asRanges(points)})` : name;
-    return folded(`document-${index}`, title, () => [el("pre", "card", text)]);
-  });
-  return [
-    rows.length
-      ? tableCard("override-table", "Overrides", note, { columns: ["Override", "Points"], rows })
-      : el("p", "card note", "Nothing was overridden."),
-    folded("campaign-file", "The campaign's file", () => [el("pre", "card", campaign.text)], true),
-    ...documents,
-  ];
-}
-
-/** @param {Results} results */
-export function methodSections(results) {
-  return [
-    section("method", "Method", methodCard(results)),
-    section("environment", "Environment", ...environmentCards(results)),
-    section("overrides", "Overrides and files", ...overrideCards(results)),
+    section("method", "Method", methodCard(view)),
+    section("environment", "Environment", ...view.environment.map(tableCard)),
+    section("overrides", "Overrides and files", overrides, ...documents),
   ];
 }

@@ -1,33 +1,10 @@
 // The results on a page: the reader's choices, and the charts and tables that follow from them.
 import { chartCard } from "./chart.js";
 import { box, button, choice, el, folded, place, section } from "./dom.js";
-import { CLASS_METRIC, classFigure, hostFigure, metricFigure, phaseFigure } from "./figures.js";
+import { classFigure, hasValue, hostFigure, metricFigure, phaseFigure } from "./figures.js";
 import { findingCards } from "./findings.js";
-import { keyTitle } from "./format.js";
-import { hasValue, horizontalKeys, isEmulated, ownSeries, publishedSeries, rowsOf } from "./series.js";
-import { pointNamer, pointsCard, runsCard, tableCard } from "./tables.js";
+import { tableCard } from "./tables.js";
 import { seriesColour } from "./theme.js";
-
-/** @type {Record<string, string[]>} */
-const MAIN_METRICS = {
-  discovery: ["discovery_time_s", "bytes_sent", "bytes_received", "rss_bytes"],
-  latency: ["latency_p50_us", "latency_p90_us", "latency_p99_us", "latency_max_us"],
-  throughput: ["mbit_per_s", "samples_per_s", "samples_lost_percent", "receiver_cpu_percent"],
-};
-
-/** @type {[prefix: string, title: string][]} */
-const METRIC_GROUPS = [
-  ["server_", "The discovery server"],
-  ["joiner_", "Late joiners"],
-  ["incumbent_", "What late joiners cost the others"],
-  ["idle_", "After discovery"],
-];
-
-/** @type {(results: Results) => Metric[]} */
-const mainMetrics = (results) =>
-  MAIN_METRICS[results.campaign.test].flatMap((name) =>
-    results.metrics.filter((metric) => metric.name === name),
-  );
 
 /** The charts of the real points, or of the emulated ones. */
 class ChartSet {
@@ -79,32 +56,29 @@ class ChartSet {
     this.redraw();
   }
 
-  /** @param {Results} results */
-  draw(results) {
-    const all = rowsOf(results.points).filter((row) => isEmulated(row) === this.emulated);
-    if (!all.some((row) => row.runs)) return null;
-    const hasBursts = results.best_points.length > 0 && results.best_points.length < all.length;
+  /** @param {View} view */
+  draw(view) {
+    const all = view.plots.filter((one) => one.emulated === this.emulated);
+    if (!all.length) return null;
+    const hasBursts = all[0].best;
     const [best, bestSwitch] = this.toggle("best", "Best over bursts", hasBursts);
-    const rows = best ? all.filter((row) => results.best_points.includes(Number(row.point))) : all;
-    const keys = horizontalKeys(results, rows).filter((key) => !(best && key.startsWith("burst")));
-    const [x, xChoice] = this.select(
-      "x",
-      "Against",
-      keys.map((key) => [key, keyTitle(key)]),
-    );
-    const [logX, logXSwitch] = this.toggle("log-x", "Log x", x === "sample_size_bytes");
+    const plots = all.filter((one) => one.best === (best && hasBursts));
+    const [x, xChoice] = this.select("x", "Against", plots.map((one) => [one.x, one.x_title]));
+    const chosen = plots.find((one) => one.x === x) ?? plots[0];
+    const [logX, logXSwitch] = this.toggle("log-x", "Log x", chosen.log_x);
     const [logY, logYSwitch] = this.toggle("log-y", "Log y", false);
     const [clipped, clipSwitch] = this.toggle("clip", "Measured range only", false);
 
-    const own = ownSeries(results, rows, x, best);
-    const published = publishedSeries(results, own, x, this.emulated);
-    const reach = rows.reduce((most, row) => (row.runs ? Math.max(most, Number(row[x])) : most), 0);
-    for (const series of clipped ? published : []) {
-      series.rows = series.rows.filter((row) => Number(row[x]) <= reach);
-    }
-    const listed = [...own.filter((series) => series.rows.some((row) => row.runs)), ...published];
+    const joined = chosen.series.map((one) => ({ ...one, marks: one.marks.map((mark) => ({ ...mark, ...view.points[mark.point] })) }));
+    const measured = joined.flatMap((one) => one.marks.filter((mark) => mark.runs));
+    if (!measured.length) return null;
+    const reach = measured.reduce((most, mark) => Math.max(most, mark.x), 0);
+    const published = joined.filter((one) => one.published && one.marks.length > 0);
+    for (const one of clipped ? published : []) one.marks = one.marks.filter((mark) => mark.x <= reach);
+    const listed = [...joined.filter((one) => one.marks.some((mark) => mark.runs)), ...published];
     const series = listed.filter(({ name }) => this.chosen.get(`series-${name}`) !== false);
-    const plot = { results, emulated: this.emulated, x, series, logX, logY };
+    const metrics = view.metrics.map((metric, place) => ({ ...metric, place }));
+    const plot = { view, metrics, emulated: this.emulated, x_title: chosen.x_title, series, logX, logY };
     const controls = [
       xChoice,
       hasBursts && bestSwitch,
@@ -124,8 +98,8 @@ class ChartSet {
           "These participants ran on slowed clocks. Their times are emulated, not measured in real time.",
         ),
       this.legend(plot, listed),
-      this.grid("main", plot, mainMetrics(results)),
-      results.campaign.test === "discovery" &&
+      this.grid("main", plot, metrics.filter((metric) => metric.main)),
+      view.test === "discovery" &&
         this.breakdowns(
           plot,
           listed.filter((one) => !one.published),
@@ -145,8 +119,8 @@ class ChartSet {
       swatch.style.color = seriesColour(series.colour);
       return place(control, swatch, series.name);
     });
-    const rows = listed.flatMap((series) => (series.published ? [] : series.rows));
-    const discovery = plot.results.campaign.test === "discovery";
+    const marks = listed.flatMap((series) => (series.published ? [] : series.marks));
+    const discovery = plot.view.test === "discovery";
     const sign = (/** @type {string} */ classes, /** @type {string} */ text) =>
       el("span", "", el("span", classes), text);
     const key = el(
@@ -154,9 +128,9 @@ class ChartSet {
       "key",
       discovery && sign("swatch", "median"),
       discovery && sign("swatch dashed", "minimum, maximum"),
-      rows.some((row) => Number(row.runs_complete) < Number(row.runs)) &&
+      marks.some((mark) => mark.runs_complete < mark.runs) &&
         sign("cross", "incomplete runs (on top: no figure)"),
-      rows.some((row) => row.runs_saturated) && sign("ring", "saturated host"),
+      marks.some((mark) => mark.runs_saturated) && sign("ring", "saturated host"),
       listed.some((series) => series.published) && sign("swatch dotted", "published, not measured here"),
     );
     return box(`${this.key}-legend`, "legend", ...switches, key);
@@ -170,10 +144,10 @@ class ChartSet {
   grid(name, plot, metrics) {
     const cards = metrics.map((metric) => {
       const credited = plot.series.some(
-        (one) => one.published && one.rows.some((row) => hasValue(row, metric.name)),
+        (one) => one.published && one.marks.some((mark) => hasValue(mark, metric)),
       );
       const series = plot.series.filter((one) => credited || !one.published);
-      const credit = credited && el("p", "note credit", `Dotted: ${plot.results.reference?.credit}`);
+      const credit = credited && el("p", "note credit", `Dotted: ${plot.view.credit}`);
       return chartCard(`${this.key}-${metric.name}`, metricFigure({ ...plot, series }, metric), credit);
     });
     return box(`${this.key}-${name}`, "charts", ...cards);
@@ -191,19 +165,16 @@ class ChartSet {
       own.map((series) => [series.name, series.name]),
     );
     const series = own.find((one) => one.name === name) ?? own[0];
-    const sizes = new Map(series.rows.map((row) => [row.point, Number(row[plot.x])]));
-    const pointOf = pointNamer(plot.results);
-    const nameOf = (/** @type {Run} */ run) =>
-      `Run ${run.id}: ${pointOf(run).settings}${run.status === "complete" ? "" : `, ${run.status}`}${run.saturated ? ", saturated" : ""}`;
-    const runs = plot.results.runs
-      .filter((run) => sizes.has(run.point) && ["complete", "incomplete"].includes(run.status))
+    const sizes = new Map(series.marks.map((mark) => [mark.id, mark.x]));
+    const runs = plot.view.runs
+      .filter((run) => sizes.has(run.point))
       .sort((a, b) => Number(sizes.get(a.point)) - Number(sizes.get(b.point)));
-    const largest = runs.findLast((run) => run.status === "complete") ?? runs[runs.length - 1];
+    const largest = runs.findLast((run) => run.complete) ?? runs[runs.length - 1];
     if (!largest) return null;
     const [id, runChoice] = this.select(
       "run",
       "Run",
-      runs.map((run) => [String(run.id), nameOf(run)]),
+      runs.map((run) => [String(run.id), run.title]),
       String(largest.id),
     );
     const run = runs.find((one) => String(one.id) === id) ?? largest;
@@ -217,26 +188,20 @@ class ChartSet {
         "charts tall",
         chartCard(`${this.key}-classes`, classFigure(plot, series)),
         chartCard(`${this.key}-phases`, phaseFigure(plot, series)),
-        chartCard(`${this.key}-hosts`, hostFigure(plot, nameOf(run), this.distributionOf(run))),
+        chartCard(`${this.key}-hosts`, hostFigure(plot, run.title, this.distributionOf(run))),
       ),
     );
   }
 
   /** @param {Plot} plot */
   furtherMetrics(plot) {
-    const rows = plot.series.flatMap((series) => series.rows);
-    const main = mainMetrics(plot.results);
-    const measured = plot.results.metrics.filter(
-      (metric) => !main.includes(metric) && rows.some((row) => hasValue(row, metric.name)),
-    );
-    const groups = METRIC_GROUPS.map(([prefix, title]) => {
-      const metrics = measured.filter(({ name }) => name.startsWith(prefix));
-      const grid = () => this.grid(`${prefix}charts`, plot, metrics);
-      return metrics.length > 0 && box(`${this.key}-${prefix}group`, "section", el("h3", "", title), grid());
+    const marks = plot.series.flatMap((series) => series.marks);
+    const measured = plot.metrics.filter((metric) => !metric.main && marks.some((mark) => hasValue(mark, metric)));
+    const groups = [...new Set(measured.map((metric) => metric.section))].filter(Boolean).map((title, at) => {
+      const grid = this.grid(`charts-${at}`, plot, measured.filter((metric) => metric.section === title));
+      return box(`${this.key}-group-${at}`, "section", el("h3", "", title), grid);
     });
-    const rest = measured
-      .filter(({ name }) => !METRIC_GROUPS.some(([prefix]) => name.startsWith(prefix)))
-      .map(({ name, label }) => ({ name, label: CLASS_METRIC.test(name) ? `Bytes sent: ${label}` : label }));
+    const rest = measured.filter((metric) => !metric.section);
     const more = () => [this.grid("more-charts", plot, rest)];
     return [...groups, rest.length > 0 && folded(`${this.key}-more`, `${rest.length} more metrics`, more)];
   }
@@ -249,27 +214,20 @@ class ChartSet {
  */
 export function resultsView(redraw, distributionOf) {
   const sets = [false, true].map((emulated) => new ChartSet(emulated, redraw, distributionOf));
-  return (/** @type {Results} */ results) => {
-    const charts = sets.map((set) => set.draw(results));
-    const answers = results.answers.map((answer, at) =>
-      tableCard(`answer-${at}`, answer.title, answer.note, answer),
-    );
+  return (/** @type {View} */ view) => {
+    const charts = sets.map((set) => set.draw(view));
+    const { published } = view;
     return [
       ...charts,
-      !charts.some(Boolean) &&
-        section("no-results", "Results", el("p", "card note", "No run has given a result.")),
-      section("answers", "Answers", ...answers),
-      section("findings", "Incomplete runs", findingCards(results)),
+      !charts.some(Boolean) && section("no-results", "Results", el("p", "card note", "No run has given a result.")),
+      section("answers", "Answers", ...view.answers.map(tableCard)),
+      section("findings", "Incomplete runs", findingCards(view)),
       section(
         "tables",
         "Tables",
-        ...sets.map(({ emulated }) => pointsCard(results, mainMetrics(results), emulated)),
-        results.reference &&
-          folded("published", "The published table", () => {
-            const { reference } = results;
-            return [reference && tableCard("reference", "Published figures", reference.credit, reference)];
-          }),
-        folded("run-list", "Every run", () => [runsCard(results)]),
+        ...view.point_tables.map(tableCard),
+        published && folded("published", "The published table", () => [tableCard(published)]),
+        folded("run-list", "Every run", () => [tableCard(view.run_table)]),
       ),
     ];
   };

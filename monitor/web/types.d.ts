@@ -1,16 +1,14 @@
-// What the pages are given: monitor/report/results.cpp makes Results, and proto/live.proto declares Live.
+// What the pages are given: proto/view.proto declares View, and proto/live.proto declares Live.
 declare const Chart: typeof import("chart.js").Chart;
 type ChartConfig = import("chart.js").ChartConfiguration;
 type Line = import("chart.js").ChartDataset<"line", Plotted[]>;
 
-type Value = string | number | boolean | null;
-type Row = Record<string, Value>;
 type Child = Node | string | null | undefined | false;
 
-interface Table {
-  columns: string[];
-  rows: Value[][];
-}
+type Column = { title: string; group: string; name: string; numeric: boolean };
+type Row = { cells: string[]; exact: string[]; stalled: boolean; saturated: boolean; remark: string };
+type Table = { key: string; title: string; note: string; columns: Column[]; rows: Row[]; csv: string };
+type Titled = { title: string; text: string };
 
 interface Plotted {
   x: number;
@@ -26,20 +24,13 @@ interface Unit {
 interface Metric {
   name: string;
   label: string;
-}
-
-interface Host {
-  name: string;
-  machine: string;
-  kernel: string;
-  cpu_model: string;
-  cores: number;
-  cpu_quota_cores: number | null;
-  memory_bytes: number;
-  rmem_max_bytes: number;
-  wmem_max_bytes: number;
-  interface: string;
-  agent_version: string;
+  units: Unit[];
+  main: boolean;
+  section: string;
+  milestone: string;
+  traffic_class: string;
+  /** In View.metrics. The page adds it. */
+  place: number;
 }
 
 interface HostShare {
@@ -49,70 +40,51 @@ interface HostShare {
   quartiles: number[];
 }
 
-interface Diagnosis {
-  phase: string;
-  cause: string;
-  evidence: string;
-  remedy: string;
-  matches_missing: number;
-  gaps: { host: string; peer_host: string; matches_missing: number; example: string }[];
-}
-
 interface Run {
   id: number;
-  point: number;
-  repetition: number;
   attempt: number;
-  status: string;
-  reason: string;
-  saturated: boolean;
-  headline: number | null;
-  diagnosis?: Diagnosis | null;
-  log_groups?: { text: string; lines: number; participants: number }[];
-  distribution?: HostShare[];
+  point: number;
+  complete: boolean;
+  title: string;
+  distribution: HostShare[];
 }
 
-interface Results {
-  campaign: {
-    name: string;
-    test: string;
-    lab: string;
-    version: string;
-    started_unix_s: number;
-    text: string;
-    sets: string[];
-    warnings: string[];
-    search: boolean;
-    keys: string[];
-    axes: string[];
-    series_keys: { key: string; follows: string }[];
-    hosts: Host[];
-    documents: { name: string; text: string }[];
-  };
-  version: string;
-  headline: string;
-  metrics: Metric[];
-  points: Table;
-  best_points: number[];
-  notes: { point: number; overrides: string[]; warnings: string[]; documents: number[] }[];
-  runs: Run[];
-  answers: (Table & { title: string; note: string })[];
-  reference?: Table & { credit: string };
-}
+type Point = { id: number; runs: number; runs_complete: number; runs_saturated: number; detail: string; figures: (number | "NaN")[] };
+type Place = { point: number; x: number; label: string };
+type Mark = Place & Point;
+type Series<Marks = Mark> = { name: string; colour: number; published: boolean; marks: Marks[] };
 
-/** Points that differ only along the horizontal axis, in its order. */
-interface Series {
+interface View {
   name: string;
-  colour: number;
-  rows: Row[];
-  published: boolean;
+  test: string;
+  about: string;
+  caption: string;
+  credit: string;
+  hosts_share_machines: boolean;
+  counts: { label: string; count: number; of?: number }[];
+  unfinished: string;
+  warnings: string[];
+  byte_units: Unit[];
+  metrics: Omit<Metric, "place">[];
+  points: Point[];
+  plots: { emulated: boolean; best: boolean; x: string; x_title: string; log_x: boolean; series: Series<Place>[] }[];
+  runs: Run[];
+  answers: Table[];
+  findings: { key: string; title: string; facts: Titled[]; tables: Table[] }[];
+  point_tables: Table[];
+  run_table: Table;
+  published?: Table;
+  environment: Table[];
+  overrides: Table;
+  documents: Titled[];
 }
 
-/** What a set of charts is drawn from. Real and emulated points are never in the same one. */
+/** One of the view's plots, with the reader's choices. */
 interface Plot {
-  results: Results;
+  view: View;
+  metrics: Metric[];
   emulated: boolean;
-  x: string;
+  x_title: string;
   series: Series[];
   logX: boolean;
   logY: boolean;

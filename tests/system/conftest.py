@@ -51,6 +51,13 @@ def browser(chromium):
     chromium.reset()
 
 
+@pytest.fixture(scope="session")
+def protos(tmp_path_factory):
+    from rpc import compile_protos  # Only some tests need gRPC
+
+    return compile_protos(tmp_path_factory.mktemp("protos"))
+
+
 @pytest.fixture
 def unprivileged():
     """A workspace, and the options that start a campaign in it as an ordinary user."""

@@ -11,7 +11,7 @@
 namespace discobench {
 namespace {
 
-std::vector<v1::Host> lab_of(std::uint32_t size) {
+std::vector<v1::Host> blank_hosts(std::uint32_t size) {
   v1::Host host;
   host.set_first_ephemeral_port(32768);
   return {size, host};
@@ -29,7 +29,7 @@ v1::Settings settings_of(std::uint32_t participants, std::uint32_t hosts) {
 
 TEST(Plan, MakesOnlyAMachinesCrowdNicerThanItsAgents) {
   const auto niceness = [](std::uint32_t participants, const std::vector<std::string>& machines) {
-    std::vector<v1::Host> hosts = lab_of(static_cast<std::uint32_t>(machines.size()));
+    std::vector<v1::Host> hosts = blank_hosts(static_cast<std::uint32_t>(machines.size()));
     for (std::size_t host = 0; host < hosts.size(); ++host) {
       hosts[host].set_machine(machines[host]);
     }
@@ -52,12 +52,12 @@ TEST(Plan, CountsTheMatchesThatPairingEveryEndpointWouldAndGivesNoIdTwice) {
       settings.set_writers_per_topic(*rc::gen::inRange(1U, 5U));
       settings.set_readers_per_topic(*rc::gen::inRange(0U, 12U));
     }
-    const Plan plan = make_plan(settings, lab_of(settings.hosts()), {0, 1, 2});
+    const Plan plan = make_plan(settings, blank_hosts(settings.hosts()), {0, 1, 2});
     RC_ASSERT(plan.participants.size() == settings.participants() + settings.late_joiners());
 
     std::set<std::array<std::uint32_t, 3>> ids;
     std::vector<int> loads(settings.hosts());
-    for (const auto& [one, host, role] : plan.participants) {
+    for (const auto& [one, host, role, phase] : plan.participants) {
       RC_ASSERT(ids.insert({host, one.domain(), one.id()}).second);
       ++loads[host];
       for (const v1::Endpoint& own : one.endpoints()) {
@@ -80,7 +80,7 @@ TEST(Plan, GivesEveryHostWritersAndReadersAlike) {
   for (const std::uint32_t hosts : {7, 12}) {
     std::map<std::uint32_t, int> surplus;
     for (const PlannedParticipant& one :
-         make_plan(settings_of(100, hosts), lab_of(hosts), {0}).participants) {
+         make_plan(settings_of(100, hosts), blank_hosts(hosts), {0}).participants) {
       surplus[one.host] += one.role == v1::ROLE_WRITER ? 1 : -1;
     }
     for (const auto& [host, writers] : surplus) {
@@ -94,9 +94,9 @@ TEST(Plan, NarrowsTheDomainsToKeepTheirPortsBelowTheEphemeralOnes) {
   std::iota(domains.begin(), domains.end(), 0);
   v1::Settings settings = settings_of(3000, 12);
   settings.set_domains(100);
-  EXPECT_EQ(lay_out(settings, lab_of(12), domains).port_gain, 250);
+  EXPECT_EQ(lay_out(settings, blank_hosts(12), domains).port_gain, 250);
   settings.set_domains(150);
-  EXPECT_EQ(lay_out(settings, lab_of(12), domains).port_gain, 14);
+  EXPECT_EQ(lay_out(settings, blank_hosts(12), domains).port_gain, 14);
 }
 
 }  // namespace

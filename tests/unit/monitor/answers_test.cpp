@@ -33,7 +33,7 @@ Figures about(double figure, int stalls = 0) {
 Texts verdicts(const Figures& before, const Figures& after, const Texts& margins = {},
                const std::string& yaml = "participants: 2") {
   const v1::Campaign campaign = record_of(yaml);
-  const std::string metric = headline_metric(test_of(campaign));
+  const std::string metric = metrics(test_of(campaign)).front().name;
   const auto base_runs = runs_with({before}, metric);
   const auto next_runs = runs_with({after}, metric);
   const Side base(campaign, base_runs);

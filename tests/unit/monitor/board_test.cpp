@@ -7,6 +7,7 @@
 #include "monitor/server/http.hpp"
 #include "monitor/server/prometheus.hpp"
 #include "tests/unit/expect.hpp"
+#include "common/schema/json.hpp"
 
 namespace discobench {
 namespace {
@@ -172,7 +173,7 @@ TEST_F(Board, AFileThatIsNoLongerWrittenIsSilent) {
   const auto write = [&](double age_s) {
     v1::Live live = board.review(now);
     live.set_updated_unix_s(unix_time() - age_s);
-    replace_file(folder.path() / "logs/live.json", live_json(live));
+    replace_file(folder.path() / "logs/live.json", to_json(live, true));
   };
   LiveReader reader(folder.path());
   write(3600);

@@ -1,4 +1,4 @@
-#include "monitor/report/reference.hpp"
+#include "monitor/view/reference.hpp"
 
 #include "tests/unit/expect.hpp"
 

@@ -72,6 +72,7 @@ class Stored : public testing::Test {
     runs[1].set_reason("timeout, \"late\"\n| <b>");
     store.add(runs[0], participants);
     store.add(runs[1], {});
+    runs[1].set_timed_out(true);  // Which the first release stored only in the reason
   }
 
   void alter(const char* sql) const {

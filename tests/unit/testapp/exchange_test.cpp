@@ -7,7 +7,7 @@
 #include <random>
 #include <thread>
 
-#include "agent/run/exchange.hpp"
+#include "common/figures/figures.hpp"
 #include "testapp/exchange/histogram.hpp"
 #include "testapp/exchange/receiver.hpp"
 #include "testapp/exchange/sender.hpp"

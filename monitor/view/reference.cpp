@@ -1,4 +1,4 @@
-#include "monitor/report/reference.hpp"
+#include "monitor/view/reference.hpp"
 
 #include <csv.h>
 #include <fmt/format.h>

@@ -1,0 +1,237 @@
+// The metrics, the points' figures, and the series that they form against each key.
+#include <cmath>
+#include <set>
+
+#include "common/schema/slowdown.hpp"
+#include "common/text.hpp"
+#include "monitor/results/series.hpp"
+#include "monitor/view/parts.hpp"
+
+namespace discobench {
+namespace {
+
+using Keys = std::vector<const Field*>;
+using Places = std::vector<std::size_t>;
+
+Keys without(Keys keys, const Keys& unwanted) {
+  std::erase_if(keys, [&](const Field* key) { return std::ranges::count(unwanted, key) > 0; });
+  return keys;
+}
+
+/// A topology's robots and its participants grow as one.
+Keys twins_of(const Field* x) {
+  return is_size_key(x) ? Keys{find_key("participants"), find_key("robots"), x} : Keys{x};
+}
+
+void add_mark(v1::View::Series& series, std::size_t point, const Field* x, const Value& value) {
+  if (const double* number = std::get_if<double>(&value)) {
+    v1::View::Series::Mark& mark = *series.add_marks();
+    mark.set_point(static_cast<std::uint32_t>(point));
+    mark.set_x(*number);
+    mark.set_label(in_words({x}, {value}));
+  }
+}
+
+/// The rows of a published table, by their keys.
+class Published {
+ public:
+  Published(const Reference& table, bool emulated) : table_(table) {
+    for (std::size_t row = 0; row < table.rows.size(); ++row) {
+      const Value slowdown = at(row, "slowdown");
+      if ((std::holds_alternative<double>(slowdown) && std::get<double>(slowdown) > 1) == emulated) {
+        rows_.push_back(row);
+      }
+    }
+  }
+
+  [[nodiscard]] Value at(std::size_t row, const std::string& column) const {
+    const auto found = std::ranges::find(table_.columns, column);
+    return found == table_.columns.end() ? Value{} : table_.rows[row][found - table_.columns.begin()];
+  }
+
+  [[nodiscard]] std::vector<Value> at(std::size_t row, const Keys& keys) const {
+    std::vector<Value> values;
+    std::ranges::transform(keys, std::back_inserter(values), [&](const Field* key) { return at(row, column_of(key)); });
+    return values;
+  }
+
+  [[nodiscard]] std::vector<Places> grouped_by(const Keys& keys) const {
+    std::vector<Places> groups;
+    std::map<std::vector<Value>, std::size_t> places;
+    for (const std::size_t row : rows_) {
+      const auto [place, added] = places.emplace(at(row, keys), groups.size());
+      (added ? groups.emplace_back() : groups[place->second]).push_back(row);
+    }
+    return groups;
+  }
+
+  /// Those that tell its series apart. Our own export also has keys that follow from another, or from x.
+  [[nodiscard]] Keys series_keys(v1::Test test, const Field* x) const {
+    Keys varying = without(keys_of(test), twins_of(x));
+    std::erase_if(varying, [&](const Field* key) { return grouped_by({key}).size() < 2; });
+    Keys keys = varying;
+    for (auto key = varying.rbegin(); key != varying.rend(); ++key) {
+      Keys rest = without(keys, {*key});
+      const std::size_t parts = grouped_by(keys).size();
+      const bool splits = parts > grouped_by(rest).size();
+      rest.push_back(x);
+      const bool follows_x = std::holds_alternative<double>(at(rows_[0], column_of(*key))) &&
+                             parts == rows_.size() && grouped_by(rest).size() == parts;
+      keys = splits && !follows_x ? keys : without(keys, {*key});
+    }
+    return keys;
+  }
+
+ private:
+  const Reference& table_;
+  Places rows_;
+};
+
+/// Each has the colour of our series with the same settings, if one has. `own` has those of ours.
+void add_published(const ViewSource& source, const Field* x, const std::vector<const v1::Settings*>& own, v1::View::Plot& plot) {
+  const Reference& table = *source.options.reference;
+  const Published published(table, plot.emulated());
+  const Keys keys = published.series_keys(source.test, x);
+  Keys compared = keys;
+  std::ranges::copy_if(without(source.axes, twins_of(x)), std::back_inserter(compared),
+                       [&](const Field* key) { return std::ranges::count(table.columns, column_of(key)) > 0; });
+  auto spare = static_cast<std::uint32_t>(own.size());
+  for (const Places& rows : published.grouped_by(keys)) {
+    const auto same = std::ranges::find_if(own, [&](const v1::Settings* settings) {
+      return std::ranges::all_of(compared, [&](const Field* key) {
+        return lower_case(to_text(value_of(*settings, key))) == lower_case(to_text(published.at(rows[0], column_of(key))));
+      });
+    });
+    v1::View::Series& series = *plot.add_series();
+    series.set_name(table.credit + (keys.empty() ? "" : ": " + in_words(keys, published.at(rows[0], keys))));
+    series.set_colour(same == own.end() ? spare++ : static_cast<std::uint32_t>(same - own.begin()));
+    series.set_published(true);
+    for (const std::size_t row : rows) {
+      add_mark(series, source.summaries.size() + row, x, published.at(row, column_of(x)));
+    }
+  }
+}
+
+std::string series_name(const Series& series, const Keys& keys) {
+  std::string name = in_words(keys, values_at(*series.points.front(), keys));
+  if (name.empty()) {
+    name = keys.empty() ? series.settings().middleware() : in_words(keys, std::vector<Value>(keys.size(), "unset"));
+  }
+  if (std::ranges::count(series.points, "application", &v1::Point::batched_by) > 0) {
+    name += " · batched by the application";
+  }
+  return name + (is_emulated(series.settings()) ? " · emulated, slowdown " + to_text(series.settings().slowdown()) : "");
+}
+
+/// `shown` has each point's place in the view.
+void add_plots(const ViewSource& source, const std::map<const v1::Point*, std::size_t>& shown, bool best, v1::View& view) {
+  const Keys bursts = best ? Keys{find_key("burst"), find_key("burst_interval")} : Keys{};
+  const Field* size = find_key(is_exchange(source.test) ? "sample_size" : "participants");
+  const Field* slowdown = find_key("slowdown");
+  Keys horizontal = without(without(source.axes, bursts), {size, slowdown});
+  std::set<Value> sizes;
+  for (const auto& entry : shown) {
+    const v1::Settings& settings = entry.first->settings();
+    sizes.insert(value_of(settings, size));
+    std::erase_if(horizontal, [&](const Field* key) { return !std::holds_alternative<double>(value_of(settings, key)); });
+  }
+  horizontal.insert(sizes.size() > 1 || source.options.reference ? horizontal.begin() : horizontal.end(), size);
+  for (const Field* x : horizontal) {
+    v1::View::Plot& plot = *view.add_plots();
+    plot.set_emulated(is_emulated(shown.begin()->first->settings()));
+    plot.set_best(best);
+    plot.set_x(column_of(x));
+    plot.set_x_title(title_of(x));
+    plot.set_log_x(x == find_key("sample_size"));
+    Keys along = twins_of(x);
+    along.insert(along.end(), bursts.begin(), bursts.end());
+    const Keys naming = without(without(series_axes(source.campaign), along), {slowdown});
+    std::vector<const v1::Settings*> own;
+    for (const Series& one : series_of(source.campaign, along)) {
+      if (is_emulated(one.settings()) == plot.emulated()) {
+        v1::View::Series& series = *plot.add_series();
+        series.set_name(series_name(one, naming));
+        series.set_colour(static_cast<std::uint32_t>(own.size()));
+        own.push_back(&one.settings());
+        for (const v1::Point* point : one.points) {
+          if (shown.contains(point)) {
+            add_mark(series, shown.at(point), x, value_of(point->settings(), x));
+          }
+        }
+      }
+    }
+    if (source.options.reference) {
+      add_published(source, x, own, plot);
+    }
+    for (v1::View::Series& series : *plot.mutable_series()) {
+      std::ranges::stable_sort(series.mutable_marks()->pointer_begin(), series.mutable_marks()->pointer_end(), {},
+                               &v1::View::Series::Mark::x);
+    }
+  }
+}
+
+void add_points(const ViewSource& source, v1::View& view) {
+  for (const PointSummary& summary : source.summaries) {
+    v1::View::Point& point = *view.add_points();
+    point.set_id(summary.point->id());
+    point.set_runs(summary.runs);
+    point.set_runs_complete(summary.runs_complete);
+    point.set_runs_saturated(summary.runs_saturated);
+    point.set_detail(in_words({find_key("burst"), find_key("burst_interval")}, summary.point->settings()));
+    for (const Metric& metric : metrics(source.test)) {
+      const auto found = summary.metrics.find(metric.name);
+      for (const auto statistic : {&v1::Spread::min, &v1::Spread::median, &v1::Spread::max}) {
+        const bool known = found != summary.metrics.end() && (metric.group != Group::exchange || statistic == &v1::Spread::median);
+        point.add_figures(known ? as_exported((found->second.*statistic)()) : std::nan(""));
+      }
+    }
+  }
+  const Reference table = source.options.reference.value_or(Reference());
+  const Published published(table, false);
+  for (std::size_t row = 0; row < table.rows.size(); ++row) {
+    v1::View::Point& point = *view.add_points();
+    for (const Metric& metric : metrics(source.test)) {
+      const bool plain = published.at(row, metric.name + "_median") == Value{};
+      for (const char* statistic : {"_min", plain ? "" : "_median", "_max"}) {
+        const Value value = published.at(row, metric.name + statistic);
+        point.add_figures(value == Value{} ? std::nan("") : std::get<double>(value));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void add_charts(const ViewSource& source, v1::View& view) {
+  for (const auto& [name, group, field, options] : metrics(source.test)) {
+    v1::View::Metric& metric = *view.add_metrics();
+    metric.set_name(name);
+    metric.set_label((options.traffic_class() ? "Bytes sent: " : "") + options.label());
+    std::ranges::copy(units_of(options), RepeatedFieldBackInserter(metric.mutable_units()));
+    metric.set_main(options.main());
+    metric.set_section(options.section());
+    metric.set_milestone(options.milestone());
+    metric.set_traffic_class(options.traffic_class() ? options.label() : "");
+  }
+  add_points(source, view);
+  std::set<const v1::Point*> fastest;
+  for (const PointSummary& summary : source.test == v1::TEST_THROUGHPUT ? best_over_bursts(source.summaries) : source.summaries) {
+    fastest.insert(summary.point);
+  }
+  for (const bool emulated : {false, true}) {
+    std::map<const v1::Point*, std::size_t> shown;
+    for (const PointSummary& summary : source.summaries) {
+      if (is_emulated(summary.point->settings()) == emulated) {
+        shown[summary.point] = &summary - source.summaries.data();
+      }
+    }
+    if (auto best = shown; std::erase_if(best, [&](const auto& one) { return !fastest.contains(one.first); }) > 0) {
+      add_plots(source, best, true, view);
+    }
+    if (!shown.empty()) {
+      add_plots(source, shown, false, view);
+    }
+  }
+}
+
+}  // namespace discobench

@@ -1,0 +1,89 @@
+"""The agent's Run stream, with participants that stay on loopback."""
+
+import os
+import time
+
+import pytest
+from harness import MIDDLEWARES, descendants
+from rpc import Agent
+
+NETWORK = {
+    "domains": [{"id": 77, "port_gain": 250, "participants": 3, "peers": [{"address": "127.0.0.1", "participants": 3}]}]
+}
+UNICAST = {"profile": "benchmark", "tuning": {"discovery": "DISCOVERY_UNICAST"}}
+
+
+@pytest.fixture
+def agent(bench, protos):
+    started = Agent(bench, protos)
+    started.reserve()
+    return started
+
+
+def participant(index, writer, matches, later=0, **more):
+    endpoint = {"writer": writer, "matches_expected": matches, "matches_later": later}
+    return {"index": index, "id": index, "domain": 77, "endpoints": [endpoint], **more}
+
+
+def soon():
+    return time.monotonic_ns() + 100_000_000
+
+
+def converge(agent, end):
+    """Gives the instant."""
+    matched = agent.next_event()
+    assert matched.HasField("matched_ns") and agent.next_event().HasField("settled"), matched
+    agent.send(**{end: {"at_ns": matched.matched_ns}})
+    return matched.matched_ns
+
+
+def report_of(agent):
+    agent.send(hold={})
+    return agent.next_event().report
+
+
+@pytest.mark.parametrize("middleware", MIDDLEWARES)
+def test_the_commands_of_the_first_release_give_its_figures(agent, middleware):
+    members = [participant(0, True, 1, later=1), participant(1, False, 1), participant(2, False, 1, late=True)]
+    assert agent.prepare(testapp=middleware, configuration=UNICAST, participants=members, **NETWORK).HasField("ready")
+    agent.send(start={"at_ns": (start := soon())})
+    end = converge(agent, "cut")
+    agent.send(idle={})
+    agent.send(idle={})
+    agent.send(join={"at_ns": soon()})
+    converge(agent, "cut")
+    writer, reader, joiner = report_of(agent).participants
+    assert [(one.complete, one.matches, one.matches_expected) for one in (writer, reader, joiner)] == [
+        (True, 2, 2),
+        (True, 1, 1),
+        (True, 1, 1),
+    ]
+    assert max(writer.discovery_time_s, reader.discovery_time_s) == pytest.approx((end - start) / 1e9)
+    assert writer.incumbent_bytes_sent > 0 and writer.HasField("idle_cpu_percent") and writer.rss_bytes > 0
+    assert joiner.bytes_sent > 0 and not joiner.HasField("incumbent_bytes_sent")
+    agent.send(stop={})
+    assert agent.next_event().stopped.tap_bytes_sent > writer.bytes_sent_total
+
+
+def starting(*processes, **more):
+    return {"actions": [{"processes": processes, "start": {}}], "converged": {}, **more}
+
+
+def prepare(agent, middleware, processes, phases):
+    plan = {
+        "programs": [{"testapp": middleware, "configuration": UNICAST}],
+        "processes": [{"participants": members} for members in processes],
+    }
+    return agent.prepare(phases=phases, **plan, **NETWORK)
+
+
+@pytest.mark.parametrize("middleware", MIDDLEWARES)
+def test_a_process_holds_several_participants(agent, middleware):
+    processes = [[participant(0, True, 2)], [participant(1, False, 1), participant(2, False, 1)]]
+    assert prepare(agent, middleware, processes, [starting(0, 1)]).HasField("ready")
+    assert len(descendants(os.getpid(), "discobench-testapp")) == 2
+    agent.send(begin={"at_ns": soon()})
+    converge(agent, "snapshot")
+    readings = report_of(agent).readings
+    assert sorted(readings.phases[0].last.processes) == [0, 1]
+    assert [readings.participants[index].at_goal for index in range(3)] == [True] * 3

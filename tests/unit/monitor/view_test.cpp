@@ -1,0 +1,82 @@
+#include "monitor/view/view.hpp"
+
+#include <google/protobuf/text_format.h>
+
+#include "common/file.hpp"
+#include "manager/terminal/results.hpp"
+#include "tests/unit/expect.hpp"
+#include "tests/unit/records.hpp"
+
+namespace discobench {
+namespace {
+
+v1::View view_with(const std::string& yaml, const std::vector<v1::Run>& runs, const ViewOptions& options = {}) {
+  const TemporaryFolder folder;
+  Store store = Store::create(folder.path(), record_of(yaml));
+  for (const v1::Run& run : runs) {
+    store.add(run, {});
+  }
+  return view_of(store, options);
+}
+
+/// DISCOBENCH_GOLDEN=write makes the file say what the code does.
+void expect_golden(const std::string& name, const std::string& text) {
+  const std::string file = DISCOBENCH_UNIT_TESTS "/monitor/golden/" + name;
+  if (secure_getenv("DISCOBENCH_GOLDEN") != nullptr) {
+    replace_file(file, text);
+  }
+  EXPECT_EQ(text, read_if_present(file));
+}
+
+TEST(View, IsAsTheGoldenFilesShow) {
+  std::vector<v1::Run> runs = runs_with({{0.25}, {1.5}, {0.5}, {stall}});
+  runs[1].add_warnings("packets were captured");
+  runs[3].set_reason("timeout after 120 s");
+  runs[3].mutable_diagnosis()->set_phase("endpoints");
+  runs[3].mutable_diagnosis()->set_cause("loss");
+  runs[3].mutable_diagnosis()->set_evidence("`loss` dropped 7 datagrams");
+  v1::View view = view_with("security: [none, rtps-sign]\nparticipants: [2, 4]\nrepetitions: 1\nslowdown: 1", runs);
+  expect_golden("view.txt", draw_results(view));
+  // What every new key and metric adds to is left to the other tests.
+  view.mutable_metrics()->DeleteSubrange(1, view.metrics_size() - 1);
+  for (v1::View::Point& point : *view.mutable_points()) {
+    point.mutable_figures()->Truncate(3);
+  }
+  view.mutable_point_tables(0)->clear_csv();
+  view.mutable_environment()->RemoveLast();
+  google::protobuf::TextFormat::Printer printer;
+  printer.SetUseShortRepeatedPrimitives(true);
+  printer.SetUseUtf8StringEscaping(true);
+  std::string text;
+  printer.PrintToString(view, &text);
+  expect_golden("view.textproto", text);
+}
+
+std::vector<std::string> series_in(const v1::View::Plot& plot) {
+  std::vector<std::string> names;
+  for (const v1::View::Series& series : plot.series()) {
+    names.push_back(series.name() + " x" + std::to_string(series.marks_size()));
+  }
+  return names;
+}
+
+TEST(View, HasSeriesAgainstEachNumericKeyAndKeepsTheClocksApart) {
+  const v1::View view = view_with("participants: [2, 4]\nlease: [5, 6, 7]\nslowdown: [1, 3]", {});
+  ASSERT_EQ(view.plots_size(), 4);
+  EXPECT_THAT(series_in(view.plots(0)), ElementsAre("lease 5 s x2", "lease 6 s x2", "lease 7 s x2"));
+  EXPECT_EQ(view.plots(1).x_title(), "Lease (s)");
+  EXPECT_THAT(series_in(view.plots(3)), ElementsAre("participants 2 · emulated, slowdown 3 x3", "participants 4 · emulated, slowdown 3 x3"));
+}
+
+TEST(View, EveryMetricOfTheCatalogueHasItsFigureInItsPlace) {
+  for (const Metric& metric : metrics()) {
+    const v1::View view = view_with("participants: 2", runs_with({{7}}, metric.name));
+    const auto place = static_cast<int>(&metric - metrics().data());
+    EXPECT_EQ(view.metrics(place).name(), metric.name);
+    EXPECT_EQ(view.points(0).figures((3 * place) + 1), 7) << metric.name;
+    EXPECT_NE(metric.options.unit(), v1::Metric::COUNT) << metric.name;
+  }
+}
+
+}  // namespace
+}  // namespace discobench
