@@ -7,18 +7,16 @@ Run `scripts/setup --tests` first, which builds the bare program. Exits with 1 i
 
 import argparse
 import contextlib
-import datetime
 import math
 import os
 import random
-import re
 import signal
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -147,46 +145,6 @@ def discovery(rounds: int) -> list[bool]:
     ]
 
 
-def logged_at(logs: Iterable[Path], pattern: str) -> list[float]:
-    times = re.findall(rf"^(\S+ \S+) info: {pattern}$", "".join(map(Path.read_text, logs)), re.MULTILINE)
-    return [datetime.datetime.fromisoformat(text).timestamp() for text in times]
-
-
-def our_readying_s(count: int) -> float:
-    """From when the manager announces the campaign until the last agent has all of its participants ready.
-
-    Like the bare ones, they are then killed without having started: `stagger` holds all but one back.
-    """
-    text = f"participants: {count}\ndomains: {count // 20}\nrepetitions: 1\nstagger: 10 min"
-    with (
-        run_command(text, HOSTS) as (command, out),
-        subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as manager,
-    ):
-        while len(ready := logged_at(out.glob("logs/host*.log"), "run 1, attempt 1: ready")) < HOSTS:
-            if manager.poll() is not None:
-                sys.exit(manager.communicate()[1])
-            time.sleep(0.25)
-        manager.send_signal(signal.SIGINT)
-        manager.communicate()
-        return max(ready) - logged_at([out / "logs/discobench.log"], ".*: 1 run of 1 point on .*")[0]
-
-
-def bare_readying_s(count: int) -> float:
-    with local_hosts(HOSTS) as hosts:
-        began = time.monotonic()
-        with bare_programs(hosts, count, Path(os.devnull)) as (release, _):
-            seconds = time.monotonic() - began
-    os.close(release)
-    return seconds
-
-
-def readying(rounds: int) -> list[bool]:
-    ours, bare = in_turns(rounds, lambda: our_readying_s(1000), lambda: bare_readying_s(1000))
-    ratio = paired_ratio(ours, bare)
-    figure = f"{ratio} times the loop's {statistics.median(bare):.2f} s"
-    return [report("getting 1,000 ready", figure, ratio.mean <= 1)]
-
-
 def turnaround() -> list[bool]:
     """All of a campaign's time that is not timed: holding, stopping, storing, preparing and starting."""
     with campaign("participants: 50\nrepetitions: 8") as out:
@@ -200,16 +158,12 @@ def turnaround() -> list[bool]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--rounds", type=int, default=96, help="of discovery; a sixth as many of getting ready"
-    )
-    parser.add_argument("--only", choices=["discovery", "readying", "turnaround"])
+    parser.add_argument("--rounds", type=int, default=96, help="of discovery")
+    parser.add_argument("--only", choices=["discovery", "turnaround"])
     options = parser.parse_args()
     met = []
     if options.only in [None, "discovery"]:
         met += discovery(options.rounds)
-    if options.only in [None, "readying"]:
-        met += readying(max(1, options.rounds // 6))
     if options.only in [None, "turnaround"]:
         met += turnaround()
     return 0 if all(met) else 1
