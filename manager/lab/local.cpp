@@ -1,6 +1,7 @@
 #include "manager/lab/local.hpp"
 
 #include <fmt/format.h>
+#include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -8,12 +9,12 @@
 
 #include "common/descriptor.hpp"
 #include "common/file.hpp"
+#include "common/program/interrupt.hpp"
 #include "common/program/log.hpp"
 #include "common/program/machine.hpp"
 #include "common/program/process.hpp"
 #include "common/program/testapp_options.hpp"
 #include "common/text.hpp"
-#include "common/program/interrupt.hpp"
 
 namespace discobench {
 namespace {
@@ -156,7 +157,11 @@ class NamespaceLab final : public ChildLab {
   void build(std::vector<std::string> arguments) override {
     arguments.insert(arguments.begin(), std::to_string(hosts_));
     // discobench-lab closes its output once the lab is built, having said nothing unless it failed.
-    const std::string complaint(trim(read_all(start(program_folder() / "discobench-lab", arguments).get())));
+    const Descriptor output = start(program_folder() / "discobench-lab", arguments);
+    for (pollfd said{output.get(), POLLIN}; poll(&said, 1, 100) <= 0;) {
+      check_interrupt();
+    }
+    const std::string complaint(trim(read_all(output.get())));
     if (!complaint.empty()) {
       const std::optional<int> status = child().wait_for(stop_patience);
       if (status && WIFEXITED(*status) && WEXITSTATUS(*status) == namespaces_forbidden_status) {

@@ -140,6 +140,9 @@ void await_socket(Process& agent, const std::string& name) {
   const auto deadline = Clock::now() + 60s;
   while (!std::filesystem::exists(fmt::format("{}/{}/agent.sock", lab_folder, name)) &&
          Clock::now() < deadline) {
+    if (pollfd manager{STDIN_FILENO, POLLIN}; poll(&manager, 1, 0) > 0) {
+      throw failure("the manager has gone");
+    }
     if (const std::optional<int> status = agent.wait_for(2ms)) {
       throw failure("the agent of " + name + " " + describe_exit(*status));
     }
@@ -165,11 +168,11 @@ std::vector<Process> build(unsigned hosts, const std::vector<std::string>& agent
     const std::string name = local_host_name(host);
     enter(networks[host - 1]);
     await_carrier("eth0");
-    Launch launch{.program = program_folder() / "discobench-agent",
-                  .arguments = {"--name=" + name, "--interface=eth0",
-                                fmt::format("--folder={}/{}", lab_folder, name)},
-                  .environment = own_environment(),
-                  .descriptors = {-1, -1, STDERR_FILENO}};
+    Launch launch{
+        .program = program_folder() / "discobench-agent",
+        .arguments = {"--name=" + name, "--interface=eth0", fmt::format("--folder={}/{}", lab_folder, name)},
+        .environment = own_environment(),
+        .descriptors = {-1, -1, STDERR_FILENO}};
     launch.arguments.insert(launch.arguments.end(), agent_arguments.begin(), agent_arguments.end());
     agents.emplace_back(launch);
     enter(hub);
