@@ -6,12 +6,12 @@
 #include <CLI/CLI.hpp>
 
 #include "agent/host/host.hpp"
+#include "agent/host/systemd.hpp"
 #include "agent/rpc/lab_service.hpp"
 #include "agent/rpc/listener.hpp"
 #include "agent/rpc/service.hpp"
-#include "agent/host/systemd.hpp"
-#include "common/program/command_line.hpp"
 #include "common/descriptor.hpp"
+#include "common/program/command_line.hpp"
 #include "common/program/log.hpp"
 #include "common/program/machine.hpp"
 

@@ -31,7 +31,9 @@ def local_hosts(count: int) -> Iterator[list[list[str]]]:
         assert lab_process.stdout is not None
         if complaint := lab_process.stdout.read():
             sys.exit(f"cannot build the lab: {complaint.decode()}")
-        agents = sorted(children([lab_process.pid]), key=lambda pid: Path(f"/proc/{pid}/cmdline").read_bytes())
+        agents = sorted(
+            children([lab_process.pid]), key=lambda pid: Path(f"/proc/{pid}/cmdline").read_bytes()
+        )
         own_user = os.readlink(f"/proc/{lab_process.pid}/ns/user") != os.readlink("/proc/self/ns/user")
         user = ["--user", "--preserve-credentials"] if own_user else []
         yield [["nsenter", f"--target={agent}", "--net", *user] for agent in agents]

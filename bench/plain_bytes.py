@@ -20,7 +20,8 @@ IP_AND_UDP_HEADERS = 28
 
 def payload_sent(pid: int) -> int:
     """In the network namespace of a process. Its files have a line of names above each line of numbers."""
-    lines = [line.split() for name in ["snmp", "netstat"] for line in Path(f"/proc/{pid}/net/{name}").open()]
+    text = "".join(Path(f"/proc/{pid}/net/{name}").read_text() for name in ["snmp", "netstat"])
+    lines = [line.split() for line in text.splitlines()]
     counts = {
         names[0] + name: int(number)
         for names, numbers in zip(lines[::2], lines[1::2], strict=True)

@@ -113,7 +113,9 @@ std::string count_of(std::size_t count, std::string_view noun) {
 
 std::string printable(std::string_view bytes) {
   std::u32string text = utf8::utf8to32(utf8::replace_invalid(bytes));
-  const auto is_control = [](char32_t c) { return (c < 0x20 && c != '\n' && c != '\t') || (c >= 0x7F && c < 0xA0); };
+  const auto is_control = [](char32_t c) {
+    return (c < 0x20 && c != '\n' && c != '\t') || (c >= 0x7F && c < 0xA0);
+  };
   std::ranges::replace_if(text, is_control, U'\uFFFD');
   return utf8::utf32to8(std::u32string_view(text));
 }

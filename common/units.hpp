@@ -3,9 +3,9 @@
 
 #include <chrono>
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <string_view>
-#include <limits>
 
 namespace discobench {
 

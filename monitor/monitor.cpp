@@ -10,9 +10,9 @@
 #include "common/file.hpp"
 #include "common/text.hpp"
 #include "monitor/analysis/rows.hpp"
+#include "monitor/export/export.hpp"
 #include "monitor/report/page.hpp"
 #include "monitor/results/summary.hpp"
-#include "monitor/export/export.hpp"
 
 namespace discobench {
 namespace {

@@ -12,7 +12,8 @@ void order_traffic(const v1::Action& /*action*/, RunningProcess& process, Clock:
 std::optional<std::uint64_t> counts_closed_ns(const v1::Action& action, const RunningProcess& process) {
   const std::uint64_t sender = process.counters().sender.finished_ns;
   const std::uint64_t receiver = process.counters().receiver.finished_ns;
-  const bool open = (action.traffic().sends() && sender == 0) || (action.traffic().receives() && receiver == 0);
+  const bool open =
+      (action.traffic().sends() && sender == 0) || (action.traffic().receives() && receiver == 0);
   return open ? std::nullopt : std::optional(std::max(sender, receiver));
 }
 

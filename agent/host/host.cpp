@@ -12,8 +12,8 @@
 #include "common/descriptor.hpp"
 #include "common/file.hpp"
 #include "common/program/machine.hpp"
-#include "common/text.hpp"
 #include "common/program/version.hpp"
+#include "common/text.hpp"
 
 namespace discobench {
 namespace {

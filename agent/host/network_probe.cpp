@@ -174,7 +174,7 @@ class NetworkProbe {
 }  // namespace
 
 v1::SurveyAnswer probe_network(const v1::SurveyRequest& request, const v1::Host& host,
-                        const std::function<bool()>& cancelled) {
+                               const std::function<bool()>& cancelled) {
   const bool timely = request.duration_s() > 0 && request.duration_s() <= max_duration_s;
   if (!timely || request.addresses_size() > max_addresses || request.domain() > max_domain ||
       request.index() >= static_cast<std::uint32_t>(request.addresses_size())) {

@@ -10,6 +10,6 @@ namespace discobench {
 
 /// Takes as long as the request says, unless it is `cancelled`. Throws bad input for a wrong request.
 v1::SurveyAnswer probe_network(const v1::SurveyRequest& request, const v1::Host& host,
-                        const std::function<bool()>& cancelled);
+                               const std::function<bool()>& cancelled);
 
 }  // namespace discobench

@@ -1,8 +1,8 @@
 #include "agent/rpc/lab_service.hpp"
 
 #include "agent/host/host.hpp"
-#include "agent/rpc/status.hpp"
 #include "agent/host/network_probe.hpp"
+#include "agent/rpc/status.hpp"
 #include "common/units.hpp"
 
 namespace discobench {
@@ -30,8 +30,8 @@ grpc::Status LabService::Reserve(grpc::ServerContext* context,
 grpc::Status LabService::Ping(grpc::ServerContext* context, const v1::PingRequest* /*request*/,
                               v1::PingAnswer* answer) {
   return guarded([&] {
-    reservation_.admit(*context,
-                       [&](const HostSettings& /*host_settings*/) { answer->set_clock_ns(to_ns(Clock::now())); });
+    reservation_.admit(
+        *context, [&](const HostSettings& /*host_settings*/) { answer->set_clock_ns(to_ns(Clock::now())); });
   });
 }
 
@@ -40,7 +40,7 @@ grpc::Status LabService::Survey(grpc::ServerContext* context, const v1::SurveyRe
   return guarded([&] {
     reservation_.admit(*context, [&](const HostSettings& host_settings) {
       *answer = probe_network(*request, describe_interface(host_settings.name, host_settings.interface),
-                       [&] { return context->IsCancelled(); });
+                              [&] { return context->IsCancelled(); });
     });
   });
 }

@@ -8,10 +8,10 @@
 #include "agent/host/host.hpp"
 #include "agent/host/route.hpp"
 #include "common/program/log.hpp"
-#include "common/text.hpp"
 #include "common/program/tls.hpp"
-#include "common/units.hpp"
 #include "common/program/version.hpp"
+#include "common/text.hpp"
+#include "common/units.hpp"
 
 namespace discobench {
 namespace {
@@ -71,7 +71,7 @@ Error taken() {
 
 HostSettings Reservation::place(const grpc::ServerContext& context, const v1::ReserveRequest& request) const {
   HostSettings host_settings{request.name().empty() ? own_.name : request.name(),
-                      request.interface().empty() ? own_.interface : request.interface()};
+                             request.interface().empty() ? own_.interface : request.interface()};
   if (host_settings.interface.empty()) {
     host_settings.interface = address_towards(peer_address(context));
     if (is_loopback(host_settings.interface) && !request.neighbour().empty()) {

@@ -44,7 +44,8 @@ class Reservation {
     HostLock lock;
   };
 
-  [[nodiscard]] HostSettings place(const grpc::ServerContext& context, const v1::ReserveRequest& request) const;
+  [[nodiscard]] HostSettings place(const grpc::ServerContext& context,
+                                   const v1::ReserveRequest& request) const;
   HostSettings take(grpc::ServerContext& context, const v1::ReserveRequest& request);
   void release();
 

@@ -6,11 +6,11 @@
 #include <thread>
 
 #include "agent/host/host.hpp"
-#include "agent/run/host_run.hpp"
+#include "agent/rpc/fixed_script.hpp"
 #include "agent/rpc/status.hpp"
+#include "agent/run/host_run.hpp"
 #include "common/program/log.hpp"
 #include "common/text.hpp"
-#include "agent/rpc/fixed_script.hpp"
 
 namespace discobench {
 namespace {
@@ -146,8 +146,9 @@ grpc::Status AgentService::Resolve(grpc::ServerContext* context, const v1::Resol
 }
 
 grpc::Status AgentService::Run(grpc::ServerContext* context, Stream* stream) {
-  return guarded(
-      [&] { reservation_.admit(*context, [&](const HostSettings& host_settings) { run(host_settings, *stream); }); });
+  return guarded([&] {
+    reservation_.admit(*context, [&](const HostSettings& host_settings) { run(host_settings, *stream); });
+  });
 }
 
 }  // namespace discobench

@@ -5,10 +5,10 @@
 #include <mutex>
 #include <string>
 
+#include "agent/host/testapps.hpp"
 #include "agent/rpc/log_buffer.hpp"
 #include "agent/rpc/metrics.hpp"
 #include "agent/rpc/reservation.hpp"
-#include "agent/host/testapps.hpp"
 #include "proto/agent.grpc.pb.h"
 
 namespace discobench {

@@ -13,7 +13,8 @@ struct ActionKind {
   /// When it ended, or nothing if it goes on.
   using EndedNs = std::optional<std::uint64_t> (*)(const v1::Action& action, const RunningProcess& process);
 
-  ActionKind(v1::Action::KindCase kind, Begin first, EndedNs last = nullptr) noexcept : begin(first), ended_ns(last) {
+  ActionKind(v1::Action::KindCase kind, Begin first, EndedNs last = nullptr) noexcept
+      : begin(first), ended_ns(last) {
     all()[kind] = this;
   }
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <thread>
 
+#include "agent/run/action.hpp"
 #include "common/program/log.hpp"
 #include "common/text.hpp"
-#include "agent/run/action.hpp"
 
 namespace discobench {
 namespace {
@@ -82,8 +82,8 @@ HostRun::HostRun(v1::HostPlan plan, const Testapps& testapps, const v1::Host& ho
   if (plan_.capture()) {
     capture_.emplace(common_.address(), folder_.path() / "capture.pcap");
   }
-  spdlog::info("{}: preparing {} of {}", printable(plan_.label()),
-               count_of(places_.size(), "participant"), testapps_.at(0)->program.string());
+  spdlog::info("{}: preparing {} of {}", printable(plan_.label()), count_of(places_.size(), "participant"),
+               testapps_.at(0)->program.string());
 }
 
 HostRun::~HostRun() {
@@ -108,12 +108,13 @@ void HostRun::launch_some() {
     *common_.mutable_configuration() = plan_.programs(static_cast<int>(planned.program())).configuration();
     *common_.mutable_domain() = domain_of(plan_, first);
     const auto credentials = plan_.credentials().find(first.index());
-    Launch launch = testapps_[planned.program()]->launch("run", folder_.path() / std::to_string(first.index()));
+    Launch launch =
+        testapps_[planned.program()]->launch("run", folder_.path() / std::to_string(first.index()));
     launch.first_to_be_killed = true;
     launch.niceness = static_cast<int>(std::min(plan_.niceness(), max_niceness));
     RunningProcess& process = processes_.emplace_back(
-        std::move(launch), planned, common_, credentials == plan_.credentials().end() ? nullptr : &credentials->second,
-        log_groups_);
+        std::move(launch), planned, common_,
+        credentials == plan_.credentials().end() ? nullptr : &credentials->second, log_groups_);
     process.due = first_processes_.contains(first.index());
     watch(epoll_, process.control_fd(), 2 * place);
     watch(epoll_, process.output_fd(), (2 * place) + 1);
@@ -198,7 +199,8 @@ void HostRun::handle(const v1::Command& command) {
     v1::Event event;
     event.set_clock_ns(to_ns(Clock::now()));
     emit_(std::move(event));
-  } else if (command.has_begin() && all_ready_ && std::cmp_less(command.begin().phase(), plan_.phases_size()) &&
+  } else if (command.has_begin() && all_ready_ &&
+             std::cmp_less(command.begin().phase(), plan_.phases_size()) &&
              (phase_ == nullptr || command.begin().phase() > snapshots_.phases().rbegin()->phase())) {
     begin_phase(command.begin());
   } else if (command.has_snapshot() && phase_ != nullptr) {
@@ -251,14 +253,16 @@ void HostRun::begin_phase(const v1::Command::Begin& begin) {
     v1::Order order;
     order.set_participant(places_[index].second);
     *order.mutable_goal() = goal;
-    process.members[order.participant()].aim(goal);
+    order.mutable_goal()->mutable_gone()->MergeFrom(begin.gone());
+    process.members[order.participant()].aim(order.goal());
     process.give(order);
   }
 }
 
 void HostRun::end_phase(std::int64_t at_ns) {
   timed_part_over_ = true;
-  *snapshots_.mutable_phases()->rbegin()->mutable_last() = take_snapshot(processes_, at_ns, Clock::time_point::max());
+  *snapshots_.mutable_phases()->rbegin()->mutable_last() =
+      take_snapshot(processes_, at_ns, Clock::time_point::max());
 }
 
 void HostRun::read_load() {
@@ -281,7 +285,8 @@ void HostRun::read_load() {
 void HostRun::check_convergence() {
   if (load_meter_ && !load_meter_->has_begun()) {
     load_meter_->begin();
-    *snapshots_.mutable_phases()->rbegin()->mutable_first() = take_snapshot(processes_, to_ns(*start_), *start_);
+    *snapshots_.mutable_phases()->rbegin()->mutable_first() =
+        take_snapshot(processes_, to_ns(*start_), *start_);
   }
   bool all_matched = true;
   bool all_settled = true;
@@ -304,7 +309,8 @@ void HostRun::check_convergence() {
   }
   for (const v1::Action& action : phase_->actions()) {
     if (const ActionKind::EndedNs ended_ns = ActionKind::all()[action.kind_case()]->ended_ns) {
-      std::ranges::for_each(action.processes(), [&](std::uint32_t index) { await(ended_ns(action, process_of(index))); });
+      std::ranges::for_each(action.processes(),
+                            [&](std::uint32_t index) { await(ended_ns(action, process_of(index))); });
     }
   }
   v1::Event event;
@@ -357,7 +363,8 @@ void HostRun::hold(bool stalled) {
   report_due_ = Clock::now() + inquiry_patience;
   for (RunningProcess& process : processes_) {
     if (stalled && std::ranges::any_of(process.members, [](const Member& member) {
- return member.counters.enabled_ns != 0 && member.counters.matches < member.matches_due(); })) {
+          return member.counters.enabled_ns != 0 && member.counters.matches < member.matches_due();
+        })) {
       process.inquire();
     }
   }

@@ -4,16 +4,16 @@
 #include <functional>
 #include <optional>
 
-#include "agent/host/capture.hpp"
-#include "agent/host/shared_memory.hpp"
-#include "agent/host/freeze_watch.hpp"
-#include "agent/host/load_meter.hpp"
-#include "agent/run/pace_meter.hpp"
-#include "agent/run/report.hpp"
-#include "agent/host/sampler.hpp"
-#include "common/file.hpp"
 #include <map>
 #include <set>
+#include "agent/host/capture.hpp"
+#include "agent/host/freeze_watch.hpp"
+#include "agent/host/load_meter.hpp"
+#include "agent/host/sampler.hpp"
+#include "agent/host/shared_memory.hpp"
+#include "agent/run/pace_meter.hpp"
+#include "agent/run/report.hpp"
+#include "common/file.hpp"
 
 namespace discobench {
 
@@ -55,7 +55,7 @@ class HostRun {
 
   v1::HostPlan plan_;
   std::vector<const Testapp*> testapps_;  // For each program
-  v1::Assignment common_;  // What all of its participants' assignments have
+  v1::Assignment common_;                 // What all of its participants' assignments have
   Emit emit_;
   TemporaryFolder folder_;
   Descriptor epoll_;
@@ -64,7 +64,8 @@ class HostRun {
   std::optional<Capture> capture_;
   LogGroups log_groups_;
   Processes processes_;
-  std::map<std::uint32_t, std::pair<std::size_t, std::uint32_t>> places_;  // Each participant's process, and its place there
+  std::map<std::uint32_t, std::pair<std::size_t, std::uint32_t>>
+      places_;                               // Each participant's process, and its place there
   std::set<std::uint32_t> first_processes_;  // Those that the first phase acts on
   int ready_ = 0;
   std::uint32_t participants_ready_ = 0;

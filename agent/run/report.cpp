@@ -50,7 +50,8 @@ v1::Progress progress_of(const Processes& processes, Clock::time_point now) {
         continue;
       }
       const bool started = counters.started_ns != 0;
-      const Seconds delay = (started ? from_ns(static_cast<std::int64_t>(counters.started_ns)) : now) - *process.start;
+      const Seconds delay =
+          (started ? from_ns(static_cast<std::int64_t>(counters.started_ns)) : now) - *process.start;
       progress.set_started(progress.started() + (started ? 1 : 0));
       progress.set_start_delay_s(std::max(progress.start_delay_s(), delay.count()));
       if (!member.reached_ns()) {
@@ -83,7 +84,8 @@ PaceMeter::Sample gains_of(const Processes& processes, Clock::time_point now) {
   for (const RunningProcess& process : processes) {
     for (const Member& member : process.members) {
       sample.matches += static_cast<std::int64_t>(member.counters.matches);
-      sample.peers += static_cast<std::int64_t>(member.counters.peers_found + member.counters.peers_authenticated);
+      sample.peers +=
+          static_cast<std::int64_t>(member.counters.peers_found + member.counters.peers_authenticated);
     }
   }
   return sample;

@@ -92,7 +92,8 @@ std::optional<v1::Ready> RunningProcess::receive() {
     return std::nullopt;
   }
   if (members.size() > 1 && counters_->takes_orders == 0) {
-    throw bad_input("this test application cannot hold several participants: build it again from this release");
+    throw bad_input(
+        "this test application cannot hold several participants: build it again from this release");
   }
   rss_before_ = bytes_of(proc_file("status"), "VmRSS:");
   return ready;
@@ -150,8 +151,7 @@ void RunningProcess::await_end() {
   for (int reads = 0; reads < 8 && read_output(); ++reads) {
   }
   if (const std::size_t lines = std::exchange(lines_, 0); lines > max_logged_lines) {
-    spdlog::warn("participant {} wrote {} more lines, which are not kept", index(),
-                 lines - max_logged_lines);
+    spdlog::warn("participant {} wrote {} more lines, which are not kept", index(), lines - max_logged_lines);
   }
 }
 
@@ -237,7 +237,8 @@ void RunningProcess::add_names(v1::Report& report) const {
         names.add_spoken(name);
       }
     }
-    const std::filesystem::path file = folder_ / matches_file(&member == &members.front() ? 0 : names.index());
+    const std::filesystem::path file =
+        folder_ / matches_file(&member == &members.front() ? 0 : names.index());
     if (std::error_code ignored; inquired_ && std::filesystem::is_regular_file(file, ignored) &&
                                  !names.mutable_matches()->ParseFromString(read_if_present(file))) {
       names.clear_matches();

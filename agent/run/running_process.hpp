@@ -22,7 +22,9 @@ class RunningProcess {
 
   [[nodiscard]] std::uint32_t index() const { return members.front().participant.index(); }
   [[nodiscard]] const Counters& counters() const { return *counters_; }
-  [[nodiscard]] std::span<Counter> heard() const { return heard_set(*counters_, sizeof(Counters), heard_slots_); }
+  [[nodiscard]] std::span<Counter> heard() const {
+    return heard_set(*counters_, sizeof(Counters), heard_slots_);
+  }
   [[nodiscard]] pid_t pid() const { return process_->pid(); }
   [[nodiscard]] int control_fd() const { return control_.get(); }
   [[nodiscard]] int output_fd() const { return output_.get(); }
@@ -48,7 +50,9 @@ class RunningProcess {
 
   /// Asks what it is matched with.
   void inquire();
-  [[nodiscard]] bool owes_an_answer() const { return inquired_ && exit_.empty() && counters_->inquiries_answered == 0; }
+  [[nodiscard]] bool owes_an_answer() const {
+    return inquired_ && exit_.empty() && counters_->inquiries_answered == 0;
+  }
   void add_names(v1::Report& report) const;
 
   void signal_kill() const { process_->signal(SIGKILL); }

@@ -52,7 +52,8 @@ void add_changes(const std::string& phase, const v1::Totals* first, const v1::To
     if (from != Value{} && to != Value{}) {
       double change = std::get<double>(to) - std::get<double>(from);
       change /= total->number() == v1::Totals::kCpuNsFieldNumber ? 1e9 : 1;
-      change /= metric.options.clock() == v1::Metric::RATE ? seconds_between(first->at_ns(), last->at_ns()) : 1;
+      change /=
+          metric.options.clock() == v1::Metric::RATE ? seconds_between(first->at_ns(), last->at_ns()) : 1;
       assign(result, metric.field, metric.options.unit() == v1::Metric::PERCENT ? 100 * change : change);
     }
   }
@@ -82,7 +83,8 @@ v1::ParticipantResult figures_of(const v1::HostPlan& plan, const v1::Readings& r
   const v1::Readings::OfParticipant& reading = readings.participants().at(participant.index());
   const auto counters = std::make_unique<Counters>();
   int next = 0;
-  for_each_word(*counters, [&](Counter& word) { word = next < reading.counters_size() ? reading.counters(next++) : 0; });
+  for_each_word(*counters,
+                [&](Counter& word) { word = next < reading.counters_size() ? reading.counters(next++) : 0; });
   v1::ParticipantResult result = read_result(*counters, participant, reading.start_ns(),
                                              totals_of(readings, index, counters->started_ns));
   if (reading.has_at_authentication()) {
@@ -95,7 +97,8 @@ v1::ParticipantResult figures_of(const v1::HostPlan& plan, const v1::Readings& r
   if (reading.has_rss_before_bytes()) {
     result.set_rss_before_bytes(number(reading.rss_before_bytes()));
   }
-  if (const v1::Totals* held = totals_in(readings.at_hold(), index); held != nullptr && held->has_rss_bytes()) {
+  if (const v1::Totals* held = totals_in(readings.at_hold(), index);
+      held != nullptr && held->has_rss_bytes()) {
     result.set_rss_bytes(number(held->rss_bytes()));
     result.set_pss_bytes(number(held->pss_bytes()));
     result.set_private_bytes(number(held->private_bytes()));

@@ -62,7 +62,7 @@ void read_arrivals(const ExchangeCounters& side, const v1::Exchange& exchange,
 void read_exchange(const Counters& counters, const v1::Participant& participant, const v1::Exchange& exchange,
                    v1::ParticipantResult& result) {
   const bool finished = (!plays(participant, true) || counters.sender.finished_ns != 0) &&
- (!plays(participant, false) || counters.receiver.finished_ns != 0);
+                        (!plays(participant, false) || counters.receiver.finished_ns != 0);
   result.set_complete(result.complete() && finished);
   result.set_samples_damaged(number(counters.sender.damaged) + number(counters.receiver.damaged));
   if (plays(participant, exchange.echo())) {

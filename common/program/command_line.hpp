@@ -4,8 +4,8 @@
 
 #include "common/error.hpp"
 #include "common/program/output.hpp"
-#include "common/text.hpp"
 #include "common/program/version.hpp"
+#include "common/text.hpp"
 
 namespace discobench {
 

@@ -20,7 +20,8 @@ std::string decode_text(std::string_view bytes) {
   const std::set<std::string_view> wanted{"UTF-8", "UTF-16LE", "UTF-16BE", "ISO-8859-1"};
   const icu::LocalUEnumerationPointer known(ucsdet_getAllDetectableCharsets(detector.getAlias(), &status));
   while (const char* name = uenum_next(known.getAlias(), nullptr, &status)) {
-    ucsdet_setDetectableCharset(detector.getAlias(), name, static_cast<UBool>(wanted.contains(name)), &status);
+    ucsdet_setDetectableCharset(detector.getAlias(), name, static_cast<UBool>(wanted.contains(name)),
+                                &status);
   }
   // ICU is sure of UTF-8 only from the fourth character outside ASCII, so it is shown each one four times.
   const std::string sample = std::string(bytes).append(bytes).append(bytes).append(bytes);

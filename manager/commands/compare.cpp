@@ -8,9 +8,9 @@
 #include "manager/commands/command.hpp"
 #include "manager/terminal/results.hpp"
 #include "monitor/export/comparison_output.hpp"
-#include "monitor/results/filter.hpp"
-#include "monitor/report/page.hpp"
 #include "monitor/export/export.hpp"
+#include "monitor/report/page.hpp"
+#include "monitor/results/filter.hpp"
 #include "monitor/view/parts.hpp"
 
 namespace discobench::compare_command {

@@ -5,12 +5,12 @@
 
 #include <CLI/CLI.hpp>
 
+#include "common/file.hpp"
 #include "common/program/output.hpp"
+#include "common/program/user_file.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/lab/inventory/inventory.hpp"
-#include "common/program/user_file.hpp"
-#include "common/file.hpp"
 
 namespace discobench::credentials_command {
 namespace {

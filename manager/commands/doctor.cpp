@@ -2,12 +2,12 @@
 
 #include <CLI/CLI.hpp>
 
+#include "common/program/interrupt.hpp"
 #include "common/program/log.hpp"
 #include "common/program/output.hpp"
+#include "common/program/user_file.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/commands/lab_options.hpp"
-#include "common/program/interrupt.hpp"
-#include "common/program/user_file.hpp"
 
 namespace discobench::doctor_command {
 namespace {

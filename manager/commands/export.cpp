@@ -4,9 +4,9 @@
 #include "common/program/output.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
-#include "monitor/export/perftest.hpp"
 #include "monitor/analysis/rows.hpp"
 #include "monitor/export/export.hpp"
+#include "monitor/export/perftest.hpp"
 
 namespace discobench::export_command {
 namespace {

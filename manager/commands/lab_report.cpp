@@ -4,11 +4,11 @@
 
 #include <set>
 
-#include "common/text.hpp"
 #include "common/program/version.hpp"
+#include "common/text.hpp"
+#include "manager/commands/lab_options.hpp"
 #include "manager/lab/network_checks.hpp"
 #include "manager/terminal/columns.hpp"
-#include "manager/commands/lab_options.hpp"
 
 namespace discobench {
 namespace {

@@ -2,11 +2,11 @@
 
 #include "common/file.hpp"
 #include "common/program/output.hpp"
+#include "common/program/user_file.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
 #include "monitor/report/page.hpp"
 #include "monitor/results/summary.hpp"
-#include "common/program/user_file.hpp"
 
 namespace discobench::report_command {
 namespace {

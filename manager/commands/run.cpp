@@ -4,23 +4,23 @@
 #include <csignal>
 
 #include "common/file.hpp"
+#include "common/program/interrupt.hpp"
 #include "common/program/log.hpp"
 #include "common/program/output.hpp"
-#include "common/text.hpp"
+#include "common/program/user_file.hpp"
 #include "common/program/version.hpp"
-#include "manager/points/fit.hpp"
+#include "common/text.hpp"
 #include "manager/campaign/resume.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/commands/lab_options.hpp"
 #include "manager/commands/monitoring.hpp"
-#include "common/program/interrupt.hpp"
+#include "manager/points/fit.hpp"
 #include "manager/run/campaign_loop.hpp"
 #include "manager/terminal/overview.hpp"
-#include "monitor/export/junit.hpp"
-#include "monitor/analysis/thresholds.hpp"
-#include "common/program/user_file.hpp"
-#include "manager/terminal/status.hpp"
 #include "manager/terminal/results.hpp"
+#include "manager/terminal/status.hpp"
+#include "monitor/analysis/thresholds.hpp"
+#include "monitor/export/junit.hpp"
 #include "monitor/view/view.hpp"
 
 namespace discobench::run_command {
@@ -152,13 +152,20 @@ ExitStatus execute(const ResolvedCampaign& campaign, Lab& lab, Options& options)
   };
   attempt([&] {
     StatusLine status(monitor);
-    run_campaign({campaign, lab, monitor, options.lab.host_timeout, options.capture ? folder / "captures" : "",
+    run_campaign({campaign, lab, monitor, options.lab.host_timeout,
+                  options.capture ? folder / "captures" : "",
                   fold(options.lab.log_level) == "trace" ? folder / "logs" : "",
-                  [&] { check_interrupt(); status.refresh(); }, [&](const v1::Run& run) { status.finished(run); }});
+                  [&] {
+                    check_interrupt();
+                    status.refresh();
+                  },
+                  [&](const v1::Run& run) { status.finished(run); }});
   });
   const std::exception_ptr of_the_runs = stopped;
-  attempt(
-      [&] { print(draw_results(view_of(monitor.store(), {.distributions = false})) + "Results: " + printable(folder.string()) + "\n"); });
+  attempt([&] {
+    print(draw_results(view_of(monitor.store(), {.distributions = false})) +
+          "Results: " + printable(folder.string()) + "\n");
+  });
   attempt([&] { monitor.finish(of_the_runs); });
   if (!options.junit.empty()) {
     attempt([&] { write_junit(options.junit, as_suite(monitor.campaign(), monitor.store().runs())); });

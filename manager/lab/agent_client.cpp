@@ -8,9 +8,9 @@
 #include <future>
 #include <mutex>
 
+#include "common/program/interrupt.hpp"
 #include "common/program/log.hpp"
 #include "common/text.hpp"
-#include "common/program/interrupt.hpp"
 #include "manager/lab/credentials.hpp"
 #include "proto/agent.grpc.pb.h"
 #include "proto/lab.grpc.pb.h"

@@ -120,13 +120,14 @@ std::string list_of(const std::vector<std::string>& names) {
 
 Problems check_versions(Hosts hosts, const std::string& manager_version) {
   Problems problems;
-  gather(problems, hosts, true, "install the same version of discobench everywhere",
-         [&](const v1::Host& host, std::size_t) {
-           return host.agent_version() == manager_version
-                      ? (host.runs_phases() ? "" : "its agent is an earlier build, which cannot run these plans")
-                      : "its agent is version " + host.agent_version() + ", and the manager is version " +
-                            manager_version;
-         });
+  gather(
+      problems, hosts, true, "install the same version of discobench everywhere",
+      [&](const v1::Host& host, std::size_t) {
+        return host.agent_version() == manager_version
+                   ? (host.runs_phases() ? "" : "its agent is an earlier build, which cannot run these plans")
+                   : "its agent is version " + host.agent_version() + ", and the manager is version " +
+                         manager_version;
+      });
   return problems;
 }
 

@@ -3,8 +3,8 @@
 #include <random>
 
 #include "common/program/interrupt.hpp"
-#include "manager/lab/parallel.hpp"
 #include "manager/lab/clock_offset.hpp"
+#include "manager/lab/parallel.hpp"
 
 namespace discobench {
 

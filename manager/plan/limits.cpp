@@ -8,10 +8,10 @@
 
 #include "common/error.hpp"
 #include "common/program/process.hpp"
-#include "common/units.hpp"
-#include "manager/plan/sample_plan.hpp"
-#include "manager/plan/plan.hpp"
 #include "common/schema/keys.hpp"
+#include "common/units.hpp"
+#include "manager/plan/plan.hpp"
+#include "manager/plan/sample_plan.hpp"
 
 namespace discobench {
 namespace {

@@ -106,7 +106,8 @@ std::vector<v1::Obstacle> find_obstacles(const v1::Settings& settings, const v1:
       found.push_back(obstacle(v1::CAUSE_PORT_CEILING, evidence, remedy));
     } else if (in_largest_domain(settings) > (settings.hosts() * on_host.participants()) + 1) {
       // One participant past the range still announces itself to all the others.
-      found.push_back(obstacle(v1::CAUSE_PEER_RANGE, evidence + ", and those past it never find each other", remedy));
+      found.push_back(
+          obstacle(v1::CAUSE_PEER_RANGE, evidence + ", and those past it never find each other", remedy));
     }
   }
   for (const Ceiling& ceiling : resolution.ceilings()) {

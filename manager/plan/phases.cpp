@@ -59,7 +59,9 @@ void add_phases(Plan& plan, const v1::Settings& settings) {
     add_traffic(plan, discovery);
   }
   if (settings.idle() > 0 || settings.late_joiners() > 0) {
-    add_wait(plan, "pause", pause_seconds * slowdown_of(settings)).mutable_duration()->set_plus_last_phase(true);
+    add_wait(plan, "pause", pause_seconds * slowdown_of(settings))
+        .mutable_duration()
+        ->set_plus_last_phase(true);
   }
   if (settings.idle() > 0) {
     add_wait(plan, "idling", settings.idle() * slowdown_of(settings)).set_measured(true);

@@ -9,11 +9,11 @@
 #include <numeric>
 
 #include "common/error.hpp"
+#include "common/schema/keys.hpp"
 #include "common/schema/slowdown.hpp"
+#include "manager/plan/phases.hpp"
 #include "manager/plan/sample_plan.hpp"
 #include "proto/counters.hpp"
-#include "common/schema/keys.hpp"
-#include "manager/plan/phases.hpp"
 
 namespace discobench {
 namespace {
@@ -117,12 +117,13 @@ Layout lay_out(const v1::Settings& settings, std::span<const v1::Host> hosts,
           slowdown_of(settings) >
       year) {
     throw BadKey("slowdown", "with this `stagger` and `idle`, one run would take over a year",
-                    "lower one of them");
+                 "lower one of them");
   }
   if (allowed_domains.size() < settings.domains()) {
-    throw BadKey("domains", fmt::format("{} are asked for, and the governance file covers {}",
-                                settings.domains(), allowed_domains.size()),
-                    "widen the <domains> of its first rule");
+    throw BadKey("domains",
+                 fmt::format("{} are asked for, and the governance file covers {}", settings.domains(),
+                             allowed_domains.size()),
+                 "widen the <domains> of its first rule");
   }
   Layout layout;
   layout.domain_ids.assign(allowed_domains.begin(), allowed_domains.begin() + settings.domains());
@@ -143,10 +144,12 @@ Layout lay_out(const v1::Settings& settings, std::span<const v1::Host> hosts,
   layout.port_gain = usual_fits ? port::usual_domain_gain : needed;
   if (end_with(layout.port_gain) > limit) {
     const std::string key = settings.has_topology() ? "robots" : "participants";
-    throw BadKey(key, fmt::format("{}{} of a domain on each host need ports up to {}, and the "
-                                "ephemeral ports start at {}",
-                                layout.most_on_a_host, settings.has_topology() ? " participants" : "", end_with(layout.port_gain) - 1, limit),
-                    "use more hosts or fewer " + key + ", or raise net.ipv4.ip_local_port_range");
+    throw BadKey(key,
+                 fmt::format("{}{} of a domain on each host need ports up to {}, and the "
+                             "ephemeral ports start at {}",
+                             layout.most_on_a_host, settings.has_topology() ? " participants" : "",
+                             end_with(layout.port_gain) - 1, limit),
+                 "use more hosts or fewer " + key + ", or raise net.ipv4.ip_local_port_range");
   }
   return layout;
 }

@@ -7,8 +7,8 @@
 
 #include "common/error.hpp"
 #include "common/schema/keys.hpp"
-#include "proto/counters.hpp"
 #include "manager/plan/phases.hpp"
+#include "proto/counters.hpp"
 
 namespace discobench {
 namespace {

@@ -170,47 +170,53 @@ void check_workload(const v1::Settings& settings) {
   const std::uint32_t smallest = settings.participants() / settings.domains();
   const char* topics_key = settings.has_topics_per_participant() ? "topics_per_participant" : "topics";
   if (smallest < 2) {
-    throw BadKey("domains", fmt::format("{} participants are too few for {} domains",
-                                settings.participants(), settings.domains()),
-                    "each domain needs a writer and a reader");
+    throw BadKey("domains",
+                 fmt::format("{} participants are too few for {} domains", settings.participants(),
+                             settings.domains()),
+                 "each domain needs a writer and a reader");
   }
   if (has_counts(settings) && settings.writers_per_topic() == 0 && settings.readers_per_topic() == 0) {
-    throw BadKey(settings.has_writers_per_topic() ? "writers_per_topic" : "readers_per_topic", "writers and readers cannot both be the rest",
-                    "give a number for one of them");
+    throw BadKey(settings.has_writers_per_topic() ? "writers_per_topic" : "readers_per_topic",
+                 "writers and readers cannot both be the rest", "give a number for one of them");
   }
   for (const std::uint32_t size : {smallest, largest_domain(settings)}) {
     const std::uint32_t topics = topics_for(settings, size);
     const Shape last = shape_of(settings, size, topics - 1);
     if (last.writers == 0 || last.readers == 0) {
       throw has_counts(settings)
-          ? BadKey("participants", fmt::format(
-                    "of {} in a domain, none is left for the `rest`, so nothing would match",
-                    size),
+          ? BadKey(
+                "participants",
+                fmt::format("of {} in a domain, none is left for the `rest`, so nothing would match", size),
                 "use more participants, or give both counts")
-          : BadKey(topics_key, fmt::format("{} topics need {} participants with one endpoint each, and a domain has {}", topics, 2 * std::uint64_t{topics}, size),
-                "use fewer topics, or give writers_per_topic and readers_per_topic");
+          : BadKey(topics_key,
+                   fmt::format("{} topics need {} participants with one endpoint each, and a domain has {}",
+                               topics, 2 * std::uint64_t{topics}, size),
+                   "use fewer topics, or give writers_per_topic and readers_per_topic");
     }
   }
   const std::uint64_t endpoints = endpoints_in_largest_domain(settings);
   if (endpoints * settings.domains() > max_endpoints) {
-    throw BadKey(topics_key, fmt::format("{} endpoints are past the limit of {}",
-                                endpoints * settings.domains(), max_endpoints),
-                    "use fewer topics, writers or readers");
+    throw BadKey(
+        topics_key,
+        fmt::format("{} endpoints are past the limit of {}", endpoints * settings.domains(), max_endpoints),
+        "use fewer topics, writers or readers");
   }
   if (settings.discovery() == v1::DISCOVERY_STATIC && has_counts(settings) &&
       endpoints > max_static_endpoints) {
-    throw BadKey("discovery", fmt::format("static discovery can number {} endpoints, not {}",
-                                max_static_endpoints, endpoints),
-                    "use fewer topics, writers or readers");
+    throw BadKey(
+        "discovery",
+        fmt::format("static discovery can number {} endpoints, not {}", max_static_endpoints, endpoints),
+        "use fewer topics, writers or readers");
   }
 }
 
 void check_fleet_endpoints(const v1::Settings& settings, std::uint64_t endpoints) {
   const bool numbered = settings.discovery() == v1::DISCOVERY_STATIC;
   if (endpoints * settings.domains() > max_endpoints || (numbered && endpoints > max_static_endpoints)) {
-    throw BadKey("robots", fmt::format("their endpoints are past the limit of {}",
-                                numbered ? max_static_endpoints : max_endpoints),
-                    "use fewer robots");
+    throw BadKey("robots",
+                 fmt::format("their endpoints are past the limit of {}",
+                             numbered ? max_static_endpoints : max_endpoints),
+                 "use fewer robots");
   }
 }
 
@@ -248,8 +254,8 @@ Population populate(const v1::Settings& settings, const Topology* topology, std:
   }
   if (std::ranges::none_of(std::span(population.members).first(size), matches_another)) {
     throw BadKey("topology", "no match crosses participants, since each node matches only itself",
-                    "give a topic its publisher and its subscriber in different nodes, or use `robot_topics: "
-                    "shared` or `ros_endpoints: true` with two robots or more");
+                 "give a topic its publisher and its subscriber in different nodes, or use `robot_topics: "
+                 "shared` or `ros_endpoints: true` with two robots or more");
   }
   return population;
 }

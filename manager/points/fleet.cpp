@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include "common/file.hpp"
+#include "common/program/user_file.hpp"
 #include "common/schema/keys.hpp"
 #include "manager/campaign/topology_file.hpp"
 #include "manager/plan/workload.hpp"
-#include "common/program/user_file.hpp"
 
 namespace discobench {
 namespace {

@@ -5,17 +5,17 @@
 #include <algorithm>
 #include <set>
 
-#include "common/schema/axes.hpp"
 #include "common/file.hpp"
-#include "common/text.hpp"
-#include "manager/points/notes.hpp"
 #include "common/program/interrupt.hpp"
-#include "manager/plan/sample_plan.hpp"
+#include "common/program/user_file.hpp"
+#include "common/schema/axes.hpp"
+#include "common/text.hpp"
 #include "manager/plan/obstacles.hpp"
 #include "manager/plan/plan.hpp"
-#include "proto/transport.hpp"
+#include "manager/plan/sample_plan.hpp"
+#include "manager/points/notes.hpp"
 #include "manager/points/sample_points.hpp"
-#include "common/program/user_file.hpp"
+#include "proto/transport.hpp"
 
 namespace discobench {
 namespace {

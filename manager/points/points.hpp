@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "manager/campaign/campaign.hpp"
-#include "manager/points/fleet.hpp"
 #include "manager/plan/plan.hpp"
+#include "manager/points/fleet.hpp"
 #include "manager/security/level.hpp"
 #include "proto/results.pb.h"
 

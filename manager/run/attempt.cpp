@@ -62,7 +62,8 @@ class LabSurroundings final : public Surroundings {
 
  private:
   [[nodiscard]] std::filesystem::path capture_of(std::size_t host) const {
-    return context_.captures / (file_stem_ + "-" + replace_all(facts_.hosts[host].name(), "/", "_") + ".pcap");
+    return context_.captures /
+           (file_stem_ + "-" + replace_all(facts_.hosts[host].name(), "/", "_") + ".pcap");
   }
 
   const RunContext& context_;
@@ -74,7 +75,8 @@ class LabSurroundings final : public Surroundings {
   std::vector<std::unique_ptr<RunStream>> streams_;  // Last: they write to the rest until they are destroyed
 };
 
-std::vector<v1::HostPlan> host_plans(const RunContext& context, Issuer& issuer, const v1::Run& run, const Facts& facts) {
+std::vector<v1::HostPlan> host_plans(const RunContext& context, Issuer& issuer, const v1::Run& run,
+                                     const Facts& facts) {
   const v1::Settings& settings = facts.settings();
   const PointSetup& setup = context.campaign.setup(run.point());
   v1::HostPlan common;
@@ -101,7 +103,8 @@ std::vector<v1::HostPlan> host_plans(const RunContext& context, Issuer& issuer, 
         (*plans[host].mutable_credentials())[index] = issuer.tls_credentials();
       } else if (setup.security->governance || setup.security->protection != v1::PROTECTION_NONE) {
         context.tick();  // Thousands of RSA keys take minutes
-        (*plans[host].mutable_credentials())[index] = issuer.credentials(*setup.security, settings.identity(), index);
+        (*plans[host].mutable_credentials())[index] =
+            issuer.credentials(*setup.security, settings.identity(), index);
       }
     }
   }
@@ -129,7 +132,8 @@ Verdict attempt_run(const RunContext& context, Issuer& issuer, v1::Run run) {
   const Facts facts{point, hosts, plan, seen};
   const std::vector<v1::HostPlan> plans = host_plans(context, issuer, run, facts);
   const std::string file_stem = fmt::format("run{}-attempt{}", run.id(), run.attempt());
-  seen = drive(*std::make_unique<LabSurroundings>(context, facts, file_stem), plans, hosts, context.host_timeout);
+  seen = drive(*std::make_unique<LabSurroundings>(context, facts, file_stem), plans, hosts,
+               context.host_timeout);
   run.set_wall_time_s(Seconds(Clock::now() - began).count());
   for (int host = 0; host < seen.hosts_size(); ++host) {
     add_figures(plans[host], *seen.mutable_hosts(host)->mutable_report());
@@ -139,7 +143,8 @@ Verdict attempt_run(const RunContext& context, Issuer& issuer, v1::Run run) {
   }
   Verdict verdict = judge(run, facts);
   // That the agents still answer does not show that DDS had its network.
-  const std::string fault = verdict.run.status() == v1::STATUS_INCOMPLETE ? context.lab.network_fault(point.settings()) : "";
+  const std::string fault =
+      verdict.run.status() == v1::STATUS_INCOMPLETE ? context.lab.network_fault(point.settings()) : "";
   if (fault.empty()) {
     return verdict;
   }

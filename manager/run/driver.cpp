@@ -141,7 +141,8 @@ class Driver {
   void converge(const v1::Phase& phase) {
     compare_clocks();  // Each time, as they drift
     // Time enough for the instant to reach every agent, and from there every participant.
-    const Clock::time_point began = around_.now() + 50ms + (2 * slowest_round_) + (most_on_a_host_ * links_.size() * 200us);
+    const Clock::time_point began =
+        around_.now() + 50ms + (2 * slowest_round_) + (most_on_a_host_ * links_.size() * 200us);
     const Clock::time_point deadline = began + std::chrono::nanoseconds(phase.converged().timeout_ns());
     converged_ = began;
     begin_phase(began);
@@ -159,7 +160,8 @@ class Driver {
   }
 
   void last(const v1::Phase& phase) {
-    last_phase_ = std::chrono::nanoseconds(phase.duration().ns()) + (phase.duration().plus_last_phase() ? last_phase_ : 0ns);
+    last_phase_ = std::chrono::nanoseconds(phase.duration().ns()) +
+                  (phase.duration().plus_last_phase() ? last_phase_ : 0ns);
     begin_phase({});
     around_.enter(v1::STAGE_HOLDING, around_.now());
     await({}, around_.now() + last_phase_);
@@ -254,8 +256,8 @@ class Driver {
 
 }  // namespace
 
-v1::Observation drive(Surroundings& around, std::span<const v1::HostPlan> plans, std::span<const v1::Host> hosts,
-                      Clock::duration host_timeout) {
+v1::Observation drive(Surroundings& around, std::span<const v1::HostPlan> plans,
+                      std::span<const v1::Host> hosts, Clock::duration host_timeout) {
   return Driver(around, hosts, host_timeout).run(plans);
 }
 

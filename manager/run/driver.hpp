@@ -30,7 +30,7 @@ class Surroundings {
 };
 
 /// Gives plan i to host i. A failure of the lab is part of the result, not an error.
-v1::Observation drive(Surroundings& around, std::span<const v1::HostPlan> plans, std::span<const v1::Host> hosts,
-                      Clock::duration host_timeout);
+v1::Observation drive(Surroundings& around, std::span<const v1::HostPlan> plans,
+                      std::span<const v1::Host> hosts, Clock::duration host_timeout);
 
 }  // namespace discobench

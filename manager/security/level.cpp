@@ -7,9 +7,9 @@
 #include <numeric>
 
 #include "common/file.hpp"
+#include "common/program/user_file.hpp"
 #include "common/text.hpp"
 #include "proto/counters.hpp"
-#include "common/program/user_file.hpp"
 
 namespace discobench {
 

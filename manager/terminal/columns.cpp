@@ -1,7 +1,7 @@
 #include "manager/terminal/columns.hpp"
 
-#include <algorithm>
 #include <utf8cpp/utf8.h>
+#include <algorithm>
 
 namespace discobench {
 namespace {

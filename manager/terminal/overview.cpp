@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "common/program/interrupt.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
-#include "common/program/interrupt.hpp"
 #include "manager/plan/limits.hpp"
 #include "manager/plan/plan.hpp"
 #include "manager/run/schedule.hpp"

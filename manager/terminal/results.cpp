@@ -65,7 +65,8 @@ std::string draw_answer(const v1::Table& table) {
 }
 
 std::string draw_results(const v1::View& view) {
-  std::string text = fmt::format("\n{}\n{}\n\n{}\n", view.summary().title(), view.summary().note(), draw_table(view.summary()));
+  std::string text = fmt::format("\n{}\n{}\n\n{}\n", view.summary().title(), view.summary().note(),
+                                 draw_table(view.summary()));
   for (const std::string& remark : view.remarks()) {
     text += remark + "\n";
   }
@@ -74,7 +75,8 @@ std::string draw_results(const v1::View& view) {
   }
   std::string question;
   for (const v1::View::Finding& stall : view.stalls()) {
-    text += (std::exchange(question, stall.key()) == stall.key() ? "" : "\n" + stall.key() + "\n") + stall.title() + "\n";
+    text += (std::exchange(question, stall.key()) == stall.key() ? "" : "\n" + stall.key() + "\n") +
+            stall.title() + "\n";
     for (const v1::View::Text& fact : stall.facts()) {
       text += fmt::format("  {:10}{}\n", fact.title(), fact.text());
     }

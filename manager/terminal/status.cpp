@@ -7,8 +7,8 @@
 
 #include "common/program/log.hpp"
 #include "common/schema/slowdown.hpp"
-#include "monitor/results/summary.hpp"
 #include "common/text.hpp"
+#include "monitor/results/summary.hpp"
 
 namespace discobench {
 namespace {
@@ -109,7 +109,8 @@ void StatusLine::finished(const v1::Run& run) {
   std::string outcome = spelling(run.status()) + ": " + run.reason();
   if (run.status() == v1::STATUS_COMPLETE) {
     outcome = headline.group == Group::exchange
-                  ? fmt::format("{} {}, {} samples, {} lost", lower_case(headline.options.label()), figure(headline.name), figure("samples"), figure("samples_lost"))
+                  ? fmt::format("{} {}, {} samples, {} lost", lower_case(headline.options.label()),
+                                figure(headline.name), figure("samples"), figure("samples_lost"))
                   : "complete in " + figure(headline.name) + (is_emulated(settings) ? " (emulated)" : "");
   }
   const bool invalid = run.status() == v1::STATUS_INVALID;

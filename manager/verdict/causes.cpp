@@ -53,7 +53,8 @@ std::optional<Finding> port_ceiling(const Facts& facts, const Verdict& verdict) 
   if (who.empty()) {
     return {};
   }
-  const auto planned = std::ranges::find(facts.point.obstacles(), v1::CAUSE_PORT_CEILING, &v1::Obstacle::cause);
+  const auto planned =
+      std::ranges::find(facts.point.obstacles(), v1::CAUSE_PORT_CEILING, &v1::Obstacle::cause);
   if (planned == facts.point.obstacles().end()) {
     return Finding{v1::CAUSE_PORT_CEILING, who + " found no free port",
                    "widen the library's range of ports in the QoS, or use `participant_ids: assigned`"};
@@ -207,7 +208,8 @@ std::optional<Finding> busy_server(const Facts& facts, const Verdict& verdict) {
   }
   const double ratio = server->cpu_s_total() / median(clients);
   const double cores =
-      server->cpu_s_total() / Seconds(std::chrono::nanoseconds(facts.plan.phases[0].converged().timeout_ns())).count();
+      server->cpu_s_total() /
+      Seconds(std::chrono::nanoseconds(facts.plan.phases[0].converged().timeout_ns())).count();
   if (ratio < busy_server_ratio || cores < busy_server_cores) {
     return {};
   }

@@ -6,12 +6,12 @@
 #include <functional>
 #include <map>
 
+#include "common/schema/keys.hpp"
 #include "common/schema/slowdown.hpp"
 #include "common/text.hpp"
 #include "manager/verdict/causes.hpp"
 #include "manager/verdict/gaps.hpp"
 #include "manager/verdict/symptoms.hpp"
-#include "common/schema/keys.hpp"
 
 namespace discobench {
 namespace {

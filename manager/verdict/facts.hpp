@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "manager/plan/plan.hpp"
-#include "proto/observation.pb.h"
 #include "proto/goals.hpp"
+#include "proto/observation.pb.h"
 
 namespace discobench {
 
@@ -22,7 +22,9 @@ struct Facts {
   [[nodiscard]] bool secure() const { return settings().has_identity(); }
   /// The place of the last phase that began, or of the first if none did.
   [[nodiscard]] std::uint32_t phase() const { return std::max(1U, seen.phases_begun()) - 1; }
-  [[nodiscard]] bool is_due(std::uint32_t participant) const { return plan.participants.at(participant).phase <= phase(); }
+  [[nodiscard]] bool is_due(std::uint32_t participant) const {
+    return plan.participants.at(participant).phase <= phase();
+  }
 };
 
 /// A run and its participants, as they are stored.
@@ -38,8 +40,7 @@ struct Verdict {
 
 /// Whether the run waited for it: it was started, and had matches to reach or peers to authenticate.
 inline bool is_awaited(const Facts& facts, const v1::ParticipantResult& participant) {
-  return participant.role() != v1::ROLE_SERVER &&
-         facts.is_due(participant.index()) &&
+  return participant.role() != v1::ROLE_SERVER && facts.is_due(participant.index()) &&
          (participant.matches_expected() > 0 || facts.secure());
 }
 

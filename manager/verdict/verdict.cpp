@@ -8,8 +8,8 @@
 #include "common/schema/slowdown.hpp"
 #include "common/text.hpp"
 #include "manager/verdict/diagnosis.hpp"
-#include "manager/verdict/sample_checks.hpp"
 #include "manager/verdict/load.hpp"
+#include "manager/verdict/sample_checks.hpp"
 #include "manager/verdict/symptoms.hpp"
 #include "manager/verdict/warnings.hpp"
 #include "monitor/results/summary.hpp"
@@ -161,10 +161,9 @@ std::string describe_foreigners(const Facts& facts, const Verdict& verdict) {
       verdict.count([](const Result& one) { return !one.complete(); }) > 0) {
     return {};
   }
-  return foreign.empty()
-             ? ""
-             : fmt::format("{} joined the domain, heard on {}",
-                           count_of(foreign.size(), "foreign participant"), join(hearers, ", "));
+  return foreign.empty() ? ""
+                         : fmt::format("{} joined the domain, heard on {}",
+                                       count_of(foreign.size(), "foreign participant"), join(hearers, ", "));
 }
 
 std::string why_invalid(const Facts& facts, const Verdict& verdict) {

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "monitor/results/filter.hpp"
-#include "monitor/results/table_writer.hpp"
 #include "monitor/results/store.hpp"
 #include "monitor/results/summary.hpp"
+#include "monitor/results/table_writer.hpp"
 
 namespace discobench {
 

@@ -6,9 +6,9 @@
 #include "common/schema/slowdown.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
+#include "monitor/analysis/rows.hpp"
 #include "monitor/analysis/search.hpp"
 #include "monitor/analysis/series_rows.hpp"
-#include "monitor/analysis/rows.hpp"
 #include "monitor/results/warnings.hpp"
 
 namespace discobench {
@@ -78,7 +78,7 @@ std::vector<std::string> threshold_columns(const v1::Settings& settings, bool se
   std::vector<std::string> columns;
   std::ranges::copy_if(points.columns, std::back_inserter(columns), [&](const std::string& column) {
     return column.starts_with("runs") || column == "peers_lost" || column == "matches_lost" ||
- find_metric(column) != nullptr;
+           find_metric(column) != nullptr;
   });
   if (!is_exchange(settings.test())) {
     Figures series;

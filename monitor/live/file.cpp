@@ -5,8 +5,8 @@
 
 #include "common/file.hpp"
 #include "common/program/log.hpp"
-#include "monitor/results/store.hpp"
 #include "common/schema/json.hpp"
+#include "monitor/results/store.hpp"
 
 namespace discobench {
 namespace {

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "common/file.hpp"
-#include "common/text.hpp"
 #include "common/schema/json.hpp"
+#include "common/text.hpp"
 
 namespace discobench {
 

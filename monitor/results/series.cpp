@@ -74,7 +74,9 @@ std::vector<std::string> warnings_of(const Series& series, const std::vector<v1:
 
 std::vector<Series> series_of(const v1::Campaign& campaign, const std::vector<const Field*>& along) {
   std::vector<const Field*> keys = series_axes(campaign);
-  std::erase_if(keys, [&](const Field* key) { return along.empty() ? is_size_key(key) : std::ranges::count(along, key) > 0; });
+  std::erase_if(keys, [&](const Field* key) {
+    return along.empty() ? is_size_key(key) : std::ranges::count(along, key) > 0;
+  });
   std::vector<Series> all;
   std::map<std::vector<Value>, std::size_t> places;
   for (const v1::Point& point : campaign.points()) {

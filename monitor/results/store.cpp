@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "common/schema/axes.hpp"
 #include "common/error.hpp"
+#include "common/schema/axes.hpp"
 #include "common/schema/json.hpp"
 #include "common/text.hpp"
 

@@ -6,12 +6,11 @@
 
 #include "common/error.hpp"
 #include "common/text.hpp"
-#include "monitor/results/warnings.hpp"
 #include "common/units.hpp"
+#include "monitor/results/warnings.hpp"
 
 namespace discobench {
 namespace {
-
 
 bool belongs(const v1::ParticipantResult& participant, Group group) {
   if (group == Group::joiners) {

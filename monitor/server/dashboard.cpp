@@ -5,11 +5,11 @@
 #include <charconv>
 
 #include "common/program/log.hpp"
+#include "common/schema/json.hpp"
+#include "common/text.hpp"
 #include "monitor/live/file.hpp"
 #include "monitor/report/page.hpp"
 #include "monitor/server/prometheus.hpp"
-#include "common/schema/json.hpp"
-#include "common/text.hpp"
 
 namespace discobench {
 namespace {

@@ -9,8 +9,8 @@
 #include <string>
 
 #include "common/units.hpp"
-#include "monitor/server/http.hpp"
 #include "monitor/results/store.hpp"
+#include "monitor/server/http.hpp"
 #include "proto/live.pb.h"
 
 namespace discobench {

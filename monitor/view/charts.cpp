@@ -51,7 +51,8 @@ class Published {
 
   [[nodiscard]] std::vector<Value> at(std::size_t row, const Keys& keys) const {
     std::vector<Value> values;
-    std::ranges::transform(keys, std::back_inserter(values), [&](const Field* key) { return at(row, column_of(key)); });
+    std::ranges::transform(keys, std::back_inserter(values),
+                           [&](const Field* key) { return at(row, column_of(key)); });
     return values;
   }
 
@@ -88,18 +89,21 @@ class Published {
 };
 
 /// Each has the colour of our series with the same settings, if one has. `own` has those of ours.
-void add_published(const ViewSource& source, const Field* x, const std::vector<const v1::Settings*>& own, v1::View::Plot& plot) {
+void add_published(const ViewSource& source, const Field* x, const std::vector<const v1::Settings*>& own,
+                   v1::View::Plot& plot) {
   const Reference& table = *source.options.reference;
   const Published published(table, plot.emulated());
   const Keys keys = published.series_keys(source.test, x);
   Keys compared = keys;
-  std::ranges::copy_if(without(source.axes, twins_of(x)), std::back_inserter(compared),
-                       [&](const Field* key) { return std::ranges::count(table.columns, column_of(key)) > 0; });
+  std::ranges::copy_if(
+      without(source.axes, twins_of(x)), std::back_inserter(compared),
+      [&](const Field* key) { return std::ranges::count(table.columns, column_of(key)) > 0; });
   auto spare = static_cast<std::uint32_t>(own.size());
   for (const Places& rows : published.grouped_by(keys)) {
     const auto same = std::ranges::find_if(own, [&](const v1::Settings* settings) {
       return std::ranges::all_of(compared, [&](const Field* key) {
-        return lower_case(to_text(value_of(*settings, key))) == lower_case(to_text(published.at(rows[0], column_of(key))));
+        return lower_case(to_text(value_of(*settings, key))) ==
+               lower_case(to_text(published.at(rows[0], column_of(key))));
       });
     });
     v1::View::Series& series = *plot.add_series();
@@ -115,16 +119,20 @@ void add_published(const ViewSource& source, const Field* x, const std::vector<c
 std::string series_name(const Series& series, const Keys& keys) {
   std::string name = in_words(keys, values_at(*series.points.front(), keys));
   if (name.empty()) {
-    name = keys.empty() ? series.settings().middleware() : in_words(keys, std::vector<Value>(keys.size(), "unset"));
+    name = keys.empty() ? series.settings().middleware()
+                        : in_words(keys, std::vector<Value>(keys.size(), "unset"));
   }
   if (std::ranges::count(series.points, "application", &v1::Point::batched_by) > 0) {
     name += " · batched by the application";
   }
-  return name + (is_emulated(series.settings()) ? " · emulated, slowdown " + to_text(series.settings().slowdown()) : "");
+  return name + (is_emulated(series.settings())
+                     ? " · emulated, slowdown " + to_text(series.settings().slowdown())
+                     : "");
 }
 
 /// `shown` has each point's place in the view.
-void add_plots(const ViewSource& source, const std::map<const v1::Point*, std::size_t>& shown, bool best, v1::View& view) {
+void add_plots(const ViewSource& source, const std::map<const v1::Point*, std::size_t>& shown, bool best,
+               v1::View& view) {
   const Keys bursts = best ? Keys{find_key("burst"), find_key("burst_interval")} : Keys{};
   const Field* size = find_key(is_exchange(source.test) ? "sample_size" : "participants");
   const Field* slowdown = find_key("slowdown");
@@ -133,9 +141,11 @@ void add_plots(const ViewSource& source, const std::map<const v1::Point*, std::s
   for (const auto& entry : shown) {
     const v1::Settings& settings = entry.first->settings();
     sizes.insert(value_of(settings, size));
-    std::erase_if(horizontal, [&](const Field* key) { return !std::holds_alternative<double>(value_of(settings, key)); });
+    std::erase_if(horizontal,
+                  [&](const Field* key) { return !std::holds_alternative<double>(value_of(settings, key)); });
   }
-  horizontal.insert(sizes.size() > 1 || source.options.reference ? horizontal.begin() : horizontal.end(), size);
+  horizontal.insert(sizes.size() > 1 || source.options.reference ? horizontal.begin() : horizontal.end(),
+                    size);
   for (const Field* x : horizontal) {
     v1::View::Plot& plot = *view.add_plots();
     plot.set_emulated(is_emulated(shown.begin()->first->settings()));
@@ -164,8 +174,8 @@ void add_plots(const ViewSource& source, const std::map<const v1::Point*, std::s
       add_published(source, x, own, plot);
     }
     for (v1::View::Series& series : *plot.mutable_series()) {
-      std::ranges::stable_sort(series.mutable_marks()->pointer_begin(), series.mutable_marks()->pointer_end(), {},
-                               &v1::View::Series::Mark::x);
+      std::ranges::stable_sort(series.mutable_marks()->pointer_begin(), series.mutable_marks()->pointer_end(),
+                               {}, &v1::View::Series::Mark::x);
     }
   }
 }
@@ -181,7 +191,8 @@ void add_points(const ViewSource& source, v1::View& view) {
     for (const Metric& metric : metrics(source.test)) {
       const auto found = summary.metrics.find(metric.name);
       for (const auto statistic : {&v1::Spread::min, &v1::Spread::median, &v1::Spread::max}) {
-        const bool known = found != summary.metrics.end() && (metric.group != Group::exchange || statistic == &v1::Spread::median);
+        const bool known = found != summary.metrics.end() &&
+                           (metric.group != Group::exchange || statistic == &v1::Spread::median);
         point.add_figures(known ? as_exported((found->second.*statistic)()) : std::nan(""));
       }
     }
@@ -215,7 +226,8 @@ void add_charts(const ViewSource& source, v1::View& view) {
   }
   add_points(source, view);
   std::set<const v1::Point*> fastest;
-  for (const PointSummary& summary : source.test == v1::TEST_THROUGHPUT ? best_over_bursts(source.summaries) : source.summaries) {
+  for (const PointSummary& summary :
+       source.test == v1::TEST_THROUGHPUT ? best_over_bursts(source.summaries) : source.summaries) {
     fastest.insert(summary.point);
   }
   for (const bool emulated : {false, true}) {
@@ -225,7 +237,8 @@ void add_charts(const ViewSource& source, v1::View& view) {
         shown[summary.point] = &summary - source.summaries.data();
       }
     }
-    if (auto best = shown; std::erase_if(best, [&](const auto& one) { return !fastest.contains(one.first); }) > 0) {
+    if (auto best = shown;
+        std::erase_if(best, [&](const auto& one) { return !fastest.contains(one.first); }) > 0) {
       add_plots(source, best, true, view);
     }
     if (!shown.empty()) {

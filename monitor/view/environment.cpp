@@ -12,15 +12,19 @@ namespace discobench {
 namespace {
 
 Answer hosts_of(const v1::Campaign& campaign) {
-  Answer table{"Hosts", "Lab " + campaign.lab() + ". Hosts with the same machine number share one kernel, CPU and memory.",
-               {"Host", "Machine", "CPU", "Cores", "CPU quota", "Memory", "Kernel", "Interface", "rmem_max", "wmem_max", "Agent"}};
+  Answer table{
+      "Hosts",
+      "Lab " + campaign.lab() + ". Hosts with the same machine number share one kernel, CPU and memory.",
+      {"Host", "Machine", "CPU", "Cores", "CPU quota", "Memory", "Kernel", "Interface", "rmem_max",
+       "wmem_max", "Agent"}};
   std::map<std::string, double> machines;
   for (const v1::Host& host : campaign.hosts()) {
     table.rows.push_back({host.name(), machines.emplace(host.machine(), machines.size() + 1).first->second,
                           host.cpu_model(), static_cast<double>(host.cores()),
                           host.has_cpu_quota_cores() ? to_text(host.cpu_quota_cores()) + " cores" : "none",
-                          format_bytes(static_cast<double>(host.memory_bytes())), host.kernel(), host.interface(),
-                          static_cast<double>(host.rmem_max_bytes()), static_cast<double>(host.wmem_max_bytes()), host.agent_version()});
+                          format_bytes(static_cast<double>(host.memory_bytes())), host.kernel(),
+                          host.interface(), static_cast<double>(host.rmem_max_bytes()),
+                          static_cast<double>(host.wmem_max_bytes()), host.agent_version()});
   }
   return table;
 }
@@ -29,9 +33,14 @@ Answer libraries_of(const ViewSource& source) {
   Remarks builds;
   for (const PointSummary& summary : source.summaries) {
     const v1::Library& library = summary.point->library();
-    builds.add(join({summary.point->settings().middleware(), library.version(), library.build_id(), library.openssl_version()}, "\n"), summary.point->id());
+    builds.add(join({summary.point->settings().middleware(), library.version(), library.build_id(),
+                     library.openssl_version()},
+                    "\n"),
+               summary.point->id());
   }
-  Answer table{"Libraries", fmt::format("Measured by discobench {}; this report is by discobench {}.", source.campaign.version(), version()),
+  Answer table{"Libraries",
+               fmt::format("Measured by discobench {}; this report is by discobench {}.",
+                           source.campaign.version(), version()),
                {"middleware", "middleware_version", "middleware_build_id", "openssl_version", "points"}};
   for (const std::vector<Value>& row : builds.rows(0)) {
     const std::vector<std::string> cells = split(to_text(row[0]), '\n');
@@ -78,9 +87,12 @@ void add_environment(const ViewSource& source, v1::View& view) {
       documents.at(place).add(campaign.documents(static_cast<int>(place)).name(), summary.point->id());
     }
   }
-  *view.mutable_overrides() = table_of("override-table",
-      {"Overrides", "Where the command line departs from the campaign's file, and discobench from the QoS or the library.",
-       {"Override", "Points"}, overrides.rows(source.summaries.size())});
+  *view.mutable_overrides() = table_of(
+      "override-table",
+      {"Overrides",
+       "Where the command line departs from the campaign's file, and discobench from the QoS or the library.",
+       {"Override", "Points"},
+       overrides.rows(source.summaries.size())});
   view.add_documents()->set_title("The campaign's file");
   view.mutable_documents(0)->set_text(campaign.text());
   for (int place = 0; place < campaign.documents_size(); ++place) {

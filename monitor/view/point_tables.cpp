@@ -14,7 +14,8 @@ using Shown = std::vector<const PointSummary*>;
 
 /// Three digits, or all that stand before the point.
 std::string with_three_digits(double number) {
-  const int decimals = number == 0 ? 0 : std::clamp(2 - static_cast<int>(std::floor(std::log10(std::abs(number)))), 0, 3);
+  const int decimals =
+      number == 0 ? 0 : std::clamp(2 - static_cast<int>(std::floor(std::log10(std::abs(number)))), 0, 3);
   return fmt::format("{:.{}f}", number, decimals);
 }
 
@@ -30,13 +31,17 @@ v1::Table keys_table(const ViewSource& source, const Shown& points, bool with_cl
   v1::Table table;
   add_column(table, points, "point", [](const PointSummary& one) { return std::to_string(one.point->id()); });
   for (const Field* key : source.axes) {
-    add_column(table, points, column_of(key), [&](const PointSummary& one) { return to_text(value_of(one.point->settings(), key)); });
+    add_column(table, points, column_of(key),
+               [&](const PointSummary& one) { return to_text(value_of(one.point->settings(), key)); });
   }
-  if (std::ranges::any_of(points, [](const PointSummary* one) { return !one->point->batched_by().empty(); })) {
+  if (std::ranges::any_of(points,
+                          [](const PointSummary* one) { return !one->point->batched_by().empty(); })) {
     add_column(table, points, "batched_by", [](const PointSummary& one) { return one.point->batched_by(); });
   }
   if (with_clock) {
-    add_column(table, points, "clock", [](const PointSummary& one) { return is_emulated(one.point->settings()) ? "emulated" : "real"; });
+    add_column(table, points, "clock", [](const PointSummary& one) {
+      return is_emulated(one.point->settings()) ? "emulated" : "real";
+    });
   }
   add_column(table, points, "complete", [](const PointSummary& one) {
     return one.skipped() ? "skipped" : fmt::format("{}/{}", one.runs_complete, one.runs);
@@ -50,16 +55,19 @@ v1::View::Unit unit_for(const Metric& metric, const Shown& points) {
   std::size_t rung = 0;
   for (const PointSummary* one : points) {
     const auto found = one->metrics.find(metric.name);
-    while (found != one->metrics.end() && rung + 1 < units.size() && found->second.median() >= units[rung + 1].size()) {
+    while (found != one->metrics.end() && rung + 1 < units.size() &&
+           found->second.median() >= units[rung + 1].size()) {
       ++rung;
     }
   }
   return units[rung];
 }
 
-void add_figure_columns(v1::Table& table, const Shown& points, const Metric& metric, const std::string& title, double unit) {
+void add_figure_columns(v1::Table& table, const Shown& points, const Metric& metric, const std::string& title,
+                        double unit) {
   const bool single = metric.group == Group::exchange;
-  for (const auto& part : {std::pair{"min", &v1::Spread::min}, {"median", &v1::Spread::median}, {"max", &v1::Spread::max}}) {
+  for (const auto& part :
+       {std::pair{"min", &v1::Spread::min}, {"median", &v1::Spread::median}, {"max", &v1::Spread::max}}) {
     if (single && part.second != &v1::Spread::median) {
       continue;
     }
@@ -69,7 +77,9 @@ void add_figure_columns(v1::Table& table, const Shown& points, const Metric& met
       const bool known = found != one.metrics.end();
       const double figure = known ? (found->second.*part.second)() : 0;
       table.mutable_rows(row++)->add_exact(known ? to_text(figure) : "");
-      return !known ? "" : figure / unit == std::floor(figure / unit) ? to_text(figure / unit) : with_three_digits(figure / unit);
+      return !known                                       ? ""
+             : figure / unit == std::floor(figure / unit) ? to_text(figure / unit)
+                                                          : with_three_digits(figure / unit);
     });
     v1::Table::Column& column = *table.mutable_columns()->rbegin();
     column.set_group(single ? "" : title);
@@ -81,16 +91,19 @@ void add_figure_columns(v1::Table& table, const Shown& points, const Metric& met
 v1::Table terminal_table(const ViewSource& source, const Shown& points, bool with_clock) {
   v1::Table table = keys_table(source, points, with_clock);
   table.set_title(source.campaign.name() + " on " + source.campaign.lab());
-  table.set_note(std::string(source.test == v1::TEST_LATENCY      ? "Latency in microseconds, as half the round trip"
-                             : source.test == v1::TEST_THROUGHPUT ? "Throughput at the receiver"
-                             : "Discovery time, bytes until then and resident memory, over a run's participants") +
-                 "; medians of the runs.");
+  table.set_note(
+      std::string(source.test == v1::TEST_LATENCY ? "Latency in microseconds, as half the round trip"
+                  : source.test == v1::TEST_THROUGHPUT
+                      ? "Throughput at the receiver"
+                      : "Discovery time, bytes until then and resident memory, over a run's participants") +
+      "; medians of the runs.");
   for (const Metric& metric : metrics(source.test)) {
     const std::string& title = metric.options.brief();
     if (!title.empty() && applies(metric.options.brief_only(), source.test)) {
       const v1::View::Unit unit = unit_for(metric, points);
       const bool own_unit = metric.group == Group::exchange;
-      add_figure_columns(table, points, metric, own_unit ? title : title + " (" + unit.name() + ")", own_unit ? 1 : unit.size());
+      add_figure_columns(table, points, metric, own_unit ? title : title + " (" + unit.name() + ")",
+                         own_unit ? 1 : unit.size());
     }
   }
   return table;
@@ -123,7 +136,10 @@ void add_point_tables(const ViewSource& source, v1::View& view) {
     for (const Metric& metric : metrics(source.test)) {
       if (metric.options.main()) {
         const v1::View::Unit unit = unit_for(metric, points);
-        add_figure_columns(table, points, metric, fmt::format("{} ({}{})", metric.options.label(), emulated ? "emulated, " : "", unit.name()), unit.size());
+        add_figure_columns(
+            table, points, metric,
+            fmt::format("{} ({}{})", metric.options.label(), emulated ? "emulated, " : "", unit.name()),
+            unit.size());
       }
     }
     for (int row = 0; row < table.rows_size(); ++row) {

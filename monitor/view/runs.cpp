@@ -22,21 +22,29 @@ v1::View::Finding finding_of(const v1::Run& run, const std::string& settings) {
   const std::string cause = diagnosis.cause().empty() ? unknown : diagnosis.cause();
   v1::View::Finding finding;
   finding.set_key(fmt::format("finding-{}", run.id()));
-  finding.set_title(fmt::format("Run {}, {}: {}{}", run.id(), settings, cause == unknown ? "cause " : "", cause));
+  finding.set_title(
+      fmt::format("Run {}, {}: {}{}", run.id(), settings, cause == unknown ? "cause " : "", cause));
   add_fact(finding, "Outcome", run.reason());
   add_fact(finding, "Phase", diagnosis.phase());
   add_fact(finding, "Cause", cause);
   add_fact(finding, "Evidence", diagnosis.evidence());
   add_fact(finding, "Remedy", diagnosis.remedy());
-  add_fact(finding, "Missing", diagnosis.matches_missing() > 0 ? fmt::format("{} of the planned matches", diagnosis.matches_missing()) : "");
+  add_fact(finding, "Missing",
+           diagnosis.matches_missing() > 0
+               ? fmt::format("{} of the planned matches", diagnosis.matches_missing())
+               : "");
   add_fact(finding, "Load", run.saturated() ? "a host was saturated" : "");
-  Answer gaps{fmt::format("Gaps between hosts in run {}", run.id()), "", {"Host", "Peer's host", "Matches missing", "Example"}};
+  Answer gaps{fmt::format("Gaps between hosts in run {}", run.id()),
+              "",
+              {"Host", "Peer's host", "Matches missing", "Example"}};
   for (const v1::Diagnosis::Gap& gap : diagnosis.gaps()) {
-    gaps.rows.push_back({gap.host(), gap.peer_host(), static_cast<double>(gap.matches_missing()), gap.example()});
+    gaps.rows.push_back(
+        {gap.host(), gap.peer_host(), static_cast<double>(gap.matches_missing()), gap.example()});
   }
   Answer log{fmt::format("The library's log in run {}", run.id()), "", {"Lines", "Participants", "Text"}};
   for (const v1::LogGroup& group : run.log_groups()) {
-    log.rows.push_back({static_cast<double>(group.lines()), static_cast<double>(group.participants()), group.text()});
+    log.rows.push_back(
+        {static_cast<double>(group.lines()), static_cast<double>(group.participants()), group.text()});
   }
   for (const auto& [name, table] : {std::pair{"-gaps", &gaps}, {"-log", &log}}) {
     if (!table->rows.empty()) {
@@ -65,10 +73,12 @@ void add_stalls(const ViewSource& source, v1::View& view) {
                                 diagnosis.cause(), diagnosis.phase(), diagnosis.matches_missing()));
     add_fact(stall, "evidence:", diagnosis.evidence());
     add_fact(stall, "remedy:", diagnosis.remedy());
-    for (const auto& [title, lines] : {std::pair{"missing:", describe_gaps(diagnosis)}, {"log:", describe_log_groups(run)}}) {
+    for (const auto& [title, lines] :
+         {std::pair{"missing:", describe_gaps(diagnosis)}, {"log:", describe_log_groups(run)}}) {
       for (std::size_t line = 0; line < std::min(lines.size(), max_lines + 1); ++line) {
         add_fact(stall, line == 0 ? title : "",
-                 line < max_lines ? lines[line] : fmt::format("and {} more, in `export --per run`", lines.size() - line));
+                 line < max_lines ? lines[line]
+                                  : fmt::format("and {} more, in `export --per run`", lines.size() - line));
       }
     }
   }
@@ -79,8 +89,10 @@ void add_stalls(const ViewSource& source, v1::View& view) {
 void add_runs(const ViewSource& source, v1::View& view) {
   const Metric& headline = metrics(source.test).front();
   const bool spread = headline.group != Group::exchange;
-  Answer shown{"Runs", "The last attempt at each, in the order of the schedule.",
-               {"Run", "Point", "Settings", "Repetition", "Attempt", headline.options.label() + (spread ? ", max" : ""), "Status"}};
+  Answer shown{"Runs",
+               "The last attempt at each, in the order of the schedule.",
+               {"Run", "Point", "Settings", "Repetition", "Attempt",
+                headline.options.label() + (spread ? ", max" : ""), "Status"}};
   std::vector<std::vector<Value>> saved;
   for (const v1::Run& run : source.runs) {
     const v1::Settings& settings = point_of(source.campaign, run).settings();
@@ -93,7 +105,8 @@ void add_runs(const ViewSource& source, v1::View& view) {
     saved.push_back(row);
     saved.back().insert(saved.back().end(), {spelling(run.status()), run.saturated(), is_emulated(settings),
                                              known ? found->second.max() : Value{}, run.reason()});
-    row.insert(row.end(), {known ? format_figure(headline.options, found->second.max()) + clock : "", spelling(run.status())});
+    row.insert(row.end(), {known ? format_figure(headline.options, found->second.max()) + clock : "",
+                           spelling(run.status())});
     shown.rows.push_back(std::move(row));
     if (run.status() == v1::STATUS_INCOMPLETE) {
       *view.add_findings() = finding_of(run, words + clock);
@@ -104,15 +117,18 @@ void add_runs(const ViewSource& source, v1::View& view) {
       listed.set_attempt(run.attempt());
       listed.set_point(run.point());
       listed.set_complete(run.status() == v1::STATUS_COMPLETE);
-      listed.set_title(fmt::format("Run {}: {}{}{}", run.id(), words, listed.complete() ? "" : ", incomplete", run.saturated() ? ", saturated" : ""));
+      listed.set_title(fmt::format("Run {}: {}{}{}", run.id(), words, listed.complete() ? "" : ", incomplete",
+                                   run.saturated() ? ", saturated" : ""));
     }
   }
   v1::Table& table = *view.mutable_run_table() = table_of("runs", shown);
-  table.set_csv(csv_of({"run", "point", "settings", "repetition", "attempt", "status", "saturated", "emulated",
-                        headline.name + (spread ? "_max" : ""), "reason"}, saved));
+  table.set_csv(csv_of({"run", "point", "settings", "repetition", "attempt", "status", "saturated",
+                        "emulated", headline.name + (spread ? "_max" : ""), "reason"},
+                       saved));
   for (int row = 0; row < table.rows_size(); ++row) {
     const v1::Run& run = source.runs[row];
-    table.mutable_rows(row)->set_stalled(run.status() == v1::STATUS_INCOMPLETE || run.status() == v1::STATUS_INVALID);
+    table.mutable_rows(row)->set_stalled(run.status() == v1::STATUS_INCOMPLETE ||
+                                         run.status() == v1::STATUS_INVALID);
     table.mutable_rows(row)->set_saturated(run.saturated());
     table.mutable_rows(row)->set_remark(run.reason());
   }

@@ -22,12 +22,16 @@ void add_heading(const ViewSource& source, v1::View& view) {
   const v1::Campaign& campaign = source.campaign;
   view.set_name(campaign.name());
   view.set_test(spelling(source.test));
-  view.set_about(fmt::format("{} test · {} ({}) · {:%Y-%m-%d %H:%M} UTC", view.test(), count_of(campaign.hosts_size(), "host"),
-                             campaign.lab(), fmt::gmtime(static_cast<std::time_t>(campaign.started_unix_s()))));
-  view.set_caption(fmt::format("{}, on {}. discobench {}.", campaign.name(), campaign.lab(), campaign.version()));
+  view.set_about(fmt::format("{} test · {} ({}) · {:%Y-%m-%d %H:%M} UTC", view.test(),
+                             count_of(campaign.hosts_size(), "host"), campaign.lab(),
+                             fmt::gmtime(static_cast<std::time_t>(campaign.started_unix_s()))));
+  view.set_caption(
+      fmt::format("{}, on {}. discobench {}.", campaign.name(), campaign.lab(), campaign.version()));
   std::set<std::string> machines;
-  view.set_hosts_share_machines(!std::ranges::all_of(campaign.hosts(), [&](const v1::Host& host) { return machines.insert(host.machine()).second; }));
-  std::ranges::copy(units_of(find_metric("rss_bytes")->options), RepeatedFieldBackInserter(view.mutable_byte_units()));
+  view.set_hosts_share_machines(!std::ranges::all_of(
+      campaign.hosts(), [&](const v1::Host& host) { return machines.insert(host.machine()).second; }));
+  std::ranges::copy(units_of(find_metric("rss_bytes")->options),
+                    RepeatedFieldBackInserter(view.mutable_byte_units()));
 }
 
 void add_counts(const ViewSource& source, v1::View& view) {
@@ -37,9 +41,13 @@ void add_counts(const ViewSource& source, v1::View& view) {
     count->set_count(static_cast<std::uint32_t>(number));
     return count;
   };
-  const auto with = [&](v1::Status status) { return std::ranges::count(source.runs, status, &v1::Run::status); };
-  add("Points measured", std::ranges::count_if(source.summaries, &PointSummary::runs))->set_of(static_cast<std::uint32_t>(source.summaries.size()));
-  add("Runs complete", with(v1::STATUS_COMPLETE))->set_of(static_cast<std::uint32_t>(with(v1::STATUS_COMPLETE) + with(v1::STATUS_INCOMPLETE)));
+  const auto with = [&](v1::Status status) {
+    return std::ranges::count(source.runs, status, &v1::Run::status);
+  };
+  add("Points measured", std::ranges::count_if(source.summaries, &PointSummary::runs))
+      ->set_of(static_cast<std::uint32_t>(source.summaries.size()));
+  add("Runs complete", with(v1::STATUS_COMPLETE))
+      ->set_of(static_cast<std::uint32_t>(with(v1::STATUS_COMPLETE) + with(v1::STATUS_INCOMPLETE)));
   add("Runs on a saturated host", std::ranges::count_if(source.runs, &v1::Run::saturated));
   add("Runs skipped", with(v1::STATUS_SKIPPED));
   add("Runs invalid", with(v1::STATUS_INVALID));
@@ -47,8 +55,10 @@ void add_counts(const ViewSource& source, v1::View& view) {
   for (const v1::Point& point : source.campaign.points()) {
     planned += point.settings().repetitions();
   }
-  if (const auto missing = planned - std::ssize(source.runs) + with(v1::STATUS_INVALID); missing > 0 && !source.campaign.has_search()) {
-    view.set_unfinished(fmt::format("{} of {} had no result when this report was written.", count_of(missing, "run"), planned));
+  if (const auto missing = planned - std::ssize(source.runs) + with(v1::STATUS_INVALID);
+      missing > 0 && !source.campaign.has_search()) {
+    view.set_unfinished(fmt::format("{} of {} had no result when this report was written.",
+                                    count_of(missing, "run"), planned));
   }
 }
 
@@ -59,11 +69,14 @@ void add_warnings(const ViewSource& source, v1::View& view) {
     if (!summary.reason.empty()) {
       reasons.add((summary.skipped() ? "skipped: " : "not complete: ") + summary.reason, summary.point->id());
     }
-    std::ranges::for_each(summary.warnings, [&](const std::string& text) { warnings.add(text, summary.point->id()); });
+    std::ranges::for_each(summary.warnings,
+                          [&](const std::string& text) { warnings.add(text, summary.point->id()); });
   }
   *view.mutable_warnings() = source.campaign.warnings();
-  std::ranges::copy(warnings.lines(source.summaries.size()), RepeatedFieldBackInserter(view.mutable_warnings()));
-  std::ranges::copy(reasons.lines(source.summaries.size()), RepeatedFieldBackInserter(view.mutable_remarks()));
+  std::ranges::copy(warnings.lines(source.summaries.size()),
+                    RepeatedFieldBackInserter(view.mutable_warnings()));
+  std::ranges::copy(reasons.lines(source.summaries.size()),
+                    RepeatedFieldBackInserter(view.mutable_remarks()));
 }
 
 }  // namespace
@@ -76,7 +89,8 @@ std::vector<v1::HostShare> distribution_of(const Store& store, const v1::Run& ru
       const auto [place, added] = places.try_emplace(one.host(), shares.size());
       v1::HostShare& share = added ? shares.emplace_back() : shares[place->second];
       share.set_host(one.host());
-      one.has_discovery_time_s() ? share.add_quartiles(one.discovery_time_s()) : share.set_incomplete(share.incomplete() + 1);
+      one.has_discovery_time_s() ? share.add_quartiles(one.discovery_time_s())
+                                 : share.set_incomplete(share.incomplete() + 1);
     }
   }
   for (v1::HostShare& share : shares) {
@@ -97,7 +111,8 @@ v1::View view_of(const Store& store, const ViewOptions& options) {
   const v1::Campaign campaign = store.campaign();
   const ViewSource source{campaign, runs, options};
   v1::View view;
-  for (const auto add : {add_heading, add_counts, add_warnings, add_charts, add_point_tables, add_runs, add_environment}) {
+  for (const auto add :
+       {add_heading, add_counts, add_warnings, add_charts, add_point_tables, add_runs, add_environment}) {
     add(source, view);
   }
   for (const std::vector<Answer>& some : {options.first_answers, answers(campaign, runs)}) {
@@ -108,14 +123,16 @@ v1::View view_of(const Store& store, const ViewOptions& options) {
   }
   if (const std::optional<Reference>& table = options.reference) {
     view.set_credit(table->credit);
-    *view.mutable_published() = table_of("reference", {"Published figures", table->credit, table->columns, table->rows});
+    *view.mutable_published() =
+        table_of("reference", {"Published figures", table->credit, table->columns, table->rows});
   }
   for (v1::View::Run& listed : *view.mutable_runs()) {
     if (options.distributions && !is_exchange(source.test)) {
       v1::Run run;
       run.set_id(listed.id());
       run.set_attempt(listed.attempt());
-      std::ranges::copy(distribution_of(store, run), RepeatedFieldBackInserter(listed.mutable_distribution()));
+      std::ranges::copy(distribution_of(store, run),
+                        RepeatedFieldBackInserter(listed.mutable_distribution()));
     }
   }
   return view;

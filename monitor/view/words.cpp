@@ -11,8 +11,8 @@
 namespace discobench {
 namespace {
 
-std::vector<v1::View::Unit> ladder(const std::vector<std::string>& names, const std::string& suffix, double size = 1,
-                                   double step = 1) {
+std::vector<v1::View::Unit> ladder(const std::vector<std::string>& names, const std::string& suffix,
+                                   double size = 1, double step = 1) {
   std::vector<v1::View::Unit> units;
   for (const std::string& name : names) {
     units.emplace_back().set_name(name + suffix);
@@ -21,17 +21,17 @@ std::vector<v1::View::Unit> ladder(const std::vector<std::string>& names, const 
   return units;
 }
 
-  std::string as_ranges(const std::vector<std::uint32_t>& numbers) {
-    std::vector<std::string> ranges;
-    for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
-      while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1) {
-        ++last;
-      }
-      ranges.push_back(std::to_string(numbers[first]) +
-                       (last > first ? "-" + std::to_string(numbers[last]) : ""));
+std::string as_ranges(const std::vector<std::uint32_t>& numbers) {
+  std::vector<std::string> ranges;
+  for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
+    while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1) {
+      ++last;
     }
-    return join(ranges, ", ");
+    ranges.push_back(std::to_string(numbers[first]) +
+                     (last > first ? "-" + std::to_string(numbers[last]) : ""));
   }
+  return join(ranges, ", ");
+}
 
 }  // namespace
 
@@ -110,7 +110,8 @@ std::string in_words(const std::vector<const Field*>& keys, const std::vector<Va
 
 std::string in_words(const std::vector<const Field*>& keys, const v1::Settings& settings) {
   std::vector<Value> values;
-  std::ranges::transform(keys, std::back_inserter(values), [&](const Field* key) { return value_of(settings, key); });
+  std::ranges::transform(keys, std::back_inserter(values),
+                         [&](const Field* key) { return value_of(settings, key); });
   return in_words(keys, values);
 }
 
@@ -130,16 +131,16 @@ std::vector<std::vector<Value>> Remarks::rows(std::size_t all_points) const {
   return rows;
 }
 
-  std::vector<std::string> Remarks::lines(std::size_t all_points) const {
-    std::vector<std::string> lines;
-    for (const std::string& text : order_) {
-      const std::vector<std::uint32_t>& points = points_.at(text);
-      lines.push_back(
-          points.size() == all_points
-              ? text
-              : fmt::format("{} (point{} {})", text, points.size() == 1 ? "" : "s", as_ranges(points)));
-    }
-    return lines;
+std::vector<std::string> Remarks::lines(std::size_t all_points) const {
+  std::vector<std::string> lines;
+  for (const std::string& text : order_) {
+    const std::vector<std::uint32_t>& points = points_.at(text);
+    lines.push_back(
+        points.size() == all_points
+            ? text
+            : fmt::format("{} (point{} {})", text, points.size() == 1 ? "" : "s", as_ranges(points)));
   }
+  return lines;
+}
 
 }  // namespace discobench

@@ -35,9 +35,7 @@ function captionOf(plot) {
   const published = plot.series.some((series) => series.published);
   return [
     plot.view.caption,
-    published
-      ? `Dotted: figures from ${plot.view.credit}, which this campaign did not measure.`
-      : "",
+    published ? `Dotted: figures from ${plot.view.credit}, which this campaign did not measure.` : "",
   ];
 }
 
@@ -224,7 +222,9 @@ export function metricFigure(plot, metric) {
 export function classFigure(plot, series) {
   const classes = plot.metrics.filter((metric) => metric.traffic_class);
   const marks = series.marks.filter((mark) => classes.some((metric) => hasValue(mark, metric)));
-  const sums = marks.map((mark) => classes.reduce((sum, metric) => sum + (spreadOf(mark, metric)[1] || 0), 0));
+  const sums = marks.map((mark) =>
+    classes.reduce((sum, metric) => sum + (spreadOf(mark, metric)[1] || 0), 0),
+  );
   const unit = unitOf(classes[0].units, largestOf(sums));
   const barsOf = (/** @type {Metric} */ metric, /** @type {number} */ index) => ({
     label: metric.traffic_class,

@@ -8,7 +8,10 @@ const OPEN_FINDINGS = 3;
 /** @param {View} view */
 export function warningList({ warnings }) {
   const items = warnings.map((text) => el("li", "", text));
-  return items.length > 0 && box("warnings", "card caution", el("h3", "", "Read with care"), el("ul", "", ...items));
+  return (
+    items.length > 0 &&
+    box("warnings", "card caution", el("h3", "", "Read with care"), el("ul", "", ...items))
+  );
 }
 
 /** @param {[name: string, value: Child][]} entries Those without a value are left out */
@@ -20,7 +23,10 @@ export function facts(entries) {
 /** @param {View} view */
 export function findingCards({ findings }) {
   const cards = findings.map((finding, at) => {
-    const body = () => [facts(finding.facts.map(({ title, text }) => [title, text])), ...finding.tables.map(tableCard)];
+    const body = () => [
+      facts(finding.facts.map(({ title, text }) => [title, text])),
+      ...finding.tables.map(tableCard),
+    ];
     return folded(finding.key, finding.title, body, at < OPEN_FINDINGS);
   });
   const note = `${countOf(findings.length, "run")} timed out, crashed or lost matches. Each ranks as infinitely slow.`;

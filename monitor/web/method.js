@@ -55,18 +55,18 @@ function methodCard(view) {
     "An incomplete run timed out, crashed or lost its matches, which is a finding. An invalid run is the lab's fault, and counts for nothing. A saturated run had a host with no CPU time to spare, so it measures that host too.";
   const slowed =
     "With a slowdown of K, the participants' clocks run K times slower than real time, and their times are read from those clocks. They are shown apart from real ones.";
-  const entries = facts([
-    ...METHODS[view.test],
-    ["Statuses", statuses],
-    ["Emulated", emulated && slowed],
-  ]);
+  const entries = facts([...METHODS[view.test], ["Statuses", statuses], ["Emulated", emulated && slowed]]);
   return box("method-card", "card", entries);
 }
 
 /** @param {View} view */
 export function methodSections(view) {
-  const documents = view.documents.map(({ title, text }, at) => folded(`document-${at}`, title, () => [el("pre", "card", text)], at === 0));
-  const overrides = view.overrides.rows.length ? tableCard(view.overrides) : el("p", "card note", "Nothing was overridden.");
+  const documents = view.documents.map(({ title, text }, at) =>
+    folded(`document-${at}`, title, () => [el("pre", "card", text)], at === 0),
+  );
+  const overrides = view.overrides.rows.length
+    ? tableCard(view.overrides)
+    : el("p", "card note", "Nothing was overridden.");
   return [
     section("method", "Method", methodCard(view)),
     section("environment", "Environment", ...view.environment.map(tableCard)),

@@ -15,7 +15,8 @@ const themeButton = themeSwitch(drawReport);
 function overview() {
   const tiles = stored.counts.map(({ label, count, of }) => tile(label, count, of));
   return [
-    stored.unfinished && box("problems", "problems", alertRow("Unfinished campaign", "warn current", stored.unfinished)),
+    stored.unfinished &&
+      box("problems", "problems", alertRow("Unfinished campaign", "warn current", stored.unfinished)),
     box("overview", "card", el("div", "tiles", ...tiles)),
   ];
 }

@@ -63,13 +63,20 @@ class ChartSet {
     const hasBursts = all[0].best;
     const [best, bestSwitch] = this.toggle("best", "Best over bursts", hasBursts);
     const plots = all.filter((one) => one.best === (best && hasBursts));
-    const [x, xChoice] = this.select("x", "Against", plots.map((one) => [one.x, one.x_title]));
+    const [x, xChoice] = this.select(
+      "x",
+      "Against",
+      plots.map((one) => [one.x, one.x_title]),
+    );
     const chosen = plots.find((one) => one.x === x) ?? plots[0];
     const [logX, logXSwitch] = this.toggle("log-x", "Log x", chosen.log_x);
     const [logY, logYSwitch] = this.toggle("log-y", "Log y", false);
     const [clipped, clipSwitch] = this.toggle("clip", "Measured range only", false);
 
-    const joined = chosen.series.map((one) => ({ ...one, marks: one.marks.map((mark) => ({ ...mark, ...view.points[mark.point] })) }));
+    const joined = chosen.series.map((one) => ({
+      ...one,
+      marks: one.marks.map((mark) => ({ ...mark, ...view.points[mark.point] })),
+    }));
     const measured = joined.flatMap((one) => one.marks.filter((mark) => mark.runs));
     if (!measured.length) return null;
     const reach = measured.reduce((most, mark) => Math.max(most, mark.x), 0);
@@ -77,7 +84,7 @@ class ChartSet {
     for (const one of clipped ? published : []) one.marks = one.marks.filter((mark) => mark.x <= reach);
     const listed = [...joined.filter((one) => one.marks.some((mark) => mark.runs)), ...published];
     const series = listed.filter(({ name }) => this.chosen.get(`series-${name}`) !== false);
-    const metrics = view.metrics.map((metric, place) => ({ ...metric, place }));
+    const metrics = view.metrics.map((metric, at) => ({ ...metric, place: at }));
     const plot = { view, metrics, emulated: this.emulated, x_title: chosen.x_title, series, logX, logY };
     const controls = [
       xChoice,
@@ -98,7 +105,11 @@ class ChartSet {
           "These participants ran on slowed clocks. Their times are emulated, not measured in real time.",
         ),
       this.legend(plot, listed),
-      this.grid("main", plot, metrics.filter((metric) => metric.main)),
+      this.grid(
+        "main",
+        plot,
+        metrics.filter((metric) => metric.main),
+      ),
       view.test === "discovery" &&
         this.breakdowns(
           plot,
@@ -196,9 +207,15 @@ class ChartSet {
   /** @param {Plot} plot */
   furtherMetrics(plot) {
     const marks = plot.series.flatMap((series) => series.marks);
-    const measured = plot.metrics.filter((metric) => !metric.main && marks.some((mark) => hasValue(mark, metric)));
+    const measured = plot.metrics.filter(
+      (metric) => !metric.main && marks.some((mark) => hasValue(mark, metric)),
+    );
     const groups = [...new Set(measured.map((metric) => metric.section))].filter(Boolean).map((title, at) => {
-      const grid = this.grid(`charts-${at}`, plot, measured.filter((metric) => metric.section === title));
+      const grid = this.grid(
+        `charts-${at}`,
+        plot,
+        measured.filter((metric) => metric.section === title),
+      );
       return box(`${this.key}-group-${at}`, "section", el("h3", "", title), grid);
     });
     const rest = measured.filter((metric) => !metric.section);
@@ -219,7 +236,8 @@ export function resultsView(redraw, distributionOf) {
     const { published } = view;
     return [
       ...charts,
-      !charts.some(Boolean) && section("no-results", "Results", el("p", "card note", "No run has given a result.")),
+      !charts.some(Boolean) &&
+        section("no-results", "Results", el("p", "card note", "No run has given a result.")),
       section("answers", "Answers", ...view.answers.map(tableCard)),
       section("findings", "Incomplete runs", findingCards(view)),
       section(

@@ -33,12 +33,16 @@ export function tableCard({ key, title, note, columns, rows, csv }) {
       return cell;
     });
     const remark = Object.assign(el("span", "", row.remark), { title: row.remark });
-    return remarked ? [...cells, el("td", "remark", row.saturated && badge("saturated", "warn"), remark)] : cells;
+    return remarked
+      ? [...cells, el("td", "remark", row.saturated && badge("saturated", "warn"), remark)]
+      : cells;
   };
   const titles = columns.map((column) => el("th", column.numeric ? "number" : "", column.title));
   const head = [remarked ? [...titles, el("th", "", "Remarks")] : titles];
   if (columns.some((column) => column.group)) head.unshift(groupCells(columns));
-  const save = button(`${key}-save`, "CSV", () => download(`${title}.csv`, new Blob([csv], { type: "text/csv" })));
+  const save = button(`${key}-save`, "CSV", () =>
+    download(`${title}.csv`, new Blob([csv], { type: "text/csv" })),
+  );
   save.title = "Save this table";
   return box(
     key,

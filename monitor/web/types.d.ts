@@ -49,7 +49,14 @@ interface Run {
   distribution: HostShare[];
 }
 
-type Point = { id: number; runs: number; runs_complete: number; runs_saturated: number; detail: string; figures: (number | "NaN")[] };
+type Point = {
+  id: number;
+  runs: number;
+  runs_complete: number;
+  runs_saturated: number;
+  detail: string;
+  figures: (number | "NaN")[];
+};
 type Place = { point: number; x: number; label: string };
 type Mark = Place & Point;
 type Series<Marks = Mark> = { name: string; colour: number; published: boolean; marks: Marks[] };
@@ -67,7 +74,14 @@ interface View {
   byte_units: Unit[];
   metrics: Omit<Metric, "place">[];
   points: Point[];
-  plots: { emulated: boolean; best: boolean; x: string; x_title: string; log_x: boolean; series: Series<Place>[] }[];
+  plots: {
+    emulated: boolean;
+    best: boolean;
+    x: string;
+    x_title: string;
+    log_x: boolean;
+    series: Series<Place>[];
+  }[];
   runs: Run[];
   answers: Table[];
   findings: { key: string; title: string; facts: Titled[]; tables: Table[] }[];

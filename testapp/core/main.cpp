@@ -7,13 +7,13 @@
 #include <cerrno>
 #include <ctime>
 
+#include <deque>
 #include "common/descriptor.hpp"
 #include "common/file.hpp"
 #include "common/text.hpp"
 #include "testapp/clock/slowdown.hpp"
 #include "testapp/core/middleware.hpp"
 #include "testapp/exchange/session.hpp"
-#include <deque>
 
 namespace discobench {
 namespace {
@@ -93,7 +93,8 @@ std::vector<Counters*> map_counters(int participants) {
   counters.pid = getpid();
   std::vector<Counters*> blocks;
   for (int place = 0; place < participants; ++place) {
-    blocks.push_back(reinterpret_cast<Counters*>(static_cast<char*>(memory) + (status.st_size / participants * place)));
+    blocks.push_back(
+        reinterpret_cast<Counters*>(static_cast<char*>(memory) + (status.st_size / participants * place)));
     blocks.back()->takes_orders = 1;
   }
   return blocks;
@@ -107,7 +108,8 @@ std::vector<std::unique_ptr<Filter>> filters_for(const v1::Assignment& assignmen
                                   configuration.has_exchange(), counters.datagrams_dropped));
   }
   if (configuration.protection() != v1::PROTECTION_NONE) {
-    filters.push_back(protection_filter(configuration.protection(), read_if_present(credential_file::pre_shared_key),
+    filters.push_back(protection_filter(configuration.protection(),
+                                        read_if_present(credential_file::pre_shared_key),
                                         counters.datagrams_rejected));
   }
   if (configuration.secure() && middleware::needs.one_secure_datagram_at_a_time) {
@@ -156,7 +158,8 @@ struct HeldParticipant {
   for (int place = 0; place < std::ssize(blocks); ++place) {
     HeldParticipant& one = held.emplace_back();
     one.assignment = assignment;
-    *one.assignment.mutable_participant() = place == 0 ? assignment.participant() : assignment.companions(place - 1);
+    *one.assignment.mutable_participant() =
+        place == 0 ? assignment.participant() : assignment.companions(place - 1);
     one.tracker.emplace(one.assignment.participant(), configuration.secure(), *blocks[place], meter);
     one.enable = middleware::prepare(one.assignment, *one.tracker, session ? &*session : nullptr);
   }

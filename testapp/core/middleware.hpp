@@ -19,16 +19,15 @@ v1::Description describe();
 /// What the configuration comes to, with no traffic. Throws bad input for an unusable QoS file.
 v1::Resolution resolve(const v1::Configuration& configuration);
 
-/// Does all that can be done in silence, and gives the function that enables the participant. It is called for
-/// each participant of the process, with that one as `assignment.participant`.
-/// Nothing is ever torn down: the agent kills the process. In a latency or throughput test the
-/// endpoints are connected to `channel`, which is otherwise null.
-std::function<void()> prepare(const v1::Assignment& assignment, Tracker& tracker,
-                              exchange::Channel* channel);
+/// Does all that can be done in silence, and gives the function that enables the participant. It is called
+/// for each participant of the process, with that one as `assignment.participant`. Nothing is ever torn down:
+/// the agent kills the process. In a latency or throughput test the endpoints are connected to `channel`,
+/// which is otherwise null.
+std::function<void()> prepare(const v1::Assignment& assignment, Tracker& tracker, exchange::Channel* channel);
 
 /// What the core must do for this library.
 struct Needs {
-  bool packed_batches = false;  // It cannot batch samples, so the application packs them
+  bool packed_batches = false;                 // It cannot batch samples, so the application packs them
   bool one_secure_datagram_at_a_time = false;  // Its security is not thread-safe
 };
 extern const Needs needs;

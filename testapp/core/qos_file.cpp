@@ -41,8 +41,8 @@ bool is_placeholder(std::string_view name, std::string_view value, const std::st
   for (auto at = value.find('$'); at != std::string_view::npos; at = value.find('$', at + 1)) {
     const std::string_view rest = value.substr(at + 1);
     // A library may fill in its own variables, and ${NAME:-default}.
-    const bool filled =
-        (!own_variables.empty() && rest.starts_with("{" + own_variables)) || rest.substr(0, rest.find('}')).find(":-") < rest.size();
+    const bool filled = (!own_variables.empty() && rest.starts_with("{" + own_variables)) ||
+                        rest.substr(0, rest.find('}')).find(":-") < rest.size();
     if (!rest.empty() && (rest[0] == '{' || is_word_character(rest[0])) && !filled) {
       return true;
     }
@@ -56,15 +56,20 @@ bool is_placeholder(std::string_view name, std::string_view value, const std::st
 }  // namespace
 
 QosFile::QosFile(const v1::Configuration& configuration, const std::string& vendor, std::string own_variables)
-    : from_user_(configuration.has_qos_xml()), vendor_(vendor), own_variables_(std::move(own_variables)), xml_(text_for(configuration), "qos") {
+    : from_user_(configuration.has_qos_xml()),
+      vendor_(vendor),
+      own_variables_(std::move(own_variables)),
+      xml_(text_for(configuration), "qos") {
   const std::string name = root().name();
   const std::vector<std::pair<std::string, std::string>> vendors{DISCOBENCH_VENDORS_BY_ROOT};
-  const auto owner = std::ranges::find(vendors, lower_case(name), [](const auto& one) { return lower_case(one.first); });
+  const auto owner =
+      std::ranges::find(vendors, lower_case(name), [](const auto& one) { return lower_case(one.first); });
   if (owner == vendors.end() || owner->second != vendor) {
-    const std::string whose = owner == vendors.end() ? "is no QoS file of " + vendor : "is meant for " + owner->second + ", not for " + vendor;
-    throw refusal(
-        root(), "a file with the root <" + name + "> " + whose,
-        "pair each file with its middleware under `cases`, as in {middleware: NAME, qos: my.xml}");
+    const std::string whose = owner == vendors.end()
+                                  ? "is no QoS file of " + vendor
+                                  : "is meant for " + owner->second + ", not for " + vendor;
+    throw refusal(root(), "a file with the root <" + name + "> " + whose,
+                  "pair each file with its middleware under `cases`, as in {middleware: NAME, qos: my.xml}");
   }
   refuse_placeholders();
 }
@@ -73,7 +78,8 @@ void QosFile::refuse_placeholders() const {
   std::vector<std::string> found;
   pugi::xml_node first;
   const auto check = [&](pugi::xml_node element, std::string_view name, const std::string& value) {
-    if (is_placeholder(name, value, own_variables_) && std::ranges::find(found, quote(value)) == found.end()) {
+    if (is_placeholder(name, value, own_variables_) &&
+        std::ranges::find(found, quote(value)) == found.end()) {
       first = first.empty() ? element : first;
       found.push_back(quote(value));
     }

@@ -17,8 +17,8 @@ std::string_view built_in_profile(std::string_view file_name);
 /// A QoS file on its way to the library, with a note of each change that is made to it.
 class QosFile {
  public:
-  /// Throws bad input if the XML is malformed, or if its root is none of those in the vendor's middleware.cmake.
-  /// The library fills in the variables whose names start with `own_variables`.
+  /// Throws bad input if the XML is malformed, or if its root is none of those in the vendor's
+  /// middleware.cmake. The library fills in the variables whose names start with `own_variables`.
   QosFile(const v1::Configuration& configuration, const std::string& vendor, std::string own_variables = {});
 
   [[nodiscard]] pugi::xml_node root() const { return xml_.root(); }

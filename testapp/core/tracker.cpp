@@ -1,8 +1,8 @@
 #include "testapp/core/tracker.hpp"
 
 #include <algorithm>
-#include "testapp/clock/slowdown.hpp"
 #include "proto/goals.hpp"
+#include "testapp/clock/slowdown.hpp"
 
 namespace discobench {
 namespace {
@@ -47,8 +47,9 @@ void Tracker::aim(const v1::Goal& goal) {
   gone_.insert(goal.gone().begin(), goal.gone().end());
   for (Endpoint& endpoint : endpoints_) {
     endpoint.stale.clear();
-    std::ranges::copy_if(endpoint.peers, std::back_inserter(endpoint.stale),
-                         [&](std::uint64_t peer) { return !gone_.empty() && gone_.contains(endpoint.name_of(peer)); });
+    std::ranges::copy_if(endpoint.peers, std::back_inserter(endpoint.stale), [&](std::uint64_t peer) {
+      return !gone_.empty() && gone_.contains(endpoint.name_of(peer));
+    });
   }
   endpoints_waiting_ = std::ranges::count_if(endpoints_, &Endpoint::waits);
   goal_ = goal.number();
@@ -99,7 +100,8 @@ v1::Matches Tracker::matches() {
 }
 
 void Tracker::check_goal() {
-  if (!awaits_goal_ || endpoints_waiting_ > 0 || (secure_ && counters_.peers_authenticated < peers_to_authenticate_)) {
+  if (!awaits_goal_ || endpoints_waiting_ > 0 ||
+      (secure_ && counters_.peers_authenticated < peers_to_authenticate_)) {
     return;
   }
   awaits_goal_ = false;

@@ -62,7 +62,8 @@ class Participant {
 
   void enable() {
     // The participants of a process share it, and its ports.
-    [[maybe_unused]] static const dds_entity_t domain = created(config_.create_domain(assignment_.domain().id()), "the domain");
+    [[maybe_unused]] static const dds_entity_t domain =
+        created(config_.create_domain(assignment_.domain().id()), "the domain");
     participant_ = created(dds_create_participant(assignment_.domain().id(), participant_qos_.get(), nullptr),
                            "the participant");
     watch_peers();
@@ -96,7 +97,8 @@ class Participant {
     matches_.push_back({&tracker_, static_cast<int>(matches_.size())});
     const Listener listener = matches_.back().listener();
     const auto create = endpoint.writer() ? dds_create_writer : dds_create_reader;
-    created(create(participant_, topic, endpoint_qos_.get(), listener.get()), endpoint.writer() ? "a writer" : "a reader");
+    created(create(participant_, topic, endpoint_qos_.get(), listener.get()),
+            endpoint.writer() ? "a writer" : "a reader");
   }
 
   /// The built-in topic of participants is local: reading it sends nothing.

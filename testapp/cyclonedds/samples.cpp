@@ -48,7 +48,7 @@ struct Link : Matches {
       for (int i = 0; i < count; ++i) {
         if (const Data& data = link.samples[i]; infos[i].valid_data) {
           link.handler->deliver({data.stamp, data.instance, {data.bytes._buffer, data.bytes._length}},
-                              infos[i].view_state == DDS_VST_NEW && infos[i].sample_rank == 0);
+                                infos[i].view_state == DDS_VST_NEW && infos[i].sample_rank == 0);
         }
       }
     } while (count == std::ssize(places));

@@ -30,7 +30,8 @@ Session::Session(const v1::Assignment& assignment, bool packs_batches, Tap& tap)
     : counters_(tap.meter.counters()) {
   const v1::Configuration& configuration = assignment.configuration();
   const Setup setup{configuration.exchange(), packs_batches,
-                    configuration.tuning().transport() == v1::TRANSPORT_INTRAPROCESS, [&tap] { tap.samples_begin(); }};
+                    configuration.tuning().transport() == v1::TRANSPORT_INTRAPROCESS,
+                    [&tap] { tap.samples_begin(); }};
   if (setup.exchange.pin_cpu()) {
     pin_to_core(assignment.participant().index());
   }

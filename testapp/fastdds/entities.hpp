@@ -34,8 +34,9 @@ class Matches : public dds::DataWriterListener, public dds::DataReaderListener {
 
  private:
   void report(const dds::MatchedStatus& status, const wire::InstanceHandle_t& other) {
-    tracker_.matched(endpoint_, {static_cast<std::uint32_t>(status.current_count), static_cast<std::uint32_t>(status.total_count),
-                                 status.current_count_change, rtps::prefix_hash(wire::iHandle2GUID(other).guidPrefix.value)});
+    tracker_.matched(endpoint_, {static_cast<std::uint32_t>(status.current_count),
+                                 static_cast<std::uint32_t>(status.total_count), status.current_count_change,
+                                 rtps::prefix_hash(wire::iHandle2GUID(other).guidPrefix.value)});
   }
 
   Tracker& tracker_;

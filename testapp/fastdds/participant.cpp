@@ -154,7 +154,8 @@ class Participant {
 }  // namespace
 }  // namespace fastdds
 
-const middleware::Needs middleware::needs{.packed_batches = true, .one_secure_datagram_at_a_time = !fastdds::has_thread_safe_security};
+const middleware::Needs middleware::needs{
+    .packed_batches = true, .one_secure_datagram_at_a_time = !fastdds::has_thread_safe_security};
 
 std::function<void()> middleware::prepare(const v1::Assignment& assignment, Tracker& tracker,
                                           exchange::Channel* channel) {

@@ -12,9 +12,9 @@
 #include "testapp/core/library.hpp"
 #include "testapp/core/log.hpp"
 #include "testapp/core/middleware.hpp"
-#include "testapp/fastdds/samples.hpp"
 #include "testapp/fastdds/limits.hpp"
 #include "testapp/fastdds/profile.hpp"
+#include "testapp/fastdds/samples.hpp"
 
 namespace discobench {
 namespace fastdds {

@@ -10,11 +10,15 @@ namespace {
 class LossFilter final : public Filter {
  public:
   LossFilter(double share, std::uint64_t seed, bool dropping, Counter& dropped)
-      : threshold_(static_cast<std::uint64_t>(share * 0x1p32)), state_(seed), dropping_(dropping), dropped_(dropped) {}
+      : threshold_(static_cast<std::uint64_t>(share * 0x1p32)),
+        state_(seed),
+        dropping_(dropping),
+        dropped_(dropped) {}
 
   std::optional<Datagram> incoming(Datagram datagram) override {
     // The draws are SplitMix64's.
-    if (!dropping_ || !rtps::is_rtps(datagram) || rtps::mix(state_.fetch_add(0x9e3779b97f4a7c15U)) >> 32U >= threshold_) {
+    if (!dropping_ || !rtps::is_rtps(datagram) ||
+        rtps::mix(state_.fetch_add(0x9e3779b97f4a7c15U)) >> 32U >= threshold_) {
       return datagram;
     }
     ++dropped_;
@@ -39,7 +43,8 @@ class ProtectionFilter final : public Filter {
 
   rtps::Bytes outgoing(rtps::Bytes datagram) override {
     thread_local const auto framed = std::make_unique_for_overwrite<DatagramBuffer>();
-    return rtps::is_rtps(datagram) ? rtps::Bytes(*framed).first(protector_.protect(datagram, *framed)) : datagram;
+    return rtps::is_rtps(datagram) ? rtps::Bytes(*framed).first(protector_.protect(datagram, *framed))
+                                   : datagram;
   }
 
   std::optional<Datagram> incoming(Datagram datagram) override {
@@ -74,15 +79,18 @@ class OneAtATimeFilter final : public Filter {
 
 }  // namespace
 
-std::unique_ptr<Filter> loss_filter(const v1::Conditions& conditions, std::uint32_t participant, bool only_samples,
-                                    Counter& dropped) {
+std::unique_ptr<Filter> loss_filter(const v1::Conditions& conditions, std::uint32_t participant,
+                                    bool only_samples, Counter& dropped) {
   return std::make_unique<LossFilter>(conditions.loss_percent() / 100,
-                                      rtps::mix(rtps::mix(conditions.loss_seed()) + participant), !only_samples, dropped);
+                                      rtps::mix(rtps::mix(conditions.loss_seed()) + participant),
+                                      !only_samples, dropped);
 }
 
 std::unique_ptr<Filter> protection_filter(v1::Protection protection, std::string key, Counter& rejected) {
   using enum Protector::Cipher;
-  const auto cipher = protection == v1::PROTECTION_HMAC ? hmac_sha256 : protection == v1::PROTECTION_AES128 ? aes128_gcm : aes256_gcm;
+  const auto cipher = protection == v1::PROTECTION_HMAC     ? hmac_sha256
+                      : protection == v1::PROTECTION_AES128 ? aes128_gcm
+                                                            : aes256_gcm;
   return std::make_unique<ProtectionFilter>(cipher, std::move(key), rejected);
 }
 

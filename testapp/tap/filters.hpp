@@ -36,8 +36,8 @@ class Filter {
 };
 
 /// Drops a share of the received RTPS datagrams. Which ones follows from the seed and the participant.
-std::unique_ptr<Filter> loss_filter(const v1::Conditions& conditions, std::uint32_t participant, bool only_samples,
-                                    Counter& dropped);
+std::unique_ptr<Filter> loss_filter(const v1::Conditions& conditions, std::uint32_t participant,
+                                    bool only_samples, Counter& dropped);
 std::unique_ptr<Filter> protection_filter(v1::Protection protection, std::string key, Counter& rejected);
 /// During discovery, the library handles one received datagram at a time, across all of its threads.
 std::unique_ptr<Filter> one_at_a_time_filter();

@@ -70,7 +70,8 @@ ssize_t Tap::send(Send call, int fd, const msghdr& message, int flags) {
   iovec framed{};
   if (rewrites_) {
     rtps::Bytes datagram = plain;
-    std::for_each(filters_.rbegin(), filters_.rend(), [&](const auto& filter) { datagram = filter->outgoing(datagram); });
+    std::for_each(filters_.rbegin(), filters_.rend(),
+                  [&](const auto& filter) { datagram = filter->outgoing(datagram); });
     framed = {const_cast<std::uint8_t*>(datagram.data()), datagram.size()};
     outgoing.msg_iov = &framed;
     outgoing.msg_iovlen = 1;
@@ -100,7 +101,8 @@ ssize_t Tap::receive(Receive call, int fd, msghdr& message, int flags) {
   message.msg_namelen = incoming.msg_namelen;
   message.msg_controllen = incoming.msg_controllen;
   message.msg_flags = incoming.msg_flags;
-  const Datagram arrived = gather(incoming, rewrites_ ? size : std::min<std::size_t>(size, rtps::header_size));
+  const Datagram arrived =
+      gather(incoming, rewrites_ ? size : std::min<std::size_t>(size, rtps::header_size));
   std::optional<Datagram> left = arrived;
   const bool is_datagram = is_internet(message.msg_name, message.msg_namelen);
   if (is_datagram) {

@@ -8,13 +8,13 @@
 #include <string>
 
 #include "common/error.hpp"
+#include "common/program/user_file.hpp"
 #include "common/text.hpp"
 #include "manager/campaign/campaign.hpp"
 #include "manager/campaign/topology_file.hpp"
 #include "manager/lab/inventory/inventory.hpp"
 #include "manager/security/governance.hpp"
 #include "testapp/tap/rtps.hpp"
-#include "common/program/user_file.hpp"
 
 namespace discobench {
 namespace {

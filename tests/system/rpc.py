@@ -24,7 +24,7 @@ def blocks_of(file):
 class Agent:
     """One on loopback, with a client of the test's own."""
 
-    def __init__(self, bench, protos, environment=None):
+    def __init__(self, bench, protos, environment=None, options=()):
         self._bench = bench
         self.agent, self.lab = protos["agent"], protos["lab"]
         bench.write("hosts", "node01\nnode02\n")
@@ -35,7 +35,7 @@ class Agent:
         with log.open("w") as output:
             process = subprocess.Popen(
                 [BIN / "discobench-agent", "--listen=127.0.0.1:0", "--credentials=ours/hosts/node01.pem"]
-                + ["--folder=agent", "--interface=lo"],
+                + ["--folder=agent", "--interface=lo", *options],
                 cwd=bench.path,
                 stderr=output,
                 env=environment,
@@ -93,7 +93,11 @@ class Agent:
         return self.next_event()
 
     def next_event(self):
-        return next(e for e in map(self.agent.Event.FromString, self.run) if not e.HasField("progress"))
+        return next(
+            e
+            for e in map(self.agent.Event.FromString, self.run)
+            if e.WhichOneof("kind") not in ("progress", "load")
+        )
 
     def send(self, **command):
         self._requests.put(self.agent.Command(**command).SerializeToString())

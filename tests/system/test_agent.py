@@ -8,7 +8,14 @@ from harness import MIDDLEWARES, descendants
 from rpc import Agent
 
 NETWORK = {
-    "domains": [{"id": 77, "port_gain": 250, "participants": 3, "peers": [{"address": "127.0.0.1", "participants": 3}]}]
+    "domains": [
+        {
+            "id": 77,
+            "port_gain": 250,
+            "participants": 3,
+            "peers": [{"address": "127.0.0.1", "participants": 3}],
+        }
+    ]
 }
 UNICAST = {"profile": "benchmark", "tuning": {"discovery": "DISCOVERY_UNICAST"}}
 
@@ -44,8 +51,14 @@ def report_of(agent):
 
 @pytest.mark.parametrize("middleware", MIDDLEWARES)
 def test_the_commands_of_the_first_release_give_its_figures(agent, middleware):
-    members = [participant(0, True, 1, later=1), participant(1, False, 1), participant(2, False, 1, late=True)]
-    assert agent.prepare(testapp=middleware, configuration=UNICAST, participants=members, **NETWORK).HasField("ready")
+    members = [
+        participant(0, True, 1, later=1),
+        participant(1, False, 1),
+        participant(2, False, 1, late=True),
+    ]
+    assert agent.prepare(testapp=middleware, configuration=UNICAST, participants=members, **NETWORK).HasField(
+        "ready"
+    )
     agent.send(start={"at_ns": (start := soon())})
     end = converge(agent, "cut")
     agent.send(idle={})
@@ -87,3 +100,18 @@ def test_a_process_holds_several_participants(agent, middleware):
     readings = report_of(agent).readings
     assert sorted(readings.phases[0].last.processes) == [0, 1]
     assert [readings.participants[index].at_goal for index in range(3)] == [True] * 3
+
+
+@pytest.mark.parametrize("middleware", MIDDLEWARES)
+def test_a_match_with_a_peer_that_is_gone_does_not_count(agent, middleware):
+    """Reader 1 stays matched all along. The writer is then to have no match, and then one with reader 2."""
+    processes = [[participant(0, True, 1)], [participant(1, False, 1)], [participant(2, False, 1)]]
+    alone = {"converged": {}, "goals": {0: {"number": 1, "matches": {0: 0}}}}
+    replaced = starting(2, goals={0: {"number": 2, "matches": {0: 1}}})
+    prepare(agent, middleware, processes, [starting(0, 1), alone, replaced])
+    agent.send(begin={"at_ns": soon()})
+    converge(agent, "snapshot")
+    names = {one.index: one.spoken for one in report_of(agent).witnesses}
+    for phase in [1, 2]:
+        agent.send(begin={"phase": phase, "at_ns": (start := soon()), "gone": names[1]})
+        assert (converge(agent, "snapshot") > start) == (phase == 2)

@@ -24,7 +24,9 @@ def cyclonedds(section):
 
 
 def at_most(element, count):
-    return f"<{element}><initial>{count}</initial><maximum>{count}</maximum><increment>0</increment></{element}>"
+    return (
+        f"<{element}><initial>{count}</initial><maximum>{count}</maximum><increment>0</increment></{element}>"
+    )
 
 
 def discovery(setting):
@@ -35,20 +37,32 @@ AUTO = "discovery: unicast\nparticipant_ids: auto"
 FEW_READERS = f"""<data_writer profile_name="w" is_default_profile="true">
     {at_most("matchedSubscribersAllocation", 2)}</data_writer>"""
 CEILINGS = {
-    "maxInitialPeersRange": (AUTO, fastdds(transport="<maxInitialPeersRange>1</maxInitialPeersRange>"), "peer-range"),
+    "maxInitialPeersRange": (
+        AUTO,
+        fastdds(transport="<maxInitialPeersRange>1</maxInitialPeersRange>"),
+        "peer-range",
+    ),
     "MaxAutoParticipantIndex": (
         "middleware: cyclonedds\n" + AUTO,
         cyclonedds("<Discovery><MaxAutoParticipantIndex>2</MaxAutoParticipantIndex></Discovery>"),
         "port-ceiling",
     ),
-    "total_participants": ("", fastdds(f"<allocation>{at_most('total_participants', 4)}</allocation>"), "qos-limit"),
+    "total_participants": (
+        "",
+        fastdds(f"<allocation>{at_most('total_participants', 4)}</allocation>"),
+        "qos-limit",
+    ),
     "TTL": ("", fastdds(transport="<TTL>0</TTL>"), "qos-limit"),
     "MulticastTimeToLive": (
         "middleware: cyclonedds",
         cyclonedds("<General><MulticastTimeToLive>0</MulticastTimeToLive></General>"),
         "qos-limit",
     ),
-    "maxMessageSize": ("security: rtps-sign", fastdds(transport="<maxMessageSize>2000</maxMessageSize>"), "qos-limit"),
+    "maxMessageSize": (
+        "security: rtps-sign",
+        fastdds(transport="<maxMessageSize>2000</maxMessageSize>"),
+        "qos-limit",
+    ),
     "matchedSubscribersAllocation": ("", fastdds(more=FEW_READERS), "qos-limit"),
     "FILTER_DIFFERENT_HOST": (
         "",
@@ -60,7 +74,11 @@ CEILINGS = {
         discovery("<ignoreParticipantFlags>FILTER_DIFFERENT_PROCESS</ignoreParticipantFlags>"),
         "qos-limit",
     ),
-    "simpleEDP": ("", discovery("<simpleEDP><PUBWRITER_SUBREADER>false</PUBWRITER_SUBREADER></simpleEDP>"), "qos-limit"),
+    "simpleEDP": (
+        "",
+        discovery("<simpleEDP><PUBWRITER_SUBREADER>false</PUBWRITER_SUBREADER></simpleEDP>"),
+        "qos-limit",
+    ),
 }
 
 

@@ -29,12 +29,14 @@ def test_what_follows_a_completion_just_before_the_deadline_takes_place(bench):
     assert run.process.wait() in (0, 3)
     for row in run.rows("run"):
         complete = row["status"] == "complete"
-        assert [bool(row[c]) for c in ["joiner_discovery_time_s_max", "idle_cpu_percent_max"]] == [complete] * 2
+        assert [bool(row[c]) for c in ["joiner_discovery_time_s_max", "idle_cpu_percent_max"]] == [
+            complete
+        ] * 2
 
 
 def test_a_manager_that_is_suspended_past_the_deadline_skips_nothing(bench):
     campaign = "participants: 2\nstagger: 1s\ntimeout: 3s\nrepetitions: 1\nlate_joiners: 1\nidle: 0.1s"
-    run = bench.start(campaign, *LAB)
+    run = bench.start(campaign + "\nmiddleware: cyclonedds\nannouncement_period: 300ms", *LAB)
     wait_until(lambda: any(map(has_started, run.processes("discobench-testapp"))), "a participant starts")
     run.process.send_signal(signal.SIGSTOP)
     with pytest.raises(subprocess.TimeoutExpired):
@@ -58,7 +60,8 @@ def test_matches_that_are_gone_at_the_end_fail_the_run(bench, middleware):
     run = bench.start(campaign, *LAB, "--junit=run.xml")
     live = run.out / "logs/live.json"
     wait_until(lambda: live.exists() and '"holding"' in live.read_text(), "discovery is over")
-    cut = "table ip wall { chain in { type filter hook input priority 0; iif lo accept; ip saddr 198.18.0.2 accept; drop; }; }"
+    rules = "type filter hook input priority 0; iif lo accept; ip saddr 198.18.0.2 accept; drop;"
+    cut = "table ip wall { chain in { " + rules + " }; }"
     subprocess.run([*inside_network_of(agent_of(run, "host2")), "/usr/sbin/nft", cut], check=True)
     (row,) = run.wait(4).rows("run")
     assert (row["status"], row["cause"], row["discovery_time_s_max"]) == ("incomplete", "host-cut-off", "")
@@ -90,23 +93,32 @@ def test_what_discobench_does_in_the_librarys_place_is_said(bench):
           - {discovery: unicast}
     """
     run = bench.run(campaign, *LAB)
-    notes = ["not Fast DDS, does the encrypting", "not Cyclone DDS, does the signing", "peer lists hold the late joiners"]
+    notes = [
+        "not Fast DDS, does the encrypting",
+        "not Cyclone DDS, does the signing",
+        "peer lists hold the late joiners",
+    ]
     for point, note in enumerate(notes, 1):
         assert note in run.stderr and note in (run.out / "report.html").read_text()
         for per in ["point", "run"]:
             assert [row["point"] for row in run.rows(per) if note in row["overrides"]] == [str(point)]
 
 
-@pytest.mark.parametrize(("middleware", "name"), [("fastdds", "physical_data.host"), ("cyclonedds", "__Hostname")])
+@pytest.mark.parametrize(
+    ("middleware", "name"), [("fastdds", "physical_data.host"), ("cyclonedds", "__Hostname")]
+)
 @pytest.mark.parametrize("qos", ["default", "own.xml", "benchmark"])
 def test_only_the_benchmark_qos_drops_the_hosts_name_and_says_so(bench, middleware, name, qos):
     own = {
-        "fastdds": '<profiles><participant profile_name="p" is_default_profile="true"><rtps/></participant></profiles>',
+        "fastdds": '<profiles><participant profile_name="p" is_default_profile="true">'
+        "<rtps/></participant></profiles>",
         "cyclonedds": "<CycloneDDS><Domain/></CycloneDDS>",
     }
     bench.write("own.xml", own[middleware])
     campaign = f"participants: 2\nrepetitions: 1\nmiddleware: {middleware}\nqos: {qos}"
     run, capture = captured_run(bench, campaign, middleware, "--lab=local:2")
-    announced = fields(capture, f'frame contains "{name}" && frame contains "{socket.gethostname()}"', "ip.src")
+    announced = fields(
+        capture, f'frame contains "{name}" && frame contains "{socket.gethostname()}"', "ip.src"
+    )
     assert bool(announced) == (qos != "benchmark")
     assert ("drops the host" in run.rows()[0]["overrides"]) == (qos == "benchmark")

@@ -218,7 +218,11 @@ def test_real_and_emulated_charts_ask_for_each_distribution_once(bench, browser)
     run = bench.run("participants: 3\nmiddleware: cyclonedds\nslowdown: [1, 2]\nrepetitions: 2", *LAB)
     browser.open(start_monitor(bench, run.out)[1])
     for charts in ["real", "emulated"]:
-        wait_until(lambda at=charts: browser.chart(f"{at}-hosts")["datasets"][0]["data"], "its hosts are drawn")
+        wait_until(
+            lambda at=charts: browser.chart(f"{at}-hosts")["datasets"][0]["data"], "its hosts are drawn"
+        )
     asked = []
-    wait_until(lambda: asked.extend(browser.requests()) or sum("api/state" in url for url in asked) >= 3, "it polls")
+    wait_until(
+        lambda: asked.extend(browser.requests()) or sum("api/state" in url for url in asked) >= 3, "it polls"
+    )
     assert sum("api/distribution" in url for url in asked) == 2

@@ -104,7 +104,9 @@ def test_loss_that_hides_a_whole_host_is_still_loss(bench, keys):
 
 
 def test_a_slowed_run_that_is_still_progressing_has_not_stalled(bench):
-    run = bench.run("participants: 12\ndiscovery: server\nrepetitions: 1\ntimeout: 2s\nslowdown: 40", status=3)
+    run = bench.run(
+        "participants: 12\ndiscovery: server\nrepetitions: 1\ntimeout: 2s\nslowdown: 40", status=3
+    )
     row = diagnosis(run)
     assert row["cause"] == "still-progressing" and "50.0 ms of emulated time" in row["evidence"]
     assert "still progressing" in row["reason"] and "Why did it stall" not in run.stdout
@@ -120,7 +122,9 @@ def test_a_dead_server_is_called_the_server(bench):
     os.kill(wait_until(server, "the server starts"), signal.SIGKILL)
     row = diagnosis(run.wait(3))
     assert row["cause"] == "crash"
-    assert all(row[text].startswith("the discovery server on host2 was killed") for text in ["reason", "evidence"])
+    assert all(
+        row[text].startswith("the discovery server on host2 was killed") for text in ["reason", "evidence"]
+    )
 
 
 def test_a_crash_and_the_lines_that_participants_share(bench):

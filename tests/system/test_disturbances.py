@@ -69,7 +69,11 @@ def test_a_busy_neighbour(bench, times):
     assert_travels(bench, run, OTHERS, calm)
     assert "was saturated" not in run.stdout
     for number in range(1, times + 1):
-        readings = {(h["cpu_busy_percent"], h["cpu_others_percent"]) for h in run.rows("host") if h["run"] == str(number)}
+        readings = {
+            (h["cpu_busy_percent"], h["cpu_others_percent"])
+            for h in run.rows("host")
+            if h["run"] == str(number)
+        }
         ((busy, others),) = readings  # One for the machine
         assert 20 <= float(others) <= float(busy)
 
@@ -77,7 +81,9 @@ def test_a_busy_neighbour(bench, times):
 @pytest.mark.full
 @pytest.mark.parametrize("middleware", ["fastdds", "cyclonedds"])
 def test_an_idle_machine_gives_no_warning(bench, middleware):
-    run = bench.run(f"participants: 10\nrepetitions: 30\nreceive_buffer: 1MiB\nmiddleware: {middleware}", *LAB)
+    run = bench.run(
+        f"participants: 10\nrepetitions: 30\nreceive_buffer: 1MiB\nmiddleware: {middleware}", *LAB
+    )
     if "rmem_max" in run.rows()[0]["warnings"]:
         pytest.skip("this kernel grants no buffer of 1 MiB")
     assert [row["warnings"] for row in run.rows("run", "--all-attempts")] == [""] * 30
@@ -130,7 +136,9 @@ def test_drops_come_with_their_count_their_share_and_a_remedy(bench):
     calm = bench.run(campaign, *LAB)
     run = bench.start(campaign + "receive_buffer: 8 KiB\ntimeout: 3s", *LAB, "--junit=run.xml")
     assert run.process.wait() in (0, 3)
-    dropped, received = (sum(int(h[c]) for h in run.rows("host")) for c in ["udp_drops", "udp_packets_received"])
+    dropped, received = (
+        sum(int(h[c]) for h in run.rows("host")) for c in ["udp_drops", "udp_packets_received"]
+    )
     assert_travels(bench, run, f"the kernel dropped {dropped} datagrams", calm)
     share = re.search(r"datagrams \(([\d.]+)%\).*: raise `receive_buffer`", run.rows()[0]["warnings"])[1]
     assert float(share) == pytest.approx(100 * dropped / (dropped + received), rel=0.01)
@@ -138,11 +146,16 @@ def test_drops_come_with_their_count_their_share_and_a_remedy(bench):
 
 def test_a_capture_on_one_side_is_named(bench):
     calm = bench.run(SMALL, *LAB)
-    compared = assert_travels(bench, bench.run(SMALL, *LAB, "--capture", "--junit=run.xml"), "packets were captured", calm)
+    compared = assert_travels(
+        bench, bench.run(SMALL, *LAB, "--capture", "--junit=run.xml"), "packets were captured", calm
+    )
     assert "in the new, packets were captured" in compared
 
 
 def test_latency_within_one_machine_names_pin_cpu(bench):
-    run = bench.run("test: latency\nhosts: [1, 2]\npin_cpu: [false, true]\nsample_count: 50\nwarmup: 0s\nrepetitions: 1", *LAB)
+    run = bench.run(
+        "test: latency\nhosts: [1, 2]\npin_cpu: [false, true]\nsample_count: 50\nwarmup: 0s\nrepetitions: 1",
+        *LAB,
+    )
     several_cores = len(os.sched_getaffinity(0)) > 1
     assert ["`pin_cpu: true`" in row["warnings"] for row in run.rows()] == [several_cores, False] * 2

@@ -4,11 +4,9 @@ import os
 import shutil
 import signal
 import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
-from harness import ROOT, Gate, Workspace, command_line, inside_network_of, is_running, wait_until
+from harness import ROOT, Gate, command_line, inside_network_of, is_running, wait_until
 
 SMALL = "participants: 6\nrepetitions: 1\n"
 ENDLESS = "participants: 8\nrepetitions: 10000\n"

@@ -33,11 +33,15 @@ def test_limits_too_low_for_the_lab_itself_are_named(unprivileged, limit, words)
 def test_a_search_over_hundreds_of_robots_plans_only_its_ends(bench):
     write_robot(bench)
     campaign = "topology: robot.json\nros_endpoints: true\nsearch: {budget: 5s, to: 600}"
-    assert bench.run(campaign, "--dry-run", prefix=["prlimit", "--cpu=20"]).stdout.count("expected matches") == 2
+    assert (
+        bench.run(campaign, "--dry-run", prefix=["prlimit", "--cpu=20"]).stdout.count("expected matches") == 2
+    )
 
 
 def test_a_long_sweep_that_does_not_fit_is_refused_before_it_is_planned(bench):
-    run = bench.run("participants: {from: 3, to: 10002}", "--dry-run", prefix=["prlimit", "--cpu=20"], status=2)
+    run = bench.run(
+        "participants: {from: 3, to: 10002}", "--dry-run", prefix=["prlimit", "--cpu=20"], status=2
+    )
     assert "participants: 10002 would put" in run.stderr and run.stdout == ""
 
 
@@ -45,9 +49,12 @@ def test_a_long_sweep_that_does_not_fit_is_refused_before_it_is_planned(bench):
 def test_planning_can_be_interrupted(bench, stop):
     asked = bench.path / "asked"
     wrapper = bench.script(
-        "wrapper", f'[[ $1 != resolve ]] || echo >> "{asked}"\nexec "{bench.bin}/discobench-testapp-fastdds" "$@"'
+        "wrapper",
+        f'[[ $1 != resolve ]] || echo >> "{asked}"\nexec "{bench.bin}/discobench-testapp-fastdds" "$@"',
     )
-    run = bench.start("participants: 2\nlease: {from: 10, to: 9000, step: 1}", "--dry-run", f"--testapp=fastdds={wrapper}")
+    run = bench.start(
+        "participants: 2\nlease: {from: 10, to: 9000, step: 1}", "--dry-run", f"--testapp=fastdds={wrapper}"
+    )
     wait_until(asked.exists, "it resolves the points")
     run.process.send_signal(stop)
     run.wait(130)
@@ -61,7 +68,7 @@ def test_participants_go_first_when_memory_runs_out(bench):
     if Path("/proc/swaps").read_text().count("\n") > 1:
         pytest.skip("with swap, memory does not run out")
     # Each participant takes far more than the estimate, and less than the manager or an agent has mapped.
-    hog = "ballast=$(head -c 12000000 /dev/zero | tr '\\0' x); \"$APP\" \"$@\"; exit"
+    hog = 'ballast=$(head -c 12000000 /dev/zero | tr \'\\0\' x); "$APP" "$@"; exit'
     options = bench.wrapped("cyclonedds", f"APP={bench.bin}/discobench-testapp-cyclonedds; {hog}")
     run = bench.run(SMALL, "--lab=local:2", "--set=participants=30", *options, prefix=group.prefix, status=1)
     assert [(row["status"], row["reason"][:14]) for row in run.rows("run", "--all-attempts")] == [
@@ -83,7 +90,11 @@ def test_output_to_a_full_disk_fails_with_that_cause(bench):
     ]:
         with open("/dev/full", "w") as full:
             done = subprocess.run(
-                [bench.bin / "discobench", *arguments], cwd=bench.path, stdout=full, stderr=subprocess.PIPE, text=True
+                [bench.bin / "discobench", *arguments],
+                cwd=bench.path,
+                stdout=full,
+                stderr=subprocess.PIPE,
+                text=True,
             )
         assert (done.returncode, "No space left on device" in done.stderr) == (1, True), arguments
     assert (bench.path / "again/report.html").exists()
@@ -92,7 +103,8 @@ def test_output_to_a_full_disk_fails_with_that_cause(bench):
 @pytest.mark.parametrize("size", ["4k", "24k", "64k", "200k"])
 def test_results_on_a_full_disk_fail_with_that_cause(bench, size):
     os.mkdir(bench.path / "small")
-    mount = f'mount -t tmpfs -o size={size} none small && exec "$0" run campaign.yaml --lab=local:2 --out=small/out'
+    mount = f"mount -t tmpfs -o size={size} none small"
+    mount += ' && exec "$0" run campaign.yaml --lab=local:2 --out=small/out'
     bench.write("campaign.yaml", SMALL.replace("repetitions: 1", "repetitions: 8"))
     command = ["unshare", "--user", "--map-root-user", "--mount", "sh", "-c", mount, bench.bin / "discobench"]
     done = subprocess.run(command, cwd=bench.path, capture_output=True, text=True)
@@ -103,7 +115,9 @@ def test_results_on_a_full_disk_fail_with_that_cause(bench, size):
 def test_messages_fit_the_mistake(bench):
     assert "only in the campaign's file" in bench.refused(SMALL, "--set", "cases=[{loss: 1}]")
     assert "'020' has a leading zero" in bench.refused("participants: [020, 4]")
-    assert "unknown command 'expot'\n hint: did you mean 'export'?" in bench.discobench("expot", status=2).stderr
+    assert (
+        "unknown command 'expot'\n hint: did you mean 'export'?" in bench.discobench("expot", status=2).stderr
+    )
     write_robot(bench)
     for robots in [400, 4000]:
         message = bench.refused(f"topology: robot.json\nrobots: {robots}", "--lab=local:2")

@@ -17,7 +17,9 @@ def test_they_open_whole_and_export_what_they_did(bench, browser, folder):
     assert {"point", "run", "host", "participant"} <= {file.stem for file in exports}
     for file in exports:
         then = list(csv.DictReader(io.StringIO(file.read_text())))
-        now = csv.DictReader(io.StringIO(bench.discobench("export", copy, "--per", file.stem, "--all-attempts").stdout))
+        now = csv.DictReader(
+            io.StringIO(bench.discobench("export", copy, "--per", file.stem, "--all-attempts").stdout)
+        )
         assert then and [{column: row[column] for column in then[0]} for row in now] == then, file.name
     bench.discobench("report", copy)
     browser.open((copy / "report.html").as_uri())

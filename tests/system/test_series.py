@@ -39,7 +39,8 @@ def test_a_longer_timeout_and_topics_that_follow_the_size_split_none(bench, brow
 
 
 def test_compare_covers_the_idling_that_the_campaign_asked_for(bench):
-    campaign = "middleware: cyclonedds\nparticipants: 2\nrepetitions: 5\nidle: 0.5s\nannouncement_period: [200ms, 20ms]"
+    campaign = "middleware: cyclonedds\nparticipants: 2\nrepetitions: 5\nidle: 0.5s"
+    campaign += "\nannouncement_period: [200ms, 20ms]"
     run = bench.run(campaign, *LAB)
     options = ["--by=announcement_period=200ms,20ms", "--format=csv"]
     rows = csv.DictReader(io.StringIO(bench.discobench("compare", run.out, *options, status=4).stdout))

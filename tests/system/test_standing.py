@@ -1,16 +1,13 @@
 """Standing agents: whom they let in, and what they can be made to do."""
 
-import importlib
-import queue
 import re
 import socket
 import stat
 import subprocess
-import sys
 
 import grpc
 import pytest
-from harness import BIN, ROOT, Gate, wait_until
+from harness import BIN, Gate, wait_until
 from rpc import Agent, blocks_of
 from testbed import Testbed
 

@@ -74,10 +74,7 @@ def test_bytes_and_classes_agree_with_tshark(bench, middleware):
             assert sum(sizes[2 * in_flight :]) <= int(participant[f"bytes_sent_{kind}"]) <= sum(sizes), kind
         assert int(participant["bytes_sent_spdp"]) > 0
     exact = [
-        all(
-            int(p[f"bytes_sent_{kind}"]) == sum(sent, Counter())[kind]
-            for kind in CLASSES
-        )
+        all(int(p[f"bytes_sent_{kind}"]) == sum(sent, Counter())[kind] for kind in CLASSES)
         for p in run.rows("participant")
         if (sent := datagrams[p["host"]][: int(p["packets_sent"])])
     ]

@@ -8,9 +8,9 @@
 #include <optional>
 
 #include "common/file.hpp"
+#include "common/program/user_file.hpp"
 #include "common/text.hpp"
 #include "manager/lab/inventory/groups.hpp"
-#include "common/program/user_file.hpp"
 
 namespace discobench {
 namespace {

@@ -10,10 +10,10 @@
 #include <set>
 #include <thread>
 
-#include "common/program/log.hpp"
-#include "common/text.hpp"
-#include "common/program/version.hpp"
 #include "common/program/interrupt.hpp"
+#include "common/program/log.hpp"
+#include "common/program/version.hpp"
+#include "common/text.hpp"
 #include "manager/lab/network_checks.hpp"
 #include "manager/lab/parallel.hpp"
 #include "manager/security/authority.hpp"

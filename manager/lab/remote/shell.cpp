@@ -8,8 +8,8 @@
 #include <cerrno>
 
 #include "common/file.hpp"
-#include "common/text.hpp"
 #include "common/program/interrupt.hpp"
+#include "common/text.hpp"
 
 namespace discobench {
 

@@ -2,11 +2,11 @@
 #include <fmt/format.h>
 
 #include "common/file.hpp"
-#include "common/program/log.hpp"
-#include "common/text.hpp"
 #include "common/program/interrupt.hpp"
-#include "manager/lab/remote/started.hpp"
+#include "common/program/log.hpp"
 #include "common/program/user_file.hpp"
+#include "common/text.hpp"
+#include "manager/lab/remote/started.hpp"
 
 namespace discobench {
 namespace {

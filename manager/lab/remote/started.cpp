@@ -5,8 +5,8 @@
 #include "common/file.hpp"
 #include "common/program/log.hpp"
 #include "common/program/testapp_options.hpp"
-#include "common/text.hpp"
 #include "common/program/version.hpp"
+#include "common/text.hpp"
 
 namespace discobench {
 namespace {

@@ -10,7 +10,6 @@
 namespace discobench {
 namespace {
 
-
 /// Past this many pairs, U is taken as normal. Its true tails are lighter, so intervals only get wider.
 constexpr std::size_t most_exact_pairs = 10'000;
 

@@ -56,12 +56,16 @@ TEST(Readings, APhasesFiguresAreChangesBetweenItsSnapshotsOnTheSlowedClock) {
   v1::Report report;
   ASSERT_EQ(parse_json(R"({"conditions": {"slowdown": 4}, "programs": [{}],
       "processes": [{"participants": [{"index": 3}, {"index": 4}]}],
-      "phases": [{"name": "idling"}, {"name": "joining", "converged": {}}]})", plan), "");
+      "phases": [{"name": "idling"}, {"name": "joining", "converged": {}}]})",
+                       plan),
+            "");
   ASSERT_EQ(parse_json(R"({"readings": {"phases": [
       {"first": {"processes": {"3": {"at_ns": 1e9, "cpu_ns": 1e9, "bytes_sent": 100, "rss_bytes": 900}}},
        "last": {"processes": {"3": {"at_ns": 3e9, "cpu_ns": 101e7, "bytes_sent": 300, "rss_bytes": 800}}}},
       {"phase": 1, "first": {"at_ns": 4e9, "processes": {"3": {"at_ns": 4e9, "cpu_ns": 2e9, "bytes_sent": 400}}},
-       "last": {"at_ns": 5e9, "processes": {"3": {"at_ns": 55e8, "cpu_ns": 25e8, "bytes_sent": 1000}}}}]}})", report), "");
+       "last": {"at_ns": 5e9, "processes": {"3": {"at_ns": 55e8, "cpu_ns": 25e8, "bytes_sent": 1000}}}}]}})",
+                       report),
+            "");
   const auto counters = std::make_unique<Counters>();
   counters->started_ns = 1;
   counters->complete_ns = 8000 * ms;
@@ -72,8 +76,8 @@ TEST(Readings, APhasesFiguresAreChangesBetweenItsSnapshotsOnTheSlowedClock) {
   add_figures(plan, report);
   const v1::ParticipantResult& first = report.participants(0);
   EXPECT_THAT((std::array{first.discovery_time_s(), first.idle_cpu_percent(), first.idle_bytes_sent_per_s(),
-                          first.idle_rss_growth_bytes(), first.incumbent_bytes_sent(), first.incumbent_cpu_s(),
-                          report.totals_overrun_s()}),
+                          first.idle_rss_growth_bytes(), first.incumbent_bytes_sent(),
+                          first.incumbent_cpu_s(), report.totals_overrun_s()}),
               ElementsAre(2, 2, 400, -100, 600, 0.5, 0.5));
   // What the process used is not counted twice.
   const v1::ParticipantResult& companion = report.participants(1);

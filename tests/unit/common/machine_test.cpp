@@ -34,7 +34,8 @@ TEST_F(Machine, TheTightestMemoryLimitCountsWhateverItsGroupIsCalled) {
 }
 
 TEST_F(Machine, TheTightestQuotaCountsAndAllThrottlingAddsUp) {
-  EXPECT_FALSE(cpu_quota(with({{"proc/self/cgroup", "0::/a/b\n"}, {"sys/fs/cgroup/a/cpu.max", "max 100000\n"}})));
+  EXPECT_FALSE(
+      cpu_quota(with({{"proc/self/cgroup", "0::/a/b\n"}, {"sys/fs/cgroup/a/cpu.max", "max 100000\n"}})));
   const auto quota = cpu_quota(with({{"sys/fs/cgroup/a/cpu.max", "50000 100000\n"},
                                      {"sys/fs/cgroup/a/cpu.stat", "nr_throttled 3\nthrottled_usec 250000\n"},
                                      {"sys/fs/cgroup/a/b/cpu.max", "200000 100000\n"},
@@ -44,12 +45,13 @@ TEST_F(Machine, TheTightestQuotaCountsAndAllThrottlingAddsUp) {
 }
 
 TEST_F(Machine, ReadsAQuotaOfTheFirstVersion) {
-  const auto quota = cpu_quota(with({{"proc/self/cgroup", "4:cpuset:/other\n3:cpu,cpuacct:/job\n"},
-                                     {"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "-1\n"},
-                                     {"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n"},
-                                     {"sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_quota_us", "150000\n"},
-                                     {"sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_period_us", "100000\n"},
-                                     {"sys/fs/cgroup/cpu,cpuacct/job/cpu.stat", "throttled_time 2000000000\n"}}));
+  const auto quota =
+      cpu_quota(with({{"proc/self/cgroup", "4:cpuset:/other\n3:cpu,cpuacct:/job\n"},
+                      {"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "-1\n"},
+                      {"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n"},
+                      {"sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_quota_us", "150000\n"},
+                      {"sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_period_us", "100000\n"},
+                      {"sys/fs/cgroup/cpu,cpuacct/job/cpu.stat", "throttled_time 2000000000\n"}}));
   ASSERT_TRUE(quota);
   EXPECT_EQ(std::pair(quota->cores, quota->throttled_s), std::pair(1.5, 2.0));
 }

@@ -1,15 +1,16 @@
 #include "common/text.hpp"
 
+#include "common/program/user_file.hpp"
 #include "common/units.hpp"
 #include "tests/unit/expect.hpp"
-#include "common/program/user_file.hpp"
 
 namespace discobench {
 namespace {
 
 TEST(Text, DecodesFilesHoweverTheyWereSaved) {
   // Little but the one letter to go by, and prose that looks much like Latin-1's English.
-  for (const std::string rest : {"participants: 4", "# The one that is in the test of the thing and the other"}) {
+  for (const std::string rest :
+       {"participants: 4", "# The one that is in the test of the thing and the other"}) {
     const std::string clean = "name: caf\u00e9\n" + rest + "\n";
     const std::string latin = "name: caf\xE9\r\n" + rest + "\r";
     std::string little;
@@ -18,7 +19,8 @@ TEST(Text, DecodesFilesHoweverTheyWereSaved) {
       little += {c, 0};
       big += {0, c};
     }
-    for (const std::string& bytes : {clean, "\xEF\xBB\xBF" + clean, latin, little, big, "\xFF\xFE" + little, "\xFE\xFF" + big}) {
+    for (const std::string& bytes :
+         {clean, "\xEF\xBB\xBF" + clean, latin, little, big, "\xFF\xFE" + little, "\xFE\xFF" + big}) {
       EXPECT_EQ(decode_text(bytes), clean);
     }
   }

@@ -3,12 +3,12 @@
 
 #include <rapidcheck.h>
 
+#include "common/program/user_file.hpp"
 #include "common/text.hpp"
 #include "manager/campaign/yaml.hpp"
 #include "tests/unit/expect.hpp"
 #include "tests/unit/properties.hpp"
 #include "tests/unit/records.hpp"
-#include "common/program/user_file.hpp"
 
 namespace discobench {
 namespace {

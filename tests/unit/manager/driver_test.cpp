@@ -16,7 +16,8 @@ using namespace std::chrono_literals;
 class FakeLab final : public Surroundings {
  public:
   v1::Observation drive(const std::string& keys) {
-    v1::Settings settings = record_of("participants: 2\nhosts: 2\ntimeout: 10s\n" + keys).points(0).settings();
+    v1::Settings settings =
+        record_of("participants: 2\nhosts: 2\ntimeout: 10s\n" + keys).points(0).settings();
     std::vector<v1::Host> hosts(2);
     for (v1::Host& host : hosts) {
       host.set_name(&host == hosts.data() ? "a" : "b");
@@ -78,7 +79,9 @@ class FakeLab final : public Surroundings {
     return arrivals;
   }
 
-  void post(Clock::time_point at, std::size_t host, const v1::Event& event) { queue_.insert({at, {host, at, event}}); }
+  void post(Clock::time_point at, std::size_t host, const v1::Event& event) {
+    queue_.insert({at, {host, at, event}});
+  }
 
   static constexpr Clock::time_point zero{100s};
   std::array<Clock::duration, 2> takes{1s, 2s};

@@ -12,7 +12,9 @@ using testing::Not;
 
 struct Recording {
   explicit Recording(const std::string& name) {
-    EXPECT_EQ(parse_json(read_if_present(DISCOBENCH_UNIT_TESTS "/manager/observations/" + name + ".json"), record), "");
+    EXPECT_EQ(
+        parse_json(read_if_present(DISCOBENCH_UNIT_TESTS "/manager/observations/" + name + ".json"), record),
+        "");
   }
 
   v1::Observation& seen() { return *record.mutable_observation(); }
@@ -147,12 +149,12 @@ TEST(Verdict, DropsAreCountedAndOnlyManyAreACause) {
 }
 
 TEST(Diagnosis, ReadsThePlanAndTheQosBeforeDropsAndLoad) {
-  for (const auto& [name, cause, evidence] : std::vector<std::array<const char*, 3>>{
-           {"peer-range", "peer-range", "maxInitialPeersRange"},
-           {"port-ceiling", "port-ceiling", "MaxAutoParticipantIndex"},
-           {"no-hops", "qos-limit", "TTL"},
-           {"small-messages", "qos-limit", "maxMessageSize"},
-           {"total-loss", "loss", "`loss` dropped"}}) {
+  for (const auto& [name, cause, evidence] :
+       std::vector<std::array<const char*, 3>>{{"peer-range", "peer-range", "maxInitialPeersRange"},
+                                               {"port-ceiling", "port-ceiling", "MaxAutoParticipantIndex"},
+                                               {"no-hops", "qos-limit", "TTL"},
+                                               {"small-messages", "qos-limit", "maxMessageSize"},
+                                               {"total-loss", "loss", "`loss` dropped"}}) {
     Recording recording(name);
     recording.set_drops(500, 500);
     recording.set_load(2, 2);

@@ -3,9 +3,9 @@
 
 #include <random>
 
-#include "monitor/export/comparison_output.hpp"
 #include "monitor/analysis/growth.hpp"
 #include "monitor/analysis/thresholds.hpp"
+#include "monitor/export/comparison_output.hpp"
 #include "tests/unit/expect.hpp"
 #include "tests/unit/records.hpp"
 

@@ -3,11 +3,11 @@
 #include <filesystem>
 
 #include "common/file.hpp"
+#include "common/schema/json.hpp"
 #include "monitor/live/file.hpp"
 #include "monitor/server/http.hpp"
 #include "monitor/server/prometheus.hpp"
 #include "tests/unit/expect.hpp"
-#include "common/schema/json.hpp"
 
 namespace discobench {
 namespace {

@@ -49,7 +49,8 @@ TEST(Series, EveryAxisOfTheSchemaSplitsThem) {
 }
 
 TEST(Series, AKeyThatOnlyOneCaseSetsSplitsThem) {
-  const v1::Campaign campaign = record_of("cases: [{participants: [2, 3]}, {participants: [4, 5], lease: 9s}]");
+  const v1::Campaign campaign =
+      record_of("cases: [{participants: [2, 3]}, {participants: [4, 5], lease: 9s}]");
   EXPECT_THAT(campaign.axes(), ElementsAre("participants", "lease"));
   EXPECT_EQ(series_of(campaign).size(), 2);
 }
@@ -59,10 +60,12 @@ TEST(Compare, NamesEveryKeyOfTheSchemaThatDiffers) {
     if (!is_size_key(key) && key->name() != "test" && key->name() != "slowdown") {  // These pair with nothing
       v1::Campaign before = record_of("participants: 4");
       v1::Campaign after = before;
-      make_differ(key, *before.mutable_points(0)->mutable_settings(), *after.mutable_points(0)->mutable_settings());
+      make_differ(key, *before.mutable_points(0)->mutable_settings(),
+                  *after.mutable_points(0)->mutable_settings());
       const auto warnings = pair_points(Side(before, {}), Side(after, {}), nullptr).warnings;
-      EXPECT_EQ(std::ranges::count_if(warnings, [&](const auto& text) { return text.starts_with(key->name()); }),
-                rules_of(key).harmless() ? 0 : 1)
+      EXPECT_EQ(
+          std::ranges::count_if(warnings, [&](const auto& text) { return text.starts_with(key->name()); }),
+          rules_of(key).harmless() ? 0 : 1)
           << key->name();
     }
   }
@@ -83,15 +86,17 @@ TEST(Compare, CarriesEachSidesWarningsAndStalls) {
   auto after = eight_runs(500, 1, "bytes_sent");
   after[0].add_warnings("packets were captured");
   after[1].set_status(v1::STATUS_INCOMPLETE);
-  EXPECT_THAT(compared(campaign, eight_runs(500, 1, "bytes_sent"), after, {"bytes_sent"}).warnings,
-              AllOf(Contains("in the new, packets were captured"), Contains(HasSubstr("in the new, 1 of 8 runs stalled")),
-                    Not(Contains(HasSubstr("in the base")))));
+  EXPECT_THAT(
+      compared(campaign, eight_runs(500, 1, "bytes_sent"), after, {"bytes_sent"}).warnings,
+      AllOf(Contains("in the new, packets were captured"),
+            Contains(HasSubstr("in the new, 1 of 8 runs stalled")), Not(Contains(HasSubstr("in the base")))));
 }
 
 TEST(Compare, AnIntervalThatReachesPastTheMarginIsInconclusive) {
   const v1::Campaign campaign = record_of("participants: 4");
   for (const auto& [step, inconclusive] : {std::pair{0.001, false}, {0.03, true}}) {
-    const Comparison comparison = compared(campaign, eight_runs(1, 0.001), eight_runs(1 - step, step), {"time"});
+    const Comparison comparison =
+        compared(campaign, eight_runs(1, 0.001), eight_runs(1 - step, step), {"time"});
     EXPECT_EQ(comparison.findings.at(0).change, Change::same);
     EXPECT_EQ(comparison.findings.at(0).inconclusive, inconclusive);
     EXPECT_EQ(comparison.status(), ExitStatus::success);

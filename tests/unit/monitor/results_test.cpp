@@ -6,9 +6,9 @@
 
 #include "common/file.hpp"
 #include "monitor/analysis/rows.hpp"
+#include "monitor/export/export.hpp"
 #include "tests/unit/expect.hpp"
 #include "tests/unit/records.hpp"
-#include "monitor/export/export.hpp"
 
 namespace discobench {
 namespace {

@@ -10,7 +10,8 @@
 namespace discobench {
 namespace {
 
-v1::View view_with(const std::string& yaml, const std::vector<v1::Run>& runs, const ViewOptions& options = {}) {
+v1::View view_with(const std::string& yaml, const std::vector<v1::Run>& runs,
+                   const ViewOptions& options = {}) {
   const TemporaryFolder folder;
   Store store = Store::create(folder.path(), record_of(yaml));
   for (const v1::Run& run : runs) {
@@ -35,7 +36,8 @@ TEST(View, IsAsTheGoldenFilesShow) {
   runs[3].mutable_diagnosis()->set_phase("endpoints");
   runs[3].mutable_diagnosis()->set_cause("loss");
   runs[3].mutable_diagnosis()->set_evidence("`loss` dropped 7 datagrams");
-  v1::View view = view_with("security: [none, rtps-sign]\nparticipants: [2, 4]\nrepetitions: 1\nslowdown: 1", runs);
+  v1::View view =
+      view_with("security: [none, rtps-sign]\nparticipants: [2, 4]\nrepetitions: 1\nslowdown: 1", runs);
   expect_golden("view.txt", draw_results(view));
   // What every new key and metric adds to is left to the other tests.
   view.mutable_metrics()->DeleteSubrange(1, view.metrics_size() - 1);
@@ -65,7 +67,8 @@ TEST(View, HasSeriesAgainstEachNumericKeyAndKeepsTheClocksApart) {
   ASSERT_EQ(view.plots_size(), 4);
   EXPECT_THAT(series_in(view.plots(0)), ElementsAre("lease 5 s x2", "lease 6 s x2", "lease 7 s x2"));
   EXPECT_EQ(view.plots(1).x_title(), "Lease (s)");
-  EXPECT_THAT(series_in(view.plots(3)), ElementsAre("participants 2 · emulated, slowdown 3 x3", "participants 4 · emulated, slowdown 3 x3"));
+  EXPECT_THAT(series_in(view.plots(3)), ElementsAre("participants 2 · emulated, slowdown 3 x3",
+                                                    "participants 4 · emulated, slowdown 3 x3"));
 }
 
 TEST(View, EveryMetricOfTheCatalogueHasItsFigureInItsPlace) {
