@@ -28,7 +28,8 @@ std::vector<Path> control_groups(const Path& root, const std::string& controller
   for (const std::string& line : split(read_if_present(root / "proc/self/cgroup"), '\n')) {
     // "id:controllers:path", where version 2 names no controller and the path may have colons.
     const std::vector<std::string> parts = split(line, ':');
-    if (parts.size() < 3 || !(parts[1].empty() || std::ranges::count(split(parts[1], ','), controller) > 0)) {
+    if (parts.size() < 3 ||
+        (!parts[1].empty() && std::ranges::count(split(parts[1], ','), controller) == 0)) {
       continue;
     }
     for (Path group = join({parts.begin() + 2, parts.end()}, ":");; group = group.parent_path()) {

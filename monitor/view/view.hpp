@@ -1,6 +1,8 @@
 // Makes the one view model, proto/view.proto, from stored results.
 #pragma once
 
+#include <optional>
+
 #include "monitor/analysis/answers.hpp"
 #include "monitor/results/store.hpp"
 #include "monitor/view/reference.hpp"

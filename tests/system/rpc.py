@@ -13,7 +13,7 @@ from harness import BIN, ROOT, wait_until
 def compile_protos(folder):
     subprocess.run(["protoc", f"-I{ROOT}", f"--python_out={folder}", *ROOT.glob("proto/*.proto")], check=True)
     sys.path.insert(0, str(folder))
-    return {name: importlib.import_module(f"proto.{name}_pb2") for name in ("agent", "lab")}
+    return {name: importlib.import_module(f"proto.{name}_pb2") for name in ("agent", "lab", "participant")}
 
 
 def blocks_of(file):

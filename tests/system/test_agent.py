@@ -103,11 +103,12 @@ def test_a_process_holds_several_participants(agent, middleware):
 
 
 @pytest.mark.parametrize("middleware", MIDDLEWARES)
-def test_a_match_with_a_peer_that_is_gone_does_not_count(agent, middleware):
+def test_a_match_with_a_peer_that_is_gone_does_not_count(agent, protos, middleware):
     """Reader 1 stays matched all along. The writer is then to have no match, and then one with reader 2."""
     processes = [[participant(0, True, 1)], [participant(1, False, 1)], [participant(2, False, 1)]]
-    alone = {"converged": {}, "goals": {0: {"number": 1, "matches": {0: 0}}}}
-    replaced = starting(2, goals={0: {"number": 2, "matches": {0: 1}}})
+    goal = protos["participant"].Goal
+    alone = {"converged": {}, "goals": {0: goal(number=1, matches={0: 0})}}
+    replaced = starting(2, goals={0: goal(number=2, matches={0: 1})})
     prepare(agent, middleware, processes, [starting(0, 1), alone, replaced])
     agent.send(begin={"at_ns": soon()})
     converge(agent, "snapshot")
