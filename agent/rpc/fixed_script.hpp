@@ -1,5 +1,6 @@
 // The adapter for a manager of release 0.1, whose plans have no phases. It runs one script: `start` and
 // `cut`, perhaps `idle` twice, perhaps `join` and `cut`. And it expects figures in the report.
+// In a latency or throughput test, `matched_ns` comes with `settled`, once the samples have been counted.
 #pragma once
 
 #include <optional>

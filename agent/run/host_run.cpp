@@ -199,7 +199,7 @@ void HostRun::handle(const v1::Command& command) {
     v1::Event event;
     event.set_clock_ns(to_ns(Clock::now()));
     emit_(std::move(event));
-  } else if (command.has_begin() && all_ready_ &&
+  } else if (command.has_begin() && all_ready_ && !stopped_ &&
              std::cmp_less(command.begin().phase(), plan_.phases_size()) &&
              (phase_ == nullptr || command.begin().phase() > snapshots_.phases().rbegin()->phase())) {
     begin_phase(command.begin());

@@ -31,7 +31,7 @@ void Monitoring::declare(CLI::App& command) {
           "--dashboard", [this](const std::string& text) { choose_dashboard(text); },
           "Where the dashboard and /metrics are; 127.0.0.1:9470 by default, or the next free port")
       ->type_name("ADDRESS:PORT|off");
-  command.add_option("--log-level", log_level_, "debug, info, warning or error")->type_name("LEVEL");
+  command.add_option("--log-level", log_level_, "trace, debug, info, warning or error")->type_name("LEVEL");
 }
 
 void Monitoring::attach(Monitor& monitor, const std::filesystem::path& folder) {

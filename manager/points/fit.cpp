@@ -44,7 +44,7 @@ void check_largest(const std::vector<PointRequest>& requests, const std::vector<
 }
 
 bool is_quick_to_plan(const ResolvedCampaign& campaign) {
-  constexpr std::uint64_t endpoints_in_a_second = 2'500'000;
+  constexpr std::uint64_t endpoints_in_moments = 2'500'000;
   // A node of ROS 2 has this many endpoints of its own, and a few for its topics.
   constexpr std::uint64_t endpoints_of_a_node = 20;
   std::uint64_t endpoints = 0;
@@ -53,7 +53,7 @@ bool is_quick_to_plan(const ResolvedCampaign& campaign) {
     endpoints += settings.has_topology() ? endpoints_of_a_node * settings.participants()
                                          : endpoints_in_largest_domain(settings) * settings.domains();
   }
-  return endpoints <= endpoints_in_a_second;
+  return endpoints <= endpoints_in_moments;
 }
 
 }  // namespace discobench

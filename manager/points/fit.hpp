@@ -15,7 +15,7 @@ void check_fit(ResolvedCampaign& campaign);
 void check_largest(const std::vector<PointRequest>& requests, const std::vector<v1::Host>& hosts,
                    const Resolver& resolver);
 
-/// Whether all of its plans can be made within a second or so.
+/// Whether all of its plans can be made within a few seconds.
 bool is_quick_to_plan(const ResolvedCampaign& campaign);
 
 }  // namespace discobench

@@ -35,6 +35,11 @@ void note_discovery(v1::Point& point, const PointSetup& setup, const v1::Resolut
         "the peer lists hold the late joiners from the start, so the others announce to them, and send more, "
         "before anyone joins");
   }
+  if (settings.idle() > 0 && settings.idle() < settings.announcement_period()) {
+    point.add_warnings(
+        "`idle` is shorter than `announcement_period`, so the idle rates depend on whether an announcement "
+        "falls within it: make it several periods long");
+  }
   if (is_crowded(settings, hosts)) {
     point.add_overrides(
         "participants run at a lower priority than other programs, since so many share a machine");

@@ -100,6 +100,7 @@ Row summary_row(Row::Part part, const v1::Campaign& campaign, const PointSummary
     row.add("discovery_time_s_worst", summary.worst_time_s ? Value(*summary.worst_time_s) : Value{});
   }
   row.add_metrics(summary.metrics);
+  row.add_number("runs_disturbed", summary.runs_disturbed);
   return row;
 }
 

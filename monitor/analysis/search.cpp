@@ -85,9 +85,7 @@ void Trial::learn(const v1::Run& run, double budget_s) {
   const bool timed = run.status() == v1::STATUS_COMPLETE && time != run.metrics().end();
   worst_time_s = std::max(worst_time_s, timed ? time->second.max() : std::numeric_limits<double>::infinity());
   saturated = saturated || run.saturated();
-  disturbed = disturbed || std::ranges::any_of(run.disturbances(), [](const v1::Disturbance& one) {
-                return one.kind() != v1::Disturbance::KIND_DROPS;
-              });
+  disturbed = disturbed || is_disturbed(run);
   ++runs;
   if (worst_time_s > budget_s) {
     outcome = Outcome::fails;

@@ -117,6 +117,7 @@ PointSummary summarise_point(const v1::Point& point, const std::vector<const v1:
     add_once(summary.causes, run->diagnosis().cause());
     summary.runs_complete += run->status() == v1::STATUS_COMPLETE ? 1 : 0;
     summary.runs_saturated += run->saturated() ? 1 : 0;
+    summary.runs_disturbed += is_disturbed(*run) ? 1 : 0;
     if (run->has_matches_lost()) {
       summary.peers_lost = std::max(summary.peers_lost.value_or(0), run->peers_lost());
       summary.matches_lost = std::max(summary.matches_lost.value_or(0), run->matches_lost());
@@ -150,6 +151,12 @@ v1::Test test_of(const v1::Campaign& campaign) {
 bool is_measured(const v1::ParticipantResult& participant) {
   return participant.role() != v1::ROLE_SERVER && participant.role() != v1::ROLE_BYSTANDER &&
          participant.role() != v1::ROLE_JOINER;
+}
+
+bool is_disturbed(const v1::Run& run) {
+  return std::ranges::any_of(run.disturbances(), [](const v1::Disturbance& one) {
+    return one.kind() != v1::Disturbance::KIND_DROPS;
+  });
 }
 
 double median(std::vector<double> values) {

@@ -17,6 +17,9 @@ v1::Test test_of(const v1::Campaign& campaign);
 /// Whether it is among those that a run's statistics are about.
 bool is_measured(const v1::ParticipantResult& participant);
 
+/// By a CPU quota or by other programs: what lies outside the system that is measured.
+bool is_disturbed(const v1::Run& run);
+
 /// `values` must not be empty.
 double median(std::vector<double> values);
 
@@ -30,6 +33,7 @@ struct PointSummary {
   unsigned runs_complete = 0;
   unsigned runs_invalid = 0;
   unsigned runs_saturated = 0;
+  unsigned runs_disturbed = 0;
   unsigned runs_skipped = 0;
   std::string reason;
   std::vector<std::string> causes;  // Of its incomplete runs

@@ -68,6 +68,7 @@ def test_a_busy_neighbour(bench, times):
     run = bench.run(SMALL, *LAB, f"--set=repetitions={times}", "--set=participants=4", "--junit=run.xml")
     assert_travels(bench, run, OTHERS, calm)
     assert "was saturated" not in run.stdout
+    assert run.rows()[0]["runs_disturbed"] == str(times)
     for number in range(1, times + 1):
         readings = {
             (h["cpu_busy_percent"], h["cpu_others_percent"])
@@ -159,3 +160,8 @@ def test_latency_within_one_machine_names_pin_cpu(bench):
     )
     several_cores = len(os.sched_getaffinity(0)) > 1
     assert ["`pin_cpu: true`" in row["warnings"] for row in run.rows()] == [several_cores, False] * 2
+
+
+def test_an_idle_time_within_one_announcement_period_is_warned_of(bench):
+    planned = bench.run("participants: 2\nannouncement_period: 2s\nidle: [0s, 1s, 6s]", *LAB, "--dry-run")
+    assert re.search(r"warning: `idle` is shorter than `announcement_period`.*\(point 2\)", planned.stderr)

@@ -194,7 +194,7 @@ void warn_about_hidden(Comparison& comparison, const std::vector<Criterion>& cri
     }
   }
   if (!parts.empty()) {
-    comparison.warnings.push_back("\"same\" could hide a regression, which more repetitions would show: " +
+    comparison.warnings.push_back("these runs could hide a regression, which more repetitions would show: " +
                                   join(parts, "; "));
   }
 }
