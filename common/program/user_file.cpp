@@ -1,6 +1,7 @@
 #include "common/program/user_file.hpp"
 
 #include <fcntl.h>
+#include <fmt/ranges.h>
 #include <unicode/ucsdet.h>
 #include <unicode/unistr.h>
 
@@ -23,8 +24,10 @@ std::string decode_text(std::string_view bytes) {
     ucsdet_setDetectableCharset(detector.getAlias(), name, static_cast<UBool>(wanted.contains(name)),
                                 &status);
   }
-  // ICU is sure of UTF-8 only from the fourth character outside ASCII, so it is shown each one four times.
-  const std::string sample = std::string(bytes).append(bytes).append(bytes).append(bytes);
+  // Its statistics need a fair sample. It is sure of UTF-8 only from the fourth character outside ASCII, and
+  // it rates Latin-1 by common words, of which a list of addresses has none.
+  const std::string sample =
+      fmt::format("{0}{1}{0}{0}{0}", bytes, fmt::join(std::vector<std::string_view>(40, " the and "), ""));
   ucsdet_setText(detector.getAlias(), sample.data(), static_cast<std::int32_t>(sample.size()), &status);
   const char* encoding = ucsdet_getName(ucsdet_detect(detector.getAlias(), &status), &status);
   std::string text;

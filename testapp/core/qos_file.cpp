@@ -64,7 +64,9 @@ QosFile::QosFile(const v1::Configuration& configuration, const std::string& vend
   const std::vector<std::pair<std::string, std::string>> vendors{DISCOBENCH_VENDORS_BY_ROOT};
   const auto owner =
       std::ranges::find(vendors, lower_case(name), [](const auto& one) { return lower_case(one.first); });
-  if (owner == vendors.end() || owner->second != vendor) {
+  if (std::ranges::none_of(vendors, [&](const auto& one) {
+        return lower_case(one.first) == lower_case(name) && one.second == vendor;
+      })) {
     const std::string whose = owner == vendors.end()
                                   ? "is no QoS file of " + vendor
                                   : "is meant for " + owner->second + ", not for " + vendor;

@@ -25,6 +25,7 @@ TEST(Text, DecodesFilesHoweverTheyWereSaved) {
     }
   }
   EXPECT_EQ(decode_text("name: \x93mine\x94 at 5 \x80"), "name: \u201cmine\u201d at 5 \u20ac");
+  EXPECT_EQ(decode_text("192.0.2.1 # B\xFCro\n192.0.2.2\n"), "192.0.2.1 # B\u00fcro\n192.0.2.2\n");
   EXPECT_EQ(decode_text("h1"), "h1");
   EXPECT_EQ(decode_text(""), "");
 }
