@@ -40,11 +40,11 @@ std::string those(const Verdict& verdict, Condition condition) {
                           (hosts.size() > 3 ? count_of(hosts.size(), "host") : join(hosts, ", "));
 }
 
-Finding finding_of(const v1::Obstacle& obstacle) {
+LikelyCause cause_in(const v1::Obstacle& obstacle) {
   return {obstacle.cause(), obstacle.evidence(), obstacle.remedy()};
 }
 
-std::optional<Finding> port_ceiling(const Facts& facts, const Verdict& verdict) {
+std::optional<LikelyCause> port_ceiling(const Facts& facts, const Verdict& verdict) {
   // Fast DDS goes on without its ports, and Cyclone DDS refuses to make the participant.
   const std::string who = those(verdict, [](const Result& one) {
     return one.ports_refused() > 0 &&
@@ -56,32 +56,33 @@ std::optional<Finding> port_ceiling(const Facts& facts, const Verdict& verdict) 
   const auto planned =
       std::ranges::find(facts.point.obstacles(), v1::CAUSE_PORT_CEILING, &v1::Obstacle::cause);
   if (planned == facts.point.obstacles().end()) {
-    return Finding{v1::CAUSE_PORT_CEILING, who + " found no free port",
-                   "widen the library's range of ports in the QoS, or use `participant_ids: assigned`"};
+    return LikelyCause{v1::CAUSE_PORT_CEILING, who + " found no free port",
+                       "widen the library's range of ports in the QoS, or use `participant_ids: assigned`"};
   }
-  return Finding{planned->cause(), who + " found no free port; " + planned->evidence(), planned->remedy()};
+  return LikelyCause{planned->cause(), who + " found no free port; " + planned->evidence(),
+                     planned->remedy()};
 }
 
-std::optional<Finding> obstacle(const Facts& facts, const Verdict& verdict) {
+std::optional<LikelyCause> obstacle(const Facts& facts, const Verdict& verdict) {
   const bool got_past_it = verdict.count([&](const Result& one) {
     return is_awaited(facts, one) && one.matches_expected() > 0 && !one.has_discovery_time_s();
   }) == 0 && !facts.seen.timed_out();
   for (const v1::Obstacle& planned : facts.point.obstacles()) {
     if (planned.cause() != v1::CAUSE_PORT_CEILING &&
         (facts.seen.crashes().empty() ? !got_past_it : planned.may_crash())) {
-      return finding_of(planned);
+      return cause_in(planned);
     }
   }
   return {};
 }
 
-std::optional<Finding> crash(const Facts& facts, const Verdict& verdict) {
+std::optional<LikelyCause> crash(const Facts& facts, const Verdict& verdict) {
   if (facts.seen.crashes().empty()) {
     return {};
   }
   const v1::Crash& first = facts.seen.crashes(0);
   const auto ended = [](const Result& one) { return !one.exit().empty(); };
-  return Finding{
+  return LikelyCause{
       v1::CAUSE_CRASH,
       verdict.count(ended) > 1 ? fmt::format("{} {}, and in all {} ended", name_of(verdict, first.index()),
                                              first.exit(), those(verdict, ended))
@@ -89,11 +90,11 @@ std::optional<Finding> crash(const Facts& facts, const Verdict& verdict) {
       "read its last lines, in `reason` and in its host's log, and try a later release of the library"};
 }
 
-std::optional<Finding> rejected_credentials(const Facts& facts, const Verdict& verdict) {
+std::optional<LikelyCause> rejected_credentials(const Facts& facts, const Verdict& verdict) {
   if (const std::string who = those(verdict, [](const Result& one) { return one.datagrams_rejected() > 0; });
       !who.empty()) {
-    return Finding{v1::CAUSE_REJECTED_CREDENTIALS, who + " rejected datagrams under the pre-shared key",
-                   "look for another run, with another key, in the same domain"};
+    return LikelyCause{v1::CAUSE_REJECTED_CREDENTIALS, who + " rejected datagrams under the pre-shared key",
+                       "look for another run, with another key, in the same domain"};
   }
   // A handshake that fails once and succeeds when it is repeated is no rejection.
   const std::string who = those(verdict, [&](const Result& one) {
@@ -102,23 +103,23 @@ std::optional<Finding> rejected_credentials(const Facts& facts, const Verdict& v
   if (who.empty()) {
     return {};
   }
-  return Finding{
+  return LikelyCause{
       v1::CAUSE_REJECTED_CREDENTIALS, who + " had handshakes fail",
       "the library's log lines give the reason; check that the hosts' dates are right to within a day"};
 }
 
-std::optional<Finding> incompatible_qos(const Facts& facts, const Verdict& verdict) {
+std::optional<LikelyCause> incompatible_qos(const Facts& facts, const Verdict& verdict) {
   const std::string who =
       those(verdict, [](const Result& one) { return one.incompatible_qos() > 0 && !one.complete(); });
   if (who.empty() || facts.plan.has_incompatible_pairs) {
     return {};
   }
-  return Finding{v1::CAUSE_INCOMPATIBLE_QOS, who + " met endpoints whose QoS they cannot match",
-                 "make the writers offer what the readers request: reliability, durability, deadline, "
-                 "liveliness, ownership"};
+  return LikelyCause{v1::CAUSE_INCOMPATIBLE_QOS, who + " met endpoints whose QoS they cannot match",
+                     "make the writers offer what the readers request: reliability, durability, deadline, "
+                     "liveliness, ownership"};
 }
 
-std::optional<Finding> silent_hosts(const Facts& facts, const Verdict& verdict) {
+std::optional<LikelyCause> silent_hosts(const Facts& facts, const Verdict& verdict) {
   Links links = links_between_hosts(facts.plan, facts.seen);
   if (facts.settings().loss() > 0 && facts.settings().discovery() == v1::DISCOVERY_SERVER) {
     // A server that has lost a client's announcements has no cause to answer it.
@@ -132,7 +133,7 @@ std::optional<Finding> silent_hosts(const Facts& facts, const Verdict& verdict) 
   }
   const v1::Discovery mode = facts.settings().discovery();
   if (links.heard.empty() && (mode == v1::DISCOVERY_MULTICAST || mode == v1::DISCOVERY_STATIC)) {
-    return Finding{
+    return LikelyCause{
         v1::CAUSE_MULTICAST_BLOCKED, "every host sent its announcements, and none heard another host's",
         "use `discovery: unicast` or `server`, or let the switches and firewalls pass 239.255.0.1; "
         "`discobench doctor` shows whether unicast passes"};
@@ -157,11 +158,12 @@ std::optional<Finding> silent_hosts(const Facts& facts, const Verdict& verdict) 
                                    name(links.silent.begin()->second),
                                    count_of(links.silent.size(), "silent link")));
   }
-  return Finding{v1::CAUSE_HOST_CUT_OFF, join(silences, "; "),
-                 "check the firewall, the routes and the interface for DDS there, with `discobench doctor`"};
+  return LikelyCause{
+      v1::CAUSE_HOST_CUT_OFF, join(silences, "; "),
+      "check the firewall, the routes and the interface for DDS there, with `discobench doctor`"};
 }
 
-std::optional<Finding> lost_matches(const Facts& facts, const Verdict& verdict) {
+std::optional<LikelyCause> lost_matches(const Facts& facts, const Verdict& verdict) {
   const std::string who = those(verdict, has_lost_matches);
   if (who.empty() || facts.seen.timed_out()) {
     return {};
@@ -169,18 +171,19 @@ std::optional<Finding> lost_matches(const Facts& facts, const Verdict& verdict) 
   std::string evidence = who + " lost matches after discovery, and had not got them back at the end";
   const std::string apart = host_apart(facts.plan, facts.seen, verdict.run, verdict.participants);
   if (!apart.empty()) {
-    return Finding{v1::CAUSE_HOST_CUT_OFF, evidence + "; all were between " + apart + " and the other hosts",
-                   "check the link of " + apart + ": its participants' leases ran out"};
+    return LikelyCause{v1::CAUSE_HOST_CUT_OFF,
+                       evidence + "; all were between " + apart + " and the other hosts",
+                       "check the link of " + apart + ": its participants' leases ran out"};
   }
   if (facts.settings().loss() > 0) {
     evidence += fmt::format("; `loss` dropped {}% of the datagrams", format_number(facts.settings().loss()));
   }
-  return Finding{
+  return LikelyCause{
       v1::CAUSE_MATCHES_LOST, evidence,
       "a lease runs out when announcements stay away: raise `lease`, or lower `announcement_period`"};
 }
 
-std::optional<Finding> injected_loss(const Facts& /*facts*/, const Verdict& verdict) {
+std::optional<LikelyCause> injected_loss(const Facts& /*facts*/, const Verdict& verdict) {
   std::uint64_t dropped = 0;
   for (const Result& one : verdict.participants) {
     dropped += one.datagrams_dropped();
@@ -188,11 +191,12 @@ std::optional<Finding> injected_loss(const Facts& /*facts*/, const Verdict& verd
   if (dropped == 0) {
     return {};
   }
-  return Finding{v1::CAUSE_LOSS, fmt::format("`loss` dropped {}", count_of(dropped, "datagram")),
-                 "raise `timeout`, or announce more often: `announcement_period`, `initial_announcements`"};
+  return LikelyCause{
+      v1::CAUSE_LOSS, fmt::format("`loss` dropped {}", count_of(dropped, "datagram")),
+      "raise `timeout`, or announce more often: `announcement_period`, `initial_announcements`"};
 }
 
-std::optional<Finding> busy_server(const Facts& facts, const Verdict& verdict) {
+std::optional<LikelyCause> busy_server(const Facts& facts, const Verdict& verdict) {
   const Result* server = nullptr;
   std::vector<double> clients;
   for (const Result& one : verdict.participants) {
@@ -213,7 +217,7 @@ std::optional<Finding> busy_server(const Facts& facts, const Verdict& verdict) {
   if (ratio < busy_server_ratio || cores < busy_server_cores) {
     return {};
   }
-  return Finding{
+  return LikelyCause{
       v1::CAUSE_SERVER_LOAD,
       fmt::format("{} used {} of CPU time, {:.0f} times the median client's",
                   name_of(verdict, server->index()), format_seconds(server->cpu_s_total()), ratio),
@@ -221,52 +225,53 @@ std::optional<Finding> busy_server(const Facts& facts, const Verdict& verdict) {
       "or space the starts with `stagger`"};
 }
 
-std::optional<Finding> quota(const Facts& facts, const Verdict& /*verdict*/) {
+std::optional<LikelyCause> quota(const Facts& facts, const Verdict& /*verdict*/) {
   const std::optional<Symptom> found = throttling(facts);
   const auto starved = [](const std::optional<MachineLoad>& load) { return load && load->starved(); };
   if (!found || std::ranges::none_of(machine_loads(facts), starved)) {
     return {};
   }
-  return Finding{v1::CAUSE_CPU_QUOTA, found->evidence, found->remedy};
+  return LikelyCause{v1::CAUSE_CPU_QUOTA, found->evidence, found->remedy};
 }
 
-std::optional<Finding> neighbours(const Facts& facts, const Verdict& /*verdict*/) {
+std::optional<LikelyCause> neighbours(const Facts& facts, const Verdict& /*verdict*/) {
   const std::optional<Symptom> found = other_load(facts);
   const auto crowded_out = [](const std::optional<MachineLoad>& load) { return load && load->crowded_out(); };
   if (!found || std::ranges::none_of(machine_loads(facts), crowded_out)) {
     return {};
   }
-  return Finding{v1::CAUSE_OTHER_LOAD, found->evidence, found->remedy};
+  return LikelyCause{v1::CAUSE_OTHER_LOAD, found->evidence, found->remedy};
 }
 
-std::optional<Finding> overflow(const Facts& /*facts*/, const Verdict& verdict) {
+std::optional<LikelyCause> overflow(const Facts& /*facts*/, const Verdict& verdict) {
   const std::optional<Symptom> drops = kernel_drops(verdict.run);
   if (!drops || drops->size < telling_share_of_drops) {
     return {};
   }
   const bool saturated = verdict.run.saturated();
-  return Finding{v1::CAUSE_BUFFER_OVERFLOW, drops->evidence + (saturated ? "; a CPU was saturated too" : ""),
-                 drops->remedy + ", or space the starts with `stagger`" +
-                     (saturated ? "; on a small machine, use `slowdown`" : "")};
+  return LikelyCause{v1::CAUSE_BUFFER_OVERFLOW,
+                     drops->evidence + (saturated ? "; a CPU was saturated too" : ""),
+                     drops->remedy + ", or space the starts with `stagger`" +
+                         (saturated ? "; on a small machine, use `slowdown`" : "")};
 }
 
-std::optional<Finding> saturation(const Facts& /*facts*/, const Verdict& verdict) {
+std::optional<LikelyCause> saturation(const Facts& /*facts*/, const Verdict& verdict) {
   if (!verdict.run.saturated()) {
     return {};
   }
   const auto& busiest = *std::ranges::max_element(verdict.run.hosts(), {}, &v1::HostResult::cpu_busy_percent);
-  return Finding{
+  return LikelyCause{
       v1::CAUSE_SATURATED_CPU,
       fmt::format("the CPU of {} was {:.0f}% busy", busiest.host(), busiest.cpu_busy_percent()),
       "use more machines or a longer `timeout`, or emulate a faster machine with a larger `slowdown`"};
 }
 
-using Cause = std::optional<Finding> (*)(const Facts&, const Verdict&);
+using Cause = std::optional<LikelyCause> (*)(const Facts&, const Verdict&);
 
-std::optional<Finding> first_of(std::initializer_list<Cause> causes, const Facts& facts,
-                                const Verdict& verdict) {
+std::optional<LikelyCause> first_of(std::initializer_list<Cause> causes, const Facts& facts,
+                                    const Verdict& verdict) {
   for (const Cause cause : causes) {
-    if (std::optional<Finding> found = cause(facts, verdict)) {
+    if (std::optional<LikelyCause> found = cause(facts, verdict)) {
       return found;
     }
   }
@@ -276,13 +281,13 @@ std::optional<Finding> first_of(std::initializer_list<Cause> causes, const Facts
 }  // namespace
 
 // The plan and the QoS come before the symptoms, and a cause before its usual effects.
-std::optional<Finding> find_blocking_cause(const Facts& facts, const Verdict& verdict) {
+std::optional<LikelyCause> find_blocking_cause(const Facts& facts, const Verdict& verdict) {
   return first_of(
       {port_ceiling, obstacle, crash, rejected_credentials, incompatible_qos, lost_matches, silent_hosts},
       facts, verdict);
 }
 
-std::optional<Finding> find_slowing_cause(const Facts& facts, const Verdict& verdict) {
+std::optional<LikelyCause> find_slowing_cause(const Facts& facts, const Verdict& verdict) {
   return first_of({injected_loss, quota, neighbours, busy_server, overflow, saturation}, facts, verdict);
 }
 

@@ -8,16 +8,16 @@
 
 namespace discobench {
 
-struct Finding {
+struct LikelyCause {
   v1::Cause cause;
   std::string evidence;
   std::string remedy;
 };
 
 /// What rules completion out, however long the run would wait.
-std::optional<Finding> find_blocking_cause(const Facts& facts, const Verdict& verdict);
+std::optional<LikelyCause> find_blocking_cause(const Facts& facts, const Verdict& verdict);
 /// What only slows a run down.
-std::optional<Finding> find_slowing_cause(const Facts& facts, const Verdict& verdict);
+std::optional<LikelyCause> find_slowing_cause(const Facts& facts, const Verdict& verdict);
 
 /// Both libraries repeat their first announcement within this, so silence for longer means something.
 inline constexpr double announcing_seconds = 1;

@@ -21,7 +21,7 @@ using Result = v1::ParticipantResult;
 constexpr std::size_t max_log_groups = 30;
 
 /// All that was measured and points to no cause, for the reader to go on from.
-Finding unknown(const Facts& facts, const Verdict& verdict) {
+LikelyCause unknown(const Facts& facts, const Verdict& verdict) {
   const auto awaited = [&](const Result& one) { return is_awaited(facts, one); };
   std::vector<std::string> seen{fmt::format(
       "cause unknown: {} of {} participants had found all peers", verdict.count([&](const Result& one) {
@@ -36,13 +36,14 @@ Finding unknown(const Facts& facts, const Verdict& verdict) {
   return {v1::CAUSE_UNKNOWN, join(seen, "; "), "run it again with --capture, and read the hosts' logs"};
 }
 
-Finding cause_of_slowness(const Facts& facts, const Verdict& verdict, const std::optional<Symptom>& pace) {
+LikelyCause cause_of_slowness(const Facts& facts, const Verdict& verdict,
+                              const std::optional<Symptom>& pace) {
   const v1::Settings& settings = facts.settings();
   const double seconds = settings.timeout() / slowdown_of(settings);
   const bool emulated = is_emulated(settings);
   const std::string passed = format_seconds(seconds) + " of emulated time had passed";
   // A slowed run is meant to keep its machine busy, and to take long.
-  const std::optional<Finding> slowed_by =
+  const std::optional<LikelyCause> slowed_by =
       emulated && (pace || seconds < announcing_seconds) ? std::nullopt : find_slowing_cause(facts, verdict);
   if (pace && slowed_by) {
     return {slowed_by->cause, slowed_by->evidence + "; " + pace->evidence, slowed_by->remedy};
@@ -84,9 +85,9 @@ std::string phase_of(const Facts& facts, const Verdict& verdict, v1::Cause cause
 }  // namespace
 
 v1::Diagnosis diagnose(const Facts& facts, const Verdict& verdict) {
-  const std::optional<Finding> blocked_by = find_blocking_cause(facts, verdict);
+  const std::optional<LikelyCause> blocked_by = find_blocking_cause(facts, verdict);
   const std::optional<Symptom> pace = blocked_by ? std::nullopt : progress(facts, verdict);
-  const Finding finding = blocked_by ? *blocked_by : cause_of_slowness(facts, verdict, pace);
+  const LikelyCause finding = blocked_by ? *blocked_by : cause_of_slowness(facts, verdict, pace);
   v1::Diagnosis diagnosis;
   diagnosis.set_phase(phase_of(facts, verdict, finding.cause));
   diagnosis.set_cause(spelling(finding.cause));

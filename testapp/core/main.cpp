@@ -100,9 +100,10 @@ std::vector<Counters*> map_counters(int participants) {
   return blocks;
 }
 
-std::vector<std::unique_ptr<Filter>> filters_for(const v1::Assignment& assignment, Counters& counters) {
+std::vector<std::unique_ptr<DatagramFilter>> filters_for(const v1::Assignment& assignment,
+                                                         Counters& counters) {
   const v1::Configuration& configuration = assignment.configuration();
-  std::vector<std::unique_ptr<Filter>> filters;
+  std::vector<std::unique_ptr<DatagramFilter>> filters;
   if (assignment.conditions().loss_percent() > 0) {
     filters.push_back(loss_filter(assignment.conditions(), assignment.participant().index(),
                                   configuration.has_exchange(), counters.datagrams_dropped));

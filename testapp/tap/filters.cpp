@@ -7,7 +7,7 @@ namespace {
 
 // What is not RTPS is a library waking its own threads, and passes every filter as it is.
 
-class LossFilter final : public Filter {
+class LossFilter final : public DatagramFilter {
  public:
   LossFilter(double share, std::uint64_t seed, bool dropping, Counter& dropped)
       : threshold_(static_cast<std::uint64_t>(share * 0x1p32)),
@@ -33,7 +33,7 @@ class LossFilter final : public Filter {
   Counter& dropped_;
 };
 
-class ProtectionFilter final : public Filter {
+class ProtectionFilter final : public DatagramFilter {
  public:
   ProtectionFilter(Protector::Cipher cipher, std::string key, Counter& rejected)
       : protector_(cipher, std::move(key)), rejected_(rejected) {
@@ -61,7 +61,7 @@ class ProtectionFilter final : public Filter {
   Counter& rejected_;
 };
 
-class OneAtATimeFilter final : public Filter {
+class OneAtATimeFilter final : public DatagramFilter {
  public:
   void delivering() override {
     if (discovering_) {
@@ -79,14 +79,15 @@ class OneAtATimeFilter final : public Filter {
 
 }  // namespace
 
-std::unique_ptr<Filter> loss_filter(const v1::Conditions& conditions, std::uint32_t participant,
-                                    bool only_samples, Counter& dropped) {
+std::unique_ptr<DatagramFilter> loss_filter(const v1::Conditions& conditions, std::uint32_t participant,
+                                            bool only_samples, Counter& dropped) {
   return std::make_unique<LossFilter>(conditions.loss_percent() / 100,
                                       rtps::mix(rtps::mix(conditions.loss_seed()) + participant),
                                       !only_samples, dropped);
 }
 
-std::unique_ptr<Filter> protection_filter(v1::Protection protection, std::string key, Counter& rejected) {
+std::unique_ptr<DatagramFilter> protection_filter(v1::Protection protection, std::string key,
+                                                  Counter& rejected) {
   using enum Protector::Cipher;
   const auto cipher = protection == v1::PROTECTION_HMAC     ? hmac_sha256
                       : protection == v1::PROTECTION_AES128 ? aes128_gcm
@@ -94,7 +95,7 @@ std::unique_ptr<Filter> protection_filter(v1::Protection protection, std::string
   return std::make_unique<ProtectionFilter>(cipher, std::move(key), rejected);
 }
 
-std::unique_ptr<Filter> one_at_a_time_filter() {
+std::unique_ptr<DatagramFilter> one_at_a_time_filter() {
   return std::make_unique<OneAtATimeFilter>();
 }
 

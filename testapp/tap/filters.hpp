@@ -18,9 +18,9 @@ using DatagramBuffer = std::array<std::uint8_t, 65536 + Protector::max_overhead>
 inline constexpr std::array<std::uint8_t, rtps::header_size> no_message{'R', 'T', 'P', 'S', 2, 1};
 
 /// Called on any of the library's threads.
-class Filter {
+class DatagramFilter {
  public:
-  virtual ~Filter() = default;
+  virtual ~DatagramFilter() = default;
   /// What to send in its place.
   virtual rtps::Bytes outgoing(rtps::Bytes datagram) { return datagram; }
   /// What is left of it, or nothing to drop it. Unless some filter `rewrites`, it gets only the header.
@@ -36,10 +36,11 @@ class Filter {
 };
 
 /// Drops a share of the received RTPS datagrams. Which ones follows from the seed and the participant.
-std::unique_ptr<Filter> loss_filter(const v1::Conditions& conditions, std::uint32_t participant,
-                                    bool only_samples, Counter& dropped);
-std::unique_ptr<Filter> protection_filter(v1::Protection protection, std::string key, Counter& rejected);
+std::unique_ptr<DatagramFilter> loss_filter(const v1::Conditions& conditions, std::uint32_t participant,
+                                            bool only_samples, Counter& dropped);
+std::unique_ptr<DatagramFilter> protection_filter(v1::Protection protection, std::string key,
+                                                  Counter& rejected);
 /// During discovery, the library handles one received datagram at a time, across all of its threads.
-std::unique_ptr<Filter> one_at_a_time_filter();
+std::unique_ptr<DatagramFilter> one_at_a_time_filter();
 
 }  // namespace discobench

@@ -51,16 +51,16 @@ bool is_internet(const void* address, socklen_t size) {
   return family == AF_INET || family == AF_INET6;
 }
 
-Tap::Tap(Meter& counting, std::vector<std::unique_ptr<Filter>> filters)
+Tap::Tap(Meter& counting, std::vector<std::unique_ptr<DatagramFilter>> filters)
     : meter(counting),
       filters_(std::move(filters)),
-      rewrites_(std::ranges::any_of(filters_, &Filter::rewrites)),
-      encrypts_(std::ranges::any_of(filters_, &Filter::encrypts)) {}
+      rewrites_(std::ranges::any_of(filters_, &DatagramFilter::rewrites)),
+      encrypts_(std::ranges::any_of(filters_, &DatagramFilter::encrypts)) {}
 
 void Tap::samples_begin() {
   classifies_ = false;
   meter.end_checkpoints();
-  std::ranges::for_each(filters_, &Filter::samples_begin);
+  std::ranges::for_each(filters_, &DatagramFilter::samples_begin);
 }
 
 ssize_t Tap::send(Send call, int fd, const msghdr& message, int flags) {
@@ -86,7 +86,7 @@ ssize_t Tap::send(Send call, int fd, const msghdr& message, int flags) {
 }
 
 ssize_t Tap::receive(Receive call, int fd, msghdr& message, int flags) {
-  std::ranges::for_each(filters_, &Filter::awaiting);
+  std::ranges::for_each(filters_, &DatagramFilter::awaiting);
   msghdr incoming = message;
   iovec whole{};
   if (rewrites_) {  // The library's buffer has no room for what a filter adds
@@ -115,7 +115,7 @@ ssize_t Tap::receive(Receive call, int fd, msghdr& message, int flags) {
     size = static_cast<ssize_t>(scatter(left ? rtps::Bytes(*left) : no_message, message));
   }
   if (is_datagram) {
-    std::ranges::for_each(filters_, &Filter::delivering);
+    std::ranges::for_each(filters_, &DatagramFilter::delivering);
   }
   return size;
 }

@@ -16,7 +16,7 @@ class Tap {
   using Receive = ssize_t (*)(int, msghdr*, int);
 
   /// The filters come in the order in which a received datagram meets them.
-  Tap(Meter& counting, std::vector<std::unique_ptr<Filter>> filters);
+  Tap(Meter& counting, std::vector<std::unique_ptr<DatagramFilter>> filters);
 
   /// The tap of this process, once there is one. It must then last until the process ends.
   static inline std::atomic<Tap*> installed = nullptr;
@@ -30,7 +30,7 @@ class Tap {
   Meter& meter;
 
  private:
-  std::vector<std::unique_ptr<Filter>> filters_;
+  std::vector<std::unique_ptr<DatagramFilter>> filters_;
   bool rewrites_;
   bool encrypts_;
   std::atomic<bool> classifies_ = true;
