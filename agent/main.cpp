@@ -6,14 +6,12 @@
 #include <CLI/CLI.hpp>
 
 #include "agent/host/host.hpp"
-#include "agent/host/systemd.hpp"
-#include "agent/rpc/lab_service.hpp"
 #include "agent/rpc/listener.hpp"
 #include "agent/rpc/service.hpp"
-#include "common/descriptor.hpp"
+#include "common/file.hpp"
 #include "common/program/command_line.hpp"
-#include "common/program/log.hpp"
 #include "common/program/machine.hpp"
+#include "common/program/program.hpp"
 
 namespace discobench {
 namespace {
@@ -21,14 +19,8 @@ namespace {
 /// The unit in deploy/ lets systemd wait six times as long.
 constexpr int watchdog_period_ms = 10'000;
 
-std::string own_host_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
-
 struct Options {
-  std::string name = own_host_name();
+  std::string name = host_name();
   std::string interface;
   std::string folder;
   bool temporary = false;

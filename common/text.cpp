@@ -2,6 +2,7 @@
 
 #include <utf8cpp/utf8.h>
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <cctype>
 #include <numeric>
@@ -53,11 +54,7 @@ std::vector<std::string> split(std::string_view text, char separator) {
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string joined;
-  for (const std::string& part : parts) {
-    joined.append(&part == parts.data() ? "" : separator).append(part);
-  }
-  return joined;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::string replace_all(std::string text, std::string_view from, std::string_view to) {

@@ -1,10 +1,11 @@
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+find_library(SQLITECPP NAMES libSQLiteCpp.a SQLiteCpp REQUIRED)
 find_library(LIBCSV csv REQUIRED)
 # The build of Chart.js for a plain <script>: version 4's name for it, then version 3's.
 find_file(CHART_JS NAMES chart.umd.min.js chart.umd.js chart.min.js REQUIRED
           PATHS /usr/share/javascript/chart.js /usr/share/nodejs/chart.js/dist NO_DEFAULT_PATH)
 
-discobench_folder(monitor/results USES common/program common/schema LINKS SQLite::SQLite3)
+discobench_folder(monitor/results USES common/program common/schema LINKS "${SQLITECPP}" SQLite::SQLite3)
 discobench_folder(monitor/analysis USES monitor/results)
 discobench_folder(monitor/analysis/compare USES monitor/analysis)
 discobench_folder(monitor/export USES monitor/analysis/compare LINKS nlohmann_json::nlohmann_json)

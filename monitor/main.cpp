@@ -2,8 +2,8 @@
 #include <csignal>
 
 #include "common/program/command_line.hpp"
-#include "common/program/log.hpp"
-#include "monitor/live/file.hpp"
+#include "common/program/program.hpp"
+#include "monitor/live/board.hpp"
 #include "monitor/server/dashboard.hpp"
 
 namespace discobench {

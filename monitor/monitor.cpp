@@ -97,13 +97,9 @@ void Monitor::observe(std::size_t host, const v1::Event& event) {
     live_run_.hosts.at(host) = event.progress();
   }
   if (!event.log().empty()) {
-    append_log(campaign_.hosts(static_cast<int>(host)).name(), event.log());
+    const std::string name = replace_all(campaign_.hosts(static_cast<int>(host)).name(), "/", "_");
+    append_to_file(folder_ / "logs" / (name + ".log"), event.log());
   }
-}
-
-void Monitor::append_log(const std::string& host, const std::string& lines) {
-  const std::filesystem::path path = folder_ / "logs" / (replace_all(host, "/", "_") + ".log");
-  append_to_file(path, lines);
 }
 
 void Monitor::record(const v1::Run& run, const std::vector<v1::ParticipantResult>& participants) {

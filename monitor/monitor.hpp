@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "common/descriptor.hpp"
+#include "common/file.hpp"
 #include "common/units.hpp"
-#include "monitor/live/file.hpp"
+#include "monitor/live/board.hpp"
 #include "monitor/results/store.hpp"
 #include "proto/agent.pb.h"
 
@@ -54,7 +54,6 @@ class Monitor {
   void finish(const std::exception_ptr& stopped = {});
 
  private:
-  void append_log(const std::string& host, const std::string& lines);
   void write_summary();
 
   std::filesystem::path folder_;

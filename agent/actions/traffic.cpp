@@ -1,4 +1,4 @@
-#include "agent/run/action.hpp"
+#include "agent/run/running_process.hpp"
 
 namespace discobench {
 namespace {

@@ -7,8 +7,8 @@
 
 #include <array>
 
-#include "common/descriptor.hpp"
 #include "common/error.hpp"
+#include "common/file.hpp"
 #include "proto/counters.hpp"
 
 namespace discobench {

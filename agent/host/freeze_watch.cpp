@@ -1,4 +1,4 @@
-#include "agent/host/freeze_watch.hpp"
+#include "agent/host/sampler.hpp"
 
 #include <sys/wait.h>
 
@@ -17,12 +17,11 @@ constexpr auto look_period = 100ms;
 /// Timers and hypervisors are never exact.
 constexpr auto shortest_freeze = 100ms;
 
-/// For how long this thread has wanted a core and had none, behind other work or a quota.
-double held_back_seconds() {
+/// For how long this thread has wanted a core and had none.
+double waiting_seconds() {
   // "time running, time waiting, turns"
   const std::vector<std::string> times = split(read_if_present("/proc/thread-self/schedstat"), ' ');
-  const std::uint64_t waiting_ns = times.size() < 2 ? 0 : number_after(times[1], "").value_or(0);
-  return (static_cast<double>(waiting_ns) / 1e9) + cpu_quota().value_or(CpuQuota{}).throttled_s;
+  return times.size() < 2 ? 0 : static_cast<double>(number_after(times[1], "").value_or(0)) / 1e9;
 }
 
 }  // namespace
@@ -32,7 +31,12 @@ void FreezeWatch::woke(Clock::time_point due) {
   if (now - read_ < look_period) {
     return;
   }
-  const double before = std::exchange(held_back_s_, held_back_seconds());
+  // Looking for a quota takes a dozen files, which would double the agent's CPU time.
+  if (quota_ || now - due >= shortest_freeze) {
+    quota_ = cpu_quota();
+  }
+  const double before =
+      std::exchange(held_back_s_, waiting_seconds() + quota_.value_or(CpuQuota{}).throttled_s);
   if (const auto excused = due + to_duration(held_back_s_ - before); now - excused >= shortest_freeze) {
     over_.push_back({0, excused, now});
   }

@@ -9,10 +9,9 @@
 #include <algorithm>
 #include <memory>
 
-#include "common/descriptor.hpp"
 #include "common/file.hpp"
 #include "common/program/machine.hpp"
-#include "common/program/version.hpp"
+#include "common/program/program.hpp"
 #include "common/text.hpp"
 
 namespace discobench {

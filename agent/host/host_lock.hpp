@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "common/descriptor.hpp"
+#include "common/file.hpp"
 
 namespace discobench {
 

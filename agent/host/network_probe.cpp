@@ -1,4 +1,4 @@
-#include "agent/host/network_probe.hpp"
+#include "agent/host/host.hpp"
 
 #include <endian.h>
 #include <net/if.h>
@@ -11,9 +11,7 @@
 #include <set>
 #include <sstream>
 
-#include "agent/host/route.hpp"
 #include "agent/host/sampler.hpp"
-#include "common/descriptor.hpp"
 #include "common/file.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"

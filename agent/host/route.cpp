@@ -1,12 +1,12 @@
-#include "agent/host/route.hpp"
+#include "agent/host/host.hpp"
 
 #include <netdb.h>
 
 #include <array>
 #include <cstring>
 
-#include "common/descriptor.hpp"
 #include "common/error.hpp"
+#include "common/file.hpp"
 #include "common/text.hpp"
 
 namespace discobench {

@@ -1,4 +1,4 @@
-#include "agent/host/systemd.hpp"
+#include "agent/host/host.hpp"
 
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdlib>
 
-#include "common/descriptor.hpp"
+#include "common/file.hpp"
 
 namespace discobench {
 

@@ -2,9 +2,8 @@
 
 #include <unistd.h>
 
-#include "common/descriptor.hpp"
 #include "common/file.hpp"
-#include "common/program/testapp_options.hpp"
+#include "common/program/process.hpp"
 #include "common/text.hpp"
 #include "proto/counters.hpp"
 

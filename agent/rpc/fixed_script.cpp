@@ -1,7 +1,7 @@
 #include "agent/rpc/fixed_script.hpp"
 
 #include "common/figures/figures.hpp"
-#include "proto/goals.hpp"
+#include "proto/participant.hpp"
 
 namespace discobench {
 namespace {

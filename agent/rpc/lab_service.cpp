@@ -1,8 +1,6 @@
-#include "agent/rpc/lab_service.hpp"
+#include "agent/rpc/service.hpp"
 
 #include "agent/host/host.hpp"
-#include "agent/host/network_probe.hpp"
-#include "agent/rpc/status.hpp"
 #include "common/units.hpp"
 
 namespace discobench {

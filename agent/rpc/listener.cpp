@@ -6,8 +6,8 @@
 #include <grpcpp/server_builder.h>
 #include <unistd.h>
 
-#include "agent/host/route.hpp"
-#include "common/program/log.hpp"
+#include "agent/host/host.hpp"
+#include "common/program/program.hpp"
 #include "common/text.hpp"
 
 namespace discobench {

@@ -1,8 +1,8 @@
-#include "agent/rpc/log_buffer.hpp"
+#include "agent/rpc/service.hpp"
 
 #include <utility>
 
-#include "common/program/log.hpp"
+#include "common/program/program.hpp"
 #include "common/text.hpp"
 
 namespace discobench {

@@ -123,8 +123,4 @@ void AgentMetrics::observe(const v1::Event& event) {
   readings_->observe(event);
 }
 
-int AgentMetrics::port() const {
-  return exposer_->GetListeningPorts().front();
-}
-
 }  // namespace discobench

@@ -23,9 +23,6 @@ class AgentMetrics {
   /// Each event that the agent sends, from any thread.
   void observe(const v1::Event& event);
 
-  /// The one that the kernel chose, if 0 was asked for.
-  [[nodiscard]] int port() const;
-
  private:
   class Readings;
 

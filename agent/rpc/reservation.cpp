@@ -6,10 +6,8 @@
 #include <memory>
 
 #include "agent/host/host.hpp"
-#include "agent/host/route.hpp"
-#include "common/program/log.hpp"
+#include "common/program/program.hpp"
 #include "common/program/tls.hpp"
-#include "common/program/version.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
 

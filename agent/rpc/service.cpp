@@ -7,9 +7,8 @@
 
 #include "agent/host/host.hpp"
 #include "agent/rpc/fixed_script.hpp"
-#include "agent/rpc/status.hpp"
 #include "agent/run/host_run.hpp"
-#include "common/program/log.hpp"
+#include "common/program/program.hpp"
 #include "common/text.hpp"
 
 namespace discobench {

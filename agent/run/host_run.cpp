@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <thread>
 
-#include "agent/run/action.hpp"
-#include "common/program/log.hpp"
+#include "agent/run/running_process.hpp"
+#include "common/program/program.hpp"
 #include "common/text.hpp"
 
 namespace discobench {

@@ -7,11 +7,8 @@
 #include <map>
 #include <set>
 #include "agent/host/capture.hpp"
-#include "agent/host/freeze_watch.hpp"
-#include "agent/host/load_meter.hpp"
 #include "agent/host/sampler.hpp"
 #include "agent/host/shared_memory.hpp"
-#include "agent/run/pace_meter.hpp"
 #include "agent/run/report.hpp"
 #include "common/file.hpp"
 

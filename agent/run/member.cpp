@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "proto/goals.hpp"
+#include "proto/participant.hpp"
 
 namespace discobench {
 

@@ -8,29 +8,23 @@ namespace {
 
 constexpr std::size_t max_stragglers = 5;
 
-void add_buffer(const SocketBuffer& buffer, std::optional<std::uint64_t>& asked,
-                std::optional<std::uint64_t>& granted) {
-  if (buffer.asked != 0) {
-    asked = std::max(asked.value_or(0), buffer.asked.load());
+/// The most that a participant asked for, and the least that one was given.
+void add_buffers(const Counters& counters, v1::HostResult& result) {
+  const auto least = [](std::uint64_t so_far, std::uint64_t size) {
+    return so_far == 0 ? size : std::min(so_far, size);
+  };
+  if (const std::uint64_t asked = counters.receive_buffer.asked;
+      asked > result.receive_buffer_asked_bytes()) {
+    result.set_receive_buffer_asked_bytes(asked);
   }
-  if (buffer.granted != 0) {
-    granted = std::min(granted.value_or(buffer.granted), buffer.granted.load());
+  if (const std::uint64_t asked = counters.send_buffer.asked; asked > result.send_buffer_asked_bytes()) {
+    result.set_send_buffer_asked_bytes(asked);
   }
-}
-
-void add_buffers(const Processes& processes, v1::HostResult& result) {
-  std::array<std::optional<std::uint64_t>, 4> sizes;
-  for (const RunningProcess& process : processes) {
-    add_buffer(process.counters().receive_buffer, sizes[0], sizes[1]);
-    add_buffer(process.counters().send_buffer, sizes[2], sizes[3]);
+  if (const std::uint64_t granted = counters.receive_buffer.granted) {
+    result.set_receive_buffer_granted_bytes(least(result.receive_buffer_granted_bytes(), granted));
   }
-  constexpr std::array setters{
-      &v1::HostResult::set_receive_buffer_asked_bytes, &v1::HostResult::set_receive_buffer_granted_bytes,
-      &v1::HostResult::set_send_buffer_asked_bytes, &v1::HostResult::set_send_buffer_granted_bytes};
-  for (std::size_t i = 0; i < sizes.size(); ++i) {
-    if (const auto size = sizes[i]) {
-      (result.*setters[i])(*size);
-    }
+  if (const std::uint64_t granted = counters.send_buffer.granted) {
+    result.set_send_buffer_granted_bytes(least(result.send_buffer_granted_bytes(), granted));
   }
 }
 
@@ -145,8 +139,8 @@ v1::HostResult sum_up(const Processes& processes) {
     result.set_tap_packets_received(result.tap_packets_received() + totals.packets_received());
     result.set_tap_bytes_sent(result.tap_bytes_sent() + totals.bytes_sent());
     result.set_tap_bytes_received(result.tap_bytes_received() + totals.bytes_received());
+    add_buffers(process.counters(), result);
   }
-  add_buffers(processes, result);
   return result;
 }
 

@@ -1,12 +1,38 @@
 // What an agent tells the manager of its participants: while they run, at the hold, and once they are gone.
 #pragma once
 
-#include "agent/host/freeze_watch.hpp"
-#include "agent/run/pace_meter.hpp"
+#include <cstdint>
+#include <deque>
+#include "agent/host/sampler.hpp"
 #include "agent/run/running_process.hpp"
+#include "common/units.hpp"
 #include "proto/agent.pb.h"
 
 namespace discobench {
+
+// Tells a run that is slow from one that has stalled.
+
+class PaceMeter {
+ public:
+  struct Sample {
+    Clock::time_point at;
+    std::int64_t matches = 0;
+    std::int64_t peers = 0;  // Found, plus authenticated
+  };
+
+  /// `start` is at the participants' start.
+  PaceMeter(const Sample& start, double slowdown) : start_(start.at), slowdown_(slowdown), samples_{start} {}
+
+  void add(const Sample& sample);
+  /// Over the last tenth of the time, but at least over a second of the participants' clocks, in which both
+  /// libraries repeat themselves: a shorter lull is no stall.
+  [[nodiscard]] v1::Pace read() const;
+
+ private:
+  Clock::time_point start_;
+  double slowdown_;
+  std::deque<Sample> samples_;  // The first is the last one before that stretch
+};
 
 /// All but `participants`, `ready` and `sample`.
 v1::Progress progress_of(const Processes& processes, Clock::time_point now);

@@ -10,8 +10,8 @@
 #include <ctime>
 
 #include "common/file.hpp"
-#include "common/program/log.hpp"
 #include "common/program/machine.hpp"
+#include "common/program/program.hpp"
 #include "common/text.hpp"
 
 namespace discobench {

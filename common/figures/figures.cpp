@@ -42,8 +42,11 @@ void end_at_authentication(const Counters& counters, const v1::Totals& then, v1:
 /// The metrics that are taken over this phase, if the process lived through it.
 void add_changes(const std::string& phase, const v1::Totals* first, const v1::Totals* last,
                  v1::ParticipantResult& result) {
+  if (first == nullptr || last == nullptr || last->cpu_ns() == 0) {
+    return;
+  }
   for (const Metric& metric : metrics()) {
-    if (first == nullptr || last == nullptr || last->cpu_ns() == 0 || metric.options.phase() != phase) {
+    if (metric.options.phase() != phase) {
       continue;
     }
     const Field* total = v1::Totals::descriptor()->FindFieldByName(metric.options.change_in());

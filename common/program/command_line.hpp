@@ -3,8 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "common/error.hpp"
-#include "common/program/output.hpp"
-#include "common/program/version.hpp"
+#include "common/program/program.hpp"
 #include "common/text.hpp"
 
 namespace discobench {

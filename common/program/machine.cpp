@@ -121,6 +121,10 @@ std::optional<CpuQuota> cpu_quota(const Path& root) {
   return tightest;
 }
 
+std::string host_name() {
+  return std::string(trim(read_if_present("/proc/sys/kernel/hostname")));
+}
+
 std::uint64_t threads_available() {
   const std::string load = read_if_present("/proc/loadavg");  // "0.1 0.2 0.3 running/all last-pid"
   const std::uint64_t all = number_after(load.substr(load.find('/') + 1), "").value_or(0);

@@ -22,6 +22,8 @@ struct CpuQuota {
 };
 std::optional<CpuQuota> cpu_quota(const std::filesystem::path& root = "/");
 
+std::string host_name();
+
 /// How many more processes and threads it may start.
 std::uint64_t threads_available();
 std::uint64_t descriptor_limit();

@@ -1,4 +1,4 @@
-#include "common/program/output.hpp"
+#include "common/program/program.hpp"
 
 #include <cerrno>
 #include <cstdio>

@@ -14,8 +14,8 @@
 #include <tuple>
 #include <utility>
 
-#include "common/descriptor.hpp"
 #include "common/error.hpp"
+#include "common/file.hpp"
 #include "common/text.hpp"
 
 namespace discobench {

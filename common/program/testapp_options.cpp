@@ -1,4 +1,4 @@
-#include "common/program/testapp_options.hpp"
+#include "common/program/process.hpp"
 
 #include <unistd.h>
 

@@ -7,7 +7,7 @@
 
 #include <set>
 
-#include "common/descriptor.hpp"
+#include "common/file.hpp"
 #include "common/text.hpp"
 
 namespace discobench {

@@ -1,4 +1,4 @@
-#include "common/schema/axes.hpp"
+#include "common/schema/keys.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,4 @@
-#include "common/schema/json.hpp"
+#include "common/schema/keys.hpp"
 
 #include <google/protobuf/util/json_util.h>
 

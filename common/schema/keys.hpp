@@ -1,12 +1,14 @@
 // Campaign keys by name, driven by their declarations in proto/campaign.proto.
 #pragma once
 
+#include <google/protobuf/message.h>
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
-
 #include "proto/campaign.pb.h"
+#include "proto/results.pb.h"
 
 namespace discobench {
 
@@ -53,5 +55,34 @@ std::string spelling(Enum value) {
 
 /// "participants=20 security=none", for those of `keys` that apply.
 std::string describe(const v1::Settings& settings, const std::vector<const Field*>& keys);
+
+/// 1 in a test that has no such key.
+inline double slowdown_of(const v1::Settings& settings) {
+  return std::max(1.0, settings.slowdown());
+}
+
+/// Whether its times were taken on slowed clocks.
+inline bool is_emulated(const v1::Settings& settings) {
+  return slowdown_of(settings) > 1;
+}
+
+// The keys by which a campaign's points are named and told apart. All of it follows from the schema.
+
+/// `participants`, `robots` or `sample_size`: what a series runs along.
+bool is_size_key(const Field* key);
+
+/// The key's value, unless that only follows from another key and the size.
+Value own_value(const v1::Settings& settings, const Field* key);
+
+/// `asked` has, for each point, the value in force of each key that the user or the schema gave it.
+void choose_axes(v1::Campaign& campaign, const std::vector<v1::Settings>& asked);
+
+/// Adds keys until any two points that differ in more than their size also differ in an axis.
+void complete_axes(v1::Campaign& campaign);
+
+/// With `every_field`, also those that have their default value, as a page wants them.
+std::string to_json(const google::protobuf::Message& message, bool every_field = false);
+/// Passes over fields that it does not know. Gives what is wrong with the text, or nothing.
+std::string parse_json(const std::string& json, google::protobuf::Message& message);
 
 }  // namespace discobench

@@ -8,7 +8,6 @@
 
 #include "common/text.hpp"
 #include "manager/campaign/choices.hpp"
-#include "manager/campaign/goals.hpp"
 #include "manager/campaign/yaml.hpp"
 
 namespace discobench {

@@ -7,9 +7,10 @@
 #include <optional>
 #include <string>
 #include <vector>
-
 #include "common/error.hpp"
 #include "common/schema/keys.hpp"
+#include "manager/plan/workload.hpp"
+#include "proto/results.pb.h"
 
 namespace discobench {
 
@@ -40,5 +41,12 @@ struct PointRequest {
 /// cases. Throws bad input.
 std::vector<PointRequest> expand_campaign(const std::string& text, const std::filesystem::path& file,
                                           const std::vector<std::string>& sets);
+
+/// Throws bad input, with the line.
+Topology read_topology(const std::string& text, const std::string& source);
+
+/// Throws bad input, naming the first difference, unless runs of `now` may join the results of `stored`.
+/// What counts is what is measured: the points, their QoS, governance and libraries, and the lab.
+void check_unchanged(const v1::Campaign& stored, const v1::Campaign& now);
 
 }  // namespace discobench

@@ -1,8 +1,8 @@
-#include "manager/campaign/goals.hpp"
+#include "manager/campaign/choices.hpp"
 
 #include <algorithm>
 
-#include "common/schema/slowdown.hpp"
+#include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
 #include "monitor/analysis/thresholds.hpp"

@@ -1,4 +1,4 @@
-#include "manager/campaign/resume.hpp"
+#include "manager/campaign/campaign.hpp"
 
 #include <fmt/format.h>
 

@@ -5,11 +5,10 @@
 #include <map>
 #include <string>
 
+#include <CLI/CLI.hpp>
+#include <ranges>
 #include "common/error.hpp"
-
-namespace CLI {
-class App;
-}
+#include "common/text.hpp"
 
 namespace discobench {
 
@@ -26,5 +25,22 @@ struct Command {
     return commands;
   }
 };
+
+/// A flag that may be given many times, with one value each.
+inline void add_repeatable(CLI::App& command, const char* flag, std::vector<std::string>& values,
+                           const char* form, const char* help) {
+  command.add_option(flag, values, help)->type_name(form)->allow_extra_args(false);
+}
+
+/// What a flag's word stands for. Throws bad input.
+template <typename Meaning>
+Meaning choose(const std::string& flag, const std::string& word,
+               const std::map<std::string, Meaning>& choices) {
+  if (!choices.contains(fold(word))) {
+    const auto words = std::views::keys(choices);
+    throw bad_input({flag}, "unknown value " + quote(word), suggestion(word, {words.begin(), words.end()}));
+  }
+  return choices.at(fold(word));
+}
 
 }  // namespace discobench

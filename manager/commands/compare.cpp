@@ -1,16 +1,12 @@
 #include <spdlog/spdlog.h>
 
-#include <CLI/CLI.hpp>
-
-#include "common/program/log.hpp"
-#include "common/program/output.hpp"
+#include "common/program/program.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
-#include "manager/terminal/results.hpp"
-#include "monitor/export/comparison_output.hpp"
+#include "manager/terminal/terminal.hpp"
 #include "monitor/export/export.hpp"
 #include "monitor/report/page.hpp"
-#include "monitor/results/filter.hpp"
+#include "monitor/results/series.hpp"
 #include "monitor/view/parts.hpp"
 
 namespace discobench::compare_command {
@@ -68,20 +64,6 @@ void select(const std::vector<std::string>& conditions, Side& side) {
   std::erase_if(side.members, [&](const Side::Member& one) { return !filter.selects(*one.point); });
 }
 
-/// Null for text.
-std::unique_ptr<TableWriter> writer_for(const std::string& format, std::ostream& out) {
-  const std::map<std::string, decltype(&csv_writer)> writers{
-      {"csv", csv_writer}, {"json", json_writer}, {"markdown", markdown_writer}};
-  if (const auto found = writers.find(fold(format)); found != writers.end()) {
-    return found->second(out);
-  }
-  if (fold(format) != "text") {
-    throw bad_input({"--format"}, "unknown value " + quote(format),
-                    suggestion(format, {"text", "csv", "json", "markdown"}));
-  }
-  return nullptr;
-}
-
 void check_options(const Options& options) {
   if (options.next.empty() == options.by.empty()) {
     throw bad_input(options.by.empty() ? "there is nothing to compare with"
@@ -102,7 +84,9 @@ ExitStatus compare_results(const Options& options) {
   log_to_stderr("info");
   check_options(options);
   StandardOutput out;
-  const std::unique_ptr<TableWriter> writer = writer_for(options.format, out);
+  const auto writer = choose<decltype(&csv_writer)>(
+      "--format", options.format,
+      {{"text", nullptr}, {"csv", csv_writer}, {"json", json_writer}, {"markdown", markdown_writer}});
   const Results first{Store::open(options.base)};
   const auto second = options.next.empty() ? std::nullopt : std::optional(Results{Store::open(options.next)});
   Side base(first.campaign, first.runs);
@@ -127,8 +111,8 @@ ExitStatus compare_results(const Options& options) {
     write_report(second ? second->store : first.store, options.report, {.first_answers = {answer}});
   }
 
-  if (writer) {
-    export_comparison(comparison, *writer);
+  if (writer != nullptr) {
+    export_comparison(comparison, *writer(out));
   } else {
     out << draw_answer(table_of("", as_answer(comparison)));
   }
@@ -136,7 +120,7 @@ ExitStatus compare_results(const Options& options) {
   for (const std::string& warning : comparison.warnings) {
     spdlog::warn("{}", printable(warning));
   }
-  if (writer && comparison.findings.empty()) {
+  if (writer != nullptr && comparison.findings.empty()) {
     spdlog::warn("{}", as_answer(comparison).note);
   }
   return comparison.status();
@@ -144,20 +128,16 @@ ExitStatus compare_results(const Options& options) {
 
 Action declare(CLI::App& command) {
   auto options = std::make_shared<Options>();
-  const auto repeatable = [&](const char* flag, std::vector<std::string>& values, const char* form,
-                              const char* help) {
-    command.add_option(flag, values, help)->type_name(form)->allow_extra_args(false);
-  };
   command.description("Tell whether results are better or worse than others");
   command.add_option("BASE_DIR", options->base, "The results to compare with")->required();
   command.add_option("NEW_DIR", options->next, "The results to judge");
   command.add_option("--by", options->by, "Compare two values of one key, within BASE_DIR")
       ->type_name("KEY=BASE,NEW");
-  repeatable("--max-regression", options->margins, "[METRIC=]PERCENT",
-             "The change that is still the same; 5% by default");
-  repeatable("--metric", options->metrics, "METRIC",
-             "Compare this, in place of time, bytes, memory and stalls");
-  repeatable("--where", options->conditions, "KEY=VALUE", "Only the points with this value");
+  add_repeatable(command, "--max-regression", options->margins, "[METRIC=]PERCENT",
+                 "The change that is still the same; 5% by default");
+  add_repeatable(command, "--metric", options->metrics, "METRIC",
+                 "Compare this, in place of time, bytes, memory and stalls");
+  add_repeatable(command, "--where", options->conditions, "KEY=VALUE", "Only the points with this value");
   command.add_option("--format", options->format, "The table's form")->type_name("text|csv|json|markdown");
   command.add_option("--junit", options->junit, "Also write the verdicts as JUnit XML")->type_name("FILE");
   command.add_option("--report", options->report, "Also write the new results' report, with the comparison")

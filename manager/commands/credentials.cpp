@@ -3,10 +3,8 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
-#include <CLI/CLI.hpp>
-
 #include "common/file.hpp"
-#include "common/program/output.hpp"
+#include "common/program/program.hpp"
 #include "common/program/user_file.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"

@@ -1,13 +1,8 @@
-#include "manager/commands/lab_report.hpp"
+#include "manager/commands/lab_options.hpp"
 
-#include <CLI/CLI.hpp>
-
-#include "common/program/interrupt.hpp"
-#include "common/program/log.hpp"
-#include "common/program/output.hpp"
+#include "common/program/program.hpp"
 #include "common/program/user_file.hpp"
 #include "manager/commands/command.hpp"
-#include "manager/commands/lab_options.hpp"
 
 namespace discobench::doctor_command {
 namespace {

@@ -1,12 +1,9 @@
-#include <CLI/CLI.hpp>
 
-#include "common/program/log.hpp"
-#include "common/program/output.hpp"
+#include "monitor/export/export.hpp"
+#include "common/program/program.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
 #include "monitor/analysis/rows.hpp"
-#include "monitor/export/export.hpp"
-#include "monitor/export/perftest.hpp"
 
 namespace discobench::export_command {
 namespace {
@@ -19,20 +16,6 @@ struct Options {
   bool all_attempts = false;
   bool best = false;
 };
-
-template <typename Choice>
-Choice choose(const std::string& flag, const std::string& word,
-              const std::map<std::string, Choice>& choices) {
-  if (const auto found = choices.find(fold(word)); found != choices.end()) {
-    return found->second;
-  }
-  std::vector<std::string> words;
-  words.reserve(choices.size());
-  for (const auto& choice : choices) {
-    words.push_back(choice.first);
-  }
-  throw bad_input({flag}, "unknown value " + quote(word), suggestion(word, words));
-}
 
 ExitStatus export_results(const Options& options) {
   const Per per = choose<Per>("--per", options.per,
@@ -77,9 +60,7 @@ Action declare(CLI::App& command) {
       ->type_name("point|run|host|participant|series|threshold");
   command.add_option("--format", options->format, "The table's form")
       ->type_name("csv|json|markdown|perftest");
-  command.add_option("--where", options->conditions, "Only the points with this value")
-      ->type_name("KEY=VALUE")
-      ->allow_extra_args(false);
+  add_repeatable(command, "--where", options->conditions, "KEY=VALUE", "Only the points with this value");
   command.add_flag("--all-attempts", options->all_attempts,
                    "Also the invalid attempts that were tried again");
   command.add_flag("--best", options->best, "Throughput: only the best point over burst and burst_interval");

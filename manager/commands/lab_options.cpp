@@ -1,10 +1,106 @@
+// From --lab and the flags that go with it to a lab of that kind.
 #include "manager/commands/lab_options.hpp"
-
-#include <CLI/CLI.hpp>
-
+#include <charconv>
+#include "common/program/program.hpp"
+#include "common/program/user_file.hpp"
 #include "common/text.hpp"
+#include "manager/commands/command.hpp"
+#include "manager/lab/lab.hpp"
+#include "manager/lab/remote/remote.hpp"
 
 namespace discobench {
+
+// From --lab and the flags that go with it to a lab of that kind.
+
+namespace {
+
+constexpr unsigned default_hosts = 7;
+
+unsigned local_hosts(const std::string& lab) {
+  const std::string word = replace_all(fold(lab), "-", "");
+  if (word == "local") {
+    return default_hosts;
+  }
+  unsigned hosts = 0;
+  const std::string_view prefix = "local:";
+  const char* end = word.data() + word.size();
+  if (!word.starts_with(prefix) || lab.find('-') != std::string::npos ||
+      std::from_chars(word.data() + prefix.size(), end, hosts).ptr != end || hosts == 0 ||
+      hosts > max_local_hosts) {
+    throw bad_input({"--lab"}, quote(lab) + " is not a lab",
+                    "use local:N, with N from 1 to " + std::to_string(max_local_hosts));
+  }
+  return hosts;
+}
+
+/// A flag that the lab would ignore is refused, since its user expects something of it.
+void refuse_idle_flags(const LabOptions& options) {
+  const bool inventory = names_inventory(options.lab);
+  const bool remote = inventory || fold(options.lab) == "slurm";
+  const bool standing = !options.credentials.empty();
+  const auto require = [](bool given, const char* flag, bool applies, const std::string& where) {
+    if (given && !applies) {
+      throw bad_input({flag}, "this flag applies only to " + where, "leave it out, or change --lab");
+    }
+  };
+  require(standing, "--credentials", inventory, "an inventory");
+  require(!options.limit.empty(), "--limit", inventory, "an inventory");
+  require(!options.interface.empty(), "--interface", remote, "an inventory and to Slurm");
+  require(!options.ssh_config.empty(), "--ssh-config", inventory && !standing, "agents that SSH starts");
+  require(options.copy_programs, "--copy-programs", remote && !standing, "agents that SSH or Slurm starts");
+  if (standing && !(options.testapps.empty() && options.testapp_variables.empty())) {
+    throw bad_input({options.testapps.empty() ? "--testapp-env" : "--testapp"},
+                    "a standing agent runs only the programs that it was started with",
+                    "add the flag to OPTIONS in /etc/default/discobench-agent on each host");
+  }
+}
+
+std::unique_ptr<Lab> open_inventory_lab(const LabOptions& options) {
+  std::error_code ignored;
+  if (!std::filesystem::exists(options.lab, ignored)) {
+    throw bad_input({"--lab"}, quote(options.lab) + " is not a lab: there is no such file",
+                    "give an inventory file, slurm, or local:N");
+  }
+  const Inventory inventory =
+      parse_inventory(read_user_file(options.lab, {"--lab"}), options.lab, options.limit);
+  if (!options.credentials.empty()) {
+    return open_standing_lab(inventory, options);
+  }
+  for (const std::string& warning : inventory.warnings) {
+    spdlog::warn("{}", warning);
+  }
+  return open_ssh_lab(inventory, options);
+}
+
+std::unique_ptr<Lab> open_default_lab(const LabOptions& options) {
+  try {
+    return open_local_lab(default_hosts, options);
+  } catch (const NamespacesForbidden& forbidden) {
+    auto lab = open_loopback_lab(options);
+    lab->warnings.push_back(std::string(forbidden.what()) +
+                            ", so the lab is one host on loopback. For 7 hosts, " + forbidden.hint());
+    return lab;
+  }
+}
+
+}  // namespace
+
+bool names_inventory(const std::string& lab) {
+  const std::string word = replace_all(fold(lab), "-", "");
+  return !lab.empty() && word != "slurm" && word != "local" && !word.starts_with("local:");
+}
+
+std::unique_ptr<Lab> open_lab(const LabOptions& options) {
+  refuse_idle_flags(options);
+  if (options.lab.empty()) {
+    return open_default_lab(options);
+  }
+  if (names_inventory(options.lab)) {
+    return open_inventory_lab(options);
+  }
+  return fold(options.lab) == "slurm" ? open_slurm_lab(options)
+                                      : open_local_lab(local_hosts(options.lab), options);
+}
 
 Clock::duration parse_duration_flag(const std::string& flag, const std::string& text, int max_seconds) {
   double seconds = 0;
@@ -21,10 +117,6 @@ Clock::duration parse_duration_flag(const std::string& flag, const std::string& 
 }
 
 void declare_lab_options(CLI::App& command, LabOptions& options) {
-  const auto repeatable = [&](const char* flag, std::vector<std::string>& values, const char* form,
-                              const char* help) {
-    command.add_option(flag, values, help)->type_name(form)->allow_extra_args(false);
-  };
   command
       .add_option("--lab", options.lab,
                   "An inventory file, slurm, or local:N for N emulated hosts; local:7 by default")
@@ -45,10 +137,10 @@ void declare_lab_options(CLI::App& command, LabOptions& options) {
       .add_option("--credentials", options.credentials,
                   "Use the hosts' standing agents, with what `discobench credentials` issued")
       ->type_name("DIR");
-  repeatable("--testapp", options.testapps, "NAME=PATH",
-             "Make another test application a value of `middleware`");
-  repeatable("--testapp-env", options.testapp_variables, "NAME:VAR=VALUE",
-             "Give a test application a variable");
+  add_repeatable(command, "--testapp", options.testapps, "NAME=PATH",
+                 "Make another test application a value of `middleware`");
+  add_repeatable(command, "--testapp-env", options.testapp_variables, "NAME:VAR=VALUE",
+                 "Give a test application a variable");
   command
       .add_option_function<std::string>(
           "--host-timeout",

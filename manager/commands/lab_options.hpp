@@ -1,6 +1,9 @@
+// The lab as the command line names it, and what `doctor` says of it.
 #pragma once
 
+#include <string>
 #include "manager/commands/command.hpp"
+#include "manager/lab/inventory/inventory.hpp"
 #include "manager/lab/lab.hpp"
 
 namespace discobench {
@@ -16,5 +19,24 @@ bool names_inventory(const std::string& lab);
 
 /// Throws bad input for options that make no sense, before anything is started.
 std::unique_ptr<Lab> open_lab(const LabOptions& options);
+
+struct DoctorOptions {
+  LabOptions lab;
+  std::uint32_t domain = 0;
+  /// Longer than the period at which Fast DDS and Cyclone DDS announce a participant by default.
+  Seconds listen{10};
+};
+
+struct DoctorReport {
+  std::string text;
+  unsigned errors = 0;
+  unsigned warnings = 0;
+};
+
+/// Brings the lab up, and makes every check that the hosts which answer allow.
+DoctorReport check_lab(DoctorOptions options);
+
+/// A table of what was understood of each host.
+std::string describe_inventory(const Inventory& inventory);
 
 }  // namespace discobench

@@ -1,14 +1,13 @@
-#include "manager/commands/lab_report.hpp"
+#include "manager/commands/lab_options.hpp"
 
 #include <fmt/format.h>
 
 #include <set>
 
-#include "common/program/version.hpp"
+#include "common/program/program.hpp"
 #include "common/text.hpp"
-#include "manager/commands/lab_options.hpp"
-#include "manager/lab/network_checks.hpp"
-#include "manager/terminal/columns.hpp"
+#include "manager/lab/checks.hpp"
+#include "manager/terminal/terminal.hpp"
 
 namespace discobench {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "common/program/log.hpp"
+#include "common/program/program.hpp"
 #include "common/text.hpp"
 #include "monitor/server/dashboard.hpp"
 

@@ -1,7 +1,6 @@
-#include <CLI/CLI.hpp>
 
 #include "common/file.hpp"
-#include "common/program/output.hpp"
+#include "common/program/program.hpp"
 #include "common/program/user_file.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"

@@ -1,26 +1,21 @@
 #include <fmt/chrono.h>
 
-#include <CLI/CLI.hpp>
 #include <csignal>
 
 #include "common/file.hpp"
-#include "common/program/interrupt.hpp"
-#include "common/program/log.hpp"
-#include "common/program/output.hpp"
+#include "common/program/program.hpp"
 #include "common/program/user_file.hpp"
-#include "common/program/version.hpp"
 #include "common/text.hpp"
-#include "manager/campaign/resume.hpp"
+#include "manager/campaign/campaign.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/commands/lab_options.hpp"
 #include "manager/commands/monitoring.hpp"
-#include "manager/points/fit.hpp"
+#include "manager/points/points.hpp"
 #include "manager/run/campaign_loop.hpp"
-#include "manager/terminal/overview.hpp"
-#include "manager/terminal/results.hpp"
 #include "manager/terminal/status.hpp"
+#include "manager/terminal/terminal.hpp"
 #include "monitor/analysis/thresholds.hpp"
-#include "monitor/export/junit.hpp"
+#include "monitor/export/export.hpp"
 #include "monitor/view/view.hpp"
 
 namespace discobench::run_command {
@@ -220,9 +215,7 @@ Action declare(CLI::App& command) {
   declare_lab_options(command, options->lab);
   command.add_option("--out", options->out, "The results folder; results/<name>-<time> by default")
       ->type_name("DIR");
-  command.add_option("--set", options->sets, "Override a key of the campaign")
-      ->type_name("KEY=VALUE")
-      ->allow_extra_args(false);
+  add_repeatable(command, "--set", options->sets, "KEY=VALUE", "Override a key of the campaign");
   command.add_option("--junit", options->junit, "Also write the points and thresholds as JUnit XML")
       ->type_name("FILE");
   command.add_flag("--resume", options->resume, "Go on with the interrupted campaign in --out");

@@ -8,8 +8,7 @@
 #include <future>
 #include <mutex>
 
-#include "common/program/interrupt.hpp"
-#include "common/program/log.hpp"
+#include "common/program/program.hpp"
 #include "common/text.hpp"
 #include "manager/lab/credentials.hpp"
 #include "proto/agent.grpc.pb.h"

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "common/program/tls.hpp"
-#include "manager/security/authority.hpp"
+#include "manager/security/issuer.hpp"
 
 namespace discobench {
 

@@ -1,10 +1,9 @@
 #include "manager/lab/lab.hpp"
 
 #include "common/error.hpp"
-#include "common/program/log.hpp"
+#include "common/program/program.hpp"
 #include "common/text.hpp"
 #include "manager/lab/checks.hpp"
-#include "manager/lab/parallel.hpp"
 
 namespace discobench {
 

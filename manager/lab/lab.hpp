@@ -1,9 +1,14 @@
+// A lab of any kind, and those on this machine.
 #pragma once
 
+#include <algorithm>
+#include <atomic>
+#include <functional>
+#include <future>
 #include <memory>
 #include <string>
 #include <vector>
-
+#include "common/error.hpp"
 #include "common/units.hpp"
 #include "manager/lab/agent_client.hpp"
 
@@ -51,5 +56,55 @@ std::vector<v1::Host> describe_hosts(const Lab& lab);
 
 /// The places of the agents that do not answer, after a run that the lab failed.
 std::vector<std::size_t> silent_agents(const Lab& lab, Clock::duration host_timeout);
+
+// Labs on this machine. discobench-lab, in namespaces/, builds the namespaces.
+
+inline constexpr unsigned max_local_hosts = 250;
+
+/// discobench-lab's exit status when it may not make namespaces.
+inline constexpr int namespaces_forbidden_status = 77;
+/// Where discobench-lab mounts a file system that only the lab sees, and that ends with it.
+inline constexpr const char* lab_folder = "/dev/shm";
+
+inline std::string local_host_name(unsigned number) {
+  return "host" + std::to_string(number);
+}
+
+class NamespacesForbidden : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Hosts that are network namespaces on a bridge with no way out.
+std::unique_ptr<Lab> open_local_lab(unsigned hosts, const LabOptions& options);
+
+/// One host, which is this machine's loopback interface.
+std::unique_ptr<Lab> open_loopback_lab(const LabOptions& options);
+
+/// Calls `work` with each index below `count`, on up to `width` threads. Once all have ended, it throws
+/// what the lowest index threw.
+inline void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work,
+                        std::size_t width = SIZE_MAX) {
+  std::vector<std::exception_ptr> errors(count);
+  std::atomic<std::size_t> next = 0;
+  std::vector<std::future<void>> workers;
+  while (workers.size() < std::min(count, width)) {
+    workers.push_back(std::async(std::launch::async, [&] {
+      for (std::size_t index = next++; index < count; index = next++) {
+        try {
+          work(index);
+        } catch (...) {
+          errors[index] = std::current_exception();
+        }
+      }
+    }));
+  }
+  workers.clear();
+  for (const std::exception_ptr& error : errors) {
+    if (error) {
+      std::rethrow_exception(error);
+    }
+  }
+}
 
 }  // namespace discobench

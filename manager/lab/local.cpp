@@ -1,4 +1,4 @@
-#include "manager/lab/local.hpp"
+#include "manager/lab/lab.hpp"
 
 #include <fmt/format.h>
 #include <poll.h>
@@ -7,13 +7,10 @@
 
 #include <optional>
 
-#include "common/descriptor.hpp"
 #include "common/file.hpp"
-#include "common/program/interrupt.hpp"
-#include "common/program/log.hpp"
 #include "common/program/machine.hpp"
 #include "common/program/process.hpp"
-#include "common/program/testapp_options.hpp"
+#include "common/program/program.hpp"
 #include "common/text.hpp"
 
 namespace discobench {

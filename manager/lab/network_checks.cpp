@@ -1,10 +1,10 @@
-#include "manager/lab/network_checks.hpp"
+#include "manager/lab/checks.hpp"
 
 #include <random>
 
-#include "common/program/interrupt.hpp"
+#include "common/program/program.hpp"
 #include "manager/lab/clock_offset.hpp"
-#include "manager/lab/parallel.hpp"
+#include "manager/lab/lab.hpp"
 
 namespace discobench {
 

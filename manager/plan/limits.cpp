@@ -11,7 +11,6 @@
 #include "common/schema/keys.hpp"
 #include "common/units.hpp"
 #include "manager/plan/plan.hpp"
-#include "manager/plan/sample_plan.hpp"
 
 namespace discobench {
 namespace {

@@ -1,4 +1,4 @@
-#include "manager/plan/obstacles.hpp"
+#include "manager/plan/limits.hpp"
 
 #include <fmt/format.h>
 

@@ -1,8 +1,7 @@
-#include "manager/plan/phases.hpp"
+#include "manager/plan/plan.hpp"
 
 #include "common/schema/keys.hpp"
-#include "common/schema/slowdown.hpp"
-#include "proto/goals.hpp"
+#include "proto/participant.hpp"
 
 namespace discobench {
 namespace {
@@ -11,7 +10,6 @@ namespace {
 v1::Phase& add_start(Plan& plan, const std::string& name, bool late, double timeout_s) {
   v1::Phase& phase = plan.phases.emplace_back();
   phase.set_name(name);
-  phase.set_measured(true);
   std::map<std::int64_t, std::vector<std::uint32_t>> by_offset;
   for (PlannedParticipant& planned : plan.participants) {
     if (planned.participant.late() == late) {

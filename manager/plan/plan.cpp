@@ -10,9 +10,6 @@
 
 #include "common/error.hpp"
 #include "common/schema/keys.hpp"
-#include "common/schema/slowdown.hpp"
-#include "manager/plan/phases.hpp"
-#include "manager/plan/sample_plan.hpp"
 #include "proto/counters.hpp"
 
 namespace discobench {

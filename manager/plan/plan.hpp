@@ -1,11 +1,11 @@
 // From a point's settings to its participants, processes and phases. All of it is pure.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string>
 #include <vector>
-
 #include "common/units.hpp"
 #include "manager/plan/workload.hpp"
 #include "proto/agent.pb.h"
@@ -45,5 +45,26 @@ struct Plan {
 
 Plan make_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
                const std::vector<std::uint32_t>& allowed_domains, const Topology* topology = nullptr);
+
+/// For a plan that has its participants.
+void add_phases(Plan& plan, const v1::Settings& settings);
+
+/// Each host's processes, and the phases with what they ask of that host, on top of `common`.
+std::vector<v1::HostPlan> share_out(const Plan& plan, const v1::HostPlan& common);
+
+// The plan of a latency or throughput test: a sender, a receiver, and a topic each way.
+
+/// The part that decides the QoS, which many points share.
+v1::Exchange exchange_qos(const v1::Settings& settings);
+v1::Exchange exchange_of(const v1::Settings& settings);
+
+Plan make_exchange_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
+                        std::uint32_t domain_id);
+
+/// Of the sender and of the receiver.
+std::array<std::uint64_t, 2> exchange_memory(const v1::Settings& settings);
+
+/// Throws bad input if the point does not fit in the hosts' memory.
+void check_exchange_limits(const v1::Settings& settings, std::span<const v1::Host> hosts);
 
 }  // namespace discobench

@@ -1,4 +1,4 @@
-#include "manager/plan/sample_plan.hpp"
+#include "manager/plan/plan.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,6 @@
 
 #include "common/error.hpp"
 #include "common/schema/keys.hpp"
-#include "manager/plan/phases.hpp"
 #include "proto/counters.hpp"
 
 namespace discobench {

@@ -1,4 +1,4 @@
-#include "manager/plan/topology.hpp"
+#include "manager/plan/workload.hpp"
 
 #include <array>
 

@@ -3,12 +3,36 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
-
-#include "manager/plan/topology.hpp"
 #include "proto/campaign.pb.h"
 
 namespace discobench {
+
+// A ROS 2 system in the JSON format of iRobot's ros2-performance, as DDS sees it.
+
+struct Topology {
+  /// One DDS endpoint of a node.
+  struct Port {
+    std::string prefix;  // ROS 2 puts "rt" before a topic, and "rq" and "rr" before a service's two
+    std::string name;    // From its robot's namespace, such as "/scan"
+    std::string type;
+    bool writer = false;
+    bool reliable = true;
+    bool durable = false;
+    bool absolute = false;  // The name is outside any robot's namespace
+  };
+  struct Node {
+    std::string name;  // With its namespace
+    std::vector<Port> ports;
+  };
+
+  std::vector<Node> nodes;
+};
+
+/// The endpoints of one robot's copy of a node, without their topics' numbers and their matches.
+std::vector<v1::Endpoint> endpoints_of(const Topology::Node& node, std::uint32_t robot,
+                                       const v1::Settings& settings);
 
 /// The size of part `index` when `total` is split into `parts` as evenly as can be, larger first.
 std::uint32_t share(std::uint32_t total, std::uint32_t parts, std::uint32_t index);

@@ -1,4 +1,4 @@
-#include "manager/points/fit.hpp"
+#include "manager/points/points.hpp"
 
 #include <algorithm>
 

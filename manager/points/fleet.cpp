@@ -5,7 +5,7 @@
 #include "common/file.hpp"
 #include "common/program/user_file.hpp"
 #include "common/schema/keys.hpp"
-#include "manager/campaign/topology_file.hpp"
+#include "manager/campaign/campaign.hpp"
 #include "manager/plan/workload.hpp"
 
 namespace discobench {

@@ -8,7 +8,7 @@
 #include <tuple>
 
 #include "manager/campaign/campaign.hpp"
-#include "manager/plan/topology.hpp"
+#include "manager/plan/workload.hpp"
 #include "manager/security/level.hpp"
 
 namespace discobench {

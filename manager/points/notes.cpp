@@ -1,11 +1,10 @@
-#include "manager/points/notes.hpp"
+#include "manager/points/points.hpp"
 
 #include <fmt/format.h>
 #include <cmath>
 
 #include "common/text.hpp"
 #include "manager/plan/limits.hpp"
-#include "manager/plan/obstacles.hpp"
 #include "proto/counters.hpp"
 
 namespace discobench {

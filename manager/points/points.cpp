@@ -6,16 +6,13 @@
 #include <set>
 
 #include "common/file.hpp"
-#include "common/program/interrupt.hpp"
+#include "common/program/program.hpp"
 #include "common/program/user_file.hpp"
-#include "common/schema/axes.hpp"
+#include "common/schema/keys.hpp"
 #include "common/text.hpp"
-#include "manager/plan/obstacles.hpp"
+#include "manager/plan/limits.hpp"
 #include "manager/plan/plan.hpp"
-#include "manager/plan/sample_plan.hpp"
-#include "manager/points/notes.hpp"
-#include "manager/points/sample_points.hpp"
-#include "proto/transport.hpp"
+#include "proto/participant.hpp"
 
 namespace discobench {
 namespace {

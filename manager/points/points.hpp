@@ -3,8 +3,8 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <vector>
-
 #include "manager/campaign/campaign.hpp"
 #include "manager/plan/plan.hpp"
 #include "manager/points/fleet.hpp"
@@ -43,5 +43,33 @@ using Resolver = std::function<v1::Resolution(const std::string&, const v1::Conf
 /// skip. Throws bad input for a point that cannot be planned.
 ResolvedCampaign resolve_campaign(const std::vector<PointRequest>& requests,
                                   const std::vector<v1::Host>& hosts, const Resolver& resolver);
+
+/// For a point that is not skipped. `search` is null in a sweep.
+void add_notes(v1::Point& point, const PointSetup& setup, const v1::Resolution& resolution,
+               std::span<const v1::Host> hosts, const v1::Search* search);
+
+// What a point of a latency or throughput test needs filled in, and what rules it out.
+
+/// Fills in `hosts`, `duration` and `timeout` where they were left out. Throws bad input.
+void complete_exchange(PointRequest& request, std::size_t lab_hosts);
+
+/// Why no library can run the point; empty if that is up to the library.
+std::string why_no_exchange(const v1::Settings& settings, const v1::Configuration& configuration);
+
+/// Records who makes the point's batches.
+void label_batches(v1::Point& point, const v1::Resolution& resolution);
+
+// Whether a campaign's points fit in the lab.
+
+/// Throws bad input for a point that does not fit. A search may never reach such a size, so it skips it, as
+/// long as a smaller one fits.
+void check_fit(ResolvedCampaign& campaign);
+
+/// The same for the largest point of a long sweep, which would take long to resolve as a whole.
+void check_largest(const std::vector<PointRequest>& requests, const std::vector<v1::Host>& hosts,
+                   const Resolver& resolver);
+
+/// Whether all of its plans can be made within a few seconds.
+bool is_quick_to_plan(const ResolvedCampaign& campaign);
 
 }  // namespace discobench

@@ -1,9 +1,9 @@
-#include "manager/points/sample_points.hpp"
+#include "manager/points/points.hpp"
 
 #include <fmt/format.h>
 
-#include "manager/plan/sample_plan.hpp"
-#include "proto/transport.hpp"
+#include "manager/plan/plan.hpp"
+#include "proto/participant.hpp"
 
 namespace discobench {
 namespace {

@@ -1,4 +1,4 @@
-#include "manager/run/attempt.hpp"
+#include "manager/run/campaign_loop.hpp"
 
 #include <fmt/format.h>
 
@@ -6,14 +6,12 @@
 
 #include "common/figures/figures.hpp"
 #include "common/file.hpp"
-#include "common/schema/json.hpp"
-#include "common/schema/slowdown.hpp"
+#include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "manager/plan/limits.hpp"
-#include "manager/plan/phases.hpp"
-#include "manager/plan/sample_plan.hpp"
+#include "manager/plan/plan.hpp"
 #include "manager/run/driver.hpp"
-#include "manager/verdict/load.hpp"
+#include "manager/verdict/symptoms.hpp"
 
 namespace discobench {
 namespace {

@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "common/program/interrupt.hpp"
-#include "manager/run/schedule.hpp"
+#include "common/program/program.hpp"
 #include "manager/run/scheduler.hpp"
 
 namespace discobench {

@@ -18,7 +18,9 @@ constexpr auto tick_period = 100ms;
 constexpr auto longer_look = 750ms;
 constexpr int clock_probes = 8;
 
-struct LabFailed : std::exception {};
+struct LabFailed : std::exception {
+  v1::LabFault fault;
+};
 
 class Driver {
  public:
@@ -45,8 +47,8 @@ class Driver {
       v1::Command stop;
       stop.mutable_stop();
       finish(v1::STAGE_STOPPING, stop, v1::Event::kStopped);
-    } catch (const LabFailed&) {
-      return std::move(seen_);
+    } catch (const LabFailed& failed) {
+      *seen_.mutable_lab_fault() = failed.fault;
     }
     return std::move(seen_);
   }
@@ -186,9 +188,10 @@ class Driver {
   }
 
   [[noreturn]] void fail(std::size_t host, const std::string& cause) {
-    seen_.mutable_lab_fault()->set_host(hosts_[host].name());
-    seen_.mutable_lab_fault()->set_cause(printable(cause));
-    throw LabFailed();
+    LabFailed failed;
+    failed.fault.set_host(hosts_[host].name());
+    failed.fault.set_cause(printable(cause));
+    throw std::move(failed);
   }
 
   void listen(Clock::time_point deadline = Clock::time_point::max()) {

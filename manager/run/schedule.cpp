@@ -1,4 +1,4 @@
-#include "manager/run/schedule.hpp"
+#include "manager/run/scheduler.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -66,7 +66,7 @@ std::vector<v1::Run> make_schedule(const v1::Campaign& campaign) {
 }
 
 void Forecast::learn(const v1::Run& run) {
-  if (run.status() == v1::STATUS_COMPLETE || run.status() == v1::STATUS_INCOMPLETE) {
+  if (is_finding(run)) {
     for (Mean* mean :
          {&by_point_[run.point()], &by_size_[point_of(campaign_, run).settings().participants()]}) {
       mean->sum += run.wall_time_s();

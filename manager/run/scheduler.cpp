@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "common/text.hpp"
-#include "manager/run/schedule.hpp"
 #include "monitor/analysis/search.hpp"
 
 namespace discobench {

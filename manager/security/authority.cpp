@@ -1,4 +1,4 @@
-#include "manager/security/authority.hpp"
+#include "manager/security/issuer.hpp"
 
 #include <openssl/err.h>
 #include <openssl/evp.h>

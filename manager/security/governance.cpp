@@ -1,4 +1,4 @@
-#include "manager/security/governance.hpp"
+#include "manager/security/level.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "manager/terminal/columns.hpp"
+#include "manager/terminal/terminal.hpp"
 
 #include <utf8cpp/utf8.h>
 #include <algorithm>

@@ -1,17 +1,16 @@
-#include "manager/terminal/overview.hpp"
+#include "manager/terminal/terminal.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
 
-#include "common/program/interrupt.hpp"
+#include "common/program/program.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
 #include "manager/plan/limits.hpp"
 #include "manager/plan/plan.hpp"
-#include "manager/run/schedule.hpp"
-#include "manager/terminal/columns.hpp"
+#include "manager/run/scheduler.hpp"
 #include "monitor/analysis/search.hpp"
 #include "monitor/view/parts.hpp"
 

@@ -1,9 +1,8 @@
-#include "manager/terminal/results.hpp"
+#include "manager/terminal/terminal.hpp"
 
 #include <fmt/format.h>
 
 #include "common/text.hpp"
-#include "manager/terminal/columns.hpp"
 
 namespace discobench {
 namespace {

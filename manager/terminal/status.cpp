@@ -5,8 +5,8 @@
 
 #include <cmath>
 
-#include "common/program/log.hpp"
-#include "common/schema/slowdown.hpp"
+#include "common/program/program.hpp"
+#include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "monitor/results/summary.hpp"
 

@@ -1,13 +1,11 @@
-#include "manager/verdict/causes.hpp"
+#include "manager/verdict/verdict.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "common/schema/slowdown.hpp"
+#include "common/schema/keys.hpp"
 #include "common/text.hpp"
-#include "manager/verdict/gaps.hpp"
-#include "manager/verdict/load.hpp"
 #include "manager/verdict/symptoms.hpp"
 #include "monitor/results/summary.hpp"
 
@@ -169,7 +167,7 @@ std::optional<LikelyCause> lost_matches(const Facts& facts, const Verdict& verdi
     return {};
   }
   std::string evidence = who + " lost matches after discovery, and had not got them back at the end";
-  const std::string apart = host_apart(facts.plan, facts.seen, verdict.run, verdict.participants);
+  const std::string apart = host_apart(facts, verdict);
   if (!apart.empty()) {
     return LikelyCause{v1::CAUSE_HOST_CUT_OFF,
                        evidence + "; all were between " + apart + " and the other hosts",

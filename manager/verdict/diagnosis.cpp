@@ -1,4 +1,4 @@
-#include "manager/verdict/diagnosis.hpp"
+#include "manager/verdict/verdict.hpp"
 
 #include <fmt/format.h>
 
@@ -7,10 +7,7 @@
 #include <map>
 
 #include "common/schema/keys.hpp"
-#include "common/schema/slowdown.hpp"
 #include "common/text.hpp"
-#include "manager/verdict/causes.hpp"
-#include "manager/verdict/gaps.hpp"
 #include "manager/verdict/symptoms.hpp"
 
 namespace discobench {
@@ -94,7 +91,7 @@ v1::Diagnosis diagnose(const Facts& facts, const Verdict& verdict) {
   diagnosis.set_evidence(finding.evidence);
   diagnosis.set_remedy(finding.remedy);
   diagnosis.set_progressing(pace || finding.cause == v1::CAUSE_SHORT_TIMEOUT);
-  locate_gaps(facts.plan, facts.seen, verdict.run, verdict.participants, diagnosis);
+  locate_gaps(facts, verdict, diagnosis);
   return diagnosis;
 }
 

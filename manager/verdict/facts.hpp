@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "manager/plan/plan.hpp"
-#include "proto/goals.hpp"
 #include "proto/observation.pb.h"
+#include "proto/participant.hpp"
 
 namespace discobench {
 

@@ -1,4 +1,4 @@
-#include "manager/verdict/gaps.hpp"
+#include "manager/verdict/symptoms.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "common/text.hpp"
-#include "proto/names.hpp"
+#include "proto/participant.hpp"
 
 namespace discobench {
 namespace {
@@ -40,10 +40,10 @@ std::unordered_map<std::uint64_t, std::uint32_t> speakers(const Plan& plan, cons
 
 class GapFinder {
  public:
-  GapFinder(const Plan& plan, const v1::Observation& seen) : speakers_(speakers(plan, seen)) {
-    for (const PlannedParticipant& planned : plan.participants) {
+  explicit GapFinder(const Facts& facts) : speakers_(speakers(facts.plan, facts.seen)) {
+    for (const PlannedParticipant& planned : facts.plan.participants) {
       for (const v1::Endpoint& endpoint : planned.participant.endpoints()) {
-        if (planned.phase < std::max(1U, seen.phases_begun())) {
+        if (facts.is_due(planned.participant.index())) {
           on_topic_[{planned.participant.domain(), endpoint.topic()}].emplace_back(&planned, &endpoint);
         }
       }
@@ -89,25 +89,22 @@ class GapFinder {
 
 }  // namespace
 
-void locate_gaps(const Plan& plan, const v1::Observation& seen, const v1::Run& run,
-                 const std::vector<v1::ParticipantResult>& participants, v1::Diagnosis& diagnosis) {
-  GapFinder finder(plan, seen);
-  for_each_speaker(plan, seen, [&](const WireNames& names) {
-    const v1::ParticipantResult& result = participants[names.index()];
-    const PlannedParticipant& planned = plan.participants[names.index()];
-    if (result.matches() >= result.matches_expected() || planned.phase >= std::max(1U, seen.phases_begun())) {
+void locate_gaps(const Facts& facts, const Verdict& verdict, v1::Diagnosis& diagnosis) {
+  GapFinder finder(facts);
+  for_each_speaker(facts.plan, facts.seen, [&](const WireNames& names) {
+    const v1::ParticipantResult& result = verdict.participants[names.index()];
+    if (result.matches() >= result.matches_expected() || !facts.is_due(names.index())) {
       return;
     }
     diagnosis.set_matches_missing(diagnosis.matches_missing() + result.matches_expected() - result.matches());
     if (names.has_matches() || result.matches() == 0) {  // Otherwise it has crashed, or did not answer
-      finder.add(planned, names.matches());
+      finder.add(facts.plan.participants[names.index()], names.matches());
     }
   });
   std::vector<v1::Diagnosis::Gap> gaps;
   for (auto& [hosts, gap] : finder.gaps) {
-    gap.set_host(run.hosts(static_cast<int>(hosts.first)).host());
-    gap.set_peer_host(run.hosts(static_cast<int>(hosts.second)).host());
-
+    gap.set_host(verdict.run.hosts(static_cast<int>(hosts.first)).host());
+    gap.set_peer_host(verdict.run.hosts(static_cast<int>(hosts.second)).host());
     gaps.push_back(std::move(gap));
   }
   std::ranges::stable_sort(gaps, std::greater{}, &v1::Diagnosis::Gap::matches_missing);
@@ -115,12 +112,11 @@ void locate_gaps(const Plan& plan, const v1::Observation& seen, const v1::Run& r
   diagnosis.mutable_gaps()->Assign(gaps.begin(), gaps.end());
 }
 
-std::string host_apart(const Plan& plan, const v1::Observation& seen, const v1::Run& run,
-                       const std::vector<v1::ParticipantResult>& participants) {
+std::string host_apart(const Facts& facts, const Verdict& verdict) {
   v1::Diagnosis found;
-  locate_gaps(plan, seen, run, participants, found);
+  locate_gaps(facts, verdict, found);
   std::vector<std::string> apart;
-  for (const v1::HostResult& host : run.hosts()) {
+  for (const v1::HostResult& host : verdict.run.hosts()) {
     if (std::ranges::all_of(found.gaps(), [&](const v1::Diagnosis::Gap& gap) {
           return (gap.host() == host.host()) != (gap.peer_host() == host.host());
         })) {
@@ -148,8 +144,7 @@ Links links_between_hosts(const Plan& plan, const v1::Observation& seen) {
   std::map<std::uint32_t, Members> domains;
   for (const auto& speaker : indexes) {
     const PlannedParticipant& planned = plan.participants[speaker.second];
-    Members& members = domains[planned.participant.domain()];
-    members.hosts.insert(planned.host);
+    domains[planned.participant.domain()].hosts.insert(planned.host);
   }
   for (const PlannedParticipant& planned : plan.participants) {
     if (planned.participant.server()) {

@@ -1,4 +1,4 @@
-#include "manager/verdict/load.hpp"
+#include "manager/verdict/symptoms.hpp"
 
 #include <algorithm>
 

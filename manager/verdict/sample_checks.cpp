@@ -1,12 +1,12 @@
-#include "manager/verdict/sample_checks.hpp"
+#include "manager/verdict/verdict.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "common/units.hpp"
-#include "manager/plan/sample_plan.hpp"
-#include "proto/transport.hpp"
+#include "manager/plan/plan.hpp"
+#include "proto/participant.hpp"
 
 namespace discobench {
 namespace {

@@ -5,9 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/schema/slowdown.hpp"
+#include "common/schema/keys.hpp"
 #include "common/text.hpp"
-#include "manager/verdict/load.hpp"
 
 namespace discobench {
 namespace {

@@ -2,11 +2,44 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
-
+#include <utility>
+#include <vector>
+#include "manager/plan/plan.hpp"
 #include "manager/verdict/facts.hpp"
+#include "proto/observation.pb.h"
 
 namespace discobench {
+
+// From each agent's reading of its cores to one reading for each machine.
+
+/// Of the cores that a host shares with others, in the busier of the run's timed parts.
+struct MachineLoad {
+  double span_s = 0;
+  double cores = 0;
+  double busy_cores = 0;
+  double other_cores = 0;    // The part of `busy_cores` that is neither discobench's nor the network's
+  double throttled_s = 0;    // Of this host alone
+  bool others_left = false;  // A longer look afterwards found no other load
+
+  [[nodiscard]] double percent(double some_cores) const { return 100 * some_cores / cores; }
+  /// It had no time to spare, and the participants took most of it.
+  [[nodiscard]] bool saturated() const;
+  /// Likewise, but other programs took most of it.
+  [[nodiscard]] bool crowded_out() const;
+  [[nodiscard]] bool disturbed_by_others() const;
+  [[nodiscard]] bool throttled() const;
+  /// By its quota, for so long that the quota set the pace.
+  [[nodiscard]] bool starved() const;
+};
+
+/// For each of the plan's hosts; nothing if the participants were never started.
+std::vector<std::optional<MachineLoad>> machine_loads(const Facts& facts);
+
+/// Whether other programs showed in so short a span that it may have been a moment of the housekeeping that
+/// even an idle machine does. Only load that lasts is worth a warning.
+bool may_be_a_burst(const Facts& facts);
 
 struct Symptom {
   double size = 0;  // Larger is worse, among symptoms of one kind
@@ -23,5 +56,23 @@ std::optional<Symptom> progress(const Facts& facts, const Verdict& verdict);
 
 /// "participant 3 on host2", or "the discovery server on host2".
 std::string name_of(const Verdict& verdict, std::uint32_t index);
+
+// Which of a plan's matches a stalled run lacks, and which hosts did not hear each other.
+
+/// Fills in `gaps` and `matches_missing`.
+void locate_gaps(const Facts& facts, const Verdict& verdict, v1::Diagnosis& diagnosis);
+
+/// The host at one end of every missing match, whose other end is elsewhere; empty if there is none. Of two
+/// hosts, neither is more apart than the other.
+std::string host_apart(const Facts& facts, const Verdict& verdict);
+
+/// Pairs of hosts, listener first, whose participants must talk for the run to complete.
+struct Links {
+  std::set<std::pair<std::uint32_t, std::uint32_t>> heard;
+  std::set<std::pair<std::uint32_t, std::uint32_t>> silent;
+};
+
+/// Only hosts whose participants have spoken count as silent.
+Links links_between_hosts(const Plan& plan, const v1::Observation& seen);
 
 }  // namespace discobench

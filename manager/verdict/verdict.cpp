@@ -5,13 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "common/schema/slowdown.hpp"
+#include "common/schema/keys.hpp"
 #include "common/text.hpp"
-#include "manager/verdict/diagnosis.hpp"
-#include "manager/verdict/load.hpp"
-#include "manager/verdict/sample_checks.hpp"
 #include "manager/verdict/symptoms.hpp"
-#include "manager/verdict/warnings.hpp"
 #include "monitor/results/summary.hpp"
 
 namespace discobench {

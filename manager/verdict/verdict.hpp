@@ -1,9 +1,52 @@
 // What a run's observations amount to: its status, the reason, and what its reader should be warned of.
 #pragma once
 
+#include <optional>
+#include <string>
+#include <vector>
 #include "manager/verdict/facts.hpp"
+#include "proto/results.pb.h"
 
 namespace discobench {
+
+// The causes of an incomplete run, each as a function that looks for its evidence.
+
+struct LikelyCause {
+  v1::Cause cause;
+  std::string evidence;
+  std::string remedy;
+};
+
+/// What rules completion out, however long the run would wait.
+std::optional<LikelyCause> find_blocking_cause(const Facts& facts, const Verdict& verdict);
+/// What only slows a run down.
+std::optional<LikelyCause> find_slowing_cause(const Facts& facts, const Verdict& verdict);
+
+/// Both libraries repeat their first announcement within this, so silence for longer means something.
+inline constexpr double announcing_seconds = 1;
+
+/// `verdict` has the run's hosts and participants.
+v1::Diagnosis diagnose(const Facts& facts, const Verdict& verdict);
+
+/// The hosts' groups of log lines as one list, the commonest first.
+std::vector<v1::LogGroup> merge_log_groups(const v1::Observation& seen);
+
+// What a latency or throughput run adds to the verdict.
+
+/// Gives each host's UDP errors to one of its participants, so that they add up to the run's.
+void attribute_udp_drops(const v1::Run& run, std::vector<v1::ParticipantResult>& participants);
+
+/// Each is empty if it does not apply.
+std::string why_exchange_invalid(const v1::Settings& settings,
+                                 const std::vector<v1::ParticipantResult>& participants);
+std::string why_exchange_incomplete(const v1::Settings& settings,
+                                    const std::vector<v1::ParticipantResult>& participants);
+
+/// For a run that has been summarised.
+std::vector<std::string> exchange_warnings(const v1::Settings& settings, const v1::Run& run);
+
+/// For a run that has its status and its metrics.
+void add_warnings(const Facts& facts, Verdict& verdict);
 
 /// `run` has the run's id, point, repetition and attempt.
 Verdict judge(v1::Run run, const Facts& facts);

@@ -1,12 +1,10 @@
-#include "manager/verdict/warnings.hpp"
+#include "manager/verdict/verdict.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "common/schema/keys.hpp"
-#include "common/schema/slowdown.hpp"
-#include "manager/verdict/sample_checks.hpp"
 #include "manager/verdict/symptoms.hpp"
 
 namespace discobench {

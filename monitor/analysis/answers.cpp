@@ -5,10 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/schema/slowdown.hpp"
+#include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
-#include "monitor/analysis/growth.hpp"
 #include "monitor/analysis/search.hpp"
 #include "monitor/analysis/thresholds.hpp"
 

@@ -1,13 +1,34 @@
 // What a campaign's results say to the questions that users ask of them.
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
-
 #include "common/schema/keys.hpp"
+#include "monitor/results/series.hpp"
 #include "proto/results.pb.h"
 
 namespace discobench {
+
+// How each metric grows with the size of the system.
+
+/// The least-squares fit of figure = c * size^exponent, on logarithms.
+struct PowerLaw {
+  double exponent = 0;
+  std::optional<double> error;  // The standard error, which takes three sizes
+};
+
+/// Nothing unless there are two sizes or more, and every figure is above 0.
+std::optional<PowerLaw> fit_power_law(const std::map<double, double>& figures_by_size);
+
+struct Growth {
+  std::vector<std::uint32_t> sizes;      // Those at which most runs completed, which are the ones fitted
+  std::map<std::string, PowerLaw> laws;  // By metric, for its headline figure
+  bool saturated = false;
+};
+
+Growth growth_of(const Series& series, const std::vector<PointSummary>& summaries);
 
 /// A table for people to read, which the terminal and the report both show. All of it is plain text.
 struct Answer {

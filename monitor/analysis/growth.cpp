@@ -1,4 +1,4 @@
-#include "monitor/analysis/growth.hpp"
+#include "monitor/analysis/answers.hpp"
 
 #include <algorithm>
 #include <cmath>

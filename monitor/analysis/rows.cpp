@@ -3,11 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "common/schema/slowdown.hpp"
+#include "common/schema/keys.hpp"
 #include "common/text.hpp"
-#include "monitor/results/diagnosis.hpp"
 #include "monitor/results/summary.hpp"
-#include "monitor/results/warnings.hpp"
 
 namespace discobench {
 namespace {

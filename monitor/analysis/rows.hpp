@@ -1,7 +1,8 @@
 // The tables that results export as. docs/results.md lists their columns.
 #pragma once
 
-#include "monitor/results/filter.hpp"
+#include <vector>
+#include "monitor/results/series.hpp"
 #include "monitor/results/store.hpp"
 #include "monitor/results/summary.hpp"
 #include "monitor/results/table_writer.hpp"
@@ -28,5 +29,9 @@ void export_points(const v1::Campaign& campaign, const std::vector<v1::Run>& run
 /// The table per run, per host or per participant.
 void export_runs(const Store& store, const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
                  const ExportOptions& options, TableWriter& writer);
+
+/// A row for each series that has a point in the filter: a search's limit, and the growth exponents.
+void export_series(const v1::Campaign& campaign, const std::vector<v1::Run>& runs, const Filter& filter,
+                   TableWriter& writer);
 
 }  // namespace discobench

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "common/schema/slowdown.hpp"
+#include "common/schema/keys.hpp"
 #include "common/units.hpp"
 
 namespace discobench {
@@ -78,7 +78,7 @@ std::vector<std::string> remarks_on(const Series& series, const Limit& limit, do
 }  // namespace
 
 void Trial::learn(const v1::Run& run, double budget_s) {
-  if (run.status() != v1::STATUS_COMPLETE && run.status() != v1::STATUS_INCOMPLETE) {
+  if (!is_finding(run)) {
     return;
   }
   const auto time = run.metrics().find("discovery_time_s");

@@ -1,13 +1,13 @@
-#include "monitor/analysis/series_rows.hpp"
+#include "monitor/analysis/rows.hpp"
 
 #include <algorithm>
 
 #include "common/error.hpp"
-#include "common/schema/slowdown.hpp"
+#include "common/schema/keys.hpp"
 #include "common/text.hpp"
-#include "monitor/analysis/growth.hpp"
+#include "monitor/analysis/answers.hpp"
 #include "monitor/analysis/search.hpp"
-#include "monitor/results/warnings.hpp"
+#include "monitor/results/summary.hpp"
 
 namespace discobench {
 namespace {

@@ -3,39 +3,24 @@
 #include <algorithm>
 #include <set>
 
-#include "common/schema/slowdown.hpp"
+#include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
 #include "monitor/analysis/rows.hpp"
 #include "monitor/analysis/search.hpp"
-#include "monitor/analysis/series_rows.hpp"
-#include "monitor/results/warnings.hpp"
+#include "monitor/results/summary.hpp"
 
 namespace discobench {
 namespace {
 
-/// Keeps an export's numbers, so that a threshold is on the very figure that users see there.
-class Figures final : public TableWriter {
- public:
-  void begin(const std::vector<std::string>& names) override { columns = names; }
-
-  void row(const std::vector<Value>& values) override {
-    auto& figures = rows.emplace_back();
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      if (const auto* number = std::get_if<double>(&values[i])) {
-        figures[columns[i]] = *number;
-      }
-    }
-  }
-
-  [[nodiscard]] std::optional<double> at(std::size_t row, const std::string& column) const {
-    const auto found = rows.at(row).find(column);
-    return found == rows.at(row).end() ? std::nullopt : std::optional(found->second);
-  }
-
-  std::vector<std::string> columns;
-  std::vector<std::map<std::string, double>> rows;
-};
+/// A threshold is on the very figure that users see in the export.
+std::optional<double> figure_at(const TableCollector& table, std::size_t row, const std::string& column) {
+  const auto found = std::ranges::find(table.columns, column);
+  const double* number = found == table.columns.end()
+                             ? nullptr
+                             : std::get_if<double>(&table.rows.at(row)[found - table.columns.begin()]);
+  return number == nullptr ? std::nullopt : std::optional(*number);
+}
 
 bool is_of_a_series(const std::string& column) {
   return column.ends_with("_exponent") || column == "holds_up_to" || column == "largest_holding" ||
@@ -73,7 +58,7 @@ std::string Check::verdict() const {
 std::vector<std::string> threshold_columns(const v1::Settings& settings, bool search) {
   v1::Campaign campaign;
   *campaign.add_points()->mutable_settings() = settings;
-  Figures points;
+  TableCollector points;
   export_points(campaign, {}, {}, points);
   std::vector<std::string> columns;
   std::ranges::copy_if(points.columns, std::back_inserter(columns), [&](const std::string& column) {
@@ -81,7 +66,7 @@ std::vector<std::string> threshold_columns(const v1::Settings& settings, bool se
            find_metric(column) != nullptr;
   });
   if (!is_exchange(settings.test())) {
-    Figures series;
+    TableCollector series;
     export_series(campaign, {}, {}, series);
     std::ranges::copy_if(series.columns, std::back_inserter(columns), [&](const std::string& column) {
       return search ? is_of_a_series(column) : column.ends_with("_exponent");
@@ -96,10 +81,10 @@ std::vector<Check> check_thresholds(const v1::Campaign& campaign, const std::vec
   }
   const std::vector<Series> all = series_of(campaign);
   const std::vector<const Field*> axes = axes_of(campaign);
-  Figures points;
+  TableCollector points;
   export_points(campaign, runs, {}, points);
   const std::vector<PointSummary> summaries = summarise_points(campaign, runs);
-  Figures series;
+  TableCollector series;
   if (std::ranges::any_of(campaign.thresholds(), is_of_a_series, &v1::Threshold::column)) {
     export_series(campaign, runs, {}, series);
   }
@@ -111,18 +96,19 @@ std::vector<Check> check_thresholds(const v1::Campaign& campaign, const std::vec
   for (const v1::Threshold& threshold : campaign.thresholds()) {
     if (is_of_a_series(threshold.column())) {
       for (std::size_t row = 0; row < all.size(); ++row) {
-        checks.push_back({threshold, all[row].title(), nullptr, series.at(row, threshold.column()),
+        checks.push_back({threshold, all[row].title(), nullptr, figure_at(series, row, threshold.column()),
                           warnings_of(all[row], runs)});
       }
       continue;
     }
     for (std::size_t row = 0; row < points.rows.size(); ++row) {
-      const v1::Point& point = campaign.points().at(static_cast<int>(points.at(row, "point").value()) - 1);
+      const v1::Point& point =
+          campaign.points().at(static_cast<int>(figure_at(points, row, "point").value()) - 1);
       if (!campaign.has_search() || held.contains(&point)) {
         checks.push_back(
             {threshold,
              describe(point.settings(), axes) + (is_emulated(point.settings()) ? " (emulated)" : ""), &point,
-             points.at(row, threshold.column()), summaries[row].warnings});
+             figure_at(points, row, threshold.column()), summaries[row].warnings});
       }
     }
     for (const Series* one : failing) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "monitor/results/filter.hpp"
+#include "monitor/results/series.hpp"
 #include "monitor/results/table_writer.hpp"
 
 namespace discobench {

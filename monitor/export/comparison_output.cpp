@@ -1,14 +1,14 @@
-#include "monitor/export/comparison_output.hpp"
+#include "monitor/export/export.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "common/schema/slowdown.hpp"
+#include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
-#include "monitor/analysis/compare/differences.hpp"
+#include "monitor/analysis/compare/pairing.hpp"
 
 namespace discobench {
 namespace {

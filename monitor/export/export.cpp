@@ -1,6 +1,6 @@
 #include "monitor/export/export.hpp"
 
-#include "monitor/analysis/series_rows.hpp"
+#include "monitor/analysis/rows.hpp"
 #include "monitor/analysis/thresholds.hpp"
 
 namespace discobench {

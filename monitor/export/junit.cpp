@@ -1,4 +1,4 @@
-#include "monitor/export/junit.hpp"
+#include "monitor/export/export.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "monitor/export/perftest.hpp"
+#include "monitor/export/export.hpp"
 
 #include <fmt/format.h>
 

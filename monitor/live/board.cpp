@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/schema/slowdown.hpp"
+#include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "monitor/results/summary.hpp"
 

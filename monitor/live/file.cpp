@@ -1,11 +1,11 @@
-#include "monitor/live/file.hpp"
+#include "monitor/live/board.hpp"
 
 #include <condition_variable>
 #include <set>
 
 #include "common/file.hpp"
-#include "common/program/log.hpp"
-#include "common/schema/json.hpp"
+#include "common/program/program.hpp"
+#include "common/schema/keys.hpp"
 #include "monitor/results/store.hpp"
 
 namespace discobench {
@@ -76,7 +76,7 @@ const v1::Live& LiveReader::from_results() {
   from_results_.clear_elapsed_s();
   std::set<std::uint32_t> done;
   for (const v1::Run& run : attempts) {
-    if (run.status() == v1::STATUS_COMPLETE || run.status() == v1::STATUS_INCOMPLETE) {
+    if (is_finding(run)) {
       done.insert(run.id());
     }
   }

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "common/file.hpp"
-#include "common/schema/json.hpp"
+#include "common/schema/keys.hpp"
 #include "common/text.hpp"
 
 namespace discobench {

@@ -1,4 +1,4 @@
-#include "monitor/results/filter.hpp"
+#include "monitor/results/series.hpp"
 
 #include <algorithm>
 

@@ -8,7 +8,7 @@
 
 #include "common/text.hpp"
 #include "common/units.hpp"
-#include "monitor/results/warnings.hpp"
+#include "monitor/results/summary.hpp"
 
 namespace discobench {
 namespace {
@@ -63,8 +63,7 @@ std::vector<std::string> warnings_of(const Series& series, const std::vector<v1:
   std::vector<const v1::Point*> tried;
   std::vector<const v1::Run*> findings;
   for (const v1::Run& run : runs) {
-    if (own.contains(run.point()) &&
-        (run.status() == v1::STATUS_COMPLETE || run.status() == v1::STATUS_INCOMPLETE)) {
+    if (own.contains(run.point()) && is_finding(run)) {
       tried.push_back(own[run.point()]);
       findings.push_back(&run);
     }

@@ -4,30 +4,51 @@
 
 #include <set>
 
+#include <SQLiteCpp/SQLiteCpp.h>
+#include <SQLiteCpp/VariadicBind.h>
+#include <sqlite3.h>
 #include "common/error.hpp"
-#include "common/schema/axes.hpp"
-#include "common/schema/json.hpp"
+#include "common/schema/keys.hpp"
 #include "common/text.hpp"
 
 namespace discobench {
 namespace {
 
-constexpr double application_id = 0x44534342;  // "DSCB"
+constexpr int application_id = 0x44534342;  // "DSCB"
 /// Goes up, with a migration in `open`, when stored results would otherwise be misread. A new
 /// field or metric needs none: old records lack it, and old tables gain its column when written to.
-constexpr double format_version = 1;
+constexpr int format_version = 1;
+constexpr int busy_timeout_ms = 60'000;
 
 template <typename Message>
-Message from_json(const Value& json) {
+Message from_json(const std::string& json) {
   Message message;
-  if (const std::string fault = parse_json(to_text(json), message); !fault.empty()) {
+  if (const std::string fault = parse_json(json, message); !fault.empty()) {
     throw bad_input("results.db holds a damaged record: " + fault);
   }
   return message;
 }
 
-Value number(std::uint32_t value) {
-  return static_cast<double>(value);
+/// Throws the library's exception that is being handled as an error of ours.
+[[noreturn]] void explain(const std::filesystem::path& file, const SQLite::Exception& error) {
+  const std::string cause = file.string() + ": " + error.what();
+  if (error.getErrorCode() == SQLITE_NOTADB || error.getErrorCode() == SQLITE_CORRUPT) {
+    throw bad_input(cause, "the file is damaged, or holds no discobench results");
+  }
+  const bool no_room = error.getErrorCode() == SQLITE_FULL || error.getErrorCode() == SQLITE_IOERR;
+  throw failure(cause, no_room ? "check the disk's free space; the runs stored so far are intact" : "");
+}
+
+void bind_value(SQLite::Statement& statement, int place, const Value& value) {
+  std::visit(
+      [&]<typename Type>(const Type& held) {
+        if constexpr (std::is_same_v<Type, std::monostate>) {
+          statement.bind(place);
+        } else {
+          statement.bind(place, held);
+        }
+      },
+      value);
 }
 
 }  // namespace
@@ -36,106 +57,126 @@ std::filesystem::path results_folder(const std::filesystem::path& named) {
   return named.filename() == results_file ? named.parent_path() : named;
 }
 
+// A reader asks for write access too, to roll back what a killed writer left. SQLite falls back
+// to read-only by itself. The path is absolute so that it is never taken for a "file:" URI.
+Store::Store(const std::filesystem::path& file, int flags)
+    : file_(file),
+      database_(std::make_shared<SQLite::Database>(std::filesystem::absolute(file).string(),
+                                                   SQLite::OPEN_READWRITE | flags, busy_timeout_ms)) {}
+
 Store Store::create(const std::filesystem::path& folder, const v1::Campaign& campaign) {
   const std::filesystem::path draft = folder / "results.db.tmp";
   std::filesystem::remove(draft);
-  {
-    Store store(Database(draft, true));
-    Database& database = store.database_;
-    database.transaction([&] {
-      database.execute(fmt::format("PRAGMA application_id = {:.0f}", application_id));
-      database.execute(fmt::format("PRAGMA user_version = {:.0f}", format_version));
-      database.execute("CREATE TABLE campaign (record TEXT NOT NULL)");
-      database.execute(
-          "CREATE TABLE runs (run INTEGER NOT NULL, attempt INTEGER NOT NULL, point INTEGER NOT NULL,"
-          " repetition INTEGER NOT NULL, status TEXT NOT NULL, record TEXT NOT NULL,"
-          " PRIMARY KEY (run, attempt))");
-      database.execute(
-          "CREATE TABLE participants (run INTEGER NOT NULL, attempt INTEGER NOT NULL,"
-          " \"index\" INTEGER NOT NULL, PRIMARY KEY (run, attempt, \"index\")) WITHOUT ROWID");
-      store.add_missing_columns();
-      database.execute("INSERT INTO campaign VALUES (?)", {to_json(campaign)});
-    });
+  try {
+    Store store(draft, SQLite::OPEN_CREATE);
+    SQLite::Transaction transaction(*store.database_);
+    store.database_->exec(fmt::format(R"(
+        PRAGMA application_id = {};
+        PRAGMA user_version = {};
+        CREATE TABLE campaign (record TEXT NOT NULL);
+        INSERT INTO campaign VALUES ('');
+        CREATE TABLE runs (run INTEGER NOT NULL, attempt INTEGER NOT NULL, point INTEGER NOT NULL,
+          repetition INTEGER NOT NULL, status TEXT NOT NULL, record TEXT NOT NULL, PRIMARY KEY (run, attempt));
+        CREATE TABLE participants (run INTEGER NOT NULL, attempt INTEGER NOT NULL, "index" INTEGER NOT NULL,
+          PRIMARY KEY (run, attempt, "index")) WITHOUT ROWID)",
+                                      application_id, format_version));
+    store.add_missing_columns();
+    store.update(campaign);
+    transaction.commit();
+  } catch (const SQLite::Exception& error) {
+    explain(draft, error);
   }
   std::filesystem::rename(draft, folder / results_file);
   return open(folder);
 }
 
-Store Store::open(const std::filesystem::path& folder) {
+Store Store::open(const std::filesystem::path& folder) try {
   const std::filesystem::path file = results_folder(folder) / results_file;
   if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored)) {
     throw bad_input("there are no results in " + quote(folder.string()),
                     "name the folder that `discobench run` wrote, which holds results.db");
   }
-  Database database(file, false);
-  if (database.scalar("PRAGMA application_id") != Value(application_id)) {
+  Store store(file, 0);
+  if (store.database_->execAndGet("PRAGMA application_id").getInt() != application_id) {
     throw bad_input(Origin{file.string()}, "this file holds no discobench results");
   }
-  if (const Value found = database.scalar("PRAGMA user_version"); found != Value(format_version)) {
-    throw bad_input({file.string()},
-                    fmt::format("the results have format {}, and this discobench reads format {}",
-                                to_text(found), format_version),
-                    "open them with a newer discobench");
+  if (const int found = store.database_->execAndGet("PRAGMA user_version").getInt();
+      found != format_version) {
+    throw bad_input(
+        {file.string()},
+        fmt::format("the results have format {}, and this discobench reads format {}", found, format_version),
+        "open them with a newer discobench");
   }
-  return Store(std::move(database));
+  return store;
+} catch (const SQLite::Exception& error) {
+  explain(results_folder(folder) / results_file, error);
 }
 
 void Store::add_missing_columns() {
   std::set<std::string> present;
-  for (Statement columns = database_.prepare("SELECT name FROM pragma_table_info('participants')");
-       columns.step();) {
-    present.insert(to_text(columns.value(0)));
+  for (SQLite::Statement columns(*database_, "SELECT name FROM pragma_table_info('participants')");
+       columns.executeStep();) {
+    present.insert(columns.getColumn(0).getString());
   }
   for (const Field* field : fields_of(v1::ParticipantResult::descriptor())) {
     if (!present.contains(field->name())) {
       const bool text =
           field->cpp_type() == Field::CPPTYPE_STRING || field->cpp_type() == Field::CPPTYPE_ENUM;
-      database_.execute(fmt::format("ALTER TABLE participants ADD COLUMN \"{}\" {}", field->name(),
-                                    text ? "TEXT" : "NUMERIC"));
+      database_->exec(fmt::format("ALTER TABLE participants ADD COLUMN \"{}\" {}", field->name(),
+                                  text ? "TEXT" : "NUMERIC"));
     }
   }
 }
 
-void Store::add(const v1::Run& run, const std::vector<v1::ParticipantResult>& participants) {
+void Store::add(const v1::Run& run, const std::vector<v1::ParticipantResult>& participants) try {
   const std::vector<const Field*> fields = fields_of(v1::ParticipantResult::descriptor());
   std::string columns = "run, attempt";
-  std::string slots = "?, ?";
+  std::string slots = fmt::format("{}, {}", run.id(), run.attempt());
   for (const Field* field : fields) {
     columns += ", \"" + field->name() + "\"";
     slots += ", ?";
   }
-  database_.transaction([&] {
-    add_missing_columns();
-    database_.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?)",
-                      {number(run.id()), number(run.attempt()), number(run.point()), number(run.repetition()),
-                       spelling(run.status()), to_json(run)});
-    Statement insert =
-        database_.prepare(fmt::format("INSERT INTO participants ({}) VALUES ({})", columns, slots));
-    for (const v1::ParticipantResult& participant : participants) {
-      std::vector<Value> row{number(run.id()), number(run.attempt())};
-      for (const Field* field : fields) {
-        row.push_back(value_of(participant, field));
-      }
-      insert.bind(row).step();
+  SQLite::Transaction transaction(*database_, SQLite::TransactionBehavior::IMMEDIATE);
+  add_missing_columns();
+  SQLite::Statement head(*database_, "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?)");
+  SQLite::bind(head, run.id(), run.attempt(), run.point(), run.repetition(), spelling(run.status()),
+               to_json(run));
+  head.exec();
+  SQLite::Statement insert(*database_,
+                           fmt::format("INSERT INTO participants ({}) VALUES ({})", columns, slots));
+  for (const v1::ParticipantResult& participant : participants) {
+    for (int place = 0; const Field* field : fields) {
+      bind_value(insert, ++place, value_of(participant, field));
     }
-  });
+    insert.exec();
+    insert.reset();
+  }
+  transaction.commit();
+} catch (const SQLite::Exception& error) {
+  explain(file_, error);
 }
 
-void Store::update(const v1::Campaign& campaign) {
-  database_.execute("UPDATE campaign SET record = ?", {to_json(campaign)});
+void Store::update(const v1::Campaign& campaign) try {
+  SQLite::Statement statement(*database_, "UPDATE campaign SET record = ?");
+  statement.bind(1, to_json(campaign));
+  statement.exec();
+} catch (const SQLite::Exception& error) {
+  explain(file_, error);
 }
 
-v1::Campaign Store::campaign() const {
-  auto campaign = from_json<v1::Campaign>(database_.scalar("SELECT record FROM campaign"));
+v1::Campaign Store::campaign() const try {
+  auto campaign = from_json<v1::Campaign>(database_->execAndGet("SELECT record FROM campaign").getString());
   complete_axes(campaign);  // Those of older results may lack a key that only some points set
   return campaign;
+} catch (const SQLite::Exception& error) {
+  explain(file_, error);
 }
 
-std::vector<v1::Run> Store::runs(Attempts attempts, std::uint32_t first_id) const {
+std::vector<v1::Run> Store::runs(Attempts attempts, std::uint32_t first_id) const try {
   std::vector<v1::Run> runs;
-  Statement select = database_.prepare("SELECT record FROM runs WHERE run >= ? ORDER BY run, attempt");
-  for (select.bind({number(first_id)}); select.step();) {
-    auto run = from_json<v1::Run>(select.value(0));
+  SQLite::Statement select(*database_, "SELECT record FROM runs WHERE run >= ? ORDER BY run, attempt");
+  for (select.bind(1, first_id); select.executeStep();) {
+    auto run = from_json<v1::Run>(select.getColumn(0).getString());
     if (!run.has_timed_out() && run.reason().starts_with("timeout")) {
       run.set_timed_out(true);  // Release 0.1 stored it only in words
     }
@@ -145,27 +186,31 @@ std::vector<v1::Run> Store::runs(Attempts attempts, std::uint32_t first_id) cons
     runs.push_back(std::move(run));
   }
   return runs;
+} catch (const SQLite::Exception& error) {
+  explain(file_, error);
 }
 
 std::vector<v1::ParticipantResult> Store::participants(const v1::Run& run,
-                                                       const std::vector<std::string>& only) const {
-  Statement select = database_.prepare(
-      fmt::format("SELECT {} FROM participants WHERE run = ? AND attempt = ? ORDER BY \"index\"",
-                  only.empty() ? "*" : "[" + join(only, "], [") + "]"));
-  std::vector<const Field*> fields(select.columns());
-  for (int column = 0; column < select.columns(); ++column) {
-    fields[column] = v1::ParticipantResult::descriptor()->FindFieldByName(select.name(column));
+                                                       const std::vector<std::string>& only) const try {
+  SQLite::Statement select(
+      *database_, fmt::format("SELECT {} FROM participants WHERE run = ? AND attempt = ? ORDER BY \"index\"",
+                              only.empty() ? "*" : "[" + join(only, "], [") + "]"));
+  std::vector<const Field*> fields(select.getColumnCount());
+  for (int column = 0; column < std::ssize(fields); ++column) {
+    fields[column] = v1::ParticipantResult::descriptor()->FindFieldByName(select.getColumnName(column));
   }
   std::vector<v1::ParticipantResult> participants;
-  for (select.bind({number(run.id()), number(run.attempt())}); select.step();) {
+  for (SQLite::bind(select, run.id(), run.attempt()); select.executeStep();) {
     v1::ParticipantResult& participant = participants.emplace_back();
     for (int column = 0; column < std::ssize(fields); ++column) {
-      if (fields[column] != nullptr) {
-        assign(participant, fields[column], select.value(column));
+      if (const SQLite::Column cell = select.getColumn(column); fields[column] != nullptr && !cell.isNull()) {
+        assign(participant, fields[column], cell.isText() ? Value(cell.getString()) : cell.getDouble());
       }
     }
   }
   return participants;
+} catch (const SQLite::Exception& error) {
+  explain(file_, error);
 }
 
 }  // namespace discobench

@@ -4,8 +4,13 @@
 #include <filesystem>
 #include <vector>
 
-#include "monitor/results/database.hpp"
+#include <memory>
+#include "common/schema/keys.hpp"
 #include "proto/results.pb.h"
+
+namespace SQLite {
+class Database;
+}
 
 namespace discobench {
 
@@ -38,10 +43,11 @@ class Store {
       const v1::Run& run, const std::vector<std::string>& only = {}) const;
 
  private:
-  explicit Store(Database database) : database_(std::move(database)) {}
+  Store(const std::filesystem::path& file, int flags);
   void add_missing_columns();
 
-  Database database_;
+  std::filesystem::path file_;
+  std::shared_ptr<SQLite::Database> database_;
 };
 
 }  // namespace discobench

@@ -7,7 +7,6 @@
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
-#include "monitor/results/warnings.hpp"
 
 namespace discobench {
 namespace {
@@ -110,7 +109,7 @@ PointSummary summarise_point(const v1::Point& point, const std::vector<const v1:
     add_once(reasons, run->reason());
     summary.runs_skipped += run->status() == v1::STATUS_SKIPPED ? 1 : 0;
     summary.runs_invalid += run->status() == v1::STATUS_INVALID ? 1 : 0;
-    if (run->status() != v1::STATUS_COMPLETE && run->status() != v1::STATUS_INCOMPLETE) {
+    if (!is_finding(*run)) {
       continue;
     }
     findings.push_back(run);

@@ -3,9 +3,9 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
-
 #include "common/schema/metrics.hpp"
 #include "proto/results.pb.h"
 
@@ -16,6 +16,11 @@ v1::Test test_of(const v1::Campaign& campaign);
 
 /// Whether it is among those that a run's statistics are about.
 bool is_measured(const v1::ParticipantResult& participant);
+
+/// Complete or incomplete: it says something about the middleware.
+inline bool is_finding(const v1::Run& run) {
+  return run.status() == v1::STATUS_COMPLETE || run.status() == v1::STATUS_INCOMPLETE;
+}
 
 /// By a CPU quota or by other programs: what lies outside the system that is measured.
 bool is_disturbed(const v1::Run& run);
@@ -62,5 +67,18 @@ std::vector<const Field*> axes_of(const v1::Campaign& campaign);
 
 /// The point that a run belongs to.
 const v1::Point& point_of(const v1::Campaign& campaign, const v1::Run& run);
+
+/// Those of the runs and of their points, each once. Of each kind of disturbance, the largest.
+std::vector<std::string> merge_warnings(std::span<const v1::Point* const> points,
+                                        std::span<const v1::Run* const> runs);
+
+/// As one cell. What holds for the whole campaign casts doubt on each of its figures too.
+std::string warnings_cell(const v1::Campaign& campaign, const std::vector<std::string>& own);
+
+/// "host1 with host2: 4 (participant 0's writer on ... lacks participant 3)", the largest first.
+std::vector<std::string> describe_gaps(const v1::Diagnosis& diagnosis);
+
+/// "6 lines from 3 participants: ...", the commonest first.
+std::vector<std::string> describe_log_groups(const v1::Run& run);
 
 }  // namespace discobench

@@ -4,12 +4,11 @@
 
 #include <charconv>
 
-#include "common/program/log.hpp"
-#include "common/schema/json.hpp"
+#include "common/program/program.hpp"
+#include "common/schema/keys.hpp"
 #include "common/text.hpp"
-#include "monitor/live/file.hpp"
+#include "monitor/live/board.hpp"
 #include "monitor/report/page.hpp"
-#include "monitor/server/prometheus.hpp"
 
 namespace discobench {
 namespace {

@@ -7,13 +7,17 @@
 #include <map>
 #include <mutex>
 #include <string>
-
 #include "common/units.hpp"
 #include "monitor/results/store.hpp"
 #include "monitor/server/http.hpp"
 #include "proto/live.pb.h"
 
 namespace discobench {
+
+/// Of the campaign's progress, the run under way, the hosts and the problems.
+std::string live_metrics(const v1::Live& live);
+/// Of the points.
+std::string result_metrics(const Store& store);
 
 class Dashboard {
  public:

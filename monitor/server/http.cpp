@@ -9,6 +9,7 @@
 #include <filesystem>
 
 #include "common/error.hpp"
+#include "common/program/machine.hpp"
 #include "common/text.hpp"
 
 namespace discobench {
@@ -26,12 +27,6 @@ bool is_ip_address(const std::string& host) {
 
 bool is_loopback(const std::string& host) {
   return host == "localhost" || host == "::1" || (host.starts_with("127.") && is_ip_address(host));
-}
-
-std::string machine_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return lower_case(name.data());
 }
 
 /// "[::1]:80" is "::1" and "80". The port is empty if there is none.
@@ -113,8 +108,9 @@ ListenAddress parse_listen_address(std::string_view text, const std::string& fla
 bool is_own_host(std::string_view header, const ListenAddress& address) {
   // The port may be any: a tunnel has its own.
   const auto [host, port] = host_and_port(header);
-  return is_digits(port) && (is_loopback(host) || host == address.host ||
-                             (!is_loopback(address.host) && (is_ip_address(host) || host == machine_name())));
+  return is_digits(port) &&
+         (is_loopback(host) || host == address.host ||
+          (!is_loopback(address.host) && (is_ip_address(host) || host == lower_case(host_name()))));
 }
 
 HttpServer::HttpServer(ListenAddress address, const std::string& flag) : address_(std::move(address)) {
@@ -174,7 +170,7 @@ void HttpServer::start(Handler handler) {
 
 std::string HttpServer::url() const {
   const std::string host =
-      address_.host == "0.0.0.0" || address_.host == "::" ? machine_name() : address_.host;
+      address_.host == "0.0.0.0" || address_.host == "::" ? lower_case(host_name()) : address_.host;
   return fmt::format("http://{}:{}/", host.find(':') == std::string::npos ? host : "[" + host + "]",
                      address_.port);
 }

@@ -1,11 +1,11 @@
-#include "monitor/server/prometheus.hpp"
+#include "monitor/server/dashboard.hpp"
 
 #include <prometheus/text_serializer.h>
 
 #include <algorithm>
 #include <array>
 
-#include "common/schema/slowdown.hpp"
+#include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "monitor/results/summary.hpp"
 

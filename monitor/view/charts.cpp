@@ -2,7 +2,7 @@
 #include <cmath>
 #include <set>
 
-#include "common/schema/slowdown.hpp"
+#include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "monitor/results/series.hpp"
 #include "monitor/view/parts.hpp"

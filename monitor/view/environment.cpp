@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "common/program/version.hpp"
+#include "common/program/program.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
 #include "monitor/view/parts.hpp"

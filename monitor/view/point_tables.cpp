@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "common/schema/slowdown.hpp"
+#include "common/schema/keys.hpp"
 #include "monitor/analysis/rows.hpp"
 #include "monitor/view/parts.hpp"
 

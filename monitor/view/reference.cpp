@@ -1,4 +1,4 @@
-#include "monitor/view/reference.hpp"
+#include "monitor/view/view.hpp"
 
 #include <csv.h>
 #include <fmt/format.h>

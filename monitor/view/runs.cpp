@@ -1,8 +1,8 @@
 // The list of runs, and why some are incomplete.
 #include <fmt/format.h>
 
-#include "common/schema/slowdown.hpp"
-#include "monitor/results/diagnosis.hpp"
+#include "common/schema/keys.hpp"
+#include "monitor/results/summary.hpp"
 #include "monitor/view/parts.hpp"
 
 namespace discobench {

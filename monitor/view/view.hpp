@@ -2,13 +2,26 @@
 #pragma once
 
 #include <optional>
-
+#include <string>
+#include <string_view>
+#include <vector>
+#include "common/schema/keys.hpp"
 #include "monitor/analysis/answers.hpp"
 #include "monitor/results/store.hpp"
-#include "monitor/view/reference.hpp"
 #include "proto/view.pb.h"
 
 namespace discobench {
+
+// A published table, to lay over the charts. docs/monitor.md describes its form.
+
+struct Reference {
+  std::string credit;
+  std::vector<std::string> columns;  // Keys and metrics, as the export per point names them
+  std::vector<std::vector<Value>> rows;
+};
+
+/// Reads the CSV `text` of `file`, for the results of `test`. Throws bad input, with the line.
+Reference read_reference(std::string_view text, const std::string& file, v1::Test test);
 
 struct ViewOptions {
   std::optional<Reference> reference;

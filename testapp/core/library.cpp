@@ -28,11 +28,7 @@ std::string build_id_of(const dl_phdr_info& object) {
       std::memcpy(&note, notes + at, sizeof note);
       const std::size_t content_at = at + sizeof note + padded(note.n_namesz);
       if (note.n_type == NT_GNU_BUILD_ID) {
-        std::string hex;
-        for (const std::uint8_t byte : std::span(notes + content_at, note.n_descsz)) {
-          hex += fmt::format("{:02x}", byte);
-        }
-        return hex;
+        return fmt::format("{:02x}", fmt::join(std::span(notes + content_at, note.n_descsz), ""));
       }
       at = content_at + padded(note.n_descsz);
     }

@@ -8,7 +8,6 @@
 #include <ctime>
 
 #include <deque>
-#include "common/descriptor.hpp"
 #include "common/file.hpp"
 #include "common/text.hpp"
 #include "testapp/clock/slowdown.hpp"

@@ -5,10 +5,10 @@
 #include <limits>
 #include <string>
 
-#include "proto/names.hpp"
+#include "proto/participant.hpp"
 #include "proto/participant.pb.h"
 #include "testapp/core/tracker.hpp"
-#include "testapp/exchange/channel.hpp"
+#include "testapp/exchange/sample.hpp"
 #include "testapp/tap/protection.hpp"
 
 namespace discobench::middleware {

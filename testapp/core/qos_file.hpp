@@ -23,7 +23,6 @@ class QosFile {
 
   [[nodiscard]] pugi::xml_node root() const { return xml_.root(); }
   [[nodiscard]] std::string text() const { return xml_.to_string(); }
-  [[nodiscard]] bool from_user() const { return from_user_; }
   [[nodiscard]] const std::vector<std::string>& overrides() const { return overrides_; }
 
   /// The elements under `top` with one of these names, in any letter case.

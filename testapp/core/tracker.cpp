@@ -1,7 +1,7 @@
 #include "testapp/core/tracker.hpp"
 
 #include <algorithm>
-#include "proto/goals.hpp"
+#include "proto/participant.hpp"
 #include "testapp/clock/slowdown.hpp"
 
 namespace discobench {

@@ -2,12 +2,11 @@
 #pragma once
 
 #include <dds/dds.h>
-
 #include <memory>
 #include <string>
-
 #include "common/error.hpp"
 #include "testapp/core/tracker.hpp"
+#include "testapp/exchange/sample.hpp"
 
 namespace discobench::cyclonedds {
 
@@ -65,5 +64,12 @@ struct Matches {
     static_cast<Matches*>(self)->tracker->incompatible_qos();
   }
 };
+
+/// Creates the endpoints of a latency or throughput test. They last as long as the process.
+void open_exchange(dds_entity_t participant, const v1::Assignment& assignment, Tracker& tracker,
+                   exchange::Channel& channel);
+
+/// Sets the participant's security properties, and reports each handshake to `tracker`.
+void enable_security(dds_qos_t* qos, Tracker& tracker);
 
 }  // namespace discobench::cyclonedds

@@ -11,15 +11,13 @@
 #include <mutex>
 #include <set>
 
-#include "common/descriptor.hpp"
+#include "common/file.hpp"
 #include "common/text.hpp"
 #include "sample.h"
 #include "testapp/core/library.hpp"
-#include "testapp/core/log.hpp"
 #include "testapp/core/middleware.hpp"
 #include "testapp/cyclonedds/config.hpp"
-#include "testapp/cyclonedds/samples.hpp"
-#include "testapp/cyclonedds/security.hpp"
+#include "testapp/cyclonedds/entities.hpp"
 
 namespace discobench {
 namespace cyclonedds {

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "common/file.hpp"
-#include "proto/transport.hpp"
+#include "proto/participant.hpp"
 #include "testapp/core/middleware.hpp"
 #include "testapp/cyclonedds/config.hpp"
 

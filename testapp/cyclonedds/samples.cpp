@@ -1,4 +1,4 @@
-#include "testapp/cyclonedds/samples.hpp"
+#include "testapp/cyclonedds/entities.hpp"
 
 #include <array>
 #include <deque>

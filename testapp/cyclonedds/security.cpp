@@ -1,4 +1,4 @@
-#include "testapp/cyclonedds/security.hpp"
+#include "testapp/cyclonedds/entities.hpp"
 
 #include <filesystem>
 #include <mutex>

@@ -9,7 +9,7 @@
 
 #include "common/units.hpp"
 #include "proto/counters.hpp"
-#include "testapp/exchange/channel.hpp"
+#include "testapp/exchange/sample.hpp"
 
 namespace discobench::exchange {
 

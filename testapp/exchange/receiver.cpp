@@ -1,4 +1,4 @@
-#include "testapp/exchange/receiver.hpp"
+#include "testapp/exchange/session.hpp"
 
 #include <algorithm>
 #include <thread>

@@ -1,4 +1,4 @@
-#include "testapp/exchange/sender.hpp"
+#include "testapp/exchange/session.hpp"
 
 namespace discobench::exchange {
 

@@ -5,7 +5,7 @@
 
 #include <thread>
 
-#include "common/descriptor.hpp"
+#include "common/file.hpp"
 
 namespace discobench::exchange {
 namespace {

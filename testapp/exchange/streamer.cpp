@@ -1,6 +1,6 @@
 #include <thread>
 
-#include "testapp/exchange/sender.hpp"
+#include "testapp/exchange/session.hpp"
 
 namespace discobench::exchange {
 namespace {

@@ -1,4 +1,4 @@
-#include "testapp/fastdds/discovery.hpp"
+#include "testapp/fastdds/qos.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "testapp/fastdds/limits.hpp"
+#include "testapp/fastdds/qos.hpp"
 
 #include "testapp/core/middleware.hpp"
 

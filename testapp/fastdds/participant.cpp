@@ -10,8 +10,8 @@
 #include <set>
 
 #include "testapp/core/middleware.hpp"
-#include "testapp/fastdds/discovery.hpp"
 #include "testapp/fastdds/entities.hpp"
+#include "testapp/fastdds/qos.hpp"
 #include "testapp/fastdds/samples.hpp"
 
 namespace discobench {

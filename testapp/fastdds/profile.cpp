@@ -1,4 +1,4 @@
-#include "testapp/fastdds/profile.hpp"
+#include "testapp/fastdds/qos.hpp"
 
 #include <algorithm>
 #include <set>

@@ -8,12 +8,9 @@
 
 #include "common/text.hpp"
 #include "common/units.hpp"
-#include "proto/transport.hpp"
+#include "proto/participant.hpp"
 #include "testapp/core/library.hpp"
-#include "testapp/core/log.hpp"
 #include "testapp/core/middleware.hpp"
-#include "testapp/fastdds/limits.hpp"
-#include "testapp/fastdds/profile.hpp"
 #include "testapp/fastdds/samples.hpp"
 
 namespace discobench {

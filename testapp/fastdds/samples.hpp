@@ -3,7 +3,7 @@
 
 #include "testapp/core/qos_file.hpp"
 #include "testapp/core/tracker.hpp"
-#include "testapp/exchange/channel.hpp"
+#include "testapp/exchange/sample.hpp"
 #include "testapp/fastdds/qos.hpp"
 
 namespace discobench::fastdds {

@@ -1,5 +1,5 @@
 // The transports that only latency and throughput tests use.
-#include "proto/transport.hpp"
+#include "proto/participant.hpp"
 #include "testapp/core/middleware.hpp"
 #include "testapp/fastdds/samples.hpp"
 

@@ -1,4 +1,4 @@
-#include "testapp/tap/filters.hpp"
+#include "testapp/tap/tap.hpp"
 
 #include <mutex>
 

@@ -3,11 +3,49 @@
 #pragma once
 
 #include <sys/socket.h>
-
-#include "testapp/tap/filters.hpp"
+#include <memory>
+#include <optional>
+#include "proto/participant.pb.h"
 #include "testapp/tap/meter.hpp"
+#include "testapp/tap/protection.hpp"
 
 namespace discobench {
+
+// What may be put between a library and the network. A run that asks for none has none.
+
+using Datagram = std::span<std::uint8_t>;
+/// Room for any datagram. Its pages cost no memory until they are used.
+using DatagramBuffer = std::array<std::uint8_t, 65536 + Protector::max_overhead>;
+
+/// A bare header from nobody is how to drop a datagram: reading again would block a library's thread, and an
+/// empty read floods its log.
+inline constexpr std::array<std::uint8_t, rtps::header_size> no_message{'R', 'T', 'P', 'S', 2, 1};
+
+/// Called on any of the library's threads.
+class DatagramFilter {
+ public:
+  virtual ~DatagramFilter() = default;
+  /// What to send in its place.
+  virtual rtps::Bytes outgoing(rtps::Bytes datagram) { return datagram; }
+  /// What is left of it, or nothing to drop it. Unless some filter `rewrites`, it gets only the header.
+  virtual std::optional<Datagram> incoming(Datagram datagram) { return datagram; }
+  /// A thread handles a datagram from the first of these to the second.
+  virtual void delivering() {}
+  virtual void awaiting() {}
+  /// Discovery is over, and samples are being timed.
+  virtual void samples_begin() {}
+
+  bool rewrites = false;
+  bool encrypts = false;
+};
+
+/// Drops a share of the received RTPS datagrams. Which ones follows from the seed and the participant.
+std::unique_ptr<DatagramFilter> loss_filter(const v1::Conditions& conditions, std::uint32_t participant,
+                                            bool only_samples, Counter& dropped);
+std::unique_ptr<DatagramFilter> protection_filter(v1::Protection protection, std::string key,
+                                                  Counter& rejected);
+/// During discovery, the library handles one received datagram at a time, across all of its threads.
+std::unique_ptr<DatagramFilter> one_at_a_time_filter();
 
 class Tap {
  public:

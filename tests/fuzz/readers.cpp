@@ -11,9 +11,8 @@
 #include "common/program/user_file.hpp"
 #include "common/text.hpp"
 #include "manager/campaign/campaign.hpp"
-#include "manager/campaign/topology_file.hpp"
 #include "manager/lab/inventory/inventory.hpp"
-#include "manager/security/governance.hpp"
+#include "manager/security/level.hpp"
 #include "testapp/tap/rtps.hpp"
 
 namespace discobench {

@@ -68,7 +68,8 @@ def test_participants_go_first_when_memory_runs_out(bench):
     if Path("/proc/swaps").read_text().count("\n") > 1:
         pytest.skip("with swap, memory does not run out")
     # Each participant takes far more than the estimate, and less than the manager or an agent has mapped.
-    hog = 'ballast=$(head -c 12000000 /dev/zero | tr \'\\0\' x); "$APP" "$@"; exit'
+    # The shell makes its ballast alone: were a helper of its killed for memory, it would go on without any.
+    hog = 'printf -v ballast %12000000s; "$APP" "$@"; exit'
     options = bench.wrapped("cyclonedds", f"APP={bench.bin}/discobench-testapp-cyclonedds; {hog}")
     run = bench.run(SMALL, "--lab=local:2", "--set=participants=30", *options, prefix=group.prefix, status=1)
     assert [(row["status"], row["reason"][:14]) for row in run.rows("run", "--all-attempts")] == [

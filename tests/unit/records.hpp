@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "common/schema/axes.hpp"
+#include "common/schema/keys.hpp"
 #include "manager/campaign/campaign.hpp"
 #include "monitor/results/summary.hpp"
 

@@ -18,11 +18,10 @@
 #include <cerrno>
 #include <thread>
 
-#include "common/descriptor.hpp"
 #include "common/file.hpp"
 #include "common/program/process.hpp"
 #include "common/text.hpp"
-#include "manager/lab/local.hpp"
+#include "manager/lab/lab.hpp"
 
 namespace discobench {
 namespace {

@@ -1,7 +1,6 @@
 #include "manager/lab/remote/remote.hpp"
 
 #include <pwd.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -10,13 +9,12 @@
 #include <set>
 #include <thread>
 
-#include "common/program/interrupt.hpp"
-#include "common/program/log.hpp"
-#include "common/program/version.hpp"
+#include "common/program/machine.hpp"
+#include "common/program/program.hpp"
 #include "common/text.hpp"
-#include "manager/lab/network_checks.hpp"
-#include "manager/lab/parallel.hpp"
-#include "manager/security/authority.hpp"
+#include "manager/lab/checks.hpp"
+#include "manager/lab/lab.hpp"
+#include "manager/security/issuer.hpp"
 
 namespace discobench {
 namespace {
@@ -36,10 +34,8 @@ std::string this_manager() {
   passwd entry{};
   passwd* found = nullptr;
   getpwuid_r(getuid(), &entry, buffer.data(), buffer.size(), &found);
-  std::array<char, 256> machine{};
-  gethostname(machine.data(), machine.size() - 1);
   return printable(fmt::format("{:.18}@{:.26} (process {})",
-                               found != nullptr ? found->pw_name : std::to_string(getuid()), machine.data(),
+                               found != nullptr ? found->pw_name : std::to_string(getuid()), host_name(),
                                getpid()));
 }
 
@@ -242,11 +238,9 @@ class RemoteLab final : public Lab {
 }  // namespace
 
 Contact contact_for(const LabOptions& options, TlsCredentials credentials) {
-  std::string token;
-  for (const unsigned char byte : random_bytes(16)) {
-    token += fmt::format("{:02x}", byte);
-  }
-  return {options.host_timeout, std::move(credentials), token};
+  const std::string token = random_bytes(16);
+  return {options.host_timeout, std::move(credentials),
+          fmt::format("{:02x}", fmt::join(std::vector<unsigned char>(token.begin(), token.end()), ""))};
 }
 
 std::unique_ptr<Lab> open_remote_lab(const std::string& kind, std::vector<RemoteHost> hosts,
@@ -254,10 +248,7 @@ std::unique_ptr<Lab> open_remote_lab(const std::string& kind, std::vector<Remote
   std::signal(SIGPIPE, SIG_IGN);  // A host's `ssh` may end while it is written to
   // Names must mean what they mean to `ssh`, which gRPC's own resolver does not promise.
   setenv("GRPC_DNS_RESOLVER", "native", 0);
-  rlimit descriptors{};  // Each host takes four
-  getrlimit(RLIMIT_NOFILE, &descriptors);
-  descriptors.rlim_cur = descriptors.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &descriptors);
+  raise_soft_limits();  // Each host takes four descriptors
 
   const std::string label = fmt::format("{}:{}", kind, hosts.size());
   auto lab = std::make_unique<RemoteLab>(std::move(hosts), options);

@@ -1,4 +1,4 @@
-#include "manager/lab/remote/shell.hpp"
+#include "manager/lab/remote/started.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -8,7 +8,7 @@
 #include <cerrno>
 
 #include "common/file.hpp"
-#include "common/program/interrupt.hpp"
+#include "common/program/program.hpp"
 #include "common/text.hpp"
 
 namespace discobench {

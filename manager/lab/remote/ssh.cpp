@@ -2,8 +2,7 @@
 #include <fmt/format.h>
 
 #include "common/file.hpp"
-#include "common/program/interrupt.hpp"
-#include "common/program/log.hpp"
+#include "common/program/program.hpp"
 #include "common/program/user_file.hpp"
 #include "common/text.hpp"
 #include "manager/lab/remote/started.hpp"

@@ -3,9 +3,8 @@
 #include <sys/utsname.h>
 
 #include "common/file.hpp"
-#include "common/program/log.hpp"
-#include "common/program/testapp_options.hpp"
-#include "common/program/version.hpp"
+#include "common/program/process.hpp"
+#include "common/program/program.hpp"
 #include "common/text.hpp"
 
 namespace discobench {

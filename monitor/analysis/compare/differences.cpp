@@ -1,4 +1,4 @@
-#include "monitor/analysis/compare/differences.hpp"
+#include "monitor/analysis/compare/pairing.hpp"
 
 #include <fmt/format.h>
 
@@ -7,10 +7,10 @@
 #include <map>
 #include <set>
 
-#include "common/schema/slowdown.hpp"
+#include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
-#include "monitor/results/warnings.hpp"
+#include "monitor/results/summary.hpp"
 
 namespace discobench {
 namespace {

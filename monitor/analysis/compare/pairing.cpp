@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "common/schema/slowdown.hpp"
-#include "monitor/analysis/compare/differences.hpp"
+#include "common/schema/keys.hpp"
 
 namespace discobench {
 namespace {
@@ -86,7 +85,7 @@ std::vector<Pair> match(const Side& base, const Side& next, const Keys& keys) {
 Side::Side(const v1::Campaign& record, const std::vector<v1::Run>& runs) : campaign(&record) {
   std::map<const v1::Point*, std::vector<const v1::Run*>> findings;
   for (const v1::Run& run : runs) {
-    if (run.status() == v1::STATUS_COMPLETE || run.status() == v1::STATUS_INCOMPLETE) {
+    if (is_finding(run)) {
       findings[&point_of(record, run)].push_back(&run);
     }
   }

@@ -1,4 +1,4 @@
-#include "agent/run/pace_meter.hpp"
+#include "agent/run/report.hpp"
 
 #include "tests/unit/expect.hpp"
 

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "agent/host/shared_memory.hpp"
-#include "common/descriptor.hpp"
 #include "common/file.hpp"
 #include "tests/unit/expect.hpp"
 

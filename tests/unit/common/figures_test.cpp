@@ -1,5 +1,5 @@
 #include "common/figures/figures.hpp"
-#include "common/schema/json.hpp"
+#include "common/schema/keys.hpp"
 
 #include <memory>
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "manager/plan/phases.hpp"
+#include "manager/plan/plan.hpp"
 #include "tests/unit/expect.hpp"
 #include "tests/unit/records.hpp"
 

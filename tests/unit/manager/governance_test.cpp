@@ -1,7 +1,6 @@
-#include "manager/security/governance.hpp"
+#include "manager/security/level.hpp"
 
 #include "common/text.hpp"
-#include "manager/security/level.hpp"
 #include "tests/unit/expect.hpp"
 #include "tests/unit/properties.hpp"
 

@@ -2,7 +2,7 @@
 #include "manager/verdict/verdict.hpp"
 
 #include "common/file.hpp"
-#include "common/schema/json.hpp"
+#include "common/schema/keys.hpp"
 #include "tests/unit/expect.hpp"
 
 namespace discobench {

@@ -3,9 +3,8 @@
 
 #include <random>
 
-#include "monitor/analysis/growth.hpp"
 #include "monitor/analysis/thresholds.hpp"
-#include "monitor/export/comparison_output.hpp"
+#include "monitor/export/export.hpp"
 #include "tests/unit/expect.hpp"
 #include "tests/unit/records.hpp"
 

@@ -3,10 +3,9 @@
 #include <filesystem>
 
 #include "common/file.hpp"
-#include "common/schema/json.hpp"
-#include "monitor/live/file.hpp"
+#include "common/schema/keys.hpp"
+#include "monitor/server/dashboard.hpp"
 #include "monitor/server/http.hpp"
-#include "monitor/server/prometheus.hpp"
 #include "tests/unit/expect.hpp"
 
 namespace discobench {

@@ -3,7 +3,7 @@
 #include <google/protobuf/text_format.h>
 
 #include "common/file.hpp"
-#include "manager/terminal/results.hpp"
+#include "manager/terminal/terminal.hpp"
 #include "tests/unit/expect.hpp"
 #include "tests/unit/records.hpp"
 

@@ -9,8 +9,7 @@
 
 #include "common/figures/figures.hpp"
 #include "testapp/exchange/histogram.hpp"
-#include "testapp/exchange/receiver.hpp"
-#include "testapp/exchange/sender.hpp"
+#include "testapp/exchange/session.hpp"
 #include "tests/unit/expect.hpp"
 
 namespace discobench::exchange {

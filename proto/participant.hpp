@@ -1,11 +1,22 @@
-// A participant's matches, as its Participant message states them.
+// What follows from the messages of participant.proto.
 #pragma once
 
 #include <algorithm>
-
+#include <string>
+#include "proto/counters.hpp"
 #include "proto/participant.pb.h"
 
 namespace discobench {
+
+inline std::string topic_name(const v1::Endpoint& endpoint) {
+  return endpoint.topic_name().empty() ? topic_name(endpoint.topic()) : endpoint.topic_name();
+}
+
+inline std::string type_name(const v1::Endpoint& endpoint) {
+  return endpoint.type_name().empty() ? "discobench::Sample" : endpoint.type_name();
+}
+
+// A participant's matches, as its Participant message states them.
 
 /// A server's client is not told how many peers there are, but has at least its server.
 inline std::uint32_t peers_to_authenticate(const v1::Participant& participant) {
@@ -22,6 +33,12 @@ inline v1::Goal goal_with_joiners(const v1::Participant& participant) {
     }
   }
   return goal;
+}
+
+/// Whether the wire tap sees this transport's traffic.
+inline bool is_udp(v1::Transport transport) {
+  return transport == v1::TRANSPORT_UNSPECIFIED || transport == v1::TRANSPORT_UDP4 ||
+         transport == v1::TRANSPORT_UDP6;
 }
 
 }  // namespace discobench
