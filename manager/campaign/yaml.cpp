@@ -23,7 +23,8 @@ using Kind = YamlNode::Kind;
 
 class TreeBuilder final : public YAML::EventHandler {
  public:
-  TreeBuilder(std::string_view text, std::string source) : text_(text), source_(std::move(source)) {
+  TreeBuilder(std::string_view text, std::string source, std::vector<std::string>* warnings)
+      : text_(text), source_(std::move(source)), warnings_(warnings) {
     root_.origin = {source_};
   }
 
@@ -73,7 +74,7 @@ class TreeBuilder final : public YAML::EventHandler {
     YamlNode node;
     YAML::anchor_t anchor;
     std::optional<YamlNode> key;
-    std::map<std::string, unsigned> key_lines;
+    std::map<std::string, std::size_t> places;  // Of the keys, among the children
     std::vector<YamlNode> merged;
   };
 
@@ -119,7 +120,7 @@ class TreeBuilder final : public YAML::EventHandler {
         throw bad_input(source.origin, "only a map can be merged with '<<'");
       }
       for (YamlNode& child : source.children) {
-        if (done.key_lines.emplace(child.key, child.key_line).second) {
+        if (done.places.emplace(child.key, done.node.children.size()).second) {
           done.node.children.push_back(std::move(child));
         }
       }
@@ -160,7 +161,7 @@ class TreeBuilder final : public YAML::EventHandler {
     }
   }
 
-  static void add_entry(Open& map, const YamlNode& key, YamlNode value) {
+  void add_entry(Open& map, const YamlNode& key, YamlNode value) {
     if (key.text == "<<") {
       if (value.kind == Kind::list) {
         std::ranges::move(value.children, std::back_inserter(map.merged));
@@ -169,21 +170,28 @@ class TreeBuilder final : public YAML::EventHandler {
       }
       return;
     }
-    if (const auto [first, added] = map.key_lines.emplace(key.text, key.origin.line); !added) {
+    const auto [place, added] = map.places.emplace(key.text, map.node.children.size());
+    YamlNode& entry = added ? map.node.children.emplace_back() : map.node.children[place->second];
+    if (!added && warnings_ == nullptr) {
       throw bad_input(key.origin,
-                      fmt::format("duplicate key {}, first given on line {}", quote(key.text), first->second),
+                      fmt::format("duplicate key {}, first given on line {}", quote(key.text), entry.key_line),
                       "keep one; for several values write a list, as [a, b]");
+    }
+    if (!added) {
+      warnings_->push_back(fmt::format("{}:{}: this key replaces the same one on line {}", source_,
+                                       key.origin.line, entry.key_line));
     }
     if (value.kind == Kind::scalar && value.text.empty()) {
       value.origin = key.origin;  // A missing value has the line of whatever comes next
     }
     value.key = key.text;
     value.key_line = key.origin.line;
-    map.node.children.push_back(std::move(value));
+    entry = std::move(value);
   }
 
   std::string_view text_;
   std::string source_;
+  std::vector<std::string>* warnings_;
   YamlNode root_;
   std::vector<Open> open_;
   std::map<YAML::anchor_t, YamlNode> anchors_;
@@ -228,10 +236,10 @@ YamlNode without_lines(YamlNode node) {
 
 }  // namespace
 
-YamlNode parse_yaml(const std::string& text, const std::string& source) {
+YamlNode parse_yaml(const std::string& text, const std::string& source, std::vector<std::string>* warnings) {
   const std::string meant = as_meant(text);
   std::istringstream stream(meant);
-  TreeBuilder builder(meant, source);
+  TreeBuilder builder(meant, source, warnings);
   try {
     for (YAML::Parser parser(stream); parser.HandleNextDocument(builder);) {
     }

@@ -23,8 +23,10 @@ struct YamlNode {
   bool after_bare_comma = false;  // Of a scalar: no space is between them, as in 2,500
 };
 
-/// One document; an empty one is an empty scalar. Throws bad input at `source`.
-YamlNode parse_yaml(const std::string& text, const std::string& source);
+/// One document; an empty one is an empty scalar. Throws bad input at `source`. So does a key that is given
+/// twice, unless there are `warnings` to say that the last one counts.
+YamlNode parse_yaml(const std::string& text, const std::string& source,
+                    std::vector<std::string>* warnings = nullptr);
 
 /// A value from the command line, where the shell has done the quoting: only a list or a map is YAML. Its
 /// nodes have no lines.

@@ -5,10 +5,10 @@
 
 #include "common/file.hpp"
 #include "common/program/program.hpp"
-#include "common/program/user_file.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/lab/inventory/inventory.hpp"
+#include "manager/commands/lab_options.hpp"
 
 namespace discobench::credentials_command {
 namespace {
@@ -21,8 +21,7 @@ struct Options {
 };
 
 ExitStatus issue(const Options& options) {
-  const Inventory inventory =
-      parse_inventory(read_user_file(options.inventory, {"--lab"}), options.inventory, options.limit);
+  const Inventory inventory = read_inventory_aloud(options.inventory, options.limit);
   const std::filesystem::path folder = options.folder;
   if (std::filesystem::exists(folder) &&
       !(std::filesystem::is_directory(folder) && std::filesystem::is_empty(folder))) {

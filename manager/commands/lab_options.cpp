@@ -2,15 +2,12 @@
 #include "manager/commands/lab_options.hpp"
 #include <charconv>
 #include "common/program/program.hpp"
-#include "common/program/user_file.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/lab/lab.hpp"
 #include "manager/lab/remote/remote.hpp"
 
 namespace discobench {
-
-// From --lab and the flags that go with it to a lab of that kind.
 
 namespace {
 
@@ -61,15 +58,8 @@ std::unique_ptr<Lab> open_inventory_lab(const LabOptions& options) {
     throw bad_input({"--lab"}, quote(options.lab) + " is not a lab: there is no such file",
                     "give an inventory file, slurm, or local:N");
   }
-  const Inventory inventory =
-      parse_inventory(read_user_file(options.lab, {"--lab"}), options.lab, options.limit);
-  if (!options.credentials.empty()) {
-    return open_standing_lab(inventory, options);
-  }
-  for (const std::string& warning : inventory.warnings) {
-    spdlog::warn("{}", warning);
-  }
-  return open_ssh_lab(inventory, options);
+  const Inventory inventory = read_inventory_aloud(options.lab, options.limit);
+  return options.credentials.empty() ? open_ssh_lab(inventory, options) : open_standing_lab(inventory, options);
 }
 
 std::unique_ptr<Lab> open_default_lab(const LabOptions& options) {
@@ -84,6 +74,14 @@ std::unique_ptr<Lab> open_default_lab(const LabOptions& options) {
 }
 
 }  // namespace
+
+Inventory read_inventory_aloud(const std::string& path, const std::string& limit) {
+  Inventory inventory = read_inventory(path, limit);
+  for (const std::string& warning : inventory.warnings) {
+    spdlog::warn("{}", printable(warning));
+  }
+  return inventory;
+}
 
 bool names_inventory(const std::string& lab) {
   const std::string word = replace_all(fold(lab), "-", "");
@@ -119,10 +117,10 @@ Clock::duration parse_duration_flag(const std::string& flag, const std::string& 
 void declare_lab_options(CLI::App& command, LabOptions& options) {
   command
       .add_option("--lab", options.lab,
-                  "An inventory file, slurm, or local:N for N emulated hosts; local:7 by default")
+                  "An inventory's file or folder, slurm, or local:N for N emulated hosts; local:7 by default")
       ->type_name("LAB");
   command
-      .add_option("--limit", options.limit, "Only these groups and hosts of the inventory; !NAME leaves out")
+      .add_option("--limit", options.limit, "Only these groups and hosts of the inventory, as in Ansible: !NAME leaves out, &NAME narrows")
       ->type_name("NAME,...");
   command
       .add_option("--interface", options.interface,

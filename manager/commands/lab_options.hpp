@@ -37,6 +37,8 @@ struct DoctorReport {
 DoctorReport check_lab(DoctorOptions options);
 
 /// A table of what was understood of each host.
+/// Logs its warnings.
+Inventory read_inventory_aloud(const std::string& path, const std::string& limit);
 std::string describe_inventory(const Inventory& inventory);
 
 }  // namespace discobench

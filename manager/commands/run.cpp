@@ -117,6 +117,7 @@ std::unique_ptr<Monitor> open_results(const std::filesystem::path& folder, const
     }
   }
   *stored.mutable_points() = record.points();          // What fits in the lab may have changed
+  *stored.mutable_documents() = record.documents();    // The points refer to them by their places
   *stored.mutable_thresholds() = record.thresholds();  // They judge the results, and change none
   monitor->update(stored);
   return monitor;

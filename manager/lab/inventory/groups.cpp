@@ -123,7 +123,7 @@ void set_variable(Variables& variables, const std::string& name, Variable variab
                                             "discobench_package", "discobench_credentials"};
   if (ansibles.contains(name) || std::ranges::find(own, name) != own.end()) {
     variables[name] = std::move(variable);
-  } else if (name == "ansible_ssh_common_args" || name == "ansible_ssh_extra_args") {
+  } else if (name == "ansible_ssh_args" || name == "ansible_ssh_common_args" || name == "ansible_ssh_extra_args") {
     variables[name] = {"", variable.origin};  // Only to say that it is not used
   } else if (const std::string meant = replace_all(fold(name), "-", "_");
              meant.starts_with("discobench_") || ansibles.contains(meant)) {
@@ -132,7 +132,29 @@ void set_variable(Variables& variables, const std::string& name, Variable variab
   }
 }
 
-void Groups::add_hosts(const std::string& group, const std::string& pattern, const Origin& origin,
+bool Names::add(const std::string& name) {
+  const bool added = known_.insert(name).second;
+  if (added) {
+    list_.push_back(name);
+  }
+  return added;
+}
+
+Groups::Groups() {
+  add_child("all", "ungrouped", {});
+}
+
+Groups::Group& Groups::group(const std::string& name) {
+  group_names.add(name);
+  return groups[name];
+}
+
+void Groups::add_child(const std::string& parent, const std::string& child, const Origin& origin) {
+  group(parent).children.add(child);
+  group(child).named_as_child = origin;
+}
+
+void Groups::add_hosts(const std::string& parent, const std::string& pattern, const Origin& origin,
                        const Variables& variables) {
   if (pattern.find('=') != std::string::npos) {  // What follows it may be a secret
     throw bad_input(origin, "a variable stands where a host should",
@@ -144,23 +166,27 @@ void Groups::add_hosts(const std::string& group, const std::string& pattern, con
   if (at != std::string::npos) {
     given.try_emplace("ansible_user", Variable{pattern.substr(0, at), origin});
   }
-  if (const std::string port = take_port(host); !port.empty()) {
-    given.try_emplace("ansible_port", Variable{port, origin});
-  }
+  const std::string port = take_port(host);
   for (const std::string& name : host.size() > max_name_bytes ? std::vector{host} : expand(host, origin)) {
     if (!is_plain_word(name, ":%")) {
       throw bad_input(origin, quote(name) + " is not a host's name or address",
                       "write one host on each line, as node1, user@node1:2222 or node[01:12]");
     }
-    if (!hosts.contains(name)) {
-      order.push_back(name);
+    Variables& known = hosts[name];
+    if (host_names.add(name) && !port.empty()) {
+      known["ansible_port"] = {port, origin};
+    } else if (const auto first = known.find("ansible_port");
+               !port.empty() && (first == known.end() || first->second.value != port)) {
+      warnings.push_back(fmt::format(
+          "{}:{}: this port is not used, as Ansible takes it only where {} is first named: write ansible_port",
+          origin.source, origin.line, name));
     }
-    for (Variables& known = hosts[name]; const auto& [key, variable] : given) {
+    for (const auto& [key, variable] : given) {
       known[key] = variable;
     }
-    groups[group].hosts.insert(name);
+    group(parent).hosts.add(name);
   }
-  if (order.size() > max_inventory_hosts) {
+  if (hosts.size() > max_inventory_hosts) {
     throw too_many(origin);
   }
 }

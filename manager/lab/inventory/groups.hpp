@@ -20,28 +20,49 @@ using Variables = std::map<std::string, Variable>;
 /// Keeps a variable only if discobench uses it. Throws bad input for an unknown discobench_*.
 void set_variable(Variables& variables, const std::string& name, Variable variable);
 
+/// Names in the order of their first mention.
+class Names {
+ public:
+  /// Whether it is new.
+  bool add(const std::string& name);
+  [[nodiscard]] bool contains(const std::string& name) const { return known_.contains(name); }
+  [[nodiscard]] const std::vector<std::string>& list() const { return list_; }
+
+ private:
+  std::vector<std::string> list_;
+  std::set<std::string> known_;
+};
+
 struct Groups {
   struct Group {
-    std::set<std::string> hosts;
-    std::map<std::string, Origin> children;
+    Names hosts;
+    Names children;
     Variables variables;
+    Origin named_as_child;
   };
 
-  std::vector<std::string> order;  // Of the hosts
+  Names host_names;
+  Names group_names;
   std::map<std::string, Variables> hosts;
-  std::map<std::string, Group> groups{{"all", {}}, {"ungrouped", {}}};
+  std::map<std::string, Group> groups;
+  std::vector<std::string> warnings;
+
+  Groups();
+  /// Makes it if it is new.
+  Group& group(const std::string& name);
+  void add_child(const std::string& parent, const std::string& child, const Origin& origin);
 
   /// `pattern` is [USER@]HOST[:PORT], where HOST may hold ranges.
-  void add_hosts(const std::string& group, const std::string& pattern, const Origin& origin,
+  void add_hosts(const std::string& parent, const std::string& pattern, const Origin& origin,
                  const Variables& variables);
 };
 
 /// Whether a word can be a user, an address or a name without meaning more to `ssh`, a shell or a path.
 bool is_plain_word(std::string_view word, std::string_view also_allowed = {});
 
-/// A plain list is INI without sections.
-Groups read_ini_inventory(const std::string& text, const std::string& source);
-Groups read_yaml_inventory(const YamlNode& root);
+/// A plain list is INI without sections. Both add to what earlier files have given.
+void read_ini_inventory(const std::string& text, const std::string& source, Groups& groups);
+void read_yaml_inventory(const YamlNode& root, Groups& groups);
 void read_yaml_variables(const YamlNode& map, Variables& variables);
 
 }  // namespace discobench

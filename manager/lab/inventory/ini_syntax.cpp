@@ -34,7 +34,7 @@ std::vector<std::string> words_of(const std::string& line, const Origin& origin)
   char open_quote = 0;
   for (std::size_t i = 0; i < line.size(); ++i) {
     const char c = line[i];
-    if (open_quote == 0 && (c == ' ' || (between && (c == '#' || c == ';')))) {
+    if (open_quote == 0 && (c == ' ' || c == '#' || (between && c == ';'))) {
       between = true;
       i = c == ' ' ? i : line.size();
       continue;
@@ -42,7 +42,8 @@ std::vector<std::string> words_of(const std::string& line, const Origin& origin)
     if (std::exchange(between, false)) {
       words.emplace_back();
     }
-    if (c == '\\' && open_quote != '\'' && i + 1 < line.size()) {
+    if (c == '\\' && i + 1 < line.size() &&
+        (open_quote == 0 || (open_quote == '"' && (line[i + 1] == '"' || line[i + 1] == '\\')))) {
       words.back() += line[++i];
     } else if (open_quote == 0 ? c == '"' || c == '\'' : c == open_quote) {
       open_quote = open_quote == 0 ? c : '\0';
@@ -80,6 +81,8 @@ std::string value_in(std::string_view rest) {
 
 class IniReader {
  public:
+  explicit IniReader(Groups& groups) : groups_(groups), declared_(groups.group_names.list()) {}
+
   void read(const std::string& line, const Origin& origin) {
     if (line.empty() || line[0] == '#' || line[0] == ';' || read_header(line, origin)) {
       return;
@@ -93,13 +96,12 @@ class IniReader {
     }
   }
 
-  Groups finish() {
+  void finish() const {
     for (const auto& [name, origin] : mentioned_) {
       if (std::ranges::find(declared_, name) == declared_.end()) {
         throw bad_input(origin, "there is no group " + quote(name), suggestion(name, declared_));
       }
     }
-    return std::move(groups_);
   }
 
  private:
@@ -127,7 +129,7 @@ class IniReader {
       throw bad_input(origin, "there is no kind of section " + quote(kind_),
                       suggestion(kind_, {"vars", "children"}));
     }
-    groups_.groups[group_];
+    groups_.group(group_);
     return true;
   }
 
@@ -136,7 +138,7 @@ class IniReader {
     if (equals == std::string::npos) {
       throw bad_input(origin, "a line under [" + group_ + ":vars] must be NAME=VALUE");
     }
-    set_variable(groups_.groups[group_].variables, std::string(trim(line.substr(0, equals))),
+    set_variable(groups_.group(group_).variables, std::string(trim(line.substr(0, equals))),
                  {value_in(line.substr(equals + 1)), origin});
   }
 
@@ -144,7 +146,7 @@ class IniReader {
     if (words.size() != 1 || !is_plain_word(words[0])) {
       throw bad_input(origin, "a line under [" + group_ + ":children] must be one group's name");
     }
-    groups_.groups[group_].children.try_emplace(words[0], origin);
+    groups_.add_child(group_, words[0], origin);
     mentioned_.try_emplace(words[0], origin);
   }
 
@@ -161,23 +163,23 @@ class IniReader {
     groups_.add_hosts(group_, words.front(), origin, variables);
   }
 
-  Groups groups_;
+  Groups& groups_;
   std::string group_ = "ungrouped";
   std::string kind_ = "hosts";
-  std::vector<std::string> declared_{"all", "ungrouped"};
+  std::vector<std::string> declared_;
   std::map<std::string, Origin> mentioned_;
 };
 
 }  // namespace
 
-Groups read_ini_inventory(const std::string& text, const std::string& source) {
-  IniReader reader;
+void read_ini_inventory(const std::string& text, const std::string& source, Groups& groups) {
+  IniReader reader(groups);
   Origin origin{source};
   for (const std::string& line : split(text, '\n')) {
     ++origin.line;
     reader.read(as_meant(line), origin);
   }
-  return reader.finish();
+  reader.finish();
 }
 
 }  // namespace discobench

@@ -32,8 +32,11 @@ struct Inventory {
   std::vector<std::string> warnings;
 };
 
-/// `text` is that of `file`, beside which group_vars/ and host_vars/ are read. `limit` lists groups and
-/// hosts to take, and after a `!` those to leave out; if it is empty, all are taken. Throws bad input.
+/// A file, beside which group_vars/ and host_vars/ are read, or a folder that holds those and files of hosts.
+/// `limit` is a host pattern of Ansible's; if it is empty, all hosts are taken. Throws bad input.
+Inventory read_inventory(const std::filesystem::path& path, const std::string& limit = {});
+
+/// The same for a file whose text is at hand.
 Inventory parse_inventory(const std::string& text, const std::filesystem::path& file,
                           const std::string& limit = {});
 

@@ -40,7 +40,7 @@ void read_group(const YamlNode& node, Groups& groups) {
   if (!is_plain_word(node.key)) {
     throw bad_input(key_origin(node), "this is not a group's name", "use letters, digits and _");
   }
-  Groups::Group& group = groups.groups[node.key];
+  Groups::Group& group = groups.group(node.key);
   if (node.kind == Kind::list) {
     read_hosts(node, node.key, groups);
     return;
@@ -50,9 +50,11 @@ void read_group(const YamlNode& node, Groups& groups) {
       read_hosts(part, node.key, groups);
     } else if (part.key == "vars") {
       read_yaml_variables(part, group.variables);
+    } else if (part.key == "children" && is_plain_word(part.text)) {
+      groups.add_child(node.key, part.text, part.origin);
     } else if (part.key == "children") {
       for (const YamlNode& child : entries_of(part, "`children`")) {
-        group.children.try_emplace(child.key, key_origin(child));
+        groups.add_child(node.key, child.key, key_origin(child));
         read_group(child, groups);
       }
     } else {
@@ -71,11 +73,10 @@ void read_yaml_variables(const YamlNode& map, Variables& variables) {
   }
 }
 
-Groups read_yaml_inventory(const YamlNode& root) {
-  Groups groups;
+void read_yaml_inventory(const YamlNode& root, Groups& groups) {
   if (root.kind == Kind::list) {
     read_hosts(root, "ungrouped", groups);
-    return groups;
+    return;
   }
   for (const YamlNode& group : entries_of(root, "an inventory")) {
     if (group.key == "plugin" && group.kind == Kind::scalar) {
@@ -84,7 +85,6 @@ Groups read_yaml_inventory(const YamlNode& root) {
     }
     read_group(group, groups);
   }
-  return groups;
 }
 
 }  // namespace discobench

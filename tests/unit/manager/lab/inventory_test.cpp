@@ -115,6 +115,16 @@ TEST(Inventory, LimitsToGroupsAndHosts) {
   EXPECT_THAT(names_in("a\nw ansible_connection=winrm", "a"), ElementsAre("a"));
 }
 
+TEST(Inventory, ALimitKeepsAddressesAndGlobsWhole) {
+  const std::string text = "2001:db8::1\n[rack]\nn[1:4]\n[empty]\n";
+  EXPECT_THAT(names_in(text, "2001:db8::1"), ElementsAre("2001:db8::1"));
+  EXPECT_THAT(names_in(text, "n[1-2]"), ElementsAre("n1", "n2"));
+  EXPECT_THAT(names_in(text, "rack[1:2]:!empty"), ElementsAre("n2", "n3"));
+  EXPECT_THAT(refusal(text, "rack[4]"), HasSubstr("past the end of 4 hosts"));
+  EXPECT_THAT(refusal(text, "~n("), HasSubstr("regular expression"));
+  EXPECT_THAT(refusal(text, "rack:&rakc"), HasSubstr("did you mean 'rack'?"));
+}
+
 TEST(Inventory, ReadsWhatAWordProcessorMadeOfIt) {
   EXPECT_EQ(hosts_in("[ lab ]\u00a0\nnode\u20131\tansible_user=\u201cann\u201d\u00a0ansible_port=22\n"),
             hosts_in("node-1 ansible_user=ann ansible_port=22"));
