@@ -14,7 +14,8 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
+set(DISCOBENCH_PROGRAMS "${CMAKE_BINARY_DIR}/bin" CACHE PATH "Where the programs are built")
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${DISCOBENCH_PROGRAMS}")
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers $<$<BOOL:${DISCOBENCH_WERROR}>:-Werror>)

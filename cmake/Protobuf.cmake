@@ -14,6 +14,9 @@ function(discobench_proto_library target)
     set(suffix grpc.pb)
     set(generator "--grpc_out=${out}" "--plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN}")
   endif()
+  if(Protobuf_VERSION VERSION_LESS 3.15) # As in Ubuntu 22.04
+    list(APPEND generator --experimental_allow_proto3_optional)
+  endif()
 
   add_library(${target} STATIC)
   foreach(name IN LISTS arg_FILES)
