@@ -3,6 +3,7 @@
 #include <utf8cpp/utf8.h>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <cctype>
 #include <numeric>

@@ -19,7 +19,7 @@ struct Collector : pugi::xml_tree_walker {
     if (node.type() == pugi::node_element) {
       elements.push_back(node);
     }
-    if (depth() >= max_depth) {
+    if (depth() > max_depth) {
       too_deep = node;
     }
     return too_deep.empty();
@@ -36,13 +36,16 @@ XmlFile::XmlFile(std::string text, std::string source)
     throw bad_input(origin_at(result.offset), "malformed XML: " + lower_case(result.description()),
                     "check the tags and quotes on and before this line");
   }
-  if (const pugi::xml_node second = root().next_sibling()) {
-    throw bad_input(origin(second), "malformed XML: a second root element", "keep one root element");
-  }
   Collector collector;
-  root().traverse(collector);
+  document_.traverse(collector);
   if (!collector.too_deep.empty()) {
     throw bad_input(origin(collector.too_deep), "the XML nests deeper than the limit of 64 levels");
+  }
+}
+
+void XmlFile::require_one_root() const {
+  if (const pugi::xml_node second = root().next_sibling()) {
+    throw bad_input(origin(second), "malformed XML: a second root element", "keep one root element");
   }
 }
 
@@ -56,10 +59,6 @@ Origin XmlFile::origin_at(std::ptrdiff_t offset) const {
   }
   const auto end = text_.begin() + std::min(offset, std::ssize(text_));
   return {source_, static_cast<unsigned>(std::count(text_.begin(), end, '\n')) + 1};
-}
-
-std::string XmlFile::to_string() const {
-  return to_xml(root());
 }
 
 std::vector<pugi::xml_node> elements_of(pugi::xml_node top) {

@@ -14,13 +14,12 @@ namespace discobench {
 /// A parsed file that still knows on which line each element was.
 class XmlFile {
  public:
-  /// Throws bad input, with the line, unless `text` is well formed and has one root.
+  /// Throws bad input, with the line, unless `text` is well formed, but for any further roots.
   XmlFile(std::string text, std::string source);
 
+  void require_one_root() const;
   [[nodiscard]] pugi::xml_node root() const { return document_.document_element(); }
   [[nodiscard]] Origin origin(pugi::xml_node node) const;
-  /// The document as it is now, indented and without comments.
-  [[nodiscard]] std::string to_string() const;
 
  private:
   [[nodiscard]] Origin origin_at(std::ptrdiff_t offset) const;
@@ -36,6 +35,7 @@ std::vector<pugi::xml_node> elements_of(pugi::xml_node top);
 /// An element's text without the blanks around it.
 std::string text_of(pugi::xml_node element);
 
+/// Indented, and without comments.
 std::string to_xml(pugi::xml_node node);
 
 }  // namespace discobench

@@ -36,7 +36,7 @@ inline constexpr const char* pre_shared_key = "pre_shared_key";
 namespace port {
 inline constexpr std::uint32_t base = 7400;
 inline constexpr std::uint32_t usual_domain_gain = 250;
-inline constexpr std::uint32_t server_offset = 2;
+inline constexpr std::uint32_t server_offset = 2;  // Further servers of a host follow, up to the next offset
 inline constexpr std::uint32_t unicast_offset = 10;
 inline constexpr std::uint32_t participant_gain = 2;
 }  // namespace port

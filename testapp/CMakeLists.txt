@@ -48,6 +48,9 @@ function(discobench_testapp middleware)
                timerfd_settime)
     target_link_options(${target} PRIVATE LINKER:--export-dynamic-symbol=${call})
   endforeach()
+  # Participants get no LD_LIBRARY_PATH, and only this older kind of path also serves the libraries' own needs.
+  target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   discobench_embed(${target} built_in_profile
     "${DISCOBENCH_ROOT}/qos/${middleware}/benchmark.xml" "${DISCOBENCH_ROOT}/qos/${middleware}/default.xml")
   install(TARGETS ${target})

@@ -22,6 +22,17 @@ list(APPEND exchange ../testapp/core/tracker.cpp ../testapp/tap/meter.cpp)
 target_sources(unit-tests PRIVATE ${exchange})
 set_source_files_properties(${exchange} PROPERTIES UNITY_GROUP testapp)
 
+# Cyclone DDS's configuration, which needs no library, for the releases that are not installed.
+set(configuration core/addresses core/qos_file cyclonedds/config cyclonedds/discovery cyclonedds/sample_config
+                  cyclonedds/settings)
+list(TRANSFORM configuration REPLACE "(.+)" "../testapp/\\1.cpp")
+target_sources(unit-tests PRIVATE ${configuration})
+set_source_files_properties(${configuration} PROPERTIES UNITY_GROUP testapp)
+target_compile_definitions(unit-tests PRIVATE "DISCOBENCH_VENDORS_BY_ROOT={\"CycloneDDS\", \"Cyclone DDS\"},")
+discobench_embed(unit-tests built_in_profile "${DISCOBENCH_ROOT}/qos/cyclonedds/default.xml")
+
+add_subdirectory(plain)
+
 # Every build compiles this, so that it keeps up with gRPC.
 add_library(unseen_order OBJECT sanitizers/unseen_order.cpp)
 target_link_libraries(unseen_order PRIVATE PkgConfig::grpc)

@@ -17,15 +17,6 @@
 namespace discobench {
 namespace {
 
-std::string cpu_model() {
-  for (const std::string& line : split(read_if_present("/proc/cpuinfo"), '\n')) {
-    if (line.starts_with("model name")) {
-      return printable(trim(line.substr(line.find(':') + 1)));
-    }
-  }
-  return {};
-}
-
 void find_addresses(v1::Host& host, const std::string& wanted) {
   ifaddrs* first = nullptr;
   checked(getifaddrs(&first), "list the network interfaces");
@@ -86,7 +77,7 @@ v1::Host describe_host(const std::string& name, const std::string& interface) {
 
   host.set_machine(std::string(trim(read_if_present("/proc/sys/kernel/random/boot_id"))));
   host.set_kernel(std::string(system.sysname) + " " + system.release + " " + system.machine);
-  host.set_cpu_model(cpu_model());
+  host.set_cpu_model(cpu_model(read_if_present("/proc/cpuinfo")));
   host.set_cores(CPU_COUNT(&cores));
   if (const std::optional<CpuQuota> quota = cpu_quota(); quota && quota->cores < host.cores()) {
     host.set_cpu_quota_cores(quota->cores);

@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <charconv>
 #include <limits>
+#include <map>
+#include <fmt/format.h>
 
 #include "common/file.hpp"
 #include "common/text.hpp"
@@ -119,6 +121,44 @@ std::optional<CpuQuota> cpu_quota(const Path& root) {
     }
   }
   return tightest;
+}
+
+std::string cpu_model(std::string_view cpuinfo) {
+  std::vector<std::string> kinds;
+  for (const std::string& core : split(replace_all(std::string(cpuinfo), "\n\n", "\f"), '\f')) {
+    std::map<std::string, std::string> fields;
+    for (const std::string& line : split(core, '\n')) {
+      if (const std::size_t colon = line.find(':'); colon != std::string::npos) {
+        fields.emplace(trim(line.substr(0, colon)), trim(line.substr(colon + 1)));
+      }
+    }
+    // An Arm core has no name, or only that of its architecture. The last two are POWER's and RISC-V's.
+    std::string kind = fields.contains("CPU part")
+                           ? fmt::format("Arm implementer {} part {} variant {} revision {}", fields["CPU implementer"],
+                                         fields["CPU part"], fields["CPU variant"], fields["CPU revision"])
+                           : "";
+    for (const char* field : {"model name", "cpu", "uarch"}) {
+      kind = kind.empty() ? fields[field] : kind;
+    }
+    if (!kind.empty() && std::ranges::find(kinds, kind) == kinds.end()) {
+      kinds.push_back(kind);
+    }
+  }
+  return printable(join(kinds, " + "));
+}
+
+std::string how_to_allow_namespaces(const std::filesystem::path& program, const std::filesystem::path& root) {
+  if (number_in(root / "proc/sys/kernel/apparmor_restrict_unprivileged_userns") == 1U) {
+    return "AppArmor restricts them: write `abi <abi/4.0>, profile discobench-lab \"" + program.string() +
+           "\" flags=(unconfined) { userns, }` to /etc/apparmor.d/discobench-lab and run `sudo apparmor_parser "
+           "-r /etc/apparmor.d/discobench-lab`, or allow them to every program until the next boot with `sudo "
+           "sysctl kernel.apparmor_restrict_unprivileged_userns=0`";
+  }
+  if (number_in(root / "proc/sys/kernel/unprivileged_userns_clone") == 0U) {
+    return "allow them with `sudo sysctl kernel.unprivileged_userns_clone=1`";
+  }
+  return "allow them with `sudo sysctl user.max_user_namespaces=10000`; a container needs to allow unshare and "
+         "mount";
 }
 
 std::string host_name() {

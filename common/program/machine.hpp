@@ -24,6 +24,12 @@ std::optional<CpuQuota> cpu_quota(const std::filesystem::path& root = "/");
 
 std::string host_name();
 
+/// What tells this CPU from others, from the text of /proc/cpuinfo. Each kind of core is named once.
+std::string cpu_model(std::string_view cpuinfo);
+
+/// The remedy where `program` was refused a user namespace, or the rights in one.
+std::string how_to_allow_namespaces(const std::filesystem::path& program, const std::filesystem::path& root = "/");
+
 /// How many more processes and threads it may start.
 std::uint64_t threads_available();
 std::uint64_t descriptor_limit();

@@ -56,6 +56,10 @@ std::string spelling(Enum value) {
 /// "participants=20 security=none", for those of `keys` that apply.
 std::string describe(const v1::Settings& settings, const std::vector<const Field*>& keys);
 
+inline bool is_built_in_qos(const v1::Settings& settings) {
+  return settings.qos() == "benchmark" || settings.qos() == "default";
+}
+
 /// 1 in a test that has no such key.
 inline double slowdown_of(const v1::Settings& settings) {
   return std::max(1.0, settings.slowdown());

@@ -26,10 +26,11 @@ std::string hosts_of(const v1::Campaign& campaign) {
   return join(hosts, ", ");
 }
 
-std::string documents_of(const v1::Campaign& campaign, const v1::Point& point) {
+std::string documents_of(const v1::Campaign& campaign, const v1::Point& point, bool with_qos) {
   std::string text;
   for (const std::uint32_t index : point.documents()) {
-    text += campaign.documents().at(static_cast<int>(index)).text();
+    const v1::Campaign::Document& document = campaign.documents().at(static_cast<int>(index));
+    text += with_qos || !document.name().starts_with("QoS ") ? document.text() : "";
   }
   return text;
 }
@@ -56,8 +57,10 @@ void check_unchanged(const v1::Campaign& stored, const v1::Campaign& now) {
     }
     require_same("the library" + of_point, before.library().ShortDebugString(),
                  after.library().ShortDebugString());
-    require_same("the QoS, governance or topology" + of_point, documents_of(stored, before),
-                 documents_of(now, after));
+    // Revisions of the method write a built-in profile out differently, and the user has not changed that.
+    const bool with_qos = stored.method() == now.method() || !is_built_in_qos(after.settings());
+    require_same("the QoS, governance or topology" + of_point, documents_of(stored, before, with_qos),
+                 documents_of(now, after, with_qos));
   }
 }
 

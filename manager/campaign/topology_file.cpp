@@ -34,7 +34,7 @@ void check_keys(const YamlNode& object, const std::string& what, const Names& me
                     "write it as {\"" + meaningful[0] + "\": ...}");
   }
   const Names harmless{"executor_id", "freq_hz",     "msg_pass_by",  "msg_size",     "period_ms",
-                       "qos_depth",   "qos_history", "qos_deadline", "qos_lifespan", "qos_liveliness"};
+                       "qos_depth",   "qos_history", "qos_lifespan"};
   for (const YamlNode& entry : object.children) {
     const auto among = [&](const Names& names) {
       return std::ranges::find(names, fold(entry.key), fold) != names.end();
@@ -74,16 +74,27 @@ std::string name_of(const YamlNode& object, const std::string& key) {
   return text;
 }
 
-/// Whether a QoS policy, which has one of two values or the default, has the other one.
-bool departs(const YamlNode& entry, const std::string& key, const std::string& usual,
-             const std::string& other) {
+Names with_policies(Names keys) {
+  keys.insert(keys.end(), {"qos_reliability", "qos_durability", "qos_liveliness", "qos_deadline",
+                           "qos_liveliness_lease_duration", "qos_avoid_ros_namespace_conventions"});
+  return keys;
+}
+
+/// The place of a key's value among `choices`, of which the first is the default.
+std::ptrdiff_t choice_of(const YamlNode& entry, const std::string& key, const Names& choices) {
   const YamlNode* value = find(entry, key);
-  const std::string word = value == nullptr ? "system-default" : fold(value->text);
-  if (value != nullptr && word != "system-default" && word != fold(usual) && word != fold(other)) {
-    throw bad_input(value->origin, key + ": unknown value " + quote(value->text),
-                    suggestion(value->text, {usual, other}));
+  const auto found = value == nullptr ? choices.begin() : std::ranges::find(choices, fold(value->text), fold);
+  if (value != nullptr && found == choices.end()) {
+    throw bad_input(value->origin, key + ": unknown value " + quote(value->text), suggestion(value->text, choices));
   }
-  return word == fold(other);
+  return found - choices.begin();
+}
+
+/// Whether a policy is `stronger`; nothing if that is left to the middleware.
+std::optional<bool> policy_of(const YamlNode& entry, const std::string& key, const Names& choices,
+                              const std::string& stronger) {
+  const std::string& chosen = choices.at(choice_of(entry, key, choices));
+  return chosen == "system_default" ? std::nullopt : std::optional(chosen == stronger);
 }
 
 unsigned copies_of(const YamlNode& number) {
@@ -129,14 +140,14 @@ class TopologyReader {
     for (const bool publishes : {true, false}) {
       for (const YamlNode& entry : list_of(node, publishes ? "publishers" : "subscribers")) {
         check_keys(entry, "a publisher or subscriber",
-                   {"topic_name", "msg_type", "qos_reliability", "qos_durability"});
+                   with_policies({"topic_name", "msg_type"}));
         add_port(entry, "rt", name_of(entry, "topic_name"), name_of(entry, "msg_type"), publishes);
       }
     }
     for (const bool asks : {true, false}) {
       for (const YamlNode& entry : list_of(node, asks ? "clients" : "servers")) {
         check_keys(entry, "a client or server",
-                   {"service_name", "srv_type", "qos_reliability", "qos_durability"});
+                   with_policies({"service_name", "srv_type"}));
         const std::string name = name_of(entry, "service_name");
         const std::string type = name_of(entry, "srv_type");
         add_port(entry, "rq", name + "Request", type + "_Request", asks);
@@ -154,14 +165,20 @@ class TopologyReader {
   void add_port(const YamlNode& entry, const std::string& prefix, const std::string& name,
                 const std::string& type, bool writer) {
     const bool absolute = name.starts_with('/');
-    const Topology::Port port{prefix,
-                              absolute ? name : space_ + "/" + name,
-                              type,
-                              writer,
-                              !departs(entry, "qos_reliability", "reliable", "best_effort"),
-                              departs(entry, "qos_durability", "volatile", "transient_local"),
-                              absolute};
-    if (const std::string& first = types_.emplace(prefix + port.name, type).first->second; first != type) {
+    const bool raw = choice_of(entry, "qos_avoid_ros_namespace_conventions", {"false", "true"}) == 1;
+    for (const char* key : {"qos_deadline", "qos_liveliness_lease_duration"}) {
+      choice_of(entry, key, {"default"});  // The format has no other value, and one would decide what matches
+    }
+    const Topology::Port port{
+        raw ? "" : prefix,
+        absolute ? name : space_ + "/" + name,
+        type,
+        writer,
+        policy_of(entry, "qos_reliability", {"reliable", "best_effort", "system_default"}, "reliable"),
+        policy_of(entry, "qos_durability", {"volatile", "transient_local", "system_default"}, "transient_local"),
+        absolute,
+        policy_of(entry, "qos_liveliness", {"system_default", "automatic", "manual_by_topic"}, "manual_by_topic")};
+    if (const std::string& first = types_.emplace(port.prefix + port.name, type).first->second; first != type) {
       throw bad_input(entry.origin,
                       quote(name) + " has the type " + quote(type) + " here, and " + quote(first) + " before",
                       "give it one type: these would never match");

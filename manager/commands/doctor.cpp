@@ -1,7 +1,6 @@
 #include "manager/commands/lab_options.hpp"
 
 #include "common/program/program.hpp"
-#include "common/program/user_file.hpp"
 #include "manager/commands/command.hpp"
 
 namespace discobench::doctor_command {
@@ -19,7 +18,7 @@ ExitStatus check(const Options& options) {
     if (!names_inventory(lab.lab)) {
       throw bad_input({"--list-hosts"}, "there is no inventory to list", "name its file with --lab");
     }
-    print(describe_inventory(parse_inventory(read_user_file(lab.lab, {"--lab"}), lab.lab, lab.limit)));
+    print(describe_inventory(read_inventory_aloud(lab.lab, lab.limit)));
     return ExitStatus::success;
   }
   catch_interrupts();

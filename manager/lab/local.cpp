@@ -164,9 +164,7 @@ class NamespaceLab final : public ChildLab {
       if (status && WIFEXITED(*status) && WEXITSTATUS(*status) == namespaces_forbidden_status) {
         throw NamespacesForbidden(
             ExitStatus::failure, "this machine forbids user namespaces (" + complaint + ")",
-            "allow them with `sudo sysctl user.max_user_namespaces=10000`, and, where they exist, "
-            "kernel.unprivileged_userns_clone=1 and kernel.apparmor_restrict_unprivileged_userns=0; "
-            "a container needs to allow unshare and mount");
+            how_to_allow_namespaces(program_folder() / "discobench-lab"));
       }
       throw failure("cannot build the local lab: " + complaint);
     }

@@ -19,7 +19,7 @@ constexpr std::uint64_t harmless_crowd = 100;
 
 /// How many processes `count` of the point's hosts get at most.
 std::uint64_t processes_on(std::uint64_t count, const v1::Settings& settings) {
-  const std::uint64_t servers = settings.discovery() == v1::DISCOVERY_SERVER ? settings.domains() : 0;
+  const std::uint64_t servers = std::uint64_t{servers_in_domain(settings)} * settings.domains();
   const std::uint64_t all = settings.participants() + all_joiners(settings) + servers;
   return ((all * count) + settings.hosts() - 1) / settings.hosts();
 }
@@ -41,7 +41,7 @@ std::uint64_t estimated_memory(const v1::Settings& settings, const v1::Resolutio
   }
   std::uint64_t peers = largest_domain(settings) + joiners_in_domain(settings, 0);
   std::uint64_t endpoints = endpoints_in_largest_domain(settings);
-  if (settings.discovery() == v1::DISCOVERY_SERVER) {
+  if (settings.discovery() == v1::DISCOVERY_SERVER && settings.client() != v1::CLIENT_SUPER) {
     // A client learns only of its own topics.
     const std::uint64_t per_topic = endpoints / topics_in_largest_domain(settings);
     endpoints = std::min(endpoints, ((endpoints / peers) + 1) * per_topic);

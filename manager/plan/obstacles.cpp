@@ -54,12 +54,11 @@ struct Need {
 };
 
 Need need_of(Ceiling::Count count, const v1::Settings& settings, const std::function<Plan()>& plan) {
-  const std::uint32_t servers = settings.discovery() == v1::DISCOVERY_SERVER ? 1 : 0;
   switch (count) {
     case Ceiling::COUNT_HOSTS:
       return {std::min(settings.hosts(), in_largest_domain(settings)), "host"};
     case Ceiling::COUNT_PARTICIPANTS_IN_DOMAIN:
-      return {in_largest_domain(settings) + servers, "participant", " in a domain"};
+      return {in_largest_domain(settings) + servers_in_domain(settings), "participant", " in a domain"};
     case Ceiling::COUNT_PARTICIPANTS_ON_HOST:
       return {most_on_a_host(settings), "participant", " on a host"};
     case Ceiling::COUNT_MATCHES_OF_WRITER:
@@ -109,6 +108,12 @@ std::vector<v1::Obstacle> find_obstacles(const v1::Settings& settings, const v1:
       found.push_back(
           obstacle(v1::CAUSE_PEER_RANGE, evidence + ", and those past it never find each other", remedy));
     }
+  }
+  if (!resolution.keeps_to_one_host().empty() && settings.hosts() > 1) {
+    found.push_back(obstacle(
+        v1::CAUSE_QOS_LIMIT,
+        fmt::format("{} allows 1 host, and the plan needs {}", resolution.keeps_to_one_host(), settings.hosts()),
+        "leave `hosts` out, or change that setting in the QoS file"));
   }
   for (const Ceiling& ceiling : resolution.ceilings()) {
     if (const Need need = need_of(ceiling.count(), settings, plan); need.count > ceiling.most()) {

@@ -122,6 +122,13 @@ Layout lay_out(const v1::Settings& settings, std::span<const v1::Host> hosts,
                              allowed_domains.size()),
                  "widen the <domains> of its first rule");
   }
+  constexpr std::uint32_t servers_on_a_host = (port::unicast_offset - port::server_offset) / port::participant_gain;
+  if (servers_in_domain(settings) > servers_on_a_host * settings.hosts()) {
+    throw BadKey("servers",
+                 fmt::format("{} are asked for, and a host has ports for {} of a domain", settings.servers(),
+                             servers_on_a_host),
+                 "use fewer servers or more hosts");
+  }
   Layout layout;
   layout.domain_ids.assign(allowed_domains.begin(), allowed_domains.begin() + settings.domains());
   layout.most_on_a_host =
@@ -186,14 +193,19 @@ Plan make_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
     placement.place(members.first(first));
     placement.place(members.subspan(first));
     number_by_host(members, hosts, settings.transport(), domain);
-    if (served) {
+    for (std::uint32_t place = 0; place < servers_in_domain(settings); ++place) {
       // From the last host backwards, where uneven counts leave room.
-      PlannedParticipant& server = servers.emplace_back(
-          PlannedParticipant{.host = plan.hosts - 1 - (number % plan.hosts), .role = v1::ROLE_SERVER});
+      PlannedParticipant& server = servers.emplace_back(PlannedParticipant{
+          .host = plan.hosts - 1 - static_cast<std::uint32_t>(servers.size() % plan.hosts), .role = v1::ROLE_SERVER});
       server.participant.set_server(true);
+      server.participant.set_server_place(place);
       server.participant.set_domain(domain.id());
-      server.participant.set_id(layout.most_on_a_host);
-      domain.set_server_address(address_of(hosts[server.host], settings.transport()));
+      server.participant.set_id(layout.most_on_a_host + (place / plan.hosts));
+      v1::Domain::Server& entry = *domain.add_servers();
+      entry.set_address(address_of(hosts[server.host], settings.transport()));
+      entry.set_port(port::base + (domain.port_gain() * domain.id()) + port::server_offset +
+                     (port::participant_gain * (place / plan.hosts)));
+      domain.set_server_address(domain.servers(0).address());
     }
   }
   plan.participants.insert(plan.participants.end(), servers.begin(), servers.end());

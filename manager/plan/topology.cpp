@@ -10,8 +10,11 @@ v1::Endpoint endpoint_of(const Topology::Port& port, const std::string& robot) {
   endpoint.set_topic_name(port.prefix + (port.absolute ? "" : robot) + port.name);
   endpoint.set_type_name(port.type);
   endpoint.set_writer(port.writer);
-  endpoint.set_reliable(port.reliable);
-  endpoint.set_durable(port.durable);
+  endpoint.set_reliable(port.reliable.value_or(true));
+  endpoint.set_durable(port.durable.value_or(false));
+  if (port.manual_liveliness) {
+    endpoint.set_manual_liveliness(*port.manual_liveliness);
+  }
   return endpoint;
 }
 
@@ -41,6 +44,19 @@ std::vector<Topology::Port> ports_of_ros(const std::string& node) {
 }
 
 }  // namespace
+
+Topology with_system_defaults(Topology topology, const v1::Resolution& resolution) {
+  for (Topology::Node& node : topology.nodes) {
+    for (Topology::Port& port : node.ports) {
+      if (const auto& usual = port.writer ? resolution.writer_default() : resolution.reader_default();
+          resolution.has_reader_default()) {
+        port.reliable = port.reliable.value_or(usual.reliable());
+        port.durable = port.durable.value_or(usual.durable());
+      }
+    }
+  }
+  return topology;
+}
 
 std::vector<v1::Endpoint> endpoints_of(const Topology::Node& node, std::uint32_t robot,
                                        const v1::Settings& settings) {

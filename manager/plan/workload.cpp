@@ -78,18 +78,21 @@ void copy_robots(const v1::Settings& settings, const Topology& topology, std::sp
   }
 }
 
-/// All that decides whether an endpoint matches another of its topic, as three bits.
+/// All that decides whether an endpoint matches another of its topic: a bit for each policy, and one for writers.
+constexpr unsigned writer_bit = 8;
+using Kinds = std::array<std::uint32_t, std::size_t{2} * writer_bit>;
+
 unsigned kind_of(const v1::Endpoint& endpoint) {
-  return (endpoint.writer() ? 4U : 0U) | (endpoint.reliable() ? 2U : 0U) | (endpoint.durable() ? 1U : 0U);
+  return (endpoint.writer() ? writer_bit : 0U) | (endpoint.manual_liveliness() ? 4U : 0U) |
+         (endpoint.reliable() ? 2U : 0U) | (endpoint.durable() ? 1U : 0U);
 }
 
 bool kinds_match(unsigned one, unsigned other) {
   const auto [reader, writer] = std::minmax(one, other);
-  return reader < 4 && writer >= 4 && (reader & ~writer) == 0;
+  return reader < writer_bit && writer >= writer_bit && (reader & ~writer) == 0;
 }
 
 void count_matches(Population& population) {
-  using Kinds = std::array<std::uint32_t, 8>;
   std::map<std::uint32_t, std::array<Kinds, 2>> topics;  // The first participants', and the joiners'
   for (const v1::Participant& member : population.members) {
     for (const v1::Endpoint& endpoint : member.endpoints()) {
@@ -104,7 +107,7 @@ void count_matches(Population& population) {
           endpoint.set_matches_expected(endpoint.matches_expected() + first[kind] +
                                         (member.late() ? late[kind] : 0));
           endpoint.set_matches_later(endpoint.matches_later() + (member.late() ? 0 : late[kind]));
-        } else if (endpoint.writer() && kind < 4 && first[kind] + late[kind] > 0) {
+        } else if (endpoint.writer() && kind < writer_bit && first[kind] + late[kind] > 0) {
           population.has_incompatible_pairs = true;
         }
       }
@@ -114,13 +117,13 @@ void count_matches(Population& population) {
 
 /// Whether some endpoint has more matches than its own participant's endpoints give it.
 bool matches_another(const v1::Participant& member) {
-  std::map<std::uint32_t, std::array<std::uint32_t, 8>> own;
+  std::map<std::uint32_t, Kinds> own;
   for (const v1::Endpoint& endpoint : member.endpoints()) {
     ++own[endpoint.topic()][kind_of(endpoint)];
   }
   return std::ranges::any_of(member.endpoints(), [&](const v1::Endpoint& endpoint) {
     std::uint32_t with_itself = 0;
-    for (unsigned kind = 0; kind < 8; ++kind) {
+    for (unsigned kind = 0; kind < 2 * writer_bit; ++kind) {
       with_itself += kinds_match(kind_of(endpoint), kind) ? own[endpoint.topic()][kind] : 0;
     }
     return endpoint.matches_expected() > with_itself;
@@ -218,6 +221,10 @@ void check_fleet_endpoints(const v1::Settings& settings, std::uint64_t endpoints
                              numbered ? max_static_endpoints : max_endpoints),
                  "use fewer robots");
   }
+}
+
+std::uint32_t servers_in_domain(const v1::Settings& settings) {
+  return settings.discovery() == v1::DISCOVERY_SERVER ? std::max(1U, settings.servers()) : 0;
 }
 
 std::uint32_t joiners_in_domain(const v1::Settings& settings, std::uint32_t number) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,9 +19,10 @@ struct Topology {
     std::string name;    // From its robot's namespace, such as "/scan"
     std::string type;
     bool writer = false;
-    bool reliable = true;
-    bool durable = false;
+    std::optional<bool> reliable = true;  // Nothing for `system_default`
+    std::optional<bool> durable = false;
     bool absolute = false;  // The name is outside any robot's namespace
+    std::optional<bool> manual_liveliness;
   };
   struct Node {
     std::string name;  // With its namespace
@@ -29,6 +31,9 @@ struct Topology {
 
   std::vector<Node> nodes;
 };
+
+/// With what `system_default` stands for on one middleware. Without that, it is reliable and volatile.
+Topology with_system_defaults(Topology topology, const v1::Resolution& resolution);
 
 /// The endpoints of one robot's copy of a node, without their topics' numbers and their matches.
 std::vector<v1::Endpoint> endpoints_of(const Topology::Node& node, std::uint32_t robot,
@@ -50,6 +55,8 @@ void check_fleet_endpoints(const v1::Settings& settings, std::uint64_t endpoints
 std::uint32_t largest_domain(const v1::Settings& settings);
 std::uint32_t topics_in_largest_domain(const v1::Settings& settings);
 std::uint64_t endpoints_in_largest_domain(const v1::Settings& settings);
+
+std::uint32_t servers_in_domain(const v1::Settings& settings);
 
 /// In participants, where the key counts robots.
 std::uint32_t joiners_in_domain(const v1::Settings& settings, std::uint32_t number);

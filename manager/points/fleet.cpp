@@ -59,6 +59,22 @@ std::shared_ptr<const TopologyFile> Fleets::complete(PointRequest& request) {
   return file;
 }
 
+std::shared_ptr<const TopologyFile> Fleets::specialise(const TopologyFile& file,
+                                                       const v1::Resolution& resolution) {
+  auto& special =
+      specialised_[{&file, fmt::format("{} {} / {}", resolution.has_reader_default(),
+                                       resolution.writer_default().ShortDebugString(),
+                                       resolution.reader_default().ShortDebugString())}];
+  if (!special) {
+    TopologyFile made{file.text, with_system_defaults(file.topology, resolution)};
+    made.has_manual_liveliness = std::ranges::any_of(made.topology.nodes, [](const Topology::Node& node) {
+      return std::ranges::any_of(node.ports, [](const auto& port) { return port.manual_liveliness == true; });
+    });
+    special = std::make_shared<TopologyFile>(std::move(made));
+  }
+  return special;
+}
+
 std::uint64_t Fleets::check(const v1::Settings& settings, const TopologyFile& file,
                             const SecurityLevel& security) {
   const std::vector<Topology::Node>& nodes = file.topology.nodes;

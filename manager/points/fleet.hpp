@@ -16,6 +16,7 @@ namespace discobench {
 struct TopologyFile {
   std::string text;
   Topology topology;
+  bool has_manual_liveliness = false;
 };
 
 /// Reads each of a campaign's topology files once.
@@ -24,6 +25,8 @@ class Fleets {
   /// Fills in the keys that follow from the point's topology, `participants` among them, and gives that
   /// topology, or null if it has none. Throws bad input for keys that do not go together.
   std::shared_ptr<const TopologyFile> complete(PointRequest& request);
+  /// The same topology, with what `system_default` stands for on the point's middleware.
+  std::shared_ptr<const TopologyFile> specialise(const TopologyFile& file, const v1::Resolution& resolution);
   /// Throws bad input if the point cannot be planned, and gives the endpoints of its largest domain. It plans
   /// two robots at most, since a search has thousands of points.
   std::uint64_t check(const v1::Settings& settings, const TopologyFile& file, const SecurityLevel& security);
@@ -38,6 +41,7 @@ class Fleets {
 
   std::map<std::tuple<const TopologyFile*, const SecurityLevel*, v1::RobotTopics, bool>, Checked> checked_;
   std::map<std::string, std::shared_ptr<const TopologyFile>> files_;
+  std::map<std::pair<const TopologyFile*, std::string>, std::shared_ptr<const TopologyFile>> specialised_;
 };
 
 }  // namespace discobench

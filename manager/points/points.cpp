@@ -35,6 +35,32 @@ struct Resolved {
   v1::Resolution resolution;
 };
 
+void complete_servers(v1::Settings& in_force, const v1::Resolution& resolution) {
+  if (in_force.discovery() != v1::DISCOVERY_SERVER) {
+    in_force.clear_servers();
+    in_force.clear_client();
+  } else if (resolution.server_on_each_host()) {
+    in_force.set_servers(in_force.hosts());
+  } else if (!in_force.has_servers()) {
+    in_force.set_servers(1);
+  }
+}
+
+/// A test application of an earlier discobench passes over what it does not know.
+std::string why_too_old(const Resolved& resolved, const TopologyFile* fleet) {
+  const v1::Tuning& wanted = resolved.configuration->tuning();
+  const v1::Resolution& resolution = resolved.resolution;
+  if (resolution.in_force().discovery() == v1::DISCOVERY_SERVER && !resolution.in_force().has_servers() &&
+      (wanted.servers() > 1 || wanted.has_client())) {
+    return "the test application does not know the keys `servers` and `client`";
+  }
+  if (fleet != nullptr && fleet->has_manual_liveliness && resolution.has_in_force() &&
+      !resolution.has_reader_default()) {
+    return "the test application cannot set the topology's qos_liveliness";
+  }
+  return {};
+}
+
 class PointResolver {
  public:
   PointResolver(const std::vector<v1::Host>& hosts, const Resolver& resolver)
@@ -45,6 +71,7 @@ class PointResolver {
   void add(PointRequest request) {
     v1::Settings& settings = request.settings;
     const bool exchange = is_exchange(settings.test());
+    const bool hosts_given = settings.has_hosts();
     if (exchange) {
       complete_exchange(request, hosts_.size());
     } else if (!is_udp(settings.transport())) {
@@ -55,7 +82,7 @@ class PointResolver {
     for (const std::string& key : request.left_out) {
       left_out_.insert(key);
     }
-    const auto fleet = fleets_.complete(request);
+    auto fleet = fleets_.complete(request);
     choose_hosts(request);
     settings.set_middleware(middleware_name(request));
     const auto security = security_level(request);
@@ -66,12 +93,18 @@ class PointResolver {
     }
     const Resolved& resolved = resolve(request, *security);
     const v1::Resolution& resolution = resolved.resolution;
+    const bool kept_to_one_host = !hosts_given && !resolution.keeps_to_one_host().empty();
+    if (kept_to_one_host) {
+      settings.set_hosts(1);
+    }
+    fleet = fleet ? fleets_.specialise(*fleet, resolution) : fleet;
 
     v1::Point point;
     v1::Settings& in_force = *point.mutable_settings() = settings;
     if (resolution.has_in_force()) {
       copy_tuning(resolution.in_force(), in_force);
     }
+    complete_servers(in_force, resolution);
     for (const Field* key : fields_of(v1::Settings::descriptor())) {
       if (!applies(rules_of(key).only(), settings.test())) {
         assign(in_force, key, {});
@@ -93,7 +126,11 @@ class PointResolver {
     point.set_id(campaign_.record.points_size() + 1);
     *point.mutable_library() = hosts_.front().testapps().at(settings.middleware()).library();
     *point.mutable_overrides() = resolution.overrides();
-    point.set_skipped(exchange ? why_no_exchange(in_force, *resolved.configuration) : "");
+    if (kept_to_one_host) {
+      point.add_overrides("all participants run on one host, since the QoS has " + resolution.keeps_to_one_host());
+    }
+    point.set_skipped(exchange ? why_no_exchange(in_force, *resolved.configuration)
+                               : why_too_old(resolved, fleet.get()));
     if (point.skipped().empty()) {
       point.set_skipped(reason_to_skip(in_force, resolution));
     }
@@ -231,6 +268,12 @@ class PointResolver {
       if (is_exchange(settings.test()) && !host.testapps().at(settings.middleware()).exchange()) {
         return fmt::format("the test application {} on {} measures only discovery", settings.middleware(),
                            host.name());
+      }
+      // The kernel reports twice what it grants, and the library goes by that.
+      if (host.rmem_max_bytes() != 0 && 2 * host.rmem_max_bytes() < resolution.least_receive_buffer()) {
+        return fmt::format("the QoS needs a receive buffer of {} bytes, and net.core.rmem_max is {} on {}: raise "
+                           "that, or set `receive_buffer`",
+                           resolution.least_receive_buffer(), host.rmem_max_bytes(), host.name());
       }
       if (address_of(host, settings.transport()).empty()) {
         return fmt::format("{} has no address for {} on {}", host.name(), spelling(settings.transport()),

@@ -25,6 +25,7 @@ class Mender {
   Mender(const std::string& text, const std::string& source) : file_(text, source) {}
 
   Governance run() {
+    file_.require_one_root();
     const pugi::xml_node root = file_.root();
     if (std::string_view(root.name()) != "dds" || root.child("domain_access_rules").empty()) {
       throw bad_input(file_.origin(root), "this is not a governance file",

@@ -219,7 +219,7 @@ std::optional<LikelyCause> busy_server(const Facts& facts, const Verdict& verdic
       v1::CAUSE_SERVER_LOAD,
       fmt::format("{} used {} of CPU time, {:.0f} times the median client's",
                   name_of(verdict, server->index()), format_seconds(server->cpu_s_total()), ratio),
-      "give the server less to relay, with fewer endpoints or plain clients in place of SUPER_CLIENT, "
+      "give the server less to relay, with fewer endpoints or `client: plain` in place of `super`, "
       "or space the starts with `stagger`"};
 }
 

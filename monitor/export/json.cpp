@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "monitor/export/export.hpp"
+#include "common/units.hpp"
 
 namespace discobench {
 namespace {
@@ -8,6 +9,9 @@ namespace {
 std::string literal(const Value& value) {
   if (const auto* text = std::get_if<std::string>(&value)) {
     return nlohmann::json(*text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  }
+  if (value == Value(infinity)) {
+    return "\"inf\"";  // JSON has no such number
   }
   return value == Value{} ? "null" : to_text(value);
 }

@@ -166,6 +166,16 @@ void Store::update(const v1::Campaign& campaign) try {
 
 v1::Campaign Store::campaign() const try {
   auto campaign = from_json<v1::Campaign>(database_->execAndGet("SELECT record FROM campaign").getString());
+  for (v1::Point& point : *campaign.mutable_points()) {
+    // Release 0.1 had one server. Whether a file made its clients super it did not store.
+    if (v1::Settings& settings = *point.mutable_settings();
+        campaign.method() == 0 && settings.discovery() == v1::DISCOVERY_SERVER) {
+      settings.set_servers(1);
+      if (is_built_in_qos(settings)) {
+        settings.set_client(v1::CLIENT_PLAIN);
+      }
+    }
+  }
   complete_axes(campaign);  // Those of older results may lack a key that only some points set
   return campaign;
 } catch (const SQLite::Exception& error) {

@@ -1,6 +1,7 @@
 #include "testapp/core/library.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <link.h>
 #include <openssl/crypto.h>
 
@@ -55,6 +56,10 @@ Loaded find_loaded(const std::string& stem) {
 }
 
 }  // namespace
+
+std::filesystem::path library_folder(const std::string& file_stem) {
+  return std::filesystem::path(find_loaded(file_stem).path).parent_path();
+}
 
 v1::Library loaded_library(const std::string& vendor, const std::string& file_stem,
                            const std::string& built_against) {

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <string>
 #include <string_view>
+#include <filesystem>
 #include "proto/participant.pb.h"
 
 namespace discobench {
@@ -12,6 +13,9 @@ namespace discobench {
 /// `file_stem` is the start of its file's name, and `built_against` stands in if that has no version.
 v1::Library loaded_library(const std::string& vendor, const std::string& file_stem,
                            const std::string& built_against);
+
+/// The folder of the shared library whose file's name starts so.
+std::filesystem::path library_folder(const std::string& file_stem);
 
 /// Passes a line of the library's log on to the agent, which gives it a time and a name. Not by spdlog,
 /// which would add a twentieth to the time that each of thousands of processes takes to load.

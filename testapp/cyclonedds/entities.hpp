@@ -20,6 +20,19 @@ inline dds_entity_t created(dds_entity_t entity, const std::string& what) {
   return entity;
 }
 
+/// The same type, of which discovery tells only the name.
+inline dds_topic_descriptor_t undescribed(const dds_topic_descriptor_t& type) {
+  return {.m_size = type.m_size,
+          .m_align = type.m_align,
+          .m_flagset = type.m_flagset & ~std::uint32_t{DDS_TOPIC_XTYPES_METADATA},
+          .m_nkeys = type.m_nkeys,
+          .m_typename = type.m_typename,
+          .m_keys = type.m_keys,
+          .m_nops = type.m_nops,
+          .m_ops = type.m_ops,
+          .m_meta = type.m_meta};
+}
+
 /// Reports one endpoint's matches to the tracker.
 struct Matches {
   Tracker* tracker;

@@ -1,5 +1,7 @@
 // Cyclone DDS cannot create entities disabled, so the domain and all in it are created at the start.
 #include <dds/dds.h>
+#include <dds/ddsrt/environ.h>
+#include <dds/ddsrt/heap.h>
 #include <dds/ddsrt/log.h>
 #include <dds/features.h>
 #include <dds/version.h>
@@ -31,7 +33,7 @@ std::string_view line_of(const dds_log_data_t* entry) {
 /// past the checks on what a configuration may do.
 class ConfigFile {
  public:
-  explicit ConfigFile(const Config& config) : file_(memory_file(config.file().text())) {}
+  explicit ConfigFile(const std::string& text) : file_(memory_file(text)) {}
   [[nodiscard]] dds_entity_t create_domain(dds_domainid_t id) const {
     return dds_create_domain(id, fmt::format("file:///proc/self/fd/{}", file_.get()).c_str());
   }
@@ -40,11 +42,79 @@ class ConfigFile {
   Descriptor file_;
 };
 
+/// What the library says when it makes a domain, which is all that has it read a file. A domain without
+/// participants sends nothing.
+class Trial {
+ public:
+  explicit Trial(const std::string& text) {
+    // The sinks outlast this, as a domain that was made goes on.
+    static std::mutex mutex;
+    static Trial* listening = nullptr;
+    const auto sink = [](void* /*argument*/, const dds_log_data_t* entry) {
+      const std::lock_guard lock(mutex);
+      if (listening != nullptr) {
+        listening->hear(*entry);
+      }
+    };
+    listening = this;
+    dds_set_log_sink(sink, nullptr);
+    dds_set_trace_sink(sink, nullptr);
+    succeeded = ConfigFile(text).create_domain(0) >= 0;
+    dds_set_trace_sink(nullptr, nullptr);
+    const std::lock_guard lock(mutex);
+    listening = nullptr;
+  }
+
+  bool succeeded = false;
+  Settings settings;
+  std::string complaint;
+
+ private:
+  void hear(const dds_log_data_t& entry) {
+    const std::string_view line = line_of(&entry);
+    settings.add(line);
+    if (complaint.empty() && (entry.priority & DDS_LC_ERROR) != 0) {
+      complaint = line.substr(0, line.find(" (file:///proc/"));
+    }
+  }
+};
+
+Error rejection(const QosFile& file, const std::string& complaint) {
+  const std::string library = vendor + (" " + middleware::describe().library().version());
+  const bool receive = complaint.find("socket receive buffer") != std::string::npos;
+  if (!receive && complaint.find("socket send buffer") == std::string::npos) {
+    return file.rejection(library, complaint);
+  }
+  const auto sizes =
+      receive ? QosFile::find(file.root(), {"SocketReceiveBufferSize", "MinimumSocketReceiveBufferSize"})
+              : QosFile::find(file.root(), {"SocketSendBufferSize", "MinimumSocketSendBufferSize"});
+  const std::string limit = receive ? "net.core.rmem_max" : "net.core.wmem_max";
+  return file.refusal(sizes.empty() ? file.root() : sizes.front(),
+                      fmt::format("{} is too low for this minimum, so {} does not start: {}", limit, library, complaint),
+                      fmt::format("raise it on every host, with `sudo sysctl {}=BYTES`{}", limit,
+                                  receive ? ", or set `receive_buffer`, which takes what the kernel grants" : ""));
+}
+
+Release linked_release() {
+  const auto expand = [](const std::string& value) {
+    const std::unique_ptr<char, void (*)(void*)> filled(ddsrt_expand_envvars(value.c_str(), 0), ddsrt_free);
+    return filled ? std::string(filled.get()) : value;
+  };
+  const auto read = [](const QosFile& file, const std::string& text) {
+    Trial trial(text);
+    if (trial.settings.empty()) {
+      throw rejection(file, trial.complaint);
+    }
+    return std::move(trial.settings);
+  };
+  return {DDS_VERSION_MAJOR, expand, read};
+}
+
 class Participant {
  public:
   Participant(const v1::Assignment& assignment, const Config& config, Tracker& tracker,
               exchange::Channel* channel)
-      : assignment_(assignment), tracker_(tracker), channel_(channel), config_(config) {
+      : assignment_(assignment), tracker_(tracker), channel_(channel), config_(config.file().text()) {
     if (assignment.configuration().secure()) {
       enable_security(participant_qos_.get(), tracker);
     }
@@ -79,7 +149,9 @@ class Participant {
     dds_entity_t& topic = topics_[endpoint.topic()];
     if (topic == 0) {
       const std::string type = type_name(endpoint);
-      dds_topic_descriptor_t descriptor = discobench_Sample_desc;
+      // ROS 2 announces no type information.
+      const bool described = assignment_.configuration().profile() != "benchmark" && endpoint.type_name().empty();
+      dds_topic_descriptor_t descriptor = described ? discobench_Sample_desc : undescribed(discobench_Sample_desc);
       descriptor.m_typename = type.c_str();
       topic =
           created(dds_create_topic(participant_, &descriptor, topic_name(endpoint).c_str(), nullptr, nullptr),
@@ -92,6 +164,9 @@ class Participant {
       dds_qset_durability(endpoint_qos_.get(),
                           endpoint.durable() ? DDS_DURABILITY_TRANSIENT_LOCAL : DDS_DURABILITY_VOLATILE);
     }
+    dds_qset_liveliness(endpoint_qos_.get(),
+                        endpoint.manual_liveliness() ? DDS_LIVELINESS_MANUAL_BY_TOPIC : DDS_LIVELINESS_AUTOMATIC,
+                        DDS_INFINITY);
     matches_.push_back({&tracker_, static_cast<int>(matches_.size())});
     const Listener listener = matches_.back().listener();
     const auto create = endpoint.writer() ? dds_create_writer : dds_create_reader;
@@ -155,31 +230,23 @@ v1::Description middleware::describe() {
        {v1::TRANSPORT_UDP4, v1::TRANSPORT_UDP6, v1::TRANSPORT_TCP, v1::TRANSPORT_INTRAPROCESS}) {
     description.add_transports(transport);
   }
-#ifdef DDS_HAS_SSL
+#if defined(DDS_HAS_SSL) || defined(DDS_HAS_TCP_TLS)
   description.add_transports(v1::TRANSPORT_TLS);
 #endif
   description.set_exchange(true);
+#ifdef DDS_HAS_SECURITY
   description.set_security(true);
+#endif
   description.add_key_agreements(v1::KEY_AGREEMENT_ECDH);
   return description;
 }
 
 v1::Resolution middleware::resolve(const v1::Configuration& configuration) {
-  cyclonedds::Config config(configuration);
+  cyclonedds::Config config(configuration, cyclonedds::linked_release());
   if (configuration.has_qos_xml()) {
-    // Only creating a domain makes the library read a file. One without participants sends nothing.
-    static std::string complaint;
-    dds_set_log_sink(
-        [](void* /*argument*/, const dds_log_data_t* entry) {
-          if (complaint.empty() && (entry->priority & DDS_LC_ERROR) != 0) {
-            const std::string_view line = cyclonedds::line_of(entry);
-            complaint = line.substr(0, line.find(" (file:///proc/"));
-          }
-        },
-        nullptr);
     config.place_for_trial();
-    if (cyclonedds::ConfigFile(config).create_domain(0) < 0) {
-      throw config.file().rejection(complaint);
+    if (const cyclonedds::Trial trial(config.file().text()); !trial.succeeded) {
+      throw cyclonedds::rejection(config.file(), trial.complaint);
     }
   }
   return config.resolution();
@@ -187,14 +254,14 @@ v1::Resolution middleware::resolve(const v1::Configuration& configuration) {
 
 std::function<void()> middleware::prepare(const v1::Assignment& assignment, Tracker& tracker,
                                           exchange::Channel* channel) {
+  cyclonedds::Config config(assignment.configuration(), cyclonedds::linked_release());
+  config.place(assignment);
   dds_set_log_sink(
       [](void* /*argument*/, const dds_log_data_t* entry) {
         const bool error = (entry->priority & (DDS_LC_ERROR | DDS_LC_FATAL)) != 0;
         log_library_line(error, cyclonedds::line_of(entry));
       },
       nullptr);
-  cyclonedds::Config config(assignment.configuration());
-  config.place(assignment);
   return [participant = std::make_shared<cyclonedds::Participant>(assignment, config, tracker, channel)] {
     participant->enable();
   };

@@ -1,5 +1,7 @@
 #include "testapp/cyclonedds/plugin.h"
 
+#include <stddef.h>
+
 #include <dds/ddsrt/dynlib.h>
 #include <dds/security/dds_security_api.h>
 
@@ -44,7 +46,7 @@ static DDS_Security_ValidationResult_t process_handshake(dds_security_authentica
 int discobench_init_authentication(const char* argument, void** context, struct ddsi_domaingv* domain) {
   ddsrt_dynlib_t library = NULL;
   plugin_init real_init = NULL;
-  if (ddsrt_dlopen("dds_security_auth", true, &library) != DDS_RETCODE_OK ||
+  if (ddsrt_dlopen(discobench_authentication_library(), true, &library) != DDS_RETCODE_OK ||
       ddsrt_dlsym(library, "init_authentication", (void**)&real_init) != DDS_RETCODE_OK ||
       ddsrt_dlsym(library, "finalize_authentication", (void**)&real_finalize) != DDS_RETCODE_OK ||
       real_init(argument, context, domain) != 0) {

@@ -9,6 +9,9 @@
 extern "C" {
 #endif
 
+// The file of the real one.
+const char* discobench_authentication_library(void);
+
 // What the plugin reports, from the library's threads.
 void discobench_handshake_succeeded(int64_t handshake);
 void discobench_handshake_failed(void);

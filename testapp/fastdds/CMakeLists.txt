@@ -1,17 +1,8 @@
-find_package(fastcdr REQUIRED)
-find_package(fastdds 3 QUIET)
-if(fastdds_FOUND)
-  set(library fastdds)
-else()
-  find_package(fastrtps REQUIRED)
-  if(fastrtps_VERSION VERSION_LESS 2.9)
-    message(FATAL_ERROR "discobench needs Fast DDS 2.9 or later, and found ${fastrtps_VERSION}")
-  endif()
-  set(library fastrtps)
-endif()
-message(STATUS "Fast DDS: ${${library}_VERSION}")
+include("${DISCOBENCH_ROOT}/cmake/FastDDS.cmake")
+message(STATUS "Fast DDS: ${fastdds_VERSION}")
 
-discobench_testapp(fastdds discovery.cpp limits.cpp participant.cpp profile.cpp qos.cpp samples.cpp transports.cpp)
+discobench_testapp(fastdds discovery.cpp limits.cpp participant.cpp profile.cpp qos.cpp samples.cpp security.cpp
+                   static_discovery.cpp transports.cpp udp.cpp)
 # The loader searches the libraries in this order, so those that most symbols come from are first.
-target_link_libraries(discobench-testapp-fastdds PRIVATE ${library} OpenSSL::Crypto stdc++ c fastcdr)
-target_compile_definitions(discobench-testapp-fastdds PRIVATE DISCOBENCH_FASTDDS_3=$<BOOL:${fastdds_FOUND}>)
+target_link_libraries(discobench-testapp-fastdds PRIVATE ${fastdds_library} OpenSSL::Crypto stdc++ c fastcdr)
+target_compile_definitions(discobench-testapp-fastdds PRIVATE ${fastdds_definitions})

@@ -33,7 +33,11 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <span>
+#include <string>
+#include <utility>
+#include <vector>
 
 namespace discobench::fastdds {
 
@@ -74,6 +78,22 @@ inline void add_server(wire::DiscoverySettings& discovery, const wire::GuidPrefi
                        const wire::Locator_t& locator) {
   discovery.m_DiscoveryServers.push_back(locator);
 }
+
+inline std::vector<wire::Locator_t> server_locators(const wire::DiscoverySettings& discovery) {
+  return {discovery.m_DiscoveryServers.begin(), discovery.m_DiscoveryServers.end()};
+}
+
+/// Empties the list, and gives how many servers it had. One with an address of each family is listed twice.
+inline std::uint32_t take_servers(wire::DiscoverySettings& discovery, bool ipv6) {
+  const std::vector<wire::Locator_t> all = server_locators(discovery);
+  discovery.m_DiscoveryServers.clear();
+  const auto of_family = std::ranges::count(all, ipv6 ? LOCATOR_KIND_UDPv6 : LOCATOR_KIND_UDPv4, &wire::Locator_t::kind);
+  return static_cast<std::uint32_t>(of_family > 0 ? of_family : std::ssize(all));
+}
+
+inline bool disables_positive_acks(const dds::DataReaderQos& qos) {
+  return qos.reliable_reader_qos().disable_positive_acks.enabled;
+}
 #else
 namespace wire = eprosima::fastrtps::rtps;
 using Duration = eprosima::fastrtps::Duration_t;
@@ -109,7 +129,51 @@ inline void add_server(wire::DiscoverySettings& discovery, const wire::GuidPrefi
   server.metatrafficUnicastLocatorList.push_back(locator);
   discovery.m_DiscoveryServers.push_back(server);
 }
+
+inline std::vector<wire::Locator_t> server_locators(const wire::DiscoverySettings& discovery) {
+  std::vector<wire::Locator_t> all;
+  for (const transports::RemoteServerAttributes& server : discovery.m_DiscoveryServers) {
+    all.insert(all.end(), server.metatrafficUnicastLocatorList.begin(), server.metatrafficUnicastLocatorList.end());
+  }
+  return all;
+}
+
+/// Empties the list, and gives how many servers it had.
+inline std::uint32_t take_servers(wire::DiscoverySettings& discovery, bool /*ipv6*/) {
+  return static_cast<std::uint32_t>(std::exchange(discovery.m_DiscoveryServers, {}).size());
+}
+
+inline bool disables_positive_acks(const dds::DataReaderQos& qos) {
+  return qos.reliable_reader_qos().disable_positive_ACKs.enabled;
+}
 #endif
+
+inline bool is_infinite(const Duration& duration) {
+  return duration.seconds == std::numeric_limits<std::int32_t>::max();
+}
+
+/// Turns easy mode off, and tells whether it was on. It is there from 3.2 on.
+bool take_easy_mode(auto& protocol) {
+  if constexpr (requires { protocol.easy_mode(); }) {
+    const bool on = !protocol.easy_mode().empty();
+    protocol.easy_mode("");
+    return on;
+  }
+  return false;
+}
+
+/// Empties a transport's lists of interfaces, and gives those that it allowed. 2.14 has added a second kind.
+std::vector<std::string> take_interfaces(auto& transport) {
+  std::vector<std::string> allowed = std::exchange(transport.interfaceWhiteList, {});
+  if constexpr (requires { transport.interface_allowlist; }) {
+    for (const auto& interface : std::exchange(transport.interface_allowlist, {})) {
+      allowed.push_back(interface.name);
+    }
+    transport.interface_blocklist.clear();
+    transport.netmask_filter = decltype(transport.netmask_filter)::AUTO;
+  }
+  return allowed;
+}
 
 inline constexpr bool has_security = HAVE_SECURITY != 0;
 inline constexpr bool has_tls = TLS_FOUND != 0;
@@ -132,6 +196,8 @@ inline constexpr bool has_secure_server = has_change({{2, 10, 0}});
 /// Without it, finished handshakes fill a history of 100.
 inline constexpr bool frees_handshakes = has_change({{2, 10, 7}, {2, 14, 4}, {3, 0, 2}, {3, 1, 1}});
 inline constexpr bool chooses_key_agreement = has_change({{2, 10, 7}, {2, 14, 5}, {3, 0, 2}, {3, 1, 1}});
+inline constexpr bool has_external_locators = has_change({{2, 8, 0}});
+inline constexpr bool fills_variables = has_change({{2, 12, 0}});
 inline constexpr bool key_agreement_follows_identity = has_change({{3, 2, 0}});
 
 inline eprosima::fastcdr::Cdr make_cdr(eprosima::fastcdr::FastBuffer& buffer) {
@@ -203,7 +269,7 @@ class PeerListener : public dds::DomainParticipantListener {
 /// The type support of `Data`, which has `serialized_size()`, a 32-bit `key()`, `write(Cdr&)` and
 /// `read(Cdr&, most bytes)`.
 template <typename Data>
-class CdrType final : public dds::TopicDataType {
+class CdrType : public dds::TopicDataType {
   static constexpr std::uint32_t encapsulation_size = 4;
 
   static std::uint32_t size_of(const void* data) {

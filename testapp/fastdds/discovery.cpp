@@ -1,13 +1,15 @@
-#include "testapp/fastdds/qos.hpp"
-
+// How participants find each other: what the file's locators imply, and the lab's in their place.
 #include <algorithm>
+#include <array>
 
-#include "common/xml.hpp"
+#include "common/text.hpp"
 #include "testapp/core/middleware.hpp"
-#include "testapp/fastdds/entities.hpp"
+#include "testapp/fastdds/qos.hpp"
 
 namespace discobench::fastdds {
 namespace {
+
+using Servers = Locators::Servers;
 
 wire::Locator_t locator(const std::string& address, std::uint32_t number) {
   wire::Locator_t made;
@@ -22,109 +24,260 @@ wire::Locator_t locator(const std::string& address, std::uint32_t number) {
   return made;
 }
 
-void use_peers(dds::WireProtocolConfigQos& protocol, const v1::Assignment& assignment) {
-  for (const v1::Domain::Peer& peer : assignment.domain().peers()) {
-    if (assignment.configuration().automatic_ids()) {
-      // Port 0 stands for the first maxInitialPeersRange ids.
-      protocol.builtin.initialPeersList.push_back(locator(peer.address(), 0));
-      continue;
+/// The library fills in its own locators only if both lists are empty.
+Locators::Listening listening(const wire::LocatorList_t& unicast, const wire::LocatorList_t& multicast,
+                              Locators::Listening otherwise) {
+  return unicast.empty() && multicast.empty() ? otherwise : Locators::Listening{!unicast.empty(), !multicast.empty()};
+}
+
+Locators take_locators(dds::WireProtocolConfigQos& protocol) {
+  wire::BuiltinAttributes& builtin = protocol.builtin;
+  Locators found;
+  found.discovery = listening(std::exchange(builtin.metatrafficUnicastLocatorList, {}),
+                              std::exchange(builtin.metatrafficMulticastLocatorList, {}), found.discovery);
+  found.user_data = listening(std::exchange(protocol.default_unicast_locator_list, {}),
+                              std::exchange(protocol.default_multicast_locator_list, {}), found.user_data);
+  // Peers take the place of the group, unless that is among them.
+  bool to_group = builtin.initialPeersList.empty();
+  for (const wire::Locator_t& peer : std::exchange(builtin.initialPeersList, {})) {
+    if (wire::IPLocator::isMulticast(peer)) {
+      to_group = true;
+    } else {
+      found.peers.add(wire::IsAddressDefined(peer) ? wire::IPLocator::ip_to_string(peer) : "localhost", peer.port);
     }
-    // Every entry is sent every announcement, so the list holds the plan's ports and no others.
-    for (std::uint32_t id = 0; id < peer.participants(); ++id) {
-      protocol.builtin.initialPeersList.push_back(
-          locator(peer.address(), middleware::unicast_port(assignment.domain(), id)));
+  }
+  found.announces_by_multicast = to_group && found.discovery.multicast;
+  return found;
+}
+
+/// What the file alone says.
+v1::Tuning take_discovery(Qos& qos, Profile& profile) {
+  dds::WireProtocolConfigQos& protocol = qos.participant.wire_protocol();
+  wire::DiscoverySettings& settings = protocol.builtin.discovery_config;
+  Locators& locators = qos.locators = take_locators(protocol);
+  const std::uint32_t listed = take_servers(settings, qos.ipv6());
+  const bool easy = take_easy_mode(protocol);
+  const DiscoveryProtocol role = std::exchange(settings.discoveryProtocol, DiscoveryProtocol::SIMPLE);
+  const bool is_static = !std::exchange(settings.use_SIMPLE_EndpointDiscoveryProtocol, true);
+  settings.use_STATIC_EndpointDiscoveryProtocol = false;
+
+  v1::Tuning said;
+  said.set_discovery(v1::DISCOVERY_SERVER);
+  said.set_client(role == DiscoveryProtocol::SUPER_CLIENT ? v1::CLIENT_SUPER : v1::CLIENT_PLAIN);
+  if (role == DiscoveryProtocol::CLIENT || role == DiscoveryProtocol::SUPER_CLIENT) {
+    said.set_servers(std::max(1U, listed));
+  } else if (role == DiscoveryProtocol::SERVER || role == DiscoveryProtocol::BACKUP) {
+    said.set_servers(1 + listed);
+    locators.servers = Servers::linked;
+    locators.backup = role == DiscoveryProtocol::BACKUP;
+  } else if (role != DiscoveryProtocol::SIMPLE) {
+    const pugi::xml_node element = profile.any_of({"discoveryProtocol"});
+    throw profile.refusal(element, "discobench cannot run <discoveryProtocol> " + quote(text_of(element)),
+                          "with it, participants never find each other");
+  } else if (easy) {
+    said.set_client(v1::CLIENT_SUPER);
+    locators.servers = Servers::on_each_host;
+  } else {
+    said.Clear();
+    const v1::Discovery simple = locators.announces_by_multicast ? v1::DISCOVERY_MULTICAST : v1::DISCOVERY_UNICAST;
+    said.set_discovery(is_static ? v1::DISCOVERY_STATIC : simple);
+  }
+  return said;
+}
+
+void write_servers(const Qos& qos, Profile& profile) {
+  const pugi::xml_node config = QosFile::at(profile.rtps(), "builtin/discovery_config");
+  const v1::Tuning& in_force = qos.resolution.in_force();
+  const bool of_server = qos.locators.servers == Servers::linked;
+  const char* client = in_force.client() == v1::CLIENT_SUPER ? "SUPER_CLIENT" : "CLIENT";
+  QosFile::set(config, "discoveryProtocol", of_server ? (qos.locators.backup ? "BACKUP" : "SERVER") : client);
+  for (std::uint32_t number = of_server ? 1 : 0; number < in_force.servers(); ++number) {
+    pugi::xml_node list = QosFile::at(config, "discoveryServersList");
+    if (version[0] < 3) {
+      list = list.append_child("RemoteServer");
+      list.append_attribute("prefix") = server_prefix_text(number).c_str();
+      list = list.append_child("metatrafficUnicastLocatorList");
     }
+    Profile::add_locator(list, {stand_in(number + 1, qos.ipv6()), 11811});
   }
 }
 
-void use_server(dds::WireProtocolConfigQos& protocol, const v1::Assignment& assignment, bool super_client) {
+void write_discovery(const Qos& qos, Profile& profile) {
+  const pugi::xml_node rtps = profile.rtps();
+  profile.remove(rtps, {"discoveryProtocol", "EDP"}, "");
+  profile.remove(rtps,
+                 {"metatrafficUnicastLocatorList", "metatrafficMulticastLocatorList", "defaultUnicastLocatorList",
+                  "defaultMulticastLocatorList", "initialPeersList", "discoveryServersList", "easy_mode_ip"},
+                 "is replaced by the lab's addresses");
+  const auto add = [&](bool wanted, const std::string& list, const Target& target) {
+    if (wanted) {
+      Profile::add_locator(QosFile::at(rtps, list), target);
+    }
+  };
+  const auto& [discovery, user_data, to_group, peers, servers, backup] = qos.locators;
+  const Target own{qos.ipv6() ? "::" : "0.0.0.0"};
+  const Target group{multicast_group(qos.ipv6())};
+  add(!discovery.multicast, "builtin/metatrafficUnicastLocatorList", own);
+  add(!discovery.unicast, "builtin/metatrafficMulticastLocatorList", group);
+  add(user_data.multicast && user_data.unicast, "defaultUnicastLocatorList", own);
+  add(user_data.multicast, "defaultMulticastLocatorList", group);
+  if (qos.mode() != v1::DISCOVERY_SERVER) {
+    add(to_group && !peers.empty(), "builtin/initialPeersList", {group.address, port::base});
+    add(!to_group && peers.empty(), "builtin/initialPeersList", {stand_in(1, qos.ipv6())});
+    for (const Target& peer : peers.stand_ins(qos.ipv6())) {
+      add(true, "builtin/initialPeersList", peer);
+    }
+  } else if (servers == Servers::on_each_host) {
+    QosFile::set(rtps, "easy_mode_ip", stand_in(1, false));
+  } else {
+    write_servers(qos, profile);
+  }
+  if (qos.mode() == v1::DISCOVERY_STATIC) {
+    QosFile::set(rtps, "builtin/discovery_config/EDP", "STATIC");
+  }
+}
+
+void choose_servers(Qos& qos, Profile& profile, const v1::Tuning& said, const v1::Tuning& wanted) {
+  v1::Tuning& in_force = *qos.resolution.mutable_in_force();
+  Servers& servers = qos.locators.servers;
+  in_force.set_servers(wanted.has_servers() ? wanted.servers() : std::max(1U, said.servers()));
+  in_force.set_client(wanted.has_client() ? wanted.client() : std::max(v1::CLIENT_PLAIN, said.client()));
+  if (said.has_servers() && in_force.servers() != said.servers()) {
+    profile.note("the number of servers is replaced by the key `servers`");
+  }
+  if (said.has_client() && in_force.client() != said.client()) {
+    profile.note("the kind of client is replaced by the key `client`");
+  }
+  if (servers == Servers::on_each_host && wanted.has_servers()) {
+    servers = Servers::linked;
+  }
+  if (servers == Servers::on_each_host) {
+    qos.resolution.set_server_on_each_host(true);
+    profile.note("for easy mode, the plan starts each host's server in place of the `fastdds` tool, and user data "
+                 "has UDP locators in place of TCP");
+  } else if (servers == Servers::linked) {
+    profile.note(in_force.servers() == 1
+                     ? "the file is a server's: the participants are its clients, with the same settings"
+                     : "the file is a server's: it is linked with the others, and they share the participants out "
+                       "as their clients, all with the same settings");
+  }
+}
+
+wire::GuidPrefix_t server_prefix(std::uint32_t place) {
   wire::GuidPrefix_t prefix;
   std::ranges::copy(std::string_view("DS.discobnch"), prefix.value);
-  const std::string& address = assignment.domain().server_address();
-  const std::uint32_t number = middleware::first_port(assignment.domain()) + port::server_offset;
-  wire::DiscoverySettings& discovery = protocol.builtin.discovery_config;
-  if (assignment.participant().server()) {
-    discovery.discoveryProtocol = DiscoveryProtocol::SERVER;
-    protocol.prefix = prefix;
-    protocol.builtin.metatrafficUnicastLocatorList.clear();
-    protocol.builtin.metatrafficUnicastLocatorList.push_back(locator(address, number));
-    protocol.default_unicast_locator_list.push_back(locator(address, number + 1));
-  } else {
-    discovery.discoveryProtocol = super_client ? DiscoveryProtocol::SUPER_CLIENT : DiscoveryProtocol::CLIENT;
-    add_server(discovery, prefix, locator(address, number));
-  }
+  prefix.value[3] ^= static_cast<std::uint8_t>(place);  // Where a prefix tells the host
+  return prefix;
 }
 
-template <typename EndpointQos>
-void describe_endpoint(pugi::xml_node entry, const EndpointQos& qos,
-                       const dds::PartitionQosPolicy& partitions) {
-  constexpr std::array durabilities{"VOLATILE_DURABILITY_QOS", "TRANSIENT_LOCAL_DURABILITY_QOS",
-                                    "TRANSIENT_DURABILITY_QOS", "PERSISTENT_DURABILITY_QOS"};
-  constexpr std::array livelinesses{"AUTOMATIC_LIVELINESS_QOS", "MANUAL_BY_PARTICIPANT_LIVELINESS_QOS",
-                                    "MANUAL_BY_TOPIC_LIVELINESS_QOS"};
-  const bool reliable = qos.reliability().kind == dds::RELIABLE_RELIABILITY_QOS;
-  const bool exclusive = qos.ownership().kind == dds::EXCLUSIVE_OWNERSHIP_QOS;
-
-  entry.append_child("topicKind").text() = "NO_KEY";
-  entry.append_child("reliabilityQos").text() =
-      reliable ? "RELIABLE_RELIABILITY_QOS" : "BEST_EFFORT_RELIABILITY_QOS";
-  entry.append_child("durabilityQos").text() = durabilities.at(qos.durability().kind);
-  entry.append_child("ownershipQos").append_attribute("kind") =
-      exclusive ? "EXCLUSIVE_OWNERSHIP_QOS" : "SHARED_OWNERSHIP_QOS";
-  if (const Duration lease = qos.liveliness().lease_duration; lease.seconds != Duration::INFINITE_SECONDS) {
-    pugi::xml_node liveliness = entry.append_child("livelinessQos");
-    liveliness.append_attribute("kind") = livelinesses.at(qos.liveliness().kind);
-    liveliness.append_attribute("leaseDuration_ms") = lease.to_ns() / 1'000'000;
+void use_servers(Qos& qos, const v1::Assignment& assignment) {
+  dds::WireProtocolConfigQos& protocol = qos.participant.wire_protocol();
+  wire::DiscoverySettings& discovery = protocol.builtin.discovery_config;
+  const v1::Participant& participant = assignment.participant();
+  std::vector<Target> all;
+  for (const v1::Domain::Server& server : assignment.domain().servers()) {
+    all.push_back({server.address(), server.port()});
   }
-  for (const std::string& partition : partitions.names()) {
-    entry.append_child("partitionQos").text() = partition.c_str();
+  if (all.empty()) {  // From a manager that knows of one server only
+    all.push_back({assignment.domain().server_address(),
+                   middleware::first_port(assignment.domain()) + port::server_offset});
+  }
+  const auto connect = [&](std::size_t place) {
+    add_server(discovery, server_prefix(static_cast<std::uint32_t>(place)),
+               locator(all.at(place).address, all.at(place).port));
+  };
+  const Servers servers = qos.locators.servers;
+  if (participant.server()) {
+    const Target& own = all.at(participant.server_place());
+    discovery.discoveryProtocol = qos.locators.backup ? DiscoveryProtocol::BACKUP : DiscoveryProtocol::SERVER;
+    protocol.prefix = server_prefix(participant.server_place());
+    protocol.builtin.metatrafficMulticastLocatorList.clear();
+    protocol.builtin.metatrafficUnicastLocatorList.clear();
+    protocol.builtin.metatrafficUnicastLocatorList.push_back(locator(own.address, own.port));
+    protocol.default_unicast_locator_list.clear();
+    protocol.default_unicast_locator_list.push_back(locator(own.address, own.port + 1));
+    if (servers != Servers::redundant && participant.server_place() > 0) {
+      connect(0);
+    }
+    return;
+  }
+  discovery.discoveryProtocol = qos.resolution.in_force().client() == v1::CLIENT_SUPER
+                                    ? DiscoveryProtocol::SUPER_CLIENT
+                                    : DiscoveryProtocol::CLIENT;
+  for (std::size_t place = 0; place < all.size(); ++place) {
+    if (servers == Servers::redundant || (servers == Servers::linked ? place == participant.index() % all.size()
+                                                                     : all[place].address == assignment.address())) {
+      connect(place);
+    }
   }
 }
 
 }  // namespace
 
+void choose_discovery(Qos& qos, Profile& profile, const v1::Tuning& wanted) {
+  v1::Tuning said = take_discovery(qos, profile);
+  const v1::Discovery mode = wanted.has_discovery() ? wanted.discovery() : said.discovery();
+  const bool by_multicast = mode == v1::DISCOVERY_MULTICAST || mode == v1::DISCOVERY_STATIC;
+  Locators& locators = qos.locators;
+  if (mode != said.discovery() || (wanted.has_discovery() && !by_multicast && locators.peers.only_loopback())) {
+    profile.note_for_user("the way to discover is replaced by the key `discovery`");
+    locators = {.discovery = {.multicast = by_multicast},
+                .user_data = locators.user_data,
+                .announces_by_multicast = by_multicast};
+    said.Clear();
+  }
+  qos.resolution.mutable_in_force()->set_discovery(mode);
+  if (mode == v1::DISCOVERY_SERVER) {
+    locators.announces_by_multicast = false;
+    locators.peers = {};
+    choose_servers(qos, profile, said, wanted);
+  } else if (!locators.announces_by_multicast && !qos.loopback) {
+    if (locators.peers.only_loopback()) {
+      qos.resolution.set_keeps_to_one_host("a peer list with only localhost");
+    } else if (locators.peers.empty() && said.has_discovery()) {
+      profile.note("the file has neither multicast nor peers, so the lab's hosts are made its peers");
+    }
+  }
+  locators.discovery.unicast = locators.discovery.unicast || !locators.announces_by_multicast;
+  write_discovery(qos, profile);
+}
+
 void place(Qos& qos, const v1::Assignment& assignment) {
   dds::WireProtocolConfigQos& protocol = qos.participant.wire_protocol();
+  wire::BuiltinAttributes& builtin = protocol.builtin;
   // Without exactly one address, each multicast leaves on every interface.
-  qos.transport->interfaceWhiteList = {assignment.address()};
+  for (const auto& transport : qos.udp) {
+    transport->interfaceWhiteList = {assignment.address()};
+  }
   protocol.port.domainIDGain = static_cast<std::uint16_t>(assignment.domain().port_gain());
   if (!assignment.configuration().automatic_ids()) {
     protocol.participant_id = static_cast<std::int32_t>(assignment.participant().id());
-    protocol.builtin.mutation_tries = 0;
+    builtin.mutation_tries = 0;
   }
 
-  const v1::Discovery mode = qos.resolution.in_force().discovery();
-  if (mode == v1::DISCOVERY_UNICAST || mode == v1::DISCOVERY_SERVER) {
-    // A unicast locator without a multicast one is what turns multicast off. Its port is filled in.
-    protocol.builtin.metatrafficUnicastLocatorList.push_back(locator(assignment.address(), 0));
-  }
-  if (mode == v1::DISCOVERY_UNICAST) {
-    use_peers(protocol, assignment);
-  } else if (mode == v1::DISCOVERY_SERVER) {
-    use_server(protocol, assignment, qos.super_client);
-  }
-}
-
-std::string static_endpoints(const v1::Domain& domain, const std::string& participant_name,
-                             const dds::Publisher& publisher, const dds::Subscriber& subscriber) {
-  // All participants have one name, so one entry serves every endpoint of its kind in the domain.
-  pugi::xml_document document;
-  pugi::xml_node participant = document.append_child("staticdiscovery").append_child("participant");
-  participant.append_child("name").text() = participant_name.c_str();
-  for (const v1::Endpoint& endpoint : domain.catalogue()) {
-    pugi::xml_node entry = participant.append_child(endpoint.writer() ? "writer" : "reader");
-    entry.append_child("userId").text() = endpoint.static_id();
-    entry.append_child("topicName").text() = topic_name(endpoint).c_str();
-    entry.append_child("topicDataType").text() = type_name(endpoint).c_str();
-    if (endpoint.writer()) {
-      describe_endpoint(entry, with_own_policies(publisher.get_default_datawriter_qos(), endpoint),
-                        publisher.get_qos().partition());
-    } else {
-      describe_endpoint(entry, with_own_policies(subscriber.get_default_datareader_qos(), endpoint),
-                        subscriber.get_qos().partition());
+  const auto add = [](bool wanted, wire::LocatorList_t& list, const wire::Locator_t& one) {
+    if (wanted) {
+      list.push_back(one);
     }
+  };
+  const auto& [discovery, user_data, to_group, peers, servers, backup] = qos.locators;
+  const wire::Locator_t own = locator(assignment.address(), 0);  // The library fills in its port
+  const std::uint32_t first_port = middleware::first_port(assignment.domain());
+  const wire::Locator_t group = locator(multicast_group(qos.ipv6()), first_port);
+  add(!discovery.multicast, builtin.metatrafficUnicastLocatorList, own);
+  add(!discovery.unicast, builtin.metatrafficMulticastLocatorList, group);
+  add(user_data.multicast && user_data.unicast, protocol.default_unicast_locator_list, own);
+  add(user_data.multicast, protocol.default_multicast_locator_list,
+      locator(multicast_group(qos.ipv6()), first_port + 1));
+  if (qos.mode() == v1::DISCOVERY_SERVER) {
+    use_servers(qos, assignment);
+    return;
   }
-  return to_xml(document.first_child());
+  const std::vector<Target> targets = peers.in_lab(assignment, to_group);
+  add(to_group && !targets.empty(), builtin.initialPeersList, group);
+  for (const Target& peer : targets) {
+    builtin.initialPeersList.push_back(locator(peer.address, peer.port));
+  }
 }
 
 }  // namespace discobench::fastdds

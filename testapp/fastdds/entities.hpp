@@ -43,7 +43,7 @@ class Matches : public dds::DataWriterListener, public dds::DataReaderListener {
   int endpoint_;
 };
 
-/// A topology's endpoint has a reliability and a durability of its own.
+/// A topology's endpoint has policies of its own.
 template <typename EndpointQos>
 EndpointQos with_own_policies(EndpointQos qos, const v1::Endpoint& endpoint) {
   if (endpoint.has_reliable()) {
@@ -53,6 +53,10 @@ EndpointQos with_own_policies(EndpointQos qos, const v1::Endpoint& endpoint) {
   if (endpoint.has_durable()) {
     qos.durability().kind =
         endpoint.durable() ? dds::TRANSIENT_LOCAL_DURABILITY_QOS : dds::VOLATILE_DURABILITY_QOS;
+  }
+  if (endpoint.has_manual_liveliness()) {
+    qos.liveliness().kind =
+        endpoint.manual_liveliness() ? dds::MANUAL_BY_TOPIC_LIVELINESS_QOS : dds::AUTOMATIC_LIVELINESS_QOS;
   }
   return qos;
 }

@@ -9,12 +9,21 @@ using Ceiling = v1::Resolution::Ceiling;
 using middleware::add_ceiling;
 
 void state_host_ceiling(Qos& qos) {
+  const Locators& locators = qos.locators;
   const std::uint32_t ports = qos.participant.wire_protocol().builtin.mutation_tries + 1;
-  const std::uint32_t peers = qos.transport->maxInitialPeersRange;
+  std::uint32_t probed = locators.peers.ports();
+  for (const auto& transport : qos.udp) {
+    probed = locators.peers.ports() == 0 ? std::max(probed, transport->maxInitialPeersRange) : probed;
+  }
+  const bool by_peers = qos.mode() != v1::DISCOVERY_SERVER && !locators.announces_by_multicast;
+  if (by_peers || !locators.peers.empty()) {
+    qos.resolution.set_ports_probed(probed);
+  }
+  const char* range = locators.peers.ports() == 0 ? "maxInitialPeersRange" : "the number of ports in <initialPeersList>";
   v1::Resolution::Limit& ceiling = *qos.resolution.mutable_host_ceiling();
-  ceiling.set_of_peers(qos.resolution.in_force().discovery() == v1::DISCOVERY_UNICAST && peers < ports);
-  ceiling.set_participants(ceiling.of_peers() ? peers : ports);
-  ceiling.set_reason(ceiling.of_peers() ? "maxInitialPeersRange" : "mutation_tries");
+  ceiling.set_of_peers(by_peers && probed < ports);
+  ceiling.set_participants(ceiling.of_peers() ? probed : ports);
+  ceiling.set_reason(ceiling.of_peers() ? range : "mutation_tries");
 }
 
 void state_discovery_ceilings(Qos& qos) {
@@ -23,7 +32,7 @@ void state_discovery_ceilings(Qos& qos) {
   const wire::DiscoverySettings& discovery = qos.participant.wire_protocol().builtin.discovery_config;
   add_ceiling(resolution, Ceiling::COUNT_PARTICIPANTS_IN_DOMAIN,
               qos.participant.allocation().participants.maximum, "<total_participants>");
-  if (qos.transport->TTL == 0 && (mode == v1::DISCOVERY_MULTICAST || mode == v1::DISCOVERY_STATIC)) {
+  if (qos.udp.front()->TTL == 0 && qos.locators.announces_by_multicast && qos.locators.peers.empty()) {
     add_ceiling(resolution, Ceiling::COUNT_HOSTS, 1, "a multicast <TTL> of 0");
   }
   if (mode == v1::DISCOVERY_SERVER) {
@@ -43,28 +52,20 @@ void state_discovery_ceilings(Qos& qos) {
   }
 }
 
-/// Only a publisher or a subscriber could tell these, and making one takes a participant.
-void state_match_ceilings(v1::Resolution& resolution, const QosFile& file) {
-  for (const auto& [name, count] :
-       {std::pair{"matchedSubscribersAllocation", Ceiling::COUNT_MATCHES_OF_WRITER},
-        {"matchedPublishersAllocation", Ceiling::COUNT_MATCHES_OF_READER}}) {
-    for (const pugi::xml_node allocation : QosFile::find(file.root(), {name})) {
-      if (const unsigned most = allocation.child("maximum").text().as_uint(); most > 0) {
-        add_ceiling(resolution, count, most, "<" + std::string(name) + ">");
-      }
-    }
-  }
-}
-
 }  // namespace
 
-void state_limits(Qos& qos, const QosFile& file, bool secure) {
+void state_limits(Qos& qos, const EndpointDefaults& defaults, bool secure) {
   state_host_ceiling(qos);
   state_discovery_ceilings(qos);
-  state_match_ceilings(qos.resolution, file);
+  add_ceiling(qos.resolution, Ceiling::COUNT_MATCHES_OF_WRITER,
+              defaults.writer.writer_resource_limits().matched_subscriber_allocation.maximum,
+              "<matchedSubscribersAllocation>");
+  add_ceiling(qos.resolution, Ceiling::COUNT_MATCHES_OF_READER,
+              defaults.reader.reader_resource_limits().matched_publisher_allocation.maximum,
+              "<matchedPublishersAllocation>");
   if (secure) {  // A handshake is never sent in fragments
-    add_ceiling(qos.resolution, Ceiling::COUNT_HANDSHAKE_BYTES, qos.transport->maxMessageSize,
-                "<maxMessageSize>");
+    const auto smallest = std::ranges::min(qos.udp, {}, [](const auto& one) { return one->maxMessageSize; });
+    add_ceiling(qos.resolution, Ceiling::COUNT_HANDSHAKE_BYTES, smallest->maxMessageSize, "<maxMessageSize>");
   }
   v1::Resolution::Footprint& footprint = *qos.resolution.mutable_footprint();
   footprint.set_memory_bytes(secure ? 6'000'000 : 3'500'000);

@@ -1,7 +1,9 @@
 // Creates the participant and its endpoints disabled, so that enabling it is all that is timed.
 #include <fastdds/dds/domain/DomainParticipant.hpp>
 #include <fastdds/dds/publisher/DataWriter.hpp>
+#include <fastdds/dds/publisher/Publisher.hpp>
 #include <fastdds/dds/subscriber/DataReader.hpp>
+#include <fastdds/dds/subscriber/Subscriber.hpp>
 #include <fastdds/dds/topic/Topic.hpp>
 
 #include <deque>
@@ -13,19 +15,11 @@
 #include "testapp/fastdds/entities.hpp"
 #include "testapp/fastdds/qos.hpp"
 #include "testapp/fastdds/samples.hpp"
+#include "testapp/fastdds/sample_type.hpp"
 
 namespace discobench {
 namespace fastdds {
 namespace {
-
-struct Sample {
-  std::uint64_t sequence = 0;
-
-  static constexpr std::uint32_t serialized_size() { return 8; }
-  static constexpr std::uint32_t key() { return 0; }
-  void write(eprosima::fastcdr::Cdr& cdr) const { cdr << sequence; }
-  void read(eprosima::fastcdr::Cdr& cdr, std::uint32_t /*most*/) { cdr >> sequence; }
-};
 
 class Peers final : public PeerListener {
  public:
@@ -61,20 +55,19 @@ EndpointQos adapted(EndpointQos qos, const v1::Endpoint& endpoint) {
 
 class Participant {
  public:
-  Participant(const v1::Assignment& assignment, Tracker& tracker, exchange::Channel* channel)
-      : peers_(tracker) {
-    static const Qos loaded = load_qos(assignment.configuration());
+  Participant(const v1::Assignment& given, Tracker& tracker, exchange::Channel* channel) : peers_(tracker) {
+    static const Qos loaded = [&] {
+      Profile profile(given.configuration());
+      return load_qos(profile, given.configuration());
+    }();
     Qos qos = loaded;
+    const v1::Assignment assignment = qos.loopback ? on_loopback(given) : given;
     place(qos, assignment);
     replace_transport(qos, assignment);
-    auto* factory = dds::DomainParticipantFactory::get_instance();
-    dds::DomainParticipantFactoryQos deferred;
-    factory->get_qos(deferred);
-    deferred.entity_factory().autoenable_created_entities = false;
-    factory->set_qos(deferred);
-    if (qos.resolution.in_force().discovery() == v1::DISCOVERY_STATIC) {
+    if (qos.mode() == v1::DISCOVERY_STATIC) {
       use_static_discovery(qos.participant, assignment.domain());
     }
+    auto* factory = dds::DomainParticipantFactory::get_instance();
     // With any status in its mask, the participant's listener would take it from the endpoints'.
     participant_ = &created(factory->create_participant(assignment.domain().id(), qos.participant, &peers_,
                                                         dds::StatusMask::none()),
@@ -96,32 +89,13 @@ class Participant {
   }
 
  private:
-  static void use_static_discovery(dds::DomainParticipantQos& qos, const v1::Domain& domain) {
-    // Only a publisher and a subscriber know the file's endpoint QoS. These are never enabled.
-    auto* factory = dds::DomainParticipantFactory::get_instance();
-    // Fast DDS 3 never frees the id of a participant that was not enabled, so this one has another.
-    dds::DomainParticipantQos aside = qos;
-    aside.wire_protocol().participant_id = std::max(qos.wire_protocol().participant_id, 0) + 1;
-    dds::DomainParticipant& model = created(factory->create_participant(domain.id(), aside), "a participant");
-    const std::string xml =
-        static_endpoints(domain, qos.name().to_string(),
-                         created(model.create_publisher(dds::PUBLISHER_QOS_DEFAULT), "a publisher"),
-                         created(model.create_subscriber(dds::SUBSCRIBER_QOS_DEFAULT), "a subscriber"));
-    model.delete_contained_entities();
-    factory->delete_participant(&model);
-    wire::DiscoverySettings& discovery = qos.wire_protocol().builtin.discovery_config;
-    discovery.use_SIMPLE_EndpointDiscoveryProtocol = false;
-    discovery.use_STATIC_EndpointDiscoveryProtocol = true;
-    discovery.static_edp_xml_config(("data://" + xml).c_str());
-  }
-
   void add(const v1::Endpoint& endpoint, Matches& listener) {
     dds::Topic*& topic = topics_[endpoint.topic()];
     if (topic == nullptr) {
       const std::string type = type_name(endpoint);
       if (participant_->find_type(type).empty()) {
-        require(ok(dds::TypeSupport(new CdrType<Sample>(type.c_str(), Sample::serialized_size()))
-                       .register_type(participant_)),
+        // ROS 2 announces no type information.
+        require(ok(sample_type(type, endpoint.type_name().empty()).register_type(participant_)),
                 "register the type");
       }
       topic =
@@ -152,6 +126,25 @@ class Participant {
 };
 
 }  // namespace
+
+EndpointDefaults endpoint_defaults(std::int32_t participant_id) {
+  auto* factory = dds::DomainParticipantFactory::get_instance();
+  dds::DomainParticipantQos qos;
+  qos.wire_protocol().participant_id = participant_id;  // Fast DDS 3 never frees that of one that stays disabled
+  dds::DomainParticipant& model = created(factory->create_participant(0, qos), "a participant");
+  dds::Publisher& publisher = created(model.create_publisher(dds::PUBLISHER_QOS_DEFAULT), "a publisher");
+  dds::Subscriber& subscriber = created(model.create_subscriber(dds::SUBSCRIBER_QOS_DEFAULT), "a subscriber");
+  EndpointDefaults defaults{publisher.get_qos(), subscriber.get_qos(), publisher.get_default_datawriter_qos(),
+                            subscriber.get_default_datareader_qos()};
+  require(ok(sample_type("model", false).register_type(&model)), "register the type");
+  dds::Topic* topic = model.create_topic("model", "model", dds::TOPIC_QOS_DEFAULT);
+  defaults.usable = topic != nullptr && publisher.create_datawriter(topic, adapted(defaults.writer, {})) != nullptr &&
+                    subscriber.create_datareader(topic, adapted(defaults.reader, {})) != nullptr;
+  model.delete_contained_entities();
+  factory->delete_participant(&model);
+  return defaults;
+}
+
 }  // namespace fastdds
 
 const middleware::Needs middleware::needs{

@@ -1,165 +1,202 @@
-#include "testapp/fastdds/qos.hpp"
+#include "testapp/fastdds/profile.hpp"
+
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
+#include <cstdlib>
+#include <map>
 
 #include "common/text.hpp"
+#include "testapp/fastdds/compat.hpp"
 
 namespace discobench::fastdds {
 namespace {
 
-/// Makes sure that the profiles which are meant to apply do, and gives the participant's.
-pugi::xml_node select_profiles(QosFile& file) {
-  pugi::xml_node profiles = file.root();
-  if (std::string_view(profiles.name()) == "dds") {
-    profiles = file.root().child("profiles");
-    if (const pugi::xml_node second = profiles.next_sibling("profiles")) {
-      throw file.refusal(second, "Fast DDS would ignore this second <profiles>", "merge it into the first");
+/// The library takes <publisher> for <data_writer>, and <subscriber> for <data_reader>.
+std::string kind_of(pugi::xml_node profile) {
+  return replace_all(replace_all(profile.name(), "publisher", "data_writer"), "subscriber", "data_reader");
+}
+
+/// The library knows ${NAME}, and no defaults.
+std::string with_variables(std::string value) {
+  for (auto at = value.rfind("${"); at != std::string::npos; at = value.substr(0, at).rfind("${")) {
+    const std::size_t end = value.find('}', at);
+    if (const char* filled = secure_getenv(value.substr(at + 2, end - at - 2).c_str())) {
+      value.replace(at, end - at + 1, filled);
     }
   }
-  const auto is_default = [](pugi::xml_node profile) {
-    return profile.attribute("is_default_profile").as_bool();
-  };
-  pugi::xml_node participant = profiles.find_child([&](pugi::xml_node child) {
-    return std::string_view(child.name()) == "participant" && is_default(child);
-  });
-  if (const pugi::xml_node first = profiles.child("participant"); participant.empty() && !first.empty()) {
+  return value;
+}
+
+}  // namespace
+
+Profile::Profile(const v1::Configuration& configuration) : QosFile(configuration, vendor) {
+  for (pugi::xml_node top = xml().root(); !top.empty(); top = top.next_sibling()) {
+    if (top != root()) {
+      note("<" + std::string(top.name()) + "> stands beside the root, where Fast DDS does not read it");
+    }
+  }
+  select_profiles();
+  remove(root(), {"log"}, "is left out: the library logs to the results folder");
+  remove(root(), {"rtps_dump_file", "tls"}, "is left out: it names files");
+  remove(root(), {"library_settings", "data_sharing"}, "is left out: no short cut may bypass the network");
+  remove(root(), {"static_edp_xml_config", "staticEndpointXMLFilename"}, "is replaced by the plan's endpoints");
+  remove(root(), {"unicastLocatorList", "remoteLocatorList"}, "is replaced by the lab's addresses");
+  if (has_external_locators) {
+    remove(root(),
+           {"default_external_unicast_locators", "metatraffic_external_unicast_locators",
+            "external_unicast_locators"},
+           "is replaced by the lab's addresses");
+  }
+  const std::string by_plan = "is replaced by the plan's ids and ports";
+  remove(root(), {"domainId", "participantID", "prefix", "output_port", "userDefinedID", "entityID"}, by_plan);
+  for (const pugi::xml_node settings : find(root(), {"rtps"})) {
+    remove(settings.child("port"), {"port"}, by_plan);
+  }
+  if (fills_variables) {
+    fill_variables(with_variables);
+  }
+  refuse_plugins();
+  put_stand_ins();
+  refuse_placeholders();
+}
+
+/// Makes sure that the profiles which are meant to apply do.
+void Profile::select_profiles() {
+  profiles_ = std::string_view(root().name()) == "dds" ? root().child("profiles") : root();
+  for (pugi::xml_node more = profiles_.next_sibling("profiles"); profiles_ != root() && !more.empty();
+       more = more.next_sibling("profiles")) {
+    note("Fast DDS uses only the first <profiles>");
+    unused_.push_back(more);
+  }
+  std::map<std::string, pugi::xml_node> defaults;
+  for (const pugi::xml_node profile : profiles_.children()) {
+    if (pugi::xml_attribute marked = profile.attribute("is_default_profile"); marked.as_bool()) {
+      if (const std::string typed = marked.value(); typed != "true") {
+        note("is_default_profile=" + quote(typed) + " is taken as 'true', the only spelling that Fast DDS knows");
+        marked = true;
+      }
+      defaults[kind_of(profile)] = profile;  // The last one wins
+    }
+  }
+  if (const pugi::xml_node first = profiles_.child("participant");
+      !defaults.contains("participant") && !first.empty()) {
     if (!first.next_sibling("participant").empty()) {
-      throw file.refusal(first, "none of the participant profiles is the default",
-                         "add is_default_profile=\"true\" to the one to measure");
+      throw refusal(first, "none of the participant profiles is the default",
+                    "add is_default_profile=\"true\" to the one to measure");
     }
-    participant = first;
-    participant.remove_attribute("is_default_profile");
-    participant.append_attribute("is_default_profile") = true;
-    file.note("the only participant profile is used, though it is not marked as the default");
+    pugi::xml_node only = defaults["participant"] = first;
+    only.remove_attribute("is_default_profile");
+    only.append_attribute("is_default_profile") = true;
+    note("the only participant profile is used, though it is not marked as the default");
   }
-
-  bool applies = false;
-  for (pugi::xml_node next = profiles.first_child(); !next.empty();) {
-    const pugi::xml_node profile = std::exchange(next, next.next_sibling());
-    if (is_default(profile)) {
-      profile.attribute("is_default_profile") = true;  // The library knows only this spelling
-      applies = true;
-    } else if (const pugi::xml_attribute name = profile.attribute("profile_name")) {
-      file.note("the profile " + quote(name.value()) + " is not a default profile, and is not used");
-      profiles.remove_child(profile);
-    }
+  if (defaults.empty()) {
+    throw refusal(profiles_.empty() ? root() : profiles_, "the file has no default profile",
+                  "put a profile with is_default_profile=\"true\" inside <profiles>");
   }
-  if (!applies) {
-    throw file.refusal(profiles.empty() ? file.root() : profiles, "the file has no default profile",
-                       "put a profile with is_default_profile=\"true\" inside <profiles>");
-  }
-  return participant;
-}
-
-FileDiscovery discovery_of(pugi::xml_node participant) {
-  const pugi::xml_node builtin = participant.child("rtps").child("builtin");
-  const pugi::xml_node config = builtin.child("discovery_config");
-  const std::string protocol = text_of(config.child("discoveryProtocol"));
-  if (protocol == "CLIENT" || protocol == "SUPER_CLIENT" || protocol == "SERVER" || protocol == "BACKUP") {
-    return {v1::DISCOVERY_SERVER, protocol == "SUPER_CLIENT"};
-  }
-  if (text_of(config.child("EDP")) == "STATIC") {
-    return {v1::DISCOVERY_STATIC};
-  }
-  const auto has_locators = [&](const char* list) { return !builtin.child(list).child("locator").empty(); };
-  if (has_locators("metatrafficUnicastLocatorList") && !has_locators("metatrafficMulticastLocatorList")) {
-    return {v1::DISCOVERY_UNICAST};
-  }
-  return {};
-}
-
-void check_choice(const QosFile& file, std::string_view element, const std::vector<std::string>& choices) {
-  for (const pugi::xml_node node : QosFile::find(file.root(), {element})) {
-    if (std::ranges::find(choices, text_of(node)) == choices.end()) {
-      throw file.refusal(node, "discobench cannot run <" + std::string(element) + "> " + quote(text_of(node)),
-                         suggestion(text_of(node), choices));
+  participant_ = defaults["participant"];
+  for (const pugi::xml_node profile : profiles_.children()) {
+    if (const pugi::xml_attribute name = profile.attribute("profile_name");
+        !name.empty() && defaults[kind_of(profile)] != profile) {
+      note("the profile " + quote(name.value()) + " is not a default profile, and is not used");
+      unused_.push_back(profile);
     }
   }
 }
 
 /// Plugins load libraries and write files, and these properties are how a file would ask for them.
-void refuse_plugins(const QosFile& file) {
-  for (const pugi::xml_node property : QosFile::find(file.root(), {"property"})) {
-    for (const pugi::xml_node element : QosFile::find(property, {"name"})) {
+void Profile::refuse_plugins() const {
+  for (const pugi::xml_node property : find(root(), {"property"})) {
+    for (const pugi::xml_node element : find(property, {"name"})) {
       const std::string name = text_of(element);
       const bool handshake_timer =
           name.starts_with("dds.sec.auth.builtin.PKI-DH.") && name.find("handshake_") != std::string::npos;
       const bool harmless =
           handshake_timer || name == "dds.sec.crypto.keysize" || name == "dds.sec.crypto.maxblockspersession";
       if (name.starts_with("dds.persistence.") || (name.starts_with("dds.sec.") && !harmless)) {
-        throw file.refusal(element, "the property " + quote(name) + " could load a library or write a file",
+        throw refusal(element, "the property " + quote(name) + " could load a library or write a file",
                            "remove it; security is chosen with the campaign's `security` key");
       }
     }
   }
 }
 
-void keep_only_udp(QosFile& file, pugi::xml_node participant) {
-  std::set<std::string> removed;
-  pugi::xml_node stream;
-  const pugi::xml_node used = participant.child("rtps").child("userTransports");
-  for (const pugi::xml_node descriptor : QosFile::find(file.root(), {"transport_descriptor"})) {
-    const std::string type = text_of(descriptor.child("type"));
-    if (type == "SHM" || type.starts_with("TCP")) {
-      removed.insert(text_of(descriptor.child("transport_id")));
-      if (type != "SHM") {
-        stream = used;
-      }
-      descriptor.parent().remove_child(descriptor);
+/// A stand-in keeps what an address implies: its family, whether it is a group or loopback, and which others
+/// it equals.
+void Profile::put_stand_ins() {
+  std::map<std::string, std::size_t> numbers;
+  for (const pugi::xml_node address : find(root(), {"address", "wan_address", "wan_addr", "easy_mode_ip"})) {
+    const std::string text = text_of(address);
+    const bool ipv6 = std::string_view(address.parent().name()).ends_with("v6");
+    if (is_loopback_name(text)) {
+      set(address, "", ipv6 ? "::1" : "127.0.0.1");
+    } else if (is_multicast_address(text)) {
+      set(address, "", multicast_group(ipv6));
+    } else if (!text.empty()) {
+      set(address, "", stand_in(numbers.try_emplace(text, numbers.size() + 1).first->second, ipv6));
     }
   }
-  for (const pugi::xml_node id : QosFile::find(used, {"transport_id"})) {
-    if (removed.contains(text_of(id))) {
-      file.note("the transport " + quote(text_of(id)) + " is left out: discovery is measured over UDP alone");
-      id.parent().remove_child(id);
+  for (const pugi::xml_node element : find(root(), {"port", "physical_port"})) {
+    if (is_placeholder("port", text_of(element))) {
+      set(element, "", "7410");
     }
   }
-  if (used.first_child().empty()) {
-    if (!stream.empty()) {
-      throw file.refusal(stream, "the participant uses TCP and no UDP",
-                         "discovery is measured over UDP alone");
+  for (const pugi::xml_node interface : find(root(), {"interface"})) {
+    if (is_placeholder("interface", text_of(interface))) {
+      set(interface, "", "eth0");
+    } else if (is_placeholder("interface", interface.attribute("name").value())) {
+      interface.attribute("name") = "eth0";
     }
-    used.parent().remove_child(used);
   }
-  for (const pugi::xml_node list : QosFile::find(file.root(), {"transport_descriptors"})) {
-    if (list.first_child().empty()) {
-      list.parent().remove_child(list);
+  for (unsigned number = 0; const pugi::xml_node server : find(root(), {"RemoteServer"})) {
+    server.attribute("prefix") = server_prefix_text(number++).c_str();
+  }
+  for (const pugi::xml_node list : find(root(), {"multicastLocatorList"})) {
+    if (!list.first_child().empty()) {
+      note("the group in <multicastLocatorList> is replaced by the lab's");
     }
   }
 }
 
-}  // namespace
+void Profile::drop_unused_profiles() {
+  for (const pugi::xml_node profile : std::exchange(unused_, {})) {
+    profile.parent().remove_child(profile);
+  }
+}
 
-FileDiscovery adapt_profile(QosFile& file) {
-  const pugi::xml_node root = file.root();
-  const pugi::xml_node participant = select_profiles(file);
-  refuse_plugins(file);
-  check_choice(file, "discoveryProtocol", {"SIMPLE", "CLIENT", "SUPER_CLIENT", "SERVER", "BACKUP"});
-  check_choice(file, "EDP", {"SIMPLE", "STATIC"});
-  const FileDiscovery discovery = discovery_of(participant);
-  keep_only_udp(file, participant);
+pugi::xml_node Profile::rtps() {
+  if (participant_.empty()) {
+    participant_ = profiles_.append_child("participant");
+    participant_.append_attribute("profile_name") = "discobench";
+    participant_.append_attribute("is_default_profile") = true;
+  }
+  return at(participant_, "rtps");
+}
 
-  file.remove(root, {"log"}, "is left out: the library logs to the results folder");
-  file.remove(root, {"rtps_dump_file", "tls"}, "is left out: it names files");
-  file.remove(root, {"builtinTransports"}, "is left out: discovery is measured over UDP alone");
-  file.remove(root, {"library_settings", "data_sharing"}, "is left out: no short cut may bypass the network");
-  file.remove(root, {"interfaceWhiteList", "interfaces", "netmask_filter"},
-              "is replaced by the lab's interface");
-  file.remove(root, {"discoveryProtocol", "EDP"}, "");  // They come back as the `discovery` in force
-  file.remove(root, {"static_edp_xml_config", "staticEndpointXMLFilename"},
-              "is replaced by the plan's endpoints");
-  file.remove(
-      root,
-      {"metatrafficUnicastLocatorList", "metatrafficMulticastLocatorList", "defaultUnicastLocatorList",
-       "defaultMulticastLocatorList", "unicastLocatorList", "multicastLocatorList", "remoteLocatorList",
-       "initialPeersList", "discoveryServersList", "default_external_unicast_locators",
-       "metatraffic_external_unicast_locators", "external_unicast_locators", "easy_mode_ip"},
-      "is replaced by the lab's addresses");
-  file.remove(root,
-              {"domainId", "participantID", "prefix", "port", "output_port", "userDefinedID", "entityID"},
-              "is replaced by the plan's ids and ports");
-  return discovery;
+pugi::xml_node Profile::any_of(Names names) const {
+  const std::vector<pugi::xml_node> found = find(root(), names);
+  return found.empty() ? root() : found.front();
+}
+
+pugi::xml_node Profile::set_by_key(const std::string& path, const std::string& key, const std::string& text) {
+  pugi::xml_node element = at(rtps(), path);
+  if (!element.first_child().empty()) {
+    note_for_user("<" + std::string(element.name()) + "> is replaced by the key `" + key + "`");
+  }
+  element.remove_children();
+  if (!text.empty()) {
+    element.text() = text.c_str();
+  }
+  return element;
+}
+
+void Profile::add_locator(pugi::xml_node list, const Target& target) {
+  const bool ipv6 = target.address.find(':') != std::string::npos;
+  const pugi::xml_node locator = list.append_child("locator").append_child(ipv6 ? "udpv6" : "udpv4");
+  set(locator, "address", target.address);
+  if (target.port != 0) {
+    set(locator, "port", std::to_string(target.port));
+  }
 }
 
 }  // namespace discobench::fastdds

@@ -1,50 +1,87 @@
-// From a Configuration to the participant's QoS: the file, then the campaign's keys on top of it.
+// From a Configuration to the participant's QoS: what the library makes of the file, the campaign's keys on
+// top of that, and then the lab's addresses.
 #pragma once
 
-#include <fastdds/dds/publisher/Publisher.hpp>
-#include <fastdds/dds/subscriber/Subscriber.hpp>
+#include <fastdds/dds/publisher/qos/PublisherQos.hpp>
+#include <fastdds/dds/subscriber/qos/SubscriberQos.hpp>
 #include <memory>
 #include <string>
 #include "proto/participant.pb.h"
-#include "testapp/core/qos_file.hpp"
 #include "testapp/fastdds/compat.hpp"
+#include "testapp/fastdds/profile.hpp"
 
 namespace discobench::fastdds {
 
-// A Fast DDS XML profile, made safe and fit for the lab before the library reads it.
+/// What the file's locators implied.
+struct Locators {
+  /// On what a participant listens.
+  struct Listening {
+    bool unicast = true;
+    bool multicast = false;
+  };
+  enum class Servers : std::uint8_t {
+    redundant,     // Each client has them all
+    linked,        // They have each other, and share the clients out
+    on_each_host,  // The same, and a client has that of its host
+  };
 
-/// What the file said about discovery, in the elements that are taken out of it.
-struct FileDiscovery {
-  v1::Discovery mode = v1::DISCOVERY_MULTICAST;
-  bool super_client = false;
+  Listening discovery{.multicast = true};
+  Listening user_data;
+  bool announces_by_multicast = true;
+  PeerList peers;
+  Servers servers = Servers::redundant;
+  bool backup = false;  // The servers keep a database
 };
-
-/// Takes out what belongs to the user's own network or could reach outside the run's folder.
-/// Throws bad input for what cannot be left out without changing what is measured.
-FileDiscovery adapt_profile(QosFile& file);
 
 struct Qos {
   dds::DomainParticipantQos participant;
-  std::shared_ptr<transports::UDPTransportDescriptor> transport;  // The participant's only one
-  bool super_client = false;
+  /// The participant's only transports, all of one family. The first opens the unicast sockets.
+  std::vector<std::shared_ptr<transports::UDPTransportDescriptor>> udp;
+  bool loopback = false;
+  Locators locators;
   v1::Resolution resolution;
+
+  [[nodiscard]] bool ipv6() const { return resolution.in_force().transport() == v1::TRANSPORT_UDP6; }
+  [[nodiscard]] v1::Discovery mode() const { return resolution.in_force().discovery(); }
 };
 
 /// Loads the file into the library, which can be done once in a process. Its writer, reader and
 /// topic profiles become the library's defaults.
-Qos load_qos(const v1::Configuration& configuration);
+Qos load_qos(Profile& profile, const v1::Configuration& configuration);
 
-/// Throws, with what the library logged, unless `succeeded`.
+/// The first line that the library has logged, which names the cause of a failure.
+std::string complaint();
+/// Throws, with that, unless `succeeded`.
 void require(bool succeeded, const std::string& action);
+/// "Fast DDS 2.9.1".
+std::string release_name();
 
-/// Sets the interface, the id, the ports and the peers or the server.
+// The steps of `load_qos`. Each changes the QoS, and the profile's text to match.
+void choose_transports(Qos& qos, Profile& profile, const v1::Configuration& configuration);
+void choose_discovery(Qos& qos, Profile& profile, const v1::Tuning& wanted);
+void enable_security(Qos& qos, Profile& profile, const v1::Tuning& wanted);
+
+/// Sets the interface, the id, the ports and the peers or the servers.
 void place(Qos& qos, const v1::Assignment& assignment);
 
-/// The XML that describes the domain's endpoints to static discovery, with the QoS that they have.
-std::string static_endpoints(const v1::Domain& domain, const std::string& participant_name,
-                             const dds::Publisher& publisher, const dds::Subscriber& subscriber);
+/// The file's defaults for what a participant holds.
+struct EndpointDefaults {
+  dds::PublisherQos publisher;
+  dds::SubscriberQos subscriber;
+  dds::DataWriterQos writer;
+  dds::DataReaderQos reader;
+  bool usable = false;  // The library makes a writer and a reader with them
+};
+
+/// Asks a participant that is never enabled, and that takes this id for good.
+EndpointDefaults endpoint_defaults(std::int32_t participant_id);
+
+/// Why static discovery cannot match such endpoints; empty if it can.
+std::string why_not_static(const EndpointDefaults& defaults);
+/// Describes the domain's endpoints to static discovery.
+void use_static_discovery(dds::DomainParticipantQos& qos, const v1::Domain& domain);
 
 /// Fills in the ceilings and the footprint of `qos.resolution`.
-void state_limits(Qos& qos, const QosFile& file, bool secure);
+void state_limits(Qos& qos, const EndpointDefaults& defaults, bool secure);
 
 }  // namespace discobench::fastdds

@@ -59,12 +59,14 @@ void replace_transport(Qos& qos, const v1::Assignment& assignment) {
     dds::WireProtocolConfigQos& protocol = qos.participant.wire_protocol();
     protocol.builtin.initialPeersList.clear();
     protocol.builtin.metatrafficUnicastLocatorList.clear();
+    protocol.default_unicast_locator_list.clear();
+    protocol.default_multicast_locator_list.clear();
     if (kind == v1::TRANSPORT_SHM) {
       qos.participant.transport().user_transports = {shared_memory(assignment.configuration().exchange())};
       return;
     }
     const auto transport = tcp(protocol, assignment);
-    transport->receiveBufferSize = transport->sendBufferSize = qos.transport->receiveBufferSize;
+    transport->receiveBufferSize = transport->sendBufferSize = qos.udp.front()->receiveBufferSize;
     if (kind == v1::TRANSPORT_TLS) {
       use_tls(*transport);
     }

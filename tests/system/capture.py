@@ -1,5 +1,6 @@
 """Captures the local lab's traffic, and reads it with tshark."""
 
+import contextlib
 import signal
 import subprocess
 
@@ -50,6 +51,28 @@ def _mark(pid, word):
     frame = b"\xff" * 6 + b"\x02" * 6 + b"\x88\xb5" + word + b"-of-capture"
     send = f"import socket; socket.socket(socket.AF_PACKET, socket.SOCK_RAW).sendto({frame!r}, ('br0', 0))"
     subprocess.run([*inside_network_of(pid), "/usr/bin/python3", "-I", "-c", send], check=True)
+
+
+@contextlib.contextmanager
+def capturing_host(pid, capture):
+    """Captures on every interface of a process's host, loopback included, even once the process has gone."""
+    with capture.open("wb") as out:
+        command = [*inside_network_of(pid), "dumpcap", "-q", "-i", "any", "-B", "32", "-P", "-w", "-"]
+        dumpcap = subprocess.Popen(command, stdout=out, stderr=subprocess.DEVNULL)
+
+    def has(word):
+        send = f"echo {word} >/dev/udp/127.0.0.1/9"
+        subprocess.run([*inside_network_of(dumpcap.pid), "bash", "-c", send], check=True)
+        return word.encode() in capture.read_bytes()
+
+    try:
+        wait_until(lambda: capture.stat().st_size > 0, "dumpcap starts")
+        wait_until(lambda: has("begin-of-capture"), "dumpcap captures")
+        yield
+        wait_until(lambda: has("end-of-capture"), "dumpcap has all")
+    finally:
+        dumpcap.send_signal(signal.SIGINT)
+        dumpcap.wait()
 
 
 def tshark(capture, *options):

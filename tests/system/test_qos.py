@@ -3,19 +3,9 @@
 import pytest
 from capture import captured_run, fields
 from harness import MIDDLEWARES
+from profiles import cyclone_config, fastdds_profile, tag
 
 ONE_RUN = "participants: 6\nrepetitions: 1\nqos: my.xml\n"
-
-
-def fastdds_profile(rtps="", before="", outside=""):
-    return f"""<dds>{outside}<profiles>{before}
-<participant profile_name="mine" is_default_profile="true"><rtps>
-{rtps}
-</rtps></participant></profiles></dds>"""
-
-
-def cyclone_config(sections):
-    return f"<CycloneDDS>\n<Domain>\n{sections}\n</Domain></CycloneDDS>"
 
 
 OWN_TRANSPORT = fastdds_profile(
@@ -109,11 +99,6 @@ def a_property(name):
     return f"<propertiesPolicy><properties>{entry}</properties></propertiesPolicy>"
 
 
-def a_peer(address):
-    locator = f"<locator><udpv4><address>{address}</address></udpv4></locator>"
-    return f"<builtin><initialPeersList>{locator}</initialPeersList></builtin>"
-
-
 @pytest.mark.parametrize(
     ("middleware", "text", "line", "cause"),
     [
@@ -121,13 +106,17 @@ def a_peer(address):
         ("fastdds", "", 1, "malformed XML"),
         ("fastdds", cyclone_config(""), 1, "meant for Cyclone DDS"),
         ("cyclonedds", fastdds_profile(), 1, "meant for Fast DDS"),
-        ("fastdds", fastdds_profile(a_peer("MY_ROBOT")), 3, "placeholder 'MY_ROBOT'"),
-        ("fastdds", fastdds_profile(a_peer("${SERVER}")), 3, "placeholder '${SERVER}'"),
+        ("fastdds", fastdds_profile(tag("builtin/mutation_tries", "${TRIES}")), 3, "placeholder '${TRIES}'"),
+        ("cyclonedds", cyclone_config(tag("Discovery/LeaseDuration", "$LEASE")), 3, "placeholder '$LEASE'"),
+        ("fastdds", tag("dds/qos_library/qos_profile"), 1, "RTI Connext"),
+        ("cyclonedds", tag("dds/qos_library/qos_profile"), 1, "RTI Connext"),
+        ("fastdds", fastdds_profile(tag("no_such_mode_ip", "192.0.2.1")), 3, "no_such_mode_ip"),
+        ("fastdds", fastdds_profile(tag("builtin/discovery_config/discoveryProtocol", "NONE")), 3, "never"),
         (
             "cyclonedds",
-            cyclone_config("<Discovery><Peers><Peer address='$PEER'/></Peers></Discovery>"),
+            cyclone_config('<Internal><SocketReceiveBufferSize min="2000MB"/></Internal>'),
             3,
-            "'$PEER'",
+            "net.core.rmem_max",
         ),
         (
             "fastdds",

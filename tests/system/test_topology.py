@@ -97,3 +97,20 @@ def test_a_faulty_topology_is_refused(bench, change, campaign, message):
 def test_a_topology_without_matches_is_refused(bench):
     bench.write("robot.json", json.dumps({"nodes": [{"node_name": "a", "publishers": [topic("x")]}]}))
     assert "nothing would match" in bench.refused(FLEET, "--lab", "local:1")
+
+
+def test_system_default_liveliness_and_raw_names_match_as_in_ros(bench):
+    offers = [topic("a", qos_reliability="best_effort"), topic("b"), topic("c"), topic("d")]
+    offers += [topic("e", qos_liveliness="manual_by_topic")]
+    requests = [
+        topic("a", qos_reliability="system_default"),  # Best effort on Fast DDS, reliable on Cyclone DDS
+        topic("b", qos_liveliness="manual_by_topic"),
+        topic("c", qos_avoid_ros_namespace_conventions="true"),
+        topic("d", qos_liveliness="automatic"),
+        topic("e", qos_liveliness="manual_by_topic"),
+    ]
+    nodes = [{"node_name": "one", "publishers": offers}, {"node_name": "two", "subscribers": requests}]
+    bench.write("robot.json", json.dumps({"nodes": nodes}))
+    run = bench.run("topology: robot.json\nrepetitions: 1\nidle: 300ms\nmiddleware: [fastdds, cyclonedds]")
+    assert totals(run, "--where", "middleware=fastdds")[-1] == 2 * 3
+    assert totals(run, "--where", "middleware=cyclonedds")[-1] == 2 * 2

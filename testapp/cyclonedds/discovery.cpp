@@ -1,0 +1,198 @@
+// The part of Config that decides how participants find each other.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "common/text.hpp"
+#include "testapp/core/middleware.hpp"
+#include "testapp/cyclonedds/config.hpp"
+
+namespace discobench::cyclonedds {
+namespace {
+
+std::uint32_t number_in(std::string_view text) {
+  std::uint32_t number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+/// [TRANSPORT/]HOST[:PORT], where an IPv6 address is in brackets before a port.
+Target peer_in(std::string_view text) {
+  text = trim(text.substr(text.find('/') + 1));
+  const std::size_t colon = text.rfind(':');
+  const bool has_port = colon != std::string_view::npos &&
+                        (text.starts_with('[') ? text[colon - 1] == ']' : colon == text.find(':'));
+  const std::string host(has_port ? text.substr(0, colon) : text);
+  return {replace_all(replace_all(host, "[", ""), "]", ""), has_port ? number_in(text.substr(colon + 1)) : 0};
+}
+
+bool allows(const std::string& multicast, std::initializer_list<std::string_view> uses) {
+  return std::ranges::any_of(split(multicast, ','), [&](const std::string& word) {
+    return word == "default" || word == "true" || std::ranges::find(uses, word) != uses.end();
+  });
+}
+
+}  // namespace
+
+std::string Config::replace_interfaces() {
+  const auto of_each = [&](const std::string& attribute) {
+    return settings_.all("General/Interfaces/NetworkInterface[@" + attribute + "]");
+  };
+  const std::vector<std::string> names = of_each("name");
+  const std::string general = settings_.text("General/AllowMulticast");
+  std::vector<std::string> allowed;  // On each interface
+  loopback_ = !names.empty();
+  for (std::size_t place = 0; place < names.size(); ++place) {
+    const bool loopback = is_loopback_name(names[place] + of_each("address").at(place));
+    const std::string claimed = of_each("multicast").at(place);
+    const std::string own = release_.is_11() ? of_each("allow_multicast").at(place) : "default";
+    std::string& here = allowed.emplace_back(own == "default" ? general : own);
+    if (here != "false" && (claimed == "false" || (loopback && claimed != "true"))) {
+      here = "false";
+      lacks_multicast_ = true;
+      file_.note(claimed == "false"
+                     ? "an interface has multicast=\"false\", so the library turns multicast off"
+                     : "Linux gives loopback no multicast, so the library turns that off; if yours has it "
+                       "(`ip link set lo multicast on`), add multicast=\"true\" to its <NetworkInterface>");
+    } else if (here == "default" && names[place].starts_with("wl")) {
+      here = "spdp";
+      file_.note(quote(names[place]) + " is taken to be Wi-Fi, where the library multicasts only announcements");
+    }
+    loopback_ = loopback_ && loopback;
+    prefers_multicast_ = prefers_multicast_ || of_each("prefer_multicast").at(place) == "true";
+  }
+  file_.remove(domain_, {"Interfaces", "NetworkInterfaceAddress", "AssumeMulticastCapable", "PreferMulticast"},
+               loopback_ ? "" : "is replaced by the lab's interface");
+  if (loopback_ || prefers_multicast_) {
+    pugi::xml_node interface = at("General/Interfaces/NetworkInterface");
+    loopback_ ? interface.append_attribute("name") = "lo" : interface.append_attribute("autodetermine") = true;
+    interface.append_attribute("multicast") = true;  // <AllowMulticast> decides
+    interface.append_attribute("prefer_multicast") = prefers_multicast_;
+  }
+  if (loopback_) {
+    resolution_.set_keeps_to_one_host("a loopback interface");
+  }
+  // Before 11, one interface without multicast turns it off for all. Otherwise the lab's is the best of them.
+  if (lacks_multicast_ && !release_.is_11()) {
+    return "false";
+  }
+  const auto best = std::ranges::find_if(allowed, [](const std::string& one) { return allows(one, {"spdp"}); });
+  return allowed.empty() ? general : (best == allowed.end() ? allowed.front() : *best);
+}
+
+void Config::set_discovery(const v1::Tuning& wanted) {
+  std::string allowed = replace_interfaces();
+  const bool multicast =
+      wanted.has_discovery() ? wanted.discovery() == v1::DISCOVERY_MULTICAST : allows(allowed, {"spdp"});
+  const bool endpoints = multicast && (wanted.has_endpoint_multicast() ? wanted.endpoint_multicast()
+                                                                       : allows(allowed, {"asm", "ssm"}));
+  const bool by_key = wanted.has_discovery() || wanted.has_endpoint_multicast();
+  if (by_key) {
+    allowed = endpoints ? "true" : (multicast ? "spdp" : "false");
+  }
+  if (allowed != settings_.text("General/AllowMulticast")) {
+    file_.remove(domain_, {"AllowMulticast"}, by_key ? "is replaced by the campaign's keys" : "");
+    set("General/AllowMulticast", allowed);
+  }
+  resolution_.mutable_in_force()->set_discovery(multicast ? v1::DISCOVERY_MULTICAST : v1::DISCOVERY_UNICAST);
+  if (multicast) {
+    resolution_.mutable_in_force()->set_endpoint_multicast(endpoints);
+  }
+  replace_peers(wanted);
+}
+
+void Config::replace_peers(const v1::Tuning& wanted) {
+  const bool unicast_in_file = !allows(settings_.text("General/AllowMulticast"), {"spdp"}) || lacks_multicast_;
+  for (const std::string& entry : settings_.all("Discovery/Peers/Peer[@Address]")) {
+    for (const std::string& text : split(entry, ',')) {
+      if (const Target peer = peer_in(text); !is_multicast_address(peer.address)) {
+        peers_.add(peer.address, peer.port);
+      }
+    }
+  }
+  if (settings_.text("Discovery/Peers[@AddLocalhost]") == "true") {
+    peers_.add("localhost", 0);
+  }
+  if (wanted.has_discovery() && (unicast_in_file != is_unicast() || peers_.only_loopback())) {
+    peers_ = {};
+  } else if (is_unicast() && peers_.only_loopback() && !loopback_) {
+    resolution_.set_keeps_to_one_host("a peer list with only localhost");
+  } else if (is_unicast() && peers_.empty() && !loopback_ && !wanted.has_discovery()) {
+    file_.note("the file has neither multicast nor peers, so the lab's hosts are made its peers");
+  }
+  file_.remove(domain_, {"Peers"}, "is replaced by the lab's addresses");
+  write_peers(peers_.stand_ins(resolution_.in_force().transport() == v1::TRANSPORT_UDP6));
+
+  const std::string index = settings_.text("Discovery/ParticipantIndex");
+  const bool fixed = index != "auto" && index != "none" && index != "default";
+  if (fixed) {
+    file_.note("<ParticipantIndex> is replaced: a host has many participants");
+  } else if (is_unicast() && index == "none" && !wanted.has_discovery() &&
+             (!lacks_multicast_ || release_.is_11())) {
+    file_.note("<ParticipantIndex> becomes auto: with none, a participant has no port that its peers probe");
+  }
+  if (index != "auto" && (fixed || is_unicast() || (index == "default" && !peers_.empty()))) {
+    set("Discovery/ParticipantIndex", "auto");
+  }
+}
+
+void Config::write_peers(const std::vector<Target>& targets) {
+  file_.remove(domain_, {"Peers"}, "");
+  for (const auto& [address, port] : targets) {
+    const std::string host = address.find(':') != std::string::npos ? "[" + address + "]" : address;
+    at("Discovery/Peers").append_child("Peer").append_attribute("Address") =
+        (port == 0 ? host : fmt::format("{}:{}", host, port)).c_str();
+  }
+}
+
+void Config::state_limits(bool secure) {
+  // The bound counts from 0, and before 11 it is itself never used.
+  const std::uint32_t indexes =
+      number_in(settings_.text("Discovery/MaxAutoParticipantIndex")) + (release_.is_11() ? 1 : 0);
+  const std::uint32_t probed = peers_.ports() == 0 ? indexes : peers_.ports();
+  if (lower_case(text_of(get("ParticipantIndex"))) == "auto") {
+    v1::Resolution::Limit& ceiling = *resolution_.mutable_host_ceiling();
+    ceiling.set_of_peers(is_unicast() && probed < indexes);
+    ceiling.set_participants(ceiling.of_peers() ? probed : indexes);
+    ceiling.set_reason(ceiling.of_peers() ? "the number of ports in <Peers>" : "MaxAutoParticipantIndex");
+  }
+  if (is_unicast() || !peers_.empty()) {
+    resolution_.set_ports_probed(probed);
+  }
+  if (!is_unicast() && peers_.empty() && settings_.text("General/MulticastTimeToLive") == "0") {
+    middleware::add_ceiling(resolution_, v1::Resolution::Ceiling::COUNT_HOSTS, 1,
+                            "a <MulticastTimeToLive> of 0");
+  }
+  v1::Resolution::Footprint& footprint = *resolution_.mutable_footprint();
+  footprint.set_memory_bytes(secure ? 4'000'000 : 2'500'000);
+  footprint.set_memory_bytes_per_peer(secure ? 60'000 : 15'000);
+  footprint.set_memory_bytes_per_endpoint(2'000);
+  footprint.set_threads(9);
+}
+
+void Config::place(const v1::Assignment& given) {
+  const v1::Assignment assignment = loopback_ ? on_loopback(given) : given;
+  pugi::xml_node interface = at("General/Interfaces/NetworkInterface");
+  interface.remove_attributes();
+  interface.append_attribute("address") = assignment.address().c_str();
+  interface.append_attribute("multicast") = true;  // Loopback does not claim to have it
+  interface.append_attribute("prefer_multicast") = prefers_multicast_;
+
+  set("Discovery/Ports/DomainGain", std::to_string(assignment.domain().port_gain()));
+  if (!assignment.configuration().automatic_ids()) {
+    // <ParticipantIndex> ends at 120, so the id goes into the offsets, which gives the same ports.
+    const std::uint32_t offset =
+        port::unicast_offset + (port::participant_gain * assignment.participant().id());
+    set("Discovery/ParticipantIndex", "0");
+    set("Discovery/Ports/UnicastMetaOffset", std::to_string(offset));
+    set("Discovery/Ports/UnicastDataOffset", std::to_string(offset + 1));
+  }
+  place_stream(assignment);
+  write_peers(peers_.in_lab(assignment, !is_unicast()));
+  if (is_unicast() && release_.is_11()) {
+    at("Discovery/Peers").append_attribute("AddLocalhost") = false;  // Its own host is in the list
+  }
+}
+
+}  // namespace discobench::cyclonedds

@@ -1,0 +1,13 @@
+# Programs that only load a QoS file, the way the library's manual says. They share no code with discobench.
+# With -S on this folder they build alone, against another release.
+cmake_minimum_required(VERSION 3.22)
+project(discobench-plain LANGUAGES C CXX)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+
+include(../../cmake/FastDDS.cmake)
+add_executable(plain-fastdds fastdds.cpp)
+target_link_libraries(plain-fastdds PRIVATE ${fastdds_library} fastcdr)
+
+find_package(CycloneDDS REQUIRED)
+add_executable(plain-cyclonedds cyclonedds.c)
+target_link_libraries(plain-cyclonedds PRIVATE CycloneDDS::ddsc)
