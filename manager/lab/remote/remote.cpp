@@ -1,5 +1,6 @@
 #include "manager/lab/remote/remote.hpp"
 
+#include <fmt/ranges.h>
 #include <pwd.h>
 #include <unistd.h>
 
