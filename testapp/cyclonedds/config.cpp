@@ -241,6 +241,9 @@ void Config::place_for_trial() {
   interface.append_attribute("address") = "127.0.0.1";
   interface.append_attribute("multicast") = true;
   file_.remove(domain_, {"SSL", "Peers"}, "");
+  if (const pugi::xml_node output = get("OutputFile"); !output.empty()) {
+    QosFile::set(output, "", "/dev/null");  // A trace would follow the library's complaint
+  }
   set("General/Transport", "udp");
   set("General/AllowMulticast", "spdp");
   set("Discovery/ParticipantIndex", "none");

@@ -6,6 +6,7 @@
 #include <dds/features.h>
 #include <dds/version.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <deque>
 #include <map>
@@ -21,13 +22,12 @@
 #include "testapp/cyclonedds/config.hpp"
 #include "testapp/cyclonedds/entities.hpp"
 
+// Cyclone DDS 11 declares it, and does not export it. Its lines then reach the log without their level.
+#pragma weak dds_set_log_sink
+
 namespace discobench {
 namespace cyclonedds {
 namespace {
-
-std::string_view line_of(const dds_log_data_t* entry) {
-  return trim({entry->message, entry->size});
-}
 
 /// The library is given a file, not text: in text it accepts abbreviated names, which would slip
 /// past the checks on what a configuration may do.
@@ -47,22 +47,16 @@ class ConfigFile {
 class Trial {
  public:
   explicit Trial(const std::string& text) {
-    // The sinks outlast this, as a domain that was made goes on.
-    static std::mutex mutex;
-    static Trial* listening = nullptr;
-    const auto sink = [](void* /*argument*/, const dds_log_data_t* entry) {
-      const std::lock_guard lock(mutex);
-      if (listening != nullptr) {
-        listening->hear(*entry);
-      }
-    };
-    listening = this;
-    dds_set_log_sink(sink, nullptr);
-    dds_set_trace_sink(sink, nullptr);
+    const Descriptor said = memory_file("");
+    const Descriptor usual(checked(dup(STDERR_FILENO), "keep standard error"));
+    checked(dup2(said.get(), STDERR_FILENO), "listen to the library");
     succeeded = ConfigFile(text).create_domain(0) >= 0;
-    dds_set_trace_sink(nullptr, nullptr);
-    const std::lock_guard lock(mutex);
-    listening = nullptr;
+    checked(dup2(usual.get(), STDERR_FILENO), "restore standard error");
+    for (const std::string& line : split(read_if_present(fmt::format("/proc/self/fd/{}", said.get())), '\n')) {
+      if (const std::size_t header = line.find(": "); header != std::string::npos) {
+        hear(line.substr(header + 2));
+      }
+    }
   }
 
   bool succeeded = false;
@@ -70,13 +64,18 @@ class Trial {
   std::string complaint;
 
  private:
-  void hear(const dds_log_data_t& entry) {
-    const std::string_view line = line_of(&entry);
+  /// The first fault in the file is the cause. If it has none, the library's last word is.
+  void hear(const std::string& line) {
     settings.add(line);
-    if (complaint.empty() && (entry.priority & DDS_LC_ERROR) != 0) {
-      complaint = line.substr(0, line.find(" (file:///proc/"));
+    const std::size_t place = line.find(" (file:///proc/");
+    const bool harmless = line.find("deprecated") != std::string::npos || line.find(" moved to //") != std::string::npos;
+    if (!in_file_ && !harmless) {
+      complaint = line.substr(0, place);
+      in_file_ = place != std::string::npos;
     }
   }
+
+  bool in_file_ = false;
 };
 
 Error rejection(const QosFile& file, const std::string& complaint) {
@@ -256,12 +255,14 @@ std::function<void()> middleware::prepare(const v1::Assignment& assignment, Trac
                                           exchange::Channel* channel) {
   cyclonedds::Config config(assignment.configuration(), cyclonedds::linked_release());
   config.place(assignment);
-  dds_set_log_sink(
-      [](void* /*argument*/, const dds_log_data_t* entry) {
-        const bool error = (entry->priority & (DDS_LC_ERROR | DDS_LC_FATAL)) != 0;
-        log_library_line(error, cyclonedds::line_of(entry));
-      },
-      nullptr);
+  if (&dds_set_log_sink != nullptr) {
+    dds_set_log_sink(
+        [](void* /*argument*/, const dds_log_data_t* entry) {
+          const bool error = (entry->priority & (DDS_LC_ERROR | DDS_LC_FATAL)) != 0;
+          log_library_line(error, trim({entry->message, entry->size}));
+        },
+        nullptr);
+  }
   return [participant = std::make_shared<cyclonedds::Participant>(assignment, config, tracker, channel)] {
     participant->enable();
   };

@@ -1,8 +1,9 @@
 #include "testapp/cyclonedds/plugin.h"
 
+#include <dlfcn.h>
 #include <stddef.h>
 
-#include <dds/ddsrt/dynlib.h>
+#include <dds/ddsrt/retcode.h>
 #include <dds/security/dds_security_api.h>
 
 static dds_security_authentication real;
@@ -44,12 +45,14 @@ static DDS_Security_ValidationResult_t process_handshake(dds_security_authentica
 }
 
 int discobench_init_authentication(const char* argument, void** context, struct ddsi_domaingv* domain) {
-  ddsrt_dynlib_t library = NULL;
+  void* library = dlopen(discobench_authentication_library(), RTLD_NOW | RTLD_GLOBAL);
+  if (library == NULL) {
+    return DDS_RETCODE_ERROR;
+  }
   plugin_init real_init = NULL;
-  if (ddsrt_dlopen(discobench_authentication_library(), true, &library) != DDS_RETCODE_OK ||
-      ddsrt_dlsym(library, "init_authentication", (void**)&real_init) != DDS_RETCODE_OK ||
-      ddsrt_dlsym(library, "finalize_authentication", (void**)&real_finalize) != DDS_RETCODE_OK ||
-      real_init(argument, context, domain) != 0) {
+  *(void**)&real_init = dlsym(library, "init_authentication");
+  *(void**)&real_finalize = dlsym(library, "finalize_authentication");
+  if (real_init == NULL || real_finalize == NULL || real_init(argument, context, domain) != 0) {
     return DDS_RETCODE_ERROR;
   }
   dds_security_authentication* plugin = *context;

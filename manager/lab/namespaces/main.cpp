@@ -134,6 +134,21 @@ std::string host_commands(unsigned host, unsigned hosts) {
   return commands;
 }
 
+/// From Fast DDS 3.2 on, participants with the same machine id take each other to be on one host.
+Process start_with_own_machine_id(const Launch& launch, unsigned host) {
+  constexpr const char* id = "/etc/machine-id";
+  if (!std::filesystem::exists(id)) {
+    return Process(launch);
+  }
+  const std::string own = fmt::format("{}/machine-id{}", lab_folder, host);
+  replace_file(own, fmt::format("db{:030x}\n", host));
+  checked(mount(own.c_str(), id, nullptr, MS_BIND, nullptr), "give a host its own machine id");
+  Process agent(launch);
+  checked(unshare(CLONE_NEWNS), "make a mount namespace");  // The agent keeps the old one
+  checked(umount2(id, MNT_DETACH), "take a host's machine id away");
+  return agent;
+}
+
 /// The manager cannot see an agent end, and would wait for it in vain.
 void await_socket(Process& agent, const std::string& name) {
   const auto deadline = Clock::now() + 60s;
@@ -173,7 +188,7 @@ std::vector<Process> build(unsigned hosts, const std::vector<std::string>& agent
         .environment = own_environment(),
         .descriptors = {-1, -1, STDERR_FILENO}};
     launch.arguments.insert(launch.arguments.end(), agent_arguments.begin(), agent_arguments.end());
-    agents.emplace_back(launch);
+    agents.push_back(start_with_own_machine_id(launch, host));
     enter(hub);
     await_carrier(name);
   }
