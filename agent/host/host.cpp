@@ -76,6 +76,9 @@ v1::Host describe_host(const std::string& name, const std::string& interface) {
   const std::string meminfo = read_if_present("/proc/meminfo");
 
   host.set_machine(std::string(trim(read_if_present("/proc/sys/kernel/random/boot_id"))));
+  if (const std::string id = read_if_present("/etc/machine-id"); !trim(id).empty()) {
+    host.set_machine_id_hash(std::hash<std::string_view>()(trim(id)));
+  }
   host.set_kernel(std::string(system.sysname) + " " + system.release + " " + system.machine);
   host.set_cpu_model(cpu_model(read_if_present("/proc/cpuinfo")));
   host.set_cores(CPU_COUNT(&cores));

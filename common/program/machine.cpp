@@ -4,11 +4,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <charconv>
 #include <limits>
 #include <map>
-#include <fmt/format.h>
 
 #include "common/file.hpp"
 #include "common/text.hpp"
@@ -133,10 +133,11 @@ std::string cpu_model(std::string_view cpuinfo) {
       }
     }
     // An Arm core has no name, or only that of its architecture. The last two are POWER's and RISC-V's.
-    std::string kind = fields.contains("CPU part")
-                           ? fmt::format("Arm implementer {} part {} variant {} revision {}", fields["CPU implementer"],
-                                         fields["CPU part"], fields["CPU variant"], fields["CPU revision"])
-                           : "";
+    std::string kind =
+        fields.contains("CPU part")
+            ? fmt::format("Arm implementer {} part {} variant {} revision {}", fields["CPU implementer"],
+                          fields["CPU part"], fields["CPU variant"], fields["CPU revision"])
+            : "";
     for (const char* field : {"model name", "cpu", "uarch"}) {
       kind = kind.empty() ? fields[field] : kind;
     }
@@ -150,14 +151,17 @@ std::string cpu_model(std::string_view cpuinfo) {
 std::string how_to_allow_namespaces(const std::filesystem::path& program, const std::filesystem::path& root) {
   if (number_in(root / "proc/sys/kernel/apparmor_restrict_unprivileged_userns") == 1U) {
     return "AppArmor restricts them: write `abi <abi/4.0>, profile discobench-lab \"" + program.string() +
-           "\" flags=(unconfined) { userns, }` to /etc/apparmor.d/discobench-lab and run `sudo apparmor_parser "
-           "-r /etc/apparmor.d/discobench-lab`, or allow them to every program until the next boot with `sudo "
+           "\" flags=(unconfined) { userns, }` to /etc/apparmor.d/discobench-lab and run `sudo "
+           "apparmor_parser "
+           "-r /etc/apparmor.d/discobench-lab`, or allow them to every program until the next boot with "
+           "`sudo "
            "sysctl kernel.apparmor_restrict_unprivileged_userns=0`";
   }
   if (number_in(root / "proc/sys/kernel/unprivileged_userns_clone") == 0U) {
     return "allow them with `sudo sysctl kernel.unprivileged_userns_clone=1`";
   }
-  return "allow them with `sudo sysctl user.max_user_namespaces=10000`; a container needs to allow unshare and "
+  return "allow them with `sudo sysctl user.max_user_namespaces=10000`; a container needs to allow unshare "
+         "and "
          "mount";
 }
 

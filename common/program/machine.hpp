@@ -28,7 +28,8 @@ std::string host_name();
 std::string cpu_model(std::string_view cpuinfo);
 
 /// The remedy where `program` was refused a user namespace, or the rights in one.
-std::string how_to_allow_namespaces(const std::filesystem::path& program, const std::filesystem::path& root = "/");
+std::string how_to_allow_namespaces(const std::filesystem::path& program,
+                                    const std::filesystem::path& root = "/");
 
 /// How many more processes and threads it may start.
 std::uint64_t threads_available();

@@ -33,8 +33,8 @@ void check_keys(const YamlNode& object, const std::string& what, const Names& me
     throw bad_input(object.origin, what + " must be an object",
                     "write it as {\"" + meaningful[0] + "\": ...}");
   }
-  const Names harmless{"executor_id", "freq_hz",     "msg_pass_by",  "msg_size",     "period_ms",
-                       "qos_depth",   "qos_history", "qos_lifespan"};
+  const Names harmless{"executor_id", "freq_hz",   "msg_pass_by", "msg_size",
+                       "period_ms",   "qos_depth", "qos_history", "qos_lifespan"};
   for (const YamlNode& entry : object.children) {
     const auto among = [&](const Names& names) {
       return std::ranges::find(names, fold(entry.key), fold) != names.end();
@@ -85,7 +85,8 @@ std::ptrdiff_t choice_of(const YamlNode& entry, const std::string& key, const Na
   const YamlNode* value = find(entry, key);
   const auto found = value == nullptr ? choices.begin() : std::ranges::find(choices, fold(value->text), fold);
   if (value != nullptr && found == choices.end()) {
-    throw bad_input(value->origin, key + ": unknown value " + quote(value->text), suggestion(value->text, choices));
+    throw bad_input(value->origin, key + ": unknown value " + quote(value->text),
+                    suggestion(value->text, choices));
   }
   return found - choices.begin();
 }
@@ -139,15 +140,13 @@ class TopologyReader {
     topology_.nodes.push_back({space_ + "/" + name_of(node, "node_name") + suffix});
     for (const bool publishes : {true, false}) {
       for (const YamlNode& entry : list_of(node, publishes ? "publishers" : "subscribers")) {
-        check_keys(entry, "a publisher or subscriber",
-                   with_policies({"topic_name", "msg_type"}));
+        check_keys(entry, "a publisher or subscriber", with_policies({"topic_name", "msg_type"}));
         add_port(entry, "rt", name_of(entry, "topic_name"), name_of(entry, "msg_type"), publishes);
       }
     }
     for (const bool asks : {true, false}) {
       for (const YamlNode& entry : list_of(node, asks ? "clients" : "servers")) {
-        check_keys(entry, "a client or server",
-                   with_policies({"service_name", "srv_type"}));
+        check_keys(entry, "a client or server", with_policies({"service_name", "srv_type"}));
         const std::string name = name_of(entry, "service_name");
         const std::string type = name_of(entry, "srv_type");
         add_port(entry, "rq", name + "Request", type + "_Request", asks);
@@ -175,10 +174,13 @@ class TopologyReader {
         type,
         writer,
         policy_of(entry, "qos_reliability", {"reliable", "best_effort", "system_default"}, "reliable"),
-        policy_of(entry, "qos_durability", {"volatile", "transient_local", "system_default"}, "transient_local"),
+        policy_of(entry, "qos_durability", {"volatile", "transient_local", "system_default"},
+                  "transient_local"),
         absolute,
-        policy_of(entry, "qos_liveliness", {"system_default", "automatic", "manual_by_topic"}, "manual_by_topic")};
-    if (const std::string& first = types_.emplace(port.prefix + port.name, type).first->second; first != type) {
+        policy_of(entry, "qos_liveliness", {"system_default", "automatic", "manual_by_topic"},
+                  "manual_by_topic")};
+    if (const std::string& first = types_.emplace(port.prefix + port.name, type).first->second;
+        first != type) {
       throw bad_input(entry.origin,
                       quote(name) + " has the type " + quote(type) + " here, and " + quote(first) + " before",
                       "give it one type: these would never match");

@@ -173,9 +173,10 @@ class TreeBuilder final : public YAML::EventHandler {
     const auto [place, added] = map.places.emplace(key.text, map.node.children.size());
     YamlNode& entry = added ? map.node.children.emplace_back() : map.node.children[place->second];
     if (!added && warnings_ == nullptr) {
-      throw bad_input(key.origin,
-                      fmt::format("duplicate key {}, first given on line {}", quote(key.text), entry.key_line),
-                      "keep one; for several values write a list, as [a, b]");
+      throw bad_input(
+          key.origin,
+          fmt::format("duplicate key {}, first given on line {}", quote(key.text), entry.key_line),
+          "keep one; for several values write a list, as [a, b]");
     }
     if (!added) {
       warnings_->push_back(fmt::format("{}:{}: this key replaces the same one on line {}", source_,

@@ -7,8 +7,8 @@
 #include "common/program/program.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
-#include "manager/lab/inventory/inventory.hpp"
 #include "manager/commands/lab_options.hpp"
+#include "manager/lab/inventory/inventory.hpp"
 
 namespace discobench::credentials_command {
 namespace {

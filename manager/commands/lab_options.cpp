@@ -59,7 +59,8 @@ std::unique_ptr<Lab> open_inventory_lab(const LabOptions& options) {
                     "give an inventory file, slurm, or local:N");
   }
   const Inventory inventory = read_inventory_aloud(options.lab, options.limit);
-  return options.credentials.empty() ? open_ssh_lab(inventory, options) : open_standing_lab(inventory, options);
+  return options.credentials.empty() ? open_ssh_lab(inventory, options)
+                                     : open_standing_lab(inventory, options);
 }
 
 std::unique_ptr<Lab> open_default_lab(const LabOptions& options) {
@@ -120,7 +121,9 @@ void declare_lab_options(CLI::App& command, LabOptions& options) {
                   "An inventory's file or folder, slurm, or local:N for N emulated hosts; local:7 by default")
       ->type_name("LAB");
   command
-      .add_option("--limit", options.limit, "Only these groups and hosts of the inventory, as in Ansible: !NAME leaves out, &NAME narrows")
+      .add_option(
+          "--limit", options.limit,
+          "Only these groups and hosts of the inventory, as in Ansible: !NAME leaves out, &NAME narrows")
       ->type_name("NAME,...");
   command
       .add_option("--interface", options.interface,

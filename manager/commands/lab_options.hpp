@@ -36,9 +36,9 @@ struct DoctorReport {
 /// Brings the lab up, and makes every check that the hosts which answer allow.
 DoctorReport check_lab(DoctorOptions options);
 
-/// A table of what was understood of each host.
 /// Logs its warnings.
 Inventory read_inventory_aloud(const std::string& path, const std::string& limit);
+/// A table of what was understood of each host.
 std::string describe_inventory(const Inventory& inventory);
 
 }  // namespace discobench

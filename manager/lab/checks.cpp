@@ -184,8 +184,14 @@ Problems check_addresses(Hosts hosts) {
 
 Problems check_machines(Hosts hosts) {
   std::map<std::string, std::vector<std::string>> sharing;
+  std::map<std::pair<std::uint64_t, std::string>, std::vector<std::string>> clones;
   for (const v1::Host& host : hosts) {
     sharing[host.machine()].push_back(host.name());
+    for (const auto& [name, testapp] : host.testapps()) {
+      if (testapp.goes_by_machine_id() && host.machine_id_hash() != 0) {
+        clones[{host.machine_id_hash(), name}].push_back(host.name());
+      }
+    }
   }
   Problems problems;
   for (const auto& [machine, names] : sharing) {
@@ -193,6 +199,14 @@ Problems check_machines(Hosts hosts) {
       problems.push_back({false,
                           list_of(names) + ": these hosts share one machine, and so its CPUs and memory",
                           "for times that hold on a real network, give each host its own"});
+    }
+  }
+  for (const auto& [key, names] : clones) {
+    if (names.size() > 1) {
+      problems.push_back({false,
+                          list_of(names) + ": these hosts have the same /etc/machine-id, so " + key.second +
+                              " takes them for one host, and can stall between them",
+                          "on each, remove that file and run `sudo systemd-machine-id-setup`"});
     }
   }
   return problems;

@@ -36,7 +36,6 @@ Problems check_foreigners(Hosts hosts, const ProbeAnswers& probes, std::uint32_t
 /// "a, b, c and 9 more".
 std::string list_of(const std::vector<std::string>& names);
 
-
 /// For each agent, how far off the manager's estimate of its clock may be.
 std::vector<double> clock_errors_s(const Lab& lab, Clock::duration host_timeout);
 

@@ -162,9 +162,9 @@ class NamespaceLab final : public ChildLab {
     if (!complaint.empty()) {
       const std::optional<int> status = child().wait_for(stop_patience);
       if (status && WIFEXITED(*status) && WEXITSTATUS(*status) == namespaces_forbidden_status) {
-        throw NamespacesForbidden(
-            ExitStatus::failure, "this machine forbids user namespaces (" + complaint + ")",
-            how_to_allow_namespaces(program_folder() / "discobench-lab"));
+        throw NamespacesForbidden(ExitStatus::failure,
+                                  "this machine forbids user namespaces (" + complaint + ")",
+                                  how_to_allow_namespaces(program_folder() / "discobench-lab"));
       }
       throw failure("cannot build the local lab: " + complaint);
     }

@@ -110,10 +110,10 @@ std::vector<v1::Obstacle> find_obstacles(const v1::Settings& settings, const v1:
     }
   }
   if (!resolution.keeps_to_one_host().empty() && settings.hosts() > 1) {
-    found.push_back(obstacle(
-        v1::CAUSE_QOS_LIMIT,
-        fmt::format("{} allows 1 host, and the plan needs {}", resolution.keeps_to_one_host(), settings.hosts()),
-        "leave `hosts` out, or change that setting in the QoS file"));
+    found.push_back(obstacle(v1::CAUSE_QOS_LIMIT,
+                             fmt::format("{} allows 1 host, and the plan needs {}",
+                                         resolution.keeps_to_one_host(), settings.hosts()),
+                             "leave `hosts` out, or change that setting in the QoS file"));
   }
   for (const Ceiling& ceiling : resolution.ceilings()) {
     if (const Need need = need_of(ceiling.count(), settings, plan); need.count > ceiling.most()) {

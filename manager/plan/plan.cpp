@@ -122,7 +122,8 @@ Layout lay_out(const v1::Settings& settings, std::span<const v1::Host> hosts,
                              allowed_domains.size()),
                  "widen the <domains> of its first rule");
   }
-  constexpr std::uint32_t servers_on_a_host = (port::unicast_offset - port::server_offset) / port::participant_gain;
+  constexpr std::uint32_t servers_on_a_host =
+      (port::unicast_offset - port::server_offset) / port::participant_gain;
   if (servers_in_domain(settings) > servers_on_a_host * settings.hosts()) {
     throw BadKey("servers",
                  fmt::format("{} are asked for, and a host has ports for {} of a domain", settings.servers(),
@@ -195,8 +196,9 @@ Plan make_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
     number_by_host(members, hosts, settings.transport(), domain);
     for (std::uint32_t place = 0; place < servers_in_domain(settings); ++place) {
       // From the last host backwards, where uneven counts leave room.
-      PlannedParticipant& server = servers.emplace_back(PlannedParticipant{
-          .host = plan.hosts - 1 - static_cast<std::uint32_t>(servers.size() % plan.hosts), .role = v1::ROLE_SERVER});
+      PlannedParticipant& server = servers.emplace_back(
+          PlannedParticipant{.host = plan.hosts - 1 - static_cast<std::uint32_t>(servers.size() % plan.hosts),
+                             .role = v1::ROLE_SERVER});
       server.participant.set_server(true);
       server.participant.set_server_place(place);
       server.participant.set_domain(domain.id());

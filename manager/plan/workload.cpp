@@ -78,7 +78,8 @@ void copy_robots(const v1::Settings& settings, const Topology& topology, std::sp
   }
 }
 
-/// All that decides whether an endpoint matches another of its topic: a bit for each policy, and one for writers.
+/// All that decides whether an endpoint matches another of its topic: a bit for each policy, and one for
+/// writers.
 constexpr unsigned writer_bit = 8;
 using Kinds = std::array<std::uint32_t, std::size_t{2} * writer_bit>;
 

@@ -61,10 +61,9 @@ std::shared_ptr<const TopologyFile> Fleets::complete(PointRequest& request) {
 
 std::shared_ptr<const TopologyFile> Fleets::specialise(const TopologyFile& file,
                                                        const v1::Resolution& resolution) {
-  auto& special =
-      specialised_[{&file, fmt::format("{} {} / {}", resolution.has_reader_default(),
-                                       resolution.writer_default().ShortDebugString(),
-                                       resolution.reader_default().ShortDebugString())}];
+  auto& special = specialised_[{&file, fmt::format("{} {} / {}", resolution.has_reader_default(),
+                                                   resolution.writer_default().ShortDebugString(),
+                                                   resolution.reader_default().ShortDebugString())}];
   if (!special) {
     TopologyFile made{file.text, with_system_defaults(file.topology, resolution)};
     made.has_manual_liveliness = std::ranges::any_of(made.topology.nodes, [](const Topology::Node& node) {

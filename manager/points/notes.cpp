@@ -28,12 +28,14 @@ void note_discovery(v1::Point& point, const PointSetup& setup, const v1::Resolut
   if (!automatic) {
     point.add_overrides("participant ids and ports are assigned by the plan");
   }
-  if (!automatic && resolution.ports_probed() > lay_out(settings, hosts, setup.security->domains()).most_on_a_host &&
+  if (!automatic &&
+      resolution.ports_probed() > lay_out(settings, hosts, setup.security->domains()).most_on_a_host &&
       settings.qos() != "benchmark") {
-    point.add_overrides(fmt::format(
-        "announcements go only to the ports in use; your own system announces to {} ports of each peer, and sends "
-        "more: `participant_ids: auto` measures that",
-        resolution.ports_probed()));
+    point.add_overrides(
+        fmt::format("announcements go only to the ports in use; your own system announces to {} ports of "
+                    "each peer, and sends "
+                    "more: `participant_ids: auto` measures that",
+                    resolution.ports_probed()));
   }
   if (resolution.keeps_to_one_host().empty()) {
     point.add_overrides("traffic is bound to one address of the lab's interface");

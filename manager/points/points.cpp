@@ -127,7 +127,8 @@ class PointResolver {
     *point.mutable_library() = hosts_.front().testapps().at(settings.middleware()).library();
     *point.mutable_overrides() = resolution.overrides();
     if (kept_to_one_host) {
-      point.add_overrides("all participants run on one host, since the QoS has " + resolution.keeps_to_one_host());
+      point.add_overrides("all participants run on one host, since the QoS has " +
+                          resolution.keeps_to_one_host());
     }
     point.set_skipped(exchange ? why_no_exchange(in_force, *resolved.configuration)
                                : why_too_old(resolved, fleet.get()));
@@ -271,9 +272,10 @@ class PointResolver {
       }
       // The kernel reports twice what it grants, and the library goes by that.
       if (host.rmem_max_bytes() != 0 && 2 * host.rmem_max_bytes() < resolution.least_receive_buffer()) {
-        return fmt::format("the QoS needs a receive buffer of {} bytes, and net.core.rmem_max is {} on {}: raise "
-                           "that, or set `receive_buffer`",
-                           resolution.least_receive_buffer(), host.rmem_max_bytes(), host.name());
+        return fmt::format(
+            "the QoS needs a receive buffer of {} bytes, and net.core.rmem_max is {} on {}: raise "
+            "that, or set `receive_buffer`",
+            resolution.least_receive_buffer(), host.rmem_max_bytes(), host.name());
       }
       if (address_of(host, settings.transport()).empty()) {
         return fmt::format("{} has no address for {} on {}", host.name(), spelling(settings.transport()),

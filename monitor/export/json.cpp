@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
-#include "monitor/export/export.hpp"
 #include "common/units.hpp"
+#include "monitor/export/export.hpp"
 
 namespace discobench {
 namespace {

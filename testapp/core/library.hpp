@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstdio>
+#include <filesystem>
 #include <string>
 #include <string_view>
-#include <filesystem>
 #include "proto/participant.pb.h"
 
 namespace discobench {

@@ -75,13 +75,14 @@ std::string foreign_kind(pugi::xml_node root) {
 }  // namespace
 
 bool is_placeholder(std::string_view name, std::string_view value) {
-  for (auto at = value.find('$'); at != std::string_view::npos && at + 1 < value.size(); at = value.find('$', at + 1)) {
+  for (auto at = value.find('$'); at != std::string_view::npos && at + 1 < value.size();
+       at = value.find('$', at + 1)) {
     if (value[at + 1] == '{' || is_word_character(value[at + 1])) {
       return true;
     }
   }
-  const bool address = lower_case(name).ends_with("address") || name.ends_with("port") || name == "interface" ||
-                       name == "prefix";
+  const bool address = lower_case(name).ends_with("address") || name.ends_with("port") ||
+                       name == "interface" || name == "prefix";
   const bool shouted = value.find('_') != std::string_view::npos &&
                        std::ranges::none_of(value, [](unsigned char c) { return std::islower(c) != 0; });
   return value.find("{{") != std::string_view::npos || (address && (shouted || value.starts_with('<')));
@@ -109,7 +110,8 @@ QosFile::QosFile(const v1::Configuration& configuration, const std::string& vend
   if (root_.empty()) {
     throw refusal(top,
                   "a file with the root <" + std::string(top.name()) + "> " +
-                      (owner.empty() ? "is no QoS file of " : "is meant for " + owner + ", not for ") + vendor,
+                      (owner.empty() ? "is no QoS file of " : "is meant for " + owner + ", not for ") +
+                      vendor,
                   pairing);
   }
 }
@@ -192,8 +194,7 @@ void QosFile::note_for_user(const std::string& text) {
   }
 }
 
-void QosFile::remove(pugi::xml_node top, Names names,
-                     const std::string& what_instead) {
+void QosFile::remove(pugi::xml_node top, Names names, const std::string& what_instead) {
   // One at a time, since removing an element frees those inside it.
   for (auto found = find(top, names); !found.empty(); found = find(top, names)) {
     const pugi::xml_node element = found.front();

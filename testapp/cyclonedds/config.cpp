@@ -204,7 +204,8 @@ void Config::set_transport(const v1::Configuration& configuration) {
   in_force.set_transport(transport == "udp6" ? v1::TRANSPORT_UDP6 : v1::TRANSPORT_UDP4);
 
   const std::optional<double> least = settings_.bytes("Internal/SocketReceiveBufferSize[@min]");
-  const std::optional<double> asked = std::max(least, settings_.bytes("Internal/SocketReceiveBufferSize[@max]"));
+  const std::optional<double> asked =
+      std::max(least, settings_.bytes("Internal/SocketReceiveBufferSize[@max]"));
   in_force.set_receive_buffer(static_cast<std::uint32_t>(asked.value_or(1 << 20)));
   resolution_.set_least_receive_buffer(static_cast<std::uint64_t>(least.value_or(0)));
 

@@ -61,7 +61,9 @@ class Config {
   /// The element at a path below <Domain>, which is made if it is not there.
   [[nodiscard]] pugi::xml_node at(std::string_view path) const { return QosFile::at(domain_, path); }
   void set(std::string_view path, const std::string& text) const { QosFile::set(domain_, path, text); }
-  [[nodiscard]] bool is_unicast() const { return resolution_.in_force().discovery() == v1::DISCOVERY_UNICAST; }
+  [[nodiscard]] bool is_unicast() const {
+    return resolution_.in_force().discovery() == v1::DISCOVERY_UNICAST;
+  }
 
   Release release_;
   QosFile file_;

@@ -57,16 +57,19 @@ std::string Config::replace_interfaces() {
                        "(`ip link set lo multicast on`), add multicast=\"true\" to its <NetworkInterface>");
     } else if (here == "default" && names[place].starts_with("wl")) {
       here = "spdp";
-      file_.note(quote(names[place]) + " is taken to be Wi-Fi, where the library multicasts only announcements");
+      file_.note(quote(names[place]) +
+                 " is taken to be Wi-Fi, where the library multicasts only announcements");
     }
     loopback_ = loopback_ && loopback;
     prefers_multicast_ = prefers_multicast_ || of_each("prefer_multicast").at(place) == "true";
   }
-  file_.remove(domain_, {"Interfaces", "NetworkInterfaceAddress", "AssumeMulticastCapable", "PreferMulticast"},
+  file_.remove(domain_,
+               {"Interfaces", "NetworkInterfaceAddress", "AssumeMulticastCapable", "PreferMulticast"},
                loopback_ ? "" : "is replaced by the lab's interface");
   if (loopback_ || prefers_multicast_) {
     pugi::xml_node interface = at("General/Interfaces/NetworkInterface");
-    loopback_ ? interface.append_attribute("name") = "lo" : interface.append_attribute("autodetermine") = true;
+    loopback_ ? interface.append_attribute("name") = "lo"
+              : interface.append_attribute("autodetermine") = true;
     interface.append_attribute("multicast") = true;  // <AllowMulticast> decides
     interface.append_attribute("prefer_multicast") = prefers_multicast_;
   }
@@ -77,7 +80,8 @@ std::string Config::replace_interfaces() {
   if (lacks_multicast_ && !release_.is_11()) {
     return "false";
   }
-  const auto best = std::ranges::find_if(allowed, [](const std::string& one) { return allows(one, {"spdp"}); });
+  const auto best =
+      std::ranges::find_if(allowed, [](const std::string& one) { return allows(one, {"spdp"}); });
   return allowed.empty() ? general : (best == allowed.end() ? allowed.front() : *best);
 }
 
@@ -103,7 +107,8 @@ void Config::set_discovery(const v1::Tuning& wanted) {
 }
 
 void Config::replace_peers(const v1::Tuning& wanted) {
-  const bool unicast_in_file = !allows(settings_.text("General/AllowMulticast"), {"spdp"}) || lacks_multicast_;
+  const bool unicast_in_file =
+      !allows(settings_.text("General/AllowMulticast"), {"spdp"}) || lacks_multicast_;
   for (const std::string& entry : settings_.all("Discovery/Peers/Peer[@Address]")) {
     for (const std::string& text : split(entry, ',')) {
       if (const Target peer = peer_in(text); !is_multicast_address(peer.address)) {

@@ -52,7 +52,8 @@ class Trial {
     checked(dup2(said.get(), STDERR_FILENO), "listen to the library");
     succeeded = ConfigFile(text).create_domain(0) >= 0;
     checked(dup2(usual.get(), STDERR_FILENO), "restore standard error");
-    for (const std::string& line : split(read_if_present(fmt::format("/proc/self/fd/{}", said.get())), '\n')) {
+    for (const std::string& line :
+         split(read_if_present(fmt::format("/proc/self/fd/{}", said.get())), '\n')) {
       if (const std::size_t header = line.find(": "); header != std::string::npos) {
         hear(line.substr(header + 2));
       }
@@ -68,7 +69,8 @@ class Trial {
   void hear(const std::string& line) {
     settings.add(line);
     const std::size_t place = line.find(" (file:///proc/");
-    const bool harmless = line.find("deprecated") != std::string::npos || line.find(" moved to //") != std::string::npos;
+    const bool harmless =
+        line.find("deprecated") != std::string::npos || line.find(" moved to //") != std::string::npos;
     if (!in_file_ && !harmless) {
       complaint = line.substr(0, place);
       in_file_ = place != std::string::npos;
@@ -88,10 +90,11 @@ Error rejection(const QosFile& file, const std::string& complaint) {
       receive ? QosFile::find(file.root(), {"SocketReceiveBufferSize", "MinimumSocketReceiveBufferSize"})
               : QosFile::find(file.root(), {"SocketSendBufferSize", "MinimumSocketSendBufferSize"});
   const std::string limit = receive ? "net.core.rmem_max" : "net.core.wmem_max";
-  return file.refusal(sizes.empty() ? file.root() : sizes.front(),
-                      fmt::format("{} is too low for this minimum, so {} does not start: {}", limit, library, complaint),
-                      fmt::format("raise it on every host, with `sudo sysctl {}=BYTES`{}", limit,
-                                  receive ? ", or set `receive_buffer`, which takes what the kernel grants" : ""));
+  return file.refusal(
+      sizes.empty() ? file.root() : sizes.front(),
+      fmt::format("{} is too low for this minimum, so {} does not start: {}", limit, library, complaint),
+      fmt::format("raise it on every host, with `sudo sysctl {}=BYTES`{}", limit,
+                  receive ? ", or set `receive_buffer`, which takes what the kernel grants" : ""));
 }
 
 Release linked_release() {
@@ -149,8 +152,10 @@ class Participant {
     if (topic == 0) {
       const std::string type = type_name(endpoint);
       // ROS 2 announces no type information.
-      const bool described = assignment_.configuration().profile() != "benchmark" && endpoint.type_name().empty();
-      dds_topic_descriptor_t descriptor = described ? discobench_Sample_desc : undescribed(discobench_Sample_desc);
+      const bool described =
+          assignment_.configuration().profile() != "benchmark" && endpoint.type_name().empty();
+      dds_topic_descriptor_t descriptor =
+          described ? discobench_Sample_desc : undescribed(discobench_Sample_desc);
       descriptor.m_typename = type.c_str();
       topic =
           created(dds_create_topic(participant_, &descriptor, topic_name(endpoint).c_str(), nullptr, nullptr),
@@ -163,9 +168,10 @@ class Participant {
       dds_qset_durability(endpoint_qos_.get(),
                           endpoint.durable() ? DDS_DURABILITY_TRANSIENT_LOCAL : DDS_DURABILITY_VOLATILE);
     }
-    dds_qset_liveliness(endpoint_qos_.get(),
-                        endpoint.manual_liveliness() ? DDS_LIVELINESS_MANUAL_BY_TOPIC : DDS_LIVELINESS_AUTOMATIC,
-                        DDS_INFINITY);
+    dds_qset_liveliness(
+        endpoint_qos_.get(),
+        endpoint.manual_liveliness() ? DDS_LIVELINESS_MANUAL_BY_TOPIC : DDS_LIVELINESS_AUTOMATIC,
+        DDS_INFINITY);
     matches_.push_back({&tracker_, static_cast<int>(matches_.size())});
     const Listener listener = matches_.back().listener();
     const auto create = endpoint.writer() ? dds_create_writer : dds_create_reader;

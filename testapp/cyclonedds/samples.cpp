@@ -95,7 +95,8 @@ void open(dds_entity_t participant, const dds_topic_descriptor_t& type, const v1
 void open_exchange(dds_entity_t participant, const v1::Assignment& assignment, Tracker& tracker,
                    exchange::Channel& channel) {
   if (assignment.configuration().exchange().instances() != 0) {
-    open<discobench_KeyedPayload>(participant, undescribed(discobench_KeyedPayload_desc), assignment, tracker, channel);
+    open<discobench_KeyedPayload>(participant, undescribed(discobench_KeyedPayload_desc), assignment, tracker,
+                                  channel);
   } else {
     open<discobench_Payload>(participant, undescribed(discobench_Payload_desc), assignment, tracker, channel);
   }

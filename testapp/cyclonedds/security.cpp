@@ -4,8 +4,8 @@
 #include <mutex>
 #include <set>
 
-#include "testapp/cyclonedds/plugin.h"
 #include "testapp/core/library.hpp"
+#include "testapp/cyclonedds/plugin.h"
 
 namespace {
 
@@ -14,7 +14,8 @@ discobench::Tracker* watcher = nullptr;
 /// The plugin that belongs to the loaded library. By its bare name, Debian's build would take the system's.
 std::string plugin_file(const std::string& name) {
   for (const char* subfolder : {"", "libddsc0debian"}) {
-    const std::filesystem::path file = discobench::library_folder("libddsc") / subfolder / ("lib" + name + ".so");
+    const std::filesystem::path file =
+        discobench::library_folder("libddsc") / subfolder / ("lib" + name + ".so");
     if (std::filesystem::exists(file)) {
       return file;
     }

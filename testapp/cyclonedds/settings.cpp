@@ -9,7 +9,8 @@ void Settings::add(std::string_view line) {
   constexpr std::string_view start = "config: Domain/";
   const std::size_t colon = line.find(": ", start.size());
   const std::size_t sources = line.rfind(" {");
-  if (line.starts_with(start) && line.ends_with('}') && colon < sources && sources != std::string_view::npos) {
+  if (line.starts_with(start) && line.ends_with('}') && colon < sources &&
+      sources != std::string_view::npos) {
     const std::string path(line.substr(start.size(), colon - start.size()));
     values_[replace_all(path, "/#text", "")].emplace_back(trim(line.substr(colon + 1, sources - colon)));
   }

@@ -87,7 +87,8 @@ inline std::vector<wire::Locator_t> server_locators(const wire::DiscoverySetting
 inline std::uint32_t take_servers(wire::DiscoverySettings& discovery, bool ipv6) {
   const std::vector<wire::Locator_t> all = server_locators(discovery);
   discovery.m_DiscoveryServers.clear();
-  const auto of_family = std::ranges::count(all, ipv6 ? LOCATOR_KIND_UDPv6 : LOCATOR_KIND_UDPv4, &wire::Locator_t::kind);
+  const auto of_family =
+      std::ranges::count(all, ipv6 ? LOCATOR_KIND_UDPv6 : LOCATOR_KIND_UDPv4, &wire::Locator_t::kind);
   return static_cast<std::uint32_t>(of_family > 0 ? of_family : std::ssize(all));
 }
 
@@ -133,7 +134,8 @@ inline void add_server(wire::DiscoverySettings& discovery, const wire::GuidPrefi
 inline std::vector<wire::Locator_t> server_locators(const wire::DiscoverySettings& discovery) {
   std::vector<wire::Locator_t> all;
   for (const transports::RemoteServerAttributes& server : discovery.m_DiscoveryServers) {
-    all.insert(all.end(), server.metatrafficUnicastLocatorList.begin(), server.metatrafficUnicastLocatorList.end());
+    all.insert(all.end(), server.metatrafficUnicastLocatorList.begin(),
+               server.metatrafficUnicastLocatorList.end());
   }
   return all;
 }

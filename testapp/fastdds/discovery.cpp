@@ -27,7 +27,8 @@ wire::Locator_t locator(const std::string& address, std::uint32_t number) {
 /// The library fills in its own locators only if both lists are empty.
 Locators::Listening listening(const wire::LocatorList_t& unicast, const wire::LocatorList_t& multicast,
                               Locators::Listening otherwise) {
-  return unicast.empty() && multicast.empty() ? otherwise : Locators::Listening{!unicast.empty(), !multicast.empty()};
+  return unicast.empty() && multicast.empty() ? otherwise
+                                              : Locators::Listening{!unicast.empty(), !multicast.empty()};
 }
 
 Locators take_locators(dds::WireProtocolConfigQos& protocol) {
@@ -43,7 +44,8 @@ Locators take_locators(dds::WireProtocolConfigQos& protocol) {
     if (wire::IPLocator::isMulticast(peer)) {
       to_group = true;
     } else {
-      found.peers.add(wire::IsAddressDefined(peer) ? wire::IPLocator::ip_to_string(peer) : "localhost", peer.port);
+      found.peers.add(wire::IsAddressDefined(peer) ? wire::IPLocator::ip_to_string(peer) : "localhost",
+                      peer.port);
     }
   }
   found.announces_by_multicast = to_group && found.discovery.multicast;
@@ -79,7 +81,8 @@ v1::Tuning take_discovery(Qos& qos, Profile& profile) {
     locators.servers = Servers::on_each_host;
   } else {
     said.Clear();
-    const v1::Discovery simple = locators.announces_by_multicast ? v1::DISCOVERY_MULTICAST : v1::DISCOVERY_UNICAST;
+    const v1::Discovery simple =
+        locators.announces_by_multicast ? v1::DISCOVERY_MULTICAST : v1::DISCOVERY_UNICAST;
     said.set_discovery(is_static ? v1::DISCOVERY_STATIC : simple);
   }
   return said;
@@ -105,10 +108,11 @@ void write_servers(const Qos& qos, Profile& profile) {
 void write_discovery(const Qos& qos, Profile& profile) {
   const pugi::xml_node rtps = profile.rtps();
   profile.remove(rtps, {"discoveryProtocol", "EDP"}, "");
-  profile.remove(rtps,
-                 {"metatrafficUnicastLocatorList", "metatrafficMulticastLocatorList", "defaultUnicastLocatorList",
-                  "defaultMulticastLocatorList", "initialPeersList", "discoveryServersList", "easy_mode_ip"},
-                 "is replaced by the lab's addresses");
+  profile.remove(
+      rtps,
+      {"metatrafficUnicastLocatorList", "metatrafficMulticastLocatorList", "defaultUnicastLocatorList",
+       "defaultMulticastLocatorList", "initialPeersList", "discoveryServersList", "easy_mode_ip"},
+      "is replaced by the lab's addresses");
   const auto add = [&](bool wanted, const std::string& list, const Target& target) {
     if (wanted) {
       Profile::add_locator(QosFile::at(rtps, list), target);
@@ -153,13 +157,15 @@ void choose_servers(Qos& qos, Profile& profile, const v1::Tuning& said, const v1
   }
   if (servers == Servers::on_each_host) {
     qos.resolution.set_server_on_each_host(true);
-    profile.note("for easy mode, the plan starts each host's server in place of the `fastdds` tool, and user data "
-                 "has UDP locators in place of TCP");
+    profile.note(
+        "for easy mode, the plan starts each host's server in place of the `fastdds` tool, and user data "
+        "has UDP locators in place of TCP");
   } else if (servers == Servers::linked) {
-    profile.note(in_force.servers() == 1
-                     ? "the file is a server's: the participants are its clients, with the same settings"
-                     : "the file is a server's: it is linked with the others, and they share the participants out "
-                       "as their clients, all with the same settings");
+    profile.note(
+        in_force.servers() == 1
+            ? "the file is a server's: the participants are its clients, with the same settings"
+            : "the file is a server's: it is linked with the others, and they share the participants out "
+              "as their clients, all with the same settings");
   }
 }
 
@@ -205,8 +211,9 @@ void use_servers(Qos& qos, const v1::Assignment& assignment) {
                                     ? DiscoveryProtocol::SUPER_CLIENT
                                     : DiscoveryProtocol::CLIENT;
   for (std::size_t place = 0; place < all.size(); ++place) {
-    if (servers == Servers::redundant || (servers == Servers::linked ? place == participant.index() % all.size()
-                                                                     : all[place].address == assignment.address())) {
+    if (servers == Servers::redundant ||
+        (servers == Servers::linked ? place == participant.index() % all.size()
+                                    : all[place].address == assignment.address())) {
       connect(place);
     }
   }
@@ -219,7 +226,8 @@ void choose_discovery(Qos& qos, Profile& profile, const v1::Tuning& wanted) {
   const v1::Discovery mode = wanted.has_discovery() ? wanted.discovery() : said.discovery();
   const bool by_multicast = mode == v1::DISCOVERY_MULTICAST || mode == v1::DISCOVERY_STATIC;
   Locators& locators = qos.locators;
-  if (mode != said.discovery() || (wanted.has_discovery() && !by_multicast && locators.peers.only_loopback())) {
+  if (mode != said.discovery() ||
+      (wanted.has_discovery() && !by_multicast && locators.peers.only_loopback())) {
     profile.note_for_user("the way to discover is replaced by the key `discovery`");
     locators = {.discovery = {.multicast = by_multicast},
                 .user_data = locators.user_data,

@@ -19,7 +19,8 @@ void state_host_ceiling(Qos& qos) {
   if (by_peers || !locators.peers.empty()) {
     qos.resolution.set_ports_probed(probed);
   }
-  const char* range = locators.peers.ports() == 0 ? "maxInitialPeersRange" : "the number of ports in <initialPeersList>";
+  const char* range =
+      locators.peers.ports() == 0 ? "maxInitialPeersRange" : "the number of ports in <initialPeersList>";
   v1::Resolution::Limit& ceiling = *qos.resolution.mutable_host_ceiling();
   ceiling.set_of_peers(by_peers && probed < ports);
   ceiling.set_participants(ceiling.of_peers() ? probed : ports);

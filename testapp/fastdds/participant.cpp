@@ -14,8 +14,8 @@
 #include "testapp/core/middleware.hpp"
 #include "testapp/fastdds/entities.hpp"
 #include "testapp/fastdds/qos.hpp"
-#include "testapp/fastdds/samples.hpp"
 #include "testapp/fastdds/sample_type.hpp"
+#include "testapp/fastdds/samples.hpp"
 
 namespace discobench {
 namespace fastdds {
@@ -130,7 +130,8 @@ class Participant {
 EndpointDefaults endpoint_defaults(std::int32_t participant_id) {
   auto* factory = dds::DomainParticipantFactory::get_instance();
   dds::DomainParticipantQos qos;
-  qos.wire_protocol().participant_id = participant_id;  // Fast DDS 3 never frees that of one that stays disabled
+  qos.wire_protocol().participant_id =
+      participant_id;  // Fast DDS 3 never frees that of one that stays disabled
   dds::DomainParticipant& model = created(factory->create_participant(0, qos), "a participant");
   dds::Publisher& publisher = created(model.create_publisher(dds::PUBLISHER_QOS_DEFAULT), "a publisher");
   dds::Subscriber& subscriber = created(model.create_subscriber(dds::SUBSCRIBER_QOS_DEFAULT), "a subscriber");
@@ -138,7 +139,8 @@ EndpointDefaults endpoint_defaults(std::int32_t participant_id) {
                             subscriber.get_default_datareader_qos()};
   require(ok(sample_type("model", false).register_type(&model)), "register the type");
   dds::Topic* topic = model.create_topic("model", "model", dds::TOPIC_QOS_DEFAULT);
-  defaults.usable = topic != nullptr && publisher.create_datawriter(topic, adapted(defaults.writer, {})) != nullptr &&
+  defaults.usable = topic != nullptr &&
+                    publisher.create_datawriter(topic, adapted(defaults.writer, {})) != nullptr &&
                     subscriber.create_datareader(topic, adapted(defaults.reader, {})) != nullptr;
   model.delete_contained_entities();
   factory->delete_participant(&model);

@@ -40,7 +40,8 @@ Profile::Profile(const v1::Configuration& configuration) : QosFile(configuration
   remove(root(), {"log"}, "is left out: the library logs to the results folder");
   remove(root(), {"rtps_dump_file", "tls"}, "is left out: it names files");
   remove(root(), {"library_settings", "data_sharing"}, "is left out: no short cut may bypass the network");
-  remove(root(), {"static_edp_xml_config", "staticEndpointXMLFilename"}, "is replaced by the plan's endpoints");
+  remove(root(), {"static_edp_xml_config", "staticEndpointXMLFilename"},
+         "is replaced by the plan's endpoints");
   remove(root(), {"unicastLocatorList", "remoteLocatorList"}, "is replaced by the lab's addresses");
   if (has_external_locators) {
     remove(root(),
@@ -49,7 +50,8 @@ Profile::Profile(const v1::Configuration& configuration) : QosFile(configuration
            "is replaced by the lab's addresses");
   }
   const std::string by_plan = "is replaced by the plan's ids and ports";
-  remove(root(), {"domainId", "participantID", "prefix", "output_port", "userDefinedID", "entityID"}, by_plan);
+  remove(root(), {"domainId", "participantID", "prefix", "output_port", "userDefinedID", "entityID"},
+         by_plan);
   for (const pugi::xml_node settings : find(root(), {"rtps"})) {
     remove(settings.child("port"), {"port"}, by_plan);
   }
@@ -73,7 +75,8 @@ void Profile::select_profiles() {
   for (const pugi::xml_node profile : profiles_.children()) {
     if (pugi::xml_attribute marked = profile.attribute("is_default_profile"); marked.as_bool()) {
       if (const std::string typed = marked.value(); typed != "true") {
-        note("is_default_profile=" + quote(typed) + " is taken as 'true', the only spelling that Fast DDS knows");
+        note("is_default_profile=" + quote(typed) +
+             " is taken as 'true', the only spelling that Fast DDS knows");
         marked = true;
       }
       defaults[kind_of(profile)] = profile;  // The last one wins
@@ -115,7 +118,7 @@ void Profile::refuse_plugins() const {
           handshake_timer || name == "dds.sec.crypto.keysize" || name == "dds.sec.crypto.maxblockspersession";
       if (name.starts_with("dds.persistence.") || (name.starts_with("dds.sec.") && !harmless)) {
         throw refusal(element, "the property " + quote(name) + " could load a library or write a file",
-                           "remove it; security is chosen with the campaign's `security` key");
+                      "remove it; security is chosen with the campaign's `security` key");
       }
     }
   }

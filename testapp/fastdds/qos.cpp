@@ -173,6 +173,7 @@ v1::Description middleware::describe() {
     description.add_transports(v1::TRANSPORT_TLS);
   }
   description.set_exchange(true);
+  description.set_goes_by_machine_id(version >= fastdds::Version{3, 2, 0});
   description.set_security(fastdds::has_security);
   description.add_key_agreements(v1::KEY_AGREEMENT_DH);
   if (fastdds::chooses_key_agreement) {

@@ -38,10 +38,11 @@ class DescribedSample final : public CdrType<Sample> {
     Build::add_complete_struct_member(
         members, Build::build_complete_struct_member(Build::build_common_struct_member(0, flags, integer),
                                                      Build::build_complete_member_detail("number", {}, {})));
-    const auto header = Build::build_complete_struct_header({}, Build::build_complete_type_detail({}, {}, get_name()));
+    const auto header =
+        Build::build_complete_struct_header({}, Build::build_complete_type_detail({}, {}, get_name()));
     Build::build_and_register_struct_type_object(
-        Build::build_complete_struct_type(Build::build_struct_type_flag(types::ExtensibilityKind::FINAL, false, false),
-                                          header, members),
+        Build::build_complete_struct_type(
+            Build::build_struct_type_flag(types::ExtensibilityKind::FINAL, false, false), header, members),
         get_name(), type_identifiers_);
   }
 #endif

@@ -46,7 +46,8 @@ bool is_over_tcp(const wire::Locator_t& locator) {
 bool prefers_ipv6(const std::vector<Udp>& all, const std::vector<wire::Locator_t>& locators, bool built_in) {
   for (const wire::Locator_t& locator : locators) {
     const bool ipv6 = locator.kind == LOCATOR_KIND_UDPv6;
-    if (!is_over_tcp(locator) && wire::IsAddressDefined(locator) && std::ranges::count(all, ipv6, is_udp6) > 0) {
+    if (!is_over_tcp(locator) && wire::IsAddressDefined(locator) &&
+        std::ranges::count(all, ipv6, is_udp6) > 0) {
       return ipv6;
     }
   }
@@ -75,9 +76,10 @@ std::vector<Udp> udp_transports(Qos& qos, Profile& profile, const v1::Tuning& wa
   const std::vector<wire::Locator_t> locators = discovery_locators(qos.participant.wire_protocol().builtin);
   if (tcp && !wanted.has_transport() &&
       (all.empty() || (!locators.empty() && std::ranges::all_of(locators, is_over_tcp)))) {
-    throw profile.refusal(profile.any_of({"builtinTransports", "userTransports"}),
-                          all.empty() ? "the participant uses TCP and no UDP" : "the participant discovers over TCP",
-                          "discovery is measured over UDP alone: `transport: udp4` measures the other settings");
+    throw profile.refusal(
+        profile.any_of({"builtinTransports", "userTransports"}),
+        all.empty() ? "the participant uses TCP and no UDP" : "the participant discovers over TCP",
+        "discovery is measured over UDP alone: `transport: udp4` measures the other settings");
   }
   if (all.empty() && config.user_transports.empty()) {
     throw profile.refusal(profile.any_of({"useBuiltinTransports", "builtinTransports"}),
@@ -154,7 +156,8 @@ void write_transports(const Qos& qos, Profile& profile) {
         continue;
       }
       if (!text_of(old.child("type")).starts_with("UDP")) {
-        profile.note("the transport " + quote(text_of(id)) + " is left out: discovery is measured over UDP alone");
+        profile.note("the transport " + quote(text_of(id)) +
+                     " is left out: discovery is measured over UDP alone");
         continue;
       }
       profile.remove(old, {"interfaceWhiteList", "interfaces", "netmask_filter"},
@@ -168,12 +171,14 @@ void write_transports(const Qos& qos, Profile& profile) {
     }
   }
   profile.remove(profile.root(),
-                 {"transport_descriptors", "builtinTransports", "userTransports", "useBuiltinTransports"}, "");
+                 {"transport_descriptors", "builtinTransports", "userTransports", "useBuiltinTransports"},
+                 "");
   list.set_name("transport_descriptors");
   pugi::xml_node used = QosFile::at(profile.rtps(), "userTransports");
   pugi::xml_node element = list.first_child();
   for (const Udp& transport : qos.udp) {
-    const std::string id = transport == qos.udp.front() ? "udp" : fmt::format("udp{}", &transport - qos.udp.data());
+    const std::string id =
+        transport == qos.udp.front() ? "udp" : fmt::format("udp{}", &transport - qos.udp.data());
     element = element.empty() ? list.append_child("transport_descriptor") : element;
     element.prepend_child("transport_id").text() = id.c_str();
     describe_transport(std::exchange(element, {}), transport, qos.loopback);
@@ -207,9 +212,10 @@ void choose_transports(Qos& qos, Profile& profile, const v1::Configuration& conf
     size_buffers(*qos.udp.back(), profile, configuration);
   }
   if (qos.udp.size() > 1) {
-    profile.note(fmt::format("the participant has {} UDP transports, of which the {} opens the unicast sockets, with "
-                             "its own buffers",
-                             qos.udp.size(), config.use_builtin_transports ? "built-in one" : "first"));
+    profile.note(
+        fmt::format("the participant has {} UDP transports, of which the {} opens the unicast sockets, with "
+                    "its own buffers",
+                    qos.udp.size(), config.use_builtin_transports ? "built-in one" : "first"));
   }
   config.use_builtin_transports = false;
   config.user_transports.assign(qos.udp.begin(), qos.udp.end());
@@ -218,7 +224,8 @@ void choose_transports(Qos& qos, Profile& profile, const v1::Configuration& conf
   const v1::Transport family = ipv6 ? v1::TRANSPORT_UDP6 : v1::TRANSPORT_UDP4;
   in_force.set_transport(wanted.has_transport() ? wanted.transport() : family);
   if (const std::uint32_t buffer = qos.udp.front()->receiveBufferSize;
-      buffer != 0 && wanted.transport() != v1::TRANSPORT_SHM && wanted.transport() != v1::TRANSPORT_INTRAPROCESS) {
+      buffer != 0 && wanted.transport() != v1::TRANSPORT_SHM &&
+      wanted.transport() != v1::TRANSPORT_INTRAPROCESS) {
     in_force.set_receive_buffer(buffer);
   }
   write_transports(qos, profile);

@@ -155,8 +155,9 @@ def test_a_dry_run_prints_the_plan_and_leaves_nothing(bench):
 
 @pytest.mark.parametrize("campaign", sorted((ROOT / "campaigns").glob("*.yaml")), ids=lambda path: path.stem)
 def test_the_shipped_campaigns_plan(bench, campaign):
-    second_build = ["--testapp", f"fastdds3={bench.bin}/discobench-testapp-fastdds"]
-    run = bench.start(campaign, "--dry-run", *second_build)
+    names = ["fastdds3", "fastdds-trixie", "fastdds-experimental"]
+    builds = [f"--testapp={name}={bench.bin}/discobench-testapp-fastdds" for name in names]
+    run = bench.start(campaign, "--dry-run", *builds)
     # The largest ones need more memory or threads than some machines have.
     assert run.process.wait() == 0 or "of memory" in run.stderr or " threads," in run.stderr, run.stderr
     assert "expected matches" in run.stdout

@@ -71,7 +71,12 @@ def test_loopback_keeps_to_one_host_and_loses_a_process_past_its_ceiling(bench):
 @pytest.mark.parametrize(
     ("setting", "since", "column", "value"),
     [
-        (tag('builtinTransports sockets_size="100KB" max_msg_size="1400B"', "UDPv6"), (2, 14), "transport", "udp6"),
+        (
+            tag('builtinTransports sockets_size="100KB" max_msg_size="1400B"', "UDPv6"),
+            (2, 14),
+            "transport",
+            "udp6",
+        ),
         (tag("easy_mode_ip", "192.0.2.10"), (3, 2), "servers", "2"),
     ],
     ids=["builtinTransports", "easy_mode_ip"],

@@ -9,7 +9,8 @@ import pytest
 SAMPLES = {
     "ungrouped in INI": {"hosts": "a\nb\n[g]\nb\n[ungrouped:vars]\nansible_user=loose\n"},
     "ungrouped in YAML": {
-        "hosts.yml": "all: {hosts: {a: , b: }, children: {g: {hosts: b}, ungrouped: {vars: {ansible_port: 5}}}}"
+        "hosts.yml": "all: {hosts: {a: , b: }, children: {g: {hosts: b},\n"
+        "  ungrouped: {vars: {ansible_port: 5}}}}"
     },
     "a folder beside a file": {
         "hosts": "a",
@@ -21,8 +22,8 @@ SAMPLES = {
     "a port on a second mention": {"hosts": "h1\nh2:21\n[g]\nh1:2222\nh2:2222\n"},
     "a duplicate key": {"hosts": "a", "group_vars/all.yml": "ansible_user: ann\nansible_user: bob"},
     "priorities below 1": {
-        "hosts": "[x]\na\n[y]\na\n[z]\na\n[x:vars]\nansible_user=x\n[y:vars]\nansible_user=y\nansible_port=2\n"
-        "ansible_group_priority=0\n[z:vars]\nansible_port=3\nansible_group_priority=-4"
+        "hosts": "[x]\na\n[y]\na\n[z]\na\n[x:vars]\nansible_user=x\n[y:vars]\nansible_user=y\n"
+        "ansible_port=2\nansible_group_priority=0\n[z:vars]\nansible_port=3\nansible_group_priority=-4"
     },
     "a folder": {
         "hosts/10-rack": "[rack]\nn[1:2]",
@@ -104,7 +105,10 @@ def generated(seed):
         return {name: value for name, value in values.items() if pick.random() < chance}
 
     def members():
-        return {host + pick.choice(["", "", f":{pick.randrange(1, 99)}"]): variables(0.1) for host in pick.sample(hosts, 4)}
+        return {
+            host + pick.choice(["", "", f":{pick.randrange(1, 99)}"]): variables(0.1)
+            for host in pick.sample(hosts, 4)
+        }
 
     def as_ini(values, separator):
         return separator.join(f"{name}={value}" for name, value in values.items())
@@ -125,7 +129,10 @@ def generated(seed):
             for ending in (pick.choice(["", "/a.yml"]), ".yml", ".json"):
                 if pick.random() < 0.1:
                     files[f"hosts/{folder}/{name}{ending}"] = json.dumps(variables(0.5))
-    return {f"hosts/{pick.choice('az')}": "\n".join(ini), "hosts/m.yml": json.dumps(yaml or {"all": {}})} | files
+    return {
+        f"hosts/{pick.choice('az')}": "\n".join(ini),
+        "hosts/m.yml": json.dumps(yaml or {"all": {}}),
+    } | files
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 from harness import ROOT, Gate, command_line, inside_network_of, is_running, wait_until
@@ -55,6 +56,18 @@ def test_hosts_have_no_way_out_and_participants_see_nothing_of_ours(bench):
     gate.open()
     run.wait()
     assert (bench.path / "environment0").read_bytes() == b"GIVEN=a b\0"
+
+
+@pytest.mark.skipif(not os.path.exists("/etc/machine-id"), reason="this machine has no id to share")
+def test_each_host_has_a_machine_id_of_its_own(unprivileged):
+    workspace, user = unprivileged
+    gate = Gate(workspace)
+    run = workspace.start(SMALL, "--lab", "local:3", *workspace.wrapped("fastdds", gate.shell), **user)
+    gate.await_arrival()
+    ids = {Path(f"/proc/{pid}/root/etc/machine-id").read_text() for pid in run.processes("discobench-agent")}
+    assert len(ids | {Path("/etc/machine-id").read_text()}) == 4
+    gate.open()
+    run.wait()
 
 
 def test_an_agents_threads_do_not_grow_with_its_participants(bench):

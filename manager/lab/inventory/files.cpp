@@ -33,7 +33,8 @@ bool looks_like_yaml(const std::string& text) {
 
 using Wanted = std::function<bool(const fs::path&)>;
 
-void collect_files(const fs::path& folder, const Wanted& wanted, std::size_t& seen, std::vector<fs::path>& files) {
+void collect_files(const fs::path& folder, const Wanted& wanted, std::size_t& seen,
+                   std::vector<fs::path>& files) {
   std::error_code error;
   const std::set<fs::path> entries(fs::directory_iterator(folder, error), {});
   if (seen += entries.size(); error || seen > max_folder_entries) {
@@ -108,7 +109,8 @@ void read_inventory_folder(const fs::path& folder, Groups& groups) {
   }
 }
 
-Variables read_variables_of(const std::string& name, const fs::path& folder, std::vector<std::string>& warnings) {
+Variables read_variables_of(const std::string& name, const fs::path& folder,
+                            std::vector<std::string>& warnings) {
   std::error_code ignored;
   fs::path first;
   for (const char* ending : {"", ".yml", ".yaml", ".json"}) {

@@ -123,7 +123,8 @@ void set_variable(Variables& variables, const std::string& name, Variable variab
                                             "discobench_package", "discobench_credentials"};
   if (ansibles.contains(name) || std::ranges::find(own, name) != own.end()) {
     variables[name] = std::move(variable);
-  } else if (name == "ansible_ssh_args" || name == "ansible_ssh_common_args" || name == "ansible_ssh_extra_args") {
+  } else if (name == "ansible_ssh_args" || name == "ansible_ssh_common_args" ||
+             name == "ansible_ssh_extra_args") {
     variables[name] = {"", variable.origin};  // Only to say that it is not used
   } else if (const std::string meant = replace_all(fold(name), "-", "_");
              meant.starts_with("discobench_") || ansibles.contains(meant)) {
@@ -177,9 +178,10 @@ void Groups::add_hosts(const std::string& parent, const std::string& pattern, co
       known["ansible_port"] = {port, origin};
     } else if (const auto first = known.find("ansible_port");
                !port.empty() && (first == known.end() || first->second.value != port)) {
-      warnings.push_back(fmt::format(
-          "{}:{}: this port is not used, as Ansible takes it only where {} is first named: write ansible_port",
-          origin.source, origin.line, name));
+      warnings.push_back(
+          fmt::format("{}:{}: this port is not used, as Ansible takes it only where {} is first named: write "
+                      "ansible_port",
+                      origin.source, origin.line, name));
     }
     for (const auto& [key, variable] : given) {
       known[key] = variable;

@@ -44,8 +44,9 @@ Strings split_patterns(std::string limit) {
   Strings patterns;
   for (const std::string& typed : split(limit, ',')) {
     const std::string pattern(trim(typed));
-    for (const std::string& line :
-         pattern.starts_with('@') ? split(read_user_file(pattern.substr(1), {"--limit"}), '\n') : Strings{pattern}) {
+    for (const std::string& line : pattern.starts_with('@')
+                                       ? split(read_user_file(pattern.substr(1), {"--limit"}), '\n')
+                                       : Strings{pattern}) {
       if (!trim(line).empty()) {
         patterns.emplace_back(trim(line));
       }
@@ -91,7 +92,8 @@ std::optional<Strings> hosts_by_subscript(const std::string& pattern, const Hier
   const long first = std::stol((*parts)[1]) + ((*parts)[1].starts_with('-') ? size : 0);
   const bool single = (*parts)[2].empty();
   if (size > 0 && (first < 0 || (single && first >= size))) {
-    throw bad_input(Origin{"--limit"}, quote(pattern) + " is past the end of " + count_of(all->size(), "host"));
+    throw bad_input(Origin{"--limit"},
+                    quote(pattern) + " is past the end of " + count_of(all->size(), "host"));
   }
   const long end = single ? first + 1 : (*parts)[3].empty() ? size : std::stol((*parts)[3]) + 1;
   const long from = std::clamp(first, 0L, size);
@@ -118,7 +120,8 @@ std::vector<std::string> hosts_within(const std::string& limit, const Hierarchy&
   for (const std::string& pattern : split_patterns(limit)) {
     if (pattern[0] == '!' || pattern[0] == '&') {
       const std::set<std::string> named = hosts_matching(pattern.substr(1), hierarchy);
-      std::erase_if(hosts, [&](const std::string& host) { return named.contains(host) == (pattern[0] == '!'); });
+      std::erase_if(hosts,
+                    [&](const std::string& host) { return named.contains(host) == (pattern[0] == '!'); });
     } else {
       (taken ? *taken : taken.emplace())
           .merge(known.contains(pattern) ? std::set{pattern} : hosts_matching(pattern, hierarchy));

@@ -47,9 +47,11 @@ TEST_F(Machine, TheTightestQuotaCountsAndAllThrottlingAddsUp) {
 TEST(CpuModel, TellsArmCoresApartThoughTheyHaveNoName) {
   const auto core = [](const std::string& part) {
     return "processor\t: 0\nmodel name\t: ARMv8 Processor rev 1 (v8l)\nCPU implementer\t: 0x41\n"
-           "CPU variant\t: 0x0\nCPU part\t: " + part + "\nCPU revision\t: 1\n\n";
+           "CPU variant\t: 0x0\nCPU part\t: " +
+           part + "\nCPU revision\t: 1\n\n";
   };
-  EXPECT_EQ(cpu_model(core("0xd08") + core("0xd08")), "Arm implementer 0x41 part 0xd08 variant 0x0 revision 1");
+  EXPECT_EQ(cpu_model(core("0xd08") + core("0xd08")),
+            "Arm implementer 0x41 part 0xd08 variant 0x0 revision 1");
   EXPECT_NE(cpu_model(core("0xd08")), cpu_model(core("0xd0b")));
   EXPECT_THAT(cpu_model(core("0xd05") + core("0xd0b")), AllOf(HasSubstr("0xd05"), HasSubstr("0xd0b")));
   EXPECT_EQ(cpu_model("cpu family\t: 6\nmodel name\t: Some CPU: 3 GHz\n\nmodel name\t: Some CPU: 3 GHz\n"),
@@ -58,9 +60,11 @@ TEST(CpuModel, TellsArmCoresApartThoughTheyHaveNoName) {
 
 TEST_F(Machine, TheRemedyForNamespacesFitsWhatForbidsThem) {
   const std::string apparmor = "proc/sys/kernel/apparmor_restrict_unprivileged_userns";
-  EXPECT_THAT(how_to_allow_namespaces("/opt/lab", with({{apparmor, "0\n"}})), HasSubstr("max_user_namespaces"));
-  EXPECT_THAT(how_to_allow_namespaces("/opt/lab", with({{"proc/sys/kernel/unprivileged_userns_clone", "0\n"}})),
-              HasSubstr("unprivileged_userns_clone=1"));
+  EXPECT_THAT(how_to_allow_namespaces("/opt/lab", with({{apparmor, "0\n"}})),
+              HasSubstr("max_user_namespaces"));
+  EXPECT_THAT(
+      how_to_allow_namespaces("/opt/lab", with({{"proc/sys/kernel/unprivileged_userns_clone", "0\n"}})),
+      HasSubstr("unprivileged_userns_clone=1"));
   EXPECT_THAT(how_to_allow_namespaces("/opt/lab", with({{apparmor, "1\n"}})),
               AllOf(HasSubstr(R"("/opt/lab" flags=(unconfined) { userns, })"),
                     HasSubstr("kernel.apparmor_restrict_unprivileged_userns=0")));

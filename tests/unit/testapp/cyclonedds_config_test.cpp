@@ -1,4 +1,5 @@
-// The configuration that each release of Cyclone DDS is given. The trace lines are those of 0.10.2 and 11.0.1.
+// The configuration that each release of Cyclone DDS is given. The trace lines are those of 0.10.2
+// and 11.0.1.
 #include <map>
 
 #include "testapp/cyclonedds/config.hpp"

@@ -39,6 +39,21 @@ std::vector<std::string> texts_of(const Problems& problems) {
   return texts;
 }
 
+TEST(Checks, ClonedMachineIdsMatterOnlyToALibraryThatGoesByThem) {
+  std::vector<v1::Host> hosts = lab_of(5);
+  for (std::size_t index = 0; const std::uint64_t hash : {7, 8, 7, 0, 0}) {
+    hosts[index++].set_machine_id_hash(hash);
+  }
+  EXPECT_TRUE(check_machines(hosts).empty());
+  for (v1::Host& host : hosts) {
+    (*host.mutable_testapps())["new"].set_goes_by_machine_id(true);
+  }
+  EXPECT_EQ(
+      texts_of(check_machines(hosts)),
+      std::vector<std::string>{"n0, n2: these hosts have the same /etc/machine-id, so new takes them for "
+                               "one host, and can stall between them"});
+}
+
 TEST(Checks, BlameTheHostThatTheBrokenPathsShare) {
   const auto found = [](const std::function<bool(unsigned, unsigned)>& passes) {
     return texts_of(check_unicast(lab_of(12), answers_of(12, passes)));
