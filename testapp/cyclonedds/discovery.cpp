@@ -41,14 +41,18 @@ std::string Config::replace_interfaces() {
   };
   const std::vector<std::string> names = of_each("name");
   const std::string general = settings_.text("General/AllowMulticast");
+  // Linux does not flag loopback as multicast. 11 tries it even so, and finds that it works over IPv4.
+  const bool loopback_multicasts = release_.is_11() && resolution_.in_force().transport() != v1::TRANSPORT_UDP6;
   std::vector<std::string> allowed;  // On each interface
   loopback_ = !names.empty();
   for (std::size_t place = 0; place < names.size(); ++place) {
     const bool loopback = is_loopback_name(names[place] + of_each("address").at(place));
     const std::string claimed = of_each("multicast").at(place);
-    const std::string own = release_.is_11() ? of_each("allow_multicast").at(place) : "default";
+    // 11 leaves this unset in an interface that it makes of the older elements.
+    const bool has_own = release_.is_11() && !get("NetworkInterface").empty();
+    const std::string own = has_own ? of_each("allow_multicast").at(place) : "default";
     std::string& here = allowed.emplace_back(own == "default" ? general : own);
-    if (here != "false" && (claimed == "false" || (loopback && claimed != "true"))) {
+    if (here != "false" && (claimed == "false" || (loopback && !loopback_multicasts && claimed != "true"))) {
       here = "false";
       lacks_multicast_ = true;
       file_.note(claimed == "false"
@@ -129,7 +133,8 @@ void Config::replace_peers(const v1::Tuning& wanted) {
   file_.remove(domain_, {"Peers"}, "is replaced by the lab's addresses");
   write_peers(peers_.stand_ins(resolution_.in_force().transport() == v1::TRANSPORT_UDP6));
 
-  const std::string index = settings_.text("Discovery/ParticipantIndex");
+  // 11 traces its default as the number that stands for it.
+  const std::string index = replace_all(settings_.text("Discovery/ParticipantIndex"), "-3", "default");
   const bool fixed = index != "auto" && index != "none" && index != "default";
   if (fixed) {
     file_.note("<ParticipantIndex> is replaced: a host has many participants");

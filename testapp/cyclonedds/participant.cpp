@@ -231,12 +231,14 @@ v1::Description middleware::describe() {
   description.add_discoveries(v1::DISCOVERY_MULTICAST);
   description.add_discoveries(v1::DISCOVERY_UNICAST);
   // Its shared memory is iceoryx's, which needs a daemon that serves the whole machine.
-  for (const auto transport :
-       {v1::TRANSPORT_UDP4, v1::TRANSPORT_UDP6, v1::TRANSPORT_TCP, v1::TRANSPORT_INTRAPROCESS}) {
+  for (const auto transport : {v1::TRANSPORT_UDP4, v1::TRANSPORT_UDP6, v1::TRANSPORT_INTRAPROCESS}) {
     description.add_transports(transport);
   }
+#if DDS_VERSION_MAJOR < 11 || defined(DDS_HAS_TCP)
+  description.add_transports(v1::TRANSPORT_TCP);
 #if defined(DDS_HAS_SSL) || defined(DDS_HAS_TCP_TLS)
   description.add_transports(v1::TRANSPORT_TLS);
+#endif
 #endif
   description.set_exchange(true);
 #ifdef DDS_HAS_SECURITY

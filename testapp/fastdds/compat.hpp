@@ -197,6 +197,7 @@ inline constexpr bool has_thread_safe_security = has_change({{2, 10, 0}});
 inline constexpr bool has_secure_server = has_change({{2, 10, 0}});
 /// Without it, finished handshakes fill a history of 100.
 inline constexpr bool frees_handshakes = has_change({{2, 10, 7}, {2, 14, 4}, {3, 0, 2}, {3, 1, 1}});
+inline constexpr bool fragments_handshakes = frees_handshakes;
 inline constexpr bool chooses_key_agreement = has_change({{2, 10, 7}, {2, 14, 5}, {3, 0, 2}, {3, 1, 1}});
 inline constexpr bool has_external_locators = has_change({{2, 8, 0}});
 inline constexpr bool fills_variables = has_change({{2, 12, 0}});

@@ -64,7 +64,7 @@ void state_limits(Qos& qos, const EndpointDefaults& defaults, bool secure) {
   add_ceiling(qos.resolution, Ceiling::COUNT_MATCHES_OF_READER,
               defaults.reader.reader_resource_limits().matched_publisher_allocation.maximum,
               "<matchedPublishersAllocation>");
-  if (secure) {  // A handshake is never sent in fragments
+  if (secure && !fragments_handshakes) {
     const auto smallest = std::ranges::min(qos.udp, {}, [](const auto& one) { return one->maxMessageSize; });
     add_ceiling(qos.resolution, Ceiling::COUNT_HANDSHAKE_BYTES, smallest->maxMessageSize, "<maxMessageSize>");
   }

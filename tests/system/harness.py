@@ -5,6 +5,7 @@ import csv
 import fcntl
 import io
 import os
+import re
 import shutil
 import subprocess
 import textwrap
@@ -16,6 +17,13 @@ BIN = Path(os.environ.get("DISCOBENCH_BIN", ROOT / "build/release/bin"))
 MIDDLEWARES = ["fastdds", "cyclonedds"]
 NOBODY = 65534
 PATIENCE_S = 600  # Only a hang takes this long
+
+
+def release_of(middleware):
+    """The major and minor version in the name of the library that a test application loads."""
+    linked = subprocess.check_output(["ldd", BIN / f"discobench-testapp-{middleware}"], text=True)
+    (path,) = re.findall(r"=> (\S*/lib(?:fastrtps|fastdds|ddsc)\.so\S*)", linked)
+    return tuple(map(int, Path(path).resolve().name.split(".")[2:4]))
 
 
 def wait_until(condition, what, patience_s=120):

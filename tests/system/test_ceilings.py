@@ -1,6 +1,7 @@
 """Plans past a ceiling of the QoS: each is warned of beforehand, runs, and ends with that cause."""
 
 import pytest
+from harness import release_of
 
 LAB = ["--lab", "local:2"]
 
@@ -87,6 +88,9 @@ def test_a_plan_past_a_ceiling(bench, setting):
     keys, qos, cause = CEILINGS[setting]
     bench.write("mine.xml", qos)
     campaign = f"participants: 6\nrepetitions: 1\ntimeout: 1.5s\nqos: mine.xml\n{keys}"
+    if setting == "maxMessageSize" and release_of("fastdds") >= (2, 14):  # It sends handshakes in fragments
+        assert "expect a stall" not in bench.run(campaign, *LAB).stderr
+        return
     planned = bench.run(campaign, *LAB, "--dry-run")
     assert any(line.startswith("warning:") and setting in line for line in planned.stderr.splitlines())
     (row,) = bench.run(campaign, *LAB, status=3).rows("run")

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from capture import captured_run, fields
-from harness import BIN, MIDDLEWARES
+from harness import BIN, MIDDLEWARES, release_of
 from profiles import cyclone_config, fastdds_profile, interface, locator, peers, servers, tag, with_transport
 
 LAB = ["--lab", "local:2"]
@@ -31,12 +31,6 @@ def stored_qos(run):
     return text
 
 
-def fastdds_version():
-    linked = subprocess.check_output(["ldd", BIN / "discobench-testapp-fastdds"], text=True)
-    (name,) = (word for word in linked.split() if word.startswith(("libfastrtps.so.", "libfastdds.so.")))
-    return tuple(map(int, name.split(".")[2:4]))
-
-
 @pytest.mark.parametrize(
     ("text", "ceiling"),
     [
@@ -56,9 +50,24 @@ def test_a_file_that_implies_no_multicast_is_unicast_with_its_ceiling(bench, tex
     assert point["discovery"] == "unicast" and ceiling in point["overrides"]
 
 
+def test_an_empty_locator_turns_multicast_off_where_the_release_takes_one(bench):
+    text = campaign(bench, fastdds_profile(tag("builtin/metatrafficUnicastLocatorList/locator")))
+    if release_of("fastdds") >= (3, 6):
+        assert "'locator' without content" in bench.refused(text, *LAB)
+    else:
+        assert bench.run(text, *LAB).rows()[0]["discovery"] == "unicast"
+
+
+def test_two_udp_transports_are_no_port_ceiling(bench):
+    text = with_transport("").replace("<useBuiltinTransports>false", "<useBuiltinTransports>true")
+    (point,) = bench.run(campaign(bench, text, "participant_ids: auto"), *LAB).rows()
+    assert "2 UDP transports" in point["overrides"] and "port" not in point["warnings"]
+
+
 def test_loopback_keeps_to_one_host_and_loses_a_process_past_its_ceiling(bench):
+    off = ' multicast="false"' if release_of("cyclonedds") >= (11, 0) else ""
     text = cyclone_config(
-        tag("General", interface('name="lo"')) + tag("Discovery/MaxAutoParticipantIndex", 4)
+        tag("General", interface('name="lo"' + off)) + tag("Discovery/MaxAutoParticipantIndex", 4)
     )
     keys = "participant_ids: auto\ntimeout: 10s"
     (point,) = bench.run(campaign(bench, text, keys, participants=3), *LAB).rows()
@@ -83,14 +92,14 @@ def test_loopback_keeps_to_one_host_and_loses_a_process_past_its_ceiling(bench):
 )
 def test_a_newer_setting_is_in_force_or_refused(bench, setting, since, column, value):
     text = campaign(bench, fastdds_profile(setting))
-    if fastdds_version() >= since:
+    if release_of("fastdds") >= since:
         assert bench.run(text, *LAB).rows()[0][column] == value
     else:
         assert "my.xml:3: Fast DDS" in bench.refused(text, *LAB)
 
 
 def test_each_client_uses_both_of_its_servers(bench):
-    if fastdds_version() < (3, 0):
+    if release_of("fastdds") < (3, 0):
         listed = servers("CLIENT", "192.0.2.1", "192.0.2.2")
     else:
         listed = servers("CLIENT") + tag(
@@ -211,7 +220,7 @@ def test_the_default_profile_announces_type_information_as_a_generated_type_does
     text = f"participants: 2\nrepetitions: 1\nmiddleware: {middleware}\nqos: {qos}"
     capture = captured_run(bench, text, middleware)[1]
     assert fields(capture, "rtps.param.topicName", "ip.src")
-    generated_types_do = middleware == "cyclonedds" or fastdds_version() >= (3, 0)
+    generated_types_do = middleware == "cyclonedds" or release_of("fastdds") >= (3, 0)
     announced = bool(fields(capture, "rtps.param.id == 0x0075", "ip.src"))
     assert announced == (qos == "default" and generated_types_do)
 

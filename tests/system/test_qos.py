@@ -2,7 +2,7 @@
 
 import pytest
 from capture import captured_run, fields
-from harness import MIDDLEWARES
+from harness import MIDDLEWARES, release_of
 from profiles import cyclone_config, fastdds_profile, tag
 
 ONE_RUN = "participants: 6\nrepetitions: 1\nqos: my.xml\n"
@@ -19,19 +19,17 @@ OWN_TRANSPORT = fastdds_profile(
     rtps="""<userTransports><transport_id>fast</transport_id><transport_id>small</transport_id></userTransports>
     <useBuiltinTransports>false</useBuiltinTransports><participantID>3</participantID>
     <builtin><discovery_config><leaseDuration><sec>77</sec></leaseDuration></discovery_config>
-      <metatrafficUnicastLocatorList><locator/></metatrafficUnicastLocatorList>
+      <metatrafficUnicastLocatorList><locator><udpv4/></locator></metatrafficUnicastLocatorList>
       <initialPeersList><locator><udpv4><address>192.0.2.8</address></udpv4></locator></initialPeersList>
     </builtin>""",
 )
 
 
 def announced_leases(capture):
-    return {
-        row[0]
-        for row in fields(
-            capture, "rtps.param.ntpTime.sec && rtps.sm.wrEntityId == 0x000100c2", "rtps.param.ntpTime.sec"
-        )
-    }
+    rows = fields(
+        capture, "rtps.param.ntpTime.sec && rtps.sm.wrEntityId == 0x000100c2", "rtps.param.ntpTime.sec"
+    )
+    return {lease for row in rows for lease in row[0].split(",")}
 
 
 def test_a_fastdds_files_settings_stay_in_force_and_overrides_are_told(bench):
@@ -64,7 +62,8 @@ def test_a_cyclone_files_settings_stay_in_force_and_its_ceiling_is_raised(bench)
     (point,) = run.rows()
     assert (point["discovery"], point["transport"], point["lease_s"]) == ("unicast", "udp6", "60")
     assert run.rows("host")[0]["receive_buffer_granted_bytes"] == point["receive_buffer_bytes"] == "102400"
-    assert "MaxAutoParticipantIndex allows 2 participants on a host" in point["overrides"]
+    ceiling = "MaxAutoParticipantIndex allows 2 participants on a host"
+    assert (ceiling in point["overrides"]) == (release_of("cyclonedds") < (11, 0))  # 11 allows 3
     assert not (bench.path / "trace").exists() and not (bench.path / "packets").exists()
 
 

@@ -11,13 +11,15 @@ from pathlib import Path
 
 import pytest
 from capture import capturing_host, fields
-from harness import BIN, Gate, agent_of, command_line, descendants, inside_network_of
+from harness import BIN, Gate, agent_of, command_line, descendants, inside_network_of, release_of
 from profiles import cyclone_config, fastdds_profile, interface, locator, peers, tag, with_transport
 
 PLAIN = Path(os.environ.get("DISCOBENCH_PLAIN", BIN.parent / "tests/plain"))
 HOSTS = ["198.18.0.1", "198.18.0.2"]
 HOSTS6 = ["2001:2::1", "2001:2::2"]
 SHARED_MEMORY_LOCATOR_BYTES = 28
+SHARED_MEMORY_KINDS = {"0x00000010", "0x00000013"}  # Of Fast DDS 2 and 3
+EVERYONE = ":".join(12 * ["00"])
 EPHEMERAL_PORTS = 32768  # From here on, the kernel chose
 
 
@@ -37,7 +39,7 @@ def cyclone(lease_s, period_ms, general="", *discovery):
     return cyclone_config(tag("General", general) + tag("Discovery", timers, *discovery))
 
 
-UNICAST_ONLY = tag("metatrafficUnicastLocatorList/locator")
+UNICAST_ONLY = tag("metatrafficUnicastLocatorList/locator/udpv4")
 NO_MULTICAST = tag("AllowMulticast", "false")
 AUTO = tag("ParticipantIndex", "auto")
 # Each with whether it multicasts, so that two sides which both went wrong cannot agree.
@@ -79,7 +81,7 @@ FILES = {
         False,
         cyclone(15, 300, interface('name="eth0" multicast="false"'), AUTO, peers(*HOSTS)),
     ),
-    "cyclonedds-loopback": (False, cyclone(16, 200, interface('name="lo"'))),
+    "cyclonedds-loopback": (release_of("cyclonedds") >= (11, 0), cyclone(16, 200, interface('name="lo"'))),
     "cyclonedds-peers-and-group": (True, cyclone(17, 300, "", AUTO, peers(*HOSTS))),
     "cyclonedds-udp6": (
         False,
@@ -99,7 +101,8 @@ def announcements(capture):
     names = ["rtps.guidPrefix.src", "frame.time_relative", "ip.src", "ipv6.src", "ip.dst", "ipv6.dst"]
     names += ["udp.dstport", "udp.length", "rtps.param.ntpTime.sec", "rtps.locator.kind"]
     names += ["rtps.property_name", "rtps.property_value"]
-    periodic = "rtps.sm.wrEntityId == 0x000100c2 && rtps.param.ntpTime.sec && !(rtps.sm.id == 0x0e)"
+    periodic = "rtps.sm.wrEntityId == 0x000100c2 && count(rtps.param.ntpTime.sec) == 1"
+    periodic += f" && !(rtps.guidPrefix.dst != {EVERYONE})"
     rows = [dict(zip(names, row, strict=True)) for row in fields(capture, periodic, *names)]
     rows = [row for row in rows if "own" in whose(row["ip.src"] or row["ipv6.src"])]
     times = {}
@@ -109,7 +112,7 @@ def announcements(capture):
             times.setdefault(target, []).append(float(row["frame.time_relative"]))
     # A peer that has been found gets a second copy, so the rarest target that is kept up shows the period.
     regular = min((one for one in times.values() if len(one) > 3), key=len)
-    shared_memory = rows[0]["rtps.locator.kind"].split(",").count("0x00000010")
+    shared_memory = sum(kind in SHARED_MEMORY_KINDS for kind in rows[0]["rtps.locator.kind"].split(","))
     return {
         "targets": {target for target, one in times.items() if len(one) > 3},
         "lease": {row["rtps.param.ntpTime.sec"] for row in rows},

@@ -16,7 +16,7 @@ Config configured(int major, const std::string& sections, Trace said, const v1::
                    {"General/AllowMulticast/#text", "default"},
                    {"Discovery/LeaseDuration/#text", "10 s"},
                    {"Discovery/SPDPInterval/#text", major >= 11 ? "default" : "30 s"},
-                   {"Discovery/ParticipantIndex/#text", major >= 11 ? "default" : "none"},
+                   {"Discovery/ParticipantIndex/#text", major >= 11 ? "-3" : "none"},
                    {"Discovery/MaxAutoParticipantIndex/#text", major >= 11 ? "99" : "9"}});
   Settings settings;
   for (const auto& [path, value] : said) {
@@ -69,17 +69,46 @@ TEST(CycloneConfig, OnlyBeforeElevenDoesTheLeaseCapTheInterval) {
   EXPECT_EQ(configured(11, "", {}).resolution().in_force().announcement_period(), 8);
 }
 
+TEST(CycloneConfig, ElevensDefaultIndexIsNotAFixedOne) {
+  EXPECT_THAT(configured(11, "", {}).resolution().overrides(), testing::IsEmpty());
+}
+
+/// The trace of one interface.
+Trace interface_named(const std::string& name, const std::string& allow_multicast) {
+  const std::string interface = "General/Interfaces/NetworkInterface";
+  return {{interface + "[@name]", name},
+          {interface + "[@address]", ""},
+          {interface + "[@multicast]", "default"},
+          {interface + "[@prefer_multicast]", "false"},
+          {interface + "[@allow_multicast]", allow_multicast}};
+}
+
+TEST(CycloneConfig, WhatElevenLeavesUnsetInAnOlderFilesInterfaceIsPassedOver) {
+  const std::string older = "<General><NetworkInterfaceAddress>eth7</NetworkInterfaceAddress></General>";
+  EXPECT_EQ(configured(11, older, interface_named("eth7", "false")).resolution().in_force().discovery(),
+            v1::DISCOVERY_MULTICAST);
+}
+
+TEST(CycloneConfig, OnlyElevenMulticastsOnLoopbackAndOnlyOverIpv4) {
+  const auto discovery = [](int major, const std::string& transport) {
+    Trace said = interface_named("lo", "default");
+    said["General/Transport/#text"] = transport;
+    return configured(major, R"(<General><Interfaces><NetworkInterface name="lo"/></Interfaces></General>)", said)
+        .resolution()
+        .in_force()
+        .discovery();
+  };
+  EXPECT_EQ(discovery(0, "udp"), v1::DISCOVERY_UNICAST);
+  EXPECT_EQ(discovery(11, "udp"), v1::DISCOVERY_MULTICAST);
+  EXPECT_EQ(discovery(11, "udp6"), v1::DISCOVERY_UNICAST);
+}
+
 TEST(CycloneConfig, AnInterfacesOwnAllowMulticastOutlivesTheInterface) {
   const auto allowing = [](const std::string& allowed) {
-    const std::string interface = "General/Interfaces/NetworkInterface";
     return configured(11,
                       R"(<General><Interfaces><NetworkInterface name="eth7" allow_multicast=")" + allowed +
                           R"("/></Interfaces></General>)",
-                      {{interface + "[@name]", "eth7"},
-                       {interface + "[@address]", ""},
-                       {interface + "[@multicast]", "default"},
-                       {interface + "[@prefer_multicast]", "false"},
-                       {interface + "[@allow_multicast]", allowed}});
+                      interface_named("eth7", allowed));
   };
   EXPECT_EQ(allowing("false").resolution().in_force().discovery(), v1::DISCOVERY_UNICAST);
   EXPECT_EQ(allowing("spdp").resolution().in_force().discovery(), v1::DISCOVERY_MULTICAST);
