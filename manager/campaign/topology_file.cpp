@@ -198,8 +198,12 @@ class TopologyReader {
 }  // namespace
 
 Topology read_topology(const std::string& text, const std::string& source) {
-  // JSON is YAML but for its tabs, and that reader knows its lines.
-  return TopologyReader().read(parse_yaml(replace_all(text, "\t", " "), source));
+  // JSON is YAML but for its tabs and the comments that people add, and that reader knows its lines.
+  std::vector<std::string> lines = split(replace_all(text, "\t", " "), '\n');
+  for (std::string& line : lines) {
+    line = trim(line).starts_with("//") ? "" : line;
+  }
+  return TopologyReader().read(parse_yaml(join(lines, "\n"), source));
 }
 
 }  // namespace discobench

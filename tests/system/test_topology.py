@@ -94,6 +94,13 @@ def test_a_faulty_topology_is_refused(bench, change, campaign, message):
     assert message in bench.refused(campaign, "--lab", "local:1")
 
 
+def test_comment_lines_are_passed_over_and_still_counted(bench):
+    bench.write("robot.json", "// Exported\n" + json.dumps(ROBOT))
+    assert "10 participants" in bench.run(FLEET, "--dry-run", "--lab", "local:1").stdout
+    bench.write("robot.json", '// Exported\n{"nodes": [\n  // The first\n  {"node_nmae": "a"}]}')
+    assert "robot.json:4:" in bench.refused(FLEET)
+
+
 def test_a_topology_without_matches_is_refused(bench):
     bench.write("robot.json", json.dumps({"nodes": [{"node_name": "a", "publishers": [topic("x")]}]}))
     assert "nothing would match" in bench.refused(FLEET, "--lab", "local:1")
