@@ -30,6 +30,13 @@ constexpr std::array size_units{
     Unit{"b byte bytes", 1}, Unit{"kb", 1e3},      Unit{"mb", 1e6},      Unit{"gb", 1e9},
     Unit{"kib", 1 << 10},    Unit{"mib", 1 << 20}, Unit{"gib", 1 << 30},
 };
+constexpr std::array rate_units{
+    Unit{"bit bit/s bps", 1e-6},
+    Unit{"kbit kbit/s kbits kbits/s kbps", 1e-3},
+    Unit{"mbit mbit/s mbits mbits/s mbps", 1},
+    Unit{"gbit gbit/s gbits gbits/s gbps", 1e3},
+};
+constexpr const char* rate_hint = "write it in bits a second, as 250kbit, 50Mbit or 1Gbit";
 constexpr std::array percent_units{Unit{"% percent", 1}};
 
 double parse(std::string_view text, std::span<const Unit> units, std::string_view kind, const char* hint) {
@@ -83,6 +90,19 @@ double parse_bytes(std::string_view text) {
 
 double parse_percent(std::string_view text) {
   return parse(text, percent_units, "a percentage", "write it as 5 or 5%");
+}
+
+double parse_megabits(std::string_view text) {
+  if (trim(text).ends_with("Bps")) {
+    throw bad_input(quote(text) + " may mean bytes or bits", rate_hint);
+  }
+  return parse(text, rate_units, "a rate", rate_hint);
+}
+
+void require_rate_unit(std::string_view text) {
+  if (text = trim(text); !text.empty() && text.find_first_not_of("0123456789._+-eE") == std::string::npos) {
+    throw bad_input(quote(text) + " has no unit", rate_hint);
+  }
 }
 
 std::string format_number(double number) {

@@ -1,4 +1,4 @@
-discobench_proto_library(discobench_proto FILES participant campaign results agent live lab observation view)
+discobench_proto_library(discobench_proto FILES participant campaign results agent live lab model observation view)
 
 discobench_proto_library(discobench_rpc GRPC FILES agent lab)
 target_compile_options(discobench_rpc PRIVATE -O0) # Stubs, which only pass calls on

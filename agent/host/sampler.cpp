@@ -1,10 +1,7 @@
 #include "agent/host/sampler.hpp"
-#include <sched.h>
 #include <unistd.h>
 #include <algorithm>
-#include <array>
 #include <ctime>
-#include <sstream>
 #include "common/file.hpp"
 #include "common/program/machine.hpp"
 #include "common/text.hpp"
@@ -50,37 +47,6 @@ v1::Load LoadMeter::read(std::uint64_t participants_cpu_ns) const {
   load.set_own_s(own_seconds(participants_cpu_ns) - own_s_);
   load.set_throttled_s(throttled_seconds() - throttled_s_);
   return load;
-}
-
-CpuTicks read_cpu_ticks() {
-  cpu_set_t allowed;
-  CPU_ZERO(&allowed);
-  sched_getaffinity(0, sizeof allowed, &allowed);
-  CpuTicks ticks;
-  for (const std::string& line : split(read_if_present("/proc/stat"), '\n')) {
-    const auto core = line.starts_with("cpu ") ? std::nullopt : number_after(line, "cpu");
-    if (core && CPU_ISSET(*core, &allowed)) {
-      std::istringstream columns(line.substr(line.find(' ')));
-      std::array<std::uint64_t, 8> spent{};  // user, nice, system, idle, iowait, irq, softirq, steal
-      for (std::uint64_t& column : spent) {
-        columns >> column;
-        ticks.all += column;
-        ticks.busy += column;
-      }
-      ticks.busy -= spent[3] + spent[4];
-      ticks.interrupts += spent[5] + spent[6];
-      ticks.cores.push_back(static_cast<std::uint32_t>(*core));
-    }
-  }
-  return ticks;
-}
-
-std::optional<double> busy_percent(const CpuTicks& from, const CpuTicks& to) {
-  if (to.all <= from.all || to.busy < from.busy) {
-    return std::nullopt;
-  }
-  return std::min(100.0,
-                  100.0 * static_cast<double>(to.busy - from.busy) / static_cast<double>(to.all - from.all));
 }
 
 UdpCounts read_udp_counts() {

@@ -1,14 +1,17 @@
 #include "common/program/machine.hpp"
 
+#include <sched.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <limits>
 #include <map>
+#include <sstream>
 
 #include "common/file.hpp"
 #include "common/text.hpp"
@@ -22,26 +25,6 @@ constexpr std::uint64_t unlimited = std::numeric_limits<std::uint64_t>::max();
 
 std::uint64_t left(std::optional<std::uint64_t> limit, std::uint64_t used) {
   return limit ? *limit - std::min(*limit, used) : unlimited;
-}
-
-/// The folders of this process's control groups for a controller, and of all the groups above them.
-std::vector<Path> control_groups(const Path& root, const std::string& controller) {
-  std::vector<Path> folders;
-  for (const std::string& line : split(read_if_present(root / "proc/self/cgroup"), '\n')) {
-    // "id:controllers:path", where version 2 names no controller and the path may have colons.
-    const std::vector<std::string> parts = split(line, ':');
-    if (parts.size() < 3 ||
-        (!parts[1].empty() && std::ranges::count(split(parts[1], ','), controller) == 0)) {
-      continue;
-    }
-    for (Path group = join({parts.begin() + 2, parts.end()}, ":");; group = group.parent_path()) {
-      folders.push_back(root / "sys/fs/cgroup" / parts[1] / group.relative_path());
-      if (!group.has_relative_path()) {
-        break;
-      }
-    }
-  }
-  return folders;
 }
 
 std::optional<double> quota_of(const Path& group) {
@@ -90,6 +73,25 @@ std::optional<std::uint64_t> number_after(std::string_view text, std::string_vie
 
 std::optional<std::uint64_t> number_in(const std::filesystem::path& file) {
   return number_after(read_if_present(file), "");
+}
+
+std::vector<Path> control_groups(const Path& root, const std::string& controller) {
+  std::vector<Path> folders;
+  for (const std::string& line : split(read_if_present(root / "proc/self/cgroup"), '\n')) {
+    // "id:controllers:path", where version 2 names no controller and the path may have colons.
+    const std::vector<std::string> parts = split(line, ':');
+    if (parts.size() < 3 ||
+        (!parts[1].empty() && std::ranges::count(split(parts[1], ','), controller) == 0)) {
+      continue;
+    }
+    for (Path group = join({parts.begin() + 2, parts.end()}, ":");; group = group.parent_path()) {
+      folders.push_back(root / "sys/fs/cgroup" / parts[1] / group.relative_path());
+      if (!group.has_relative_path()) {
+        break;
+      }
+    }
+  }
+  return folders;
 }
 
 std::uint64_t memory_available(const Path& root) {
@@ -163,6 +165,37 @@ std::string how_to_allow_namespaces(const std::filesystem::path& program, const 
   return "allow them with `sudo sysctl user.max_user_namespaces=10000`; a container needs to allow unshare "
          "and "
          "mount";
+}
+
+CpuTicks read_cpu_ticks() {
+  cpu_set_t allowed;
+  CPU_ZERO(&allowed);
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  CpuTicks ticks;
+  for (const std::string& line : split(read_if_present("/proc/stat"), '\n')) {
+    const auto core = line.starts_with("cpu ") ? std::nullopt : number_after(line, "cpu");
+    if (core && CPU_ISSET(*core, &allowed)) {
+      std::istringstream columns(line.substr(line.find(' ')));
+      std::array<std::uint64_t, 8> spent{};  // user, nice, system, idle, iowait, irq, softirq, steal
+      for (std::uint64_t& column : spent) {
+        columns >> column;
+        ticks.all += column;
+        ticks.busy += column;
+      }
+      ticks.busy -= spent[3] + spent[4];
+      ticks.interrupts += spent[5] + spent[6];
+      ticks.cores.push_back(static_cast<std::uint32_t>(*core));
+    }
+  }
+  return ticks;
+}
+
+std::optional<double> busy_percent(const CpuTicks& from, const CpuTicks& to) {
+  if (to.all <= from.all || to.busy < from.busy) {
+    return std::nullopt;
+  }
+  return std::min(100.0,
+                  100.0 * static_cast<double>(to.busy - from.busy) / static_cast<double>(to.all - from.all));
 }
 
 std::string host_name() {

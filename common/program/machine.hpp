@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 namespace discobench {
 
@@ -12,7 +13,11 @@ namespace discobench {
 std::optional<std::uint64_t> number_after(std::string_view text, std::string_view label);
 std::optional<std::uint64_t> number_in(const std::filesystem::path& file);
 
+/// The folders of this process's control groups for a controller, each followed by all the groups above it.
 /// `root` is the folder that holds proc/ and sys/.
+std::vector<std::filesystem::path> control_groups(const std::filesystem::path& root,
+                                                  const std::string& controller);
+
 std::uint64_t memory_available(const std::filesystem::path& root = "/");
 
 /// The tightest CPU quota above this process.
@@ -21,6 +26,18 @@ struct CpuQuota {
   double throttled_s = 0;  // For how long all the quotas above it have held their groups back, over all cores
 };
 std::optional<CpuQuota> cpu_quota(const std::filesystem::path& root = "/");
+
+/// Clock ticks of the cores that this process may run on.
+struct CpuTicks {
+  std::uint64_t busy = 0;
+  std::uint64_t all = 0;
+  std::uint64_t interrupts = 0;  // Part of `busy`
+  std::vector<std::uint32_t> cores;
+};
+
+CpuTicks read_cpu_ticks();
+/// Nothing if not one tick has passed.
+std::optional<double> busy_percent(const CpuTicks& from, const CpuTicks& to);
 
 std::string host_name();
 

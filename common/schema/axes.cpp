@@ -24,6 +24,40 @@ bool split_by(const v1::Campaign& campaign, const Field* key, std::vector<std::s
   return after.size() > before.size();
 }
 
+/// A point that models nothing has no value of a model's key. That does not set it apart from the key's
+/// default.
+Value value_or_default(const v1::Settings& settings, const Field* key) {
+  const v1::Key& rules = rules_of(key);
+  if (Value value = own_value(settings, key);
+      value != Value{} || rules.models() == v1::Key::NOTHING || rules.preset().empty()) {
+    return value;
+  }
+  v1::Settings defaults;
+  set_key(defaults, key, rules.preset());
+  return value_of(defaults, key);
+}
+
+void mark_slowdown_twins(v1::Campaign& campaign) {
+  std::map<std::vector<Value>, std::vector<v1::Point*>> twins;
+  for (v1::Point& point : *campaign.mutable_points()) {
+    if (!is_modelled(point.settings())) {
+      continue;
+    }
+    std::vector<Value> rest;
+    for (const Field* key : fields_of(v1::Settings::descriptor())) {
+      if (rules_of(key).scope() == v1::Key::AXIS && key->name() != "slowdown") {
+        rest.push_back(value_of(point.settings(), key));
+      }
+    }
+    twins[rest].push_back(&point);
+  }
+  for (const auto& [rest, points] : twins) {
+    for (v1::Point* point : points) {
+      point->set_differs_by_slowdown(points.size() > 1);
+    }
+  }
+}
+
 }  // namespace
 
 bool is_size_key(const Field* key) {
@@ -47,7 +81,7 @@ void choose_axes(v1::Campaign& campaign, const std::vector<v1::Settings>& asked)
     }
     std::set<Value> in_force;
     for (const v1::Point& point : campaign.points()) {
-      in_force.insert(own_value(point.settings(), key));
+      in_force.insert(value_or_default(point.settings(), key));
     }
     // Where a key does not apply, the one that it depends on tells the points apart.
     if (!rules_of(key).depends_on().empty()) {
@@ -58,6 +92,7 @@ void choose_axes(v1::Campaign& campaign, const std::vector<v1::Settings>& asked)
     }
   }
   complete_axes(campaign);
+  mark_slowdown_twins(campaign);
 }
 
 void complete_axes(v1::Campaign& campaign) {

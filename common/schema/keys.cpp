@@ -83,6 +83,10 @@ Value parse_value(const Field* key, std::string_view text) {
   }
 }
 
+Value number_or_word(double number, const Field* field) {
+  return number == 0 && !rules_of(field).zero_word().empty() ? Value(rules_of(field).zero_word()) : number;
+}
+
 }  // namespace
 
 std::vector<const Field*> fields_of(const google::protobuf::Descriptor* message) {
@@ -151,6 +155,8 @@ std::string column_of(const Field* key) {
       return key->name() + "_bytes";
     case v1::Key::PERCENT:
       return key->name() + "_percent";
+    case v1::Key::MEGABITS:
+      return key->name() + "_mbit_per_s";
     default:
       return key->name();
   }
@@ -164,6 +170,8 @@ double parse_quantity(const Field* key, std::string_view text) {
       return parse_bytes(text);
     case v1::Key::PERCENT:
       return parse_percent(text);
+    case v1::Key::MEGABITS:
+      return parse_megabits(text);
     default:
       return parse_number(text);
   }
@@ -190,15 +198,11 @@ Value value_of(const Message& message, const Field* field) {
     case Field::CPPTYPE_BOOL:
       return reflection->GetBool(message, field);
     case Field::CPPTYPE_DOUBLE:
-      return reflection->GetDouble(message, field);
+      return number_or_word(reflection->GetDouble(message, field), field);
     case Field::CPPTYPE_UINT64:
       return static_cast<double>(reflection->GetUInt64(message, field));
     default:
-      const std::uint32_t number = reflection->GetUInt32(message, field);
-      if (number == 0 && !rules_of(field).zero_word().empty()) {
-        return rules_of(field).zero_word();
-      }
-      return static_cast<double>(number);
+      return number_or_word(reflection->GetUInt32(message, field), field);
   }
 }
 
@@ -261,8 +265,13 @@ std::string spelling(const google::protobuf::EnumValueDescriptor* value) {
 std::string describe(const v1::Settings& settings, const std::vector<const Field*>& keys) {
   std::vector<std::string> parts;
   for (const Field* key : keys) {
-    if (const std::string text = to_text(value_of(settings, key)); !text.empty()) {
-      parts.push_back(key->name() + "=" + text + (rules_of(key).unit() == v1::Key::SECONDS ? "s" : ""));
+    const v1::Key::Unit unit = rules_of(key).unit();
+    if (const Value value = value_of(settings, key); !to_text(value).empty()) {
+      const bool rate = unit == v1::Key::MEGABITS && std::holds_alternative<double>(value);
+      parts.push_back(key->name() + "=" + to_text(value) +
+                      (unit == v1::Key::SECONDS ? "s"
+                       : rate                   ? "Mbit"
+                                                : ""));
     }
   }
   return join(parts, " ");

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <variant>
 #include <vector>
+#include "common/schema/clock.hpp"
 #include "proto/campaign.pb.h"
 #include "proto/results.pb.h"
 
@@ -58,16 +59,6 @@ std::string describe(const v1::Settings& settings, const std::vector<const Field
 
 inline bool is_built_in_qos(const v1::Settings& settings) {
   return settings.qos() == "benchmark" || settings.qos() == "default";
-}
-
-/// 1 in a test that has no such key.
-inline double slowdown_of(const v1::Settings& settings) {
-  return std::max(1.0, settings.slowdown());
-}
-
-/// Whether its times were taken on slowed clocks.
-inline bool is_emulated(const v1::Settings& settings) {
-  return slowdown_of(settings) > 1;
 }
 
 // The keys by which a campaign's points are named and told apart. All of it follows from the schema.

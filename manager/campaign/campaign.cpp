@@ -211,6 +211,7 @@ void add_product(Layer layer, PointRequest defaults, std::vector<PointRequest>& 
   if (layer.contains(fastest)) {
     multiply(fastest, layer.at(fastest));
   }
+  std::ranges::for_each(product, complete_model);
   std::ranges::move(product, std::back_inserter(points));
 }
 

@@ -42,6 +42,12 @@ struct PointRequest {
 std::vector<PointRequest> expand_campaign(const std::string& text, const std::filesystem::path& file,
                                           const std::vector<std::string>& sets);
 
+/// Keeps the keys of those parts of the lab that the point models, and refuses any that cannot work together.
+void complete_model(PointRequest& point);
+
+/// The first key that the user gave of this part; null if there is none.
+const Field* model_key(const PointRequest& point, v1::Key::Model part);
+
 /// Throws bad input, with the line.
 Topology read_topology(const std::string& text, const std::string& source);
 

@@ -30,6 +30,12 @@ Choice choice_of(const Field* key, std::string_view text, const Origin& origin) 
   return choice;
 }
 
+void require_unit(const Field* key, std::string_view text, const Origin& origin) {
+  if (rules_of(key).unit() == v1::Key::MEGABITS) {
+    located(origin, key->name() + ": ", [&] { require_rate_unit(text); });
+  }
+}
+
 bool is_numeric(const Field* key) {
   return key->cpp_type() == Field::CPPTYPE_DOUBLE || key->cpp_type() == Field::CPPTYPE_UINT32;
 }
@@ -87,6 +93,7 @@ void add_range(const Field* key, const YamlNode& range, std::vector<Choice>& cho
       throw bad_input(origin, prefix + "a range has no part " + quote(part.key),
                       "write it as {from: 10, to: 50, step: 10}, with a space after each colon");
     }
+    require_unit(key, part.text, origin);
     const double number = located(origin, prefix, [&] { return parse_quantity(key, part.text); });
     if (!given.emplace(fold(part.key), number).second) {
       throw bad_input(origin, prefix + "duplicate key " + quote(part.key), "keep one");
@@ -113,6 +120,7 @@ void add_range(const Field* key, const YamlNode& range, std::vector<Choice>& cho
 void add_choices(const Field* key, const YamlNode& node, bool in_list, std::vector<Choice>& choices) {
   if (node.kind == Kind::scalar) {
     for (const std::string& text : in_list ? std::vector{node.text} : bare_list(key, node.text)) {
+      require_unit(key, text, node.origin);
       choices.push_back(choice_of(key, text, node.origin));
     }
   } else if (rules_of(key).scope() != v1::Key::AXIS) {

@@ -79,14 +79,14 @@ void fit_to_search(PointRequest& point, double budget_s) {
     throw bad_input(point.origin("stop_after"), "stop_after: a search decides for itself when to stop",
                     "leave it out, or set it to `never`");
   }
-  const double real_budget_s = budget_s * slowdown_of(settings);
+  const double real_budget_s = budget_s * (is_slowed(settings) ? slowdown_of(settings) : 1);
   if (!point.origins.contains("timeout")) {
     settings.set_timeout(std::min(2 * real_budget_s, rules_of(find_key("timeout")).max()));
   }
   if (settings.timeout() < real_budget_s) {
     throw bad_input(point.origin("timeout"),
                     "timeout: it would end runs that are still within the search's budget, " +
-                        format_number(real_budget_s) + " s of real time",
+                        format_number(real_budget_s) + (is_modelled(settings) ? " s" : " s of real time"),
                     "leave it out, for twice the budget");
   }
 }

@@ -44,7 +44,8 @@ const Field* divide(const std::string& by, Side& base, Side& next) {
   if (key == nullptr) {
     throw bad_input(flag, "unknown key " + quote(name), suggestion(name, key_names()));
   }
-  if (key->name() == "slowdown") {
+  const auto modelled = [](const v1::Point& point) { return is_modelled(point.settings()); };
+  if (key->name() == "slowdown" && std::ranges::none_of(base.campaign->points(), modelled)) {
     throw bad_input(flag, "times on clocks of different speeds cannot be compared",
                     "compare points with the same `slowdown`");
   }

@@ -5,6 +5,7 @@
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/lab/lab.hpp"
+#include "manager/lab/model/groups.hpp"
 #include "manager/lab/remote/remote.hpp"
 
 namespace discobench {
@@ -99,6 +100,29 @@ std::unique_ptr<Lab> open_lab(const LabOptions& options) {
   }
   return fold(options.lab) == "slurm" ? open_slurm_lab(options)
                                       : open_local_lab(local_hosts(options.lab), options);
+}
+
+void fit_lab_to_model(LabOptions& options, const std::vector<PointRequest>& requests) {
+  for (const v1::Key::Model part : {v1::Key::CPUS, v1::Key::LINKS}) {
+    const auto first =
+        std::ranges::find_if(requests, [&](const auto& one) { return model_key(one, part) != nullptr; });
+    if (first == requests.end()) {
+      continue;
+    }
+    const std::string& key = model_key(*first, part)->name();
+    if (names_inventory(options.lab) || fold(options.lab) == "slurm") {
+      throw bad_input(first->origin(key),
+                      key + ": only the local lab can be modelled, and real hosts have their own " +
+                          (part == v1::Key::CPUS ? "cores" : "links"),
+                      "leave it out, or use --lab local:N");
+    }
+    options.lab = options.lab.empty() ? "local" : options.lab;  // One host on loopback cannot stand in for it
+    try {
+      options.launcher = part == v1::Key::CPUS ? cpu_group_launcher() : options.launcher;
+    } catch (const Error& error) {
+      throw bad_input(first->origin(key), key + ": " + error.what(), error.hint());
+    }
+  }
 }
 
 Clock::duration parse_duration_flag(const std::string& flag, const std::string& text, int max_seconds) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include "manager/campaign/campaign.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/lab/inventory/inventory.hpp"
 #include "manager/lab/lab.hpp"
@@ -16,6 +17,10 @@ Clock::duration parse_duration_flag(const std::string& flag, const std::string& 
 
 /// Whether --lab names a file.
 bool names_inventory(const std::string& lab);
+
+/// Gets the options ready for the points that model CPUs or links. Throws bad input, at the key, if this lab
+/// or this machine cannot.
+void fit_lab_to_model(LabOptions& options, const std::vector<PointRequest>& requests);
 
 /// Throws bad input for options that make no sense, before anything is started.
 std::unique_ptr<Lab> open_lab(const LabOptions& options);

@@ -11,6 +11,7 @@
 #include "common/error.hpp"
 #include "common/units.hpp"
 #include "manager/lab/agent_client.hpp"
+#include "proto/model.pb.h"
 
 namespace discobench {
 
@@ -26,6 +27,8 @@ struct LabOptions {
   std::string log_level = "info";
   bool dry_run = false;     // Nothing will be run, so the hosts are needed only to describe themselves
   bool keep_going = false;  // A host that cannot be had goes to Lab::absent. Never for a campaign
+  bool pin_hosts = false;   // Each host of a local lab gets one core of its own
+  std::vector<std::string> launcher;  // What a local lab is started through
   /// How long an agent may be silent before it counts as lost. Agents beat twice a second, but on a
   /// saturated host they wait for a CPU like everything else.
   Clock::duration host_timeout = std::chrono::seconds(30);
@@ -42,6 +45,8 @@ class Lab {
   [[nodiscard]] virtual std::string network_fault(const v1::Settings& /*settings*/) const { return {}; }
   /// After an invalid run: brings back every agent that does not answer, or throws, naming its host.
   virtual void recover() = 0;
+  /// Only the local lab can model anything. What fails is part of the report.
+  virtual v1::ModelReport model(const v1::ModelRequest& /*request*/) { return {}; }
 
   /// As exports name it: "local:7", "loopback", "ssh:12", "agents:12", "slurm:40".
   std::string label;

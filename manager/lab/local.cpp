@@ -1,6 +1,8 @@
 #include "manager/lab/lab.hpp"
 
 #include <fmt/format.h>
+#include <google/protobuf/io/zero_copy_stream_impl.h>
+#include <google/protobuf/util/delimited_message_util.h>
 #include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -81,24 +83,27 @@ class ChildLab : public Lab {
     for (const std::size_t index : lost) {
       spdlog::warn("bringing back the agent of {}", agents[index].name());
     }
-    if (!lost.empty()) {
+    if (std::exchange(broken, false) || !lost.empty()) {
       stop();
       open();
     }
   }
 
  protected:
+  bool broken = false;  // It must be built anew, though its agents may answer
+
   /// Starts the child, and adds the agents.
   virtual void build(std::vector<std::string> arguments) = 0;
 
-  /// Gives the child's standard output.
-  Descriptor start(const std::filesystem::path& program, const std::vector<std::string>& arguments) {
+  /// Gives the child's standard output. `further` becomes its next descriptor.
+  Descriptor start(const std::filesystem::path& program, const std::vector<std::string>& arguments,
+                   int further = -1) {
     Pipe input = make_pipe();
     Pipe output = make_pipe();
     child_.emplace(Launch{.program = program,
                           .arguments = arguments,
                           .environment = own_environment(),
-                          .descriptors = {input.read.get(), output.write.get(), STDERR_FILENO},
+                          .descriptors = {input.read.get(), output.write.get(), STDERR_FILENO, further},
                           .orphan_signal = 0});
     lifeline_ = std::move(input.write);
     return std::move(output.read);
@@ -109,6 +114,7 @@ class ChildLab : public Lab {
   }
 
   Process& child() { return child_.value(); }
+  [[nodiscard]] int child_input() const { return lifeline_.get(); }
 
   void stop() {
     agents.clear();
@@ -146,15 +152,50 @@ class ChildLab : public Lab {
 
 class NamespaceLab final : public ChildLab {
  public:
-  NamespaceLab(unsigned hosts, const LabOptions& options) : ChildLab(options), hosts_(hosts) {
+  NamespaceLab(unsigned hosts, const LabOptions& options)
+      : ChildLab(options), hosts_(hosts), command_(options.launcher) {
     label = fmt::format("local:{}", hosts);
+    command_.insert(command_.end(), {program_folder() / "discobench-lab", std::to_string(hosts)});
+    if (options.pin_hosts) {
+      command_.emplace_back("--pin");
+    }
+  }
+
+  v1::ModelReport model(const v1::ModelRequest& request) override {
+    const bool was_modelled = modelled_;
+    modelled_ = request.has_apply() ? request.apply().has_cpus() || request.apply().has_links() : modelled_;
+    v1::ModelReport report;
+    if (!modelled_ && !was_modelled) {
+      return report;
+    }
+    google::protobuf::io::FileInputStream answers(answers_.get());
+    if (!google::protobuf::util::SerializeDelimitedToFileDescriptor(request, child_input()) ||
+        !answers_in_time() ||
+        !google::protobuf::util::ParseDelimitedFromZeroCopyStream(&report, &answers, nullptr)) {
+      report.set_failure("discobench-lab does not answer");
+    }
+    broken = broken || !report.failure().empty();
+    return report;
   }
 
  private:
+  [[nodiscard]] bool answers_in_time() const {
+    const auto deadline = Clock::now() + start_patience;
+    for (pollfd answered{answers_.get(), POLLIN}; poll(&answered, 1, 100) <= 0;) {
+      check_interrupt();
+      if (Clock::now() > deadline) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   void build(std::vector<std::string> arguments) override {
-    arguments.insert(arguments.begin(), std::to_string(hosts_));
+    arguments.insert(arguments.begin(), command_.begin() + 1, command_.end());
+    Pipe answers = make_pipe();
     // discobench-lab closes its output once the lab is built, having said nothing unless it failed.
-    const Descriptor output = start(program_folder() / "discobench-lab", arguments);
+    const Descriptor output = start(command_.front(), arguments, answers.write.get());
+    answers_ = std::move(answers.read);
     for (pollfd said{output.get(), POLLIN}; poll(&said, 1, 100) <= 0;) {
       check_interrupt();
     }
@@ -176,6 +217,9 @@ class NamespaceLab final : public ChildLab {
   }
 
   unsigned hosts_;
+  std::vector<std::string> command_;
+  Descriptor answers_;
+  bool modelled_ = false;
 };
 
 class LoopbackLab final : public ChildLab {

@@ -17,13 +17,6 @@ namespace {
 
 constexpr std::uint64_t harmless_crowd = 100;
 
-/// How many processes `count` of the point's hosts get at most.
-std::uint64_t processes_on(std::uint64_t count, const v1::Settings& settings) {
-  const std::uint64_t servers = std::uint64_t{servers_in_domain(settings)} * settings.domains();
-  const std::uint64_t all = settings.participants() + all_joiners(settings) + servers;
-  return ((all * count) + settings.hosts() - 1) / settings.hosts();
-}
-
 std::map<std::string, std::uint64_t> hosts_by_machine(std::span<const v1::Host> hosts) {
   std::map<std::string, std::uint64_t> sharing;
   for (const v1::Host& host : hosts) {
@@ -33,6 +26,12 @@ std::map<std::string, std::uint64_t> hosts_by_machine(std::span<const v1::Host> 
 }
 
 }  // namespace
+
+std::uint64_t processes_on(std::uint64_t count, const v1::Settings& settings) {
+  const std::uint64_t servers = std::uint64_t{servers_in_domain(settings)} * settings.domains();
+  const std::uint64_t all = settings.participants() + all_joiners(settings) + servers;
+  return ((all * count) + settings.hosts() - 1) / settings.hosts();
+}
 
 std::uint64_t estimated_memory(const v1::Settings& settings, const v1::Resolution::Footprint& footprint) {
   if (is_exchange(settings.test())) {
@@ -96,9 +95,10 @@ bool is_crowded(const v1::Settings& settings, std::span<const v1::Host> hosts) {
   });
 }
 
-std::vector<std::uint32_t> niceness_of(const Plan& plan, std::span<const v1::Host> hosts) {
+std::vector<std::uint32_t> niceness_of(const Plan& plan, std::span<const v1::Host> hosts,
+                                       bool yield_to_links) {
   // In ordinary processes. With any less, other programs would hold the crowd up.
-  constexpr double wanted_weight = 20;
+  const double wanted_weight = yield_to_links ? 1 : 20;
   constexpr double weight_of_a_step = 1.25;  // In Linux's scheduler
   std::map<std::string, double> crowds;
   for (const std::vector<std::uint32_t>& process : plan.processes) {
@@ -107,8 +107,9 @@ std::vector<std::uint32_t> niceness_of(const Plan& plan, std::span<const v1::Hos
   std::vector<std::uint32_t> niceness;
   for (const v1::Host& host : hosts.first(plan.hosts)) {
     const double crowd = crowds[host.machine()];
-    const double steps =
-        crowd > harmless_crowd ? std::log(crowd / wanted_weight) / std::log(weight_of_a_step) : 0;
+    const double steps = crowd > harmless_crowd || yield_to_links
+                             ? std::log(crowd / wanted_weight) / std::log(weight_of_a_step)
+                             : 0;
     niceness.push_back(std::min(max_niceness, static_cast<std::uint32_t>(steps)));
   }
   return niceness;

@@ -10,6 +10,9 @@
 
 namespace discobench {
 
+/// How many processes `count` of the point's hosts get at most.
+std::uint64_t processes_on(std::uint64_t count, const v1::Settings& settings);
+
 /// Of one participant. Shared libraries, which a machine holds once, are left out.
 std::uint64_t estimated_memory(const v1::Settings& settings, const v1::Resolution::Footprint& footprint);
 
@@ -22,7 +25,9 @@ bool is_crowded(const v1::Settings& settings, std::span<const v1::Host> hosts);
 
 /// For each of the plan's hosts, how much nicer than their agent its participants run. Hundreds of busy
 /// processes on one machine would keep its agents from their heartbeats, and the dashboard from answering.
-std::vector<std::uint32_t> niceness_of(const Plan& plan, std::span<const v1::Host> hosts);
+/// With `yield_to_links`, even a few give way to the lab's process, which carries every frame.
+std::vector<std::uint32_t> niceness_of(const Plan& plan, std::span<const v1::Host> hosts,
+                                       bool yield_to_links = false);
 
 // Holds a plan against the ceilings of the library and of the QoS in force.
 

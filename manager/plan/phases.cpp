@@ -52,7 +52,7 @@ void add_phases(Plan& plan, const v1::Settings& settings) {
   for (const PlannedParticipant& planned : plan.participants) {
     plan.processes.push_back({planned.participant.index()});
   }
-  v1::Phase& discovery = add_start(plan, "discovery", false, settings.timeout());
+  v1::Phase& discovery = add_start(plan, "discovery", false, real_timeout_s(settings));
   if (is_exchange(settings.test())) {
     add_traffic(plan, discovery);
   }
@@ -65,7 +65,7 @@ void add_phases(Plan& plan, const v1::Settings& settings) {
     add_wait(plan, "idling", settings.idle() * slowdown_of(settings)).set_measured(true);
   }
   if (settings.late_joiners() > 0) {
-    v1::Phase& joining = add_start(plan, "joining", true, settings.timeout());
+    v1::Phase& joining = add_start(plan, "joining", true, real_timeout_s(settings));
     for (const PlannedParticipant& planned : plan.participants) {
       if (!planned.participant.late()) {
         (*joining.mutable_goals())[planned.participant.index()] = goal_with_joiners(planned.participant);

@@ -5,6 +5,7 @@
 
 #include "common/text.hpp"
 #include "manager/plan/limits.hpp"
+#include "manager/plan/model.hpp"
 #include "proto/counters.hpp"
 
 namespace discobench {
@@ -50,9 +51,27 @@ void note_discovery(v1::Point& point, const PointSetup& setup, const v1::Resolut
         "`idle` is shorter than `announcement_period`, so the idle rates depend on whether an announcement "
         "falls within it: make it several periods long");
   }
-  if (is_crowded(settings, hosts)) {
+  if (is_crowded(settings, hosts) && !is_modelled(settings) && !has_links(settings)) {
     point.add_overrides(
         "participants run at a lower priority than other programs, since so many share a machine");
+  }
+}
+
+void note_model(v1::Point& point, const v1::Host& machine) {
+  const v1::Settings& settings = point.settings();
+  if (is_modelled(settings) && settings.slowdown() > 0 &&
+      settings.slowdown() < slowdown_at_full_load(settings, machine)) {
+    point.add_warnings(
+        "at this `slowdown` the machine cannot supply all modelled cores at once, and a shortage of under "
+        "0.1 s goes "
+        "unnoticed: raise it, or use `auto`");
+  }
+  if (has_links(settings) && settings.hosts() == 1) {
+    point.add_warnings("all participants are on one host, so none of their traffic crosses a link");
+  }
+  if (has_links(settings) && !is_modelled(settings)) {
+    point.add_overrides(
+        "participants run at a lower priority than other programs, so that the links keep time");
   }
 }
 
@@ -80,6 +99,7 @@ void add_notes(v1::Point& point, const PointSetup& setup, const v1::Resolution& 
                                     point.library().vendor(),
                                     protection == v1::PROTECTION_HMAC ? "signing" : "encrypting"));
   }
+  note_model(point, hosts.front());
   warn_about_placement(point, hosts);
   if (search != nullptr && settings.stagger() > 0) {
     point.add_warnings(fmt::format(

@@ -11,6 +11,7 @@
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "manager/plan/limits.hpp"
+#include "manager/plan/model.hpp"
 #include "manager/plan/plan.hpp"
 #include "proto/participant.hpp"
 
@@ -292,6 +293,7 @@ class PointResolver {
   void check_plan(const v1::Settings& settings, const PointRequest& request, PointSetup& setup) {
     try {
       lay_out(settings, hosts_, setup.security->domains());
+      check_model(settings, hosts_.front());
       if (setup.fleet) {
         const std::uint64_t endpoints = fleets_.check(settings, *setup.fleet, *setup.security);
         setup.footprint.set_memory_bytes(setup.footprint.memory_bytes() +

@@ -9,6 +9,7 @@
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "manager/plan/limits.hpp"
+#include "manager/plan/model.hpp"
 #include "manager/plan/plan.hpp"
 #include "manager/run/driver.hpp"
 #include "manager/verdict/symptoms.hpp"
@@ -20,8 +21,8 @@ namespace {
 class LabSurroundings final : public Surroundings {
  public:
   /// `file_stem` names the attempt.
-  LabSurroundings(const RunContext& context, const Facts& facts, std::string file_stem)
-      : context_(context), facts_(facts), file_stem_(std::move(file_stem)) {
+  LabSurroundings(const RunContext& context, const Facts& facts, v1::LabModel model, std::string file_stem)
+      : context_(context), facts_(facts), model_(std::move(model)), file_stem_(std::move(file_stem)) {
     for (std::size_t host = 0; host < facts.plan.hosts; ++host) {
       if (!context.captures.empty()) {
         std::filesystem::create_directories(context.captures);
@@ -41,6 +42,18 @@ class LabSurroundings final : public Surroundings {
   void enter(v1::Stage stage, Clock::time_point since) override { context_.monitor.enter(stage, since); }
   bool wants_longer_look(const v1::Observation& seen) override {
     return may_be_a_burst({facts_.point, facts_.hosts, facts_.plan, seen});
+  }
+
+  v1::ModelReport apply_model() override {
+    v1::ModelRequest request;
+    *request.mutable_apply() = model_;
+    return context_.lab.model(request);
+  }
+
+  v1::ModelReport lift_model() override {
+    v1::ModelRequest request;
+    request.mutable_lift();
+    return context_.lab.model(request);
   }
 
   std::deque<Arrival> receive(Clock::time_point deadline) override {
@@ -66,12 +79,17 @@ class LabSurroundings final : public Surroundings {
 
   const RunContext& context_;
   const Facts& facts_;
+  v1::LabModel model_;
   std::string file_stem_;
   std::mutex mutex_;
   std::condition_variable filled_;
   std::deque<Arrival> arrivals_;
   std::vector<std::unique_ptr<RunStream>> streams_;  // Last: they write to the rest until they are destroyed
 };
+
+std::uint64_t seed_of(const v1::Settings& settings, const v1::Run& run) {
+  return std::uint64_t{settings.seed()} << 32U | run.id();
+}
 
 std::vector<v1::HostPlan> host_plans(const RunContext& context, Issuer& issuer, const v1::Run& run,
                                      const Facts& facts) {
@@ -89,10 +107,10 @@ std::vector<v1::HostPlan> host_plans(const RunContext& context, Issuer& issuer, 
   common.set_capture(!context.captures.empty());
   common.mutable_conditions()->set_slowdown(slowdown_of(settings));
   common.mutable_conditions()->set_loss_percent(settings.loss());
-  common.mutable_conditions()->set_loss_seed(std::uint64_t{settings.seed()} << 32U | run.id());
+  common.mutable_conditions()->set_loss_seed(seed_of(settings, run));
   common.mutable_domains()->Assign(facts.plan.domains.begin(), facts.plan.domains.end());
   std::vector<v1::HostPlan> plans = share_out(facts.plan, common);
-  const std::vector<std::uint32_t> niceness = niceness_of(facts.plan, facts.hosts);
+  const std::vector<std::uint32_t> niceness = niceness_of(facts.plan, facts.hosts, has_links(settings));
   for (std::size_t host = 0; host < plans.size(); ++host) {
     plans[host].set_niceness(niceness[host]);
     for (const v1::Process& process : plans[host].processes()) {
@@ -123,15 +141,17 @@ Verdict attempt_run(const RunContext& context, Issuer& issuer, v1::Run run) {
   const auto began = Clock::now();
   run.set_started_unix_s(unix_time());
   context.monitor.begin_run(run);
-  const v1::Point& point = context.campaign.point(run.point());
+  v1::Point point = context.campaign.point(run.point());
+  *point.mutable_settings() = as_run(point.settings(), run);
   const std::vector hosts(context.campaign.record.hosts().begin(), context.campaign.record.hosts().end());
   const Plan plan = context.campaign.setup(run.point()).plan(point.settings(), hosts);
   v1::Observation seen;
   const Facts facts{point, hosts, plan, seen};
   const std::vector<v1::HostPlan> plans = host_plans(context, issuer, run, facts);
   const std::string file_stem = fmt::format("run{}-attempt{}", run.id(), run.attempt());
-  seen = drive(*std::make_unique<LabSurroundings>(context, facts, file_stem), plans, hosts,
-               context.host_timeout);
+  seen = drive(*std::make_unique<LabSurroundings>(
+                   context, facts, model_of(point.settings(), seed_of(point.settings(), run)), file_stem),
+               plans, hosts, context.host_timeout);
   run.set_wall_time_s(Seconds(Clock::now() - began).count());
   for (int host = 0; host < seen.hosts_size(); ++host) {
     add_figures(plans[host], *seen.mutable_hosts(host)->mutable_report());

@@ -25,7 +25,7 @@ struct RunContext {
   std::function<void(const v1::Run&)> finished;
 };
 
-/// `run` has the run's id, point, repetition and attempt.
+/// `run` has the run's id, point, repetition and attempt, and its slowdown if it is modelled.
 Verdict attempt_run(const RunContext& context, Issuer& issuer, v1::Run run);
 
 /// Does those that the store lacks. Throws when it is interrupted, and when a run stays invalid however often

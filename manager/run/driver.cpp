@@ -30,12 +30,14 @@ class Driver {
   v1::Observation run(std::span<const v1::HostPlan> plans) {
     try {
       prepare(plans);
+      take(around_.apply_model());
       for (const v1::Phase& phase : plans.front().phases()) {
         if (!seen_.crashes().empty() || seen_.timed_out()) {
           break;
         }
         phase.has_converged() ? converge(phase) : last(phase);
       }
+      take(around_.lift_model());
       v1::Command hold;
       hold.mutable_hold()->set_stalled(seen_.crashes().empty());  // Only those that lack matches are asked
       finish(v1::STAGE_HOLDING, hold, v1::Event::kReport);
@@ -82,6 +84,17 @@ class Driver {
           fail(host, fmt::format("no further participant got ready in {} s", loading_limit.count()));
         }
       }
+    }
+  }
+
+  void take(const v1::ModelReport& report) {
+    if (!report.failure().empty()) {
+      LabFailed failed;
+      failed.fault.set_cause("the model of the lab failed: " + printable(report.failure()));
+      throw std::move(failed);
+    }
+    if (!report.hosts().empty()) {
+      *seen_.mutable_model() = report;
     }
   }
 
@@ -154,8 +167,10 @@ class Driver {
     }
     if (!all_sent(v1::Event::kMatchedNs) || converged_ > deadline) {
       seen_.set_timed_out(seen_.crashes().empty());
+      measured(began, around_.now());
       return;
     }
+    measured(began, converged_);
     last_phase_ = converged_ - began;
     snapshot(converged_);
     await(v1::Event::kSettled, deadline);
@@ -168,8 +183,15 @@ class Driver {
     around_.enter(v1::STAGE_HOLDING, around_.now());
     await({}, around_.now() + last_phase_);
     if (phase.measured()) {
+      measured(around_.now() - last_phase_, around_.now());
       snapshot({});
     }
+  }
+
+  void measured(Clock::time_point from, Clock::time_point to) {
+    v1::Observation::Span& span = *seen_.add_measured();
+    span.set_from_ns(to_ns(from));
+    span.set_to_ns(to_ns(to));
   }
 
   /// Nobody goes on to the next step until every host has answered this one.

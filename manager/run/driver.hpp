@@ -27,6 +27,9 @@ class Surroundings {
   virtual void enter(v1::Stage stage, Clock::time_point since) = 0;
   /// Whether the reports leave a doubt about other programs' load, which a longer look would settle.
   virtual bool wants_longer_look(const v1::Observation& seen) = 0;
+  /// The lab's model holds from when the participants are ready until the hold.
+  virtual v1::ModelReport apply_model() { return {}; }
+  virtual v1::ModelReport lift_model() { return {}; }
 };
 
 /// Gives plan i to host i. A failure of the lab is part of the result, not an error.

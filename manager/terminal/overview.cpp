@@ -9,6 +9,7 @@
 #include "common/text.hpp"
 #include "common/units.hpp"
 #include "manager/plan/limits.hpp"
+#include "manager/plan/model.hpp"
 #include "manager/plan/plan.hpp"
 #include "manager/run/scheduler.hpp"
 #include "monitor/analysis/search.hpp"
@@ -117,6 +118,11 @@ std::string describe_plans(const ResolvedCampaign& campaign) {
                     point.library().vendor(), point.library().version(),
                     count_of(plan.domains.size(), "domain"), plan.matches, plan.matches / 2,
                     format_bytes(static_cast<double>(memory)), describe_placement(plan, record));
+    if (is_modelled(point.settings())) {
+      text += fmt::format("    modelled, at a slowdown of {}{}\n",
+                          format_number(choose_slowdown(point.settings(), hosts.front(), {})),
+                          point.settings().slowdown() > 0 ? "" : " or more");
+    }
     for (const std::string& warning : point.warnings()) {
       text += "    warning: " + warning + "\n";
     }

@@ -20,7 +20,7 @@ bool can_redraw() {
   return isatty(STDERR_FILENO) != 0 && terminal != nullptr && std::string_view(terminal) != "dumb";
 }
 
-std::string activity_of(const LiveRun& live) {
+std::string activity_of(const LiveRun& live, const v1::Campaign& campaign) {
   std::uint64_t ready = 0;
   std::uint64_t complete = 0;
   std::uint64_t matches = 0;
@@ -43,7 +43,12 @@ std::string activity_of(const LiveRun& live) {
   if (samples > 0) {
     return fmt::format("{:.0f} s, {} samples", seconds, samples);
   }
-  return fmt::format("{:.0f} s, {} complete, {}% matched", seconds, complete,
+  const v1::Settings settings = as_run(point_of(campaign, live.run).settings(), live.run);
+  const std::string own =
+      is_emulated(settings)
+          ? fmt::format(" ({} {})", format_seconds(seconds / slowdown_of(settings)), clock_of(settings))
+          : "";
+  return fmt::format("{:.0f} s{}, {} complete, {}% matched", seconds, own, complete,
                      expected == 0 ? 0 : 100 * matches / expected);
 }
 
@@ -84,9 +89,9 @@ void StatusLine::refresh() {
   }
   last_shown_ = Clock::now();
   const CampaignProgress& progress = monitor_.progress();
-  const std::string line =
-      fmt::format("[{}/{}] {}{} ({})", progress.runs_done + 1, progress.runs,
-                  activity_of(monitor_.live_run()), time_left(), name_of(monitor_.live_run().run));
+  const std::string line = fmt::format("[{}/{}] {}{} ({})", progress.runs_done + 1, progress.runs,
+                                       activity_of(monitor_.live_run(), monitor_.campaign()), time_left(),
+                                       name_of(monitor_.live_run().run));
   if (!redraws_) {
     spdlog::info("{}", line);
     return;
@@ -111,7 +116,9 @@ void StatusLine::finished(const v1::Run& run) {
     outcome = headline.group == Group::exchange
                   ? fmt::format("{} {}, {} samples, {} lost", lower_case(headline.options.label()),
                                 figure(headline.name), figure("samples"), figure("samples_lost"))
-                  : "complete in " + figure(headline.name) + (is_emulated(settings) ? " (emulated)" : "");
+                  : "complete in " + figure(headline.name) +
+                        (run.has_slowdown() ? " (modelled, at slowdown " + format_number(run.slowdown()) + ")"
+                                            : clock_remark(settings));
   }
   const bool invalid = run.status() == v1::STATUS_INVALID;
   spdlog::log(run.status() == v1::STATUS_COMPLETE ? spdlog::level::info : spdlog::level::warn,

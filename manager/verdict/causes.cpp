@@ -6,6 +6,7 @@
 
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
+#include "manager/verdict/model_checks.hpp"
 #include "manager/verdict/symptoms.hpp"
 #include "monitor/results/summary.hpp"
 
@@ -124,9 +125,8 @@ std::optional<LikelyCause> silent_hosts(const Facts& facts, const Verdict& verdi
     std::erase_if(links.silent,
                   [&](const auto& link) { return links.heard.contains({link.second, link.first}); });
   }
-  if (links.silent.empty() ||
-      facts.settings().timeout() / slowdown_of(facts.settings()) < announcing_seconds ||
-      facts.settings().loss() >= 50) {
+  if (links.silent.empty() || own_timeout_s(facts.settings()) < announcing_seconds ||
+      facts.settings().loss() >= 50 || slow_links(facts, verdict)) {
     return {};
   }
   const v1::Discovery mode = facts.settings().discovery();
@@ -168,13 +168,17 @@ std::optional<LikelyCause> lost_matches(const Facts& facts, const Verdict& verdi
   }
   std::string evidence = who + " lost matches after discovery, and had not got them back at the end";
   const std::string apart = host_apart(facts, verdict);
-  if (!apart.empty()) {
+  if (!apart.empty() && !slow_links(facts, verdict)) {
     return LikelyCause{v1::CAUSE_HOST_CUT_OFF,
                        evidence + "; all were between " + apart + " and the other hosts",
                        "check the link of " + apart + ": its participants' leases ran out"};
   }
   if (facts.settings().loss() > 0) {
     evidence += fmt::format("; `loss` dropped {}% of the datagrams", format_number(facts.settings().loss()));
+  }
+  if (const std::optional<LikelyCause> links = slow_links(facts, verdict);
+      links && links->cause != v1::CAUSE_SHORT_TIMEOUT) {
+    evidence += "; " + links->evidence;
   }
   return LikelyCause{
       v1::CAUSE_MATCHES_LOST, evidence,
@@ -209,8 +213,9 @@ std::optional<LikelyCause> busy_server(const Facts& facts, const Verdict& verdic
     return {};
   }
   const double ratio = server->cpu_s_total() / median(clients);
+  const v1::Settings& settings = facts.settings();
   const double cores =
-      server->cpu_s_total() /
+      server->cpu_s_total() * (is_modelled(settings) ? slowdown_of(settings) / settings.core_speed() : 1) /
       Seconds(std::chrono::nanoseconds(facts.plan.phases[0].converged().timeout_ns())).count();
   if (ratio < busy_server_ratio || cores < busy_server_cores) {
     return {};
@@ -286,7 +291,9 @@ std::optional<LikelyCause> find_blocking_cause(const Facts& facts, const Verdict
 }
 
 std::optional<LikelyCause> find_slowing_cause(const Facts& facts, const Verdict& verdict) {
-  return first_of({injected_loss, quota, neighbours, busy_server, overflow, saturation}, facts, verdict);
+  return first_of(
+      {slow_links, injected_loss, quota, neighbours, busy_server, overflow, busy_modelled_cores, saturation},
+      facts, verdict);
 }
 
 }  // namespace discobench

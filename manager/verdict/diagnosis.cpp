@@ -8,6 +8,7 @@
 
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
+#include "manager/verdict/model_checks.hpp"
 #include "manager/verdict/symptoms.hpp"
 
 namespace discobench {
@@ -36,12 +37,13 @@ LikelyCause unknown(const Facts& facts, const Verdict& verdict) {
 LikelyCause cause_of_slowness(const Facts& facts, const Verdict& verdict,
                               const std::optional<Symptom>& pace) {
   const v1::Settings& settings = facts.settings();
-  const double seconds = settings.timeout() / slowdown_of(settings);
-  const bool emulated = is_emulated(settings);
+  const double seconds = own_timeout_s(settings);
+  const bool emulated = is_slowed(settings);
   const std::string passed = format_seconds(seconds) + " of emulated time had passed";
   // A slowed run is meant to keep its machine busy, and to take long.
-  const std::optional<LikelyCause> slowed_by =
-      emulated && (pace || seconds < announcing_seconds) ? std::nullopt : find_slowing_cause(facts, verdict);
+  const std::optional<LikelyCause> slowed_by = emulated && (pace || seconds < announcing_seconds)
+                                                   ? slow_links(facts, verdict)
+                                                   : find_slowing_cause(facts, verdict);
   if (pace && slowed_by) {
     return {slowed_by->cause, slowed_by->evidence + "; " + pace->evidence, slowed_by->remedy};
   }

@@ -107,7 +107,7 @@ std::optional<Symptom> progress(const Facts& facts, const Verdict& verdict) {
     }
   }
   const auto gets_there = [&](double left, double per_s) {
-    return per_s > 0 && left / per_s <= most_timeouts_left * facts.settings().timeout();
+    return per_s > 0 && left / per_s <= most_timeouts_left * real_timeout_s(facts.settings());
   };
   const bool matching = gets_there(matches_left, matches_per_s);
   if (!facts.seen.timed_out() || !(matching || gets_there(peers_left, peers_per_s))) {
@@ -123,7 +123,7 @@ std::optional<Symptom> progress(const Facts& facts, const Verdict& verdict) {
                                    : "peers found",
                   format_seconds(span_s), is_emulated(facts.settings()) ? " of real time" : "", left),
       std::string("raise `timeout`") +
-          (is_emulated(facts.settings()) ? ", which is in real time, or lower `slowdown`" : "")};
+          (is_slowed(facts.settings()) ? ", which is in real time, or lower `slowdown`" : "")};
 }
 
 std::string name_of(const Verdict& verdict, std::uint32_t index) {

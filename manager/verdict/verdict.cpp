@@ -7,6 +7,7 @@
 
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
+#include "manager/verdict/model_checks.hpp"
 #include "manager/verdict/symptoms.hpp"
 #include "monitor/results/summary.hpp"
 
@@ -33,11 +34,14 @@ void collect_hosts(const Facts& facts, v1::Run& run) {
       result.set_cpu_busy_percent(load->percent(load->busy_cores));
       result.set_cpu_others_percent(load->percent(load->other_cores));
       result.set_cpu_throttled_s(load->throttled_s);
-      run.set_saturated(run.saturated() || load->saturated() || load->starved());
+      // A model is meant to use most of the machine, and is invalid if it needs more.
+      run.set_saturated(run.saturated() || (load->saturated() && !is_modelled(facts.settings())) ||
+                        load->starved());
     }
     agreements.insert(host.report().key_agreements().begin(), host.report().key_agreements().end());
   }
   run.mutable_key_agreements()->Assign(agreements.begin(), agreements.end());
+  add_model_figures(facts, run);
 }
 
 /// Whether it got there only between the deadline and the hold.
@@ -194,10 +198,11 @@ std::string why_invalid(const Facts& facts, const Verdict& verdict) {
 
 std::string describe_timeout(const Facts& facts, const Verdict& verdict, const std::string& shortfall) {
   const v1::Settings& settings = facts.settings();
-  std::string text = fmt::format("timeout after {} s{}", format_number(settings.timeout()),
+  std::string text = fmt::format("timeout after {} s{}{}", format_number(settings.timeout()),
+                                 is_modelled(settings) ? clock_remark(settings) : "",
                                  facts.phase() > 0 ? " of " + facts.plan.phases[facts.phase()].name() : "");
-  if (is_emulated(settings)) {
-    text += fmt::format(" ({} of emulated time)", format_seconds(settings.timeout() / slowdown_of(settings)));
+  if (is_slowed(settings)) {
+    text += fmt::format(" ({} of emulated time)", format_seconds(own_timeout_s(settings)));
   }
   text += ": " + shortfall;
   if (const std::size_t unproved = verdict.count(
@@ -257,6 +262,10 @@ Verdict judge(v1::Run run, const Facts& facts) {
   Verdict verdict{std::move(run), collect_participants(facts)};
   add_up(facts, verdict);
   verdict.run.set_reason(why_invalid(facts, verdict));
+  if (verdict.run.reason().empty()) {
+    verdict.run.set_reason(why_model_failed(facts));
+    verdict.run.set_fell_behind(!verdict.run.reason().empty());
+  }
   if (verdict.run.reason().empty()) {
     verdict.run.set_reason(why_incomplete(facts, verdict));
     verdict.run.set_status(verdict.run.reason().empty() ? v1::STATUS_COMPLETE : v1::STATUS_INCOMPLETE);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/schema/keys.hpp"
+#include "manager/verdict/model_checks.hpp"
 #include "manager/verdict/symptoms.hpp"
 
 namespace discobench {
@@ -70,7 +71,16 @@ void warn_about_disturbances(const Facts& facts, v1::Run& run) {
   warn(run, run.saturated() && !quota,
        std::string("a host's CPU was saturated, so the times measure the host too") +
            (is_exchange(facts.settings().test()) || emulated ? "" : "; `slowdown` emulates a faster one"));
-  warn(run, emulated, "the times are emulated: they are on the participants' slowed clocks");
+  warn(run, v1::Disturbance::KIND_LINK_DROPS, link_drops(run));
+  warn(run, v1::Disturbance::KIND_LATE_LINKS, late_links(facts));
+  warn(run, is_slowed(facts.settings()),
+       "the times are emulated: they are on the participants' slowed clocks");
+  warn(run, is_modelled(facts.settings()),
+       "the times are modelled: they are a prediction for hosts with the stated cores");
+  warn(run, is_below_resolution(facts, run),
+       "the time is under ten periods of the modelled CPUs, within each of which a host is as fast as this "
+       "machine, "
+       "so it may be too short");
   warn(run, facts.seen.captured(), "packets were captured, which takes CPU time from the participants");
 }
 

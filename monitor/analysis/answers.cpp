@@ -77,7 +77,7 @@ Answer how_it_grows(const v1::Campaign& campaign, const std::vector<PointSummary
       continue;
     }
     std::vector<Value> row{
-        series.title() + (is_emulated(series.settings()) ? " (emulated)" : "") +
+        series.title() + clock_remark(series.settings()) +
             (series.settings().stagger() > 0 ? " (time includes the stagger)" : ""),
         fmt::format("{} to {} {}{}", growth.sizes.front(), growth.sizes.back(),
                     size_key(series.settings())->name(), growth.saturated ? " (saturated)" : "")};
@@ -105,7 +105,7 @@ Answer with_figures(Answer answer, const std::vector<Column>& columns, const v1:
   const std::vector<const Field*> axes = axes_of(campaign);
   for (const PointSummary& summary : summaries) {
     const v1::Settings& settings = summary.point->settings();
-    std::vector<Value> row{describe(settings, axes) + (is_emulated(settings) ? " (emulated)" : "")};
+    std::vector<Value> row{describe(settings, axes) + clock_remark(settings)};
     for (const Column& column : columns) {
       const Metric* metric = find_metric(column.metric);
       const auto found = summary.metrics.find(column.metric);

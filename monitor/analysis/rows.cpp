@@ -58,17 +58,19 @@ class Row {
   std::vector<Value> values_;
 };
 
-Row point_row(Row::Part part, const v1::Campaign& campaign, const v1::Point& point) {
+Row point_row(Row::Part part, const v1::Campaign& campaign, const v1::Point& point, const v1::Run& run = {}) {
+  const v1::Settings settings = as_run(point.settings(), run);
   const v1::Test test = test_of(campaign);
   Row row(part, test);
   row.add_number("point", point.id());
   for (const Field* key : keys_of(test)) {
-    row.add(column_of(key), value_of(point.settings(), key));
+    row.add(column_of(key), value_of(settings, key));
   }
   if (test == v1::TEST_THROUGHPUT) {
     row.add("batched_by", point.batched_by());
   }
-  row.add("emulated", is_emulated(point.settings()));
+  row.add("emulated", is_emulated(settings));
+  row.add("clock", clock_of(settings));
   row.add("lab", campaign.lab());
   row.add("middleware_version", point.library().version());
   row.add("middleware_build_id", point.library().build_id());
@@ -103,7 +105,7 @@ Row summary_row(Row::Part part, const v1::Campaign& campaign, const PointSummary
 }
 
 Row run_prefix(Row::Part part, const v1::Campaign& campaign, const v1::Point& point, const v1::Run& run) {
-  Row row = point_row(part, campaign, point);
+  Row row = point_row(part, campaign, point, run);
   row.add_number("run", run.id());
   row.add_number("repetition", run.repetition());
   row.add_number("attempt", run.attempt());
@@ -120,9 +122,11 @@ Row with_run(Row row, const v1::Campaign& campaign, const v1::Run& run, const Ru
   const bool observed = !run.hosts().empty();
   double drops = 0;
   double clock_error = 0;
+  std::optional<std::uint64_t> link_drops;
   for (const v1::HostResult& host : run.hosts()) {
     drops += static_cast<double>(host.udp_drops());
     clock_error = std::max(clock_error, host.clock_error_s());
+    link_drops = host.has_link_drops() ? link_drops.value_or(0) + host.link_drops() : link_drops;
   }
   std::vector<std::string> agreements;
   for (const int agreement : run.key_agreements()) {
@@ -152,6 +156,7 @@ Row with_run(Row row, const v1::Campaign& campaign, const v1::Run& run, const Ru
   row.add("peers_lost", run.has_peers_lost() ? static_cast<double>(run.peers_lost()) : Value{});
   row.add("matches_lost", run.has_matches_lost() ? static_cast<double>(run.matches_lost()) : Value{});
   row.add("overrides", notes.overrides);
+  row.add("link_drops", count_or_nothing(link_drops));
   return row;
 }
 

@@ -70,7 +70,8 @@ std::vector<std::string> remarks_on(const Series& series, const Limit& limit, do
     }
   }
   if (is_emulated(series.settings())) {
-    remarks.emplace_back("the times are emulated");
+    remarks.emplace_back(is_modelled(series.settings()) ? "the times are modelled"
+                                                        : "the times are emulated");
   }
   return remarks;
 }

@@ -32,7 +32,8 @@ void add_keys(Cells& cells, const v1::Campaign& campaign, const Series& series) 
                              {"middleware_build_id", library.build_id()},
                              {"openssl_version", library.openssl_version()},
                              {"counting", size_key(series.settings())->name()},
-                             {"emulated", is_emulated(series.settings())}});
+                             {"emulated", is_emulated(series.settings())},
+                             {"clock", clock_of(series.settings())}});
 }
 
 void add_limit(Cells& cells, const v1::Campaign& campaign, const Series& series,

@@ -105,10 +105,8 @@ std::vector<Check> check_thresholds(const v1::Campaign& campaign, const std::vec
       const v1::Point& point =
           campaign.points().at(static_cast<int>(figure_at(points, row, "point").value()) - 1);
       if (!campaign.has_search() || held.contains(&point)) {
-        checks.push_back(
-            {threshold,
-             describe(point.settings(), axes) + (is_emulated(point.settings()) ? " (emulated)" : ""), &point,
-             figure_at(points, row, threshold.column()), summaries[row].warnings});
+        checks.push_back({threshold, describe(point.settings(), axes) + clock_remark(point.settings()),
+                          &point, figure_at(points, row, threshold.column()), summaries[row].warnings});
       }
     }
     for (const Series* one : failing) {

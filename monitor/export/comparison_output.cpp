@@ -16,13 +16,9 @@ namespace {
 constexpr const char* nothing_paired =
     "No point of the base has a twin in the new results, so nothing was compared.";
 
-bool emulated(const Finding& finding) {
-  return is_emulated(finding.pair.base->point->settings());
-}
-
 std::string point_name(const Comparison& comparison, const Finding& finding) {
   const std::string name = describe(comparison.pairing.shared(finding.pair), comparison.pairing.keys);
-  return (name.empty() ? "all points" : name) + (emulated(finding) ? " (emulated)" : "");
+  return (name.empty() ? "all points" : name) + clock_remark(finding.pair.base->point->settings());
 }
 
 template <typename Format>
@@ -121,9 +117,10 @@ void export_comparison(const Comparison& comparison, TableWriter& writer) {
   for (const Field* key : comparison.pairing.keys) {
     columns.push_back(column_of(key));
   }
-  columns.insert(columns.end(), {"emulated", "metric", "base_runs", "new_runs", "base", "new", "difference",
-                                 "difference_low", "difference_high", "ratio", "ratio_low", "ratio_high",
-                                 "max_regression_percent", "verdict", "note", "warnings", inconclusive});
+  columns.insert(columns.end(),
+                 {"emulated", "clock", "metric", "base_runs", "new_runs", "base", "new", "difference",
+                  "difference_low", "difference_high", "ratio", "ratio_low", "ratio_high",
+                  "max_regression_percent", "verdict", "note", "warnings", inconclusive});
   writer.begin(columns);
   const std::string warnings = join(comparison.pairing.warnings, "; ");
   for (const Finding& finding : comparison.findings) {
@@ -133,7 +130,7 @@ void export_comparison(const Comparison& comparison, TableWriter& writer) {
     for (const Field* key : comparison.pairing.keys) {
       row.push_back(value_of(settings, key));
     }
-    row.insert(row.end(), {emulated(finding), finding.criterion.column,
+    row.insert(row.end(), {is_emulated(settings), clock_of(settings), finding.criterion.column,
                            static_cast<double>(finding.base.runs), static_cast<double>(finding.next.runs),
                            finite(finding.base.median), finite(finding.next.median)});
     for (const std::optional<Interval>& interval : {finding.difference, finding.ratio}) {

@@ -103,8 +103,9 @@ void LiveBoard::begin_run(const v1::Campaign& campaign, const v1::Run& run, Cloc
   attempt.set_repetition(run.repetition());
   attempt.set_attempt(run.attempt());
   attempt.set_settings(describe(settings, axes_of(campaign)));
-  attempt.set_slowdown(slowdown_of(settings));
-  attempt.set_timeout_s(settings.timeout());
+  attempt.set_clock(clock_of(settings));
+  attempt.set_slowdown(slowdown_of(as_run(settings, run)));
+  attempt.set_timeout_s(real_timeout_s(as_run(settings, run)));
   stage_ = v1::STAGE_PREPARING;
   attempt.set_phase(spelling(stage_));
   attempt.set_participants(settings.participants());

@@ -14,14 +14,15 @@ namespace discobench {
 namespace {
 
 /// A series that has none of the keys is named for that.
-std::string name_of(v1::Settings settings, const std::vector<const Field*>& keys) {
+std::string name_of(const v1::Point& point, const std::vector<const Field*>& keys) {
+  v1::Settings settings = point.settings();
   std::vector<std::string> unset;
   for (const Field* key : keys) {
-    assign(settings, key, own_value(settings, key));
+    assign(settings, key, values_at(point, {key}).front());
     unset.push_back(key->name() + "=unset");
   }
   const std::string name = describe(settings, keys);
-  return name.empty() ? join(unset, " ") : name;
+  return name.empty() && !is_modelled(settings) ? join(unset, " ") : name;
 }
 
 }  // namespace
@@ -38,7 +39,9 @@ std::uint32_t size_of(const v1::Point& point) {
 std::vector<Value> values_at(const v1::Point& point, const std::vector<const Field*>& keys) {
   std::vector<Value> values;
   for (const Field* key : keys) {
-    values.push_back(own_value(point.settings(), key));
+    const bool method =
+        is_modelled(point.settings()) && !point.differs_by_slowdown() && key->name() == "slowdown";
+    values.push_back(method ? Value{} : own_value(point.settings(), key));
   }
   return values;
 }
@@ -81,7 +84,7 @@ std::vector<Series> series_of(const v1::Campaign& campaign, const std::vector<co
   for (const v1::Point& point : campaign.points()) {
     const auto [place, added] = places.emplace(values_at(point, keys), all.size());
     if (added) {
-      all.push_back({.name = name_of(point.settings(), keys)});
+      all.push_back({.name = name_of(point, keys)});
     }
     all[place->second].points.push_back(&point);
   }

@@ -154,7 +154,7 @@ bool is_measured(const v1::ParticipantResult& participant) {
 
 bool is_disturbed(const v1::Run& run) {
   return std::ranges::any_of(run.disturbances(), [](const v1::Disturbance& one) {
-    return one.kind() != v1::Disturbance::KIND_DROPS;
+    return one.kind() != v1::Disturbance::KIND_DROPS && one.kind() != v1::Disturbance::KIND_LINK_DROPS;
   });
 }
 

@@ -98,7 +98,7 @@ void add_point(Families& families, const PointSummary& summary, const std::vecto
   const v1::Settings& settings = summary.point->settings();
   const auto labels = [&](Labels more) {
     more.insert(more.begin(), {{"point", std::to_string(summary.point->id())},
-                               {"clock", is_emulated(settings) ? "emulated" : "real"}});
+                               {"clock", is_slowed(settings) ? "emulated" : clock_of(settings)}});
     return more;
   };
   families.add("point_info", "The keys that tell a point from the others.", 1,

@@ -35,10 +35,13 @@ void add_mark(v1::View::Series& series, std::size_t point, const Field* x, const
 /// The rows of a published table, by their keys.
 class Published {
  public:
-  Published(const Reference& table, bool emulated) : table_(table) {
+  /// A model predicts a real lab, so real rows stand beside it too.
+  Published(const Reference& table, const std::string& clock) : table_(table) {
     for (std::size_t row = 0; row < table.rows.size(); ++row) {
       const Value slowdown = at(row, "slowdown");
-      if ((std::holds_alternative<double>(slowdown) && std::get<double>(slowdown) > 1) == emulated) {
+      const bool slowed = std::holds_alternative<double>(slowdown) && std::get<double>(slowdown) > 1;
+      const bool modelled = at(row, "host_cores") != Value{};
+      if (modelled ? clock == "modelled" : slowed == (clock == "slowed")) {
         rows_.push_back(row);
       }
     }
@@ -92,7 +95,7 @@ class Published {
 void add_published(const ViewSource& source, const Field* x, const std::vector<const v1::Settings*>& own,
                    v1::View::Plot& plot) {
   const Reference& table = *source.options.reference;
-  const Published published(table, plot.emulated());
+  const Published published(table, plot.clock());
   const Keys keys = published.series_keys(source.test, x);
   Keys compared = keys;
   std::ranges::copy_if(
@@ -125,9 +128,10 @@ std::string series_name(const Series& series, const Keys& keys) {
   if (std::ranges::count(series.points, "application", &v1::Point::batched_by) > 0) {
     name += " · batched by the application";
   }
-  return name + (is_emulated(series.settings())
-                     ? " · emulated, slowdown " + to_text(series.settings().slowdown())
-                     : "");
+  const v1::Point& first = *series.points.front();
+  const bool by_factor = is_slowed(first.settings()) || first.differs_by_slowdown();
+  return name + (is_emulated(first.settings()) ? " · " + clock_of(first.settings()) : "") +
+         (by_factor ? ", slowdown " + to_text(value_of(first.settings(), find_key("slowdown"))) : "");
 }
 
 /// `shown` has each point's place in the view.
@@ -148,7 +152,7 @@ void add_plots(const ViewSource& source, const std::map<const v1::Point*, std::s
                     size);
   for (const Field* x : horizontal) {
     v1::View::Plot& plot = *view.add_plots();
-    plot.set_emulated(is_emulated(shown.begin()->first->settings()));
+    plot.set_clock(clock_of(shown.begin()->first->settings()));
     plot.set_best(best);
     plot.set_x(column_of(x));
     plot.set_x_title(title_of(x));
@@ -158,7 +162,7 @@ void add_plots(const ViewSource& source, const std::map<const v1::Point*, std::s
     const Keys naming = without(without(series_axes(source.campaign), along), {slowdown});
     std::vector<const v1::Settings*> own;
     for (const Series& one : series_of(source.campaign, along)) {
-      if (is_emulated(one.settings()) == plot.emulated()) {
+      if (clock_of(one.settings()) == plot.clock()) {
         v1::View::Series& series = *plot.add_series();
         series.set_name(series_name(one, naming));
         series.set_colour(static_cast<std::uint32_t>(own.size()));
@@ -198,7 +202,7 @@ void add_points(const ViewSource& source, v1::View& view) {
     }
   }
   const Reference table = source.options.reference.value_or(Reference());
-  const Published published(table, false);
+  const Published published(table, "real");
   for (std::size_t row = 0; row < table.rows.size(); ++row) {
     v1::View::Point& point = *view.add_points();
     for (const Metric& metric : metrics(source.test)) {
@@ -230,10 +234,10 @@ void add_charts(const ViewSource& source, v1::View& view) {
        source.test == v1::TEST_THROUGHPUT ? best_over_bursts(source.summaries) : source.summaries) {
     fastest.insert(summary.point);
   }
-  for (const bool emulated : {false, true}) {
+  for (const char* clock : clock_names) {
     std::map<const v1::Point*, std::size_t> shown;
     for (const PointSummary& summary : source.summaries) {
-      if (is_emulated(summary.point->settings()) == emulated) {
+      if (clock_of(summary.point->settings()) == clock) {
         shown[summary.point] = &summary - source.summaries.data();
       }
     }

@@ -39,9 +39,8 @@ v1::Table keys_table(const ViewSource& source, const Shown& points, bool with_cl
     add_column(table, points, "batched_by", [](const PointSummary& one) { return one.point->batched_by(); });
   }
   if (with_clock) {
-    add_column(table, points, "clock", [](const PointSummary& one) {
-      return is_emulated(one.point->settings()) ? "emulated" : "real";
-    });
+    add_column(table, points, "clock",
+               [](const PointSummary& one) { return clock_of(one.point->settings()); });
   }
   add_column(table, points, "complete", [](const PointSummary& one) {
     return one.skipped() ? "skipped" : fmt::format("{}/{}", one.runs_complete, one.runs);
@@ -115,30 +114,31 @@ void add_point_tables(const ViewSource& source, v1::View& view) {
   TableCollector exported;
   export_points(source.campaign, source.runs, {}, exported);
   Shown all;
-  std::array<Shown, 2> by_clock;
-  std::array<std::vector<std::vector<Value>>, 2> rows;
+  std::map<std::string, Shown> by_clock;
+  std::map<std::string, std::vector<std::vector<Value>>> rows;
   for (const PointSummary& summary : source.summaries) {
-    const int clock = is_emulated(summary.point->settings()) ? 1 : 0;
+    const std::string clock = clock_of(summary.point->settings());
     rows[clock].push_back(std::move(exported.rows[all.size()]));
     by_clock[clock].push_back(all.emplace_back(&summary));
   }
-  *view.mutable_summary() = terminal_table(source, all, !by_clock[1].empty());
-  for (const int emulated : {0, 1}) {
-    const Shown& points = by_clock[emulated];
+  *view.mutable_summary() = terminal_table(source, all, by_clock["real"].size() < all.size());
+  for (const std::string clock : clock_names) {
+    const Shown& points = by_clock[clock];
     if (points.empty()) {
       continue;
     }
+    const bool real = clock == "real";
     v1::Table& table = *view.add_point_tables() = keys_table(source, points, false);
-    table.set_key(emulated ? "emulated-points" : "points");
-    table.set_title(emulated ? "Emulated points" : "Points");
+    table.set_key(real ? "points" : clock + "-points");
+    table.set_title(real ? "Points" : "Points on the " + clock + " clock");
     table.set_note("Each figure is the median over the point's runs. The CSV has every column, unrounded.");
-    table.set_csv(csv_of(exported.columns, rows[emulated]));
+    table.set_csv(csv_of(exported.columns, rows[clock]));
     for (const Metric& metric : metrics(source.test)) {
       if (metric.options.main()) {
         const v1::View::Unit unit = unit_for(metric, points);
         add_figure_columns(
             table, points, metric,
-            fmt::format("{} ({}{})", metric.options.label(), emulated ? "emulated, " : "", unit.name()),
+            fmt::format("{} ({}{})", metric.options.label(), real ? "" : clock + ", ", unit.name()),
             unit.size());
       }
     }

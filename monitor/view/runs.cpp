@@ -97,14 +97,15 @@ void add_runs(const ViewSource& source, v1::View& view) {
   for (const v1::Run& run : source.runs) {
     const v1::Settings& settings = point_of(source.campaign, run).settings();
     const std::string words = in_words(source.axes, settings);
-    const std::string clock = is_emulated(settings) ? " (emulated)" : "";
+    const std::string clock = clock_remark(settings);
     const auto found = run.metrics().find(headline.name);
     const bool known = found != run.metrics().end();
     std::vector<Value> row{static_cast<double>(run.id()), static_cast<double>(run.point()), words,
                            static_cast<double>(run.repetition()), static_cast<double>(run.attempt())};
     saved.push_back(row);
-    saved.back().insert(saved.back().end(), {spelling(run.status()), run.saturated(), is_emulated(settings),
-                                             known ? found->second.max() : Value{}, run.reason()});
+    saved.back().insert(saved.back().end(),
+                        {spelling(run.status()), run.saturated(), is_emulated(settings),
+                         known ? found->second.max() : Value{}, run.reason(), clock_of(settings)});
     row.insert(row.end(), {known ? format_figure(headline.options, found->second.max()) + clock : "",
                            spelling(run.status())});
     shown.rows.push_back(std::move(row));
@@ -123,7 +124,7 @@ void add_runs(const ViewSource& source, v1::View& view) {
   }
   v1::Table& table = *view.mutable_run_table() = table_of("runs", shown);
   table.set_csv(csv_of({"run", "point", "settings", "repetition", "attempt", "status", "saturated",
-                        "emulated", headline.name + (spread ? "_max" : ""), "reason"},
+                        "emulated", headline.name + (spread ? "_max" : ""), "reason", "clock"},
                        saved));
   for (int row = 0; row < table.rows_size(); ++row) {
     const v1::Run& run = source.runs[row];

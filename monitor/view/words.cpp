@@ -88,21 +88,22 @@ std::vector<v1::View::Unit> units_of(const v1::Metric& metric) {
 }
 
 std::string title_of(const Field* key) {
-  constexpr std::array units{"", " (s)", " (bytes)", " (%)"};
+  constexpr std::array units{"", " (s)", " (bytes)", " (%)", " (Mbit/s)"};
   std::string title = replace_all(key->name(), "_", " ") + units.at(rules_of(key).unit());
   title[0] = static_cast<char>(std::toupper(title[0]));
   return title;
 }
 
 std::string in_words(const std::vector<const Field*>& keys, const std::vector<Value>& values) {
-  constexpr std::array units{"", " s", " B", "%"};
+  constexpr std::array units{"", " s", " B", "%", " Mbit/s"};
   std::vector<std::string> parts;
   for (std::size_t place = 0; place < keys.size(); ++place) {
     const v1::Key& rules = rules_of(keys[place]);
     if (const std::string text = to_text(values[place]); !text.empty()) {
       parts.push_back(rules.speaks_for_itself() && text != "none"
                           ? text
-                          : replace_all(keys[place]->name(), "_", " ") + " " + text + units.at(rules.unit()));
+                          : replace_all(keys[place]->name(), "_", " ") + " " + text +
+                                units.at(text == rules.zero_word() ? 0 : rules.unit()));
     }
   }
   return join(parts, " · ");

@@ -120,8 +120,8 @@ const resultsBox = box("results", "sections");
 
 function drawAll() {
   if (latest.results) {
-    const [real, emulated, ...rest] = drawResults(latest.results);
-    place(resultsBox, real, emulated, warningList(latest.results), ...rest);
+    const [real, slowed, modelled, ...rest] = drawResults(latest.results);
+    place(resultsBox, real, slowed, modelled, warningList(latest.results), ...rest);
   }
   drawLive();
 }

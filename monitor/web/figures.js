@@ -19,7 +19,7 @@ const spreadOf = (mark, metric) => mark.figures.slice(3 * metric.place, 3 * metr
 export const hasValue = (mark, metric) => spreadOf(mark, metric).some(Number.isFinite);
 
 /** @type {(plot: Plot, text: string) => string} */
-const titled = (plot, text) => (plot.emulated ? `${text} (emulated)` : text);
+const titled = (plot, text) => (plot.clock === "real" ? text : `${text} (${plot.clock})`);
 
 /** @type {(mark: Mark) => boolean} */
 const hasIncompleteRuns = (mark) => mark.runs_complete < mark.runs;
@@ -72,7 +72,7 @@ function horizontalAxis(plot, lines) {
  * @param {boolean} logarithmic
  */
 function verticalAxis(plot, label, unit, logarithmic) {
-  const inUnit = [plot.emulated && "emulated", unit.name].filter(Boolean).join(", ");
+  const inUnit = [plot.clock !== "real" && plot.clock, unit.name].filter(Boolean).join(", ");
   return axis(inUnit ? `${label} (${inUnit})` : label, logarithmic);
 }
 

@@ -143,16 +143,16 @@ function stragglerList({ stragglers }) {
 export function attemptCard(attempt, running, exchange) {
   const { now, participants, matches_expected: expected } = attempt;
   const again = attempt.attempt > 1 ? `, attempt ${attempt.attempt}` : "";
-  const timed = attempt.timed;
-  const clock =
-    timed &&
-    `${duration(Math.max(0, now.at_s - Number(attempt.start_s)))}, timeout ${duration(attempt.timeout_s)}`;
+  const emulated = attempt.clock === "slowed" || attempt.clock === "modelled";
+  const passed = Math.max(0, now.at_s - Number(attempt.start_s));
+  const own = emulated ? ` (${duration(passed / attempt.slowdown)} ${attempt.clock})` : "";
+  const clock = attempt.timed && `${duration(passed)}${own}, timeout ${duration(attempt.timeout_s)}`;
   const head = el(
     "div",
     "head",
     el("h2", "", running ? "Current run" : "Last run"),
     el("span", "note grow", `Run ${attempt.run}, repetition ${attempt.repetition}${again}`),
-    attempt.slowdown > 1 && badge(`emulated, slowdown ${attempt.slowdown}`, "warn"),
+    emulated && badge(`${attempt.clock}, slowdown ${attempt.slowdown}`, "warn"),
     el("span", "note", clock),
     badge(attempt.phase, STATUS_TONES[attempt.phase]),
     el("span", "settings", attempt.settings),

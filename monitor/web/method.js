@@ -50,12 +50,19 @@ const METHODS = {
 
 /** @param {View} view */
 function methodCard(view) {
-  const emulated = view.plots.some((plot) => plot.emulated);
+  const has = (/** @type {string} */ clock) => view.plots.some((plot) => plot.clock === clock);
   const statuses =
     "An incomplete run timed out, crashed or lost its matches, which is a finding. An invalid run is the lab's fault, and counts for nothing. A saturated run had a host with no CPU time to spare, so it measures that host too.";
   const slowed =
     "With a slowdown of K, the participants' clocks run K times slower than real time, and their times are read from those clocks. They are shown apart from real ones.";
-  const entries = facts([...METHODS[view.test], ["Statuses", statuses], ["Emulated", emulated && slowed]]);
+  const modelled =
+    "Each host's participants had a share of this machine's CPUs and a slowed clock, so that they ran as on the stated cores. The model leaves out caches, the cost of interrupts and a radio's retries.";
+  const entries = facts([
+    ...METHODS[view.test],
+    ["Statuses", statuses],
+    ["Slowed", has("slowed") && slowed],
+    ["Modelled", has("modelled") && modelled],
+  ]);
   return box("method-card", "card", entries);
 }
 

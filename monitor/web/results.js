@@ -6,16 +6,28 @@ import { findingCards } from "./findings.js";
 import { tableCard } from "./tables.js";
 import { seriesColour } from "./theme.js";
 
-/** The charts of the real points, or of the emulated ones. */
+/** @type {Record<string, {title: string, caution?: string}>} */
+const CLOCKS = {
+  real: { title: "Results" },
+  slowed: {
+    title: "Results on slowed clocks",
+    caution: "These participants ran on slowed clocks. Their times are emulated, not measured in real time.",
+  },
+  modelled: {
+    title: "Modelled results",
+    caution: "These times are a model's prediction for hosts with the stated cores. No such lab was measured.",
+  },
+};
+
+/** The charts of the points on one clock. */
 class ChartSet {
   /**
-   * @param {boolean} emulated
+   * @param {string} clock
    * @param {() => void} redraw
    * @param {(run: Run) => HostShare[]} distributionOf
    */
-  constructor(emulated, redraw, distributionOf) {
-    this.emulated = emulated;
-    this.key = emulated ? "emulated" : "real";
+  constructor(clock, redraw, distributionOf) {
+    this.key = clock;
     this.redraw = redraw;
     this.distributionOf = distributionOf;
     /** @type {Map<string, string | boolean>} What the reader has set, by the name of its control */
@@ -58,7 +70,7 @@ class ChartSet {
 
   /** @param {View} view */
   draw(view) {
-    const all = view.plots.filter((one) => one.emulated === this.emulated);
+    const all = view.plots.filter((one) => one.clock === this.key);
     if (!all.length) return null;
     const hasBursts = all[0].best;
     const [best, bestSwitch] = this.toggle("best", "Best over bursts", hasBursts);
@@ -85,7 +97,7 @@ class ChartSet {
     const listed = [...joined.filter((one) => one.marks.some((mark) => mark.runs)), ...published];
     const series = listed.filter(({ name }) => this.chosen.get(`series-${name}`) !== false);
     const metrics = view.metrics.map((metric, at) => ({ ...metric, place: at }));
-    const plot = { view, metrics, emulated: this.emulated, x_title: chosen.x_title, series, logX, logY };
+    const plot = { view, metrics, clock: this.key, x_title: chosen.x_title, series, logX, logY };
     const controls = [
       xChoice,
       hasBursts && bestSwitch,
@@ -93,17 +105,13 @@ class ChartSet {
       logXSwitch,
       logYSwitch,
     ];
-    const title = el("h2", "", this.emulated ? "Emulated results" : "Results");
+    const { caution } = CLOCKS[this.key];
+    const title = el("h2", "", CLOCKS[this.key].title);
     return box(
       this.key,
       "section",
       box(`${this.key}-head`, "head", title, box(`${this.key}-controls`, "controls", ...controls)),
-      this.emulated &&
-        el(
-          "p",
-          "card caution",
-          "These participants ran on slowed clocks. Their times are emulated, not measured in real time.",
-        ),
+      caution && el("p", "card caution", caution),
       this.legend(plot, listed),
       this.grid(
         "main",
@@ -225,12 +233,12 @@ class ChartSet {
 }
 
 /**
- * Gives what draws the results, as sections of a page: the real charts, the emulated ones, and the rest.
+ * Gives what draws the results, as sections of a page: the charts of each clock, and the rest.
  * @param {() => void} redraw
  * @param {(run: Run) => HostShare[]} distributionOf
  */
 export function resultsView(redraw, distributionOf) {
-  const sets = [false, true].map((emulated) => new ChartSet(emulated, redraw, distributionOf));
+  const sets = Object.keys(CLOCKS).map((clock) => new ChartSet(clock, redraw, distributionOf));
   return (/** @type {View} */ view) => {
     const charts = sets.map((set) => set.draw(view));
     const { published } = view;

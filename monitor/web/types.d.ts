@@ -39,7 +39,7 @@ interface Plotted {
 interface Plot {
   view: View;
   metrics: Metric[];
-  emulated: boolean;
+  clock: string;
   x_title: string;
   series: Series[];
   logX: boolean;

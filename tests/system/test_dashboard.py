@@ -214,10 +214,10 @@ def test_an_address_that_cannot_be_had_is_refused_before_anything_starts(bench):
     assert (done.returncode, "there are no results" in done.stderr) == (2, True)
 
 
-def test_real_and_emulated_charts_ask_for_each_distribution_once(bench, browser):
+def test_real_and_slowed_charts_ask_for_each_distribution_once(bench, browser):
     run = bench.run("participants: 3\nmiddleware: cyclonedds\nslowdown: [1, 2]\nrepetitions: 2", *LAB)
     browser.open(start_monitor(bench, run.out)[1])
-    for charts in ["real", "emulated"]:
+    for charts in ["real", "slowed"]:
         wait_until(
             lambda at=charts: browser.chart(f"{at}-hosts")["datasets"][0]["data"], "its hosts are drawn"
         )

@@ -68,8 +68,8 @@ def test_slowed_clocks_stretch_the_librarys_timers_and_are_labelled(bench, middl
     campaign = f"participants: 2\nrepetitions: 1\nmiddleware: {middleware}\nannouncement_period: 0.1s\n"
     run = bench.run(campaign + "idle: 1s\nstagger: 0.2s\nslowdown: 3", "--lab", "local:2")
     (row,) = run.rows("run")
-    assert row["emulated"] == "true" and "emulated" in row["warnings"]
-    assert re.search(r"^1 +2 +emulated +1/1 ", run.stdout, re.MULTILINE)
+    assert (row["emulated"], row["clock"]) == ("true", "slowed") and "emulated" in row["warnings"]
+    assert re.search(r"^1 +2 +slowed +1/1 ", run.stdout, re.MULTILINE)
     assert float(row["wall_time_s"]) > 3 * 1.2 and float(row["discovery_time_s_max"]) > 0.2
     # An announcement goes to the group, and perhaps to the peer, ten times in each second of the slow clock.
     # On the real clock there would be three times as many.

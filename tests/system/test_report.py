@@ -158,25 +158,27 @@ def test_an_incomplete_run_is_marked_and_explained(folder, bench, read):
     assert area_top < cross < scale_top
 
 
-def test_emulated_points_share_no_chart_or_table_with_real_ones(folder, bench, read):
+@pytest.mark.parametrize(("clock", "key"), [("slowed", "slowdown"), ("modelled", "host_cores")])
+def test_emulated_points_share_no_chart_or_table_with_real_ones(folder, bench, read, clock, key):
     def slow_down(campaign):
-        campaign["axes"].append("slowdown")
+        campaign["axes"].append(key)
         for point in campaign["points"]:
-            point["settings"]["slowdown"] = 10 if point["settings"]["participants"] == 8 else 1
+            if point["settings"]["participants"] == 8:
+                point["settings"][key] = 10
 
     amend(folder, "campaign", slow_down)
     bench.discobench("report", folder)
     page = read(folder)
-    for kind, size in [("real", 4), ("emulated", 8)]:
-        for key in ["discovery_time_s", "phases"]:
-            chart = page.chart(f"{kind}-{key}")
+    for kind, size in [("real", 4), (clock, 8)]:
+        for name in ["discovery_time_s", "phases"]:
+            chart = page.chart(f"{kind}-{name}")
             assert {x for dataset in chart["datasets"] for x, _ in curve(dataset)} == {size}
-            assert ("emulated" in chart["y"]["title"]) == (kind == "emulated")
-    assert all("(emulated)" in title for title in page.texts("#emulated figure h3"))
-    assert len(page.figures("points")) == len(page.figures("emulated-points")) == 2
+            assert (clock in chart["y"]["title"]) == (kind == clock)
+    assert {f"({clock})" in title for title in page.texts(f"#{clock} figure h3")} == {True}
+    assert len(page.figures("points")) == len(page.figures(f"{clock}-points")) == 2
     page.click("#run-list summary")
     page.await_text("#runs", "complete")
-    assert [("(emulated)" in row) for row in page.texts("#runs tbody tr")].count(True) == 2
+    assert sum("(modelled)" in row or "(emulated)" in row for row in page.texts("#runs tbody tr")) == 2
 
 
 def test_a_published_table_lies_over_the_charts_with_its_credit(folder, bench, read):

@@ -1,10 +1,12 @@
-// discobench-lab HOSTS [AGENT-ARGUMENT]...: builds the local lab, and keeps it until standard input
+// discobench-lab HOSTS [--pin] [AGENT-ARGUMENT]...: builds the local lab, and keeps it until standard input
 // closes. It is a program of its own because only a process with one thread can enter a user namespace.
 //
 // Nothing of the lab has a name outside of it, so the kernel removes it all when its processes end:
 // the agents die with this process, and the test applications with their agents.
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <linux/ethtool.h>
+#include <linux/sockios.h>
 #include <net/if.h>
 #include <poll.h>
 #include <sched.h>
@@ -22,6 +24,7 @@
 #include "common/program/process.hpp"
 #include "common/text.hpp"
 #include "manager/lab/lab.hpp"
+#include "manager/lab/model/server.hpp"
 
 namespace discobench {
 namespace {
@@ -163,25 +166,62 @@ void await_socket(Process& agent, const std::string& name) {
   }
 }
 
-std::vector<Process> build(unsigned hosts, const std::vector<std::string>& agent_arguments) {
-  const Descriptor hub = current_network();
-  std::vector<Descriptor> networks;
+struct Networks {
+  Descriptor hub = current_network();
+  std::vector<Descriptor> of_hosts;
+};
+
+Networks make_networks(unsigned hosts) {
+  Networks networks;
   for (unsigned host = 1; host <= hosts; ++host) {
     checked(unshare(CLONE_NEWNET), "make a network namespace");
-    networks.push_back(current_network());
+    networks.of_hosts.push_back(current_network());
   }
-  enter(hub);
-  configure(bridge_commands(networks));
+  enter(networks.hub);
+  configure(bridge_commands(networks.of_hosts));
   for (unsigned host = 1; host <= hosts; ++host) {
-    enter(networks[host - 1]);
+    enter(networks.of_hosts[host - 1]);
     configure(host_commands(host, hosts));
   }
+  return networks;
+}
 
+/// The bridge passes on frames of 64 KiB with no checksum. Without it, hosts must send what a wire would
+/// carry.
+void use_bridge(const Networks& networks, bool bridged) {
+  for (const Descriptor& network : networks.of_hosts) {
+    enter(network);
+    const Descriptor probe(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+    enter(networks.hub);
+    ethtool_value offload{ETHTOOL_STXCSUM, bridged ? 1U : 0U};  // Segmentation depends on it
+    ifreq request{.ifr_ifrn = {"eth0"}, .ifr_ifru = {.ifru_data = reinterpret_cast<char*>(&offload)}};
+    checked(ioctl(probe.get(), SIOCETHTOOL, &request), "set the offloads of a host's interface");
+  }
+  configure(bridged ? "link set br0 up\n" : "link set br0 down\n");
+}
+
+/// For this thread, and what it starts from now on.
+void keep_to(const std::vector<std::uint32_t>& cores) {
+  cpu_set_t allowed;
+  CPU_ZERO(&allowed);
+  for (const std::uint32_t core : cores) {
+    CPU_SET(core, &allowed);
+  }
+  checked(sched_setaffinity(0, sizeof allowed, &allowed), "keep a host to its core");
+}
+
+std::vector<Process> start_agents(const Networks& networks, bool pinned,
+                                  const std::vector<std::string>& agent_arguments) {
+  const std::vector<std::uint32_t> cores = read_cpu_ticks().cores;
+  const auto hosts = static_cast<unsigned>(networks.of_hosts.size());
   std::vector<Process> agents;
   for (unsigned host = 1; host <= hosts; ++host) {
     const std::string name = local_host_name(host);
-    enter(networks[host - 1]);
+    enter(networks.of_hosts[host - 1]);
     await_carrier("eth0");
+    if (pinned) {
+      keep_to({cores.at(host - 1)});
+    }
     Launch launch{
         .program = program_folder() / "discobench-agent",
         .arguments = {"--name=" + name, "--interface=eth0", fmt::format("--folder={}/{}", lab_folder, name)},
@@ -189,7 +229,7 @@ std::vector<Process> build(unsigned hosts, const std::vector<std::string>& agent
         .descriptors = {-1, -1, STDERR_FILENO}};
     launch.arguments.insert(launch.arguments.end(), agent_arguments.begin(), agent_arguments.end());
     agents.push_back(start_with_own_machine_id(launch, host));
-    enter(hub);
+    enter(networks.hub);
     await_carrier(name);
   }
   for (unsigned host = 1; host <= hosts; ++host) {
@@ -207,9 +247,23 @@ int keep(const std::vector<std::string>& arguments) {
     enter_namespaces();
     entered = true;
     prctl(PR_SET_CHILD_SUBREAPER, 1);  // So that it can wait for the agents' children too
-    std::vector<Process> agents = build(std::stoi(arguments[0]), {arguments.begin() + 1, arguments.end()});
+    remove_stale_cpu_groups();
+    const Networks networks = make_networks(std::stoi(arguments[0]));
+    const bool pinned = arguments.size() > 1 && arguments[1] == "--pin";
+    std::vector<Process> agents =
+        start_agents(networks, pinned, {arguments.begin() + (pinned ? 2 : 1), arguments.end()});
+    std::vector<pid_t> ids;
+    std::vector<int> ports;
+    for (const Process& agent : agents) {
+      ids.push_back(agent.pid());
+      ports.push_back(
+          static_cast<int>(if_nametoindex(local_host_name(static_cast<unsigned>(ids.size())).c_str())));
+    }
+    std::signal(SIGPIPE,
+                SIG_IGN);  // An answer to a manager that has gone must not keep this from clearing up
+    ModelServer server(ids, ports, [&](bool bridged) { use_bridge(networks, bridged); });
     checked(dup2(STDERR_FILENO, STDOUT_FILENO), "close standard output");
-    read_all(STDIN_FILENO);
+    server.serve();
     agents.clear();
     while (wait(nullptr) > 0 || errno == EINTR) {
     }

@@ -158,9 +158,9 @@ std::vector<std::string> unpaired(const Side& side, const Pairing& pairing, cons
   for (const Member& one : side.members) {
     if (!paired.contains(&one)) {
       Keys keys = axes_of(*side.campaign);
-      if (const Field* slowdown = find_key("slowdown");
-          is_emulated(one.point->settings()) && std::ranges::count(keys, slowdown) == 0) {
-        keys.push_back(slowdown);
+      if (const Field* clock = find_key(is_modelled(one.point->settings()) ? "host_cores" : "slowdown");
+          is_emulated(one.point->settings()) && std::ranges::count(keys, clock) == 0) {
+        keys.push_back(clock);
       }
       names.push_back(describe(one.point->settings(), keys));
     }

@@ -53,7 +53,8 @@ bool compatible(const std::vector<Value>& a, const std::vector<Value>& b) {
 std::vector<Pair> match(const Side& base, const Side& next, const Keys& keys) {
   using Place = std::pair<double, std::vector<Value>>;
   const auto place_of = [&](const Member& one) {
-    return Place{slowdown_of(one.point->settings()), values_at(*one.point, keys)};
+    const v1::Settings& settings = one.point->settings();
+    return Place{is_modelled(settings) ? 0 : slowdown_of(settings), values_at(*one.point, keys)};
   };
   std::map<Place, const Member*> free;
   for (const Member& one : next.members) {

@@ -67,8 +67,8 @@ TEST(View, HasSeriesAgainstEachNumericKeyAndKeepsTheClocksApart) {
   ASSERT_EQ(view.plots_size(), 4);
   EXPECT_THAT(series_in(view.plots(0)), ElementsAre("lease 5 s x2", "lease 6 s x2", "lease 7 s x2"));
   EXPECT_EQ(view.plots(1).x_title(), "Lease (s)");
-  EXPECT_THAT(series_in(view.plots(3)), ElementsAre("participants 2 · emulated, slowdown 3 x3",
-                                                    "participants 4 · emulated, slowdown 3 x3"));
+  EXPECT_THAT(series_in(view.plots(3)), ElementsAre("participants 2 · slowed, slowdown 3 x3",
+                                                    "participants 4 · slowed, slowdown 3 x3"));
 }
 
 TEST(View, EveryMetricOfTheCatalogueHasItsFigureInItsPlace) {

@@ -1,0 +1,166 @@
+#include "manager/lab/model/cpus.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <ctime>
+
+#include "common/text.hpp"
+
+namespace discobench {
+namespace {
+
+/// The kernel counts idle time in steps of 10 ms.
+constexpr double shortest_window_s = 0.1;
+constexpr double shortest_look_period_s = 0.01;
+/// Of the machine. With less idle time than this, work may have been left waiting.
+constexpr double least_idle_share = 0.03;
+
+std::vector<pid_t> numbered_entries(const std::string& folder) {
+  std::vector<pid_t> numbers;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (const auto number = number_after(entry->path().filename().string(), "")) {
+      numbers.push_back(static_cast<pid_t>(*number));
+    }
+  }
+  return numbers;
+}
+
+std::multimap<pid_t, pid_t> children_by_parent() {
+  std::multimap<pid_t, pid_t> children;
+  for (const pid_t process : numbered_entries("/proc")) {
+    if (const auto parent = number_after(read_if_present(fmt::format("/proc/{}/status", process)), "PPid:")) {
+      children.emplace(static_cast<pid_t>(*parent), process);
+    }
+  }
+  return children;
+}
+
+void add_descendants(const std::multimap<pid_t, pid_t>& children, pid_t parent,
+                     std::map<pid_t, double>& found) {
+  for (auto [child, end] = children.equal_range(parent); child != end; ++child) {
+    found[child->second] = 0;
+    add_descendants(children, child->second, found);
+  }
+}
+
+/// 0 once it has ended.
+double cpu_seconds(pid_t process) {
+  clockid_t clock = 0;
+  timespec used{};
+  if (clock_getcpuclockid(process, &clock) == 0) {
+    clock_gettime(clock, &used);
+  }
+  return static_cast<double>(used.tv_sec) + (static_cast<double>(used.tv_nsec) / 1e9);
+}
+
+}  // namespace
+
+CpuModel::CpuModel(const CpuGroups& groups, const std::string& name, v1::LabModel::Cpus cpus,
+                   const std::vector<pid_t>& agents)
+    : groups_(groups), cpus_(std::move(cpus)) {
+  const std::multimap<pid_t, pid_t> children = children_by_parent();
+  for (const pid_t agent : agents) {
+    Host& host = hosts_.emplace_back(Host{.group = fmt::format("{}-host{}", name, hosts_.size() + 1)});
+    groups_.make(host.group, false);
+    groups_.limit(host.group, cpus_.host_cores(), cpus_.period_s());
+    add_descendants(children, agent, host.cpu_s);
+    confine_new_threads(host);
+  }
+  take_usage();
+  for (Host& host : hosts_) {
+    host.used_s = 0;
+  }
+  window_began_ = Clock::now();
+  ticks_ = read_cpu_ticks();
+  thread_ = std::jthread(std::bind_front(&CpuModel::watch, this));
+}
+
+// A new thread is born in its maker's group, and shares that one's core until it is found.
+void CpuModel::confine_new_threads(Host& host) {
+  for (const auto& [process, cpu_s] : host.cpu_s) {
+    for (const pid_t thread : numbered_entries(fmt::format("/proc/{}/task", process))) {
+      if (!host.threads.insert(thread).second) {
+        continue;
+      }
+      if (cpus_.thread_cores() >= cpus_.host_cores()) {
+        groups_.move(thread, host.group);
+        continue;
+      }
+      const std::filesystem::path& group = thread_groups_.emplace_back(host.group / std::to_string(thread));
+      groups_.make(group, true);
+      groups_.limit(group, cpus_.thread_cores(), cpus_.period_s());
+      groups_.move(thread, group);
+    }
+  }
+}
+
+double CpuModel::take_usage() {
+  double all = 0;
+  for (Host& host : hosts_) {
+    for (auto& [process, before] : host.cpu_s) {
+      const double used = std::max(0.0, cpu_seconds(process) - before);
+      before += used;
+      host.used_s += used;
+      all += used;
+    }
+  }
+  return all;
+}
+
+void CpuModel::judge_window() {
+  const Clock::time_point from = std::exchange(window_began_, Clock::now());
+  const CpuTicks before = std::exchange(ticks_, read_cpu_ticks());
+  const double span_s = Seconds(window_began_ - from).count();
+  const double idle_s = static_cast<double>((ticks_.all - ticks_.busy) - (before.all - before.busy)) /
+                        static_cast<double>(sysconf(_SC_CLK_TCK));
+  const double used_s = take_usage();
+  double allowed_s = 0;
+  for (const Host& host : hosts_) {
+    allowed_s += host.cpu_s.empty() ? 0 : span_s * cpus_.host_cores();
+  }
+  if (idle_s < least_idle_share * span_s * static_cast<double>(ticks_.cores.size()) && used_s < allowed_s) {
+    v1::ModelReport::Shortfall& shortfall = *found_.add_shortfalls();
+    shortfall.set_from_ns(to_ns(from));
+    shortfall.set_to_ns(to_ns(window_began_));
+    shortfall.set_share(1 - (used_s / allowed_s));
+  }
+}
+
+void CpuModel::watch(const std::stop_token& stop) {
+  const Clock::duration look_period = to_duration(std::max(shortest_look_period_s, cpus_.period_s() / 2));
+  const Clock::duration window = to_duration(std::max(shortest_window_s, cpus_.period_s()));
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any never;
+  try {
+    while (!never.wait_for(lock, stop, look_period, [&] { return stop.stop_requested(); })) {
+      if (cpus_.thread_cores() < cpus_.host_cores()) {
+        std::ranges::for_each(hosts_, std::bind_front(&CpuModel::confine_new_threads, this));
+      }
+      if (Clock::now() - window_began_ >= window) {
+        judge_window();
+      }
+    }
+    judge_window();
+  } catch (const std::exception& error) {
+    found_.set_failure(error.what());
+  }
+}
+
+void CpuModel::lift(v1::ModelReport& report) {
+  thread_ = {};  // Stops it, and waits
+  report.MergeFrom(found_);
+  for (const std::filesystem::path& group : thread_groups_) {
+    groups_.lift(group);
+  }
+  for (int place = 0; place < report.hosts_size(); ++place) {
+    groups_.lift(hosts_[place].group);
+    report.mutable_hosts(place)->set_cpu_s(hosts_[place].used_s);
+  }
+}
+
+}  // namespace discobench

@@ -1,0 +1,51 @@
+// Holds each host's participants to a share of the machine for one run, and notes when the machine falls
+// behind.
+#pragma once
+
+#include <condition_variable>
+#include <map>
+#include <mutex>
+#include <set>
+#include <thread>
+#include <vector>
+#include "common/program/machine.hpp"
+#include "common/units.hpp"
+#include "manager/lab/model/groups.hpp"
+#include "proto/model.pb.h"
+
+namespace discobench {
+
+class CpuModel {
+ public:
+  /// Takes in all the processes below each agent. `name` is new among the groups.
+  CpuModel(const CpuGroups& groups, const std::string& name, v1::LabModel::Cpus cpus,
+           const std::vector<pid_t>& agents);
+
+  /// Frees the processes, and adds the figures to a report that has a place for each host.
+  void lift(v1::ModelReport& report);
+
+ private:
+  struct Host {
+    std::filesystem::path group;
+    std::map<pid_t, double> cpu_s;  // By process: what it had used at the last look
+    std::set<pid_t> threads;        // Those that have been moved
+    double used_s = 0;
+  };
+
+  void watch(const std::stop_token& stop);
+  void confine_new_threads(Host& host);
+  /// Gives the CPU time that the hosts have used since the last call.
+  double take_usage();
+  void judge_window();
+
+  const CpuGroups& groups_;
+  v1::LabModel::Cpus cpus_;
+  std::vector<Host> hosts_;
+  std::vector<std::filesystem::path> thread_groups_;
+  Clock::time_point window_began_;
+  CpuTicks ticks_;
+  v1::ModelReport found_;
+  std::jthread thread_;  // Last: it alone uses the rest until it is joined
+};
+
+}  // namespace discobench

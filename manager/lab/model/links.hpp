@@ -1,0 +1,82 @@
+// When each frame arrives, and which are dropped. It has no clock and no socket of its own.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <queue>
+#include <random>
+#include <string>
+#include <vector>
+#include "common/units.hpp"
+#include "proto/model.pb.h"
+
+namespace discobench {
+
+struct Frame {
+  std::uint32_t from = 0;
+  std::optional<std::uint32_t> to;  // Nothing for multicast
+  Clock::time_point sent;
+  std::string bytes;
+};
+
+class LinkModel {
+ public:
+  /// In frames, for each host and direction: Linux's `txqueuelen`.
+  static constexpr std::size_t queue_limit = 1000;
+  using Deliver = std::function<void(const Frame& frame, std::uint32_t host, Clock::time_point due)>;
+
+  LinkModel(v1::LabModel::Links links, std::uint32_t hosts, Deliver deliver);
+
+  /// Frames come in the order in which they were sent.
+  void send(Frame frame);
+  /// Delivers all that is due by then.
+  void advance(Clock::time_point until);
+  [[nodiscard]] Clock::time_point next_event() const;
+  [[nodiscard]] std::size_t events_pending() const { return events_.size(); }
+  [[nodiscard]] v1::ModelReport::Host counts(std::uint32_t host) const;
+
+ private:
+  using Shared = std::shared_ptr<const Frame>;
+
+  /// Carries one frame at a time. The hosts that have frames waiting take turns.
+  struct Line {
+    std::map<std::uint32_t, std::deque<Shared>> queues;
+    std::deque<std::uint32_t> turns;
+    bool busy = false;
+    Clock::duration busy_for{};
+  };
+  /// A line has carried the frame of that host; without a line, the frame arrives at that host.
+  struct Event {
+    Clock::time_point at;
+    std::uint64_t order;
+    Line* line;
+    std::uint32_t host;
+    Shared frame;
+
+    bool operator>(const Event& other) const {
+      return std::pair(at, order) > std::pair(other.at, other.order);
+    }
+  };
+
+  void enqueue(Line& line, std::uint32_t host, Shared frame);
+  void carry_next(Line& line);
+  void carried(const Event& event);
+  void pass_on(const Shared& frame, std::uint32_t host);
+  void propagate(const Shared& frame, std::uint32_t host);
+
+  v1::LabModel::Links links_;
+  Deliver deliver_;
+  std::vector<Line> outward_;  // One for each host, or one that all share
+  std::vector<Line> inward_;   // From the switch to each host; none on a shared medium
+  std::vector<v1::ModelReport::Host> counts_;
+  std::vector<Clock::time_point> last_arrivals_;  // By sender and receiver, so that jitter reorders nothing
+  std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
+  std::uint64_t events_made_ = 0;
+  Clock::time_point now_;
+  std::mt19937_64 random_;
+};
+
+}  // namespace discobench

@@ -1,0 +1,28 @@
+// From a point's keys to the model of its lab, and the slowdown that lets this machine keep up with it.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+#include "proto/model.pb.h"
+#include "proto/results.pb.h"
+
+namespace discobench {
+
+/// The factor at which the modelled cores, all busy at once, take the whole machine.
+double slowdown_at_full_load(const v1::Settings& settings, const v1::Host& machine);
+
+/// The factor for the next attempt at a modelled point. `earlier` has the point's attempts so far.
+double choose_slowdown(const v1::Settings& settings, const v1::Host& machine,
+                       std::span<const v1::Run> earlier);
+
+/// Throws BadKey if the kernel cannot give so small a share of a core.
+void check_model(const v1::Settings& settings, const v1::Host& machine);
+
+/// `settings` are those of one run, with its factor. Nothing is modelled unless they ask for it.
+v1::LabModel model_of(const v1::Settings& settings, std::uint64_t seed);
+
+/// Of the quotas, on the modelled clock. Within one period, a host is as fast as this machine.
+double model_period_s(const v1::Settings& settings);
+
+}  // namespace discobench

@@ -1,0 +1,164 @@
+#include "manager/verdict/model_checks.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/schema/keys.hpp"
+#include "common/text.hpp"
+#include "manager/plan/model.hpp"
+
+namespace discobench {
+namespace {
+
+/// Of a phase, or of a frame's time under way.
+constexpr double tolerated_lag = 0.05;
+constexpr double harmless_lateness_s = 0.001;  // Except to a latency
+constexpr double full_percent = 80;
+constexpr double telling_share_of_link_drops = 0.01;
+constexpr double periods_in_a_resolved_time = 10;
+/// A secure handshake and the endpoints' exchange take about this many one-way trips.
+constexpr double trips_of_discovery = 20;
+
+/// The largest share of a phase by which the machine may have held the hosts back.
+double worst_lag(const Facts& facts) {
+  double worst = 0;
+  for (const v1::Observation::Span& phase : facts.seen.measured()) {
+    double lag_ns = 0;
+    for (const v1::ModelReport::Shortfall& one : facts.seen.model().shortfalls()) {
+      const std::int64_t overlap =
+          std::min(phase.to_ns(), one.to_ns()) - std::max(phase.from_ns(), one.from_ns());
+      lag_ns += one.share() * static_cast<double>(std::max<std::int64_t>(0, overlap));
+    }
+    worst = std::max(
+        worst, lag_ns / static_cast<double>(std::max<std::int64_t>(1, phase.to_ns() - phase.from_ns())));
+  }
+  return worst;
+}
+
+const v1::HostResult& most(const v1::Run& run, double (v1::HostResult::*figure)() const) {
+  return *std::ranges::max_element(run.hosts(), {}, figure);
+}
+
+}  // namespace
+
+void add_model_figures(const Facts& facts, v1::Run& run) {
+  const v1::ModelReport& report = facts.seen.model();
+  const v1::LabModel model = model_of(facts.settings(), 0);
+  for (int place = 0; place < report.hosts_size(); ++place) {
+    const v1::ModelReport::Host& seen = report.hosts(place);
+    v1::HostResult& host = *run.mutable_hosts(place);
+    if (model.has_cpus()) {
+      host.set_modelled_cpu_percent(100 * seen.cpu_s() / (report.span_s() * model.cpus().host_cores()));
+    }
+    if (model.has_links()) {
+      host.set_link_busy_percent(std::min(100.0, 100 * seen.link_busy_s() / report.span_s()));
+      host.set_link_frames_sent(seen.frames_sent());
+      host.set_link_drops(seen.frames_dropped());
+      host.set_link_multicast_lost(seen.multicast_lost());
+    }
+  }
+}
+
+std::string why_model_failed(const Facts& facts) {
+  const v1::Settings& settings = facts.settings();
+  if (const std::uint64_t missed = facts.seen.model().frames_missed(); missed > 0) {
+    return fmt::format("this machine did not keep up with the links, and missed {}: {}",
+                       count_of(missed, "frame"),
+                       is_exchange(settings.test()) ? "lower `link_rate`, or send less" : "raise `slowdown`");
+  }
+  const double lag = worst_lag(facts);
+  if (lag <= tolerated_lag) {
+    return {};
+  }
+  const std::optional<Symptom> others = other_load(facts);
+  return fmt::format(
+      "this machine did not keep up with the model at a slowdown of {}: with no time to spare, it held the "
+      "hosts "
+      "back for up to {:.0f}% of a phase{}",
+      format_number(settings.slowdown()), 100 * lag, others ? "; " + others->evidence : "");
+}
+
+std::optional<Symptom> link_drops(const v1::Run& run) {
+  std::uint64_t dropped = 0;
+  std::uint64_t sent = 0;
+  for (const v1::HostResult& host : run.hosts()) {
+    dropped += host.link_drops();
+    sent += host.link_frames_sent();
+  }
+  if (dropped == 0) {
+    return std::nullopt;
+  }
+  return Symptom{static_cast<double>(dropped) / static_cast<double>(sent),
+                 fmt::format("full queues on the links dropped {} where {} were sent, most at {}",
+                             count_of(dropped, "frame"), sent,
+                             std::ranges::max_element(run.hosts(), {}, &v1::HostResult::link_drops)->host()),
+                 "the traffic needs more than `link_rate` or `multicast_rate`"};
+}
+
+std::optional<Symptom> late_links(const Facts& facts) {
+  const v1::ModelReport& report = facts.seen.model();
+  const double factor = slowdown_of(facts.settings());
+  const double floor_s = facts.settings().test() == v1::TEST_LATENCY ? 0 : harmless_lateness_s;
+  const double late_s = report.lateness_s() / factor;
+  if (late_s <= std::max(floor_s, tolerated_lag * report.transit_s() / factor)) {
+    return std::nullopt;
+  }
+  return Symptom{late_s,
+                 fmt::format("the lab delivered frames {} late on average, on top of the links' {}",
+                             format_seconds(late_s), format_seconds(report.transit_s() / factor)),
+                 is_exchange(facts.settings().test()) ? "this machine cannot model links that fast"
+                                                      : "raise `slowdown`"};
+}
+
+bool is_below_resolution(const Facts& facts, const v1::Run& run) {
+  const auto time = run.metrics().find("discovery_time_s");
+  return is_modelled(facts.settings()) && time != run.metrics().end() &&
+         time->second.max() < periods_in_a_resolved_time * model_period_s(facts.settings());
+}
+
+std::optional<LikelyCause> slow_links(const Facts& facts, const Verdict& verdict) {
+  const v1::Settings& settings = facts.settings();
+  const v1::HostResult& busiest = most(verdict.run, &v1::HostResult::link_busy_percent);
+  const std::optional<Symptom> drops = link_drops(verdict.run);
+  if (busiest.link_busy_percent() >= full_percent || (drops && drops->size >= telling_share_of_link_drops)) {
+    return LikelyCause{v1::CAUSE_SATURATED_LINK,
+                       fmt::format("{} was {:.0f}% busy{}",
+                                   settings.medium() == v1::MEDIUM_SHARED ? "the shared medium"
+                                                                          : "the link of " + busiest.host(),
+                                   busiest.link_busy_percent(), drops ? "; " + drops->evidence : ""),
+                       "raise `link_rate` or `multicast_rate`, or send less: `discovery: server`, `stagger`"};
+  }
+  std::uint64_t lost = 0;
+  for (const v1::HostResult& host : verdict.run.hosts()) {
+    lost += host.link_multicast_lost();
+  }
+  // The hosts' kernels send a few multicast frames whatever the participants do.
+  if (lost > 0 &&
+      (settings.discovery() == v1::DISCOVERY_MULTICAST || settings.discovery() == v1::DISCOVERY_STATIC)) {
+    return LikelyCause{v1::CAUSE_LOSS, fmt::format("`multicast_loss` dropped {}", count_of(lost, "frame")),
+                       "use `discovery: unicast` or `server`, or announce more often: `announcement_period`, "
+                       "`initial_announcements`"};
+  }
+  if (own_timeout_s(settings) < trips_of_discovery * settings.link_delay()) {
+    return LikelyCause{
+        v1::CAUSE_SHORT_TIMEOUT,
+        fmt::format("only {} had passed, and each message takes a `link_delay` of {}",
+                    format_seconds(own_timeout_s(settings)), format_seconds(settings.link_delay())),
+        "raise `timeout`"};
+  }
+  return {};
+}
+
+std::optional<LikelyCause> busy_modelled_cores(const Facts& /*facts*/, const Verdict& verdict) {
+  const v1::HostResult& busiest = most(verdict.run, &v1::HostResult::modelled_cpu_percent);
+  if (busiest.modelled_cpu_percent() < full_percent) {
+    return {};
+  }
+  return LikelyCause{v1::CAUSE_SATURATED_CPU,
+                     fmt::format("the modelled cores of {} were {:.0f}% busy", busiest.host(),
+                                 busiest.modelled_cpu_percent()),
+                     "raise `host_cores`, `hosts` or `timeout`"};
+}
+
+}  // namespace discobench

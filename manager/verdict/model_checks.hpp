@@ -1,0 +1,26 @@
+// What a modelled lab adds to the verdict: whether the model held, and what its cores and links did to the
+// run.
+#pragma once
+
+#include "manager/verdict/symptoms.hpp"
+#include "manager/verdict/verdict.hpp"
+
+namespace discobench {
+
+void add_model_figures(const Facts& facts, v1::Run& run);
+
+/// Why the run did not follow its model; empty if it did.
+std::string why_model_failed(const Facts& facts);
+
+/// The size is the share of the frames that were sent.
+std::optional<Symptom> link_drops(const v1::Run& run);
+std::optional<Symptom> late_links(const Facts& facts);
+
+/// Whether the time is so short that the quotas' period shows in it.
+bool is_below_resolution(const Facts& facts, const v1::Run& run);
+
+/// A link that was full, lost announcements, or is too long for the timeout.
+std::optional<LikelyCause> slow_links(const Facts& facts, const Verdict& verdict);
+std::optional<LikelyCause> busy_modelled_cores(const Facts& facts, const Verdict& verdict);
+
+}  // namespace discobench

@@ -1,0 +1,201 @@
+// The keys of a modelled lab, the model and the slowdown that follow from them, and the verdict on a run of
+// it.
+#include "manager/plan/model.hpp"
+
+#include "monitor/results/series.hpp"
+#include "tests/unit/manager/recording.hpp"
+#include "tests/unit/records.hpp"
+
+namespace discobench {
+namespace {
+
+v1::Settings modelled(const std::string& yaml) {
+  return record_of(yaml, {"hosts=7"}).points(0).settings();
+}
+
+v1::Host machine_of(std::uint32_t cores) {
+  v1::Host machine;
+  machine.set_cores(cores);
+  return machine;
+}
+
+v1::Run attempt_at(double slowdown, bool fell_behind) {
+  v1::Run run;
+  run.set_slowdown(slowdown);
+  run.set_fell_behind(fell_behind);
+  return run;
+}
+
+TEST(ModelKeys, RatesAreReadAsPeopleWriteThem) {
+  for (const char* rate : {"50Mbit", "50 mbit/s", "50Mbps", "0.05Gbit", "50000kbit"}) {
+    EXPECT_DOUBLE_EQ(modelled(std::string("participants: 2\nlink_rate: ") + rate).link_rate(), 50) << rate;
+  }
+}
+
+TEST(ModelKeys, WhatMakesNoSenseIsRefusedAtItsKey) {
+  for (const auto& one : std::vector<std::pair<std::string, std::string>>{
+           {"link_rate: 50", "link_rate"},
+           {"link_rate: 50MB", "link_rate"},
+           {"link_rate: 50MBps", "link_rate"},
+           {"link_rate: 0Mbit", "link_rate"},
+           {"link_delay: -1ms", "link_delay"},
+           {"link_jitter: 2ms\nlink_delay: 1ms", "link_jitter: it is more than `link_delay`"},
+           {"multicast_rate: 2Mbit\nlink_rate: 1Mbit", "multicast_rate: it is more than"},
+           {"medium: shared", "medium: there is no rate to share"},
+           {"host_cores: 0", "host_cores"},
+           {"core_speed: 2", "core_speed: this applies only"},
+           {"slowdown: auto", "slowdown: `auto` needs `host_cores`"},
+           {"slowdown: 2\nhost_cores: 1\ncore_speed: 3", "slowdown: no core of this machine"}}) {
+    EXPECT_THAT(refusal_of([&] { modelled("participants: 2\n" + one.first); }),
+                AllOf(testing::StartsWith("c.yaml:2"), HasSubstr(one.second)));
+  }
+}
+
+TEST(ModelKeys, TheClockFollowsFromTheKeys) {
+  EXPECT_EQ(clock_of(modelled("participants: 2\nlink_delay: 1ms")), "real");
+  EXPECT_EQ(clock_of(modelled("participants: 2\nlink_delay: 1ms\nslowdown: 2")), "slowed");
+  EXPECT_EQ(clock_of(modelled("participants: 2\nhost_cores: 1\nslowdown: 1")), "modelled");
+  EXPECT_EQ(real_timeout_s(modelled("participants: 2\ntimeout: 3s\nslowdown: 4")), 3);
+  EXPECT_EQ(real_timeout_s(modelled("participants: 2\ntimeout: 3s\nslowdown: 4\nhost_cores: 1")), 12);
+}
+
+TEST(ModelKeys, ADefaultIsNoAxisBesideACaseWithoutAModel) {
+  EXPECT_THAT(record_of("participants: 2\ncases: [{}, {link_rate: 1Mbit, medium: shared}]").axes(),
+              ElementsAre("link_rate", "medium"));
+}
+
+TEST(ModelKeys, TheFactorSplitsASeriesOnlyWhereNothingElseDoes) {
+  const auto series_in = [](const std::string& yaml) {
+    const v1::Campaign campaign = record_of(yaml);
+    return series_of(campaign).size();
+  };
+  const std::string cases = "cases: [{participants: 2, slowdown: 2}, {participants: 4, slowdown: 3}]\n";
+  EXPECT_EQ(series_in(cases), 2U);
+  EXPECT_EQ(series_in(cases + "host_cores: 1"), 1U);
+  EXPECT_EQ(series_in("participants: [2, 4]\nhost_cores: 1\nslowdown: [2, 4]"), 2U);
+  EXPECT_EQ(
+      series_in(
+          "cases: [{participants: 2}, {participants: 3, slowdown: 2}, {participants: 4, host_cores: 1}]"),
+      3U);
+}
+
+TEST(Model, TheFirstFactorFitsTheCoresThatCanBeBusy) {
+  const auto first = [](const std::string& yaml, std::uint32_t cores) {
+    return choose_slowdown(modelled(yaml), machine_of(cores), {});
+  };
+  EXPECT_DOUBLE_EQ(first("participants: 100\nhost_cores: 8", 2), 33.6);
+  EXPECT_DOUBLE_EQ(first("participants: 10\nhost_cores: 8", 2), 6);
+  EXPECT_DOUBLE_EQ(first("participants: 100\nhost_cores: 1\ncore_speed: 0.5", 2), 2.1);
+  EXPECT_DOUBLE_EQ(first("participants: 100\nhost_cores: 1", 64), 1);
+  EXPECT_DOUBLE_EQ(first("participants: 100\nhost_cores: 1\ncore_speed: 3", 64), 3);
+  v1::Host limited = machine_of(64);
+  limited.set_cpu_quota_cores(2);
+  EXPECT_DOUBLE_EQ(choose_slowdown(modelled("participants: 100\nhost_cores: 8"), limited, {}), 33.6);
+}
+
+TEST(Model, TheFactorGrowsOnlyAfterFallingBehindAndAGivenOneStays) {
+  const v1::Settings settings = modelled("participants: 100\nhost_cores: 1");
+  EXPECT_EQ(choose_slowdown(settings, machine_of(2), std::vector{attempt_at(4.2, true)}), 7);
+  EXPECT_EQ(
+      choose_slowdown(settings, machine_of(2), std::vector{attempt_at(4.2, true), attempt_at(7, false)}), 7);
+  EXPECT_EQ(choose_slowdown(modelled("participants: 100\nhost_cores: 1\nslowdown: 2"), machine_of(2),
+                            std::vector{attempt_at(2, true)}),
+            2);
+}
+
+TEST(Model, AShareThatTheKernelCannotGiveIsRefused) {
+  EXPECT_THAT(refusal_of([] {
+                check_model(modelled("participants: 2\nhost_cores: 1\nslowdown: 1001"), machine_of(2));
+              }),
+              HasSubstr("least quota"));
+  EXPECT_NO_THROW(check_model(modelled("participants: 2\nhost_cores: 1\nslowdown: 1000"), machine_of(2)));
+}
+
+TEST(Model, EverythingFollowsTheSlowedClock) {
+  const v1::LabModel model =
+      model_of(modelled("participants: 2\nhost_cores: 4\ncore_speed: 0.5\nslowdown: 10\nlink_rate: 50Mbit\n"
+                        "link_delay: 3ms\nlink_jitter: 1ms\nmulticast_loss: 5%"),
+               1);
+  EXPECT_DOUBLE_EQ(model.cpus().host_cores(), 0.2);
+  EXPECT_DOUBLE_EQ(model.cpus().thread_cores(), 0.05);
+  EXPECT_DOUBLE_EQ(model.cpus().period_s(), 0.1);
+  EXPECT_DOUBLE_EQ(model.links().bits_per_s(), 5e6);
+  EXPECT_DOUBLE_EQ(model.links().multicast_bits_per_s(), 5e6);
+  EXPECT_DOUBLE_EQ(model.links().delay_s(), 0.03);
+  EXPECT_DOUBLE_EQ(model.links().jitter_s(), 0.01);
+  EXPECT_DOUBLE_EQ(model.links().multicast_loss(), 0.05);
+  EXPECT_FALSE(model_of(modelled("participants: 2\nslowdown: 10"), 1).has_cpus());
+  EXPECT_FALSE(model_of(modelled("participants: 2\nhost_cores: 1"), 1).has_links());
+}
+
+/// A complete run on 3 hosts of one core, with 1 Mbit/s each, that lasted 2 s.
+struct ModelledRecording : Recording {
+  ModelledRecording() : Recording("server") {
+    settings().set_host_cores(1);
+    settings().set_core_speed(1);
+    settings().set_slowdown(2);
+    settings().set_link_rate(1);
+    model().set_span_s(2);
+    seen().add_measured()->set_from_ns(1000);
+    seen().mutable_measured(0)->set_to_ns(2000);
+    for (int host = 0; host < 3; ++host) {
+      model().add_hosts()->set_frames_sent(100);
+    }
+  }
+
+  v1::ModelReport& model() { return *seen().mutable_model(); }
+
+  /// In the second half of the phase, and afterwards.
+  v1::Run short_by(double share) {
+    model().clear_shortfalls();
+    v1::ModelReport::Shortfall& shortfall = *model().add_shortfalls();
+    shortfall.set_from_ns(1500);
+    shortfall.set_to_ns(9000);
+    shortfall.set_share(share);
+    return run();
+  }
+};
+
+TEST(ModelVerdict, ARunIsInvalidIfTheMachineHeldItBack) {
+  EXPECT_EQ(ModelledRecording().short_by(0.09).status(), v1::STATUS_COMPLETE);
+  const v1::Run run = ModelledRecording().short_by(0.11);
+  EXPECT_EQ(run.status(), v1::STATUS_INVALID);
+  EXPECT_TRUE(run.fell_behind());
+  EXPECT_THAT(run.reason(), HasSubstr("did not keep up with the model at a slowdown of 2"));
+
+  ModelledRecording missing;
+  missing.model().set_frames_missed(3);
+  EXPECT_THAT(missing.run().reason(), HasSubstr("missed 3 frames"));
+}
+
+TEST(ModelVerdict, ABusyMachineThatKeepsUpIsNotSaturated) {
+  ModelledRecording recording;
+  recording.set_load(1.9, 1.85);
+  EXPECT_FALSE(recording.run().saturated());
+  EXPECT_THAT(recording.run().warnings(), Contains(HasSubstr("the times are modelled")));
+}
+
+TEST(ModelVerdict, DroppedAndLateFramesAreWarnedOf) {
+  ModelledRecording recording;
+  recording.model().set_transit_s(0.1);
+  recording.model().set_lateness_s(0.004);
+  EXPECT_THAT(recording.run().disturbances(), IsEmpty());
+  recording.model().set_lateness_s(0.006);
+  recording.model().mutable_hosts(1)->set_frames_dropped(7);
+  EXPECT_THAT(recording.run().warnings(),
+              AllOf(Contains(HasSubstr("dropped 7 frames where 300 were sent, most at host2")),
+                    Contains(HasSubstr("3.00 ms late"))));
+}
+
+TEST(ModelVerdict, AStallNamesTheFullLinkOrTheBusyCores) {
+  ModelledRecording recording;
+  recording.stall();
+  recording.model().mutable_hosts(2)->set_cpu_s(0.9);
+  EXPECT_THAT(recording.run().diagnosis().evidence(), HasSubstr("cores of host3 were 90% busy"));
+  recording.model().mutable_hosts(1)->set_link_busy_s(1.9);
+  EXPECT_EQ(recording.run().diagnosis().cause(), "saturated-link");
+  EXPECT_THAT(recording.run().diagnosis().evidence(), HasSubstr("link of host2 was 95% busy"));
+}
+
+}  // namespace
+}  // namespace discobench
