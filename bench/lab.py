@@ -23,6 +23,14 @@ def children(parents: list[int]) -> list[int]:
     return sorted(found)
 
 
+def entrances(lab: int) -> list[list[str]]:
+    """The start of a command for each host of a discobench-lab process."""
+    agents = sorted(children([lab]), key=lambda pid: Path(f"/proc/{pid}/cmdline").read_bytes())
+    own_user = os.readlink(f"/proc/{lab}/ns/user") != os.readlink("/proc/self/ns/user")
+    user = ["--user", "--preserve-credentials"] if own_user else []
+    return [["nsenter", f"--target={agent}", "--net", *user] for agent in agents]
+
+
 @contextlib.contextmanager
 def local_hosts(count: int) -> Iterator[list[list[str]]]:
     """Builds the lab `local:count`, and gives the start of a command for each of its hosts."""
@@ -31,12 +39,7 @@ def local_hosts(count: int) -> Iterator[list[list[str]]]:
         assert lab_process.stdout is not None
         if complaint := lab_process.stdout.read():
             sys.exit(f"cannot build the lab: {complaint.decode()}")
-        agents = sorted(
-            children([lab_process.pid]), key=lambda pid: Path(f"/proc/{pid}/cmdline").read_bytes()
-        )
-        own_user = os.readlink(f"/proc/{lab_process.pid}/ns/user") != os.readlink("/proc/self/ns/user")
-        user = ["--user", "--preserve-credentials"] if own_user else []
-        yield [["nsenter", f"--target={agent}", "--net", *user] for agent in agents]
+        yield entrances(lab_process.pid)
 
 
 @contextlib.contextmanager

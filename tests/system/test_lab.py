@@ -175,5 +175,5 @@ for _ in range(100_000):
 @pytest.mark.full
 def test_the_demos_campaign_completes_for_an_ordinary_user(unprivileged):
     workspace, user = unprivileged
-    points = workspace.run((ROOT / "campaigns/quickstart.yaml").read_text(), **user).rows()
+    points = workspace.run((ROOT / "campaigns/small.yaml").read_text(), **user).rows()
     assert len(points) > 3 and all(point["runs_complete"] == point["repetitions"] for point in points)
