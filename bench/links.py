@@ -24,7 +24,9 @@ def linked_hosts(keys: str) -> Iterator[Hosts]:
     """Four hosts, for as long as two participants idle on them."""
     with (
         run_command(f"participants: 2\nidle: 10min\n{keys}", 4) as (command, _),
-        subprocess.Popen([*command, "--log-level=error"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run,
+        subprocess.Popen(
+            [*command, "--log-level=error"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as run,
     ):
         try:
             time.sleep(3)
@@ -34,7 +36,9 @@ def linked_hosts(keys: str) -> Iterator[Hosts]:
 
 
 def address_of(host: list[str]) -> str:
-    (interface,) = json.loads(subprocess.check_output([*host, "ip", "-json", "-4", "address", "show", "eth0"]))
+    (interface,) = json.loads(
+        subprocess.check_output([*host, "ip", "-json", "-4", "address", "show", "eth0"])
+    )
     return str(interface["addr_info"][0]["local"])
 
 
@@ -48,21 +52,26 @@ def megabits(hosts: Hosts, pairs: int, *options: str) -> float:
     with contextlib.ExitStack() as stack:
 
         def start(host: list[str], *arguments: str) -> subprocess.Popen[bytes]:
-            return stack.enter_context(subprocess.Popen([*host, "iperf3", *arguments], stdout=subprocess.PIPE))
+            return stack.enter_context(
+                subprocess.Popen([*host, "iperf3", *arguments], stdout=subprocess.PIPE)
+            )
 
         for pair in range(pairs):
             start(hosts[2 * pair], "--server", "--one-off")
         time.sleep(0.5)
         arguments = ["--time=5", "--omit=1", "--json", "--reverse", *options]
         clients = [
-            start(hosts[2 * pair + 1], "--client", address_of(hosts[2 * pair]), *arguments) for pair in range(pairs)
+            start(hosts[2 * pair + 1], "--client", address_of(hosts[2 * pair]), *arguments)
+            for pair in range(pairs)
         ]
         ends = [json.loads(client.communicate()[0])["end"] for client in clients]
     return float(sum(end["sum_received"]["bits_per_second"] for end in ends)) / 1e6
 
 
 def held(name: str, seen: float, stated: float) -> bool:
-    return report(name, f"{seen:.3g} for {stated:.3g}, {seen / stated - 1:+.1%}", abs(seen / stated - 1) <= 0.05)
+    return report(
+        name, f"{seen:.3g} for {stated:.3g}, {seen / stated - 1:+.1%}", abs(seen / stated - 1) <= 0.05
+    )
 
 
 def main() -> int:

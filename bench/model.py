@@ -15,7 +15,7 @@ AGAINST_REAL = """
 cases:
   - {middleware: [fastdds, cyclonedds], participants: [16, 24, 32]}
   - {middleware: fastdds, discovery: server, participants: [16, 32, 48]}
-  - {middleware: [fastdds, cyclonedds], security: secure-discovery, participants: [6, 8, 10]}
+  - {middleware: [fastdds, cyclonedds], security: secure-discovery, participants: [6, 8, 10, 14, 18]}
 """
 
 AGAINST_ITSELF = """
@@ -36,7 +36,9 @@ participants: [56, 84]
 def against_real(rounds: int) -> bool:
     with tempfile.NamedTemporaryFile("w", suffix=".yaml") as cases:
         print(f"repetitions: {rounds}{AGAINST_REAL}", file=cases, flush=True)
-        table = subprocess.check_output([BIN / "discobench", "check-model", cases.name, "--slowdown=3"], text=True)
+        table = subprocess.check_output(
+            [BIN / "discobench", "check-model", cases.name, "--slowdown=3"], text=True
+        )
     print(table)
     errors = [abs(int(error)) for error in re.findall(r" ([-+]\d+)%", table)]
     figure = f"{statistics.median(errors)}% in the median, {max(errors)}% at most"
@@ -67,11 +69,15 @@ def cost(_rounds: int) -> bool:
         cpu_s[one["run"]] += one["cpu_s_total"]
     ratios: dict[str, list[float]] = defaultdict(list)
     for run in runs:
-        ratios[f"{run['middleware']}, {run['participants']} participants"].append(run["wall_time_s"] / (cpu_s[run["run"]] / cores))
+        ratios[f"{run['middleware']}, {run['participants']} participants"].append(
+            run["wall_time_s"] / (cpu_s[run["run"]] / cores)
+        )
     met = []
     for name, found in ratios.items():
         figure = ", ".join(f"{ratio:.2f}" for ratio in found)
-        met.append(report(f"{name}, wall time over CPU time for each core", figure, statistics.median(found) <= 1.5))
+        met.append(
+            report(f"{name}, wall time over CPU time for each core", figure, statistics.median(found) <= 1.5)
+        )
     return all(met)
 
 

@@ -86,7 +86,8 @@ std::string nearest(std::string_view word, const std::vector<std::string>& candi
   for (const std::string& candidate : candidates) {
     const std::string other = fold(candidate);
     const bool abbreviation = folded.size() >= 3 && other.starts_with(folded);
-    const std::size_t distance = std::min(edit_distance(folded, other), abbreviation ? 2 : best_distance);
+    const std::size_t as_part = other.ends_with("-" + folded) ? 1 : abbreviation ? 2 : best_distance;
+    const std::size_t distance = std::min(edit_distance(folded, other), as_part);
     if (distance < best_distance) {
       best = candidate;
       best_distance = distance;

@@ -36,7 +36,6 @@ constexpr std::array rate_units{
     Unit{"mbit mbit/s mbits mbits/s mbps", 1},
     Unit{"gbit gbit/s gbits gbits/s gbps", 1e3},
 };
-constexpr const char* rate_hint = "write it in bits a second, as 250kbit, 50Mbit or 1Gbit";
 constexpr std::array percent_units{Unit{"% percent", 1}};
 
 double parse(std::string_view text, std::span<const Unit> units, std::string_view kind, const char* hint) {
@@ -77,7 +76,9 @@ std::string three_digits(double number, std::string_view unit) {
 }  // namespace
 
 double parse_number(std::string_view text) {
-  return parse(text, {}, "a number", "write it in digits, without a unit");
+  return parse(text, {}, "a number",
+               text.ends_with('%') ? "write it as a ratio, such as 0.5 for 50%"
+                                   : "write it in digits, without a unit");
 }
 
 double parse_seconds(std::string_view text) {
@@ -99,10 +100,8 @@ double parse_megabits(std::string_view text) {
   return parse(text, rate_units, "a rate", rate_hint);
 }
 
-void require_rate_unit(std::string_view text) {
-  if (text = trim(text); !text.empty() && text.find_first_not_of("0123456789._+-eE") == std::string::npos) {
-    throw bad_input(quote(text) + " has no unit", rate_hint);
-  }
+bool is_bare_number(std::string_view text) {
+  return !trim(text).empty() && trim(text).find_first_not_of("0123456789._+-eE") == std::string::npos;
 }
 
 std::string format_number(double number) {

@@ -38,8 +38,8 @@ double parse_bytes(std::string_view text);
 double parse_percent(std::string_view text);
 /// For each second.
 double parse_megabits(std::string_view text);
-/// No unit goes without saying for a rate in a campaign.
-void require_rate_unit(std::string_view text);
+inline constexpr const char* rate_hint = "write it in bits a second, as 250kbit, 50Mbit or 1Gbit";
+bool is_bare_number(std::string_view text);
 
 /// Without an exponent, and to nine decimals at most.
 std::string format_number(double number);

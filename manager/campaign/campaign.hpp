@@ -45,6 +45,9 @@ std::vector<PointRequest> expand_campaign(const std::string& text, const std::fi
 /// Keeps the keys of those parts of the lab that the point models, and refuses any that cannot work together.
 void complete_model(PointRequest& point);
 
+/// Those that describe a modelled lab.
+const std::vector<const Field*>& model_keys();
+
 /// The first key that the user gave of this part; null if there is none.
 const Field* model_key(const PointRequest& point, v1::Key::Model part);
 

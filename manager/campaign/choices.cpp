@@ -30,10 +30,26 @@ Choice choice_of(const Field* key, std::string_view text, const Origin& origin) 
   return choice;
 }
 
+/// A link's figure that has no unit is refused where people mean different things by it.
 void require_unit(const Field* key, std::string_view text, const Origin& origin) {
-  if (rules_of(key).unit() == v1::Key::MEGABITS) {
-    located(origin, key->name() + ": ", [&] { require_rate_unit(text); });
+  const v1::Key& rules = rules_of(key);
+  if (rules.models() != v1::Key::LINKS || !is_bare_number(text)) {
+    return;
   }
+  located(origin, key->name() + ": ", [&] {
+    const double number = parse_number(text);
+    const std::string cause = quote(text) + " has no unit";
+    if (rules.unit() == v1::Key::MEGABITS) {
+      throw bad_input(cause, rate_hint);
+    }
+    if (rules.unit() == v1::Key::SECONDS && number >= 1) {
+      throw bad_input(cause, fmt::format("write {0}ms or {0}s", format_number(number)));
+    }
+    if (rules.unit() == v1::Key::PERCENT && number > 0 && number < 1) {
+      throw bad_input(cause,
+                      fmt::format("write {}% or {}%", format_number(100 * number), format_number(number)));
+    }
+  });
 }
 
 bool is_numeric(const Field* key) {

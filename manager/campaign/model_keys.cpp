@@ -7,15 +7,6 @@
 namespace discobench {
 namespace {
 
-const std::vector<const Field*>& model_keys() {
-  static const std::vector<const Field*> keys = [] {
-    std::vector<const Field*> all = fields_of(v1::Settings::descriptor());
-    std::erase_if(all, [](const Field* key) { return rules_of(key).models() == v1::Key::NOTHING; });
-    return all;
-  }();
-  return keys;
-}
-
 void refuse_if(bool condition, const PointRequest& point, const std::string& key, const std::string& cause,
                const std::string& hint) {
   if (condition) {
@@ -55,6 +46,15 @@ void complete_links(PointRequest& point) {
 }
 
 }  // namespace
+
+const std::vector<const Field*>& model_keys() {
+  static const std::vector<const Field*> keys = [] {
+    std::vector<const Field*> all = fields_of(v1::Settings::descriptor());
+    std::erase_if(all, [](const Field* key) { return rules_of(key).models() == v1::Key::NOTHING; });
+    return all;
+  }();
+  return keys;
+}
 
 const Field* model_key(const PointRequest& point, v1::Key::Model part) {
   for (const Field* key : model_keys()) {

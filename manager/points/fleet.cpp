@@ -26,7 +26,7 @@ std::shared_ptr<const TopologyFile> Fleets::complete(PointRequest& request) {
   v1::Settings& settings = request.settings;
   if (!settings.has_topology()) {
     refuse_any_of(request, {"robots", "robot_topics", "ros_endpoints"}, "this key needs a `topology`",
-                  "name a topology file, or leave the key out");
+                  "name a topology file, or leave the key out; `hosts` counts machines");
     return nullptr;
   }
   refuse_any_of(
@@ -67,7 +67,8 @@ std::shared_ptr<const TopologyFile> Fleets::specialise(const TopologyFile& file,
   if (!special) {
     TopologyFile made{file.text, with_system_defaults(file.topology, resolution)};
     made.has_manual_liveliness = std::ranges::any_of(made.topology.nodes, [](const Topology::Node& node) {
-      return std::ranges::any_of(node.ports, [](const auto& port) { return port.manual_liveliness == true; });
+      return std::ranges::any_of(node.ports,
+                                 [](const auto& port) { return port.manual_liveliness.value_or(false); });
     });
     special = std::make_shared<TopologyFile>(std::move(made));
   }

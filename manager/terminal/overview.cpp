@@ -118,6 +118,9 @@ std::string describe_plans(const ResolvedCampaign& campaign) {
                     point.library().vendor(), point.library().version(),
                     count_of(plan.domains.size(), "domain"), plan.matches, plan.matches / 2,
                     format_bytes(static_cast<double>(memory)), describe_placement(plan, record));
+    if (const std::string model = describe(point.settings(), model_keys()); !model.empty()) {
+      text += "    " + model + "\n";
+    }
     if (is_modelled(point.settings())) {
       text += fmt::format("    modelled, at a slowdown of {}{}\n",
                           format_number(choose_slowdown(point.settings(), hosts.front(), {})),

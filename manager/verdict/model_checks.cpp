@@ -73,10 +73,9 @@ std::string why_model_failed(const Facts& facts) {
   }
   const std::optional<Symptom> others = other_load(facts);
   return fmt::format(
-      "this machine did not keep up with the model at a slowdown of {}: with no time to spare, it held the "
-      "hosts "
-      "back for up to {:.0f}% of a phase{}",
-      format_number(settings.slowdown()), 100 * lag, others ? "; " + others->evidence : "");
+      "{}this machine did not keep up with the model at a slowdown of {}: with no time to spare, it held the "
+      "hosts back for up to {:.0f}% of a phase",
+      others ? others->evidence + ", and " : "", format_number(settings.slowdown()), 100 * lag);
 }
 
 std::optional<Symptom> link_drops(const v1::Run& run) {
@@ -111,6 +110,14 @@ std::optional<Symptom> late_links(const Facts& facts) {
                                                       : "raise `slowdown`"};
 }
 
+bool has_full_link(const v1::Run& run) {
+  return most(run, &v1::HostResult::link_busy_percent).link_busy_percent() >= full_percent;
+}
+
+bool has_full_cores(const v1::Run& run) {
+  return most(run, &v1::HostResult::modelled_cpu_percent).modelled_cpu_percent() >= full_percent;
+}
+
 bool is_below_resolution(const Facts& facts, const v1::Run& run) {
   const auto time = run.metrics().find("discovery_time_s");
   return is_modelled(facts.settings()) && time != run.metrics().end() &&
@@ -121,7 +128,7 @@ std::optional<LikelyCause> slow_links(const Facts& facts, const Verdict& verdict
   const v1::Settings& settings = facts.settings();
   const v1::HostResult& busiest = most(verdict.run, &v1::HostResult::link_busy_percent);
   const std::optional<Symptom> drops = link_drops(verdict.run);
-  if (busiest.link_busy_percent() >= full_percent || (drops && drops->size >= telling_share_of_link_drops)) {
+  if (has_full_link(verdict.run) || (drops && drops->size >= telling_share_of_link_drops)) {
     return LikelyCause{v1::CAUSE_SATURATED_LINK,
                        fmt::format("{} was {:.0f}% busy{}",
                                    settings.medium() == v1::MEDIUM_SHARED ? "the shared medium"
@@ -152,7 +159,7 @@ std::optional<LikelyCause> slow_links(const Facts& facts, const Verdict& verdict
 
 std::optional<LikelyCause> busy_modelled_cores(const Facts& /*facts*/, const Verdict& verdict) {
   const v1::HostResult& busiest = most(verdict.run, &v1::HostResult::modelled_cpu_percent);
-  if (busiest.modelled_cpu_percent() < full_percent) {
+  if (!has_full_cores(verdict.run)) {
     return {};
   }
   return LikelyCause{v1::CAUSE_SATURATED_CPU,

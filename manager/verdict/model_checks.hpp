@@ -16,6 +16,9 @@ std::string why_model_failed(const Facts& facts);
 std::optional<Symptom> link_drops(const v1::Run& run);
 std::optional<Symptom> late_links(const Facts& facts);
 
+bool has_full_link(const v1::Run& run);
+bool has_full_cores(const v1::Run& run);
+
 /// Whether the time is so short that the quotas' period shows in it.
 bool is_below_resolution(const Facts& facts, const v1::Run& run);
 

@@ -79,8 +79,11 @@ void warn_about_disturbances(const Facts& facts, v1::Run& run) {
        "the times are modelled: they are a prediction for hosts with the stated cores");
   warn(run, is_below_resolution(facts, run),
        "the time is under ten periods of the modelled CPUs, within each of which a host is as fast as this "
-       "machine, "
-       "so it may be too short");
+       "machine, so it may be too short");
+  warn(run, has_full_link(run),
+       "a link was at least 80% busy, so it is a bottleneck: see `export --per host`");
+  warn(run, has_full_cores(run),
+       "a host's modelled cores were at least 80% busy, so they are a bottleneck: see `export --per host`");
   warn(run, facts.seen.captured(), "packets were captured, which takes CPU time from the participants");
 }
 

@@ -15,7 +15,8 @@ const CLOCKS = {
   },
   modelled: {
     title: "Modelled results",
-    caution: "These times are a model's prediction for hosts with the stated cores. No such lab was measured.",
+    caution:
+      "These times are a model's prediction for hosts with the stated cores. No such lab was measured.",
   },
 };
 

@@ -42,7 +42,8 @@ std::string Config::replace_interfaces() {
   const std::vector<std::string> names = of_each("name");
   const std::string general = settings_.text("General/AllowMulticast");
   // Linux does not flag loopback as multicast. 11 tries it even so, and finds that it works over IPv4.
-  const bool loopback_multicasts = release_.is_11() && resolution_.in_force().transport() != v1::TRANSPORT_UDP6;
+  const bool loopback_multicasts =
+      release_.is_11() && resolution_.in_force().transport() != v1::TRANSPORT_UDP6;
   std::vector<std::string> allowed;  // On each interface
   loopback_ = !names.empty();
   for (std::size_t place = 0; place < names.size(); ++place) {

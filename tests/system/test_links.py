@@ -1,4 +1,4 @@
-"""Modelled links, as other programs see them. Load only makes them slower, so bench/links.py has the upper bounds."""
+"""Modelled links, as other programs see them. Load makes them slower, so bench/links.py has the rest."""
 
 import json
 import re
@@ -16,7 +16,9 @@ class Hosts:
     def __init__(self, bench, keys):
         self.bench = bench
         run = bench.start(f"participants: 2\nidle: 10min\n{keys}", "--lab", "local:4")
-        wait_until(lambda: any(map(has_started, run.processes("discobench-testapp"))), "the links are in place")
+        wait_until(
+            lambda: any(map(has_started, run.processes("discobench-testapp"))), "the links are in place"
+        )
         self.inside = {host: inside_network_of(agent_of(run, f"host{host}")) for host in range(1, 5)}
 
     def output(self, host, *command):
@@ -42,7 +44,9 @@ class Hosts:
             server = start(receiver, "--server", "--one-off", "--forceflush")
             next(line for line in server.stdout if b"listening" in line)
         clients = [start(one, "--client", self.address(other), "--time=2", "--json") for one, other in pairs]
-        return [json.load(client.stdout)["end"]["sum_received"]["bits_per_second"] / 1e6 for client in clients]
+        return [
+            json.load(client.stdout)["end"]["sum_received"]["bits_per_second"] / 1e6 for client in clients
+        ]
 
 
 def test_ping_sees_the_delay_and_the_rate_on_the_slowed_clock(bench):

@@ -21,7 +21,7 @@ def modelling(bench):
 
 def run_model(bench, campaign, *options, status=0):
     run = bench.start(campaign, *options)
-    if run.process.wait() == 1 and re.search("did not keep up.*other programs", run.stderr):
+    if run.process.wait() == 1 and re.search("other programs.*did not keep up", run.stderr):
         pytest.skip("other programs leave this machine no time to spare, and a model needs some")
     return run.wait(status)
 
@@ -146,7 +146,9 @@ def test_an_ordinary_user_on_version_1_gets_the_remedy(unprivileged):
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="the real runs need 2 cores")
 @pytest.mark.full
 def test_the_self_check_prints_each_cases_error(modelling):
-    cases = modelling.write("cases.yaml", "participants: 10\nmiddleware: [fastdds, cyclonedds]\nrepetitions: 1")
+    cases = modelling.write(
+        "cases.yaml", "participants: 10\nmiddleware: [fastdds, cyclonedds]\nrepetitions: 1"
+    )
     printed = modelling.discobench("check-model", cases).stdout
     rows = re.findall(r"^middleware=(\w+) +1, 1 .* [-+]\d+% .* [-+]\d+%$", printed, re.MULTILINE)
     assert rows == MIDDLEWARES

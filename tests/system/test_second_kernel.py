@@ -64,7 +64,9 @@ echo "== no session"; env --unset=XDG_RUNTIME_DIR discobench run c.yaml --dry-ru
 
 def make_root(root):
     suite = platform.freedesktop_os_release()["VERSION_CODENAME"]
-    subprocess.run(["mmdebstrap", "--quiet", "--variant=apt", f"--include={PACKAGES}", suite, root], check=True)
+    subprocess.run(
+        ["mmdebstrap", "--quiet", "--variant=apt", f"--include={PACKAGES}", suite, root], check=True
+    )
     subprocess.run(["chroot", root, "useradd", "--create-home", "tester"], check=True)
     (root / "opt/bin").mkdir()
     for program in PROGRAMS:
@@ -81,10 +83,28 @@ def boot(root, folder):
     """Gives what the session wrote, by its headings."""
     disk, said = folder / "disk", folder / "said"
     subprocess.run(["mke2fs", "-q", "-t", "ext4", "-d", root, disk, "2G"], check=True)
-    command = ["qemu-system-x86_64", "-m", "2G", "-smp", "2", "-nic", "none", "-display", "none", "-no-reboot"]
+    command = [
+        "qemu-system-x86_64",
+        "-m",
+        "2G",
+        "-smp",
+        "2",
+        "-nic",
+        "none",
+        "-display",
+        "none",
+        "-no-reboot",
+    ]
     command += ["-kernel", next(root.glob("boot/vmlinuz-*")), "-initrd", next(root.glob("boot/initrd.img-*"))]
-    command += ["-drive", f"file={disk},format=raw,if=virtio", "-append", "root=/dev/vda rw console=ttyS0 panic=1"]
-    subprocess.run([*command, "-serial", f"file:{folder}/console", "-serial", f"file:{said}"], check=True, timeout=900)
+    command += [
+        "-drive",
+        f"file={disk},format=raw,if=virtio",
+        "-append",
+        "root=/dev/vda rw console=ttyS0 panic=1",
+    ]
+    subprocess.run(
+        [*command, "-serial", f"file:{folder}/console", "-serial", f"file:{said}"], check=True, timeout=900
+    )
     parts = re.split(r"^== (.+)\n", said.read_text(), flags=re.MULTILINE)
     return dict(zip(parts[1::2], parts[2::2], strict=True))
 

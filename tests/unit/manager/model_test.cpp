@@ -38,6 +38,10 @@ TEST(ModelKeys, WhatMakesNoSenseIsRefusedAtItsKey) {
            {"link_rate: 50MB", "link_rate"},
            {"link_rate: 50MBps", "link_rate"},
            {"link_rate: 0Mbit", "link_rate"},
+           {"link_delay: 3", "write 3ms or 3s"},
+           {"multicast_loss: 0.05", "write 5% or 0.05%"},
+           {"core_speed: 50%", "0.5 for 50%"},
+           {"cores: 2", "did you mean 'host_cores'"},
            {"link_delay: -1ms", "link_delay"},
            {"link_jitter: 2ms\nlink_delay: 1ms", "link_jitter: it is more than `link_delay`"},
            {"multicast_rate: 2Mbit\nlink_rate: 1Mbit", "multicast_rate: it is more than"},
@@ -185,6 +189,17 @@ TEST(ModelVerdict, DroppedAndLateFramesAreWarnedOf) {
   EXPECT_THAT(recording.run().warnings(),
               AllOf(Contains(HasSubstr("dropped 7 frames where 300 were sent, most at host2")),
                     Contains(HasSubstr("3.00 ms late"))));
+}
+
+TEST(ModelVerdict, ACompleteRunNamesItsBottleneck) {
+  ModelledRecording recording;
+  recording.model().mutable_hosts(2)->set_cpu_s(0.7);
+  recording.model().mutable_hosts(1)->set_link_busy_s(1.5);
+  EXPECT_THAT(recording.run().warnings(), testing::Not(Contains(HasSubstr("bottleneck"))));
+  recording.model().mutable_hosts(1)->set_link_busy_s(1.7);
+  EXPECT_THAT(recording.run().warnings(), Contains(HasSubstr("a link was at least 80% busy")));
+  recording.model().mutable_hosts(2)->set_cpu_s(0.9);
+  EXPECT_THAT(recording.run().warnings(), Contains(HasSubstr("cores were at least 80% busy")));
 }
 
 TEST(ModelVerdict, AStallNamesTheFullLinkOrTheBusyCores) {

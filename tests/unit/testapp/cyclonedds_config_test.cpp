@@ -93,7 +93,8 @@ TEST(CycloneConfig, OnlyElevenMulticastsOnLoopbackAndOnlyOverIpv4) {
   const auto discovery = [](int major, const std::string& transport) {
     Trace said = interface_named("lo", "default");
     said["General/Transport/#text"] = transport;
-    return configured(major, R"(<General><Interfaces><NetworkInterface name="lo"/></Interfaces></General>)", said)
+    return configured(major, R"(<General><Interfaces><NetworkInterface name="lo"/></Interfaces></General>)",
+                      said)
         .resolution()
         .in_force()
         .discovery();
