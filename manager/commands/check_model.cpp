@@ -121,8 +121,7 @@ std::string describe_errors(Side& real, Side& modelled) {
   }
   return in_columns(rows, 1) +
          "\nThe last participant's time, and the datagrams of all: medians of the complete runs, with their "
-         "range in "
-         "brackets.\nAn error that is small beside those ranges may be chance.\n";
+         "range in brackets.\nAn error that is small beside those ranges may be chance.\n";
 }
 
 ExitStatus check(Options& options) {

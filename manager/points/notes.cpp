@@ -63,8 +63,12 @@ void note_model(v1::Point& point, const v1::Host& machine) {
       settings.slowdown() < slowdown_at_full_load(settings, machine)) {
     point.add_warnings(
         "at this `slowdown` the machine cannot supply all modelled cores at once, and a shortage of under "
-        "0.1 s goes "
-        "unnoticed: raise it, or use `auto`");
+        "0.1 s goes unnoticed: raise it, or use `auto`");
+  }
+  if (is_modelled(settings) && settings.has_identity()) {
+    point.add_warnings(
+        "a modelled secure time can be a second off, as a real lab may resend other handshakes than the "
+        "model");
   }
   if (has_links(settings) && settings.hosts() == 1) {
     point.add_warnings("all participants are on one host, so none of their traffic crosses a link");

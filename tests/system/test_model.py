@@ -78,6 +78,7 @@ def test_a_model_goes_with_security_joiners_and_links(modelling, middleware):
         assert (row["status"], row["clock"], row["emulated"]) == ("complete", "modelled", "true")
         assert float(row["slowdown"]) >= 1 and row["saturated"] == "false" and "modelled" in row["warnings"]
         assert float(row["joiner_discovery_time_s_max"]) > 0.02
+    assert ["a second off" in row["warnings"] for row in run.rows()] == [True, False]
     for per in ["point", "host", "participant", "series"]:
         assert {row["clock"] for row in run.rows(per)} == {"modelled"}
     assert {row["slowdown"] for row in run.rows()} == {"auto"}
