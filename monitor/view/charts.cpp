@@ -141,15 +141,17 @@ void add_plots(const ViewSource& source, const std::map<const v1::Point*, std::s
   const Field* size = find_key(is_exchange(source.test) ? "sample_size" : "participants");
   const Field* slowdown = find_key("slowdown");
   Keys horizontal = without(without(source.axes, bursts), {size, slowdown});
-  std::set<Value> sizes;
-  for (const auto& entry : shown) {
-    const v1::Settings& settings = entry.first->settings();
-    sizes.insert(value_of(settings, size));
-    std::erase_if(horizontal,
-                  [&](const Field* key) { return !std::holds_alternative<double>(value_of(settings, key)); });
-  }
-  horizontal.insert(sizes.size() > 1 || source.options.reference ? horizontal.begin() : horizontal.end(),
-                    size);
+  const auto varies = [&](const Field* key) {
+    return std::ranges::any_of(shown, [&](const auto& one) {
+      return value_of(one.first->settings(), key) != value_of(shown.begin()->first->settings(), key);
+    });
+  };
+  std::erase_if(horizontal, [&](const Field* key) {
+    return !varies(key) || !std::ranges::all_of(shown, [&](const auto& one) {
+      return std::holds_alternative<double>(value_of(one.first->settings(), key));
+    });
+  });
+  horizontal.insert(varies(size) || source.options.reference ? horizontal.begin() : horizontal.end(), size);
   for (const Field* x : horizontal) {
     v1::View::Plot& plot = *view.add_plots();
     plot.set_clock(clock_of(shown.begin()->first->settings()));

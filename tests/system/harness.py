@@ -184,7 +184,7 @@ class Workspace:
         wrapper = self.script(
             f"wrapped-{middleware}",
             f"if [[ $1 == run ]]; then\nINDEX=${{PWD##*/}}\n{textwrap.dedent(before_run)}\nfi\n"
-            f'exec "{BIN}/discobench-testapp-{middleware}" "$@"\n',
+            f'exec "{self.bin}/discobench-testapp-{middleware}" "$@"\n',
         )
         return ["--testapp", f"{middleware}={wrapper}"]
 

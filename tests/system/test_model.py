@@ -107,7 +107,7 @@ def test_the_factor_blocks_no_pairing_but_the_clock_does(modelling):
     )
     paired = modelling.discobench("compare", auto, given, status=5)
     assert "(modelled)" in paired.stdout and "slowdown differs: auto in the base" in paired.stderr
-    assert "in common" in modelling.discobench("compare", given, slowed, status=2).stderr
+    assert "nothing was compared" in modelling.discobench("compare", given, slowed, status=5).stdout
 
 
 @pytest.mark.parametrize("victim", ["discobench", "discobench-lab"])
