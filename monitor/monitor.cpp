@@ -81,7 +81,7 @@ void Monitor::set_progress(const CampaignProgress& progress) {
 
 void Monitor::begin_run(const v1::Run& run) {
   live_run_ = {run, v1::STAGE_PREPARING, Clock::now(),
-               std::vector<v1::Progress>(point_of(campaign_, run).settings().hosts())};
+               std::vector<v1::Progress>(all_hosts(point_of(campaign_, run).settings()))};
   board_->begin_run(campaign_, run, live_run_.since);
 }
 
@@ -102,8 +102,8 @@ void Monitor::observe(std::size_t host, const v1::Event& event) {
   }
 }
 
-void Monitor::record(const v1::Run& run, const std::vector<v1::ParticipantResult>& participants) {
-  store_.add(run, participants);
+void Monitor::record(const v1::Run& run, const std::vector<v1::ParticipantResult>& participants, const std::vector<v1::IntervalResult>& intervals) {
+  store_.add(run, participants, intervals);
   board_->record(run, Clock::now());
   if (Clock::now() >= next_summary_) {
     write_summary();

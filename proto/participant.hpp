@@ -35,10 +35,10 @@ inline v1::Goal goal_with_joiners(const v1::Participant& participant) {
   return goal;
 }
 
-/// Whether the wire tap sees this transport's traffic.
+/// Whether the wire tap sees this transport's traffic between hosts.
 inline bool is_udp(v1::Transport transport) {
   return transport == v1::TRANSPORT_UNSPECIFIED || transport == v1::TRANSPORT_UDP4 ||
-         transport == v1::TRANSPORT_UDP6;
+         transport == v1::TRANSPORT_UDP6 || transport == v1::TRANSPORT_UDP4_PLUS_SHM;
 }
 
 }  // namespace discobench

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "agent/run/running_process.hpp"
+#include "common/figures/timeline.hpp"
 #include "common/program/program.hpp"
 #include "common/text.hpp"
 
@@ -59,7 +60,10 @@ HostRun::HostRun(v1::HostPlan plan, const Testapps& testapps, const v1::Host& ho
   }
   common_.set_interface(host.interface());
   *common_.mutable_conditions() = plan_.conditions();
-  if (plan_.transport() == v1::TRANSPORT_SHM) {
+  if (plan_.transport() == v1::TRANSPORT_SHM ||
+      std::ranges::any_of(plan_.programs(), [](const v1::Program& program) {
+        return program.configuration().tuning().transport() == v1::TRANSPORT_UDP4_PLUS_SHM;
+      })) {
     shared_files_.emplace();
   }
   common_.set_address(plan_.transport() == v1::TRANSPORT_UDP6 ? host.address6() : host.address4());
@@ -82,8 +86,8 @@ HostRun::HostRun(v1::HostPlan plan, const Testapps& testapps, const v1::Host& ho
   if (plan_.capture()) {
     capture_.emplace(common_.address(), folder_.path() / "capture.pcap");
   }
-  spdlog::info("{}: preparing {} of {}", printable(plan_.label()), count_of(places_.size(), "participant"),
-               testapps_.at(0)->program.string());
+  spdlog::info("{}: preparing {}{}", printable(plan_.label()), count_of(places_.size(), "participant"),
+               testapps_.empty() ? "" : " of " + testapps_.front()->program.string());
 }
 
 HostRun::~HostRun() {
@@ -171,7 +175,8 @@ void HostRun::work_until(int wake_fd) {
   for (bool woken = false; !woken;) {
     launch_some();
     const auto now = Clock::now();
-    const auto patience = std::max(0ms, std::chrono::ceil<std::chrono::milliseconds>(next_duty() - now));
+    const auto due = timeline_ ? std::min(next_duty(), timeline_->next_due(now)) : next_duty();
+    const auto patience = std::max(0ms, std::chrono::ceil<std::chrono::milliseconds>(due - now));
     std::array<epoll_event, 64> events{};
     const int count = epoll_wait(epoll_.get(), events.data(), static_cast<int>(events.size()),
                                  static_cast<int>(patience.count()));
@@ -183,6 +188,7 @@ void HostRun::work_until(int wake_fd) {
         attend(event.data.u64);
       }
     }
+    extend_timeline();
     if (start_ && !settled_ && Clock::now() >= *start_) {
       check_convergence();
     }
@@ -227,6 +233,11 @@ RunningProcess& HostRun::process_of(std::uint32_t index) {
 void HostRun::begin_phase(const v1::Command::Begin& begin) {
   phase_ = &plan_.phases(static_cast<int>(begin.phase()));
   start_ = begin.at_ns() == 0 ? Clock::now() : from_ns(begin.at_ns());
+  if (!first_start_ && !phase_->converged().look_seldom()) {
+    network_meter_.emplace(common_.interface());
+    timeline_.emplace(*start_, to_duration(shortest_interval_s * std::max(1.0, plan_.conditions().slowdown())),
+                      sample_of(processes_, false));
+  }
   first_start_ = first_start_.value_or(*start_);
   v1::Readings::OfPhase& snapshots = *snapshots_.add_phases();
   snapshots.set_phase(begin.phase());
@@ -261,8 +272,24 @@ void HostRun::begin_phase(const v1::Command::Begin& begin) {
 
 void HostRun::end_phase(std::int64_t at_ns) {
   timed_part_over_ = true;
-  *snapshots_.mutable_phases()->rbegin()->mutable_last() =
+  const v1::Snapshot& last = *snapshots_.mutable_phases()->rbegin()->mutable_last() =
       take_snapshot(processes_, at_ns, Clock::time_point::max());
+  if (timeline_ && snapshots_.phases_size() == 1) {
+    extend_timeline();
+    timeline_->end_timed_part(from_ns(last.at_ns()), traffic_in(last));
+  }
+}
+
+void HostRun::extend_timeline(bool last) {
+  const auto now = Clock::now();
+  if (timeline_ && timeline_->wants_traffic(now)) {
+    timeline_->add_traffic(now, {network_meter_->bytes_sent(), traffic_of(processes_)});
+  }
+  if (timeline_ && (last || timeline_->wants_sample(now))) {
+    v1::Timeline::Sample sample = sample_of(processes_, last || timeline_->wants_memory(now));
+    sample.set_network_bytes(network_meter_->bytes_sent());
+    timeline_->add_sample(now, std::move(sample));
+  }
 }
 
 void HostRun::read_load() {
@@ -332,10 +359,9 @@ void HostRun::beat() {
   v1::Progress& progress = *event.mutable_progress() = progress_of(processes_, now.at);
   progress.set_participants(static_cast<std::uint32_t>(places_.size()));
   progress.set_ready(participants_ready_);
-  for (const RunningProcess& process : processes_) {
-    now.bytes_sent += process.counters().traffic.all_bytes_sent();
-    now.bytes_received += process.counters().traffic.bytes_received;
-  }
+  const v1::Totals traffic = traffic_of(processes_);
+  now.bytes_sent = traffic.bytes_sent();
+  now.bytes_received = traffic.bytes_received();
   const double elapsed = Seconds(now.at - last_beat_.at).count();
   v1::HostSample& sample = *progress.mutable_sample();
   sample.set_cpu_busy_percent(busy_percent(last_beat_.ticks, now.ticks).value_or(0));
@@ -354,6 +380,10 @@ void HostRun::hold(bool stalled) {
   beat();
   report_ = report_on(processes_);
   *report_->mutable_readings()->mutable_phases() = snapshots_.phases();
+  if (timeline_) {
+    extend_timeline(true);
+    *report_->mutable_timeline() = std::exchange(timeline_, std::nullopt)->read();
+  }
   if (pace_meter_) {
     pace_meter_->add(gains_of(processes_, Clock::now()));
     *report_->mutable_pace() = pace_meter_->read();
@@ -393,6 +423,7 @@ void HostRun::end_all() {
   stopped_ = true;
   settled_ = true;
   load_meter_.reset();
+  timeline_.reset();
   signal_all();
   for (RunningProcess& process : processes_) {
     process.await_end();

@@ -7,9 +7,11 @@
 #include <map>
 #include <set>
 #include "agent/host/capture.hpp"
+#include "agent/host/network_meter.hpp"
 #include "agent/host/sampler.hpp"
 #include "agent/host/shared_memory.hpp"
 #include "agent/run/report.hpp"
+#include "agent/run/timeline_meter.hpp"
 #include "common/file.hpp"
 
 namespace discobench {
@@ -41,6 +43,8 @@ class HostRun {
   RunningProcess& process_of(std::uint32_t index);
   /// Once the timed part is over, and the meter has had its time.
   void read_load();
+  /// Takes the readings that are due; with `last`, all of them.
+  void extend_timeline(bool last = false);
   void beat();
   void hold(bool stalled);
   /// Once those who were asked have answered, or the time for that is up.
@@ -81,6 +85,8 @@ class HostRun {
   bool timed_part_over_ = false;
   std::vector<v1::Load> loads_;
   std::optional<PaceMeter> pace_meter_;
+  std::optional<NetworkMeter> network_meter_;
+  std::optional<TimelineMeter> timeline_;  // From the start of a discovery test until the hold
   FreezeWatch freeze_watch_;
 
   std::optional<v1::Report> report_;

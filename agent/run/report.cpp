@@ -28,6 +28,13 @@ void add_buffers(const Counters& counters, v1::HostResult& result) {
   }
 }
 
+void add_traffic(const v1::Totals& more, v1::Totals& sum) {
+  sum.set_bytes_sent(sum.bytes_sent() + more.bytes_sent());
+  sum.set_bytes_received(sum.bytes_received() + more.bytes_received());
+  sum.set_packets_sent(sum.packets_sent() + more.packets_sent());
+  sum.set_packets_received(sum.packets_received() + more.packets_received());
+}
+
 }  // namespace
 
 v1::Progress progress_of(const Processes& processes, Clock::time_point now) {
@@ -85,6 +92,38 @@ PaceMeter::Sample gains_of(const Processes& processes, Clock::time_point now) {
   return sample;
 }
 
+v1::Totals traffic_of(const Processes& processes) {
+  v1::Totals sum;
+  for (const RunningProcess& process : processes) {
+    add_traffic(traffic_of(process.counters()), sum);
+  }
+  return sum;
+}
+
+v1::Totals traffic_in(const v1::Snapshot& snapshot) {
+  v1::Totals sum;
+  for (const auto& entry : snapshot.processes()) {
+    add_traffic(entry.second, sum);
+  }
+  return sum;
+}
+
+v1::Timeline::Sample sample_of(const Processes& processes, bool with_memory) {
+  const v1::Totals traffic = traffic_of(processes);
+  v1::Timeline::Sample sample;
+  sample.set_bytes_sent(traffic.bytes_sent());
+  sample.set_bytes_received(traffic.bytes_received());
+  sample.set_cpu_ns(cpu_ns_of(processes));
+  sample.set_matches(gains_of(processes, {}).matches);
+  if (with_memory) {
+    sample.set_rss_bytes(0);
+    for (const RunningProcess& process : processes) {
+      sample.set_rss_bytes(sample.rss_bytes() + process.resident_bytes());
+    }
+  }
+  return sample;
+}
+
 void add_freezes(const std::vector<FreezeWatch::Freeze>& freezes, const Processes& processes,
                  v1::Report& report) {
   for (const FreezeWatch::Freeze& seen : freezes) {
@@ -133,12 +172,12 @@ v1::Report report_on(const Processes& processes) {
 
 v1::HostResult sum_up(const Processes& processes) {
   v1::HostResult result;
+  const v1::Totals totals = traffic_of(processes);
+  result.set_tap_packets_sent(totals.packets_sent());
+  result.set_tap_packets_received(totals.packets_received());
+  result.set_tap_bytes_sent(totals.bytes_sent());
+  result.set_tap_bytes_received(totals.bytes_received());
   for (const RunningProcess& process : processes) {
-    const v1::Totals totals = traffic_of(process.counters());
-    result.set_tap_packets_sent(result.tap_packets_sent() + totals.packets_sent());
-    result.set_tap_packets_received(result.tap_packets_received() + totals.packets_received());
-    result.set_tap_bytes_sent(result.tap_bytes_sent() + totals.bytes_sent());
-    result.set_tap_bytes_received(result.tap_bytes_received() + totals.bytes_received());
     add_buffers(process.counters(), result);
   }
   return result;

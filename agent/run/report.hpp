@@ -41,6 +41,12 @@ v1::Progress progress_of(const Processes& processes, Clock::time_point now);
 std::uint64_t cpu_ns_of(const Processes& processes);
 PaceMeter::Sample gains_of(const Processes& processes, Clock::time_point now);
 
+/// Their traffic, added up.
+v1::Totals traffic_of(const Processes& processes);
+v1::Totals traffic_in(const v1::Snapshot& snapshot);
+/// All but its instant and `network_bytes`.
+v1::Timeline::Sample sample_of(const Processes& processes, bool with_memory);
+
 /// Of those that are to have started before `started_by`: at an instant that has just passed, or with 0 now,
 /// and then with their memory.
 v1::Snapshot take_snapshot(const Processes& processes, std::int64_t at_ns, Clock::time_point started_by);

@@ -199,6 +199,11 @@ v1::Totals RunningProcess::totals(bool with_memory) const {
   return totals;
 }
 
+std::uint64_t RunningProcess::resident_bytes() const {
+  const std::string pages = proc_file("statm");
+  return number_after(pages.substr(pages.find(' ') + 1), "").value_or(0) * sysconf(_SC_PAGESIZE);
+}
+
 void RunningProcess::note_late_authentication() {
   for (Member& member : members) {
     const std::uint64_t complete_ns = member.counters.complete_ns;

@@ -44,6 +44,8 @@ class RunningProcess {
   void give(const v1::Order& order);
 
   [[nodiscard]] v1::Totals totals(bool with_memory = false) const;
+  /// Quicker than `totals`, and less exact. 0 once it has ended.
+  [[nodiscard]] std::uint64_t resident_bytes() const;
   /// A test application may say that it is complete before it has authenticated its peers. This takes its
   /// figures on to that instant, so call it before the checkpoints wrap.
   void note_late_authentication();

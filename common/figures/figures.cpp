@@ -49,12 +49,12 @@ void add_changes(const std::string& phase, const v1::Totals* first, const v1::To
     if (metric.options.phase() != phase) {
       continue;
     }
-    const Field* total = v1::Totals::descriptor()->FindFieldByName(metric.options.change_in());
+    const Field* total = field_of(v1::Totals::descriptor(), metric.options.change_in());
     const Value from = value_of(*first, total);
     const Value to = value_of(*last, total);
     if (from != Value{} && to != Value{}) {
       double change = std::get<double>(to) - std::get<double>(from);
-      change /= total->number() == v1::Totals::kCpuNsFieldNumber ? 1e9 : 1;
+      change /= total->declared()->number() == v1::Totals::kCpuNsFieldNumber ? 1e9 : 1;
       change /=
           metric.options.clock() == v1::Metric::RATE ? seconds_between(first->at_ns(), last->at_ns()) : 1;
       assign(result, metric.field, metric.options.unit() == v1::Metric::PERCENT ? 100 * change : change);
@@ -62,32 +62,52 @@ void add_changes(const std::string& phase, const v1::Totals* first, const v1::To
   }
 }
 
-/// Puts durations and rates on the slowed clock. Of a companion, it keeps only the durations: all else is its
-/// process's, and stands with the first participant.
-void finish_metrics(double slowdown, bool companion, v1::ParticipantResult& result) {
+/// Puts durations and rates on the slowed clock.
+void slow_down(double slowdown, v1::ParticipantResult& result) {
   for (const Metric& metric : metrics()) {
-    const Value value = metric.group == Group::measured ? value_of(result, metric.field) : Value{};
-    if (value == Value{}) {
-      continue;
-    }
-    if (metric.options.clock() == v1::Metric::DURATION) {
-      assign(result, metric.field, std::get<double>(value) / slowdown);
-    } else if (companion) {
-      assign(result, metric.field, {});
-    } else if (metric.options.clock() == v1::Metric::RATE) {
-      assign(result, metric.field, std::get<double>(value) * slowdown);
+    const Value value = metric.over == Over::measured ? value_of(result, metric.field) : Value{};
+    if (value != Value{} && metric.options.clock() != v1::Metric::NONE) {
+      assign(result, metric.field,
+             metric.options.clock() == v1::Metric::RATE ? std::get<double>(value) * slowdown : std::get<double>(value) / slowdown);
     }
   }
+}
+
+/// Only the durations are a participant's own. The rest are its process's: they stand with the first
+/// participant, and last until the last one is complete.
+void gather_in_first(std::vector<v1::ParticipantResult>& members) {
+  const v1::ParticipantResult last = *std::ranges::max_element(members, {}, [](const v1::ParticipantResult& one) {
+    return std::pair(!one.complete(), one.discovery_time_s());
+  });
+  for (const Metric& metric : metrics()) {
+    if (metric.over != Over::measured || metric.options.clock() == v1::Metric::DURATION) {
+      continue;
+    }
+    if (metric.options.window() == v1::Metric::UNTIL_COMPLETE && metric.options.phase().empty()) {
+      assign(members.front(), metric.field, value_of(last, metric.field));
+    }
+    for (v1::ParticipantResult& companion : std::span(members).subspan(1)) {
+      assign(companion, metric.field, {});
+    }
+  }
+}
+
+std::unique_ptr<Counters> counters_in(const v1::Readings::OfParticipant& reading) {
+  auto counters = std::make_unique<Counters>();
+  int next = 0;
+  for_each_word(*counters,
+                [&](Counter& word) { word = next < reading.counters_size() ? reading.counters(next++) : 0; });
+  return counters;
 }
 
 v1::ParticipantResult figures_of(const v1::HostPlan& plan, const v1::Readings& readings,
                                  const v1::Process& process, const v1::Participant& participant) {
   const std::uint32_t index = process.participants(0).index();
   const v1::Readings::OfParticipant& reading = readings.participants().at(participant.index());
-  const auto counters = std::make_unique<Counters>();
-  int next = 0;
-  for_each_word(*counters,
-                [&](Counter& word) { word = next < reading.counters_size() ? reading.counters(next++) : 0; });
+  const auto counters = counters_in(reading);
+  if (participant.index() != index) {
+    counters->cpu_at_start_ns = counters_in(readings.participants().at(index))->cpu_at_start_ns.load();
+  }
   v1::ParticipantResult result = read_result(*counters, participant, reading.start_ns(),
                                              totals_of(readings, index, counters->started_ns));
   if (reading.has_at_authentication()) {
@@ -115,7 +135,7 @@ v1::ParticipantResult figures_of(const v1::HostPlan& plan, const v1::Readings& r
   if (configuration.has_exchange()) {
     read_exchange(*counters, participant, configuration.exchange(), result);
   }
-  finish_metrics(std::max(1.0, plan.conditions().slowdown()), participant.index() != index, result);
+  slow_down(std::max(1.0, plan.conditions().slowdown()), result);
   return result;
 }
 
@@ -124,11 +144,16 @@ v1::ParticipantResult figures_of(const v1::HostPlan& plan, const v1::Readings& r
 void add_figures(const v1::HostPlan& plan, v1::Report& report) {
   const v1::Readings& readings = report.readings();
   for (const v1::Process& process : plan.processes()) {
+    std::vector<v1::ParticipantResult> members;
     for (const v1::Participant& participant : process.participants()) {
       if (readings.participants().contains(participant.index())) {
-        *report.add_participants() = figures_of(plan, readings, process, participant);
+        members.push_back(figures_of(plan, readings, process, participant));
       }
     }
+    if (members.size() > 1) {
+      gather_in_first(members);
+    }
+    report.mutable_participants()->Add(members.begin(), members.end());
   }
   for (const v1::Readings::OfPhase& phase : readings.phases()) {
     for (const v1::Snapshot* snapshot : {&phase.first(), &phase.last()}) {

@@ -29,7 +29,7 @@ bool split_by(const v1::Campaign& campaign, const Field* key, std::vector<std::s
 Value value_or_default(const v1::Settings& settings, const Field* key) {
   const v1::Key& rules = rules_of(key);
   if (Value value = own_value(settings, key);
-      value != Value{} || rules.models() == v1::Key::NOTHING || rules.preset().empty()) {
+      value != Value{} || !key->group().empty() || rules.models() == v1::Key::NOTHING || rules.preset().empty()) {
     return value;
   }
   v1::Settings defaults;
@@ -38,13 +38,14 @@ Value value_or_default(const v1::Settings& settings, const Field* key) {
 }
 
 void mark_slowdown_twins(v1::Campaign& campaign) {
+  const std::vector<const Field*> keys = keys_in(campaign);
   std::map<std::vector<Value>, std::vector<v1::Point*>> twins;
   for (v1::Point& point : *campaign.mutable_points()) {
     if (!is_modelled(point.settings())) {
       continue;
     }
     std::vector<Value> rest;
-    for (const Field* key : fields_of(v1::Settings::descriptor())) {
+    for (const Field* key : keys) {
       if (rules_of(key).scope() == v1::Key::AXIS && key->name() != "slowdown") {
         rest.push_back(value_of(point.settings(), key));
       }
@@ -65,13 +66,15 @@ bool is_size_key(const Field* key) {
 }
 
 Value own_value(const v1::Settings& settings, const Field* key) {
-  const std::string& leader = rules_of(key).follows();
-  return !leader.empty() && value_of(settings, find_key(leader)) != Value{} ? Value{}
-                                                                            : value_of(settings, key);
+  const v1::Key& rules = rules_of(key);
+  const Value leader = rules.follows().empty() ? Value{} : value_of(settings, sibling(key, rules.follows()));
+  const bool follows = rules.follows_value().empty() ? leader != Value{}
+                                                     : key->group().empty() && leader == Value(rules.follows_value());
+  return follows || (settings.server_on_each_host() && key->name() == "servers") ? Value{} : value_of(settings, key);
 }
 
 void choose_axes(v1::Campaign& campaign, const std::vector<v1::Settings>& asked) {
-  for (const Field* key : fields_of(v1::Settings::descriptor())) {
+  for (const Field* key : keys_in(campaign)) {
     std::set<Value> given;
     for (const v1::Settings& settings : asked) {
       given.insert(value_of(settings, key));
@@ -96,14 +99,15 @@ void choose_axes(v1::Campaign& campaign, const std::vector<v1::Settings>& asked)
 }
 
 void complete_axes(v1::Campaign& campaign) {
-  const std::vector<const Field*> all = fields_of(v1::Settings::descriptor());
+  const std::vector<const Field*> all = keys_in(campaign);
   std::vector<const Field*> keys = all;
   std::erase_if(keys,
                 [](const Field* key) { return is_size_key(key) || rules_of(key).scope() != v1::Key::AXIS; });
   // The axes first, and last the keys that tend to differ only because others do.
   std::ranges::stable_sort(keys, {}, [&](const Field* key) {
     return std::pair(!is_axis(campaign, key),
-                     !rules_of(key).follows().empty() || !rules_of(key).depends_on().empty());
+                     (!rules_of(key).follows().empty() && rules_of(key).follows_value().empty()) ||
+                         !rules_of(key).depends_on().empty());
   });
   std::vector<std::size_t> group(campaign.points_size());
   for (const Field* key : keys) {

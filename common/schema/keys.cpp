@@ -6,6 +6,7 @@
 #include <cctype>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "common/error.hpp"
 #include "common/text.hpp"
@@ -14,8 +15,6 @@
 namespace discobench {
 namespace {
 
-using google::protobuf::Message;
-
 /// A word without its joiners, so that `ECDSA P-256` is `ecdsa-p256`.
 std::string squeezed(std::string_view word) {
   return replace_all(replace_all(fold(word), "-", ""), "udpv", "udp");
@@ -23,8 +22,8 @@ std::string squeezed(std::string_view word) {
 
 std::string parse_choice(const Field* key, std::string_view text) {
   std::vector<std::string> choices;
-  for (int i = 1; i < key->enum_type()->value_count(); ++i) {
-    choices.push_back(spelling(key->enum_type()->value(i)));
+  for (int i = 1; i < key->declared()->enum_type()->value_count(); ++i) {
+    choices.push_back(spelling(key->declared()->enum_type()->value(i)));
     if (squeezed(choices.back()) == squeezed(text)) {
       return choices.back();
     }
@@ -50,8 +49,10 @@ double parse_in_range(const Field* key, std::string_view text) {
   }
   const double number = parse_quantity(key, text);
   const std::string unit = replace_all(column_of(key).substr(key->name().size()), "_", " ");
+  const bool may_be_empty = !key->group().empty() && key->declared()->name() == "participants";
+  const double least = may_be_empty ? 0 : rules.min();
   const std::string hint =
-      fmt::format("use {} to {}{}{}", format_number(rules.min()), format_number(rules.max()), unit,
+      fmt::format("use {} to {}{}{}", format_number(least), format_number(rules.max()), unit,
                   rules.zero_word().empty() ? "" : ", or " + rules.zero_word());
   if (key->cpp_type() != Field::CPPTYPE_DOUBLE) {
     if (number != std::floor(number)) {
@@ -61,7 +62,7 @@ double parse_in_range(const Field* key, std::string_view text) {
       throw bad_input("the point in " + quote(text) + " is ambiguous", "write thousands as 1000");
     }
   }
-  if (number < rules.min() || number > rules.max()) {
+  if (number < least || number > rules.max()) {
     throw bad_input(quote(text) + " is out of range", hint);
   }
   return number;
@@ -83,20 +84,7 @@ Value parse_value(const Field* key, std::string_view text) {
   }
 }
 
-Value number_or_word(double number, const Field* field) {
-  return number == 0 && !rules_of(field).zero_word().empty() ? Value(rules_of(field).zero_word()) : number;
-}
-
 }  // namespace
-
-std::vector<const Field*> fields_of(const google::protobuf::Descriptor* message) {
-  std::vector<const Field*> fields;
-  fields.reserve(message->field_count());
-  for (int i = 0; i < message->field_count(); ++i) {
-    fields.push_back(message->field(i));
-  }
-  return fields;
-}
 
 const Field* find_key(std::string_view name) {
   static const std::map<std::string, const Field*> by_name = [] {
@@ -106,8 +94,45 @@ const Field* find_key(std::string_view name) {
     }
     return keys;
   }();
-  const auto found = by_name.find(fold(name));
-  return found == by_name.end() ? nullptr : found->second;
+  const auto [group, plain] = split_group(name);
+  const auto found = by_name.find(fold(plain));
+  if (found == by_name.end() || group.empty()) {
+    return found == by_name.end() ? nullptr : found->second;
+  }
+  return rules_of(found->second).in_groups() ? Field::of(found->second->declared(), group) : nullptr;
+}
+
+const Field* sibling(const Field* key, const std::string& name) {
+  const Field* own = find_key(in_group(key->group(), name));
+  return own != nullptr ? own : find_key(name);
+}
+
+std::vector<const Field*> keys_in(const std::vector<const v1::Settings*>& all) {
+  std::vector<const Field*> keys = fields_of(v1::Settings::descriptor());
+  std::map<std::string, std::set<int>> given;
+  for (const v1::Settings* settings : all) {
+    for (const v1::Settings& group : settings->groups()) {
+      for (const Field* key : fields_of(v1::Settings::descriptor())) {
+        if (rules_of(key).in_groups() && value_of(group, key) != Value{}) {
+          given[group.name()].insert(key->declared()->index());
+        }
+      }
+    }
+  }
+  for (const auto& [group, places] : given) {
+    for (const int place : places) {
+      keys.push_back(Field::of(v1::Settings::descriptor()->field(place), group));
+    }
+  }
+  return keys;
+}
+
+std::vector<const Field*> keys_in(const v1::Campaign& campaign) {
+  std::vector<const v1::Settings*> all;
+  for (const v1::Point& point : campaign.points()) {
+    all.push_back(&point.settings());
+  }
+  return keys_in(all);
 }
 
 std::vector<std::string> key_names() {
@@ -143,6 +168,13 @@ bool applies(v1::Tests only, v1::Test test) {
 
 std::vector<const Field*> keys_of(v1::Test test) {
   std::vector<const Field*> keys = fields_of(v1::Settings::descriptor());
+  std::erase_if(keys, [&](const Field* key) { return !applies(rules_of(key).only(), test); });
+  return keys;
+}
+
+std::vector<const Field*> keys_of(const v1::Campaign& campaign) {
+  std::vector<const Field*> keys = keys_in(campaign);
+  const v1::Test test = campaign.points().empty() ? v1::TEST_DISCOVERY : campaign.points(0).settings().test();
   std::erase_if(keys, [&](const Field* key) { return !applies(rules_of(key).only(), test); });
   return keys;
 }
@@ -183,83 +215,6 @@ void set_key(v1::Settings& settings, const Field* key, std::string_view text) {
   } catch (const Error& error) {
     throw bad_input(key->name() + ": " + error.what(), error.hint());
   }
-}
-
-Value value_of(const Message& message, const Field* field) {
-  const auto* reflection = message.GetReflection();
-  if (field->has_presence() && !reflection->HasField(message, field)) {
-    return {};
-  }
-  switch (field->cpp_type()) {
-    case Field::CPPTYPE_STRING:
-      return reflection->GetString(message, field);
-    case Field::CPPTYPE_ENUM:
-      return spelling(reflection->GetEnum(message, field));
-    case Field::CPPTYPE_BOOL:
-      return reflection->GetBool(message, field);
-    case Field::CPPTYPE_DOUBLE:
-      return number_or_word(reflection->GetDouble(message, field), field);
-    case Field::CPPTYPE_UINT64:
-      return static_cast<double>(reflection->GetUInt64(message, field));
-    default:
-      return number_or_word(reflection->GetUInt32(message, field), field);
-  }
-}
-
-void assign(Message& message, const Field* field, const Value& value) {
-  const auto* reflection = message.GetReflection();
-  if (std::holds_alternative<std::monostate>(value)) {
-    reflection->ClearField(&message, field);
-    return;
-  }
-  const double number = std::holds_alternative<double>(value) ? std::get<double>(value) : 0;
-  switch (field->cpp_type()) {
-    case Field::CPPTYPE_STRING:
-      reflection->SetString(&message, field, to_text(value));
-      break;
-    case Field::CPPTYPE_ENUM:
-      for (int i = 0; i < field->enum_type()->value_count(); ++i) {
-        if (spelling(field->enum_type()->value(i)) == to_text(value)) {
-          reflection->SetEnum(&message, field, field->enum_type()->value(i));
-          break;
-        }
-      }
-      break;
-    case Field::CPPTYPE_BOOL:
-      reflection->SetBool(&message, field, value == Value(true) || number != 0);
-      break;
-    case Field::CPPTYPE_DOUBLE:
-      reflection->SetDouble(&message, field, number);
-      break;
-    case Field::CPPTYPE_UINT64:
-      reflection->SetUInt64(&message, field, static_cast<std::uint64_t>(number));
-      break;
-    default:
-      reflection->SetUInt32(&message, field, static_cast<std::uint32_t>(number));
-  }
-}
-
-std::string to_text(const Value& value) {
-  if (const auto* text = std::get_if<std::string>(&value)) {
-    return *text;
-  }
-  if (const auto* number = std::get_if<double>(&value)) {
-    return format_number(*number);
-  }
-  if (const auto* flag = std::get_if<bool>(&value)) {
-    return *flag ? "true" : "false";
-  }
-  return {};
-}
-
-std::string spelling(const google::protobuf::EnumValueDescriptor* value) {
-  if (value == nullptr) {
-    return "unknown";
-  }
-  // The prefix is the type's name, with an underscore after each of its words.
-  const std::string& type = value->type()->name();
-  const auto words = std::ranges::count_if(type, [](unsigned char c) { return std::isupper(c) != 0; });
-  return replace_all(lower_case(value->name().substr(type.size() + words)), "_", "-");
 }
 
 std::string describe(const v1::Settings& settings, const std::vector<const Field*>& keys) {

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <map>
+#include <mutex>
 
 #include "common/text.hpp"
 #include "common/units.hpp"
@@ -11,9 +12,9 @@
 namespace discobench {
 namespace {
 
-Metric over_group(const Field* field, Group group, const std::string& prefix, const std::string& whose,
+Metric over_some(const Field* field, Over over, const std::string& prefix, const std::string& whose,
                   const std::string& section) {
-  Metric metric{prefix + field->name(), group, field, field->options().GetExtension(v1::metric)};
+  Metric metric{prefix + field->name(), over, field, field->options().GetExtension(v1::metric)};
   metric.options.set_label(metric.options.label() + " (" + whose + ")");
   metric.options.set_section(section);
   metric.options.clear_main();
@@ -30,15 +31,20 @@ std::vector<Metric> declared_metrics(v1::Test test) {
         !applies(options.has_only() ? options.only() : v1::TESTS_DISCOVERY, test)) {
       continue;
     }
-    found.push_back({field->name(), is_exchange(test) ? Group::exchange : Group::measured, field, options});
+    found.push_back({field->name(), is_exchange(test) ? Over::exchange : Over::measured, field, options});
     if (options.server()) {
-      found.push_back(over_group(field, Group::servers, "server_", "server", "The discovery server"));
+      found.push_back(over_some(field, Over::servers, "server_", "server", "The discovery server"));
     }
     if (options.joiner()) {
-      found.push_back(over_group(field, Group::joiners, "joiner_", "late joiners", "Late joiners"));
+      found.push_back(over_some(field, Over::joiners, "joiner_", "late joiners", "Late joiners"));
     }
   }
-  std::ranges::stable_sort(found, {}, &Metric::group);
+  for (const Field* field : fields_of(v1::SystemResult::descriptor())) {
+    if (!is_exchange(test)) {
+      found.push_back({field->name(), Over::system, field, field->options().GetExtension(v1::metric)});
+    }
+  }
+  std::ranges::stable_sort(found, {}, &Metric::over);
   return found;
 }
 
@@ -55,6 +61,20 @@ const std::vector<Metric>& metrics(v1::Test test) {
   return all[is_exchange(test) ? test - v1::TEST_DISCOVERY : 0];
 }
 
+const std::vector<Metric>& group_metrics(const std::string& group) {
+  static std::mutex mutex;
+  static std::map<std::string, std::vector<Metric>> all;
+  const std::lock_guard lock(mutex);
+  const auto [entry, added] = all.try_emplace(group);
+  for (const Metric& metric : metrics()) {
+    if (added && metric.over == Over::measured && metric.options.group()) {
+      entry->second.push_back(over_some(metric.field, Over::group, in_group(group, ""), group,
+                                        metric.options.main() ? "The group " + group : ""));
+    }
+  }
+  return entry->second;
+}
+
 const Metric* find_metric(const std::string& column) {
   static const std::map<std::string, const Metric*> by_column = [] {
     std::map<std::string, const Metric*> columns;
@@ -67,8 +87,14 @@ const Metric* find_metric(const std::string& column) {
     }
     return columns;
   }();
-  const auto found = by_column.find(column);
-  return found == by_column.end() ? nullptr : found->second;
+  const auto [group, plain] = split_group(column);
+  const auto found = by_column.find(plain);
+  if (found == by_column.end() || group.empty()) {
+    return found == by_column.end() ? nullptr : found->second;
+  }
+  const std::vector<Metric>& own = group_metrics(group);
+  const auto same = std::ranges::find(own, in_group(group, found->second->name), &Metric::name);
+  return same == own.end() ? nullptr : &*same;
 }
 
 std::string format_figure(const v1::Metric& metric, double figure) {

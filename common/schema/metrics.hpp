@@ -1,4 +1,4 @@
-// The catalogue of metrics, from the options on the fields of ParticipantResult.
+// The catalogue of metrics, from the options on the fields of ParticipantResult and SystemResult.
 #pragma once
 
 #include "common/schema/keys.hpp"
@@ -7,14 +7,17 @@
 namespace discobench {
 
 /// Whom a metric is taken over.
-enum class Group : std::uint8_t { measured, servers, joiners, exchange };
+enum class Over : std::uint8_t { measured, servers, joiners, exchange, system, group };
 
-/// A metric of runs and points: a field of ParticipantResult, over one group.
+/// A metric of runs and points: a field of ParticipantResult over some participants, or one of SystemResult.
 struct Metric {
-  std::string name;  // With the group's prefix: `server_cpu_s`
-  Group group;
+  std::string name;  // With a prefix for whom it is about: `server_cpu_s`, `groups.console.cpu_s`
+  Over over;
   const Field* field;
   v1::Metric options;
+
+  /// It has one value in a run, so the three parts of its Spread are equal.
+  [[nodiscard]] bool is_single() const { return over == Over::exchange || over == Over::system; }
 
   /// The figure that stands for a run or a point: the slowest participant's for a time, since the system is
   /// up when its last participant is, and otherwise the median participant's.
@@ -23,9 +26,10 @@ struct Metric {
   }
 };
 
-/// The metrics of a test; the first is its headline. Those of latency and throughput have one value in a run,
-/// so the three parts of their Spread are equal.
+/// The metrics of a test; the first is its headline.
 const std::vector<Metric>& metrics(v1::Test test = v1::TEST_DISCOVERY);
+/// Those that each group has besides.
+const std::vector<Metric>& group_metrics(const std::string& group);
 
 /// By its name or that of one of its columns, such as `cpu_s_max`; null if there is none.
 const Metric* find_metric(const std::string& column);

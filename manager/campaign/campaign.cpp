@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <optional>
 
 #include "common/text.hpp"
-#include "manager/campaign/choices.hpp"
+#include "manager/campaign/layer.hpp"
 #include "manager/campaign/yaml.hpp"
 
 namespace discobench {
@@ -15,108 +14,6 @@ namespace {
 
 using Kind = YamlNode::Kind;
 
-constexpr std::string_view set_flag = "--set";
-/// Pairs of keys of which only one may be given.
-constexpr std::array alternatives{std::pair{"topics", "topics_per_participant"},
-                                  std::pair{"duration", "sample_count"}};
-
-/// Keys with their values, by the key's place in the schema.
-using Layer = std::map<int, std::vector<Choice>>;
-
-const Field* known_key(const std::string& name, const Origin& origin) {
-  if (const Field* key = find_key(name)) {
-    return key;
-  }
-  std::vector<std::string> names = key_names();
-  names.insert(names.end(), {"cases", "search", "thresholds"});
-  throw bad_input(
-      origin, "unknown key " + quote(name),
-      name.find(':') != std::string::npos ? "put a space after the colon" : suggestion(name, names));
-}
-
-int place_of(std::string_view key) {
-  return find_key(key)->index();
-}
-
-void add_key(Layer& layer, const Field* key, const YamlNode& value, const Origin& origin) {
-  if (layer.contains(key->index())) {
-    throw bad_input(origin, "duplicate key " + quote(key->name()),
-                    "keep one; for several values write a list, as [a, b]");
-  }
-  add_choices(key, value, false, layer[key->index()]);
-  for (const auto& [one, other] : alternatives) {
-    if (layer.contains(place_of(one)) && layer.contains(place_of(other))) {
-      throw bad_input(origin, fmt::format("both {} and {} are given", one, other), "keep one");
-    }
-  }
-}
-
-Layer read_layer(const YamlNode& map, bool is_case) {
-  if (map.kind != Kind::map) {
-    throw bad_input(map.origin, is_case ? "a case must be a map of keys" : "a campaign must be a map of keys",
-                    is_case ? "write it as - {middleware: fastdds}"
-                            : "write a line such as `participants: [10, 20]`, with a space after the colon");
-  }
-  Layer layer;
-  for (const YamlNode& entry : map.children) {
-    const Origin origin{entry.origin.source, entry.key_line};
-    if (fold(entry.key) == "cases") {
-      if (is_case) {
-        throw bad_input(origin, "a case cannot have cases", "list them all under the campaign's `cases`");
-      }
-      continue;
-    }
-    const Field* key = is_goal(entry.key) ? nullptr : known_key(entry.key, origin);
-    if (is_case && (key == nullptr || rules_of(key).scope() == v1::Key::CAMPAIGN)) {
-      throw bad_input(
-          origin,
-          (key == nullptr ? fold(entry.key) : key->name()) + ": this key is the same for the whole campaign",
-          "move it out of `cases`");
-    }
-    if (key != nullptr) {
-      add_key(layer, key, entry, origin);
-    }
-  }
-  return layer;
-}
-
-Layer read_sets(const std::vector<std::string>& sets) {
-  Layer layer;
-  for (const std::string& set : sets) {
-    const Origin origin{std::string(set_flag) + " " + quote(set)};
-    const auto equals = set.find('=');
-    if (equals == std::string::npos) {
-      throw bad_input(origin, "this is not KEY=VALUE", "write it as --set participants=20");
-    }
-    if (is_goal(set.substr(0, equals))) {
-      continue;
-    }
-    if (fold(set.substr(0, std::min(equals, set.find_first_of(".[")))) == "cases") {
-      throw bad_input(origin, "cases can be given only in the campaign's file",
-                      "put them there, or set their keys one by one, which then hold for every case");
-    }
-    const Field* key = known_key(set.substr(0, equals), origin);
-    const std::string text = set.substr(equals + 1);
-    add_key(
-        layer, key,
-        key->name() == "name" ? YamlNode{Kind::scalar, origin, text} : parse_flag_value(text, origin.source),
-        origin);
-  }
-  return layer;
-}
-
-Layer overlay(Layer below, const Layer& above) {
-  for (const auto& [one, other] : alternatives) {
-    if (above.contains(place_of(one)) || above.contains(place_of(other))) {
-      below.erase(place_of(one));
-      below.erase(place_of(other));
-    }
-  }
-  for (const auto& [place, choices] : above) {
-    below[place] = choices;
-  }
-  return below;
-}
 
 const YamlNode* find_cases(const YamlNode& root) {
   const YamlNode* cases = nullptr;
@@ -135,15 +32,18 @@ const YamlNode* find_cases(const YamlNode& root) {
 
 /// Takes the keys that do not apply to the test out of the layer and the defaults.
 v1::Test keep_to_test(Layer& layer, PointRequest& defaults) {
-  const auto given = layer.find(place_of("test"));
+  const auto given = layer.find(find_key("test"));
   const v1::Test test = (given != layer.end() ? given->second.front().value : defaults.settings).test();
   for (const Field* key : fields_of(v1::Settings::descriptor())) {
     if (!applies(rules_of(key).only(), test)) {
       assign(defaults.settings, key, {});
-      if (layer.erase(key->index()) > 0) {
+      if (layer.erase(key) > 0) {
         defaults.left_out.push_back(key->name());
       }
     }
+  }
+  if (is_exchange(test) && std::erase_if(layer, [](const auto& entry) { return !entry.first->group().empty(); }) > 0) {
+    defaults.left_out.emplace_back("groups");
   }
   return test;
 }
@@ -156,22 +56,21 @@ Layer merge(const Layer& base, const Layer& own, const Layer& flags,
   if (!search) {
     return layer;
   }
-  if (const auto test = layer.find(place_of("test"));
+  if (const auto test = layer.find(find_key("test"));
       test != layer.end() && is_exchange(test->second.front().value.test())) {
     throw bad_input(search->origin, "search: only a discovery test can be searched", "leave it out");
   }
-  const Field* key = find_key(layer.contains(place_of("topology")) ? "robots" : "participants");
-  const int place = key->index();
-  if (search->range.children.empty() && layer.contains(place)) {
+  const Field* key = find_key(layer.contains(find_key("topology")) ? "robots" : "participants");
+  if (search->range.children.empty() && layer.contains(key)) {
     return layer;
   }
-  if ((search->range_from_flag ? flags : base).contains(place)) {
+  if ((search->range_from_flag ? flags : base).contains(key)) {
     throw bad_input(search->origin, "search: both its range and `" + key->name() + "` give the sizes",
                     "keep one");
   }
-  if (search->range_from_flag || (!own.contains(place) && !flags.contains(place))) {
-    layer[place].clear();
-    add_range(key, search->range_of(key), layer[place]);
+  if (search->range_from_flag || (!own.contains(key) && !flags.contains(key))) {
+    layer[key].clear();
+    add_range(key, search->range_of(key), layer[key]);
   }
   return layer;
 }
@@ -180,8 +79,8 @@ Layer merge(const Layer& base, const Layer& own, const Layer& flags,
 /// fastest, so that a series stays together.
 void add_product(Layer layer, PointRequest defaults, std::vector<PointRequest>& points) {
   const bool exchange = is_exchange(keep_to_test(layer, defaults));
-  const bool fleet = layer.contains(place_of("topology"));
-  const int fastest = place_of(exchange ? "sample_size" : (fleet ? "robots" : "participants"));
+  const bool fleet = layer.contains(find_key("topology"));
+  const Field* fastest = find_key(exchange ? "sample_size" : (fleet ? "robots" : "participants"));
   if (!exchange && !fleet && !layer.contains(fastest)) {
     throw bad_input({defaults.campaign_file.string()}, "the key `participants` is missing",
                     defaults.left_out.empty()
@@ -189,7 +88,7 @@ void add_product(Layer layer, PointRequest defaults, std::vector<PointRequest>& 
                         : "`" + defaults.left_out.front() + "` needs `test: latency` or `test: throughput`");
   }
   std::vector<PointRequest> product{defaults};
-  const auto multiply = [&](int place, const std::vector<Choice>& choices) {
+  const auto multiply = [&](const Field* key, const std::vector<Choice>& choices) {
     if (points.size() + (product.size() * choices.size()) > max_points) {
       throw too_many_points(choices.front().origin);
     }
@@ -197,20 +96,23 @@ void add_product(Layer layer, PointRequest defaults, std::vector<PointRequest>& 
     for (const PointRequest& point : product) {
       for (const Choice& choice : choices) {
         grown.push_back(point);
-        grown.back().settings.MergeFrom(choice.value);
-        grown.back().origins[v1::Settings::descriptor()->field(place)->name()] = choice.origin;
+        v1::Settings& settings = grown.back().settings;
+        assign(settings, key, value_of(choice.value, key));
+        const std::string group = key->group().empty() ? "" : find_group(settings, key->group())->name();
+        grown.back().origins[in_group(group, key->declared()->name())] = choice.origin;
       }
     }
     product = std::move(grown);
   };
-  for (const auto& [place, choices] : layer) {
-    if (place != fastest) {
-      multiply(place, choices);
+  for (const auto& [key, choices] : layer) {
+    if (key != fastest) {
+      multiply(key, choices);
     }
   }
   if (layer.contains(fastest)) {
     multiply(fastest, layer.at(fastest));
   }
+  std::ranges::for_each(product, complete_groups);
   std::ranges::for_each(product, complete_model);
   std::ranges::move(product, std::back_inserter(points));
 }
@@ -253,7 +155,14 @@ std::vector<PointRequest> expand_campaign(const std::string& text, const std::fi
   } else {
     add_product(merge(base, {}, from_flags, search), defaults, points);
   }
-  set_goals(points, search, read_thresholds(root, sets, points.front().settings, search.has_value()));
+  v1::Settings with_all_groups = points.front().settings;
+  for (const PointRequest& point : points) {
+    for (const v1::Settings& group : point.settings.groups()) {
+      make_group(with_all_groups, group.name());
+    }
+  }
+  set_goals(points, search, read_limits(search, with_all_groups),
+            read_thresholds(root, sets, with_all_groups, search.has_value()));
   if (search) {
     return points;  // It runs only a few of them
   }

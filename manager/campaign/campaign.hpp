@@ -42,13 +42,23 @@ struct PointRequest {
 std::vector<PointRequest> expand_campaign(const std::string& text, const std::filesystem::path& file,
                                           const std::vector<std::string>& sets);
 
+/// Throws bad input at the key's origin, with its name before the cause.
+void refuse_if(bool condition, const PointRequest& point, const std::string& key, const std::string& cause,
+               const std::string& hint);
+
+/// Gives robots the hosts that `placement` asks for, and refuses groups that cannot be had.
+void complete_groups(PointRequest& point);
+
+/// The group as if it were a campaign, whose errors name the place of the group's own key or of the inherited one.
+PointRequest request_of_group(const PointRequest& point, std::uint32_t group);
+
 /// Keeps the keys of those parts of the lab that the point models, and refuses any that cannot work together.
 void complete_model(PointRequest& point);
 
 /// Those that describe a modelled lab.
 const std::vector<const Field*>& model_keys();
 
-/// The first key that the user gave of this part; null if there is none.
+/// The first key that the user gave of this part, be it a group's; null if there is none.
 const Field* model_key(const PointRequest& point, v1::Key::Model part);
 
 /// Throws bad input, with the line.

@@ -35,6 +35,7 @@ struct SearchRequest {
   /// Its `from`, `to` and `step`, as a range; without children if the campaign's own sizes are searched.
   YamlNode range{YamlNode::Kind::map};
   bool range_from_flag = false;
+  std::vector<YamlNode> within;  // Columns, with their limits
 
   /// The range for `participants` or `robots`. Without `from`, it starts at the first step that the key
   /// allows.
@@ -43,12 +44,13 @@ struct SearchRequest {
 
 /// A part that --set gives beats the file's. These throw bad input.
 std::optional<SearchRequest> read_search(const YamlNode& root, const std::vector<std::string>& sets);
-/// `settings` are those of any point.
+/// `settings` are those of any point, with the groups of all.
+std::vector<v1::Threshold> read_limits(const std::optional<SearchRequest>& search, const v1::Settings& settings);
 std::vector<v1::Threshold> read_thresholds(const YamlNode& root, const std::vector<std::string>& sets,
                                            const v1::Settings& settings, bool search);
 
 /// Gives each point the goals, and the timeout that a search implies.
 void set_goals(std::vector<PointRequest>& points, const std::optional<SearchRequest>& search,
-               std::vector<v1::Threshold> thresholds);
+               const std::vector<v1::Threshold>& within, std::vector<v1::Threshold> thresholds);
 
 }  // namespace discobench

@@ -132,16 +132,30 @@ void set_limits(v1::Threshold& threshold, const YamlNode& entry, v1::Test test) 
   }
 }
 
-std::string column_named(const YamlNode& entry, const std::vector<std::string>& columns) {
+std::string column_named(const std::string& goal, const YamlNode& entry, const std::vector<std::string>& columns) {
   const auto find = [&](const std::string& name) { return std::ranges::find(columns, fold(name), fold); };
   if (const auto found = find(entry.key); found != columns.end()) {
     return *found;
   }
   const std::string near =
       find(entry.key + "_max") != columns.end() ? *find(entry.key + "_max") : nearest(entry.key, columns);
-  throw bad_input(key_origin(entry), "thresholds: " + quote(entry.key) + " is no figure of this campaign",
-                  near.empty() ? "name a column of `export --per point` or `--per series`"
+  throw bad_input(key_origin(entry), goal + ": " + quote(entry.key) + " is no figure of this campaign",
+                  near.empty() ? (goal == "search" ? "name a metric's column of `export --per run`" : "name a column of `export --per point` or `--per series`")
                                : "did you mean " + quote(near) + "?");
+}
+
+/// Each entry has its column as its key.
+std::vector<v1::Threshold> thresholds_in(const std::string& goal, const std::vector<YamlNode>& entries, v1::Test test) {
+  std::vector<v1::Threshold> thresholds;
+  for (const YamlNode& entry : entries) {
+    thresholds.emplace_back().set_column(entry.key);
+    try {
+      set_limits(thresholds.back(), entry, test);
+    } catch (const Error& error) {
+      throw bad_input(key_origin(entry), goal + ": " + entry.key + ": " + error.what(), error.hint());
+    }
+  }
+  return thresholds;
 }
 
 }  // namespace
@@ -176,7 +190,7 @@ std::optional<SearchRequest> read_search(const YamlNode& root, const std::vector
     }
     for (const YamlNode& part : statement.children) {
       const std::string name = fold(part.key);
-      if (name != "budget" && name != "from" && name != "to" && name != "step") {
+      if (name != "budget" && name != "within" && name != "from" && name != "to" && name != "step") {
         throw bad_input(statement.kind == Kind::map ? key_origin(part) : search->origin,
                         statement.kind == Kind::map ? "search: it has no part " + quote(part.key)
                                                     : "search: this cannot be a list",
@@ -188,6 +202,12 @@ std::optional<SearchRequest> read_search(const YamlNode& root, const std::vector
   for (const YamlNode& part : parts) {
     if (part.key == "budget") {
       search->budget_s = parse_budget(part);
+    } else if (part.key == "within") {
+      if (part.kind != Kind::map || part.children.empty()) {
+        throw bad_input(key_origin(part), "search: `within` must be a map of columns and their limits",
+                        "write it as {network_peak_bytes_per_s: 2MB/s}");
+      }
+      search->within = part.children;
     } else {
       search->range.origin = part.origin;
       search->range.children.push_back(part);
@@ -210,26 +230,31 @@ std::vector<v1::Threshold> read_thresholds(const YamlNode& root, const std::vect
     }
     const std::vector<std::string> columns = threshold_columns(settings, search);
     for (const YamlNode& entry : statement.children) {
-      put(entries, entry, column_named(entry, columns));
+      put(entries, entry, column_named("thresholds", entry, columns));
     }
   }
-  std::vector<v1::Threshold> thresholds;
-  for (const YamlNode& entry : entries) {
-    thresholds.emplace_back().set_column(entry.key);
-    try {
-      set_limits(thresholds.back(), entry, settings.test());
-    } catch (const Error& error) {
-      throw bad_input(key_origin(entry), "thresholds: " + entry.key + ": " + error.what(), error.hint());
-    }
+  return thresholds_in("thresholds", entries, settings.test());
+}
+
+std::vector<v1::Threshold> read_limits(const std::optional<SearchRequest>& search, const v1::Settings& settings) {
+  if (!search || search->within.empty()) {
+    return {};
   }
-  return thresholds;
+  std::vector<std::string> columns = threshold_columns(settings, false);
+  std::erase_if(columns, [](const std::string& column) { return find_metric(column) == nullptr || column.ends_with("_worst"); });
+  std::vector<YamlNode> entries;
+  for (const YamlNode& entry : search->within) {
+    put(entries, entry, column_named("search", entry, columns));
+  }
+  return thresholds_in("search", entries, settings.test());
 }
 
 void set_goals(std::vector<PointRequest>& points, const std::optional<SearchRequest>& search,
-               std::vector<v1::Threshold> thresholds) {
+               const std::vector<v1::Threshold>& within, std::vector<v1::Threshold> thresholds) {
   auto goals = std::make_shared<Goals>(Goals{std::nullopt, std::move(thresholds)});
   if (search) {
     goals->search.emplace().set_budget_s(search->budget_s);
+    goals->search->mutable_within()->Assign(within.begin(), within.end());
   }
   for (PointRequest& point : points) {
     point.goals = goals;

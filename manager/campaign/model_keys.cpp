@@ -7,13 +7,6 @@
 namespace discobench {
 namespace {
 
-void refuse_if(bool condition, const PointRequest& point, const std::string& key, const std::string& cause,
-               const std::string& hint) {
-  if (condition) {
-    throw bad_input(point.origin(key), key + ": " + cause, hint);
-  }
-}
-
 void complete_cpus(PointRequest& point) {
   v1::Settings& settings = point.settings;
   const bool automatic = settings.has_slowdown() && settings.slowdown() == 0;
@@ -45,6 +38,22 @@ void complete_links(PointRequest& point) {
   }
 }
 
+void check_groups_models(const PointRequest& point) {
+  for (std::uint32_t place = 1; place < group_count(point.settings); ++place) {
+    const v1::Settings& group = point.settings.groups(static_cast<int>(place) - 1);
+    refuse_if(group.has_host_cores() && !is_modelled(point.settings), point, in_group(group.name(), "host_cores"),
+              "the cores of all hosts are modelled, or of none", "give the campaign `host_cores` too");
+    for (const char* key : {"medium", "multicast_rate"}) {
+      refuse_if(value_of(group, find_key(key)) != Value{} && !group.has_link_rate(), point, in_group(group.name(), key),
+                "the group is on the campaign's network", "give it a `link_rate` of its own");
+    }
+    PointRequest whole = request_of_group(point, place);
+    whole.origins.try_emplace("slowdown", point.origin("slowdown"));
+    complete_cpus(whole);
+    complete_links(whole);
+  }
+}
+
 }  // namespace
 
 const std::vector<const Field*>& model_keys() {
@@ -62,6 +71,12 @@ const Field* model_key(const PointRequest& point, v1::Key::Model part) {
       return key;
     }
   }
+  for (const auto& entry : point.origins) {
+    const Field* key = entry.first.starts_with("groups.") ? find_key(entry.first) : nullptr;
+    if (key != nullptr && rules_of(key).models() == part && value_of(point.settings, key) != Value{}) {
+      return key;
+    }
+  }
   return nullptr;
 }
 
@@ -71,8 +86,12 @@ void complete_model(PointRequest& point) {
       assign(point.settings, key, {});
     }
   }
+  if (!point.origins.contains("core_speed") && !is_modelled(point.settings)) {
+    point.settings.clear_core_speed();  // A group's key has kept the default
+  }
   complete_cpus(point);
   complete_links(point);
+  check_groups_models(point);
 }
 
 }  // namespace discobench

@@ -26,6 +26,14 @@ std::string hosts_of(const v1::Campaign& campaign) {
   return join(hosts, ", ");
 }
 
+std::string libraries_of(const v1::Point& point) {
+  std::string text = point.library().ShortDebugString();
+  for (const v1::Library& library : point.group_libraries()) {
+    text += "; " + library.ShortDebugString();
+  }
+  return text;
+}
+
 std::string documents_of(const v1::Campaign& campaign, const v1::Point& point, bool with_qos) {
   std::string text;
   for (const std::uint32_t index : point.documents()) {
@@ -45,18 +53,25 @@ void check_unchanged(const v1::Campaign& stored, const v1::Campaign& now) {
     return one.has_search() ? to_text(one.search().budget_s()) + "s" : "none";
   };
   require_same("the search's budget", budget(stored), budget(now));
+  const auto limits = [](const v1::Campaign& one) {
+    std::vector<std::string> texts;
+    for (const v1::Threshold& limit : one.search().within()) {
+      texts.push_back(limit.ShortDebugString());
+    }
+    return join(texts, ", ");
+  };
+  require_same("the search's `within`", limits(stored), limits(now));
   require_same("the number of points", std::to_string(stored.points_size()),
                std::to_string(now.points_size()));
   for (int index = 0; index < now.points_size(); ++index) {
     const v1::Point& before = stored.points(index);
     const v1::Point& after = now.points(index);
     const std::string of_point = fmt::format(" of point {}", after.id());
-    for (const Field* key : fields_of(v1::Settings::descriptor())) {
+    for (const Field* key : keys_in({&before.settings(), &after.settings()})) {
       require_same("`" + key->name() + "`" + of_point, to_text(value_of(before.settings(), key)),
                    to_text(value_of(after.settings(), key)));
     }
-    require_same("the library" + of_point, before.library().ShortDebugString(),
-                 after.library().ShortDebugString());
+    require_same("the library" + of_point, libraries_of(before), libraries_of(after));
     // Revisions of the method write a built-in profile out differently, and the user has not changed that.
     const bool with_qos = stored.method() == now.method() || !is_built_in_qos(after.settings());
     require_same("the QoS, governance or topology" + of_point, documents_of(stored, before, with_qos),

@@ -115,7 +115,7 @@ class TopologyReader {
     for (const YamlNode& node : list_of(root, "nodes")) {
       check_keys(
           node, "a node",
-          {"node_name", "node_namespace", "number", "publishers", "subscribers", "clients", "servers"});
+          {"node_name", "node_namespace", "number", "process", "publishers", "subscribers", "clients", "servers"});
       const YamlNode* number = find(node, "number");
       const unsigned copies = number == nullptr ? 1 : copies_of(*number);
       for (unsigned copy = 1; copy <= copies; ++copy) {
@@ -137,7 +137,10 @@ class TopologyReader {
       const std::string name = name_of(node, "node_namespace");
       space_ = (name.starts_with('/') ? "" : "/") + name + suffix;
     }
-    topology_.nodes.push_back({space_ + "/" + name_of(node, "node_name") + suffix});
+    topology_.nodes.push_back({.name = space_ + "/" + name_of(node, "node_name") + suffix, .line = node.origin.line});
+    if (const YamlNode* process = find(node, "process")) {
+      topology_.nodes.back().process = process->kind == Kind::scalar ? printable(trim(process->text)) : "";
+    }
     for (const bool publishes : {true, false}) {
       for (const YamlNode& entry : list_of(node, publishes ? "publishers" : "subscribers")) {
         check_keys(entry, "a publisher or subscriber", with_policies({"topic_name", "msg_type"}));

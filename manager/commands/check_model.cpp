@@ -34,7 +34,7 @@ struct Options {
 class Side {
  public:
   Side(const std::vector<PointRequest>& requests, LabOptions options) {
-    fit_lab_to_model(options, requests);
+    fit_lab_to_points(options, requests);
     lab_ = open_lab(options);
     campaign = resolve_campaign(requests, describe_hosts(*lab_),
                                 [&](const auto& testapp, const auto& configuration) {

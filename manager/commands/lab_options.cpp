@@ -102,7 +102,15 @@ std::unique_ptr<Lab> open_lab(const LabOptions& options) {
                                       : open_local_lab(local_hosts(options.lab), options);
 }
 
-void fit_lab_to_model(LabOptions& options, const std::vector<PointRequest>& requests) {
+void fit_lab_to_points(LabOptions& options, const std::vector<PointRequest>& requests) {
+  std::uint32_t hosts = 0;
+  for (const PointRequest& request : requests) {
+    const bool by_robots = request.settings.placement() == v1::PLACEMENT_ROBOT_PER_HOST;
+    hosts = std::max(hosts, by_robots ? all_hosts(request.settings) : 0);
+  }
+  if (hosts > default_hosts && (options.lab.empty() || fold(options.lab) == "local")) {
+    options.lab = "local:" + std::to_string(std::min(hosts, max_local_hosts));
+  }
   for (const v1::Key::Model part : {v1::Key::CPUS, v1::Key::LINKS}) {
     const auto first =
         std::ranges::find_if(requests, [&](const auto& one) { return model_key(one, part) != nullptr; });

@@ -186,7 +186,7 @@ ExitStatus run(Options& options) {
   if (!options.junit.empty() && !options.lab.dry_run) {
     prepare_junit(options.junit);
   }
-  fit_lab_to_model(options.lab, requests);
+  fit_lab_to_points(options.lab, requests);
   catch_interrupts();
   std::signal(SIGPIPE, SIG_IGN);  // A reader of our output that goes away must not end the campaign
   const std::unique_ptr<Lab> lab = open_lab(options.lab);

@@ -18,6 +18,10 @@ std::vector<std::string> Lab::check(const v1::Campaign& campaign) {
 std::vector<v1::Host> describe_hosts(const Lab& lab) {
   std::vector<v1::Host> hosts(lab.agents.size());
   in_parallel(hosts.size(), [&](std::size_t index) { hosts[index] = lab.agents[index].describe(); });
+  while (hosts.size() < lab.agents.size() + lab.hosts_not_started) {
+    hosts.push_back(hosts.front());
+    hosts.back().set_name(local_host_name(static_cast<unsigned>(hosts.size())));
+  }
   return hosts;
 }
 

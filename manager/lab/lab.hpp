@@ -51,6 +51,8 @@ class Lab {
   /// As exports name it: "local:7", "loopback", "ssh:12", "agents:12", "slurm:40".
   std::string label;
   std::vector<AgentClient> agents;
+  /// In a dry run of a large local lab: how many further hosts it would have, which are like the first.
+  unsigned hosts_not_started = 0;
   /// What a reader of the results must know about this lab.
   std::vector<std::string> warnings;
   /// Why each of the hosts that are not among `agents` is not.

@@ -154,7 +154,6 @@ class NamespaceLab final : public ChildLab {
  public:
   NamespaceLab(unsigned hosts, const LabOptions& options)
       : ChildLab(options), hosts_(hosts), command_(options.launcher) {
-    label = fmt::format("local:{}", hosts);
     command_.insert(command_.end(), {program_folder() / "discobench-lab", std::to_string(hosts)});
     if (options.pin_hosts) {
       command_.emplace_back("--pin");
@@ -243,8 +242,11 @@ class LoopbackLab final : public ChildLab {
 
 std::unique_ptr<Lab> open_local_lab(unsigned hosts, const LabOptions& options) {
   check_room_for(hosts);
-  auto lab = std::make_unique<NamespaceLab>(hosts, options);
+  constexpr unsigned quick_to_start = 12;
+  auto lab = std::make_unique<NamespaceLab>(options.dry_run && hosts > quick_to_start ? 1 : hosts, options);
+  lab->label = fmt::format("local:{}", hosts);
   lab->open();
+  lab->hosts_not_started = hosts - static_cast<unsigned>(lab->agents.size());
   return lab;
 }
 

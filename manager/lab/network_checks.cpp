@@ -3,8 +3,10 @@
 #include <random>
 
 #include "common/program/program.hpp"
+#include "common/schema/groups.hpp"
 #include "manager/lab/clock_offset.hpp"
 #include "manager/lab/lab.hpp"
+#include "proto/participant.hpp"
 
 namespace discobench {
 
@@ -53,13 +55,13 @@ ProbeAnswers probe_hosts(const Lab& lab, Hosts hosts, bool ipv6, std::uint32_t d
 }
 
 void NetworkNeeds::add(const v1::Settings& settings) {
-  if (settings.transport() != v1::TRANSPORT_UDP4 && settings.transport() != v1::TRANSPORT_UDP6) {
+  if (settings.transport() == v1::TRANSPORT_UNSPECIFIED || !is_udp(settings.transport())) {
     return;  // Probes by UDP say nothing about it
   }
-  hosts = std::max<std::size_t>(hosts, settings.hosts());
+  hosts = std::max<std::size_t>(hosts, all_hosts(settings));
   ipv6 = settings.transport() == v1::TRANSPORT_UDP6;
   if (settings.discovery() == v1::DISCOVERY_MULTICAST || settings.discovery() == v1::DISCOVERY_STATIC) {
-    multicast_hosts = std::max<std::size_t>(multicast_hosts, settings.hosts());
+    multicast_hosts = std::max<std::size_t>(multicast_hosts, all_hosts(settings));
   }
 }
 

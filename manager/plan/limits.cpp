@@ -30,7 +30,13 @@ std::map<std::string, std::uint64_t> hosts_by_machine(std::span<const v1::Host> 
 std::uint64_t processes_on(std::uint64_t count, const v1::Settings& settings) {
   const std::uint64_t servers = std::uint64_t{servers_in_domain(settings)} * settings.domains();
   const std::uint64_t all = settings.participants() + all_joiners(settings) + servers;
-  return ((all * count) + settings.hosts() - 1) / settings.hosts();
+  const std::uint64_t hosts = std::min<std::uint64_t>(count, settings.hosts());
+  std::uint64_t most = ((all * hosts) + settings.hosts() - 1) / settings.hosts();
+  for (const v1::Settings& group : settings.groups()) {
+    const std::uint64_t own = group.has_hosts() ? group.hosts() : settings.hosts();
+    most += ((group.participants() * std::min(count, own)) + own - 1) / own;
+  }
+  return most;
 }
 
 std::uint64_t estimated_memory(const v1::Settings& settings, const v1::Resolution::Footprint& footprint) {
@@ -38,8 +44,8 @@ std::uint64_t estimated_memory(const v1::Settings& settings, const v1::Resolutio
     const auto [sender, receiver] = exchange_memory(settings);
     return (sender + receiver) / (settings.transport() == v1::TRANSPORT_INTRAPROCESS ? 1 : 2);
   }
-  std::uint64_t peers = largest_domain(settings) + joiners_in_domain(settings, 0);
-  std::uint64_t endpoints = endpoints_in_largest_domain(settings);
+  std::uint64_t peers = all_in_largest_domain(settings);
+  std::uint64_t endpoints = endpoints_in_largest_domain(settings) + participants_in_groups(settings);
   if (settings.discovery() == v1::DISCOVERY_SERVER && settings.client() != v1::CLIENT_SUPER) {
     // A client learns only of its own topics.
     const std::uint64_t per_topic = endpoints / topics_in_largest_domain(settings);
@@ -57,7 +63,7 @@ void check_limits(const v1::Settings& settings, const v1::Resolution::Footprint&
     return;
   }
   constexpr std::uint64_t agent_descriptors = 64;
-  hosts = hosts.first(settings.hosts());
+  hosts = hosts.first(all_hosts(settings));
   const std::map<std::string, std::uint64_t> sharing = hosts_by_machine(hosts);
   const std::string key = settings.has_topology() ? "robots" : "participants";
   const std::uint32_t size = settings.has_topology() ? settings.robots() : settings.participants();
@@ -90,7 +96,7 @@ void check_limits(const v1::Settings& settings, const v1::Resolution::Footprint&
 }
 
 bool is_crowded(const v1::Settings& settings, std::span<const v1::Host> hosts) {
-  return std::ranges::any_of(hosts_by_machine(hosts.first(settings.hosts())), [&](const auto& machine) {
+  return std::ranges::any_of(hosts_by_machine(hosts.first(all_hosts(settings))), [&](const auto& machine) {
     return processes_on(machine.second, settings) > harmless_crowd;
   });
 }

@@ -10,7 +10,7 @@
 
 namespace discobench {
 
-/// How many processes `count` of the point's hosts get at most.
+/// How many processes `count` of the point's hosts get at most, if each participant is one.
 std::uint64_t processes_on(std::uint64_t count, const v1::Settings& settings);
 
 /// Of one participant. Shared libraries, which a machine holds once, are left out.
@@ -29,16 +29,16 @@ bool is_crowded(const v1::Settings& settings, std::span<const v1::Host> hosts);
 std::vector<std::uint32_t> niceness_of(const Plan& plan, std::span<const v1::Host> hosts,
                                        bool yield_to_links = false);
 
-// Holds a plan against the ceilings of the library and of the QoS in force.
+// Holds a plan against the ceilings of the library and of the QoS that a group has in force.
 
 /// `plan` is called only if a ceiling is on something that the settings alone do not tell.
-std::vector<v1::Obstacle> find_obstacles(const v1::Settings& settings, const v1::Resolution& resolution,
+std::vector<v1::Obstacle> find_obstacles(const v1::Settings& settings, std::uint32_t group, const v1::Resolution& resolution,
                                          const std::function<Plan()>& plan);
 
 /// Whether a domain, with its late joiners, has more participants than this version of the library manages.
 bool is_past_known_limit(const v1::Settings& settings, const v1::Resolution& resolution);
 
 /// "X allows 4 participants on a host, and the plan has up to 6"; empty if the plan stays within that.
-std::string past_host_ceiling(const v1::Settings& settings, const v1::Resolution& resolution);
+std::string past_host_ceiling(const v1::Settings& settings, std::uint32_t group, const v1::Resolution& resolution);
 
 }  // namespace discobench

@@ -17,14 +17,6 @@ using Ceiling = v1::Resolution::Ceiling;
 constexpr std::uint32_t ecdsa_handshake_bytes = 4600;
 constexpr std::uint32_t rsa_handshake_bytes = 6200;
 
-std::uint32_t in_largest_domain(const v1::Settings& settings) {
-  return largest_domain(settings) + joiners_in_domain(settings, 0);
-}
-
-std::uint32_t most_on_a_host(const v1::Settings& settings) {
-  return share(in_largest_domain(settings), settings.hosts(), 0);
-}
-
 v1::Obstacle obstacle(v1::Cause cause, const std::string& evidence, const std::string& remedy,
                       bool may_crash = false) {
   v1::Obstacle made;
@@ -35,12 +27,12 @@ v1::Obstacle obstacle(v1::Cause cause, const std::string& evidence, const std::s
   return made;
 }
 
-std::uint32_t most_matches(const Plan& plan, bool writer) {
+std::uint32_t most_matches(const Plan& plan, std::uint32_t group, bool writer) {
   std::uint32_t most = 0;
   for (const PlannedParticipant& planned : plan.participants) {
     for (const v1::Endpoint& endpoint : planned.participant.endpoints()) {
       most = std::max(
-          most, endpoint.writer() == writer ? endpoint.matches_expected() + endpoint.matches_later() : 0);
+          most, planned.group == group && endpoint.writer() == writer ? endpoint.matches_expected() + endpoint.matches_later() : 0);
     }
   }
   return most;
@@ -53,18 +45,18 @@ struct Need {
   const char* where = "";
 };
 
-Need need_of(Ceiling::Count count, const v1::Settings& settings, const std::function<Plan()>& plan) {
+Need need_of(Ceiling::Count count, const v1::Settings& settings, std::uint32_t group, const std::function<Plan()>& plan) {
   switch (count) {
     case Ceiling::COUNT_HOSTS:
-      return {std::min(settings.hosts(), in_largest_domain(settings)), "host"};
+      return {std::min(all_hosts(settings), all_in_largest_domain(settings)), "host"};
     case Ceiling::COUNT_PARTICIPANTS_IN_DOMAIN:
-      return {in_largest_domain(settings) + servers_in_domain(settings), "participant", " in a domain"};
+      return {all_in_largest_domain(settings) + servers_in_domain(settings), "participant", " in a domain"};
     case Ceiling::COUNT_PARTICIPANTS_ON_HOST:
-      return {most_on_a_host(settings), "participant", " on a host"};
+      return {most_on_a_host(settings, group), "participant", " on a host"};
     case Ceiling::COUNT_MATCHES_OF_WRITER:
-      return {most_matches(plan(), true), "reader", " for a writer"};
+      return {most_matches(plan(), group, true), "reader", " for a writer"};
     case Ceiling::COUNT_MATCHES_OF_READER:
-      return {most_matches(plan(), false), "writer", " for a reader"};
+      return {most_matches(plan(), group, false), "writer", " for a reader"};
     case Ceiling::COUNT_HANDSHAKE_BYTES:
       return {settings.identity() == v1::IDENTITY_RSA_2048 ? rsa_handshake_bytes : ecdsa_handshake_bytes,
               "byte", " in a handshake"};
@@ -77,19 +69,19 @@ Need need_of(Ceiling::Count count, const v1::Settings& settings, const std::func
 
 bool is_past_known_limit(const v1::Settings& settings, const v1::Resolution& resolution) {
   return resolution.has_known_limit() &&
-         in_largest_domain(settings) > resolution.known_limit().participants();
+         all_in_largest_domain(settings) > resolution.known_limit().participants();
 }
 
-std::string past_host_ceiling(const v1::Settings& settings, const v1::Resolution& resolution) {
+std::string past_host_ceiling(const v1::Settings& settings, std::uint32_t group, const v1::Resolution& resolution) {
   const v1::Resolution::Limit& ceiling = resolution.host_ceiling();
-  if (!resolution.has_host_ceiling() || most_on_a_host(settings) <= ceiling.participants()) {
+  if (!resolution.has_host_ceiling() || most_on_a_host(settings, group) <= ceiling.participants()) {
     return {};
   }
   return fmt::format("{} allows {} on a host, and the plan has up to {}", ceiling.reason(),
-                     count_of(ceiling.participants(), "participant"), most_on_a_host(settings));
+                     count_of(ceiling.participants(), "participant"), most_on_a_host(settings, group));
 }
 
-std::vector<v1::Obstacle> find_obstacles(const v1::Settings& settings, const v1::Resolution& resolution,
+std::vector<v1::Obstacle> find_obstacles(const v1::Settings& settings, std::uint32_t group, const v1::Resolution& resolution,
                                          const std::function<Plan()>& plan) {
   std::vector<v1::Obstacle> found;
   if (is_past_known_limit(settings, resolution)) {
@@ -97,26 +89,26 @@ std::vector<v1::Obstacle> find_obstacles(const v1::Settings& settings, const v1:
                              "use a later release of the library, or another middleware", true));
   }
   const v1::Resolution::Limit& on_host = resolution.host_ceiling();
-  if (const std::string evidence = past_host_ceiling(settings, resolution);
+  if (const std::string evidence = past_host_ceiling(settings, group, resolution);
       !evidence.empty() && settings.participant_ids() == v1::PARTICIPANT_IDS_AUTO) {
     const std::string remedy =
         "raise " + on_host.reason() + " in the QoS, use more hosts, or use `participant_ids: assigned`";
     if (!on_host.of_peers()) {
       found.push_back(obstacle(v1::CAUSE_PORT_CEILING, evidence, remedy));
-    } else if (in_largest_domain(settings) > (settings.hosts() * on_host.participants()) + 1) {
+    } else if (all_in_largest_domain(settings) > (all_hosts(settings) * on_host.participants()) + 1) {
       // One participant past the range still announces itself to all the others.
       found.push_back(
           obstacle(v1::CAUSE_PEER_RANGE, evidence + ", and those past it never find each other", remedy));
     }
   }
-  if (!resolution.keeps_to_one_host().empty() && settings.hosts() > 1) {
+  if (!resolution.keeps_to_one_host().empty() && all_hosts(settings) > 1) {
     found.push_back(obstacle(v1::CAUSE_QOS_LIMIT,
                              fmt::format("{} allows 1 host, and the plan needs {}",
-                                         resolution.keeps_to_one_host(), settings.hosts()),
+                                         resolution.keeps_to_one_host(), all_hosts(settings)),
                              "leave `hosts` out, or change that setting in the QoS file"));
   }
   for (const Ceiling& ceiling : resolution.ceilings()) {
-    if (const Need need = need_of(ceiling.count(), settings, plan); need.count > ceiling.most()) {
+    if (const Need need = need_of(ceiling.count(), settings, group, plan); need.count > ceiling.most()) {
       const bool handshake = ceiling.count() == Ceiling::COUNT_HANDSHAKE_BYTES;
       found.push_back(obstacle(
           v1::CAUSE_QOS_LIMIT,

@@ -14,7 +14,9 @@ v1::Phase& add_start(Plan& plan, const std::string& name, bool late, double time
   for (PlannedParticipant& planned : plan.participants) {
     if (planned.participant.late() == late) {
       planned.phase = static_cast<std::uint32_t>(plan.phases.size() - 1);
-      by_offset[planned.participant.start_offset_ns()].push_back(planned.participant.index());
+      if (plan.processes[planned.process].front() == planned.participant.index()) {
+        by_offset[planned.participant.start_offset_ns()].push_back(planned.participant.index());
+      }
     }
   }
   for (const auto& [offset_ns, processes] : by_offset) {
@@ -44,14 +46,25 @@ void add_traffic(const Plan& plan, v1::Phase& phase) {
   }
 }
 
+/// A host need not have the test applications of the other hosts' groups.
+void keep_programs_in_use(v1::HostPlan& share) {
+  google::protobuf::RepeatedPtrField<v1::Program> all;
+  all.Swap(share.mutable_programs());
+  std::map<std::uint32_t, std::uint32_t> places;
+  for (v1::Process& process : *share.mutable_processes()) {
+    const auto [place, added] = places.emplace(process.program(), places.size());
+    if (added && !all.empty()) {
+      *share.add_programs() = all.at(static_cast<int>(process.program()));
+    }
+    process.set_program(place->second);
+  }
+}
+
 }  // namespace
 
 void add_phases(Plan& plan, const v1::Settings& settings) {
   // Long enough for the initial announcements and the first heartbeats of both libraries to be over.
   constexpr double pause_seconds = 1.5;
-  for (const PlannedParticipant& planned : plan.participants) {
-    plan.processes.push_back({planned.participant.index()});
-  }
   v1::Phase& discovery = add_start(plan, "discovery", false, real_timeout_s(settings));
   if (is_exchange(settings.test())) {
     add_traffic(plan, discovery);
@@ -79,9 +92,13 @@ std::vector<v1::HostPlan> share_out(const Plan& plan, const v1::HostPlan& common
   const auto share_of = [&](std::uint32_t index) { return &shares[plan.participants[index].host]; };
   for (const std::vector<std::uint32_t>& participants : plan.processes) {
     v1::Process& process = *share_of(participants.front())->add_processes();
+    process.set_program(plan.participants[participants.front()].group);
     for (const std::uint32_t index : participants) {
       *process.add_participants() = plan.participants[index].participant;
     }
+  }
+  for (v1::HostPlan& one : shares) {
+    keep_programs_in_use(one);
   }
   for (const v1::Phase& phase : plan.phases) {
     v1::Phase frame = phase;

@@ -32,60 +32,23 @@ v1::Role role_of(const v1::Participant& participant) {
   return has(true) ? v1::ROLE_WRITER : v1::ROLE_READER;
 }
 
-/// Numbers the participants, spaces their starts, and counts their matches.
+/// Numbers the participants, spaces the processes' starts, and counts the matches.
 void finish(Plan& plan, const v1::Settings& settings) {
   const Clock::duration stagger = to_duration(settings.stagger() * slowdown_of(settings));
-  std::array<std::int64_t, 2> started{};  // Of the first participants, and of the joiners
-  std::uint32_t index = 0;
-  for (PlannedParticipant& planned : plan.participants) {
-    v1::Participant& participant = planned.participant;
-    participant.set_index(index++);
-    if (!participant.server()) {
-      participant.set_start_offset_ns((stagger * started[participant.late() ? 1 : 0]++).count());
-    }
-    for (const v1::Endpoint& endpoint : participant.endpoints()) {
-      plan.matches += endpoint.matches_expected() + endpoint.matches_later();
-    }
-  }
-}
-
-int surplus_of_writers(const PlannedParticipant& member) {
-  int surplus = 0;
-  for (const v1::Endpoint& endpoint : member.participant.endpoints()) {
-    surplus += endpoint.writer() ? 1 : -1;
-  }
-  return surplus;
-}
-
-/// Hosts take participants in rounds, one each, so that their counts stay even. Within a round the
-/// writers go to the hosts that have fewest: going round in order would, with an even number of
-/// hosts, put all writers on one half and all readers on the other.
-class Placement {
- public:
-  explicit Placement(std::uint32_t hosts) : surplus_(hosts) {}
-
-  void place(std::span<PlannedParticipant> members) {
-    const std::size_t hosts = surplus_.size();
-    for (std::size_t first = 0; first < members.size(); first += hosts) {
-      std::vector<PlannedParticipant*> round;
-      std::vector<std::uint32_t> turn;
-      for (PlannedParticipant& member : members.subspan(first, std::min(hosts, members.size() - first))) {
-        round.push_back(&member);
-        turn.push_back(static_cast<std::uint32_t>(placed_++ % hosts));
-      }
-      std::ranges::stable_sort(round, {}, [](const auto* member) { return -surplus_of_writers(*member); });
-      std::ranges::stable_sort(turn, {}, [&](std::uint32_t host) { return surplus_[host]; });
-      for (std::size_t i = 0; i < round.size(); ++i) {
-        round[i]->host = turn[i];
-        surplus_[turn[i]] += surplus_of_writers(*round[i]);
+  std::array<std::int64_t, 2> started{};  // Of the first processes, and of the joiners'
+  for (const std::vector<std::uint32_t>& process : plan.processes) {
+    const v1::Participant& first = plan.participants[process.front()].participant;
+    const Clock::duration offset = first.server() ? Clock::duration() : stagger * started[first.late() ? 1 : 0]++;
+    for (const std::uint32_t index : process) {
+      v1::Participant& participant = plan.participants[index].participant;
+      participant.set_index(index);
+      participant.set_start_offset_ns(offset.count());
+      for (const v1::Endpoint& endpoint : participant.endpoints()) {
+        plan.matches += endpoint.matches_expected() + endpoint.matches_later();
       }
     }
   }
-
- private:
-  std::vector<int> surplus_;
-  std::size_t placed_ = 0;
-};
+}
 
 void number_by_host(std::span<PlannedParticipant> members, std::span<const v1::Host> hosts,
                     v1::Transport transport, v1::Domain& domain) {
@@ -110,7 +73,7 @@ Layout lay_out(const v1::Settings& settings, std::span<const v1::Host> hosts,
                const std::vector<std::uint32_t>& allowed_domains) {
   check_workload(settings);
   constexpr double year = 365 * 86400;
-  if (((settings.stagger() * (settings.participants() + all_joiners(settings))) + settings.idle()) *
+  if (((settings.stagger() * (settings.participants() + all_joiners(settings) + participants_in_groups(settings))) + settings.idle()) *
           slowdown_of(settings) >
       year) {
     throw BadKey("slowdown", "with this `stagger` and `idle`, one run would take over a year",
@@ -124,7 +87,7 @@ Layout lay_out(const v1::Settings& settings, std::span<const v1::Host> hosts,
   }
   constexpr std::uint32_t servers_on_a_host =
       (port::unicast_offset - port::server_offset) / port::participant_gain;
-  if (servers_in_domain(settings) > servers_on_a_host * settings.hosts()) {
+  if (servers_in_domain(settings) > servers_on_a_host * hosts_of_servers(settings).count) {
     throw BadKey("servers",
                  fmt::format("{} are asked for, and a host has ports for {} of a domain", settings.servers(),
                              servers_on_a_host),
@@ -132,12 +95,13 @@ Layout lay_out(const v1::Settings& settings, std::span<const v1::Host> hosts,
   }
   Layout layout;
   layout.domain_ids.assign(allowed_domains.begin(), allowed_domains.begin() + settings.domains());
-  layout.most_on_a_host =
-      share(largest_domain(settings) + joiners_in_domain(settings, 0), settings.hosts(), 0);
+  for (std::uint32_t group = 0; group < group_count(settings); ++group) {
+    layout.most_on_a_host = std::max(layout.most_on_a_host, most_on_a_host(settings, group));
+  }
 
   // Sending sockets take ephemeral ports, and one of those could be a participant's.
   std::uint32_t limit = 65536;
-  for (const v1::Host& host : hosts.first(settings.hosts())) {
+  for (const v1::Host& host : hosts.first(all_hosts(settings))) {
     limit = std::min(limit, host.first_ephemeral_port());
   }
   const std::uint32_t needed = port::unicast_offset + (port::participant_gain * layout.most_on_a_host);
@@ -160,57 +124,61 @@ Layout lay_out(const v1::Settings& settings, std::span<const v1::Host> hosts,
 }
 
 Plan make_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
-               const std::vector<std::uint32_t>& allowed_domains, const Topology* topology) {
+               const std::vector<std::uint32_t>& allowed_domains, const Topologies& topologies) {
   if (is_exchange(settings.test())) {
     return make_exchange_plan(settings, hosts, allowed_domains.front());
   }
   const Layout layout = lay_out(settings, hosts, allowed_domains);
   const bool served = settings.discovery() == v1::DISCOVERY_SERVER;
-  Plan plan{.hosts = settings.hosts()};
+  Plan plan{.hosts = all_hosts(settings)};
 
   std::vector<PlannedParticipant> servers;
-  Placement placement(plan.hosts);
+  const HostRange for_servers = hosts_of_servers(settings);
+  Placer placer(settings);
 
   for (std::uint32_t number = 0; number < settings.domains(); ++number) {
     v1::Domain& domain = plan.domains.emplace_back();
     domain.set_id(layout.domain_ids[number]);
     domain.set_port_gain(layout.port_gain);
-    Population population = populate(settings, topology, number);
+    Population population = populate(settings, topologies, number);
     plan.has_incompatible_pairs = plan.has_incompatible_pairs || population.has_incompatible_pairs;
     domain.set_participants(static_cast<std::uint32_t>(population.members.size()));
     if (settings.discovery() == v1::DISCOVERY_STATIC) {
       catalogue_endpoints(population.members, domain);
     }
     const std::uint32_t first = domain.participants() - joiners_in_domain(settings, number);
-    for (v1::Participant& member : population.members) {
+    for (PlannedParticipant& planned : population.members) {
+      v1::Participant& member = planned.participant;
       member.set_domain(domain.id());
       // A server's clients hear only of the peers that concern them.
       member.set_peers_expected(served ? 0 : (member.late() ? domain.participants() : first) - 1);
       member.set_peers_later(served || member.late() ? 0 : domain.participants() - first);
-      const v1::Role role = role_of(member);
-      plan.participants.push_back({.participant = std::move(member), .role = role});
+      planned.role = role_of(member);
+      plan.participants.push_back(std::move(planned));
     }
-    const std::span members = std::span(plan.participants).last(domain.participants());
-    placement.place(members.first(first));
-    placement.place(members.subspan(first));
-    number_by_host(members, hosts, settings.transport(), domain);
+    placer.place(plan, plan.participants.size() - domain.participants());
+    number_by_host(std::span(plan.participants).last(domain.participants()), hosts, settings.transport(), domain);
     for (std::uint32_t place = 0; place < servers_in_domain(settings); ++place) {
       // From the last host backwards, where uneven counts leave room.
       PlannedParticipant& server = servers.emplace_back(
-          PlannedParticipant{.host = plan.hosts - 1 - static_cast<std::uint32_t>(servers.size() % plan.hosts),
+          PlannedParticipant{.host = for_servers.first + for_servers.count - 1 - static_cast<std::uint32_t>(servers.size() % for_servers.count),
                              .role = v1::ROLE_SERVER});
       server.participant.set_server(true);
       server.participant.set_server_place(place);
       server.participant.set_domain(domain.id());
-      server.participant.set_id(layout.most_on_a_host + (place / plan.hosts));
+      server.participant.set_id(layout.most_on_a_host + (place / for_servers.count));
       v1::Domain::Server& entry = *domain.add_servers();
       entry.set_address(address_of(hosts[server.host], settings.transport()));
       entry.set_port(port::base + (domain.port_gain() * domain.id()) + port::server_offset +
-                     (port::participant_gain * (place / plan.hosts)));
+                     (port::participant_gain * (place / for_servers.count)));
       domain.set_server_address(domain.servers(0).address());
     }
   }
-  plan.participants.insert(plan.participants.end(), servers.begin(), servers.end());
+  for (PlannedParticipant& server : servers) {
+    server.process = static_cast<std::uint32_t>(plan.processes.size());
+    plan.processes.push_back({static_cast<std::uint32_t>(plan.participants.size())});
+    plan.participants.push_back(std::move(server));
+  }
   finish(plan, settings);
   add_phases(plan, settings);
   return plan;

@@ -3,9 +3,11 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
+#include "common/schema/groups.hpp"
 #include "common/units.hpp"
 #include "manager/plan/workload.hpp"
 #include "proto/agent.pb.h"
@@ -26,30 +28,45 @@ struct Layout {
 Layout lay_out(const v1::Settings& settings, std::span<const v1::Host> hosts,
                const std::vector<std::uint32_t>& allowed_domains);
 
-struct PlannedParticipant {
-  v1::Participant participant;
-  std::uint32_t host = 0;
-  v1::Role role = v1::ROLE_UNSPECIFIED;
-  std::uint32_t phase = 0;  // The one that starts it
-};
-
 struct Plan {
   std::uint32_t hosts = 0;  // It uses the lab's first ones
   std::vector<v1::Domain> domains;
   std::vector<PlannedParticipant> participants;       // By index; servers come last
-  std::vector<std::vector<std::uint32_t>> processes;  // The participants of each, which share a host
+  std::vector<std::vector<std::uint32_t>> processes;  // The participants of each, which share a host and a group
   std::vector<v1::Phase> phases;
   std::uint64_t matches = 0;            // Each pair counts at its writer and at its reader
   bool has_incompatible_pairs = false;  // That are not meant to match
 };
 
 Plan make_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
-               const std::vector<std::uint32_t>& allowed_domains, const Topology* topology = nullptr);
+               const std::vector<std::uint32_t>& allowed_domains, const Topologies& topologies = {});
 
-/// For a plan that has its participants.
+/// Packs a domain's members into processes, which it adds to the plan, and gives those their hosts.
+class Placer {
+ public:
+  explicit Placer(const v1::Settings& settings) : settings_(settings), surplus_(all_hosts(settings)) {}
+  /// The domain's members are the plan's last ones, from `first` on.
+  void place(Plan& plan, std::size_t first);
+
+ private:
+  using Process = std::span<PlannedParticipant>;
+  void spread(std::span<Process> processes, HostRange hosts);
+
+  const v1::Settings& settings_;
+  std::vector<int> surplus_;                    // Of writers over readers, on each host
+  std::map<std::uint32_t, std::size_t> turns_;  // How many have been placed on a range of hosts, by its first
+  std::map<std::uint32_t, std::size_t> robots_;  // Likewise
+};
+
+/// The most participants of one domain that any host of the group gets. With several groups on the same
+/// hosts, it may be a few too many.
+std::uint32_t most_on_a_host(const v1::Settings& settings, std::uint32_t group);
+
+/// For a plan that has its participants and processes.
 void add_phases(Plan& plan, const v1::Settings& settings);
 
-/// Each host's processes, and the phases with what they ask of that host, on top of `common`.
+/// Each host's processes, and the phases with what they ask of that host, on top of `common`, which has a
+/// program for each group.
 std::vector<v1::HostPlan> share_out(const Plan& plan, const v1::HostPlan& common);
 
 // The plan of a latency or throughput test: a sender, a receiver, and a topic each way.

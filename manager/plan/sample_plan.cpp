@@ -75,6 +75,8 @@ Plan make_exchange_plan(const v1::Settings& settings, std::span<const v1::Host> 
   for (std::uint32_t index = 0; index < domain.participants(); ++index) {
     v1::Participant& participant = plan.participants[index].participant;
     participant.set_index(index);
+    plan.participants[index].process = index;
+    plan.processes.push_back({index});
     participant.set_domain(domain_id);
     participant.set_id(plan.hosts == 1 ? index : 0);
     participant.set_peers_expected(domain.participants() - 1);

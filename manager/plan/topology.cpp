@@ -1,6 +1,7 @@
-#include "manager/plan/workload.hpp"
+#include "manager/plan/topology.hpp"
 
 #include <array>
+#include <map>
 
 namespace discobench {
 namespace {
@@ -18,16 +19,18 @@ v1::Endpoint endpoint_of(const Topology::Port& port, const std::string& robot) {
   return endpoint;
 }
 
-/// What rclcpp gives every node in ROS 2 Humble, and what its middleware layer gives every participant.
-std::vector<Topology::Port> ports_of_ros(const std::string& node) {
+/// What rclcpp gives every node with its default options: see its node.cpp and time_source.cpp.
+std::vector<Topology::Port> ports_of_ros(const std::string& node, v1::RosDistro distro) {
   std::vector<Topology::Port> ports{
       {"rt", "/rosout", "rcl_interfaces::msg::dds_::Log_", true, true, true, true}};
   for (const bool writer : {true, false}) {
     ports.push_back(
         {"rt", "/parameter_events", "rcl_interfaces::msg::dds_::ParameterEvent_", writer, true, false, true});
-    ports.push_back({"", "ros_discovery_info", "rmw_dds_common::msg::dds_::ParticipantEntitiesInfo_", writer,
-                     true, true, true});
   }
+  const auto serve = [&](const char* service, const std::string& type) {
+    ports.push_back({"rq", node + "/" + service + "Request", type + "_Request_", false});
+    ports.push_back({"rr", node + "/" + service + "Reply", type + "_Response_", true});
+  };
   constexpr std::array<std::array<const char*, 2>, 6> services{
       {{"get_parameters", "GetParameters"},
        {"get_parameter_types", "GetParameterTypes"},
@@ -36,11 +39,16 @@ std::vector<Topology::Port> ports_of_ros(const std::string& node) {
        {"describe_parameters", "DescribeParameters"},
        {"list_parameters", "ListParameters"}}};
   for (const auto& [service, type] : services) {
-    const std::string stem = std::string("rcl_interfaces::srv::dds_::") + type;
-    ports.push_back({"rq", node + "/" + service + "Request", stem + "_Request_", false});
-    ports.push_back({"rr", node + "/" + service + "Reply", stem + "_Response_", true});
+    serve(service, std::string("rcl_interfaces::srv::dds_::") + type);
+  }
+  if (distro == v1::ROS_DISTRO_JAZZY) {
+    serve("get_type_description", "type_description_interfaces::srv::dds_::GetTypeDescription");
   }
   return ports;
+}
+
+std::string namespace_of(std::uint32_t robot) {
+  return "/robot" + std::to_string(robot);
 }
 
 }  // namespace
@@ -58,18 +66,59 @@ Topology with_system_defaults(Topology topology, const v1::Resolution& resolutio
   return topology;
 }
 
-std::vector<v1::Endpoint> endpoints_of(const Topology::Node& node, std::uint32_t robot,
-                                       const v1::Settings& settings) {
-  const std::string own = "/robot" + std::to_string(robot + 1);
-  std::vector<v1::Endpoint> endpoints;
-  for (const Topology::Port& port : node.ports) {
-    endpoints.push_back(endpoint_of(port, settings.robot_topics() == v1::ROBOT_TOPICS_SHARED ? "" : own));
+std::vector<ComposedNodes> compose(const Topology& topology, v1::Composition composition) {
+  std::vector<ComposedNodes> all;
+  std::map<std::string, std::size_t> places;
+  for (const Topology::Node& node : topology.nodes) {
+    const bool whole = composition == v1::COMPOSITION_ROBOT;
+    const bool alone = !whole && (composition != v1::COMPOSITION_PROCESS || node.process.empty());
+    const std::string name = alone ? node.name : whole ? "" : node.process;
+    const std::size_t place = alone ? all.size() : places.emplace(name, all.size()).first->second;
+    (place < all.size() ? all[place] : all.emplace_back(ComposedNodes{name})).nodes.push_back(&node);
   }
-  if (settings.ros_endpoints()) {
-    for (const Topology::Port& port : ports_of_ros(node.name)) {
-      endpoints.push_back(endpoint_of(port, own));  // Nodes have names of their own, whatever they share
+  return all;
+}
+
+std::vector<v1::Endpoint> stated_endpoints(const ComposedNodes& composed, std::uint32_t robot,
+                                           const v1::Settings& settings) {
+  const std::string space = settings.robot_topics() == v1::ROBOT_TOPICS_SHARED ? "" : namespace_of(robot);
+  std::vector<v1::Endpoint> endpoints;
+  for (const Topology::Node* node : composed.nodes) {
+    for (const Topology::Port& port : node->ports) {
+      endpoints.push_back(endpoint_of(port, space));
     }
   }
+  return endpoints;
+}
+
+void add_ros_endpoints(const ComposedNodes& composed, const std::string& space, const v1::Settings& settings,
+                       std::vector<v1::Endpoint>& endpoints) {
+  if (!settings.ros_endpoints()) {
+    return;
+  }
+  // The middleware layer's, once in each participant: see rmw_fastrtps's init_rmw_context_impl.cpp.
+  for (const bool writer : {true, false}) {
+    endpoints.push_back(endpoint_of(
+        {"", "ros_discovery_info", "rmw_dds_common::msg::dds_::ParticipantEntitiesInfo_", writer, true, true, true}, ""));
+  }
+  for (const Topology::Node* node : composed.nodes) {
+    for (const Topology::Port& port : ports_of_ros(node->name, settings.ros_distro())) {
+      endpoints.push_back(endpoint_of(port, space));
+    }
+  }
+  for (v1::Endpoint& endpoint : endpoints) {
+    if (settings.ros_distro() == v1::ROS_DISTRO_JAZZY) {
+      // Every endpoint announces its type's SHA-256. DDS does not read it, so only its length matters.
+      endpoint.set_user_data("typehash=RIHS01_" + std::string(64, '0') + ";");
+    }
+  }
+}
+
+std::vector<v1::Endpoint> endpoints_of(const ComposedNodes& composed, std::uint32_t robot,
+                                       const v1::Settings& settings) {
+  std::vector<v1::Endpoint> endpoints = stated_endpoints(composed, robot, settings);
+  // Nodes have names of their own, whatever they share.
+  add_ros_endpoints(composed, namespace_of(robot), settings, endpoints);
   return endpoints;
 }
 

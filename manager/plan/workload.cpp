@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
-#include <tuple>
+#include <set>
 
 #include "common/error.hpp"
 #include "common/schema/keys.hpp"
+#include "common/text.hpp"
 
 namespace discobench {
 namespace {
@@ -44,15 +44,15 @@ Shape shape_of(const v1::Settings& settings, std::uint32_t participants, std::ui
   return {writers != 0 ? writers : rest(readers), readers != 0 ? readers : rest(writers)};
 }
 
-void add_endpoint(v1::Participant& member, std::uint32_t topic, bool writer) {
-  v1::Endpoint& endpoint = *member.add_endpoints();
+void add_endpoint(PlannedParticipant& member, std::uint32_t topic, bool writer) {
+  v1::Endpoint& endpoint = *member.participant.add_endpoints();
   endpoint.set_topic(topic);
   endpoint.set_writer(writer);
 }
 
 /// Deals each topic's writers and then its readers round the first `size` members, and one endpoint to
 /// each of the rest.
-void deal_endpoints(const v1::Settings& settings, std::uint32_t size, std::span<v1::Participant> members) {
+void deal_endpoints(const v1::Settings& settings, std::uint32_t size, std::span<PlannedParticipant> members) {
   const std::uint32_t topics = topics_for(settings, size);
   std::size_t next = 0;
   for (std::uint32_t topic = 0; topic < topics; ++topic) {
@@ -66,73 +66,90 @@ void deal_endpoints(const v1::Settings& settings, std::uint32_t size, std::span<
   }
 }
 
-void copy_robots(const v1::Settings& settings, const Topology& topology, std::span<v1::Participant> members) {
-  std::map<std::string, std::uint32_t> topics;
-  for (std::size_t place = 0; place < members.size(); ++place) {
-    const auto robot = static_cast<std::uint32_t>(place / topology.nodes.size());
-    for (v1::Endpoint& endpoint :
-         endpoints_of(topology.nodes[place % topology.nodes.size()], robot, settings)) {
-      endpoint.set_topic(topics.emplace(endpoint.topic_name(), topics.size()).first->second);
-      *members[place].add_endpoints() = std::move(endpoint);
+/// Makes a domain's participants, and numbers their topics.
+class Members {
+ public:
+  /// The campaign's own, with the late joiners.
+  Members(const v1::Settings& settings, const Topology* topology, std::uint32_t size, std::uint32_t joiners) {
+    if (topology == nullptr) {
+      all.resize(size + joiners);
+      deal_endpoints(settings, size, all);
+      numbered_topics_ = topics_for(settings, size);
+    } else {
+      add_robots(settings, *topology, (size + joiners) / participants_per_robot(settings), 0);
+    }
+    for (PlannedParticipant& joiner : std::span(all).subspan(size)) {
+      joiner.participant.set_late(true);
     }
   }
-}
 
-/// All that decides whether an endpoint matches another of its topic: a bit for each policy, and one for
-/// writers.
-constexpr unsigned writer_bit = 8;
-using Kinds = std::array<std::uint32_t, std::size_t{2} * writer_bit>;
-
-unsigned kind_of(const v1::Endpoint& endpoint) {
-  return (endpoint.writer() ? writer_bit : 0U) | (endpoint.manual_liveliness() ? 4U : 0U) |
-         (endpoint.reliable() ? 2U : 0U) | (endpoint.durable() ? 1U : 0U);
-}
-
-bool kinds_match(unsigned one, unsigned other) {
-  const auto [reader, writer] = std::minmax(one, other);
-  return reader < writer_bit && writer >= writer_bit && (reader & ~writer) == 0;
-}
-
-void count_matches(Population& population) {
-  std::map<std::uint32_t, std::array<Kinds, 2>> topics;  // The first participants', and the joiners'
-  for (const v1::Participant& member : population.members) {
-    for (const v1::Endpoint& endpoint : member.endpoints()) {
-      ++topics[endpoint.topic()][member.late() ? 1 : 0][kind_of(endpoint)];
-    }
-  }
-  for (v1::Participant& member : population.members) {
-    for (v1::Endpoint& endpoint : *member.mutable_endpoints()) {
-      const auto& [first, late] = topics[endpoint.topic()];
-      for (unsigned kind = 0; kind < first.size(); ++kind) {
-        if (kinds_match(kind_of(endpoint), kind)) {
-          endpoint.set_matches_expected(endpoint.matches_expected() + first[kind] +
-                                        (member.late() ? late[kind] : 0));
-          endpoint.set_matches_later(endpoint.matches_later() + (member.late() ? 0 : late[kind]));
-        } else if (endpoint.writer() && kind < writer_bit && first[kind] + late[kind] > 0) {
-          population.has_incompatible_pairs = true;
-        }
+  /// Their namespaces follow those of the robots so far.
+  void add_robots(const v1::Settings& settings, const Topology& topology, std::uint32_t robots, std::uint32_t group) {
+    const std::vector<ComposedNodes> parts = compose(topology, settings.composition());
+    for (const std::uint32_t last = robots_ + robots; robots_ < last;) {
+      ++robots_;
+      for (const ComposedNodes& part : parts) {
+        add({.group = group, .robot = robots_, .node = part.name}, endpoints_of(part, robots_, settings));
       }
     }
   }
-}
 
-/// Whether some endpoint has more matches than its own participant's endpoints give it.
-bool matches_another(const v1::Participant& member) {
-  std::map<std::uint32_t, Kinds> own;
-  for (const v1::Endpoint& endpoint : member.endpoints()) {
-    ++own[endpoint.topic()][kind_of(endpoint)];
-  }
-  return std::ranges::any_of(member.endpoints(), [&](const v1::Endpoint& endpoint) {
-    std::uint32_t with_itself = 0;
-    for (unsigned kind = 0; kind < 2 * writer_bit; ++kind) {
-      with_itself += kinds_match(kind_of(endpoint), kind) ? own[endpoint.topic()][kind] : 0;
+  /// Half writers, on each of the campaign's topics in turn.
+  void add_plain(const v1::Settings& settings, const std::vector<v1::Endpoint>& named, std::uint32_t group) {
+    for (std::uint32_t place = 0; place < settings.participants(); ++place) {
+      if (numbered_topics_ > 0) {
+        add_endpoint(all.emplace_back(PlannedParticipant{.group = group}), place / 2 % numbered_topics_, place % 2 == 0);
+        continue;
+      }
+      std::vector<v1::Endpoint> endpoints;
+      if (!named.empty()) {
+        endpoints.emplace_back(named[place / 2 % named.size()]).set_writer(place % 2 == 0);
+      }
+      const Topology::Node node{fmt::format("/{}_{}", replace_all(settings.name(), "-", "_"), place + 1)};
+      add_ros_endpoints({"", {&node}}, "", settings, endpoints);
+      add({.group = group, .node = node.name}, std::move(endpoints));
     }
-    return endpoint.matches_expected() > with_itself;
-  });
-}
+  }
 
-std::uint32_t participants_per_joiner(const v1::Settings& settings) {
-  return settings.has_robots() ? settings.participants() / settings.robots() : 1;
+  std::vector<PlannedParticipant> all;
+
+ private:
+  struct Topic {
+    std::uint32_t number;
+    std::string type;
+  };
+
+  void add(PlannedParticipant member, std::vector<v1::Endpoint> endpoints) {
+    for (v1::Endpoint& endpoint : endpoints) {
+      const auto next = static_cast<std::uint32_t>(numbered_topics_ + topics_.size());
+      const Topic& topic = topics_.try_emplace(endpoint.topic_name(), Topic{next, endpoint.type_name()}).first->second;
+      if (topic.type != endpoint.type_name() && member.group > 0) {
+        throw BadKey("topology",
+                     fmt::format("{} has the type {} in a group's topology, and {} before", quote(endpoint.topic_name()),
+                                 quote(endpoint.type_name()), quote(topic.type)),
+                     "give it one type: these would never match");
+      }
+      endpoint.set_topic(topic.number);
+      *member.participant.add_endpoints() = std::move(endpoint);
+    }
+    all.push_back(std::move(member));
+  }
+
+  std::uint32_t numbered_topics_ = 0;
+  std::uint32_t robots_ = 0;
+  std::map<std::string, Topic> topics_;
+};
+
+/// The first endpoint of each topic that the topology gives the first robots, as far as the groups need them.
+std::vector<v1::Endpoint> topics_of_robots(const v1::Settings& settings, const Topology& topology) {
+  const ComposedNodes whole = compose(topology, v1::COMPOSITION_ROBOT).front();
+  std::vector<v1::Endpoint> firsts;
+  std::set<std::string> names;
+  for (std::uint32_t robot = 1; robot <= settings.robots() && firsts.size() < participants_in_groups(settings); ++robot) {
+    std::ranges::copy_if(stated_endpoints(whole, robot, settings), std::back_inserter(firsts),
+                         [&](const v1::Endpoint& endpoint) { return names.insert(endpoint.topic_name()).second; });
+  }
+  return firsts;
 }
 
 }  // namespace
@@ -228,60 +245,40 @@ std::uint32_t servers_in_domain(const v1::Settings& settings) {
   return settings.discovery() == v1::DISCOVERY_SERVER ? std::max(1U, settings.servers()) : 0;
 }
 
+std::uint32_t all_in_largest_domain(const v1::Settings& settings) {
+  return largest_domain(settings) + joiners_in_domain(settings, 0) + participants_in_groups(settings);
+}
+
+std::uint32_t participants_per_robot(const v1::Settings& settings) {
+  return settings.has_robots() ? settings.participants() / settings.robots() : 1;
+}
+
 std::uint32_t joiners_in_domain(const v1::Settings& settings, std::uint32_t number) {
   return settings.late_joiners() == 0
              ? 0
-             : share(settings.late_joiners(), settings.domains(), number) * participants_per_joiner(settings);
+             : share(settings.late_joiners(), settings.domains(), number) * participants_per_robot(settings);
 }
 
 std::uint32_t all_joiners(const v1::Settings& settings) {
-  return settings.late_joiners() * participants_per_joiner(settings);
+  return settings.late_joiners() * participants_per_robot(settings);
 }
 
-bool can_match(const v1::Endpoint& one, const v1::Endpoint& other) {
-  return kinds_match(kind_of(one), kind_of(other));
-}
-
-Population populate(const v1::Settings& settings, const Topology* topology, std::uint32_t number) {
-  const std::uint32_t size = share(settings.participants(), settings.domains(), number);
-  Population population;
-  population.members.resize(size + joiners_in_domain(settings, number));
-  for (v1::Participant& joiner : std::span(population.members).subspan(size)) {
-    joiner.set_late(true);
-  }
-  if (topology != nullptr) {
-    copy_robots(settings, *topology, population.members);
-  } else {
-    deal_endpoints(settings, size, population.members);
-  }
-  count_matches(population);
-  if (std::ranges::none_of(std::span(population.members).first(size), [](const v1::Participant& member) {
-        return std::ranges::any_of(member.endpoints(), &v1::Endpoint::matches_expected);
-      })) {
-    throw BadKey("topology", "nothing would match", "give some topic a publisher and a subscriber");
-  }
-  if (std::ranges::none_of(std::span(population.members).first(size), matches_another)) {
-    throw BadKey("topology", "no match crosses participants, since each node matches only itself",
-                 "give a topic its publisher and its subscriber in different nodes, or use `robot_topics: "
-                 "shared` or `ros_endpoints: true` with two robots or more");
-  }
-  return population;
-}
-
-void catalogue_endpoints(std::span<v1::Participant> members, v1::Domain& domain) {
-  std::map<std::tuple<std::uint32_t, unsigned, int>, std::uint32_t> ids;
-  for (v1::Participant& member : members) {
-    std::map<std::pair<std::uint32_t, unsigned>, int> copies;
-    for (v1::Endpoint& endpoint : *member.mutable_endpoints()) {
-      const int copy = copies[{endpoint.topic(), kind_of(endpoint)}]++;
-      const auto [entry, added] =
-          ids.emplace(std::tuple(endpoint.topic(), kind_of(endpoint), copy), ids.size() + 1);
-      endpoint.set_static_id(entry->second);
-      if (added) {
-        *domain.add_catalogue() = endpoint;
-      }
+Population populate(const v1::Settings& settings, const Topologies& topologies, std::uint32_t number) {
+  const auto topology_of = [&](std::uint32_t group) { return group < topologies.size() ? topologies[group] : nullptr; };
+  Members members(settings, topology_of(0), share(settings.participants(), settings.domains(), number),
+                  joiners_in_domain(settings, number));
+  const auto named = topology_of(0) == nullptr ? std::vector<v1::Endpoint>() : topics_of_robots(settings, *topology_of(0));
+  for (std::uint32_t group = 1; group < group_count(settings); ++group) {
+    if (const v1::Settings own = settings_of_group(settings, group); topology_of(group) != nullptr) {
+      members.add_robots(own, *topology_of(group), own.robots(), group);
+    } else {
+      members.add_plain(own, named, group);
     }
   }
+  Population population{std::move(members.all)};
+  std::ranges::stable_partition(population.members, [](const auto& one) { return !one.participant.late(); });
+  count_matches(population);
+  return population;
 }
 
 }  // namespace discobench

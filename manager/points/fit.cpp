@@ -50,6 +50,7 @@ bool is_quick_to_plan(const ResolvedCampaign& campaign) {
   std::uint64_t endpoints = 0;
   for (const v1::Point& point : campaign.record.points()) {
     const v1::Settings& settings = point.settings();
+    endpoints += endpoints_of_a_node * participants_in_groups(settings);
     endpoints += settings.has_topology() ? endpoints_of_a_node * settings.participants()
                                          : endpoints_in_largest_domain(settings) * settings.domains();
   }

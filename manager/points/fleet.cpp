@@ -20,13 +20,45 @@ void refuse_any_of(const PointRequest& request, std::initializer_list<std::strin
   }
 }
 
+void complete_ros(v1::Settings& settings) {
+  settings.set_ros_endpoints(settings.has_ros_endpoints() ? settings.ros_endpoints() : settings.has_ros_distro());
+  if (!settings.ros_endpoints()) {
+    settings.clear_ros_distro();
+  } else if (!settings.has_ros_distro()) {
+    settings.set_ros_distro(v1::ROS_DISTRO_HUMBLE);
+  }
+}
+
+/// One without a topology. Among robots, each of its participants is a node.
+void complete_plain(PointRequest& request, const PointRequest* campaign) {
+  const std::string cause = "this key needs a `topology`";
+  const std::string hint = "name a topology file, or leave the key out; `hosts` counts machines";
+  if (campaign == nullptr || !campaign->settings.has_topology()) {
+    refuse_any_of(request, {"robots", "robot_topics", "ros_endpoints", "ros_distro", "composition", "placement"}, cause, hint);
+    return;
+  }
+  for (const std::string key : {"robots", "robot_topics", "composition"}) {
+    const std::string own = in_group(request.settings.name(), key);
+    refuse_if(request.origins.contains(own) && request.settings.participants() > 0, request, own, cause, hint);
+    assign(request.settings, find_key(key), {});
+  }
+  complete_ros(request.settings);
+}
+
 }  // namespace
 
-std::shared_ptr<const TopologyFile> Fleets::complete(PointRequest& request) {
+Topologies topologies_of(const std::vector<GroupSetup>& groups) {
+  Topologies topologies;
+  for (const GroupSetup& group : groups) {
+    topologies.push_back(group.fleet ? &group.fleet->topology : nullptr);
+  }
+  return topologies;
+}
+
+std::shared_ptr<const TopologyFile> Fleets::complete(PointRequest& request, const PointRequest* campaign) {
   v1::Settings& settings = request.settings;
   if (!settings.has_topology()) {
-    refuse_any_of(request, {"robots", "robot_topics", "ros_endpoints"}, "this key needs a `topology`",
-                  "name a topology file, or leave the key out; `hosts` counts machines");
+    complete_plain(request, campaign);
     return nullptr;
   }
   refuse_any_of(
@@ -40,14 +72,21 @@ std::shared_ptr<const TopologyFile> Fleets::complete(PointRequest& request) {
   }
   settings.set_robots(std::max(1U, settings.robots()));
   settings.set_robot_topics(settings.has_robot_topics() ? settings.robot_topics() : v1::ROBOT_TOPICS_PRIVATE);
-  settings.set_ros_endpoints(settings.ros_endpoints());
+  complete_ros(settings);
+  settings.set_composition(std::max(settings.composition(), v1::COMPOSITION_NODE));
+  settings.set_placement(std::max(settings.placement(), v1::PLACEMENT_SPREAD));
+  if (settings.composition() == v1::COMPOSITION_PROCESS &&
+      std::ranges::all_of(file->topology.nodes, [](const Topology::Node& node) { return node.process.empty(); })) {
+    throw bad_input({path, file->topology.nodes.front().line}, "`composition: process` is asked for, and no node has a `process`",
+                    R"(give the nodes that share one the same "process": "NAME", or use `composition: node` or `robot`)");
+  }
   if (settings.robots() % settings.domains() != 0) {
     throw bad_input(request.origin("domains"),
                     fmt::format("domains: {} robots cannot be split evenly into {}", settings.robots(),
                                 settings.domains()),
                     "use a multiple of `domains` for `robots`");
   }
-  const std::size_t nodes = file->topology.nodes.size();
+  const std::size_t nodes = compose(file->topology, settings.composition()).size();
   const double most = rules_of(find_key("participants")).max();
   if (static_cast<double>((settings.robots() + settings.late_joiners()) * nodes) > most) {
     throw bad_input(request.origin("robots"),
@@ -75,35 +114,50 @@ std::shared_ptr<const TopologyFile> Fleets::specialise(const TopologyFile& file,
   return special;
 }
 
-std::uint64_t Fleets::check(const v1::Settings& settings, const TopologyFile& file,
+std::uint64_t Fleets::check(const v1::Settings& settings, const std::vector<GroupSetup>& groups,
                             const SecurityLevel& security) {
-  const std::vector<Topology::Node>& nodes = file.topology.nodes;
-  Checked& checked = checked_[{&file, &security, settings.robot_topics(), settings.ros_endpoints()}];
-  if (checked.endpoints_per_robot == 0) {
-    for (const Topology::Node& node : nodes) {
-      checked.endpoints_per_robot += endpoints_of(node, 0, settings).size();
-    }
-  }
   const std::uint32_t first = settings.robots() / settings.domains();
-  const std::uint32_t robots = first + share(settings.late_joiners(), settings.domains(), 0);
-  check_fleet_endpoints(settings, robots * checked.endpoints_per_robot);
-  if (bool& matches = checked.matches[first > 1 ? 1 : 0]; !matches) {
-    v1::Settings few = settings;
-    few.set_robots(std::min(first, 2U));
-    few.set_participants(static_cast<std::uint32_t>(few.robots() * nodes.size()));
-    few.set_domains(1);
-    few.set_late_joiners(0);
-    populate(few, &file.topology, 0);
-    matches = true;
-  }
-  for (; security.governance && checked.robots_covered < robots; ++checked.robots_covered) {
-    for (const Topology::Node& node : nodes) {
-      for (const v1::Endpoint& endpoint : endpoints_of(node, checked.robots_covered, settings)) {
-        security.check_topic(endpoint.topic_name());
+  std::uint64_t endpoints = 0;
+  std::uint32_t robots = 0;
+  std::string identity;
+  for (std::uint32_t group = 0; group < groups.size(); ++group) {
+    const v1::Settings own = settings_of_group(settings, group);
+    const std::string kind = fmt::format("{} {} {} {} {} {}", fmt::ptr(groups[group].fleet.get()), fmt::ptr(&security), int{own.robot_topics()},
+                                         own.ros_endpoints(), int{own.ros_distro()}, int{own.composition()});
+    identity += fmt::format("{} {};", kind, group == 0 ? std::min(first, 2U) : own.participants());
+    if (!groups[group].fleet) {
+      continue;
+    }
+    Checked& checked = checked_[kind];
+    const std::uint32_t count = group == 0 ? first + share(settings.late_joiners(), settings.domains(), 0) : own.robots();
+    const auto parts = compose(groups[group].fleet->topology, own.composition());
+    if (checked.endpoints_per_robot == 0) {
+      for (const ComposedNodes& part : parts) {
+        checked.endpoints_per_robot += endpoints_of(part, 1, own).size();
+      }
+    }
+    robots += count;
+    endpoints += count * checked.endpoints_per_robot;
+    check_fleet_endpoints(settings, endpoints);
+    for (; security.governance && checked.robots_covered < robots; ++checked.robots_covered) {
+      for (const ComposedNodes& part : parts) {
+        for (const v1::Endpoint& endpoint : endpoints_of(part, checked.robots_covered + 1, own)) {
+          security.check_topic(endpoint.topic_name());
+        }
       }
     }
   }
-  return robots * checked.endpoints_per_robot;
+  if (robots > 0 && planned_.insert(identity).second) {
+    v1::Settings few = settings;
+    if (settings.has_topology()) {
+      few.set_robots(std::min(first, 2U));
+      few.set_participants(few.robots() * participants_per_robot(settings));
+      few.set_domains(1);
+    }
+    few.set_late_joiners(0);
+    populate(few, topologies_of(groups), 0);
+  }
+  return endpoints;
 }
 
 }  // namespace discobench

@@ -1,15 +1,13 @@
-// The keys `topology`, `robots`, `robot_topics` and `ros_endpoints`.
+// The keys `topology`, `robots`, and those that go with them.
 #pragma once
 
-#include <array>
 #include <map>
 #include <memory>
 #include <string>
-#include <tuple>
 
 #include "manager/campaign/campaign.hpp"
 #include "manager/plan/workload.hpp"
-#include "manager/security/level.hpp"
+#include "manager/points/libraries.hpp"
 
 namespace discobench {
 
@@ -19,27 +17,36 @@ struct TopologyFile {
   bool has_manual_liveliness = false;
 };
 
+/// What the participants of one group run.
+struct GroupSetup {
+  std::shared_ptr<const Resolved> resolved;
+  std::shared_ptr<const TopologyFile> fleet;  // Null without a `topology`
+};
+
+Topologies topologies_of(const std::vector<GroupSetup>& groups);
+
 /// Reads each of a campaign's topology files once.
 class Fleets {
  public:
   /// Fills in the keys that follow from the point's topology, `participants` among them, and gives that
-  /// topology, or null if it has none. Throws bad input for keys that do not go together.
-  std::shared_ptr<const TopologyFile> complete(PointRequest& request);
+  /// topology, or null if it has none. Throws bad input for keys that do not go together. For a group,
+  /// `campaign` is the point that it is part of.
+  std::shared_ptr<const TopologyFile> complete(PointRequest& request, const PointRequest* campaign);
   /// The same topology, with what `system_default` stands for on the point's middleware.
   std::shared_ptr<const TopologyFile> specialise(const TopologyFile& file, const v1::Resolution& resolution);
-  /// Throws bad input if the point cannot be planned, and gives the endpoints of its largest domain. It plans
+  /// Throws bad input if the point cannot be planned, and gives the topologies' endpoints in its largest domain. It plans
   /// two robots at most, since a search has thousands of points.
-  std::uint64_t check(const v1::Settings& settings, const TopologyFile& file, const SecurityLevel& security);
+  std::uint64_t check(const v1::Settings& settings, const std::vector<GroupSetup>& groups, const SecurityLevel& security);
 
  private:
-  /// Of points that differ only in their size.
+  /// Of robots that differ only in their number.
   struct Checked {
     std::uint64_t endpoints_per_robot = 0;
-    std::array<bool, 2> matches{};     // Of one robot in a domain, and of more
     std::uint32_t robots_covered = 0;  // By the governance file
   };
 
-  std::map<std::tuple<const TopologyFile*, const SecurityLevel*, v1::RobotTopics, bool>, Checked> checked_;
+  std::map<std::string, Checked> checked_;
+  std::set<std::string> planned_;
   std::map<std::string, std::shared_ptr<const TopologyFile>> files_;
   std::map<std::pair<const TopologyFile*, std::string>, std::shared_ptr<const TopologyFile>> specialised_;
 };

@@ -11,34 +11,55 @@
 namespace discobench {
 namespace {
 
-void note_discovery(v1::Point& point, const PointSetup& setup, const v1::Resolution& resolution,
-                    std::span<const v1::Host> hosts) {
+void add_once(google::protobuf::RepeatedPtrField<std::string>& texts, const v1::Settings& settings, std::uint32_t group,
+              const std::string& text) {
+  if (std::ranges::count(texts, text) == 0) {
+    *texts.Add() = about_group(settings, group, text);
+  }
+}
+
+void note_group(v1::Point& point, const PointSetup& setup, std::uint32_t group) {
   const v1::Settings& settings = point.settings();
+  const v1::Settings own = settings_of_group(settings, group);
+  const v1::Resolution& resolution = setup.groups[group].resolved->resolution;
+  const auto note = [&](const std::string& text) { add_once(*point.mutable_overrides(), settings, group, text); };
   const bool automatic = settings.participant_ids() == v1::PARTICIPANT_IDS_AUTO;
+  if (const std::string ceiling = past_host_ceiling(settings, group, resolution); !ceiling.empty()) {
+    note(ceiling + (automatic ? ": `participant_ids: auto` leaves that ceiling in place"
+                              : ": assigned ids raise that ceiling, which your own system would hit"));
+  }
+  if (!automatic) {
+    note("participant ids and ports are assigned by the plan");
+  }
+  if (!automatic && resolution.ports_probed() > most_on_a_host(settings, group) && own.qos() != "benchmark") {
+    note(fmt::format("announcements go only to the ports in use; your own system announces to {} ports of "
+                     "each peer, and sends more: `participant_ids: auto` measures that",
+                     resolution.ports_probed()));
+  }
+  if (own.participants_per_process() > 1) {
+    note(std::string("participants share processes, with the library's in-process short cut ") +
+         (own.in_process_shortcut() ? "on" : "off") + ": bytes, CPU time and memory are those of a whole process");
+  }
+  if (own.transport() == v1::TRANSPORT_UDP4_PLUS_SHM) {
+    const bool altered = settings.loss() > 0 || setup.security->protection != v1::PROTECTION_NONE;
+    add_once(*point.mutable_warnings(), settings, group,
+             std::string("the participants' bytes and packets leave out what goes through shared memory") +
+                 (altered ? ", which `loss` and a pre-shared key do not reach either" : ""));
+  }
+}
+
+void note_discovery(v1::Point& point, const PointSetup& setup, std::span<const v1::Host> hosts) {
+  const v1::Settings& settings = point.settings();
   if (const std::uint32_t gain = lay_out(settings, hosts, setup.security->domains()).port_gain;
       gain != port::usual_domain_gain) {
     point.add_overrides(
         fmt::format("domains are {} ports apart, not {}, to fit them below the ephemeral ports", gain,
                     port::usual_domain_gain));
   }
-  if (const std::string ceiling = past_host_ceiling(settings, resolution); !ceiling.empty()) {
-    point.add_overrides(ceiling +
-                        (automatic ? ": `participant_ids: auto` leaves that ceiling in place"
-                                   : ": assigned ids raise that ceiling, which your own system would hit"));
+  for (std::uint32_t group = 0; group < setup.groups.size(); ++group) {
+    note_group(point, setup, group);
   }
-  if (!automatic) {
-    point.add_overrides("participant ids and ports are assigned by the plan");
-  }
-  if (!automatic &&
-      resolution.ports_probed() > lay_out(settings, hosts, setup.security->domains()).most_on_a_host &&
-      settings.qos() != "benchmark") {
-    point.add_overrides(
-        fmt::format("announcements go only to the ports in use; your own system announces to {} ports of "
-                    "each peer, and sends "
-                    "more: `participant_ids: auto` measures that",
-                    resolution.ports_probed()));
-  }
-  if (resolution.keeps_to_one_host().empty()) {
+  if (setup.groups.front().resolved->resolution.keeps_to_one_host().empty()) {
     point.add_overrides("traffic is bound to one address of the lab's interface");
   }
   if (settings.discovery() == v1::DISCOVERY_UNICAST && settings.late_joiners() > 0) {
@@ -70,7 +91,7 @@ void note_model(v1::Point& point, const v1::Host& machine) {
         "a modelled secure time can be a second off, as a real lab may resend other handshakes than the "
         "model");
   }
-  if (has_links(settings) && settings.hosts() == 1) {
+  if (has_links(settings) && all_hosts(settings) == 1) {
     point.add_warnings("all participants are on one host, so none of their traffic crosses a link");
   }
   if (has_links(settings) && !is_modelled(settings)) {
@@ -92,11 +113,11 @@ void warn_about_placement(v1::Point& point, std::span<const v1::Host> hosts) {
 
 }  // namespace
 
-void add_notes(v1::Point& point, const PointSetup& setup, const v1::Resolution& resolution,
+void add_notes(v1::Point& point, const PointSetup& setup,
                std::span<const v1::Host> hosts, const v1::Search* search) {
   const v1::Settings& settings = point.settings();
   if (!is_exchange(settings.test())) {
-    note_discovery(point, setup, resolution, hosts);
+    note_discovery(point, setup, hosts);
   }
   if (const v1::Protection protection = setup.security->protection; protection != v1::PROTECTION_NONE) {
     point.add_overrides(fmt::format("discobench's wire tap, not {}, does the {} with the pre-shared key",
@@ -109,12 +130,17 @@ void add_notes(v1::Point& point, const PointSetup& setup, const v1::Resolution& 
     point.add_warnings(fmt::format(
         "the first participants wait for the last, so `stagger` alone uses up the search's budget at {:.0f} "
         "participants",
-        std::floor(search->budget_s() / settings.stagger() + 1e-9) + 2));
+        ((std::floor(search->budget_s() / settings.stagger() + 1e-9) + 1) * settings.participants_per_process()) + 1));
   }
-  for (v1::Obstacle& obstacle :
-       find_obstacles(settings, resolution, [&] { return setup.plan(settings, hosts); })) {
-    point.add_warnings(obstacle.evidence() + ", so expect a stall: " + obstacle.remedy());
-    *point.add_obstacles() = std::move(obstacle);
+  for (std::uint32_t group = 0; group < setup.groups.size(); ++group) {
+    for (v1::Obstacle& obstacle : find_obstacles(settings, group, setup.groups[group].resolved->resolution,
+                                                 [&] { return setup.plan(settings, hosts); })) {
+      if (std::ranges::count(point.obstacles(), obstacle.evidence(), &v1::Obstacle::evidence) == 0) {
+        obstacle.set_evidence(about_group(settings, group, obstacle.evidence()));
+        point.add_warnings(obstacle.evidence() + ", so expect a stall: " + obstacle.remedy());
+        *point.add_obstacles() = std::move(obstacle);
+      }
+    }
   }
 }
 

@@ -1,7 +1,6 @@
 // From the points that were asked for to those that this lab's libraries will really run.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -15,14 +14,13 @@ namespace discobench {
 
 /// What a point's runs need, beyond its record.
 struct PointSetup {
-  std::shared_ptr<const v1::Configuration> configuration;
+  std::vector<GroupSetup> groups;  // The main one first
   std::shared_ptr<const SecurityLevel> security;
   v1::Resolution::Footprint footprint;
-  Origin participants_origin;                 // To blame if it does not fit
-  std::shared_ptr<const TopologyFile> fleet;  // Null without a `topology`
+  Origin participants_origin;  // To blame if it does not fit
 
   [[nodiscard]] Plan plan(const v1::Settings& settings, std::span<const v1::Host> hosts) const {
-    return make_plan(settings, hosts, security->domains(), fleet ? &fleet->topology : nullptr);
+    return make_plan(settings, hosts, security->domains(), topologies_of(groups));
   }
 };
 
@@ -36,17 +34,20 @@ struct ResolvedCampaign {
   [[nodiscard]] const PointSetup& setup(std::uint32_t id) const { return setups.at(id - 1); }
 };
 
-/// Asks a test application, by name, what a configuration comes to.
-using Resolver = std::function<v1::Resolution(const std::string&, const v1::Configuration&)>;
-
 /// Fills in the values in force, drops the points that then equal an earlier one, and marks those to
 /// skip. Throws bad input for a point that cannot be planned.
 ResolvedCampaign resolve_campaign(const std::vector<PointRequest>& requests,
                                   const std::vector<v1::Host>& hosts, const Resolver& resolver);
 
 /// For a point that is not skipped. `search` is null in a sweep.
-void add_notes(v1::Point& point, const PointSetup& setup, const v1::Resolution& resolution,
+void add_notes(v1::Point& point, const PointSetup& setup,
                std::span<const v1::Host> hosts, const v1::Search* search);
+
+/// Why the libraries cannot run a point, whose settings are those in force; empty if they can.
+std::string reason_to_skip(const v1::Settings& settings, const PointSetup& setup, std::span<const v1::Host> hosts);
+
+/// The text, with the group that it is about if that is not the main one.
+std::string about_group(const v1::Settings& settings, std::uint32_t group, const std::string& text);
 
 // What a point of a latency or throughput test needs filled in, and what rules it out.
 

@@ -97,11 +97,13 @@ std::vector<v1::HostPlan> host_plans(const RunContext& context, Issuer& issuer, 
   const PointSetup& setup = context.campaign.setup(run.point());
   v1::HostPlan common;
   common.set_label(fmt::format("run {}, attempt {}", run.id(), run.attempt()));
-  v1::Program& program = *common.add_programs();
-  program.set_testapp(settings.middleware());
-  *program.mutable_configuration() = *setup.configuration;
-  if (program.configuration().has_exchange()) {
-    *program.mutable_configuration()->mutable_exchange() = exchange_of(settings);
+  for (const GroupSetup& group : setup.groups) {
+    v1::Program& program = *common.add_programs();
+    program.set_testapp(group.resolved->middleware);
+    *program.mutable_configuration() = group.resolved->configuration;
+    if (program.configuration().has_exchange()) {
+      *program.mutable_configuration()->mutable_exchange() = exchange_of(settings);
+    }
   }
   common.set_transport(settings.transport());
   common.set_capture(!context.captures.empty());

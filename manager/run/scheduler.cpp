@@ -78,11 +78,11 @@ class Sweep final : public Scheduler {
 
 class Search final : public Scheduler {
  public:
-  explicit Search(const v1::Campaign& campaign) : budget_s_(campaign.search().budget_s()) {
+  explicit Search(const v1::Campaign& campaign) : search_(campaign.search()) {
     const std::vector<Series> all = series_of(campaign);
     places_ = places_in(all);
     for (const Series& series : all) {
-      tracks_.push_back({trials_of(series, {}, budget_s_)});
+      tracks_.push_back({trials_of(series, {}, search_)});
     }
   }
 
@@ -132,12 +132,12 @@ class Search final : public Scheduler {
     ++track.runs;
     for (Trial& trial : track.trials) {
       if (trial.point->id() == run.point()) {
-        trial.learn(run, budget_s_);
+        trial.learn(run, search_);
       }
     }
   }
 
-  double budget_s_;
+  v1::Search search_;
   std::map<std::uint32_t, std::size_t> places_;
   std::vector<Track> tracks_;
 };

@@ -18,17 +18,23 @@
 namespace discobench {
 namespace {
 
-std::string describe_placement(const Plan& plan, const v1::Campaign& campaign) {
+std::string describe_placement(const Plan& plan, const v1::Settings& settings, const v1::Campaign& campaign) {
   struct Load {
     std::size_t participants = 0;
     std::size_t servers = 0;
     std::size_t writers = 0;
     std::size_t readers = 0;
+    std::set<std::uint32_t> processes;
+    std::set<std::string> groups;
   };
   std::vector<Load> loads(plan.hosts);
   for (const PlannedParticipant& planned : plan.participants) {
     Load& load = loads[planned.host];
     ++(planned.participant.server() ? load.servers : load.participants);
+    if (!planned.participant.server()) {
+      load.processes.insert(planned.process);
+      load.groups.insert(group_name(settings, planned.group));
+    }
     for (const v1::Endpoint& endpoint : planned.participant.endpoints()) {
       ++(endpoint.writer() ? load.writers : load.readers);
     }
@@ -36,7 +42,9 @@ std::string describe_placement(const Plan& plan, const v1::Campaign& campaign) {
   Rows rows;
   for (const Load& load : loads) {
     rows.push_back({"  ", campaign.hosts(static_cast<int>(rows.size())).name(),
-                    count_of(load.participants, "participant"), count_of(load.writers, "writer"),
+                    count_of(load.participants, "participant") +
+                    (load.processes.size() < load.participants ? fmt::format(" in {} process{}", load.processes.size(), load.processes.size() == 1 ? "" : "es") : "") +
+                    (settings.groups().empty() || load.groups.empty() ? "" : " (" + join({load.groups.begin(), load.groups.end()}, ", ") + ")"), count_of(load.writers, "writer"),
                     count_of(load.readers, "reader"),
                     load.servers > 0 ? count_of(load.servers, "server") : ""});
   }
@@ -47,7 +55,7 @@ std::string describe_placement(const Plan& plan, const v1::Campaign& campaign) {
 std::set<const v1::Point*> ends_of_search(const v1::Campaign& campaign) {
   std::set<const v1::Point*> ends;
   for (const Series& series : series_of(campaign)) {
-    const std::vector<Trial> trials = trials_of(series, {}, 0);
+    const std::vector<Trial> trials = trials_of(series, {}, {});
     ends.insert(trials.empty() ? series.points.front() : trials.front().point);
     ends.insert(trials.empty() ? series.points.front() : trials.back().point);
   }
@@ -117,9 +125,14 @@ std::string describe_plans(const ResolvedCampaign& campaign) {
         fmt::format("    {} {}, {}; {} expected matches ({} writer-reader pairs); estimated memory {}\n{}",
                     point.library().vendor(), point.library().version(),
                     count_of(plan.domains.size(), "domain"), plan.matches, plan.matches / 2,
-                    format_bytes(static_cast<double>(memory)), describe_placement(plan, record));
+                    format_bytes(static_cast<double>(memory)), describe_placement(plan, point.settings(), record));
     if (const std::string model = describe(point.settings(), model_keys()); !model.empty()) {
       text += "    " + model + "\n";
+    }
+    for (int place = 0; const v1::Settings& group : point.settings().groups()) {
+      const v1::Library& library = point.group_libraries(place++);
+      text += fmt::format("    the group {}: {} {}, {}\n", group.name(), library.vendor(), library.version(),
+                          replace_all(describe(group, keys_of(v1::TEST_DISCOVERY)), "name=" + group.name() + " ", ""));
     }
     if (is_modelled(point.settings())) {
       text += fmt::format("    modelled, at a slowdown of {}{}\n",

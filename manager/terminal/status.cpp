@@ -113,7 +113,7 @@ void StatusLine::finished(const v1::Run& run) {
   const Metric& headline = metrics(settings.test()).front();
   std::string outcome = spelling(run.status()) + ": " + run.reason();
   if (run.status() == v1::STATUS_COMPLETE) {
-    outcome = headline.group == Group::exchange
+    outcome = headline.is_single()
                   ? fmt::format("{} {}, {} samples, {} lost", lower_case(headline.options.label()),
                                 figure(headline.name), figure("samples"), figure("samples_lost"))
                   : "complete in " + figure(headline.name) +

@@ -286,13 +286,13 @@ std::optional<LikelyCause> first_of(std::initializer_list<Cause> causes, const F
 // The plan and the QoS come before the symptoms, and a cause before its usual effects.
 std::optional<LikelyCause> find_blocking_cause(const Facts& facts, const Verdict& verdict) {
   return first_of(
-      {port_ceiling, obstacle, crash, rejected_credentials, incompatible_qos, lost_matches, silent_hosts},
+      {port_ceiling, obstacle, crash, groups_at_odds, rejected_credentials, incompatible_qos, lost_matches, silent_hosts},
       facts, verdict);
 }
 
 std::optional<LikelyCause> find_slowing_cause(const Facts& facts, const Verdict& verdict) {
   return first_of(
-      {slow_links, injected_loss, quota, neighbours, busy_server, overflow, busy_modelled_cores, saturation},
+      {slow_links, injected_loss, quota, neighbours, busy_server, overflow, busy_modelled_cores, saturation, groups_unmet},
       facts, verdict);
 }
 

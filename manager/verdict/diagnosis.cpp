@@ -10,6 +10,7 @@
 #include "common/text.hpp"
 #include "manager/verdict/model_checks.hpp"
 #include "manager/verdict/symptoms.hpp"
+#include "monitor/results/summary.hpp"
 
 namespace discobench {
 namespace {
@@ -71,7 +72,7 @@ std::string phase_of(const Facts& facts, const Verdict& verdict, v1::Cause cause
   // The libraries tell of a secure peer only once it has authenticated, so the tap says whether they met.
   const bool met = cause != v1::CAUSE_PORT_CEILING && cause != v1::CAUSE_PEER_RANGE &&
                    links_between_hosts(facts.plan, facts.seen).silent.empty() && !any([](const Result& one) {
-                     return one.packets_received_total() == 0 || one.datagrams_rejected() > 0;
+                     return (one.packets_received_total() == 0 && !is_companion(one)) || one.datagrams_rejected() > 0;
                    });
   if (met && any([&](const Result& one) { return !has_authenticated(facts, one); })) {
     return "authentication";

@@ -31,6 +31,7 @@ struct Facts {
 struct Verdict {
   v1::Run run;
   std::vector<v1::ParticipantResult> participants;
+  std::vector<v1::IntervalResult> intervals;
 
   template <typename Condition>
   [[nodiscard]] std::size_t count(Condition condition) const {

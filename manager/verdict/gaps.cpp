@@ -27,7 +27,7 @@ void for_each_speaker(const Plan& plan, const v1::Observation& seen, Visit visit
   }
 }
 
-/// Participants' indexes, by the hashes of their GUID prefixes.
+/// By the hashes of their GUID prefixes: a participant of the process that sent under each.
 std::unordered_map<std::uint64_t, std::uint32_t> speakers(const Plan& plan, const v1::Observation& seen) {
   std::unordered_map<std::uint64_t, std::uint32_t> indexes;
   for_each_speaker(plan, seen, [&](const WireNames& names) {
@@ -40,7 +40,7 @@ std::unordered_map<std::uint64_t, std::uint32_t> speakers(const Plan& plan, cons
 
 class GapFinder {
  public:
-  explicit GapFinder(const Facts& facts) : speakers_(speakers(facts.plan, facts.seen)) {
+  explicit GapFinder(const Facts& facts) : plan_(facts.plan), speakers_(speakers(facts.plan, facts.seen)) {
     for (const PlannedParticipant& planned : facts.plan.participants) {
       for (const v1::Endpoint& endpoint : planned.participant.endpoints()) {
         if (facts.is_due(planned.participant.index())) {
@@ -55,13 +55,13 @@ class GapFinder {
     for (int i = 0; i < std::min(matches.endpoints_size(), matches.peers_size()); ++i) {
       const auto peer = speakers_.find(matches.peers(i));
       if (peer != speakers_.end() && matches.endpoints(i) < matched.size()) {
-        ++matched[matches.endpoints(i)][peer->second];
+        ++matched[matches.endpoints(i)][plan_.participants[peer->second].process];
       }
     }
     for (int place = 0; place < own.participant.endpoints_size(); ++place) {
       const v1::Endpoint& endpoint = own.participant.endpoints(place);
       for (const auto& [peer, other] : on_topic_[{own.participant.domain(), endpoint.topic()}]) {
-        if (can_match(endpoint, *other) && --matched[place][peer->participant.index()] < 0) {
+        if (can_match(endpoint, *other) && --matched[place][peer->process] < 0) {
           miss(own, endpoint, *peer);
         }
       }
@@ -69,27 +69,30 @@ class GapFinder {
   }
 
   std::map<std::pair<std::uint32_t, std::uint32_t>, v1::Diagnosis::Gap> gaps;
+  /// The matches that are missing, by the groups at their two ends, the lower first.
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint64_t> between_groups;
 
  private:
   void miss(const PlannedParticipant& own, const v1::Endpoint& endpoint, const PlannedParticipant& peer) {
     v1::Diagnosis::Gap& gap = gaps[{own.host, peer.host}];
     gap.set_matches_missing(gap.matches_missing() + 1);
+    ++between_groups[std::minmax(own.group, peer.group)];
     if (gap.example().empty()) {
-      gap.set_example(fmt::format("participant {}'s {} on {} lacks participant {}", own.participant.index(),
+      gap.set_example(fmt::format("participant {}'s {} on {} lacks {}participant {}", own.participant.index(),
                                   endpoint.writer() ? "writer" : "reader", topic_name(endpoint),
+                                  plan_.processes[peer.process].size() > 1 ? "one in the process of " : "",
                                   peer.participant.index()));
     }
   }
 
+  const Plan& plan_;
   std::unordered_map<std::uint64_t, std::uint32_t> speakers_;
   std::map<std::pair<std::uint32_t, std::uint32_t>,
            std::vector<std::pair<const PlannedParticipant*, const v1::Endpoint*>>>
       on_topic_;
 };
 
-}  // namespace
-
-void locate_gaps(const Facts& facts, const Verdict& verdict, v1::Diagnosis& diagnosis) {
+GapFinder find_gaps(const Facts& facts, const Verdict& verdict, v1::Diagnosis& diagnosis) {
   GapFinder finder(facts);
   for_each_speaker(facts.plan, facts.seen, [&](const WireNames& names) {
     const v1::ParticipantResult& result = verdict.participants[names.index()];
@@ -101,6 +104,22 @@ void locate_gaps(const Facts& facts, const Verdict& verdict, v1::Diagnosis& diag
       finder.add(facts.plan.participants[names.index()], names.matches());
     }
   });
+  return finder;
+}
+
+}  // namespace
+
+std::optional<std::pair<std::uint32_t, std::uint32_t>> groups_apart(const Facts& facts, const Verdict& verdict) {
+  v1::Diagnosis ignored;
+  const auto missing = find_gaps(facts, verdict, ignored).between_groups;
+  if (missing.empty() || std::ranges::any_of(missing, [](const auto& one) { return one.first.first == one.first.second; })) {
+    return std::nullopt;
+  }
+  return std::ranges::max_element(missing, {}, [](const auto& one) { return one.second; })->first;
+}
+
+void locate_gaps(const Facts& facts, const Verdict& verdict, v1::Diagnosis& diagnosis) {
+  GapFinder finder = find_gaps(facts, verdict, diagnosis);
   std::vector<v1::Diagnosis::Gap> gaps;
   for (auto& [hosts, gap] : finder.gaps) {
     gap.set_host(verdict.run.hosts(static_cast<int>(hosts.first)).host());

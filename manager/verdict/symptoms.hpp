@@ -66,6 +66,9 @@ void locate_gaps(const Facts& facts, const Verdict& verdict, v1::Diagnosis& diag
 /// hosts, neither is more apart than the other.
 std::string host_apart(const Facts& facts, const Verdict& verdict);
 
+/// If every missing match is between two different groups: the two that lack the most.
+std::optional<std::pair<std::uint32_t, std::uint32_t>> groups_apart(const Facts& facts, const Verdict& verdict);
+
 /// Pairs of hosts, listener first, whose participants must talk for the run to complete.
 struct Links {
   std::set<std::pair<std::uint32_t, std::uint32_t>> heard;

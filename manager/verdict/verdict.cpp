@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "common/figures/timeline.hpp"
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "manager/verdict/model_checks.hpp"
@@ -74,6 +75,16 @@ std::vector<Result> collect_participants(const Facts& facts) {
     result.set_index(planned.participant.index());
     result.set_host(facts.hosts[planned.host].name());
     result.set_role(planned.role);
+    result.set_process(facts.plan.processes[planned.process].front());
+    if (!planned.participant.server()) {
+      result.set_group(group_name(facts.settings(), planned.group));
+    }
+    if (planned.robot > 0) {
+      result.set_robot(planned.robot);
+    }
+    if (!planned.node.empty()) {
+      result.set_node(planned.node);
+    }
     if (!is_awaited(facts, result)) {
       continue;
     }
@@ -99,6 +110,33 @@ void add_up(const Facts& facts, Verdict& verdict) {
       one.set_traffic_share_percent(100 * one.bytes_sent_total() / bytes);
     }
   }
+}
+
+/// The figures of the whole system, and its intervals.
+v1::SystemResult add_up_hosts(const Facts& facts, Verdict& verdict) {
+  std::vector<HostTimeline> timelines;
+  for (int host = 0; host < facts.seen.hosts_size(); ++host) {
+    const v1::Timeline& timeline = facts.seen.hosts(host).report().timeline();
+    timelines.push_back({facts.hosts[host].name(), &timeline});
+    if (!timeline.network_bytes().empty()) {
+      verdict.run.mutable_hosts(host)->set_network_bytes(*timeline.network_bytes().rbegin());
+    }
+  }
+  verdict.intervals = intervals_of(timelines, slowdown_of(facts.settings()));
+  v1::SystemResult system = network_figures(timelines, slowdown_of(facts.settings()));
+  for (const Result& one : verdict.participants) {
+    system.set_system_bytes_sent(system.system_bytes_sent() + one.bytes_sent_total());
+  }
+  return system;
+}
+
+/// Whether matches between processes came about, and yet no process received a datagram.
+bool has_bypassed_the_tap(const Facts& facts, const Verdict& verdict) {
+  const bool may_do_without = facts.settings().transport() == v1::TRANSPORT_UDP4_PLUS_SHM || facts.plan.processes.size() == 1;
+  return !may_do_without && verdict.count([](const Result& one) {
+    return one.role() != v1::ROLE_SERVER && one.role() != v1::ROLE_JOINER && !is_companion(one) &&
+           (!one.has_discovery_time_s() || one.packets_received_total() > 0 || one.packets_received() > 0);
+  }) == 0;
 }
 
 std::string describe_crash(const Facts& facts, const Verdict& verdict) {
@@ -188,9 +226,7 @@ std::string why_invalid(const Facts& facts, const Verdict& verdict) {
     if (std::string bypass = why_exchange_invalid(settings, verdict.participants); !bypass.empty()) {
       return bypass;
     }
-  } else if (verdict.count([](const Result& one) {
-               return one.has_discovery_time_s() && one.packets_received() == 0;
-             }) == settings.participants()) {
+  } else if (has_bypassed_the_tap(facts, verdict)) {
     return "the participants matched, yet the wire tap saw no datagram: their traffic bypasses it";
   }
   return describe_foreigners(facts, verdict);
@@ -283,7 +319,7 @@ Verdict judge(v1::Run run, const Facts& facts) {
   if (exchange) {
     attribute_udp_drops(verdict.run, verdict.participants);
   }
-  summarise_run(verdict.run, verdict.participants, facts.settings().test());
+  summarise_run(verdict.run, verdict.participants, facts.settings(), add_up_hosts(facts, verdict));
   add_warnings(facts, verdict);
   return verdict;
 }

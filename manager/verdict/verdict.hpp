@@ -22,6 +22,10 @@ std::optional<LikelyCause> find_blocking_cause(const Facts& facts, const Verdict
 /// What only slows a run down.
 std::optional<LikelyCause> find_slowing_cause(const Facts& facts, const Verdict& verdict);
 
+/// Where the groups' settings or libraries show why they do not match; and where only the gaps point to them.
+std::optional<LikelyCause> groups_at_odds(const Facts& facts, const Verdict& verdict);
+std::optional<LikelyCause> groups_unmet(const Facts& facts, const Verdict& verdict);
+
 /// Both libraries repeat their first announcement within this, so silence for longer means something.
 inline constexpr double announcing_seconds = 1;
 

@@ -53,11 +53,12 @@ void warn_about_hosts(const Facts& facts, v1::Run& run) {
          "the hosts' clocks are known to no better than a tenth of the time");
     warn(run, disturbs_the_time(run, seen.report().totals_overrun_s() / slowdown, 0.01),
          "the _total figures reach past the last completion");
-    const auto& described = facts.hosts[index].testapps();
-    const auto expected = described.find(facts.settings().middleware());
+    const auto is_loaded = [&](const auto& testapp) {
+      return testapp.second.library().SerializeAsString() == seen.library().SerializeAsString();
+    };
     warn(run,
-         !seen.library().vendor().empty() && expected != described.end() &&
-             seen.library().SerializeAsString() != expected->second.library().SerializeAsString(),
+         !seen.library().vendor().empty() && !facts.hosts[index].testapps().empty() &&
+             std::ranges::none_of(facts.hosts[index].testapps(), is_loaded),
          "the libraries on " + host.host() + " have changed since the campaign began");
   }
 }

@@ -21,11 +21,15 @@ struct Column {
 
 Answer how_many_fit(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
   const double budget = campaign.search().budget_s();
+  std::string within;
+  for (const v1::Threshold& limit : campaign.search().within()) {
+    within += fmt::format(", with {} {},", limit.column(), describe_limits(limit));
+  }
   Answer answer{
       "How many fit?",
-      fmt::format("A size holds if discovery took {} s or less in every repetition. In brackets: its "
+      fmt::format("A size holds if discovery took {} s or less{} in every repetition. In brackets: its "
                   "slowest run.",
-                  format_number(budget)),
+                  format_number(budget), replace_all(within, ",,", ",")),
       {"series", "counting", "holds up to", "fails at", "sizes tried"}};
   const auto cell = [](const std::optional<Trial>& trial) {
     return !trial ? Value{}
@@ -34,7 +38,7 @@ Answer how_many_fit(const v1::Campaign& campaign, const std::vector<v1::Run>& ru
                         std::isinf(trial->worst_time_s) ? "incomplete" : format_seconds(trial->worst_time_s));
   };
   for (const Series& series : series_of(campaign)) {
-    const Limit limit = find_limit(series, runs, budget);
+    const Limit limit = find_limit(series, runs, campaign.search());
     answer.rows.push_back({series.title(), size_key(series.settings())->name(), cell(limit.holds_up_to),
                            cell(limit.smallest_failing), static_cast<double>(limit.sizes_tried)});
     for (const std::string& remark : limit.remarks) {
@@ -120,6 +124,24 @@ Answer with_figures(Answer answer, const std::vector<Column>& columns, const v1:
   return answer;
 }
 
+Answer how_groups_fare(const v1::Campaign& campaign, const std::vector<PointSummary>& summaries) {
+  Answer answer{"How does each group fare?", "The last participant's time, and the median participant's costs until it was complete.",
+                {"point", "group", "time", "sent", "received", "CPU", "memory"}};
+  const std::vector<const Field*> axes = axes_of(campaign);
+  for (const PointSummary& summary : summaries) {
+    const v1::Settings& settings = summary.point->settings();
+    for (std::uint32_t group = 0; summary.runs > 0 && !settings.groups().empty() && group < group_count(settings); ++group) {
+      std::vector<Value>& row = answer.rows.emplace_back(
+          std::vector<Value>{describe(settings, axes) + clock_remark(settings), group_name(settings, group)});
+      for (const char* name : {"discovery_time_s", "bytes_sent", "bytes_received", "cpu_s", "rss_bytes"}) {
+        const auto found = summary.metrics.find(in_group(group_name(settings, group), name));
+        row.push_back(found == summary.metrics.end() ? Value{} : format_figure(name, find_metric(name)->headline(found->second)));
+      }
+    }
+  }
+  return answer;
+}
+
 }  // namespace
 
 std::vector<Answer> answers(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
@@ -129,6 +151,15 @@ std::vector<Answer> answers(const v1::Campaign& campaign, const std::vector<v1::
     all.push_back(how_many_fit(campaign, runs));
   }
   all.push_back(how_it_grows(campaign, summaries));
+  all.push_back(how_groups_fare(campaign, summaries));
+  all.push_back(with_figures({"What crossed the network?",
+                              "Whole frames that left the hosts until the last participant was complete, and their peak over "
+                              "100 ms. The payload also counts what stayed within a host."},
+                             {{"network_bytes", "network"},
+                              {"network_peak_bytes_per_s", "peak"},
+                              {"system_bytes_sent", "payload sent"},
+                              {"server_traffic_share_percent", "a server's share"}},
+                             campaign, summaries));
   all.push_back(
       with_figures({"What does the server cost?",
                     "Until the last client was complete; if no run completed, until the timeout. The share "

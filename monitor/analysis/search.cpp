@@ -30,6 +30,24 @@ Bounds bounds_of(std::span<const Trial> trials) {
   return bounds;
 }
 
+/// A missing figure meets no limit.
+std::string missed_limit(const v1::Run& run, const v1::Search& search) {
+  for (const v1::Threshold& limit : search.within()) {
+    const std::string& column = limit.column();
+    const Metric* metric = find_metric(column);
+    const auto found = metric == nullptr ? run.metrics().end() : run.metrics().find(metric->name);
+    if (found == run.metrics().end()) {
+      return column + " is missing";
+    }
+    const v1::Spread& spread = found->second;
+    const double figure = column.ends_with("_min") ? spread.min() : column.ends_with("_max") ? spread.max() : spread.median();
+    if ((limit.has_min() && figure < limit.min()) || (limit.has_max() && figure > limit.max())) {
+      return column + " is " + format_figure(column, figure);
+    }
+  }
+  return {};
+}
+
 std::vector<std::string> remarks_on(const Series& series, const Limit& limit, double budget_s) {
   constexpr double telling_share_of_budget = 0.1;
   std::vector<std::string> remarks;
@@ -52,6 +70,9 @@ std::vector<std::string> remarks_on(const Series& series, const Limit& limit, do
         fmt::format("not monotonic: {} fails, yet {} holds, so sizes between them may do either",
                     limit.smallest_failing->size, limit.largest_holding->size));
   }
+  if (limit.smallest_failing && !limit.smallest_failing->past_limit.empty()) {
+    remarks.push_back(fmt::format("at {}, {}", limit.smallest_failing->size, limit.smallest_failing->past_limit));
+  }
   if (limit.smallest_failing && limit.smallest_failing->saturated) {
     remarks.push_back(fmt::format("a host's CPU was saturated at {}, so the limit is the lab's too",
                                   limit.smallest_failing->size));
@@ -62,7 +83,9 @@ std::vector<std::string> remarks_on(const Series& series, const Limit& limit, do
                     limit.smallest_failing->size));
   }
   if (const double stagger = series.settings().stagger(); stagger > 0 && limit.smallest_failing) {
-    const double spread = stagger * (limit.smallest_failing->point->settings().participants() - 1);
+    const v1::Settings& failing = limit.smallest_failing->point->settings();
+    const std::uint32_t later_starts = (failing.participants() - 1) / std::max(1U, failing.participants_per_process());
+    const double spread = stagger * later_starts;
     if (spread >= telling_share_of_budget * budget_s) {
       remarks.push_back(
           fmt::format("at {}, `stagger` alone takes {} of the budget, so the limit is the stagger's too",
@@ -78,7 +101,7 @@ std::vector<std::string> remarks_on(const Series& series, const Limit& limit, do
 
 }  // namespace
 
-void Trial::learn(const v1::Run& run, double budget_s) {
+void Trial::learn(const v1::Run& run, const v1::Search& search) {
   if (!is_finding(run)) {
     return;
   }
@@ -88,14 +111,15 @@ void Trial::learn(const v1::Run& run, double budget_s) {
   saturated = saturated || run.saturated();
   disturbed = disturbed || is_disturbed(run);
   ++runs;
-  if (worst_time_s > budget_s) {
+  past_limit = past_limit.empty() && timed ? missed_limit(run, search) : past_limit;
+  if (worst_time_s > search.budget_s() || !past_limit.empty()) {
     outcome = Outcome::fails;
   } else if (runs >= point->settings().repetitions()) {
     outcome = Outcome::holds;
   }
 }
 
-std::vector<Trial> trials_of(const Series& series, const std::vector<v1::Run>& runs, double budget_s) {
+std::vector<Trial> trials_of(const Series& series, const std::vector<v1::Run>& runs, const v1::Search& search) {
   std::vector<Trial> trials;
   std::map<std::uint32_t, std::size_t> places;
   for (const v1::Point* point : series.points) {
@@ -106,7 +130,7 @@ std::vector<Trial> trials_of(const Series& series, const std::vector<v1::Run>& r
   }
   for (const v1::Run& run : runs) {
     if (const auto place = places.find(run.point()); place != places.end()) {
-      trials[place->second].learn(run, budget_s);
+      trials[place->second].learn(run, search);
     }
   }
   return trials;
@@ -143,8 +167,8 @@ std::optional<std::size_t> next_trial(std::span<const Trial> trials) {
   return std::nullopt;
 }
 
-Limit find_limit(const Series& series, const std::vector<v1::Run>& runs, double budget_s) {
-  const std::vector<Trial> trials = trials_of(series, runs, budget_s);
+Limit find_limit(const Series& series, const std::vector<v1::Run>& runs, const v1::Search& search) {
+  const std::vector<Trial> trials = trials_of(series, runs, search);
   const auto at = [&](std::ptrdiff_t i) {
     return i >= 0 && i < std::ssize(trials) ? std::optional(trials[i]) : std::nullopt;
   };
@@ -153,7 +177,7 @@ Limit find_limit(const Series& series, const std::vector<v1::Run>& runs, double 
   limit.sizes_tried =
       static_cast<unsigned>(std::ranges::count_if(trials, [](const Trial& trial) { return trial.runs > 0; }));
   limit.finished = !next_trial(trials);
-  limit.remarks = remarks_on(series, limit, budget_s);
+  limit.remarks = remarks_on(series, limit, search.budget_s());
   return limit;
 }
 

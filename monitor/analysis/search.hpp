@@ -16,7 +16,7 @@ inline constexpr std::size_t confirmations = 2;
 
 enum class Outcome : std::uint8_t { open, holds, fails };
 
-/// What is known of one size. It fails with its first run past the budget, and holds with its last within.
+/// What is known of one size. It fails with its first run past the budget or a limit, and holds with its last within.
 struct Trial {
   const v1::Point* point = nullptr;
   std::uint32_t size = 0;
@@ -25,12 +25,13 @@ struct Trial {
   double worst_time_s = 0;  // Infinite after an incomplete run
   bool saturated = false;
   bool disturbed = false;  // By a CPU quota or by other programs
+  std::string past_limit;  // The column of `within` that a complete run missed, with its figure
 
-  void learn(const v1::Run& run, double budget_s);
+  void learn(const v1::Run& run, const v1::Search& search);
 };
 
 /// For each of the series' points that is not skipped.
-std::vector<Trial> trials_of(const Series& series, const std::vector<v1::Run>& runs, double budget_s);
+std::vector<Trial> trials_of(const Series& series, const std::vector<v1::Run>& runs, const v1::Search& search);
 
 /// The index of the size to try: it doubles until one fails, bisects, and then confirms. Nothing at the end.
 std::optional<std::size_t> next_trial(std::span<const Trial> trials);
@@ -48,6 +49,6 @@ struct Limit {
   }
 };
 
-Limit find_limit(const Series& series, const std::vector<v1::Run>& runs, double budget_s);
+Limit find_limit(const Series& series, const std::vector<v1::Run>& runs, const v1::Search& search);
 
 }  // namespace discobench

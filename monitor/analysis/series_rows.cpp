@@ -20,7 +20,7 @@ Value number(std::size_t count) {
 }
 
 void add_keys(Cells& cells, const v1::Campaign& campaign, const Series& series) {
-  for (const Field* key : keys_of(test_of(campaign))) {
+  for (const Field* key : keys_of(campaign)) {
     const Value first = value_of(series.settings(), key);
     const bool shared = std::ranges::all_of(
         series.points, [&](const v1::Point* point) { return value_of(point->settings(), key) == first; });
@@ -39,7 +39,7 @@ void add_keys(Cells& cells, const v1::Campaign& campaign, const Series& series) 
 void add_limit(Cells& cells, const v1::Campaign& campaign, const Series& series,
                const std::vector<v1::Run>& runs) {
   const bool searched = campaign.has_search();
-  const Limit limit = searched ? find_limit(series, runs, campaign.search().budget_s()) : Limit{};
+  const Limit limit = searched ? find_limit(series, runs, campaign.search()) : Limit{};
   const auto size = [](const std::optional<Trial>& trial) { return trial ? number(trial->size) : Value{}; };
   const auto found = [&](const Value& value) { return searched ? value : Value{}; };
   cells.insert(cells.end(), {{"budget_s", found(campaign.search().budget_s())},

@@ -32,7 +32,7 @@ std::set<const v1::Point*> holding(const v1::Campaign& campaign, const std::vect
   std::set<const v1::Point*> points;
   for (const Series& series : all) {
     const std::size_t before = points.size();
-    for (const Trial& trial : trials_of(series, runs, campaign.search().budget_s())) {
+    for (const Trial& trial : trials_of(series, runs, campaign.search())) {
       if (trial.outcome == Outcome::holds) {
         points.insert(trial.point);
       }

@@ -81,7 +81,7 @@ TestSuite as_suite(const v1::Campaign& campaign, const std::vector<v1::Run>& run
   }
   if (campaign.has_search()) {
     for (const Series& series : series_of(campaign)) {
-      suite.cases.push_back(case_of(series, find_limit(series, runs, campaign.search().budget_s())));
+      suite.cases.push_back(case_of(series, find_limit(series, runs, campaign.search())));
       suite.cases.back().warnings = warnings_of(series, runs);
       for (const v1::Point* point : series.points) {
         suite.cases.back().time_s += time_s[point->id()];

@@ -85,7 +85,7 @@ void LiveBoard::begin_run(const v1::Campaign& campaign, const v1::Run& run, Cloc
   run_began_ = entry_closes_ = now;
   history_step_ = first_history_step;
   streaming_ = false;
-  feeds_.assign(std::min<std::size_t>(settings.hosts(), live_.hosts_size()), {});
+  feeds_.assign(std::min<std::size_t>(all_hosts(settings), live_.hosts_size()), {});
   for (int index = 0; index < live_.hosts_size(); ++index) {
     LiveHost& host = *live_.mutable_hosts(index);
     host.set_participants(0);
@@ -108,7 +108,7 @@ void LiveBoard::begin_run(const v1::Campaign& campaign, const v1::Run& run, Cloc
   attempt.set_timeout_s(real_timeout_s(as_run(settings, run)));
   stage_ = v1::STAGE_PREPARING;
   attempt.set_phase(spelling(stage_));
-  attempt.set_participants(settings.participants());
+  attempt.set_participants(settings.participants() + participants_in_groups(settings));
   attempt.mutable_now();
   attempt.add_history();
 }

@@ -28,7 +28,7 @@ std::string name_of(const v1::Point& point, const std::vector<const Field*>& key
 }  // namespace
 
 const Field* size_key(const v1::Settings& settings) {
-  return v1::Settings::descriptor()->FindFieldByName(settings.has_topology() ? "robots" : "participants");
+  return find_key(settings.has_topology() ? "robots" : "participants");
 }
 
 std::uint32_t size_of(const v1::Point& point) {

@@ -51,6 +51,81 @@ void bind_value(SQLite::Statement& statement, int place, const Value& value) {
       value);
 }
 
+void add_missing_columns(SQLite::Database& database, const std::string& table, const google::protobuf::Descriptor* row) {
+  std::set<std::string> present;
+  for (SQLite::Statement columns(database, "SELECT name FROM pragma_table_info('" + table + "')"); columns.executeStep();) {
+    present.insert(columns.getColumn(0).getString());
+  }
+  for (const Field* field : fields_of(row)) {
+    if (!present.contains(field->name())) {
+      const bool text = field->cpp_type() == Field::CPPTYPE_STRING || field->cpp_type() == Field::CPPTYPE_ENUM;
+      database.exec(fmt::format("ALTER TABLE {} ADD COLUMN \"{}\" {}", table, field->name(), text ? "TEXT" : "NUMERIC"));
+    }
+  }
+}
+
+template <typename Row>
+void insert_rows(SQLite::Database& database, const std::string& table, const v1::Run& run, const std::vector<Row>& rows) {
+  add_missing_columns(database, table, Row::descriptor());
+  const std::vector<const Field*>& fields = fields_of(Row::descriptor());
+  std::string columns = "run, attempt";
+  std::string slots = fmt::format("{}, {}", run.id(), run.attempt());
+  for (const Field* field : fields) {
+    columns += ", \"" + field->name() + "\"";
+    slots += ", ?";
+  }
+  SQLite::Statement insert(database, fmt::format("INSERT INTO {} ({}) VALUES ({})", table, columns, slots));
+  for (const Row& row : rows) {
+    for (int place = 0; const Field* field : fields) {
+      bind_value(insert, ++place, value_of(row, field));
+    }
+    insert.exec();
+    insert.reset();
+  }
+}
+
+/// The query has a place for the run, and one for the attempt.
+template <typename Row>
+std::vector<Row> select_rows(SQLite::Database& database, const std::string& query, const v1::Run& run) {
+  SQLite::Statement select(database, query);
+  std::vector<const Field*> fields(select.getColumnCount());
+  for (int column = 0; column < std::ssize(fields); ++column) {
+    fields[column] = field_of(Row::descriptor(), select.getColumnName(column));
+  }
+  std::vector<Row> rows;
+  for (SQLite::bind(select, run.id(), run.attempt()); select.executeStep();) {
+    Row& row = rows.emplace_back();
+    for (int column = 0; column < std::ssize(fields); ++column) {
+      if (const SQLite::Column cell = select.getColumn(column); fields[column] != nullptr && !cell.isNull()) {
+        assign(row, fields[column], cell.isText() ? Value(cell.getString()) : cell.getDouble());
+      }
+    }
+  }
+  return rows;
+}
+
+/// Older results lack the keys that had only one value then.
+void add_implied_keys(v1::Settings& settings, std::uint32_t method) {
+  // Release 0.1 had one server. Whether a file made its clients super it did not store.
+  if (method == 0 && settings.discovery() == v1::DISCOVERY_SERVER) {
+    settings.set_servers(1);
+    if (is_built_in_qos(settings)) {
+      settings.set_client(v1::CLIENT_PLAIN);
+    }
+  }
+  if (is_exchange(settings.test()) || settings.has_participants_per_process()) {
+    return;
+  }
+  settings.set_participants_per_process(1);
+  if (settings.has_topology()) {
+    settings.set_composition(v1::COMPOSITION_NODE);
+    settings.set_placement(v1::PLACEMENT_SPREAD);
+  }
+  if (settings.ros_endpoints()) {
+    settings.set_ros_distro(v1::ROS_DISTRO_HUMBLE);
+  }
+}
+
 }  // namespace
 
 std::filesystem::path results_folder(const std::filesystem::path& named) {
@@ -80,7 +155,7 @@ Store Store::create(const std::filesystem::path& folder, const v1::Campaign& cam
         CREATE TABLE participants (run INTEGER NOT NULL, attempt INTEGER NOT NULL, "index" INTEGER NOT NULL,
           PRIMARY KEY (run, attempt, "index")) WITHOUT ROWID)",
                                       application_id, format_version));
-    store.add_missing_columns();
+    add_missing_columns(*store.database_, "participants", v1::ParticipantResult::descriptor());
     store.update(campaign);
     transaction.commit();
   } catch (const SQLite::Exception& error) {
@@ -112,45 +187,18 @@ Store Store::open(const std::filesystem::path& folder) try {
   explain(results_folder(folder) / results_file, error);
 }
 
-void Store::add_missing_columns() {
-  std::set<std::string> present;
-  for (SQLite::Statement columns(*database_, "SELECT name FROM pragma_table_info('participants')");
-       columns.executeStep();) {
-    present.insert(columns.getColumn(0).getString());
-  }
-  for (const Field* field : fields_of(v1::ParticipantResult::descriptor())) {
-    if (!present.contains(field->name())) {
-      const bool text =
-          field->cpp_type() == Field::CPPTYPE_STRING || field->cpp_type() == Field::CPPTYPE_ENUM;
-      database_->exec(fmt::format("ALTER TABLE participants ADD COLUMN \"{}\" {}", field->name(),
-                                  text ? "TEXT" : "NUMERIC"));
-    }
-  }
-}
-
-void Store::add(const v1::Run& run, const std::vector<v1::ParticipantResult>& participants) try {
-  const std::vector<const Field*> fields = fields_of(v1::ParticipantResult::descriptor());
-  std::string columns = "run, attempt";
-  std::string slots = fmt::format("{}, {}", run.id(), run.attempt());
-  for (const Field* field : fields) {
-    columns += ", \"" + field->name() + "\"";
-    slots += ", ?";
-  }
+void Store::add(const v1::Run& run, const std::vector<v1::ParticipantResult>& participants,
+                const std::vector<v1::IntervalResult>& intervals) try {
   SQLite::Transaction transaction(*database_, SQLite::TransactionBehavior::IMMEDIATE);
-  add_missing_columns();
   SQLite::Statement head(*database_, "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?)");
   SQLite::bind(head, run.id(), run.attempt(), run.point(), run.repetition(), spelling(run.status()),
                to_json(run));
   head.exec();
-  SQLite::Statement insert(*database_,
-                           fmt::format("INSERT INTO participants ({}) VALUES ({})", columns, slots));
-  for (const v1::ParticipantResult& participant : participants) {
-    for (int place = 0; const Field* field : fields) {
-      bind_value(insert, ++place, value_of(participant, field));
-    }
-    insert.exec();
-    insert.reset();
-  }
+  insert_rows(*database_, "participants", run, participants);
+  database_->exec(R"(
+      CREATE TABLE IF NOT EXISTS intervals (run INTEGER NOT NULL, attempt INTEGER NOT NULL);
+      CREATE INDEX IF NOT EXISTS intervals_of_run ON intervals (run, attempt))");
+  insert_rows(*database_, "intervals", run, intervals);
   transaction.commit();
 } catch (const SQLite::Exception& error) {
   explain(file_, error);
@@ -167,14 +215,7 @@ void Store::update(const v1::Campaign& campaign) try {
 v1::Campaign Store::campaign() const try {
   auto campaign = from_json<v1::Campaign>(database_->execAndGet("SELECT record FROM campaign").getString());
   for (v1::Point& point : *campaign.mutable_points()) {
-    // Release 0.1 had one server. Whether a file made its clients super it did not store.
-    if (v1::Settings& settings = *point.mutable_settings();
-        campaign.method() == 0 && settings.discovery() == v1::DISCOVERY_SERVER) {
-      settings.set_servers(1);
-      if (is_built_in_qos(settings)) {
-        settings.set_client(v1::CLIENT_PLAIN);
-      }
-    }
+    add_implied_keys(*point.mutable_settings(), campaign.method());
   }
   complete_axes(campaign);  // Those of older results may lack a key that only some points set
   return campaign;
@@ -202,23 +243,18 @@ std::vector<v1::Run> Store::runs(Attempts attempts, std::uint32_t first_id) cons
 
 std::vector<v1::ParticipantResult> Store::participants(const v1::Run& run,
                                                        const std::vector<std::string>& only) const try {
-  SQLite::Statement select(
+  return select_rows<v1::ParticipantResult>(
       *database_, fmt::format("SELECT {} FROM participants WHERE run = ? AND attempt = ? ORDER BY \"index\"",
-                              only.empty() ? "*" : "[" + join(only, "], [") + "]"));
-  std::vector<const Field*> fields(select.getColumnCount());
-  for (int column = 0; column < std::ssize(fields); ++column) {
-    fields[column] = v1::ParticipantResult::descriptor()->FindFieldByName(select.getColumnName(column));
+                              only.empty() ? "*" : "[" + join(only, "], [") + "]"), run);
+} catch (const SQLite::Exception& error) {
+  explain(file_, error);
+}
+
+std::vector<v1::IntervalResult> Store::intervals(const v1::Run& run) const try {
+  if (!database_->tableExists("intervals")) {
+    return {};
   }
-  std::vector<v1::ParticipantResult> participants;
-  for (SQLite::bind(select, run.id(), run.attempt()); select.executeStep();) {
-    v1::ParticipantResult& participant = participants.emplace_back();
-    for (int column = 0; column < std::ssize(fields); ++column) {
-      if (const SQLite::Column cell = select.getColumn(column); fields[column] != nullptr && !cell.isNull()) {
-        assign(participant, fields[column], cell.isText() ? Value(cell.getString()) : cell.getDouble());
-      }
-    }
-  }
-  return participants;
+  return select_rows<v1::IntervalResult>(*database_, "SELECT * FROM intervals WHERE run = ? AND attempt = ? ORDER BY rowid", run);
 } catch (const SQLite::Exception& error) {
   explain(file_, error);
 }

@@ -31,7 +31,8 @@ class Store {
   static Store open(const std::filesystem::path& folder);
 
   /// One transaction.
-  void add(const v1::Run& run, const std::vector<v1::ParticipantResult>& participants);
+  void add(const v1::Run& run, const std::vector<v1::ParticipantResult>& participants,
+ const std::vector<v1::IntervalResult>& intervals = {});
   void update(const v1::Campaign& campaign);
 
   [[nodiscard]] v1::Campaign campaign() const;
@@ -41,10 +42,11 @@ class Store {
   /// With only these fields, which is faster, or with all.
   [[nodiscard]] std::vector<v1::ParticipantResult> participants(
       const v1::Run& run, const std::vector<std::string>& only = {}) const;
+  /// By time, and then by host.
+  [[nodiscard]] std::vector<v1::IntervalResult> intervals(const v1::Run& run) const;
 
  private:
   Store(const std::filesystem::path& file, int flags);
-  void add_missing_columns();
 
   std::filesystem::path file_;
   std::shared_ptr<SQLite::Database> database_;

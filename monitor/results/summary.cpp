@@ -11,11 +11,39 @@
 namespace discobench {
 namespace {
 
-bool belongs(const v1::ParticipantResult& participant, Group group) {
-  if (group == Group::joiners) {
-    return participant.role() == v1::ROLE_JOINER && participant.matches_expected() > 0;
+bool belongs(const v1::ParticipantResult& participant, const Metric& metric) {
+  if (is_companion(participant) && metric.options.clock() != v1::Metric::DURATION) {
+    return false;
   }
-  return group == Group::servers ? participant.role() == v1::ROLE_SERVER : is_measured(participant);
+  switch (metric.over) {
+    case Over::joiners:
+      return participant.role() == v1::ROLE_JOINER && participant.matches_expected() > 0;
+    case Over::servers:
+      return participant.role() == v1::ROLE_SERVER;
+    case Over::group:
+      return is_measured(participant) && metric.name == in_group(participant.group(), metric.field->name());
+    default:
+      return is_measured(participant);
+  }
+}
+
+std::vector<std::string> names_of_groups(const v1::Settings& settings) {
+  std::vector<std::string> names;
+  for (std::uint32_t group = 0; !settings.groups().empty() && group < group_count(settings); ++group) {
+    names.push_back(group_name(settings, group));
+  }
+  return names;
+}
+
+std::optional<v1::Spread> single(const Value& value) {
+  if (value == Value{}) {
+    return std::nullopt;
+  }
+  v1::Spread spread;
+  spread.set_min(std::get<double>(value));
+  spread.set_median(spread.min());
+  spread.set_max(spread.min());
+  return spread;
 }
 
 /// Each figure of an exchange comes from the side that measures it.
@@ -24,10 +52,7 @@ std::optional<v1::Spread> sum_of(const Metric& metric,
   std::optional<v1::Spread> spread;
   for (const v1::ParticipantResult& participant : participants) {
     if (const Value value = value_of(participant, metric.field); value != Value{}) {
-      const double sum = std::get<double>(value) + (spread ? spread->max() : 0);
-      spread.emplace().set_min(sum);
-      spread->set_median(sum);
-      spread->set_max(sum);
+      spread = single(std::get<double>(value) + (spread ? spread->max() : 0));
     }
   }
   return spread;
@@ -36,12 +61,12 @@ std::optional<v1::Spread> sum_of(const Metric& metric,
 /// Nothing unless every member of the group has a value: the rest would be the lucky ones.
 std::optional<v1::Spread> spread_of(const Metric& metric,
                                     const std::vector<v1::ParticipantResult>& participants) {
-  if (metric.group == Group::exchange) {
+  if (metric.over == Over::exchange) {
     return sum_of(metric, participants);
   }
   std::vector<double> values;
   for (const v1::ParticipantResult& participant : participants) {
-    if (belongs(participant, metric.group)) {
+    if (belongs(participant, metric)) {
       const Value value = value_of(participant, metric.field);
       if (value == Value{}) {
         return std::nullopt;
@@ -70,7 +95,7 @@ std::optional<v1::Spread> median_over(const Metric& metric, const std::vector<co
   };
   // What a server did until the timeout is all that there is to show when no run has completed.
   const bool with_stalls =
-      metric.group == Group::servers && std::ranges::all_of(runs, [](const v1::Run* run) {
+      metric.over == Over::servers && std::ranges::all_of(runs, [](const v1::Run* run) {
         return run->status() == v1::STATUS_INCOMPLETE && run->metrics().contains("server_bytes_sent");
       });
   for (const v1::Run* run : runs) {
@@ -133,9 +158,9 @@ PointSummary summarise_point(const v1::Point& point, const std::vector<const v1:
   if (!findings.empty() && std::isfinite(worst)) {
     summary.worst_time_s = worst;
   }
-  for (const Metric& metric : metrics(point.settings().test())) {
-    if (auto spread = median_over(metric, findings)) {
-      summary.metrics[metric.name] = *std::move(spread);
+  for (const Metric* metric : metrics_of(point.settings().test(), names_of_groups(point.settings()))) {
+    if (auto spread = median_over(*metric, findings)) {
+      summary.metrics[metric->name] = *std::move(spread);
     }
   }
   return summary;
@@ -145,6 +170,16 @@ PointSummary summarise_point(const v1::Point& point, const std::vector<const v1:
 
 v1::Test test_of(const v1::Campaign& campaign) {
   return campaign.points().empty() ? v1::TEST_DISCOVERY : campaign.points(0).settings().test();
+}
+
+std::vector<const Metric*> metrics_of(v1::Test test, const std::vector<std::string>& groups) {
+  std::vector<const Metric*> all;
+  const auto add = [&](const Metric& metric) { all.push_back(&metric); };
+  std::ranges::for_each(metrics(test), add);
+  for (const std::string& group : groups) {
+    std::ranges::for_each(group_metrics(group), add);
+  }
+  return all;
 }
 
 bool is_measured(const v1::ParticipantResult& participant) {
@@ -163,17 +198,18 @@ double median(std::vector<double> values) {
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
-void summarise_run(v1::Run& run, const std::vector<v1::ParticipantResult>& participants, v1::Test test) {
+void summarise_run(v1::Run& run, const std::vector<v1::ParticipantResult>& participants, const v1::Settings& settings, const v1::SystemResult& system) {
   run.set_participants_complete(
       static_cast<std::uint32_t>(std::ranges::count_if(participants, [](const auto& one) {
         return one.complete() && one.role() != v1::ROLE_SERVER && one.role() != v1::ROLE_JOINER;
       })));
   run.clear_metrics();
-  for (const Metric& metric : metrics(test)) {
+  for (const Metric* one : metrics_of(settings.test(), names_of_groups(settings))) {
+    const Metric& metric = *one;
     const bool meaningful = run.status() == v1::STATUS_COMPLETE ||
                             (run.status() == v1::STATUS_INCOMPLETE &&
-                             (metric.options.window() == v1::Metric::RUN || metric.group == Group::servers));
-    if (auto spread = meaningful ? spread_of(metric, participants) : std::nullopt) {
+                             (metric.options.window() == v1::Metric::RUN || metric.over == Over::servers));
+    if (auto spread = !meaningful ? std::nullopt : metric.over == Over::system ? single(value_of(system, metric.field)) : spread_of(metric, participants)) {
       (*run.mutable_metrics())[metric.name] = *std::move(spread);
     }
   }

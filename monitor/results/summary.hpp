@@ -17,6 +17,17 @@ v1::Test test_of(const v1::Campaign& campaign);
 /// Whether it is among those that a run's statistics are about.
 bool is_measured(const v1::ParticipantResult& participant);
 
+/// It shares a process, whose traffic, CPU time and memory stand with another participant.
+inline bool is_companion(const v1::ParticipantResult& participant) {
+  return participant.has_process() && participant.process() != participant.index();
+}
+
+/// Those of the test, and of each of the groups.
+std::vector<const Metric*> metrics_of(v1::Test test, const std::vector<std::string>& groups);
+inline std::vector<const Metric*> metrics_of(const v1::Campaign& campaign) {
+  return metrics_of(test_of(campaign), group_names(campaign));
+}
+
 /// Complete or incomplete: it says something about the middleware.
 inline bool is_finding(const v1::Run& run) {
   return run.status() == v1::STATUS_COMPLETE || run.status() == v1::STATUS_INCOMPLETE;
@@ -30,7 +41,7 @@ double median(std::vector<double> values);
 
 /// Fills in `participants_complete` and `metrics`, which depend on the run's status.
 void summarise_run(v1::Run& run, const std::vector<v1::ParticipantResult>& participants,
-                   v1::Test test = v1::TEST_DISCOVERY);
+                   const v1::Settings& settings = {}, const v1::SystemResult& system = {});
 
 struct PointSummary {
   const v1::Point* point = nullptr;

@@ -73,12 +73,19 @@ Reply Dashboard::route(const std::string& path, const HttpServer::Query& query) 
   if (path == "/api/state") {
     return state(query);
   }
-  if (path == "/api/distribution") {
+  const auto asked_run = [&] {
     v1::Run run;
     run.set_id(number_in(query, "run"));
     run.set_attempt(number_in(query, "attempt"));
+    return run;
+  };
+  if (path == "/api/timeline") {
+    const std::optional<v1::RunTimeline> timeline = timeline_of(Store::open(folder_), asked_run());
+    return {"[" + (timeline ? to_json(*timeline, true) : "") + "]", json_type};
+  }
+  if (path == "/api/distribution") {
     std::vector<std::string> shares;
-    for (const v1::HostShare& share : distribution_of(Store::open(folder_), run)) {
+    for (const v1::HostShare& share : distribution_of(Store::open(folder_), asked_run())) {
       shares.push_back(to_json(share, true));
     }
     return {"[" + join(shares, ",") + "]", json_type};

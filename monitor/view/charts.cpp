@@ -138,7 +138,8 @@ std::string series_name(const Series& series, const Keys& keys) {
 void add_plots(const ViewSource& source, const std::map<const v1::Point*, std::size_t>& shown, bool best,
                v1::View& view) {
   const Keys bursts = best ? Keys{find_key("burst"), find_key("burst_interval")} : Keys{};
-  const Field* size = find_key(is_exchange(source.test) ? "sample_size" : "participants");
+  const bool robots = std::ranges::all_of(shown, [](const auto& one) { return one.first->settings().has_topology(); });
+  const Field* size = find_key(is_exchange(source.test) ? "sample_size" : robots ? "robots" : "participants");
   const Field* slowdown = find_key("slowdown");
   Keys horizontal = without(without(source.axes, bursts), {size, slowdown});
   const auto varies = [&](const Field* key) {
@@ -194,11 +195,12 @@ void add_points(const ViewSource& source, v1::View& view) {
     point.set_runs_complete(summary.runs_complete);
     point.set_runs_saturated(summary.runs_saturated);
     point.set_detail(in_words({find_key("burst"), find_key("burst_interval")}, summary.point->settings()));
-    for (const Metric& metric : metrics(source.test)) {
+    for (const Metric* one : source.all_metrics) {
+      const Metric& metric = *one;
       const auto found = summary.metrics.find(metric.name);
       for (const auto statistic : {&v1::Spread::min, &v1::Spread::median, &v1::Spread::max}) {
         const bool known = found != summary.metrics.end() &&
-                           (metric.group != Group::exchange || statistic == &v1::Spread::median);
+                           (!metric.is_single() || statistic == &v1::Spread::median);
         point.add_figures(known ? as_exported((found->second.*statistic)()) : std::nan(""));
       }
     }
@@ -207,7 +209,8 @@ void add_points(const ViewSource& source, v1::View& view) {
   const Published published(table, "real");
   for (std::size_t row = 0; row < table.rows.size(); ++row) {
     v1::View::Point& point = *view.add_points();
-    for (const Metric& metric : metrics(source.test)) {
+    for (const Metric* one : source.all_metrics) {
+      const Metric& metric = *one;
       const bool plain = published.at(row, metric.name + "_median") == Value{};
       for (const char* statistic : {"_min", plain ? "" : "_median", "_max"}) {
         const Value value = published.at(row, metric.name + statistic);
@@ -220,9 +223,11 @@ void add_points(const ViewSource& source, v1::View& view) {
 }  // namespace
 
 void add_charts(const ViewSource& source, v1::View& view) {
-  for (const auto& [name, group, field, options] : metrics(source.test)) {
+  for (const Metric* one : source.all_metrics) {
+    const v1::Metric& options = one->options;
     v1::View::Metric& metric = *view.add_metrics();
-    metric.set_name(name);
+    metric.set_name(one->name);
+ metric.set_single(one->is_single());
     metric.set_label((options.traffic_class() ? "Bytes sent: " : "") + options.label());
     std::ranges::copy(units_of(options), RepeatedFieldBackInserter(metric.mutable_units()));
     metric.set_main(options.main());

@@ -32,11 +32,14 @@ Answer hosts_of(const v1::Campaign& campaign) {
 Answer libraries_of(const ViewSource& source) {
   Remarks builds;
   for (const PointSummary& summary : source.summaries) {
-    const v1::Library& library = summary.point->library();
-    builds.add(join({summary.point->settings().middleware(), library.version(), library.build_id(),
-                     library.openssl_version()},
-                    "\n"),
-               summary.point->id());
+    const v1::Point& point = *summary.point;
+    std::set<std::string> loaded;
+    for (int group = 0; group <= point.group_libraries_size(); ++group) {
+      const v1::Library& library = group == 0 ? point.library() : point.group_libraries(group - 1);
+      loaded.insert(join({settings_of_group(point.settings(), group).middleware(), library.version(),
+                          library.build_id(), library.openssl_version()}, "\n"));
+    }
+    std::ranges::for_each(loaded, [&](const std::string& build) { builds.add(build, point.id()); });
   }
   Answer table{"Libraries",
                fmt::format("Measured by discobench {}; this report is by discobench {}.",
@@ -51,7 +54,7 @@ Answer libraries_of(const ViewSource& source) {
 
 Answer settings_of(const ViewSource& source) {
   Answer table{"Settings in force", "", {"Key", "Values"}};
-  for (const Field* key : keys_of(source.test)) {
+  for (const Field* key : keys_of(source.campaign)) {
     std::set<Value> seen{Value{}};
     std::vector<std::string> texts;
     for (const PointSummary& summary : source.summaries) {

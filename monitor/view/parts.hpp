@@ -12,6 +12,7 @@ struct ViewSource {
   const ViewOptions& options;
   v1::Test test = test_of(campaign);
   std::vector<const Field*> axes = axes_of(campaign);
+  std::vector<const Metric*> all_metrics = metrics_of(campaign);
   std::vector<PointSummary> summaries = summarise_points(campaign, runs);
 };
 

@@ -64,7 +64,7 @@ v1::View::Unit unit_for(const Metric& metric, const Shown& points) {
 
 void add_figure_columns(v1::Table& table, const Shown& points, const Metric& metric, const std::string& title,
                         double unit) {
-  const bool single = metric.group == Group::exchange;
+  const bool single = metric.is_single();
   for (const auto& part :
        {std::pair{"min", &v1::Spread::min}, {"median", &v1::Spread::median}, {"max", &v1::Spread::max}}) {
     if (single && part.second != &v1::Spread::median) {
@@ -100,7 +100,7 @@ v1::Table terminal_table(const ViewSource& source, const Shown& points, bool wit
     const std::string& title = metric.options.brief();
     if (!title.empty() && applies(metric.options.brief_only(), source.test)) {
       const v1::View::Unit unit = unit_for(metric, points);
-      const bool own_unit = metric.group == Group::exchange;
+      const bool own_unit = metric.is_single();
       add_figure_columns(table, points, metric, own_unit ? title : title + " (" + unit.name() + ")",
                          own_unit ? 1 : unit.size());
     }

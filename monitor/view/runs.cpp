@@ -88,7 +88,7 @@ void add_stalls(const ViewSource& source, v1::View& view) {
 
 void add_runs(const ViewSource& source, v1::View& view) {
   const Metric& headline = metrics(source.test).front();
-  const bool spread = headline.group != Group::exchange;
+  const bool spread = !headline.is_single();
   Answer shown{"Runs",
                "The last attempt at each, in the order of the schedule.",
                {"Run", "Point", "Settings", "Repetition", "Attempt",

@@ -126,13 +126,18 @@ v1::View view_of(const Store& store, const ViewOptions& options) {
     *view.mutable_published() =
         table_of("reference", {"Published figures", table->credit, table->columns, table->rows});
   }
-  for (v1::View::Run& listed : *view.mutable_runs()) {
+  // A timeline takes a few kB. The runs are in the order of the schedule, so each point's first comes early.
+  constexpr int most_timelines = 200;
+  for (int place = 0; v1::View::Run& listed : *view.mutable_runs()) {
     if (options.distributions && !is_exchange(source.test)) {
       v1::Run run;
       run.set_id(listed.id());
       run.set_attempt(listed.attempt());
       std::ranges::copy(distribution_of(store, run),
                         RepeatedFieldBackInserter(listed.mutable_distribution()));
+      if (auto timeline = place++ < most_timelines ? timeline_of(store, run) : std::nullopt) {
+        *listed.add_timeline() = *std::move(timeline);
+      }
     }
   }
   return view;

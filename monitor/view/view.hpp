@@ -33,5 +33,7 @@ v1::View view_of(const Store& store, const ViewOptions& options = {});
 
 /// For the `id` and the `attempt` of the run.
 std::vector<v1::HostShare> distribution_of(const Store& store, const v1::Run& run);
+/// Likewise. Nothing if none was stored.
+std::optional<v1::RunTimeline> timeline_of(const Store& store, const v1::Run& run);
 
 }  // namespace discobench

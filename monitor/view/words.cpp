@@ -21,6 +21,10 @@ std::vector<v1::View::Unit> ladder(const std::vector<std::string>& names, const 
   return units;
 }
 
+std::string words_for(const Field* key) {
+  return (key->group().empty() ? "" : key->group() + "'s ") + replace_all(key->declared()->name(), "_", " ");
+}
+
 std::string as_ranges(const std::vector<std::uint32_t>& numbers) {
   std::vector<std::string> ranges;
   for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
@@ -89,7 +93,7 @@ std::vector<v1::View::Unit> units_of(const v1::Metric& metric) {
 
 std::string title_of(const Field* key) {
   constexpr std::array units{"", " (s)", " (bytes)", " (%)", " (Mbit/s)"};
-  std::string title = replace_all(key->name(), "_", " ") + units.at(rules_of(key).unit());
+  std::string title = words_for(key) + units.at(rules_of(key).unit());
   title[0] = static_cast<char>(std::toupper(title[0]));
   return title;
 }
@@ -100,9 +104,9 @@ std::string in_words(const std::vector<const Field*>& keys, const std::vector<Va
   for (std::size_t place = 0; place < keys.size(); ++place) {
     const v1::Key& rules = rules_of(keys[place]);
     if (const std::string text = to_text(values[place]); !text.empty()) {
-      parts.push_back(rules.speaks_for_itself() && text != "none"
+      parts.push_back(rules.speaks_for_itself() && keys[place]->group().empty() && text != "none"
                           ? text
-                          : replace_all(keys[place]->name(), "_", " ") + " " + text +
+                          : words_for(keys[place]) + " " + text +
                                 units.at(text == rules.zero_word() ? 0 : rules.unit()));
     }
   }

@@ -21,8 +21,8 @@ const STATES = {
 
 /** @type {{live?: Live, results?: View, revision: string, fault: string}} */
 const latest = { revision: "", fault: "" };
-/** @type {Map<string, HostShare[]>} Each is asked for once, and is empty until its answer comes. */
-const distributions = new Map();
+/** @type {Map<string, unknown[]>} Each is asked for once, and is empty until its answer comes. */
+const details = new Map();
 const viewer = Math.random().toString(36).slice(2);
 
 /** @param {string} path */
@@ -32,22 +32,27 @@ async function ask(path) {
   return response.json();
 }
 
-/** @param {Run} run */
-function distributionOf(run) {
-  if (run.distribution.length > 0) return run.distribution;
-  const key = `run=${run.id}&attempt=${run.attempt}`;
-  if (!distributions.has(key) && !latest.fault) {
-    distributions.set(key, []);
-    const show = (/** @type {HostShare[]} */ shares) => {
-      distributions.set(key, shares);
+/**
+ * @template {"distribution" | "timeline"} Part
+ * @param {Run} run
+ * @param {Part} part
+ * @returns {Run[Part]}
+ */
+function detailOf(run, part) {
+  if (run[part].length > 0) return run[part];
+  const path = `api/${part}?run=${run.id}&attempt=${run.attempt}`;
+  if (!details.has(path) && !latest.fault) {
+    details.set(path, []);
+    const show = (/** @type {Run[Part]} */ answer) => {
+      details.set(path, answer);
       drawAll();
     };
-    ask(`api/distribution?${key}`).then(show, () => distributions.delete(key));
+    ask(path).then(show, () => details.delete(path));
   }
-  return distributions.get(key) ?? [];
+  return /** @type {Run[Part]} */ (details.get(path) ?? []);
 }
 
-const drawResults = resultsView(drawAll, distributionOf);
+const drawResults = resultsView(drawAll, detailOf);
 const themeButton = themeSwitch(drawAll);
 
 /** @param {Live} live */

@@ -182,7 +182,7 @@ export function metricFigure(plot, metric) {
   const marks = plot.series.flatMap((series) => marksToDraw(plot, series));
   const unit = unitOf(metric.units, largestOf(marks.flatMap((mark) => spreadOf(mark, metric))));
   const own = plot.series.filter((series) => !series.published).flatMap((series) => series.marks);
-  const discovery = plot.view.test === "discovery";
+  const discovery = !metric.single;
   const key = [
     discovery && "Solid: the median participant. Dashed: the minimum and the maximum.",
     own.some(hasIncompleteRuns) && "Crosses: incomplete runs; above the scale, too many for a figure.",

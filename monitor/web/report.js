@@ -9,7 +9,7 @@ import { themeSwitch } from "./theme.js";
 
 /** @type {View} */
 const stored = JSON.parse(document.getElementById("data")?.textContent ?? "");
-const drawResults = resultsView(drawReport, (run) => run.distribution);
+const drawResults = resultsView(drawReport, (run, part) => run[part]);
 const themeButton = themeSwitch(drawReport);
 
 function overview() {

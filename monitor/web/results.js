@@ -5,6 +5,7 @@ import { classFigure, hasValue, hostFigure, metricFigure, phaseFigure } from "./
 import { findingCards } from "./findings.js";
 import { tableCard } from "./tables.js";
 import { seriesColour } from "./theme.js";
+import { timelineFigures } from "./timeline.js";
 
 /** @type {Record<string, {title: string, caution?: string}>} */
 const CLOCKS = {
@@ -25,12 +26,12 @@ class ChartSet {
   /**
    * @param {string} clock
    * @param {() => void} redraw
-   * @param {(run: Run) => HostShare[]} distributionOf
+   * @param {DetailOf} detailOf
    */
-  constructor(clock, redraw, distributionOf) {
+  constructor(clock, redraw, detailOf) {
     this.key = clock;
     this.redraw = redraw;
-    this.distributionOf = distributionOf;
+    this.detailOf = detailOf;
     /** @type {Map<string, string | boolean>} What the reader has set, by the name of its control */
     this.chosen = new Map();
   }
@@ -208,8 +209,16 @@ class ChartSet {
         "charts tall",
         chartCard(`${this.key}-classes`, classFigure(plot, series)),
         chartCard(`${this.key}-phases`, phaseFigure(plot, series)),
-        chartCard(`${this.key}-hosts`, hostFigure(plot, run.title, this.distributionOf(run))),
+        chartCard(`${this.key}-hosts`, hostFigure(plot, run.title, this.detailOf(run, "distribution"))),
       ),
+      ...this.detailOf(run, "timeline").flatMap((timeline) => [
+        el("h3", "", "The run over time"),
+        box(
+          `${this.key}-timeline`,
+          "charts",
+          ...timelineFigures(plot, run.title, timeline).map((figure, at) => chartCard(`${this.key}-timeline-${at}`, figure)),
+        ),
+      ]),
     );
   }
 
@@ -236,10 +245,10 @@ class ChartSet {
 /**
  * Gives what draws the results, as sections of a page: the charts of each clock, and the rest.
  * @param {() => void} redraw
- * @param {(run: Run) => HostShare[]} distributionOf
+ * @param {DetailOf} detailOf
  */
-export function resultsView(redraw, distributionOf) {
-  const sets = Object.keys(CLOCKS).map((clock) => new ChartSet(clock, redraw, distributionOf));
+export function resultsView(redraw, detailOf) {
+  const sets = Object.keys(CLOCKS).map((clock) => new ChartSet(clock, redraw, detailOf));
   return (/** @type {View} */ view) => {
     const charts = sets.map((set) => set.draw(view));
     const { published } = view;

@@ -23,6 +23,8 @@ type Row = Table["rows"][number];
 type Titled = View["documents"][number];
 type Unit = View["byte_units"][number];
 type Run = View["runs"][number];
+type RunTimeline = Run["timeline"][number];
+type DetailOf = <Part extends "distribution" | "timeline">(run: Run, part: Part) => Run[Part];
 type Point = View["points"][number];
 /** The page adds its place in View.metrics. */
 type Metric = View["metrics"][number] & { place: number };

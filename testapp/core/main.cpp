@@ -139,8 +139,8 @@ struct HeldParticipant {
 [[noreturn]] void run() {
   static const auto assignment = parse<v1::Assignment>(read_all(STDIN_FILENO));
   const v1::Configuration& configuration = assignment.configuration();
-  if (!assignment.companions().empty() && (configuration.secure() || configuration.has_exchange())) {
-    throw bad_input("a process with credentials or samples holds only one participant");
+  if (!assignment.companions().empty() && configuration.has_exchange()) {
+    throw bad_input("a process with samples holds only one participant");
   }
   const std::vector<Counters*> blocks = map_counters(1 + assignment.companions_size());
   slow_clocks_down(assignment.conditions().slowdown());

@@ -62,6 +62,12 @@ Config::Config(const v1::Configuration& configuration, Release release)
   if (configuration.secure()) {
     resolution_.mutable_in_force()->set_key_agreement(v1::KEY_AGREEMENT_ECDH);
   }
+  if (configuration.shares_process()) {
+    resolution_.mutable_in_force()->set_in_process_shortcut(true);
+    if (configuration.tuning().has_in_process_shortcut() && !configuration.tuning().in_process_shortcut()) {
+      resolution_.set_unsupported("Cyclone DDS always matches the participants of a process directly");
+    }
+  }
   // As rmw_cyclonedds has them.
   resolution_.mutable_writer_default()->set_reliable(true);
   resolution_.mutable_reader_default()->set_reliable(true);

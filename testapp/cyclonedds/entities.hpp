@@ -82,7 +82,9 @@ struct Matches {
 void open_exchange(dds_entity_t participant, const v1::Assignment& assignment, Tracker& tracker,
                    exchange::Channel& channel);
 
-/// Sets the participant's security properties, and reports each handshake to `tracker`.
-void enable_security(dds_qos_t* qos, Tracker& tracker);
+/// Sets the participant's security properties.
+void enable_security(dds_qos_t* qos);
+/// The tracker hears of the handshakes of the participant that is created next.
+void watch_handshakes_of_next(Tracker& tracker);
 
 }  // namespace discobench::cyclonedds

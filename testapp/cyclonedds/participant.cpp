@@ -118,7 +118,7 @@ class Participant {
               exchange::Channel* channel)
       : assignment_(assignment), tracker_(tracker), channel_(channel), config_(config.file().text()) {
     if (assignment.configuration().secure()) {
-      enable_security(participant_qos_.get(), tracker);
+      enable_security(participant_qos_.get());
     }
     // Cyclone's XML cannot say these, so this part of the profile is here.
     if (assignment.configuration().profile() == "benchmark") {
@@ -134,8 +134,12 @@ class Participant {
     // The participants of a process share it, and its ports.
     [[maybe_unused]] static const dds_entity_t domain =
         created(config_.create_domain(assignment_.domain().id()), "the domain");
+    watch_handshakes_of_next(tracker_);
     participant_ = created(dds_create_participant(assignment_.domain().id(), participant_qos_.get(), nullptr),
                            "the participant");
+    for (int other = 0; assignment_.configuration().secure() && other < assignment_.companions_size(); ++other) {
+      tracker_.peer_authenticated();  // Within a process, the library trusts without a handshake
+    }
     watch_peers();
     if (channel_ != nullptr) {
       open_exchange(participant_, assignment_, tracker_, *channel_);
@@ -172,6 +176,7 @@ class Participant {
         endpoint_qos_.get(),
         endpoint.manual_liveliness() ? DDS_LIVELINESS_MANUAL_BY_TOPIC : DDS_LIVELINESS_AUTOMATIC,
         DDS_INFINITY);
+    dds_qset_userdata(endpoint_qos_.get(), endpoint.user_data().data(), endpoint.user_data().size());
     matches_.push_back({&tracker_, static_cast<int>(matches_.size())});
     const Listener listener = matches_.back().listener();
     const auto create = endpoint.writer() ? dds_create_writer : dds_create_reader;
@@ -241,6 +246,7 @@ v1::Description middleware::describe() {
 #endif
 #endif
   description.set_exchange(true);
+  description.set_user_data(true);
 #ifdef DDS_HAS_SECURITY
   description.set_security(true);
 #endif

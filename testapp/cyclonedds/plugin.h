@@ -13,8 +13,10 @@ extern "C" {
 const char* discobench_authentication_library(void);
 
 // What the plugin reports, from the library's threads.
+void discobench_identity_made(int64_t identity);
+void discobench_handshake_begun(int64_t handshake, int64_t own_identity);
 void discobench_handshake_succeeded(int64_t handshake);
-void discobench_handshake_failed(void);
+void discobench_handshake_failed(int64_t handshake);
 
 #ifdef __cplusplus
 }

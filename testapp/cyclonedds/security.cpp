@@ -1,6 +1,7 @@
 #include "testapp/cyclonedds/entities.hpp"
 
 #include <filesystem>
+#include <map>
 #include <mutex>
 #include <set>
 
@@ -9,7 +10,14 @@
 
 namespace {
 
-discobench::Tracker* watcher = nullptr;
+/// Whose identities and handshakes are whose, by the plugin's handles.
+struct Watchers {
+  std::mutex mutex;
+  discobench::Tracker* next = nullptr;
+  std::map<std::int64_t, discobench::Tracker*> of_identity;
+  std::map<std::int64_t, discobench::Tracker*> of_handshake;
+  std::set<std::int64_t> succeeded;
+} watchers;
 
 /// The plugin that belongs to the loaded library. By its bare name, Debian's build would take the system's.
 std::string plugin_file(const std::string& name) {
@@ -30,23 +38,38 @@ const char* discobench_authentication_library() {
   return file.c_str();
 }
 
+void discobench_identity_made(int64_t identity) {
+  const std::lock_guard lock(watchers.mutex);
+  watchers.of_identity[identity] = watchers.next;
+}
+
+void discobench_handshake_begun(int64_t handshake, int64_t own_identity) {
+  const std::lock_guard lock(watchers.mutex);
+  watchers.of_handshake[handshake] = watchers.of_identity.at(own_identity);
+}
+
 void discobench_handshake_succeeded(int64_t handshake) {
-  static std::mutex mutex;
-  static std::set<std::int64_t> succeeded;
-  const std::lock_guard lock(mutex);
-  if (succeeded.insert(handshake).second) {
-    watcher->peer_authenticated();
+  const std::lock_guard lock(watchers.mutex);
+  if (watchers.succeeded.insert(handshake).second) {
+    watchers.of_handshake.at(handshake)->peer_authenticated();
   }
 }
 
-void discobench_handshake_failed() {
-  watcher->authentication_failed();
+void discobench_handshake_failed(int64_t handshake) {
+  const std::lock_guard lock(watchers.mutex);
+  if (const auto found = watchers.of_handshake.find(handshake); found != watchers.of_handshake.end()) {
+    found->second->authentication_failed();
+  }
 }
 
 namespace discobench::cyclonedds {
 
-void enable_security(dds_qos_t* qos, Tracker& tracker) {
-  watcher = &tracker;
+void watch_handshakes_of_next(Tracker& tracker) {
+  const std::lock_guard lock(watchers.mutex);
+  watchers.next = &tracker;
+}
+
+void enable_security(dds_qos_t* qos) {
   discobench_authentication_library();  // Looked for now, and not while it is timed
   const auto set = [&](const std::string& name, const std::string& value) {
     dds_qset_prop(qos, ("dds.sec." + name).c_str(), value.c_str());

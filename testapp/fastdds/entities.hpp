@@ -58,6 +58,9 @@ EndpointQos with_own_policies(EndpointQos qos, const v1::Endpoint& endpoint) {
     qos.liveliness().kind =
         endpoint.manual_liveliness() ? dds::MANUAL_BY_TOPIC_LIVELINESS_QOS : dds::AUTOMATIC_LIVELINESS_QOS;
   }
+  if (!endpoint.user_data().empty()) {
+    qos.user_data().data_vec({endpoint.user_data().begin(), endpoint.user_data().end()});
+  }
   return qos;
 }
 

@@ -39,6 +39,12 @@ Profile::Profile(const v1::Configuration& configuration) : QosFile(configuration
   select_profiles();
   remove(root(), {"log"}, "is left out: the library logs to the results folder");
   remove(root(), {"rtps_dump_file", "tls"}, "is left out: it names files");
+  if (configuration.shares_process()) {
+    for (const pugi::xml_node setting : find(root(), {"intraprocess_delivery"})) {
+      in_process_shortcut_ = text_of(setting) == "FULL";
+    }
+    remove(root(), {"library_settings"}, "");
+  }
   remove(root(), {"library_settings", "data_sharing"}, "is left out: no short cut may bypass the network");
   remove(root(), {"static_edp_xml_config", "staticEndpointXMLFilename"},
          "is replaced by the plan's endpoints");

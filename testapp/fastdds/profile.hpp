@@ -33,6 +33,8 @@ class Profile : public QosFile {
   void drop_unused_profiles();
 
   [[nodiscard]] pugi::xml_node profiles() const { return profiles_; }
+  /// Whether the file, or else the library, has the participants of a process discover each other directly.
+  [[nodiscard]] bool has_in_process_shortcut() const { return in_process_shortcut_; }
   /// The <rtps> of the default participant profile, which is made if there is none.
   pugi::xml_node rtps();
   /// The first element with one of these names, to blame.
@@ -49,6 +51,7 @@ class Profile : public QosFile {
   pugi::xml_node profiles_;
   pugi::xml_node participant_;
   std::vector<pugi::xml_node> unused_;
+  bool in_process_shortcut_ = true;
 };
 
 }  // namespace discobench::fastdds

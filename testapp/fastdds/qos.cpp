@@ -148,6 +148,12 @@ Qos load_qos(Profile& profile, const v1::Configuration& configuration) {
   choose_transports(qos, profile, configuration);
   choose_discovery(qos, profile, configuration.tuning());
   set_timers(qos, profile, configuration.tuning());
+  if (const v1::Tuning& wanted = configuration.tuning(); configuration.shares_process()) {
+    const bool on = wanted.has_in_process_shortcut() ? wanted.in_process_shortcut() : profile.has_in_process_shortcut();
+    set_intraprocess_delivery(on);
+    qos.resolution.mutable_in_force()->set_in_process_shortcut(on);
+    QosFile::set(profile.root(), "library_settings/intraprocess_delivery", on ? "FULL" : "OFF");
+  }
   if (configuration.secure()) {
     enable_security(qos, profile, configuration.tuning());
   }
@@ -165,7 +171,7 @@ v1::Description middleware::describe() {
        {v1::DISCOVERY_MULTICAST, v1::DISCOVERY_UNICAST, v1::DISCOVERY_SERVER, v1::DISCOVERY_STATIC}) {
     description.add_discoveries(mode);
   }
-  for (const auto transport : {v1::TRANSPORT_UDP4, v1::TRANSPORT_UDP6, v1::TRANSPORT_TCP, v1::TRANSPORT_SHM,
+  for (const auto transport : {v1::TRANSPORT_UDP4, v1::TRANSPORT_UDP6, v1::TRANSPORT_UDP4_PLUS_SHM, v1::TRANSPORT_TCP, v1::TRANSPORT_SHM,
                                v1::TRANSPORT_INTRAPROCESS}) {
     description.add_transports(transport);
   }
@@ -173,6 +179,7 @@ v1::Description middleware::describe() {
     description.add_transports(v1::TRANSPORT_TLS);
   }
   description.set_exchange(true);
+  description.set_user_data(true);
   description.set_goes_by_machine_id(version >= fastdds::Version{3, 2, 0});
   description.set_security(fastdds::has_security);
   description.add_key_agreements(v1::KEY_AGREEMENT_DH);

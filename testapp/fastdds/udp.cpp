@@ -90,8 +90,9 @@ std::vector<Udp> udp_transports(Qos& qos, Profile& profile, const v1::Tuning& wa
     qos.resolution.set_keeps_to_one_host("a participant with only shared memory");
     profile.note("UDP on loopback takes the place of shared memory, which the wire tap cannot see");
   } else if (all.size() < config.user_transports.size() + (config.use_builtin_transports ? 2 : 0) &&
-             is_udp(wanted.transport())) {
-    profile.note(tcp ? "only UDP is used, with no TCP or shared memory beside it"
+             is_udp(wanted.transport()) && (tcp || wanted.transport() != v1::TRANSPORT_UDP4_PLUS_SHM)) {
+    profile.note(wanted.transport() == v1::TRANSPORT_UDP4_PLUS_SHM ? "TCP is left out"
+                 : tcp ? "only UDP is used, with no TCP or shared memory beside it"
                      : "one UDP transport is used, with no shared memory beside it");
   }
   return all.empty() ? std::vector{built_in_udp(config)} : all;
@@ -148,11 +149,29 @@ void describe_transport(pugi::xml_node element, const Udp& transport, bool loopb
   }
 }
 
+/// The file's own, or else the one that the library adds to its built-in UDP.
+std::shared_ptr<transports::TransportDescriptorInterface> shared_memory_of(const dds::TransportConfigQos& config) {
+  for (const auto& descriptor : config.user_transports) {
+    if (std::dynamic_pointer_cast<transports::SharedMemTransportDescriptor>(descriptor) != nullptr) {
+      return descriptor;
+    }
+  }
+  auto transport = std::make_shared<transports::SharedMemTransportDescriptor>();
+  transport->segment_size(2 * std::max(config.send_socket_buffer_size, config.listen_socket_buffer_size));
+  return transport;
+}
+
 void write_transports(const Qos& qos, Profile& profile) {
+  const bool with_shm = qos.resolution.in_force().transport() == v1::TRANSPORT_UDP4_PLUS_SHM;
   pugi::xml_node list = profile.profiles().prepend_child("udp_transports");
+  pugi::xml_node shm = with_shm ? profile.profiles().prepend_child("shm_transport") : pugi::xml_node();
   for (const pugi::xml_node id : profile.rtps().child("userTransports").children()) {
     for (const pugi::xml_node old : QosFile::find(profile.root(), {"transport_descriptor"})) {
       if (text_of(old.child("transport_id")) != text_of(id)) {
+        continue;
+      }
+      if (with_shm && text_of(old.child("type")) == "SHM" && shm.first_child().empty()) {
+        std::ranges::for_each(old.children(), [&](pugi::xml_node setting) { shm.append_copy(setting); });
         continue;
       }
       if (!text_of(old.child("type")).starts_with("UDP")) {
@@ -183,6 +202,12 @@ void write_transports(const Qos& qos, Profile& profile) {
     element.prepend_child("transport_id").text() = id.c_str();
     describe_transport(std::exchange(element, {}), transport, qos.loopback);
     used.append_child("transport_id").text() = id.c_str();
+  }
+  if (with_shm) {
+    QosFile::set(shm, "transport_id", "shm");
+    QosFile::set(shm, "type", "SHM");
+    list.append_move(shm).set_name("transport_descriptor");
+    used.append_child("transport_id").text() = "shm";
   }
   QosFile::set(profile.rtps(), "useBuiltinTransports", "false");
 }
@@ -218,7 +243,11 @@ void choose_transports(Qos& qos, Profile& profile, const v1::Configuration& conf
                     qos.udp.size(), config.use_builtin_transports ? "built-in one" : "first"));
   }
   config.use_builtin_transports = false;
+  const auto shm = wanted.transport() == v1::TRANSPORT_UDP4_PLUS_SHM ? shared_memory_of(config) : nullptr;
   config.user_transports.assign(qos.udp.begin(), qos.udp.end());
+  if (shm != nullptr) {
+    config.user_transports.push_back(shm);
+  }
 
   v1::Tuning& in_force = *qos.resolution.mutable_in_force();
   const v1::Transport family = ipv6 ? v1::TRANSPORT_UDP6 : v1::TRANSPORT_UDP4;

@@ -59,14 +59,16 @@ double cpu_seconds(pid_t process) {
 
 }  // namespace
 
-CpuModel::CpuModel(const CpuGroups& groups, const std::string& name, v1::LabModel::Cpus cpus,
+CpuModel::CpuModel(const CpuGroups& groups, const std::string& name, const v1::LabModel& model,
                    const std::vector<pid_t>& agents)
-    : groups_(groups), cpus_(std::move(cpus)) {
+    : groups_(groups), period_s_(model.cpus().period_s()) {
   const std::multimap<pid_t, pid_t> children = children_by_parent();
   for (const pid_t agent : agents) {
-    Host& host = hosts_.emplace_back(Host{.group = fmt::format("{}-host{}", name, hosts_.size() + 1)});
+    const auto own = model.own_cpus().find(static_cast<std::uint32_t>(hosts_.size()));
+    Host& host = hosts_.emplace_back(Host{.group = fmt::format("{}-host{}", name, hosts_.size() + 1),
+                                          .cpus = own == model.own_cpus().end() ? model.cpus() : own->second});
     groups_.make(host.group, false);
-    groups_.limit(host.group, cpus_.host_cores(), cpus_.period_s());
+    groups_.limit(host.group, host.cpus.host_cores(), host.cpus.period_s());
     add_descendants(children, agent, host.cpu_s);
     confine_new_threads(host);
   }
@@ -86,13 +88,13 @@ void CpuModel::confine_new_threads(Host& host) {
       if (!host.threads.insert(thread).second) {
         continue;
       }
-      if (cpus_.thread_cores() >= cpus_.host_cores()) {
+      if (host.cpus.thread_cores() >= host.cpus.host_cores()) {
         groups_.move(thread, host.group);
         continue;
       }
       const std::filesystem::path& group = thread_groups_.emplace_back(host.group / std::to_string(thread));
       groups_.make(group, true);
-      groups_.limit(group, cpus_.thread_cores(), cpus_.period_s());
+      groups_.limit(group, host.cpus.thread_cores(), host.cpus.period_s());
       groups_.move(thread, group);
     }
   }
@@ -120,7 +122,7 @@ void CpuModel::judge_window() {
   const double used_s = take_usage();
   double allowed_s = 0;
   for (const Host& host : hosts_) {
-    allowed_s += host.cpu_s.empty() ? 0 : span_s * cpus_.host_cores();
+    allowed_s += host.cpu_s.empty() ? 0 : span_s * host.cpus.host_cores();
   }
   if (idle_s < least_idle_share * span_s * static_cast<double>(ticks_.cores.size()) && used_s < allowed_s) {
     v1::ModelReport::Shortfall& shortfall = *found_.add_shortfalls();
@@ -131,15 +133,17 @@ void CpuModel::judge_window() {
 }
 
 void CpuModel::watch(const std::stop_token& stop) {
-  const Clock::duration look_period = to_duration(std::max(shortest_look_period_s, cpus_.period_s() / 2));
-  const Clock::duration window = to_duration(std::max(shortest_window_s, cpus_.period_s()));
+  const Clock::duration look_period = to_duration(std::max(shortest_look_period_s, period_s_ / 2));
+  const Clock::duration window = to_duration(std::max(shortest_window_s, period_s_));
   std::mutex mutex;
   std::unique_lock lock(mutex);
   std::condition_variable_any never;
   try {
     while (!never.wait_for(lock, stop, look_period, [&] { return stop.stop_requested(); })) {
-      if (cpus_.thread_cores() < cpus_.host_cores()) {
-        std::ranges::for_each(hosts_, std::bind_front(&CpuModel::confine_new_threads, this));
+      for (Host& host : hosts_) {
+        if (host.cpus.thread_cores() < host.cpus.host_cores()) {
+          confine_new_threads(host);
+        }
       }
       if (Clock::now() - window_began_ >= window) {
         judge_window();

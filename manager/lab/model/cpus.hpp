@@ -18,7 +18,7 @@ namespace discobench {
 class CpuModel {
  public:
   /// Takes in all the processes below each agent. `name` is new among the groups.
-  CpuModel(const CpuGroups& groups, const std::string& name, v1::LabModel::Cpus cpus,
+  CpuModel(const CpuGroups& groups, const std::string& name, const v1::LabModel& model,
            const std::vector<pid_t>& agents);
 
   /// Frees the processes, and adds the figures to a report that has a place for each host.
@@ -27,6 +27,7 @@ class CpuModel {
  private:
   struct Host {
     std::filesystem::path group;
+    v1::LabModel::Cpus cpus;
     std::map<pid_t, double> cpu_s;  // By process: what it had used at the last look
     std::set<pid_t> threads;        // Those that have been moved
     double used_s = 0;
@@ -39,7 +40,7 @@ class CpuModel {
   void judge_window();
 
   const CpuGroups& groups_;
-  v1::LabModel::Cpus cpus_;
+  double period_s_;  // Of most hosts
   std::vector<Host> hosts_;
   std::vector<std::filesystem::path> thread_groups_;
   Clock::time_point window_began_;

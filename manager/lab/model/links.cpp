@@ -1,23 +1,31 @@
 #include "manager/lab/model/links.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace discobench {
 
-LinkModel::LinkModel(v1::LabModel::Links links, std::uint32_t hosts, Deliver deliver)
-    : links_(std::move(links)),
-      deliver_(std::move(deliver)),
-      outward_(links_.shared() ? 1 : hosts),
-      inward_(links_.shared() ? 0 : hosts),
-      counts_(hosts),
-      last_arrivals_(std::size_t{hosts} * hosts),
-      random_(links_.seed()) {}
+LinkModel::LinkModel(const v1::LabModel& model, Deliver deliver)
+    : deliver_(std::move(deliver)),
+      counts_(model.hosts()),
+      last_arrivals_(std::size_t{model.hosts()} * model.hosts()),
+      random_(model.links().seed()) {
+  std::map<std::uint32_t, std::shared_ptr<Line>> media;
+  for (std::uint32_t host = 0; host < model.hosts(); ++host) {
+    const v1::LabModel::Links& link = model.own_links().contains(host) ? model.own_links().at(host) : model.links();
+    const auto line = [&] {
+      const auto own = std::make_shared<Line>();
+      return link.shared() ? media.emplace(link.medium(), own).first->second : own;
+    };
+    hosts_.push_back({link, line(), line()});
+  }
+}
 
 void LinkModel::send(Frame frame) {
   advance(frame.sent);
   const std::uint32_t from = frame.from;
   counts_[from].set_frames_sent(counts_[from].frames_sent() + 1);
-  enqueue(outward_[links_.shared() ? 0 : from], from, std::make_shared<Frame>(std::move(frame)));
+  enqueue(*hosts_[from].outward, from, std::make_shared<Frame>(std::move(frame)));
 }
 
 void LinkModel::advance(Clock::time_point until) {
@@ -40,9 +48,7 @@ Clock::time_point LinkModel::next_event() const {
 
 v1::ModelReport::Host LinkModel::counts(std::uint32_t host) const {
   v1::ModelReport::Host counts = counts_[host];
-  counts.set_link_busy_s(Seconds(links_.shared() ? outward_[0].busy_for
-                                                 : std::max(outward_[host].busy_for, inward_[host].busy_for))
-                             .count());
+  counts.set_link_busy_s(Seconds(std::max(hosts_[host].outward->busy_for, hosts_[host].inward->busy_for)).count());
   return counts;
 }
 
@@ -68,7 +74,7 @@ void LinkModel::carry_next(Line& line) {
   }
   const std::uint32_t host = line.turns.front();
   const Shared& frame = line.queues[host].front();
-  const double rate = frame->to ? links_.bits_per_s() : links_.multicast_bits_per_s();
+  const double rate = frame->to ? hosts_[host].link.bits_per_s() : hosts_[host].link.multicast_bits_per_s();
   const Clock::duration takes =
       to_duration(rate == 0 ? 0 : 8 * static_cast<double>(frame->bytes.size()) / rate);
   line.busy_for += takes;
@@ -83,36 +89,38 @@ void LinkModel::carried(const Event& event) {
     line.turns.push_back(event.host);
   }
   const Shared& frame = event.frame;
-  if (event.host != frame->from) {  // The line was the receiver's
-    propagate(frame, event.host);
-  } else if (frame->to) {
-    pass_on(frame, *frame->to);
-  } else {
-    for (std::uint32_t host = 0; host < counts_.size(); ++host) {
-      pass_on(frame, host);
+  arrive(frame, line, event.host);
+  if (event.host == frame->from) {  // The line was the sender's, so the frame goes on to the others' lines
+    std::set<const Line*> served{&line};
+    for (std::uint32_t host = frame->to.value_or(0); host <= frame->to.value_or(hosts_.size() - 1); ++host) {
+      if (host != frame->from && served.insert(hosts_[host].inward.get()).second) {
+        enqueue(*hosts_[host].inward, host, frame);
+      }
     }
   }
   carry_next(line);
 }
 
-void LinkModel::pass_on(const Shared& frame, std::uint32_t host) {
-  if (host == frame->from) {
-    return;
-  }
-  if (links_.shared()) {
-    propagate(frame, host);
-  } else {
-    enqueue(inward_[host], host, frame);
+void LinkModel::arrive(const Shared& frame, const Line& line, std::uint32_t host) {
+  const bool to_all = !frame->to && hosts_[host].link.shared();
+  const std::uint32_t one = frame->to.value_or(host);
+  for (std::uint32_t next = to_all ? 0 : one; next <= (to_all ? hosts_.size() - 1 : one); ++next) {
+    if (next != frame->from && hosts_[next].inward.get() == &line) {
+      propagate(frame, next);
+    }
   }
 }
 
 void LinkModel::propagate(const Shared& frame, std::uint32_t host) {
-  if (!frame->to && std::bernoulli_distribution(links_.multicast_loss())(random_)) {
+  if (!frame->to && std::bernoulli_distribution(hosts_[host].link.multicast_loss())(random_)) {
     counts_[host].set_multicast_lost(counts_[host].multicast_lost() + 1);
     return;
   }
+  const v1::LabModel::Links& longer = std::ranges::max(hosts_[host].link, hosts_[frame->from].link, {}, [](const auto& link) {
+    return std::pair(link.delay_s(), link.jitter_s());
+  });
   const double delay_s =
-      links_.delay_s() + (links_.jitter_s() * std::uniform_real_distribution(-1.0, 1.0)(random_));
+      longer.delay_s() + (longer.jitter_s() * std::uniform_real_distribution(-1.0, 1.0)(random_));
   Clock::time_point& arrival = last_arrivals_[(frame->from * counts_.size()) + host];
   arrival = std::max(arrival, now_ + to_duration(delay_s));
   events_.push({arrival, events_made_++, nullptr, host, frame});

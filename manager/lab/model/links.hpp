@@ -28,7 +28,7 @@ class LinkModel {
   static constexpr std::size_t queue_limit = 1000;
   using Deliver = std::function<void(const Frame& frame, std::uint32_t host, Clock::time_point due)>;
 
-  LinkModel(v1::LabModel::Links links, std::uint32_t hosts, Deliver deliver);
+  LinkModel(const v1::LabModel& model, Deliver deliver);
 
   /// Frames come in the order in which they were sent.
   void send(Frame frame);
@@ -64,13 +64,19 @@ class LinkModel {
   void enqueue(Line& line, std::uint32_t host, Shared frame);
   void carry_next(Line& line);
   void carried(const Event& event);
-  void pass_on(const Shared& frame, std::uint32_t host);
+  /// To the hosts that the frame is for, and that get their frames by this line.
+  void arrive(const Shared& frame, const Line& line, std::uint32_t host);
   void propagate(const Shared& frame, std::uint32_t host);
 
-  v1::LabModel::Links links_;
+  /// On a shared medium, both lines are the one that all of its hosts have.
+  struct Attachment {
+    v1::LabModel::Links link;
+    std::shared_ptr<Line> outward;
+    std::shared_ptr<Line> inward;
+  };
+
   Deliver deliver_;
-  std::vector<Line> outward_;  // One for each host, or one that all share
-  std::vector<Line> inward_;   // From the switch to each host; none on a shared medium
+  std::vector<Attachment> hosts_;
   std::vector<v1::ModelReport::Host> counts_;
   std::vector<Clock::time_point> last_arrivals_;  // By sender and receiver, so that jitter reorders nothing
   std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;

@@ -43,10 +43,10 @@ void ModelServer::apply(const v1::LabModel& model) {
     groups_.emplace();
   }
   if (model.has_links()) {
-    switch_.emplace(model.links(), std::vector(ports_.begin(), ports_.begin() + hosts_));
+    switch_.emplace(model, std::vector(ports_.begin(), ports_.begin() + hosts_));
   }
   if (model.has_cpus()) {
-    cpus_.emplace(*groups_, "run" + std::to_string(++runs_), model.cpus(),
+    cpus_.emplace(*groups_, "run" + std::to_string(++runs_), model,
                   std::vector(agents_.begin(), agents_.begin() + hosts_));
   }
   applied_ = Clock::now();

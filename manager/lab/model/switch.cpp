@@ -43,10 +43,10 @@ void ask_for_prompt_wakeups() {
 
 }  // namespace
 
-Switch::Switch(const v1::LabModel::Links& links, std::vector<int> ports)
+Switch::Switch(const v1::LabModel& model, std::vector<int> ports)
     : ports_(std::move(ports)),
       socket_(checked(socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0), "make a packet socket")),
-      links_(links, static_cast<std::uint32_t>(ports_.size()), std::bind_front(&Switch::deliver, this)) {
+      links_(model, std::bind_front(&Switch::deliver, this)) {
   const int version = TPACKET_V2;
   const tpacket_req layout{block_bytes, ring_bytes / block_bytes, slot_bytes, ring_slots};
   checked(setsockopt(socket_.get(), SOL_PACKET, PACKET_VERSION, &version, sizeof version),

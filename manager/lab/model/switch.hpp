@@ -15,7 +15,7 @@ class Switch {
  public:
   /// `ports` has the index of each host's interface in this network namespace. The last byte of a host's
   /// hardware address is its place among them, plus one.
-  Switch(const v1::LabModel::Links& links, std::vector<int> ports);
+  Switch(const v1::LabModel& model, std::vector<int> ports);
 
   /// Adds the figures so far to a report that has a place for each host.
   void report(v1::ModelReport& report);

@@ -137,18 +137,29 @@ std::string host_commands(unsigned host, unsigned hosts) {
   return commands;
 }
 
-/// From Fast DDS 3.2 on, participants with the same machine id take each other to be on one host.
-Process start_with_own_machine_id(const Launch& launch, unsigned host) {
+/// Gives the agent a /dev/shm of its own, which also holds its folder. From Fast DDS 3.2 on, participants with
+/// the same machine id take each other to be on one host, so it has its own of that too.
+Process start_with_own_files(const Launch& launch, unsigned host) {
   constexpr const char* id = "/etc/machine-id";
-  if (!std::filesystem::exists(id)) {
-    return Process(launch);
+  const std::filesystem::path shared = lab_folder;
+  const std::string name = local_host_name(host);
+  const std::filesystem::path own = "files-of-" + name;
+  std::filesystem::create_directories(shared / own / name);
+  std::filesystem::permissions(shared / own / name, std::filesystem::perms::owner_all);
+  std::filesystem::create_symlink(own / name, shared / name);
+  const bool has_id = std::filesystem::exists(id);
+  if (has_id) {
+    const std::string own_id = fmt::format("{}/machine-id{}", lab_folder, host);
+    replace_file(own_id, fmt::format("db{:030x}\n", host));
+    checked(mount(own_id.c_str(), id, nullptr, MS_BIND, nullptr), "give a host its own machine id");
   }
-  const std::string own = fmt::format("{}/machine-id{}", lab_folder, host);
-  replace_file(own, fmt::format("db{:030x}\n", host));
-  checked(mount(own.c_str(), id, nullptr, MS_BIND, nullptr), "give a host its own machine id");
+  checked(mount((shared / own).c_str(), lab_folder, nullptr, MS_BIND, nullptr), "give a host its own shared memory");
   Process agent(launch);
   checked(unshare(CLONE_NEWNS), "make a mount namespace");  // The agent keeps the old one
-  checked(umount2(id, MNT_DETACH), "take a host's machine id away");
+  checked(umount2(lab_folder, MNT_DETACH), "take a host's shared memory away");
+  if (has_id) {
+    checked(umount2(id, MNT_DETACH), "take a host's machine id away");
+  }
   return agent;
 }
 
@@ -228,7 +239,7 @@ std::vector<Process> start_agents(const Networks& networks, bool pinned,
         .environment = own_environment(),
         .descriptors = {-1, -1, STDERR_FILENO}};
     launch.arguments.insert(launch.arguments.end(), agent_arguments.begin(), agent_arguments.end());
-    agents.push_back(start_with_own_machine_id(launch, host));
+    agents.push_back(start_with_own_files(launch, host));
     enter(networks.hub);
     await_carrier(name);
   }

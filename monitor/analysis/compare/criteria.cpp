@@ -30,8 +30,9 @@ std::optional<Criterion> criterion_named(v1::Test test, const std::string& name)
   if (fold(name) == fold(stall_column)) {
     return Criterion{stall_column};
   }
-  for (const Metric& metric : metrics(test)) {
-    if (is_exchange(test)) {
+  const std::string group = split_group(name).first;
+  for (const Metric& metric : group.empty() || is_exchange(test) ? metrics(test) : group_metrics(group)) {
+    if (metric.is_single()) {
       if (fold(name) == fold(metric.name)) {
         return Criterion{metric.name, &metric, &v1::Spread::median};
       }

@@ -106,11 +106,11 @@ void warn_about_documents(const Side& base, const Side& next, const Pair& pair, 
 
 void warn_about_keys(const v1::Settings& before, const v1::Settings& after, const Field* by,
                      Warnings& warnings) {
-  for (const Field* key : fields_of(v1::Settings::descriptor())) {
+  for (const Field* key : keys_in({&before, &after})) {
     const v1::Key& rules = rules_of(key);
     const Value was = value_of(before, key);
     const Value is = value_of(after, key);
-    const Field* leader = find_key(rules.depends_on());
+    const Field* leader = sibling(key, rules.depends_on());
     // A key that applies to one side only is explained by the one that it depends on.
     const bool explained = (was == Value{} || is == Value{}) && leader != nullptr &&
                            value_of(before, leader) != value_of(after, leader);
@@ -139,6 +139,10 @@ void warn_about_pair(const Side& base, const Side& next, const Pair& pair, const
       return fmt::format("{} {} (build {:.8})", library.vendor(), library.version(), library.build_id());
     };
     warnings.if_different("the library differs", name(before.library()), name(after.library()));
+    for (int place = 0; place < std::min(before.group_libraries_size(), after.group_libraries_size()); ++place) {
+      warnings.if_different("the library of the group " + before.settings().groups(place).name() + " differs",
+                            name(before.group_libraries(place)), name(after.group_libraries(place)));
+    }
     if (before.settings().security() != "none" && after.settings().security() != "none") {
       warnings.if_different("OpenSSL differs", before.library().openssl_version(),
                             after.library().openssl_version());

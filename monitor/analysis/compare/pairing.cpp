@@ -26,7 +26,8 @@ bool varies_within(const Field* key, const Side& side) {
 Keys pairing_keys(const Side& base, const Side& next, const Field* by) {
   const Keys of_base = axes_of(*base.campaign);
   const Keys of_next = axes_of(*next.campaign);
-  Keys keys = fields_of(v1::Settings::descriptor());
+  Keys keys = keys_in(*base.campaign);
+  std::ranges::copy_if(keys_in(*next.campaign), std::back_inserter(keys), [&](const Field* key) { return std::ranges::count(keys, key) == 0; });
   std::erase_if(keys, [&](const Field* key) {
     const bool sizes_systems = by == nullptr && !base.members.empty() &&
                                !is_exchange(test_of(*base.campaign)) &&
@@ -99,7 +100,12 @@ Side::Side(const v1::Campaign& record, const std::vector<v1::Run>& runs) : campa
 
 v1::Settings Pairing::shared(const Pair& pair) const {
   v1::Settings settings = pair.base->point->settings();
-  settings.MergeFrom(pair.next->point->settings());
+  const v1::Settings& next = pair.next->point->settings();
+  for (const Field* key : keys_in({&next})) {
+    if (const Value value = value_of(next, key); value != Value{}) {
+      assign(settings, key, value);
+    }
+  }
   return settings;
 }
 

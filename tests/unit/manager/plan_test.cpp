@@ -57,7 +57,9 @@ TEST(Plan, CountsTheMatchesThatPairingEveryEndpointWouldAndGivesNoIdTwice) {
 
     std::set<std::array<std::uint32_t, 3>> ids;
     std::vector<int> loads(settings.hosts());
-    for (const auto& [one, host, role, phase] : plan.participants) {
+    for (const PlannedParticipant& planned : plan.participants) {
+      const v1::Participant& one = planned.participant;
+      const std::uint32_t host = planned.host;
       RC_ASSERT(ids.insert({host, one.domain(), one.id()}).second);
       ++loads[host];
       for (const v1::Endpoint& own : one.endpoints()) {

@@ -38,7 +38,7 @@ std::vector<std::uint32_t> sizes_of(const v1::Campaign& campaign, const std::vec
 }
 
 Limit limit_of(const v1::Campaign& campaign, const std::vector<v1::Run>& runs, std::size_t series = 0) {
-  return find_limit(series_of(campaign).at(series), runs, campaign.search().budget_s());
+  return find_limit(series_of(campaign).at(series), runs, campaign.search());
 }
 
 Limit search(const v1::Campaign& campaign, const Curve& curve) {

@@ -10,8 +10,8 @@ namespace {
 /// Three hosts. At 1 Mbit/s, a frame of 125 bytes takes 1 ms.
 class Links {
  public:
-  explicit Links(const std::string& text)
-      : model(parsed(text), 3, [this](const Frame& frame, std::uint32_t host, Clock::time_point due) {
+  explicit Links(const std::string& text, const std::string& of_third = "")
+      : model(parsed("hosts: 3 links {" + text + "}" + (of_third.empty() ? "" : "own_links {key: 2 value {" + of_third + "}}")), [this](const Frame& frame, std::uint32_t host, Clock::time_point due) {
           arrivals[host].push_back(std::round(1e6 * Seconds(due - zero).count()) / 1e3);
           senders[host].push_back(frame.from);
           sent[host].push_back(frame.sent);
@@ -37,10 +37,10 @@ class Links {
   LinkModel model;
 
  private:
-  static v1::LabModel::Links parsed(const std::string& text) {
-    v1::LabModel::Links links;
-    EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &links));
-    return links;
+  static v1::LabModel parsed(const std::string& text) {
+    v1::LabModel lab;
+    EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &lab));
+    return lab;
   }
 };
 

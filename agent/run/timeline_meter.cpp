@@ -1,0 +1,88 @@
+#include "agent/run/timeline_meter.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace discobench {
+namespace {
+
+constexpr int most_steps = 64;
+constexpr std::chrono::milliseconds shortest_memory_period{750};
+
+/// With the headers of Ethernet, IPv4 and UDP, so that small datagrams weigh what they do on the network.
+double with_headers(const v1::Totals& tapped) {
+  return static_cast<double>(tapped.bytes_sent() + (42 * tapped.packets_sent()));
+}
+
+}  // namespace
+
+TimelineMeter::TimelineMeter(Clock::time_point start, Clock::duration step, const v1::Timeline::Sample& first)
+    : start_(start), first_step_(step), step_(step), next_sample_(start + step), samples_{first} {}
+
+Clock::time_point TimelineMeter::next_due(Clock::time_point now) const {
+  const Clock::duration elapsed = std::max(now, start_) - start_;
+  return timed_ ? std::min(next_sample_, start_ + (first_step_ * ((elapsed / first_step_) + 1))) : next_sample_;
+}
+
+// It goes by the steps alone, so that all hosts read at the same instants. Those are kept longest.
+bool TimelineMeter::wants_memory(Clock::time_point now) const {
+  std::int64_t every = 1;
+  while (step_ * every < shortest_memory_period) {
+    every *= 2;
+  }
+  const std::int64_t steps = (now - start_) / step_;
+  return steps == 1 || steps % every == 0;
+}
+
+void TimelineMeter::add_sample(Clock::time_point now, v1::Timeline::Sample sample) {
+  sample.set_at_ns((std::max(now, start_) - start_).count());
+  while ((now - start_) / step_ > most_steps) {
+    step_ *= 2;
+    const auto step_of = [&](const v1::Timeline::Sample& one) { return one.at_ns() / step_.count(); };
+    samples_.erase(std::ranges::unique(samples_, {}, step_of).begin(), samples_.end());
+  }
+  samples_.push_back(std::move(sample));
+  next_sample_ = start_ + (step_ * (((now - start_) / step_) + 1));
+}
+
+void TimelineMeter::add_traffic(Clock::time_point now, const Traffic& traffic) {
+  const Reading reading{now - start_, static_cast<double>(traffic.network_bytes), with_headers(traffic.tapped)};
+  const auto is_same = [&](const Reading& other) {
+    return other.network_bytes == reading.network_bytes && other.tapped_bytes == reading.tapped_bytes;
+  };
+  if (readings_.size() >= 2 && std::all_of(readings_.end() - 2, readings_.end(), is_same)) {
+    readings_.pop_back();  // The ends of a silence are enough
+  }
+  readings_.push_back(reading);
+}
+
+// The interface cannot be asked about the past, but the taps can. What it sent between the readings on either
+// side of the instant is split as what they saw is.
+void TimelineMeter::end_timed_part(Clock::time_point at, const v1::Totals& tapped) {
+  timed_ = false;
+  const auto after = std::ranges::upper_bound(readings_, std::max(at, start_) - start_, {}, &Reading::at);
+  if (after == readings_.end()) {
+    return;
+  }
+  const Reading from = *std::prev(after);
+  Reading end{std::max(at, start_) - start_, 0, with_headers(tapped)};
+  const double share = after->tapped_bytes > from.tapped_bytes
+                           ? (end.tapped_bytes - from.tapped_bytes) / (after->tapped_bytes - from.tapped_bytes)
+                           : Seconds(end.at - from.at) / Seconds(after->at - from.at);
+  end.network_bytes = std::lerp(from.network_bytes, after->network_bytes, std::clamp(share, 0.0, 1.0));
+  readings_.erase(after, readings_.end());
+  readings_.push_back(end);
+}
+
+v1::Timeline TimelineMeter::read() const {
+  v1::Timeline timeline;
+  timeline.mutable_samples()->Assign(samples_.begin(), samples_.end());
+  timeline.set_step_ns(step_.count());
+  for (const Reading& reading : readings_) {
+    timeline.add_network_at_ns(reading.at.count());
+    timeline.add_network_bytes(std::llround(reading.network_bytes));
+  }
+  return timeline;
+}
+
+}  // namespace discobench

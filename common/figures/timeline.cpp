@@ -1,0 +1,104 @@
+#include "common/figures/timeline.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/figures/figures.hpp"
+#include "common/units.hpp"
+
+namespace discobench {
+namespace {
+
+using Sample = v1::Timeline::Sample;
+
+/// An agent reads a little after each instant that is due, so a total is taken to grow evenly between readings.
+template <typename Readings, typename Instant, typename Total>
+double total_at(const Readings& readings, std::int64_t at_ns, Instant instant_of, Total total_of) {
+  const auto next = static_cast<int>(std::ranges::upper_bound(readings, at_ns, {}, instant_of) - readings.begin());
+  if (next == 0 || next == readings.size()) {
+    return number(total_of(std::max(0, next - 1)));
+  }
+  const auto from_ns = std::invoke(instant_of, readings[next - 1]);
+  return std::lerp(number(total_of(next - 1)), number(total_of(next)),
+                   number(at_ns - from_ns) / number(std::invoke(instant_of, readings[next]) - from_ns));
+}
+
+v1::IntervalResult interval_of(const v1::Timeline& timeline, std::int64_t from_ns, std::int64_t to_ns) {
+  const auto& samples = timeline.samples();
+  const auto at = [&](std::int64_t ns, std::uint64_t (Sample::*total)() const) {
+    return static_cast<std::uint64_t>(
+        std::llround(total_at(samples, ns, &Sample::at_ns, [&](int place) { return (samples[place].*total)(); })));
+  };
+  const auto growth = [&](auto total) { return std::max(at(to_ns, total), at(from_ns, total)) - at(from_ns, total); };
+  v1::IntervalResult interval;
+  interval.set_matches(at(to_ns, &Sample::matches));
+  interval.set_bytes_sent(growth(&Sample::bytes_sent));
+  interval.set_bytes_received(growth(&Sample::bytes_received));
+  interval.set_network_bytes(growth(&Sample::network_bytes));
+  interval.set_cpu_s(number(growth(&Sample::cpu_ns)) / 1e9);
+  const Sample& nearest =
+      *std::ranges::min_element(samples, {}, [&](const Sample& one) { return std::abs(one.at_ns() - to_ns); });
+  if (nearest.has_rss_bytes()) {
+    interval.set_rss_bytes(nearest.rss_bytes());
+  }
+  return interval;
+}
+
+bool all_have_one(const std::vector<HostTimeline>& hosts) {
+  return !hosts.empty() && std::ranges::none_of(hosts, [](const HostTimeline& one) {
+    return one.timeline->samples().empty() || one.timeline->network_bytes().empty();
+  });
+}
+
+}  // namespace
+
+std::vector<v1::IntervalResult> intervals_of(const std::vector<HostTimeline>& hosts, double slowdown) {
+  std::vector<v1::IntervalResult> intervals;
+  if (!all_have_one(hosts)) {
+    return intervals;
+  }
+  std::int64_t step_ns = 1;
+  std::int64_t end_ns = 0;
+  for (const HostTimeline& one : hosts) {
+    step_ns = std::max(step_ns, one.timeline->step_ns());
+    end_ns = std::max(end_ns, one.timeline->samples().rbegin()->at_ns());
+  }
+  for (std::int64_t from_ns = 0; from_ns < end_ns; from_ns += step_ns) {
+    const std::int64_t to_ns = std::min(from_ns + step_ns, end_ns);
+    for (const HostTimeline& one : hosts) {
+      v1::IntervalResult& interval = intervals.emplace_back(interval_of(*one.timeline, from_ns, to_ns));
+      interval.set_time_s(number(to_ns) / 1e9 / slowdown);
+      interval.set_span_s(number(to_ns - from_ns) / 1e9 / slowdown);
+      interval.set_host(one.host);
+    }
+  }
+  return intervals;
+}
+
+v1::SystemResult network_figures(const std::vector<HostTimeline>& hosts, double slowdown) {
+  v1::SystemResult figures;
+  if (!all_have_one(hosts)) {
+    return figures;
+  }
+  std::int64_t end_ns = 0;
+  for (const HostTimeline& one : hosts) {
+    end_ns = std::max(end_ns, *one.timeline->network_at_ns().rbegin());
+  }
+  const std::int64_t step_ns = to_duration(shortest_interval_s * slowdown).count();
+  double peak = 0;
+  double before = 0;
+  for (std::int64_t to_ns = step_ns; to_ns - step_ns <= end_ns; to_ns += step_ns) {
+    double bytes = 0;
+    for (const HostTimeline& one : hosts) {
+      bytes += total_at(one.timeline->network_at_ns(), to_ns, std::identity(),
+                        [&](int place) { return one.timeline->network_bytes(place); });
+    }
+    peak = std::max(peak, bytes - before);
+    before = bytes;
+  }
+  figures.set_network_bytes(before);
+  figures.set_network_peak_bytes_per_s(std::round(peak / shortest_interval_s));
+  return figures;
+}
+
+}  // namespace discobench

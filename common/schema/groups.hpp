@@ -1,0 +1,51 @@
+// A point's groups. The campaign's own participants count as group 0, and settings.groups follow.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+#include "proto/results.pb.h"
+
+namespace discobench {
+
+/// What results call the campaign's own participants.
+inline constexpr const char* main_group = "main";
+
+/// `groups.GROUP.NAME`, or just the name if the group is empty.
+std::string in_group(const std::string& group, const std::string& name);
+/// The reverse.
+std::pair<std::string, std::string> split_group(std::string_view name);
+
+/// In any letter case; null if there is none.
+const v1::Settings* find_group(const v1::Settings& settings, std::string_view name);
+/// Adds it, in the order of the names, unless it is there.
+v1::Settings& make_group(v1::Settings& settings, const std::string& name);
+
+inline std::uint32_t group_count(const v1::Settings& settings) {
+  return 1 + settings.groups_size();
+}
+
+std::string group_name(const v1::Settings& settings, std::uint32_t group);
+/// Of all its points, the main one first; none if no point has groups.
+std::vector<std::string> group_names(const v1::Campaign& campaign);
+
+/// The group's own keys, over those that it takes from the campaign. It has no groups itself.
+v1::Settings settings_of_group(const v1::Settings& settings, std::uint32_t group);
+
+/// Places among the lab's hosts.
+struct HostRange {
+  std::uint32_t first = 0;
+  std::uint32_t count = 0;
+
+  bool operator==(const HostRange&) const = default;
+};
+
+/// The campaign's come first. A group without hosts of its own shares those.
+HostRange hosts_of_group(const v1::Settings& settings, std::uint32_t group);
+HostRange hosts_of_servers(const v1::Settings& settings);
+/// `hosts` and the groups' own.
+std::uint32_t all_hosts(const v1::Settings& settings);
+std::uint32_t participants_in_groups(const v1::Settings& settings);
+
+}  // namespace discobench

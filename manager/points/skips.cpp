@@ -1,0 +1,103 @@
+// Why the lab's libraries cannot run a point.
+#include <fmt/format.h>
+
+#include "manager/plan/limits.hpp"
+#include "manager/points/points.hpp"
+
+namespace discobench {
+namespace {
+
+/// A test application of an earlier discobench passes over what it does not know.
+std::string why_too_old(const v1::Settings& own, const GroupSetup& group, const v1::Description& description) {
+  const v1::Tuning& wanted = group.resolved->configuration.tuning();
+  const v1::Resolution& resolution = group.resolved->resolution;
+  if (!resolution.has_in_force()) {
+    return {};
+  }
+  if (resolution.in_force().discovery() == v1::DISCOVERY_SERVER && !resolution.in_force().has_servers() &&
+      (wanted.servers() > 1 || wanted.has_client())) {
+    return "the test application does not know the keys `servers` and `client`";
+  }
+  if (group.fleet && group.fleet->has_manual_liveliness && !resolution.has_reader_default()) {
+    return "the test application cannot set the topology's qos_liveliness";
+  }
+  if (own.participants_per_process() > 1 && !resolution.in_force().has_in_process_shortcut()) {
+    return "the test application cannot hold several participants in a process";
+  }
+  if (own.ros_endpoints() && own.ros_distro() == v1::ROS_DISTRO_JAZZY && !description.user_data()) {
+    return "the test application cannot announce the type hashes of `ros_distro: jazzy`";
+  }
+  return {};
+}
+
+std::string why_not_on(const v1::Host& host, const v1::Settings& own, const v1::Resolution& resolution) {
+  if (is_exchange(own.test()) && !host.testapps().at(own.middleware()).exchange()) {
+    return fmt::format("the test application {} on {} measures only discovery", own.middleware(), host.name());
+  }
+  // The kernel reports twice what it grants, and the library goes by that.
+  if (host.rmem_max_bytes() != 0 && 2 * host.rmem_max_bytes() < resolution.least_receive_buffer()) {
+    return fmt::format(
+        "the QoS needs a receive buffer of {} bytes, and net.core.rmem_max is {} on {}: raise "
+        "that, or set `receive_buffer`",
+        resolution.least_receive_buffer(), host.rmem_max_bytes(), host.name());
+  }
+  if (address_of(host, own.transport()).empty()) {
+    return fmt::format("{} has no address for {} on {}", host.name(), spelling(own.transport()), host.interface());
+  }
+  return {};
+}
+
+/// Where the group could never meet the campaign's participants.
+std::string why_apart(const v1::Settings& settings, const v1::Settings& own) {
+  const auto family = [](const v1::Settings& one) { return one.transport() == v1::TRANSPORT_UDP6; };
+  if (family(own) != family(settings)) {
+    return fmt::format("it uses {}, and the others {}", spelling(own.transport()), spelling(settings.transport()));
+  }
+  const auto protocol = [](const v1::Settings& one) {
+    return one.discovery() == v1::DISCOVERY_UNICAST ? v1::DISCOVERY_MULTICAST : one.discovery();
+  };
+  if (protocol(own) != protocol(settings)) {
+    return fmt::format("it uses {} discovery, which cannot match the others' {} discovery",
+                       spelling(own.discovery()), spelling(settings.discovery()));
+  }
+  return {};
+}
+
+std::string why_not(const v1::Settings& settings, std::uint32_t place, const GroupSetup& group,
+                    std::span<const v1::Host> hosts) {
+  const v1::Settings own = settings_of_group(settings, place);
+  const v1::Resolution& resolution = group.resolved->resolution;
+  const HostRange used = hosts_of_group(settings, place);
+  std::vector<std::string> reasons{
+      is_exchange(settings.test()) ? why_no_exchange(settings, group.resolved->configuration)
+                                   : why_too_old(own, group, hosts.front().testapps().at(own.middleware())),
+      resolution.unsupported(), why_apart(settings, own)};
+  for (const v1::Host& host : hosts.subspan(used.first, used.count)) {
+    reasons.push_back(why_not_on(host, own, resolution));
+  }
+  if (settings.known_limits() == v1::KNOWN_LIMITS_SKIP && is_past_known_limit(settings, resolution)) {
+    reasons.push_back(resolution.known_limit().reason() + " (`known_limits: run` tries it anyway)");
+  }
+  const auto first = std::ranges::find_if_not(reasons, &std::string::empty);
+  return first == reasons.end() ? "" : *first;
+}
+
+}  // namespace
+
+std::string about_group(const v1::Settings& settings, std::uint32_t group, const std::string& text) {
+  return group == 0 ? text : "the group " + group_name(settings, group) + ": " + text;
+}
+
+std::string reason_to_skip(const v1::Settings& settings, const PointSetup& setup, std::span<const v1::Host> hosts) {
+  if (all_hosts(settings) > hosts.size()) {
+    return fmt::format("past the lab's {} hosts", hosts.size());
+  }
+  for (std::uint32_t group = 0; group < setup.groups.size(); ++group) {
+    if (const std::string reason = why_not(settings, group, setup.groups[group], hosts); !reason.empty()) {
+      return about_group(settings, group, reason);
+    }
+  }
+  return {};
+}
+
+}  // namespace discobench

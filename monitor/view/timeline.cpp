@@ -1,0 +1,67 @@
+// A run over time, from its hosts' intervals.
+#include <cmath>
+
+#include "monitor/view/parts.hpp"
+
+namespace discobench {
+namespace {
+
+/// The sums over the hosts at one time.
+struct Moment {
+  double time_s = 0;
+  double matches = 0;
+  double network_bytes_per_s = 0;
+  double bytes_sent_per_s = 0;
+  double cpu_percent = 0;
+  double rss_bytes = 0;
+};
+
+std::vector<Moment> moments_of(const std::vector<v1::IntervalResult>& intervals) {
+  std::vector<Moment> moments;
+  for (const v1::IntervalResult& one : intervals) {
+    if (moments.empty() || moments.back().time_s != one.time_s()) {
+      moments.push_back({one.time_s()});
+    }
+    Moment& moment = moments.back();
+    moment.matches += static_cast<double>(one.matches());
+    moment.network_bytes_per_s += static_cast<double>(one.network_bytes()) / one.span_s();
+    moment.bytes_sent_per_s += static_cast<double>(one.bytes_sent()) / one.span_s();
+    moment.cpu_percent += 100 * one.cpu_s() / one.span_s();
+    moment.rss_bytes += one.has_rss_bytes() ? static_cast<double>(one.rss_bytes()) : std::nan("");
+  }
+  return moments;
+}
+
+}  // namespace
+
+std::optional<v1::RunTimeline> timeline_of(const Store& store, const v1::Run& run) {
+  const std::vector<Moment> moments = moments_of(store.intervals(run));
+  if (moments.empty()) {
+    return std::nullopt;
+  }
+  v1::RunTimeline timeline;
+  for (const Moment& moment : moments) {
+    timeline.add_times_s(as_exported(moment.time_s));
+  }
+  const auto add = [&](const char* label, double Moment::* figure, const v1::Metric& like) {
+    v1::RunTimeline::Line& line = *timeline.add_lines();
+    line.set_label(label);
+    for (const v1::View::Unit& unit : units_of(like)) {
+      if (!line.has_unit() || std::ranges::any_of(moments, [&](const Moment& one) { return one.*figure >= unit.size(); })) {
+        *line.mutable_unit() = unit;
+      }
+    }
+    for (const Moment& moment : moments) {
+      line.add_values(std::round(moment.*figure));
+    }
+  };
+  const v1::Metric& rate = find_metric("network_peak_bytes_per_s")->options;
+  add("Matches", &Moment::matches, {});
+  add("On the network", &Moment::network_bytes_per_s, rate);
+  add("Payload sent", &Moment::bytes_sent_per_s, rate);
+  add("CPU use, of one core", &Moment::cpu_percent, find_metric("idle_cpu_percent")->options);
+  add("Resident memory", &Moment::rss_bytes, find_metric("rss_bytes")->options);
+  return timeline;
+}
+
+}  // namespace discobench
