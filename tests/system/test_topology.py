@@ -1,6 +1,7 @@
 """ROS 2 topologies."""
 
 import json
+import re
 
 import pytest
 from capture import captured_run
@@ -121,3 +122,53 @@ def test_system_default_liveliness_and_raw_names_match_as_in_ros(bench):
     run = bench.run("topology: robot.json\nrepetitions: 1\nidle: 300ms\nmiddleware: [fastdds, cyclonedds]")
     assert totals(run, "--where", "middleware=fastdds")[-1] == 2 * 3
     assert totals(run, "--where", "middleware=cyclonedds")[-1] == 2 * 2
+
+
+def composed(**processes):
+    nodes = [node | ({"process": processes[node["node_name"]]} if node["node_name"] in processes else {}) for node in ROBOT["nodes"]]
+    return json.dumps({"nodes": nodes})
+
+
+@pytest.mark.parametrize("middleware", MIDDLEWARES)
+def test_composed_nodes_are_one_participant_with_one_graph_topic(bench, middleware):
+    bench.write("robot.json", composed(lidar="sensing", filter="sensing"))
+    run = bench.run(FLEET + f"middleware: {middleware}\nros_distro: humble\ncomposition: [process, robot]")
+    for composition, participants in [("process", 6), ("robot", 2)]:
+        assert totals(run, "--where", f"composition={composition}") == [
+            participants,
+            12 + 80 + participants,
+            14 + 70 + participants,
+            28 + 2 * 10 * 10 + 2 * participants**2,
+        ]
+
+
+@pytest.mark.parametrize("middleware", MIDDLEWARES)
+def test_jazzy_announces_type_hashes_and_their_service(bench, middleware):
+    bench.write("robot.json", json.dumps(ROBOT))
+    _, capture = captured_run(bench, FLEET + f"middleware: {middleware}\nros_distro: jazzy", middleware)
+    for name in [b"typehash=RIHS01_", b"rq/robot1/lidar/get_type_descriptionRequest"]:
+        assert name in capture.read_bytes()
+
+
+def test_the_default_lab_grows_to_a_host_for_each_robot(bench):
+    bench.write("robot.json", json.dumps(ROBOT))
+    campaign = "topology: robot.json\nrobots: [2, 8]\nplacement: robot-per-host\nlate_joiners: 1\n"
+    run = bench.run(campaign + "composition: robot\nmiddleware: cyclonedds\nrepetitions: 1")
+    rows = run.rows("participant", "--where", "robots=8")
+    assert [(row["robot"], row["host"]) for row in rows] == [(str(n), f"host{n}") for n in range(1, 10)]
+    assert len(run.rows("series")) == 1
+    assert "hosts" in bench.refused(campaign, "--lab", "local:2")
+
+
+def test_composition_by_process_needs_processes(bench):
+    bench.write("robot.json", json.dumps(ROBOT, indent=1))
+    assert "robot.json:3: `composition: process`" in bench.refused(FLEET + "composition: process")
+
+
+def test_the_shipped_fleet_plans_two_hundred_robots(bench):
+    campaign = ROOT / "campaigns/robots-on-wifi.yaml"
+    text = campaign.read_text().replace("mobile-robot.json", str(campaign.with_name("mobile-robot.json")))
+    text = re.sub(r"(?m)^(host_cores|core_speed):.*\n|, (host_cores|core_speed): [\d.]+", "", text)
+    run = bench.start(text, "--dry-run", "--set", "robots=200")
+    assert run.process.wait() in {0, 2}, run.stderr  # This machine may lack the memory
+    assert "601 participants" in run.stdout

@@ -93,6 +93,20 @@ TEST(Links, EachReceiverLosesItsOwnMulticastsAndNoUnicast) {
   EXPECT_NE(links.arrivals[1], links.arrivals[2]);
 }
 
+TEST(Links, AWiredHostsFramesTakeItsOwnLinkAndThenTheMedium) {
+  const std::string air = "bits_per_s: 1e6 multicast_bits_per_s: 1e5 shared: true";
+  const std::string wire = "bits_per_s: 1e7 multicast_bits_per_s: 1e7";
+  EXPECT_THAT(Links(air, wire).send(2, 0).drain().arrivals[0], ElementsAre(1.1));
+  EXPECT_THAT(Links(air, wire).send(0, 2).drain().arrivals[2], ElementsAre(1.1));
+  EXPECT_THAT(Links(air, wire).send(2, std::nullopt).drain().arrivals,
+              ElementsAre(ElementsAre(10.1), ElementsAre(10.1), IsEmpty()));
+}
+
+TEST(Links, TwoHostsAreAsFarApartAsTheFartherOne) {
+  EXPECT_THAT(Links("delay_s: 0.001", "delay_s: 0.05").send(0, std::nullopt).send(2, 0).drain().arrivals,
+              ElementsAre(ElementsAre(50), ElementsAre(1), ElementsAre(50)));
+}
+
 TEST(Links, JitterFillsItsRangeAndReordersNothing) {
   Links links("delay_s: 0.01 jitter_s: 0.004");
   for (int step = 0; step < 1000; ++step) {

@@ -1,0 +1,8 @@
+# The case with which eProsima's Fast DDS manual shows its Discovery Server: 1 talker and 51 listeners, for 15 s.
+name: talker-listeners
+topology: talker-listeners.json
+ros_distro: humble
+qos: default
+discovery: [multicast, server]
+hosts: 1
+idle: 15s

@@ -1,0 +1,158 @@
+// Plans of composed robots and mixed groups.
+#include "manager/plan/plan.hpp"
+
+#include <map>
+#include <set>
+
+#include "proto/participant.hpp"
+#include "tests/unit/expect.hpp"
+#include "tests/unit/properties.hpp"
+
+namespace discobench {
+namespace {
+
+std::uint32_t draw(std::uint32_t least, std::uint32_t most) {
+  return *rc::gen::resize(100, rc::gen::inRange(least, most + 1));
+}
+
+/// Its first node talks to those of the other robots, so that some match crosses participants.
+Topology random_topology() {
+  Topology topology;
+  for (std::uint32_t left = draw(1, 4); left > 0; --left) {
+    Topology::Node& node = topology.nodes.emplace_back(Topology::Node{"/node" + std::to_string(left)});
+    node.process = std::array{"", "a", "b"}[draw(0, 2)];
+    for (std::uint32_t ports = draw(0, 3); ports > 0; --ports) {
+      node.ports.push_back({"rt", "/topic" + std::to_string(draw(0, 2)), "Type", draw(0, 1) == 1, draw(0, 1) == 1,
+                            draw(0, 1) == 1, draw(0, 3) == 0, draw(0, 3) == 0});
+    }
+  }
+  for (const bool writer : {true, false}) {
+    topology.nodes.front().ports.push_back({"rt", "/all", "Type", writer, true, false, true});
+  }
+  return topology;
+}
+
+void draw_robots(v1::Settings& settings, const Topology& topology, std::uint32_t least) {
+  settings.set_topology("robot.json");
+  settings.set_robots(draw(least, 4));
+  settings.set_composition(static_cast<v1::Composition>(draw(1, 3)));
+  settings.set_robot_topics(static_cast<v1::RobotTopics>(draw(1, 2)));
+  settings.set_ros_endpoints(draw(0, 3) == 0);
+  settings.set_ros_distro(static_cast<v1::RosDistro>(draw(1, 2)));
+  settings.set_participants(settings.robots() * compose(topology, settings.composition()).size());
+}
+
+struct RandomFleet {
+  RandomFleet() {
+    settings.set_test(v1::TEST_DISCOVERY);
+    settings.set_domains(1);
+    settings.set_timeout(10);
+    settings.set_late_joiners(draw(0, 2));
+    settings.set_participants_per_process(draw(1, 3));
+    settings.set_hosts(draw(1, 5));
+    settings.set_participants(draw(2, 12));
+    if (draw(0, 3) > 0) {
+      draw_robots(settings, *(topologies[0] = &files[0]), 2);
+      settings.set_placement(static_cast<v1::Placement>(draw(1, 2)));
+    }
+    if (settings.placement() == v1::PLACEMENT_ROBOT_PER_HOST) {
+      settings.set_hosts(settings.robots() + settings.late_joiners());
+    }
+    for (std::uint32_t group = 1, groups = draw(0, 2); group <= groups; ++group) {
+      v1::Settings& own = make_group(settings, "group" + std::to_string(group));
+      own.set_participants(draw(1, 4));
+      own.set_participants_per_process(draw(1, 3));
+      if (draw(0, 1) == 1) {
+        draw_robots(own, *(topologies[group] = &files[group]), 1);
+      }
+      if (draw(0, 1) == 1) {
+        own.set_hosts(draw(1, 2));
+      }
+    }
+    v1::Host host;
+    host.set_first_ephemeral_port(32768);
+    plan = make_plan(settings, std::vector(all_hosts(settings), host), {0}, topologies);
+  }
+
+  std::array<Topology, 3> files{random_topology(), random_topology(), random_topology()};
+  Topologies topologies{3, nullptr};
+  v1::Settings settings;
+  Plan plan;
+};
+
+/// By the names and the policies that the libraries are given, as the DDS standard has it.
+bool would_match(const v1::Endpoint& one, const v1::Endpoint& other) {
+  const v1::Endpoint& writer = one.writer() ? one : other;
+  const v1::Endpoint& reader = one.writer() ? other : one;
+  return one.writer() != other.writer() && topic_name(one) == topic_name(other) &&
+         type_name(one) == type_name(other) && (writer.reliable() || !reader.reliable()) &&
+         (writer.durable() || !reader.durable()) && (writer.manual_liveliness() || !reader.manual_liveliness());
+}
+
+TEST(FleetPlan, ExpectsTheMatchesThatPairingEveryEndpointWould) {
+  expect_property([] {
+    const RandomFleet fleet;
+    std::multimap<std::string, std::pair<const v1::Endpoint*, bool>> all;
+    for (const PlannedParticipant& planned : fleet.plan.participants) {
+      for (const v1::Endpoint& endpoint : planned.participant.endpoints()) {
+        all.emplace(topic_name(endpoint), std::pair(&endpoint, planned.participant.late()));
+      }
+    }
+    std::uint64_t matches = 0;
+    for (const auto& [name, own] : all) {
+      std::array<std::uint32_t, 2> partners{};
+      for (auto [other, end] = all.equal_range(name); other != end; ++other) {
+        partners[other->second.second && !own.second ? 1 : 0] += would_match(*own.first, *other->second.first) ? 1 : 0;
+      }
+      RC_ASSERT(own.first->matches_expected() == partners[0] && own.first->matches_later() == partners[1]);
+      matches += partners[0] + partners[1];
+    }
+    RC_ASSERT(fleet.plan.matches == matches);
+  });
+}
+
+TEST(FleetPlan, KeepsProcessesWholeAndGroupsOnTheirHostsWithinTheirPorts) {
+  expect_property([] {
+    const RandomFleet fleet;
+    const v1::Settings& settings = fleet.settings;
+    RC_ASSERT(fleet.plan.participants.size() == all_in_largest_domain(settings));
+    std::set<std::pair<std::uint32_t, std::uint32_t>> ids;
+    std::map<std::uint32_t, std::set<std::uint32_t>> robots_on;
+    for (const PlannedParticipant& one : fleet.plan.participants) {
+      const std::vector<std::uint32_t>& process = fleet.plan.processes[one.process];
+      const PlannedParticipant& first = fleet.plan.participants[process.front()];
+      RC_ASSERT(std::tie(one.host, one.group, one.robot, one.phase) == std::tie(first.host, first.group, first.robot, first.phase));
+      RC_ASSERT(process.size() <= settings_of_group(settings, one.group).participants_per_process());
+      const HostRange hosts = hosts_of_group(settings, one.group);
+      RC_ASSERT(one.host >= hosts.first && one.host < hosts.first + hosts.count);
+      RC_ASSERT(ids.emplace(one.host, one.participant.id()).second);
+      RC_ASSERT(one.participant.id() < most_on_a_host(settings, one.group));
+      if (one.group == 0 && settings.placement() == v1::PLACEMENT_ROBOT_PER_HOST) {
+        robots_on[one.host].insert(one.robot);
+      }
+    }
+    RC_ASSERT(robots_on.empty() || robots_on.size() == settings.hosts());
+    RC_ASSERT(std::ranges::all_of(robots_on, [](const auto& host) { return host.second.size() == 1; }));
+  });
+}
+
+TEST(FleetPlan, ComposingMovesEndpointsAndSparesOnlyTheGraphTopics) {
+  const Topology topology{{{"/a", {{"rt", "/x", "T", true}}, "p"}, {"/b", {{"rt", "/x", "T", false}}}, {"/c", {}, "p"}}};
+  v1::Settings settings;
+  settings.set_ros_endpoints(true);
+  const auto sizes = [&](v1::Composition composition) {
+    std::vector<std::size_t> endpoints;
+    for (const ComposedNodes& part : compose(topology, composition)) {
+      endpoints.push_back(endpoints_of(part, 1, settings).size());
+    }
+    return endpoints;
+  };
+  EXPECT_THAT(sizes(v1::COMPOSITION_NODE), ElementsAre(18, 18, 17));
+  EXPECT_THAT(sizes(v1::COMPOSITION_PROCESS), ElementsAre(33, 18));
+  EXPECT_THAT(sizes(v1::COMPOSITION_ROBOT), ElementsAre(49));
+  settings.set_ros_distro(v1::ROS_DISTRO_JAZZY);
+  EXPECT_THAT(sizes(v1::COMPOSITION_ROBOT), ElementsAre(55));
+}
+
+}  // namespace
+}  // namespace discobench
