@@ -45,6 +45,9 @@ inline std::string topic_name(std::uint32_t topic) {
   return "discobench_topic_" + std::to_string(topic);
 }
 
+/// The pings', and the answers'.
+inline constexpr std::array probe_topics{"discobench_probe_ping", "discobench_probe_answer"};
+
 enum class TrafficClass : std::uint8_t {
   spdp,
   sedp,
@@ -116,6 +119,28 @@ struct alignas(64) ExchangeCounters {
   std::array<Counter, percentiles_ppm.size()> percentile_ns;
 };
 
+/// The longest round trip, and the longest time between two answers, since the agent last set them to 0.
+struct ProbeWindow {
+  Counter round_trip_ns;
+  Counter gap_ns;
+};
+
+/// Of a probe's end. All times are real.
+struct ProbeCounters {
+  Counter frame_bytes_sent;  // With the headers of Ethernet, IP and UDP. `Traffic` leaves its datagrams out
+  Counter answered_ns;       // The latest answer
+  Counter median_round_trip_ns;
+  ProbeWindow run;
+  ProbeWindow phase;
+  ProbeWindow interval;
+};
+
+inline void raise_to(Counter& counter, std::uint64_t value) {
+  std::uint64_t present = counter;
+  while (present < value && !counter.compare_exchange_weak(present, value)) {
+  }
+}
+
 /// One for each participant of a process, each followed by its `heard` set. The process's id, traffic and
 /// sockets are in the first. The agent fills in the first three words. New fields go at the end.
 struct Counters {
@@ -166,7 +191,21 @@ struct Counters {
 
   Counter takes_orders;  // 1 if it reads Order and Assignment.companions
   Counter goal_reached;  // The number of the goal that `rematched_ns` is about; written after it
+
+  Counter name;                    // The hash of its GUID prefix, once it is enabled
+  Counter matches_stale;           // The part of `matches` that is with peers that are gone
+  Counter parting_left;            // See Goal.parting
+  Counter parted_ns;               // When that last fell, under the present goal
+  Counter matches_lost_otherwise;  // Under a lasting goal, with peers that are neither gone nor parting
+  Counter matches_unidentified;    // Likewise: changes of which the library did not say whom they were about
+  ProbeCounters probe;
 };
+
+/// The two words change one after the other.
+inline std::uint64_t living_matches(const Counters& counters) {
+  const std::uint64_t all = counters.matches;
+  return all - std::min(all, counters.matches_stale.load());
+}
 
 /// Calls `visit` with each word but the checkpoints, in order: the form in which counters travel.
 template <typename Visit>

@@ -16,6 +16,11 @@ inline std::string type_name(const v1::Endpoint& endpoint) {
   return endpoint.type_name().empty() ? "discobench::Sample" : endpoint.type_name();
 }
 
+/// The index of the first participant in its place, whose identity it has.
+inline std::uint32_t original_of(const v1::Participant& participant) {
+  return participant.has_successor_of() ? participant.successor_of() : participant.index();
+}
+
 // A participant's matches, as its Participant message states them.
 
 /// A server's client is not told how many peers there are, but has at least its server.

@@ -11,7 +11,7 @@ void schedule_start(const v1::Action& /*action*/, RunningProcess& process, Clock
   process.send(start);
 }
 
-const ActionKind start_action(v1::Action::kStart, schedule_start);
+const ActionKind start_action(v1::Action::kStart, ActionKind::Called::ahead, schedule_start);
 
 }  // namespace
 }  // namespace discobench

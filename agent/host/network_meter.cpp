@@ -128,8 +128,8 @@ std::int64_t NetworkMeter::read() {
   return bytes;
 }
 
-std::uint64_t NetworkMeter::bytes_sent() {
-  sent_ = interface_ == "lo" ? 0 : std::max(sent_, read() - at_first_);
+std::uint64_t NetworkMeter::bytes_sent(std::uint64_t less) {
+  sent_ = interface_ == "lo" ? 0 : std::max(sent_, read() - at_first_ - static_cast<std::int64_t>(less));
   return sent_;
 }
 

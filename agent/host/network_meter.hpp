@@ -16,7 +16,7 @@ class NetworkMeter {
   explicit NetworkMeter(const std::string& interface);
 
   /// In whole frames, since this was made. Always 0 on loopback.
-  std::uint64_t bytes_sent();
+  std::uint64_t bytes_sent(std::uint64_t less = 0);
 
  private:
   struct Connection {

@@ -9,6 +9,7 @@
 #include "common/figures/timeline.hpp"
 #include "common/program/program.hpp"
 #include "common/text.hpp"
+#include "proto/participant.hpp"
 
 namespace discobench {
 namespace {
@@ -24,6 +25,9 @@ constexpr Clock::duration longest_look_period = 250ms;
 // run down.
 constexpr int looks_in_time_so_far = 25;
 
+/// Early enough not to hold up an action.
+constexpr auto change_reading_lead = 10ms;
+
 constexpr auto inquiry_patience = 3s;
 constexpr std::uint32_t max_domain_participants = 100'000;
 constexpr std::uint64_t wake_source = ~std::uint64_t{0};
@@ -36,7 +40,7 @@ int max_loading() {
 
 const v1::Domain& domain_of(const v1::HostPlan& plan, const v1::Participant& participant) {
   const auto found = std::ranges::find(plan.domains(), participant.domain(), &v1::Domain::id);
-  if (found == plan.domains().end() || found->participants() > max_domain_participants) {
+  if (found == plan.domains().end() || std::max(found->participants(), found->successors()) > max_domain_participants) {
     throw bad_input(fmt::format("participant {} has no valid domain in the plan", participant.index()));
   }
   return *found;
@@ -97,7 +101,7 @@ HostRun::~HostRun() {
 /// All first: each then waits for only its own end.
 void HostRun::signal_all() {
   for (const RunningProcess& process : processes_) {
-    if (shared_files_) {
+    if (shared_files_ && !process.has_ended()) {
       shared_files_->note(process.counters().pid);
     }
     process.signal_kill();
@@ -113,12 +117,15 @@ void HostRun::launch_some() {
     *common_.mutable_domain() = domain_of(plan_, first);
     const auto credentials = plan_.credentials().find(first.index());
     Launch launch =
-        testapps_[planned.program()]->launch("run", folder_.path() / std::to_string(first.index()));
+        testapps_[planned.program()]->launch("run", folder_.path() / std::to_string(original_of(first)));
     launch.first_to_be_killed = true;
     launch.niceness = static_cast<int>(std::min(plan_.niceness(), max_niceness));
     RunningProcess& process = processes_.emplace_back(
         std::move(launch), planned, common_,
         credentials == plan_.credentials().end() ? nullptr : &credentials->second, log_groups_);
+    if (planned.has_predecessor()) {
+      process.succeed(process_of(planned.predecessor()));
+    }
     process.due = first_processes_.contains(first.index());
     watch(epoll_, process.control_fd(), 2 * place);
     watch(epoll_, process.output_fd(), (2 * place) + 1);
@@ -141,9 +148,9 @@ void HostRun::attend(std::uint64_t source) {
   } else if (const auto ready = process.receive()) {
     first_ready_ = ready_++ == 0 ? *ready : first_ready_;
     participants_ready_ += static_cast<std::uint32_t>(process.members.size());
-  } else {
+  } else if (std::optional<v1::Crash> crash = process.reap()) {
     v1::Event event;
-    *event.mutable_crash() = process.reap();
+    *event.mutable_crash() = *std::move(crash);
     emit_(std::move(event));
   }
 }
@@ -157,15 +164,25 @@ Clock::time_point HostRun::next_duty() const {
   if (load_meter_ && !load_meter_->has_begun()) {
     return std::min(next_beat, *start_);
   }
-  if (!start_ || settled_) {
+  if (!is_watching()) {
     return load_meter_ && timed_part_over_ ? std::min(next_beat, load_meter_->earliest_end()) : next_beat;
   }
   const auto now = Clock::now();
   const Clock::duration period =
       phase_->converged().look_seldom()
           ? longest_look_period
-          : std::clamp((now - *start_) / looks_in_time_so_far, shortest_look_period, longest_look_period);
+          : std::clamp((now - awaited_from_) / looks_in_time_so_far, shortest_look_period, longest_look_period);
   return std::min(next_beat, now + period);
+}
+
+bool HostRun::is_watching() const {
+  return start_ && (!settled_ || change_meter_);
+}
+
+void HostRun::run_timers() {
+  while (!timers_.empty() && timers_.begin()->first <= Clock::now()) {
+    timers_.extract(timers_.begin()).mapped()();
+  }
 }
 
 void HostRun::work_until(int wake_fd) {
@@ -175,12 +192,15 @@ void HostRun::work_until(int wake_fd) {
   for (bool woken = false; !woken;) {
     launch_some();
     const auto now = Clock::now();
-    const auto due = timeline_ ? std::min(next_duty(), timeline_->next_due(now)) : next_duty();
+    const auto due = std::min({next_duty(), timeline_ ? timeline_->next_due(now) : Clock::time_point::max(),
+                               timers_.empty() ? Clock::time_point::max() : timers_.begin()->first});
     const auto patience = std::max(0ms, std::chrono::ceil<std::chrono::milliseconds>(due - now));
     std::array<epoll_event, 64> events{};
     const int count = epoll_wait(epoll_.get(), events.data(), static_cast<int>(events.size()),
                                  static_cast<int>(patience.count()));
     freeze_watch_.woke(now + patience);
+    const auto woke = Clock::now();
+    run_timers();
     for (const epoll_event& event : std::span(events.data(), std::max(count, 0))) {
       if (event.data.u64 == wake_source) {
         woken = true;
@@ -189,7 +209,7 @@ void HostRun::work_until(int wake_fd) {
       }
     }
     extend_timeline();
-    if (start_ && !settled_ && Clock::now() >= *start_) {
+    if (is_watching() && woke >= awaited_from_) {
       check_convergence();
     }
     read_load();
@@ -211,6 +231,8 @@ void HostRun::handle(const v1::Command& command) {
     begin_phase(command.begin());
   } else if (command.has_snapshot() && phase_ != nullptr) {
     end_phase(command.snapshot().at_ns());
+  } else if (command.has_identify() && all_ready_ && !stopped_) {
+    identify(command.identify());
   } else if (command.has_hold()) {
     hold(command.hold().stalled());
   } else if (command.has_watch() && held_ && !load_meter_) {
@@ -224,70 +246,137 @@ void HostRun::handle(const v1::Command& command) {
 }
 
 RunningProcess& HostRun::process_of(std::uint32_t index) {
-  if (!places_.contains(index)) {
+  if (!places_.contains(index) || places_[index].first >= processes_.size()) {
     throw bad_input(fmt::format("a phase names participant {}, which is not on this host", index));
   }
   return processes_[places_[index].first];
 }
 
+void HostRun::identify(const v1::Command::Identify& asked) {
+  v1::Event event;
+  event.mutable_names();
+  for (const std::uint32_t index : asked.processes()) {
+    if (places_.contains(index)) {
+      for (const Member& member : process_of(index).members) {
+        event.mutable_names()->add_names(member.counters.name);
+      }
+    }
+  }
+  emit_(std::move(event));
+}
+
 void HostRun::begin_phase(const v1::Command::Begin& begin) {
   phase_ = &plan_.phases(static_cast<int>(begin.phase()));
   start_ = begin.at_ns() == 0 ? Clock::now() : from_ns(begin.at_ns());
+  awaited_from_ = *start_ + std::chrono::nanoseconds(phase_->converged().from_ns());
   if (!first_start_ && !phase_->converged().look_seldom()) {
+    const bool changes = std::ranges::any_of(plan_.phases(), [](const v1::Phase& one) { return one.converged().lasting(); });
     network_meter_.emplace(common_.interface());
     timeline_.emplace(*start_, to_duration(shortest_interval_s * std::max(1.0, plan_.conditions().slowdown())),
-                      sample_of(processes_, false));
+                      sample_of(processes_, false), changes ? 4 * usual_intervals : usual_intervals);
   }
   first_start_ = first_start_.value_or(*start_);
   v1::Readings::OfPhase& snapshots = *snapshots_.add_phases();
   snapshots.set_phase(begin.phase());
   settled_ = !phase_->has_converged();
+  schedule_actions();
   if (phase_->has_converged()) {
     matched_ = timed_part_over_ = false;
+    load_phase_ = begin.phase();
     freeze_watch_.look_at_children();
+  }
+  if (phase_->converged().lasting()) {
+    begin_change(begin.phase());
+  } else if (phase_->has_converged()) {
     load_meter_.emplace(cpu_ns_of(processes_));
     pace_meter_.emplace(gains_of(processes_, *start_), plan_.conditions().slowdown());
   } else if (phase_->measured()) {
     *snapshots.mutable_first() = take_snapshot(processes_, 0, *start_);
   }
+  for (const auto& entry : phase_->goals()) {
+    process_of(entry.first);  // Refuses one that is not here
+  }
+  goals_.give(*phase_, begin, processes_);
+}
+
+void HostRun::schedule_actions() {
   for (const v1::Action& action : phase_->actions()) {
     if (!ActionKind::all().contains(action.kind_case())) {
       throw bad_input("the plan has an action that this agent does not know");
     }
+    const ActionKind* kind = ActionKind::all()[action.kind_case()];
+    const Clock::time_point at = *start_ + std::chrono::nanoseconds(action.after_ns());
     for (const std::uint32_t index : action.processes()) {
-      ActionKind::all()[action.kind_case()]->begin(action, process_of(index),
-                                                   *start_ + std::chrono::nanoseconds(action.after_ns()));
+      RunningProcess& process = process_of(index);
+      if (kind->called == ActionKind::Called::ahead) {
+        kind->begin(action, process, at);
+        continue;
+      }
+      timers_.emplace(at, [this, kind, &action, &process, at] {
+        kind->begin(action, process, at);
+        if (change_meter_) {
+          change_meter_->acted(at);
+        }
+      });
     }
   }
-  for (const auto& [index, goal] : phase_->goals()) {
-    RunningProcess& process = process_of(index);
-    v1::Order order;
-    order.set_participant(places_[index].second);
-    *order.mutable_goal() = goal;
-    order.mutable_goal()->mutable_gone()->MergeFrom(begin.gone());
-    process.members[order.participant()].aim(order.goal());
-    process.give(order);
+}
+
+void HostRun::begin_change(std::uint32_t phase) {
+  if (!network_meter_) {
+    throw bad_input("only a discovery test can have lasting goals");
+  }
+  for (const std::uint32_t index : phase_->parting().processes()) {
+    if (phase_->parting().for_good() && places_.contains(index)) {
+      process_of(index).excused = true;
+      if (shared_files_) {
+        shared_files_->note(process_of(index).counters().pid);
+      }
+    }
+  }
+  first_change_ = first_change_.value_or(*start_);
+  change_meter_.emplace(*phase_, phase, *start_, *start_ - *first_start_, processes_);
+  load_meter_.reset();
+  timers_.emplace(*start_ - change_reading_lead, [this] { change_meter_->begin(processes_, network_bytes()); });
+  // The wait for a return would water the load of the recovery down.
+  timers_.emplace(awaited_from_, [this] {
+    load_meter_.emplace(cpu_ns_of(processes_)).begin();
+    pace_meter_.emplace(gains_of(processes_, awaited_from_), plan_.conditions().slowdown());
+  });
+  timers_.emplace(*start_ + std::chrono::nanoseconds(phase_->converged().least_ns()), [] {});
+}
+
+void HostRun::end_change() {
+  timers_.clear();
+  if (change_meter_) {
+    changes_.push_back(std::exchange(change_meter_, std::nullopt)->end(processes_, network_bytes(), *first_change_));
   }
 }
 
 void HostRun::end_phase(std::int64_t at_ns) {
   timed_part_over_ = true;
-  const v1::Snapshot& last = *snapshots_.mutable_phases()->rbegin()->mutable_last() =
+  v1::Snapshot& last = *snapshots_.mutable_phases()->rbegin()->mutable_last() =
       take_snapshot(processes_, at_ns, Clock::time_point::max());
   if (timeline_ && snapshots_.phases_size() == 1) {
     extend_timeline();
     timeline_->end_timed_part(from_ns(last.at_ns()), traffic_in(last));
   }
+  for (const RunningProcess& process : processes_) {
+    if (change_meter_ && process.start < start_) {
+      last.mutable_processes()->erase(process.index());  // Only a newcomer's figures end here
+    }
+  }
+  end_change();
 }
 
 void HostRun::extend_timeline(bool last) {
   const auto now = Clock::now();
   if (timeline_ && timeline_->wants_traffic(now)) {
-    timeline_->add_traffic(now, {network_meter_->bytes_sent(), traffic_of(processes_)});
+    timeline_->add_traffic(now, {network_bytes(), traffic_of(processes_)});
   }
   if (timeline_ && (last || timeline_->wants_sample(now))) {
     v1::Timeline::Sample sample = sample_of(processes_, last || timeline_->wants_memory(now));
-    sample.set_network_bytes(network_meter_->bytes_sent());
+    sample.set_network_bytes(network_bytes());
     timeline_->add_sample(now, std::move(sample));
   }
 }
@@ -301,6 +390,7 @@ void HostRun::read_load() {
   } else if (Clock::now() >= load_meter_->earliest_end()) {
     v1::Event event;
     *event.mutable_load() = std::exchange(load_meter_, std::nullopt)->read(cpu_ns_of(processes_));
+    event.mutable_load()->set_phase(load_phase_);
     if (held_) {
       emit_(std::move(event));
     } else {
@@ -315,38 +405,34 @@ void HostRun::check_convergence() {
     *snapshots_.mutable_phases()->rbegin()->mutable_first() =
         take_snapshot(processes_, to_ns(*start_), *start_);
   }
-  bool all_matched = true;
-  bool all_settled = true;
-  std::uint64_t last_ns = 0;
-  const auto await = [&](const std::optional<std::uint64_t>& ns) {
-    last_ns = std::max(last_ns, ns.value_or(0));
-    all_matched = all_matched && ns;
-  };
   pace_meter_->add(gains_of(processes_, Clock::now()));
-  for (RunningProcess& process : processes_) {
-    if (!process.start) {
-      continue;
-    }
-    process.note_late_authentication();
-    for (const Member& member : process.members) {
-      await(member.reached_ns());
-      all_settled = all_settled && member.counters.enabled_ns != 0 &&
-                    (member.counters.peers_found_ns != 0 || member.participant.peers_expected() == 0);
-    }
+  std::optional<std::uint64_t> last_ns = all_reached_ns(processes_);
+  if (change_meter_) {
+    change_meter_->reached(last_ns);
   }
+  const auto await = [&](const std::optional<std::uint64_t>& ns) {
+    last_ns = last_ns && ns ? std::max(last_ns, ns) : std::nullopt;
+  };
   for (const v1::Action& action : phase_->actions()) {
     if (const ActionKind::EndedNs ended_ns = ActionKind::all()[action.kind_case()]->ended_ns) {
       std::ranges::for_each(action.processes(),
                             [&](std::uint32_t index) { await(ended_ns(action, process_of(index))); });
     }
   }
+  if (const std::int64_t least_ns = to_ns(*start_) + phase_->converged().least_ns(); change_meter_) {
+    await(to_ns(Clock::now()) >= least_ns ? std::optional<std::uint64_t>(least_ns) : std::nullopt);
+  }
   v1::Event event;
-  if (all_matched && !matched_) {
+  if (last_ns && !matched_) {
     matched_ = true;
-    event.set_matched_ns(static_cast<std::int64_t>(last_ns));
+    event.set_matched_ns(static_cast<std::int64_t>(*last_ns));
+    emit_(event);
+  } else if (!last_ns && matched_ && change_meter_) {
+    matched_ = false;
+    event.mutable_unmatched();
     emit_(event);
   }
-  if (matched_ && all_settled) {
+  if (matched_ && !settled_ && are_settled(processes_, !phase_->converged().lasting())) {
     settled_ = true;
     event.mutable_settled();
     emit_(event);
@@ -376,10 +462,12 @@ void HostRun::beat() {
 
 void HostRun::hold(bool stalled) {
   settled_ = timed_part_over_ = true;
+  end_change();
   read_load();
   beat();
   report_ = report_on(processes_);
   *report_->mutable_readings()->mutable_phases() = snapshots_.phases();
+  report_->mutable_changes()->Assign(changes_.begin(), changes_.end());
   if (timeline_) {
     extend_timeline(true);
     *report_->mutable_timeline() = std::exchange(timeline_, std::nullopt)->read();
@@ -392,8 +480,8 @@ void HostRun::hold(bool stalled) {
   }
   report_due_ = Clock::now() + inquiry_patience;
   for (RunningProcess& process : processes_) {
-    if (stalled && std::ranges::any_of(process.members, [](const Member& member) {
-          return member.counters.enabled_ns != 0 && member.counters.matches < member.matches_due();
+    if (stalled && !process.excused && std::ranges::any_of(process.members, [](const Member& member) {
+          return member.counters.enabled_ns != 0 && member.matches() < member.matches_due();
         })) {
       process.inquire();
     }
@@ -424,6 +512,8 @@ void HostRun::end_all() {
   settled_ = true;
   load_meter_.reset();
   timeline_.reset();
+  change_meter_.reset();
+  timers_.clear();
   signal_all();
   for (RunningProcess& process : processes_) {
     process.await_end();

@@ -10,6 +10,8 @@
 #include "agent/host/network_meter.hpp"
 #include "agent/host/sampler.hpp"
 #include "agent/host/shared_memory.hpp"
+#include "agent/run/change_meter.hpp"
+#include "agent/run/goals.hpp"
 #include "agent/run/report.hpp"
 #include "agent/run/timeline_meter.hpp"
 #include "common/file.hpp"
@@ -37,7 +39,14 @@ class HostRun {
   void launch_some();
   void attend(std::uint64_t source);
   void begin_phase(const v1::Command::Begin& begin);
+  void schedule_actions();
+  void begin_change(std::uint32_t phase);
   void end_phase(std::int64_t at_ns);
+  void end_change();
+  void identify(const v1::Command::Identify& asked);
+  void run_timers();
+  [[nodiscard]] bool is_watching() const;
+  [[nodiscard]] std::uint64_t network_bytes() { return network_meter_->bytes_sent(probe_frame_bytes(processes_)); }
   /// Of the present phase, which is to converge.
   void check_convergence();
   RunningProcess& process_of(std::uint32_t index);
@@ -77,11 +86,18 @@ class HostRun {
 
   const v1::Phase* phase_ = nullptr;
   std::optional<Clock::time_point> start_;  // Of that phase
+  Clock::time_point awaited_from_;
+  std::multimap<Clock::time_point, std::function<void()>> timers_;
+  GoalGiver goals_;
   v1::Readings snapshots_;
+  std::optional<ChangeMeter> change_meter_;
+  std::optional<Clock::time_point> first_change_;
+  std::vector<v1::Report::Change> changes_;
   bool matched_ = false;
   bool settled_ = false;
   std::optional<Clock::time_point> first_start_;
   std::optional<LoadMeter> load_meter_;  // Until the present phase's load has been read
+  std::uint32_t load_phase_ = 0;
   bool timed_part_over_ = false;
   std::vector<v1::Load> loads_;
   std::optional<PaceMeter> pace_meter_;

@@ -20,7 +20,8 @@ void Member::aim(const v1::Goal& goal) {
   }
   goal_ = goal.number();
   peers_ = goal.peers();
-  waits_ = !goal.matches().empty() || !goal.gone().empty();
+  lasting_ = goal.lasting();
+  waits_ = lasting_ || !goal.matches().empty() || !goal.gone().empty();
 }
 
 std::uint32_t Member::matches_due() const {

@@ -15,6 +15,9 @@ class Member {
 
   void aim(const v1::Goal& goal);
   [[nodiscard]] std::uint32_t matches_due() const;
+  /// Without the stale ones.
+  [[nodiscard]] std::uint64_t matches() const { return living_matches(counters); }
+  [[nodiscard]] bool has_had_lasting_goal() const { return lasting_; }
   /// When it reached its goal: 0 if it had nothing to wait for, and nothing if it is still waiting.
   [[nodiscard]] std::optional<std::uint64_t> reached_ns() const;
 
@@ -28,6 +31,7 @@ class Member {
   std::uint32_t goal_ = 0;
   std::uint32_t peers_;
   bool waits_;
+  bool lasting_ = false;
 };
 
 /// From a process's first counters, with no CPU time.

@@ -35,6 +35,10 @@ void add_traffic(const v1::Totals& more, v1::Totals& sum) {
   sum.set_packets_received(sum.packets_received() + more.packets_received());
 }
 
+ProbeCounters& probe_of(const RunningProcess& process) {
+  return process.members.front().counters.probe;
+}
+
 }  // namespace
 
 v1::Progress progress_of(const Processes& processes, Clock::time_point now) {
@@ -43,9 +47,12 @@ v1::Progress progress_of(const Processes& processes, Clock::time_point now) {
   for (const RunningProcess& process : processes) {
     progress.set_samples_sent(progress.samples_sent() + process.counters().sender.sent);
     progress.set_samples_received(progress.samples_received() + process.counters().receiver.received);
+    if (process.excused) {
+      continue;
+    }
     for (const Member& member : process.members) {
       const Counters& counters = member.counters;
-      progress.set_matches(progress.matches() + counters.matches);
+      progress.set_matches(progress.matches() + member.matches());
       progress.set_matches_expected(progress.matches_expected() + (process.due ? member.matches_due() : 0));
       if (!process.start) {
         continue;
@@ -58,7 +65,7 @@ v1::Progress progress_of(const Processes& processes, Clock::time_point now) {
       if (!member.reached_ns()) {
         v1::Progress::Straggler& straggler = stragglers.emplace_back();
         straggler.set_index(member.participant.index());
-        straggler.set_matches(static_cast<std::uint32_t>(counters.matches));
+        straggler.set_matches(static_cast<std::uint32_t>(member.matches()));
         straggler.set_matches_expected(member.matches_due());
       } else if (started && !member.participant.server()) {
         progress.set_complete(progress.complete() + 1);
@@ -83,8 +90,11 @@ std::uint64_t cpu_ns_of(const Processes& processes) {
 PaceMeter::Sample gains_of(const Processes& processes, Clock::time_point now) {
   PaceMeter::Sample sample{now};
   for (const RunningProcess& process : processes) {
+    if (process.excused) {
+      continue;
+    }
     for (const Member& member : process.members) {
-      sample.matches += static_cast<std::int64_t>(member.counters.matches);
+      sample.matches += static_cast<std::int64_t>(member.matches());
       sample.peers +=
           static_cast<std::int64_t>(member.counters.peers_found + member.counters.peers_authenticated);
     }
@@ -115,13 +125,41 @@ v1::Timeline::Sample sample_of(const Processes& processes, bool with_memory) {
   sample.set_bytes_received(traffic.bytes_received());
   sample.set_cpu_ns(cpu_ns_of(processes));
   sample.set_matches(gains_of(processes, {}).matches);
-  if (with_memory) {
-    sample.set_rss_bytes(0);
-    for (const RunningProcess& process : processes) {
-      sample.set_rss_bytes(sample.rss_bytes() + process.resident_bytes());
+  std::uint64_t rss_bytes = 0;
+  for (const RunningProcess& process : processes) {
+    for (const Member& member : process.members) {
+      sample.set_matches_stale(sample.matches_stale() + (process.excused ? 0 : member.counters.matches_stale.load()));
     }
+    sample.set_probe_round_trip_ns(sample.probe_round_trip_ns() + probe_of(process).interval.round_trip_ns.exchange(0));
+    rss_bytes += with_memory && process.start && *process.start <= Clock::now() ? process.resident_bytes() : 0;
+  }
+  if (with_memory) {
+    sample.set_rss_bytes(rss_bytes);
   }
   return sample;
+}
+
+std::optional<v1::ProbeReading> take_probe_reading(const Processes& processes, ProbeWindow ProbeCounters::* which) {
+  for (const RunningProcess& process : processes) {
+    ProbeCounters& probe = probe_of(process);
+    if (const std::uint64_t answered_ns = probe.answered_ns; answered_ns != 0) {
+      ProbeWindow& window = probe.*which;
+      v1::ProbeReading reading;
+      reading.set_median_round_trip_ns(probe.median_round_trip_ns);
+      reading.set_longest_round_trip_ns(window.round_trip_ns.exchange(0));
+      reading.set_longest_gap_ns(std::max(window.gap_ns.exchange(0), to_ns(Clock::now()) - answered_ns));
+      return reading;
+    }
+  }
+  return std::nullopt;
+}
+
+std::uint64_t probe_frame_bytes(const Processes& processes) {
+  std::uint64_t bytes = 0;
+  for (const RunningProcess& process : processes) {
+    bytes += probe_of(process).frame_bytes_sent;
+  }
+  return bytes;
 }
 
 void add_freezes(const std::vector<FreezeWatch::Freeze>& freezes, const Processes& processes,
@@ -153,6 +191,9 @@ v1::Snapshot take_snapshot(const Processes& processes, std::int64_t at_ns, Clock
 
 v1::Report report_on(const Processes& processes) {
   v1::Report report;
+  if (auto probe = take_probe_reading(processes, &ProbeCounters::run)) {
+    *report.mutable_probe() = *std::move(probe);
+  }
   std::set<std::uint64_t> heard;
   std::uint64_t key_agreements = 0;
   for (const RunningProcess& process : processes) {

@@ -47,6 +47,10 @@ v1::Totals traffic_in(const v1::Snapshot& snapshot);
 /// All but its instant and `network_bytes`.
 v1::Timeline::Sample sample_of(const Processes& processes, bool with_memory);
 
+/// Begins the window anew. A gap that is still open counts.
+std::optional<v1::ProbeReading> take_probe_reading(const Processes& processes, ProbeWindow ProbeCounters::* which);
+std::uint64_t probe_frame_bytes(const Processes& processes);
+
 /// Of those that are to have started before `started_by`: at an instant that has just passed, or with 0 now,
 /// and then with their memory.
 v1::Snapshot take_snapshot(const Processes& processes, std::int64_t at_ns, Clock::time_point started_by);

@@ -47,10 +47,12 @@ RunningProcess::RunningProcess(Launch launch, const v1::Process& planned, v1::As
                                const v1::Credentials* credentials, LogGroups& log_groups)
     : folder_(launch.folder),
       log_groups_(log_groups),
-      heard_slots_(std::bit_ceil((std::size_t{2} * assignment.domain().participants()) + 64)) {
-  checked(mkdir(folder_.c_str(), 0700), "make " + folder_.string());
-  if (credentials != nullptr) {
-    write_credentials(*credentials, folder_);
+      heard_slots_(std::bit_ceil((std::size_t{2} * (assignment.domain().participants() + assignment.domain().successors())) + 64)) {
+  if (!planned.has_predecessor()) {
+    checked(mkdir(folder_.c_str(), 0700), "make " + folder_.string());
+    if (credentials != nullptr) {
+      write_credentials(*credentials, folder_);
+    }
   }
 
   const std::size_t stride = sizeof(Counters) + (heard_slots_ * sizeof(Counter));
@@ -130,12 +132,24 @@ void RunningProcess::log_line(std::string_view line) {
   }
 }
 
-v1::Crash RunningProcess::reap() {
+std::optional<v1::Crash> RunningProcess::reap() {
+  const std::uint64_t cpu_ns = totals().cpu_ns();
   // Its sockets close a moment before it can be waited for.
   const std::optional<int> status = process_->wait_for(std::chrono::seconds(2));
-  exit_ = status ? describe_exit(*status) : "broke the protocol, and was killed";
   await_end();
   control_.close();
+  if (status && status == expected_status_) {
+    at_expected_end_ = last_memory_;
+    at_expected_end_->MergeFrom(traffic_of(*counters_));
+    at_expected_end_->set_cpu_ns(std::max(cpu_ns, last_memory_.cpu_ns()));
+    at_expected_end_->set_at_ns(to_ns(Clock::now()));
+    if (successor_ != nullptr) {
+      successor_->awaits_predecessor_ = false;
+      successor_->flush();
+    }
+    return std::nullopt;
+  }
+  exit_ = status ? describe_exit(*status) : "broke the protocol, and was killed";
   spdlog::error("participant {} {}", index(), exit_);
   v1::Crash crash;
   crash.set_index(index());
@@ -159,10 +173,27 @@ void RunningProcess::inquire() {
   inquired_ = ::send(control_.get(), "?", 1, MSG_NOSIGNAL | MSG_DONTWAIT) == 1;
 }
 
-void RunningProcess::send(const google::protobuf::Message& message) const {
-  const std::string packet = message.SerializeAsString();
-  if (::send(control_.get(), packet.data(), packet.size(), MSG_NOSIGNAL) < 0 && errno == EMSGSIZE) {
-    throw system_failure("give a participant its goal");
+std::optional<std::uint64_t> RunningProcess::gone_ns() const {
+  return at_expected_end_ ? std::optional<std::uint64_t>(at_expected_end_->at_ns()) : std::nullopt;
+}
+
+void RunningProcess::succeed(RunningProcess& predecessor) {
+  predecessor.successor_ = this;
+  awaits_predecessor_ = true;
+}
+
+void RunningProcess::send(const google::protobuf::Message& message) {
+  unsent_.push_back(message.SerializeAsString());
+  if (!awaits_predecessor_) {
+    flush();
+  }
+}
+
+void RunningProcess::flush() {
+  for (const std::string& packet : std::exchange(unsent_, {})) {
+    if (::send(control_.get(), packet.data(), packet.size(), MSG_NOSIGNAL) < 0 && errno == EMSGSIZE) {
+      throw system_failure("give a participant its goal");
+    }
   }
 }
 
@@ -176,15 +207,18 @@ void RunningProcess::give(const v1::Order& order) {
 
 std::string RunningProcess::proc_file(const char* name) const {
   // Its own word for its id, since the configured program may be a script that starts it.
-  return exit_.empty() ? read_if_present(fmt::format("/proc/{}/{}", counters_->pid.load(), name)) : "";
+  return !has_ended() ? read_if_present(fmt::format("/proc/{}/{}", counters_->pid.load(), name)) : "";
 }
 
 v1::Totals RunningProcess::totals(bool with_memory) const {
+  if (at_expected_end_) {
+    return *at_expected_end_;
+  }
   const std::string memory = with_memory ? proc_file("smaps_rollup") : "";
   clockid_t clock = 0;
   timespec used{};
   const auto pid = static_cast<pid_t>(counters_->pid);
-  if (exit_.empty() && pid != 0 && clock_getcpuclockid(pid, &clock) == 0) {
+  if (!has_ended() && pid != 0 && clock_getcpuclockid(pid, &clock) == 0) {
     clock_gettime(clock, &used);
   }
   v1::Totals totals = traffic_of(*counters_);
@@ -197,6 +231,11 @@ v1::Totals RunningProcess::totals(bool with_memory) const {
                              bytes_of(memory, "Private_Dirty:").value_or(0));
   }
   return totals;
+}
+
+std::pair<std::uint64_t, std::optional<std::uint64_t>> RunningProcess::note_memory() {
+  const v1::Totals before = std::exchange(last_memory_, totals(true));
+  return {last_memory_.rss_bytes(), before.has_rss_bytes() ? std::optional(before.rss_bytes()) : std::nullopt};
 }
 
 std::uint64_t RunningProcess::resident_bytes() const {
@@ -217,7 +256,7 @@ void RunningProcess::note_late_authentication() {
 void RunningProcess::add_readings(v1::Readings& readings) const {
   for (const Member& member : members) {
     v1::Readings::OfParticipant& reading = (*readings.mutable_participants())[member.participant.index()];
-    reading.set_at_goal(member.reached_ns().has_value());
+    reading.set_at_goal(excused || member.reached_ns());
     for_each_word(member.counters, [&](const Counter& word) { reading.add_counters(word); });
     reading.set_start_ns(start ? to_ns(*start) : 0);
     reading.set_matches_due(member.matches_due());
@@ -241,6 +280,9 @@ void RunningProcess::add_names(v1::Report& report) const {
       if (name != 0) {
         names.add_spoken(name);
       }
+    }
+    if (member.counters.name != 0) {
+      names.add_spoken(member.counters.name);
     }
     const std::filesystem::path file =
         folder_ / matches_file(&member == &members.front() ? 0 : names.index());

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace discobench {
 namespace {
 
-constexpr int most_steps = 64;
 constexpr std::chrono::milliseconds shortest_memory_period{750};
 
 /// With the headers of Ethernet, IPv4 and UDP, so that small datagrams weigh what they do on the network.
@@ -16,8 +16,8 @@ double with_headers(const v1::Totals& tapped) {
 
 }  // namespace
 
-TimelineMeter::TimelineMeter(Clock::time_point start, Clock::duration step, const v1::Timeline::Sample& first)
-    : start_(start), first_step_(step), step_(step), next_sample_(start + step), samples_{first} {}
+TimelineMeter::TimelineMeter(Clock::time_point start, Clock::duration step, const v1::Timeline::Sample& first, int most_steps)
+    : most_steps_(most_steps), start_(start), first_step_(step), step_(step), next_sample_(start + step), samples_{first} {}
 
 Clock::time_point TimelineMeter::next_due(Clock::time_point now) const {
   const Clock::duration elapsed = std::max(now, start_) - start_;
@@ -34,12 +34,23 @@ bool TimelineMeter::wants_memory(Clock::time_point now) const {
   return steps == 1 || steps % every == 0;
 }
 
+// A sample that goes hands the probe's longest round trip on to the next.
+void TimelineMeter::thin_out(v1::Timeline::Sample& next) {
+  step_ *= 2;
+  std::uint64_t longest = 0;
+  for (v1::Timeline::Sample& sample : std::exchange(samples_, {})) {
+    longest = std::max(longest, sample.probe_round_trip_ns());
+    if (samples_.empty() || samples_.back().at_ns() / step_.count() != sample.at_ns() / step_.count()) {
+      samples_.emplace_back(std::move(sample)).set_probe_round_trip_ns(std::exchange(longest, 0));
+    }
+  }
+  next.set_probe_round_trip_ns(std::max(longest, next.probe_round_trip_ns()));
+}
+
 void TimelineMeter::add_sample(Clock::time_point now, v1::Timeline::Sample sample) {
   sample.set_at_ns((std::max(now, start_) - start_).count());
-  while ((now - start_) / step_ > most_steps) {
-    step_ *= 2;
-    const auto step_of = [&](const v1::Timeline::Sample& one) { return one.at_ns() / step_.count(); };
-    samples_.erase(std::ranges::unique(samples_, {}, step_of).begin(), samples_.end());
+  while ((now - start_) / step_ > most_steps_) {
+    thin_out(sample);
   }
   samples_.push_back(std::move(sample));
   next_sample_ = start_ + (step_ * (((now - start_) / step_) + 1));

@@ -7,6 +7,8 @@
 
 namespace discobench {
 
+inline constexpr int usual_intervals = 64;
+
 class TimelineMeter {
  public:
   /// What the interface has sent, and what the taps have seen the participants send.
@@ -16,7 +18,7 @@ class TimelineMeter {
   };
 
   /// `first` is from before the start. `step` is the real time between samples, until they become too many.
-  TimelineMeter(Clock::time_point start, Clock::duration step, const v1::Timeline::Sample& first);
+  TimelineMeter(Clock::time_point start, Clock::duration step, const v1::Timeline::Sample& first, int most_steps = usual_intervals);
 
   /// When it next wants to be told of anything.
   [[nodiscard]] Clock::time_point next_due(Clock::time_point now) const;
@@ -39,6 +41,9 @@ class TimelineMeter {
     double tapped_bytes;
   };
 
+  void thin_out(v1::Timeline::Sample& next);
+
+  int most_steps_;
   Clock::time_point start_;
   Clock::duration first_step_;
   Clock::duration step_;

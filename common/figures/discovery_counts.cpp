@@ -7,7 +7,7 @@ namespace {
 
 void read_counts(const Counters& counters, v1::ParticipantResult& result) {
   const auto count = [](const Counter& counter) { return static_cast<std::uint32_t>(counter.load()); };
-  result.set_matches(count(counters.matches));
+  result.set_matches(static_cast<std::uint32_t>(living_matches(counters)));
   result.set_matches_lost(count(counters.matches_lost));
   result.set_peers_found(count(counters.peers_found));
   result.set_peers_lost(count(counters.peers_lost));

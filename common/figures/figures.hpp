@@ -22,6 +22,11 @@ inline double number(std::uint64_t count) {
   return static_cast<double>(count);
 }
 
+/// A latency is half a round trip.
+inline double one_way_us(std::uint64_t round_trip_ns) {
+  return number(round_trip_ns) / 2000;
+}
+
 inline double seconds_between(std::uint64_t from_ns, std::uint64_t to_ns) {
   return static_cast<double>(static_cast<std::int64_t>(to_ns - from_ns)) / 1e9;
 }

@@ -17,7 +17,6 @@ double cpu_percent(const ExchangeCounters& side) {
 
 void read_latency(const ExchangeCounters& sender, v1::ParticipantResult& result) {
   using Result = v1::ParticipantResult;
-  const auto one_way_us = [](const Counter& round_trip_ns) { return number(round_trip_ns) / 2000; };
   if (sender.received == 0) {
     return;
   }

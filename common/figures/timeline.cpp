@@ -23,7 +23,7 @@ double total_at(const Readings& readings, std::int64_t at_ns, Instant instant_of
                    number(at_ns - from_ns) / number(std::invoke(instant_of, readings[next]) - from_ns));
 }
 
-v1::IntervalResult interval_of(const v1::Timeline& timeline, std::int64_t from_ns, std::int64_t to_ns) {
+v1::IntervalResult interval_of(const v1::Timeline& timeline, std::int64_t from_ns, std::int64_t to_ns, double slowdown) {
   const auto& samples = timeline.samples();
   const auto at = [&](std::int64_t ns, std::uint64_t (Sample::*total)() const) {
     return static_cast<std::uint64_t>(
@@ -32,6 +32,7 @@ v1::IntervalResult interval_of(const v1::Timeline& timeline, std::int64_t from_n
   const auto growth = [&](auto total) { return std::max(at(to_ns, total), at(from_ns, total)) - at(from_ns, total); };
   v1::IntervalResult interval;
   interval.set_matches(at(to_ns, &Sample::matches));
+  interval.set_matches_stale(at(to_ns, &Sample::matches_stale));
   interval.set_bytes_sent(growth(&Sample::bytes_sent));
   interval.set_bytes_received(growth(&Sample::bytes_received));
   interval.set_network_bytes(growth(&Sample::network_bytes));
@@ -40,6 +41,14 @@ v1::IntervalResult interval_of(const v1::Timeline& timeline, std::int64_t from_n
       *std::ranges::min_element(samples, {}, [&](const Sample& one) { return std::abs(one.at_ns() - to_ns); });
   if (nearest.has_rss_bytes()) {
     interval.set_rss_bytes(nearest.rss_bytes());
+  }
+  // A sample is a little late for the interval that it ends.
+  const std::int64_t slack_ns = timeline.step_ns() / 2;
+  for (const Sample& one : samples) {
+    if (one.probe_round_trip_ns() > 0 && one.at_ns() > from_ns + slack_ns && one.at_ns() <= to_ns + slack_ns) {
+      interval.set_probe_latency_max_us(
+          std::max(interval.probe_latency_max_us(), one_way_us(one.probe_round_trip_ns()) / slowdown));
+    }
   }
   return interval;
 }
@@ -66,7 +75,7 @@ std::vector<v1::IntervalResult> intervals_of(const std::vector<HostTimeline>& ho
   for (std::int64_t from_ns = 0; from_ns < end_ns; from_ns += step_ns) {
     const std::int64_t to_ns = std::min(from_ns + step_ns, end_ns);
     for (const HostTimeline& one : hosts) {
-      v1::IntervalResult& interval = intervals.emplace_back(interval_of(*one.timeline, from_ns, to_ns));
+      v1::IntervalResult& interval = intervals.emplace_back(interval_of(*one.timeline, from_ns, to_ns, slowdown));
       interval.set_time_s(number(to_ns) / 1e9 / slowdown);
       interval.set_span_s(number(to_ns - from_ns) / 1e9 / slowdown);
       interval.set_host(one.host);

@@ -67,6 +67,7 @@ v1::Settings settings_of_group(const v1::Settings& settings, std::uint32_t group
   whole.clear_writers_per_topic();
   whole.clear_readers_per_topic();
   whole.set_late_joiners(0);
+  whole.clear_steps();
   if (own.has_link_rate()) {  // It is on another network
     whole.set_medium(v1::MEDIUM_SWITCHED);
     whole.clear_multicast_rate();

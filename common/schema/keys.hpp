@@ -9,6 +9,7 @@
 #include "common/schema/clock.hpp"
 #include "common/schema/field.hpp"
 #include "common/schema/groups.hpp"
+#include "common/schema/steps.hpp"
 #include "proto/campaign.pb.h"
 #include "proto/results.pb.h"
 

@@ -44,6 +44,13 @@ std::vector<Metric> declared_metrics(v1::Test test) {
       found.push_back({field->name(), Over::system, field, field->options().GetExtension(v1::metric)});
     }
   }
+  for (const Field* field : fields_of(v1::StepResult::descriptor())) {
+    if (!is_exchange(test) && field->options().HasExtension(v1::metric)) {
+      const bool taken = field_of(v1::ParticipantResult::descriptor(), field->name()) != nullptr ||
+                         field_of(v1::SystemResult::descriptor(), field->name()) != nullptr;
+      found.push_back({(taken ? "step_" : "") + field->name(), Over::steps, field, field->options().GetExtension(v1::metric)});
+    }
+  }
   std::ranges::stable_sort(found, {}, &Metric::over);
   return found;
 }

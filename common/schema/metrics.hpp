@@ -1,4 +1,4 @@
-// The catalogue of metrics, from the options on the fields of ParticipantResult and SystemResult.
+// The catalogue of metrics, from the options on the fields of ParticipantResult, SystemResult and StepResult.
 #pragma once
 
 #include "common/schema/keys.hpp"
@@ -7,9 +7,10 @@
 namespace discobench {
 
 /// Whom a metric is taken over.
-enum class Over : std::uint8_t { measured, servers, joiners, exchange, system, group };
+enum class Over : std::uint8_t { measured, servers, joiners, exchange, system, steps, group };
 
-/// A metric of runs and points: a field of ParticipantResult over some participants, or one of SystemResult.
+/// A metric of runs and points: a field of ParticipantResult over some participants, one of SystemResult, or
+/// one of StepResult over the run's steps.
 struct Metric {
   std::string name;  // With a prefix for whom it is about: `server_cpu_s`, `groups.console.cpu_s`
   Over over;

@@ -77,7 +77,12 @@ Layer merge(const Layer& base, const Layer& own, const Layer& flags,
 
 /// Appends the product of a layer's axes. The count of participants or robots, or the sample size, varies
 /// fastest, so that a series stays together.
-void add_product(Layer layer, PointRequest defaults, std::vector<PointRequest>& points) {
+void add_product(Layer layer, PointRequest defaults, const std::vector<Scenario>& scenarios, std::vector<PointRequest>& points) {
+  if (const Field* key = find_key("scenario"); !layer.contains(key)) {
+    for (const Scenario& scenario : scenarios) {
+      layer[key].emplace_back(Choice{{}, scenario.origin}).value.set_scenario(scenario.name);
+    }
+  }
   const bool exchange = is_exchange(keep_to_test(layer, defaults));
   const bool fleet = layer.contains(find_key("topology"));
   const Field* fastest = find_key(exchange ? "sample_size" : (fleet ? "robots" : "participants"));
@@ -112,6 +117,7 @@ void add_product(Layer layer, PointRequest defaults, std::vector<PointRequest>& 
   if (layer.contains(fastest)) {
     multiply(fastest, layer.at(fastest));
   }
+  std::ranges::for_each(product, [&](PointRequest& point) { complete_scenario(point, scenarios); });
   std::ranges::for_each(product, complete_groups);
   std::ranges::for_each(product, complete_model);
   std::ranges::move(product, std::back_inserter(points));
@@ -148,12 +154,13 @@ std::vector<PointRequest> expand_campaign(const std::string& text, const std::fi
 
   std::vector<PointRequest> points;
   const std::optional<SearchRequest> search = read_search(root, sets);
+  const std::vector<Scenario> scenarios = read_scenarios(root, sets);
   if (const YamlNode* cases = find_cases(root)) {
     for (const YamlNode& one : cases->children) {
-      add_product(merge(base, read_layer(one, true), from_flags, search), defaults, points);
+      add_product(merge(base, read_layer(one, true), from_flags, search), defaults, scenarios, points);
     }
   } else {
-    add_product(merge(base, {}, from_flags, search), defaults, points);
+    add_product(merge(base, {}, from_flags, search), defaults, scenarios, points);
   }
   v1::Settings with_all_groups = points.front().settings;
   for (const PointRequest& point : points) {

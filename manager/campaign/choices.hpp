@@ -23,11 +23,26 @@ void add_range(const Field* key, const YamlNode& range, std::vector<Choice>& cho
 
 Error too_many_points(const Origin& origin);
 
-// `search` and `thresholds`: the keys that ask a question of a whole campaign, and so are no point's
+// `search`, `thresholds` and `scenarios`: the keys that are about a whole campaign, and so are no point's
 // settings.
 
 /// Also one of their parts, as --set may name it: `search.budget`.
 bool is_goal(std::string_view key);
+
+/// What the file and then each --set give for one of them.
+std::vector<YamlNode> statements_of(const std::string& goal, const YamlNode& root, const std::vector<std::string>& sets);
+/// Adds the entry under this name. --set may beat the file, but neither may give a name twice.
+void put(std::vector<YamlNode>& all, YamlNode entry, const std::string& name);
+
+struct Scenario {
+  std::string name;
+  Origin origin;
+  std::vector<std::pair<v1::Step, Origin>> steps;
+};
+
+std::vector<Scenario> read_scenarios(const YamlNode& root, const std::vector<std::string>& sets);
+/// Gives the point the steps of its `scenario`, and refuses keys that do not go with those or with a probe.
+void complete_scenario(PointRequest& point, const std::vector<Scenario>& scenarios);
 
 struct SearchRequest {
   double budget_s = 0;

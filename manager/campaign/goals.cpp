@@ -23,43 +23,6 @@ bool is_from_flag(const YamlNode& node) {
   return node.origin.line == 0;
 }
 
-/// What the file and then each --set give for the goal.
-std::vector<YamlNode> statements_of(const std::string& goal, const YamlNode& root,
-                                    const std::vector<std::string>& sets) {
-  std::vector<YamlNode> found;
-  const auto add = [&](const std::string& name, YamlNode value) {
-    const auto dot = name.find('.');
-    if (fold(name.substr(0, dot)) != goal) {
-      return;
-    }
-    if (dot != std::string::npos) {
-      value.key = trim(name.substr(dot + 1));
-      value = {Kind::map, value.origin, "", {value}, goal, value.key_line};
-    }
-    found.push_back(std::move(value));
-  };
-  for (const YamlNode& entry : root.children) {
-    add(entry.key, entry);
-  }
-  for (const std::string& set : sets) {
-    const auto equals = set.find('=');
-    if (equals != std::string::npos && is_goal(set.substr(0, equals))) {
-      add(set.substr(0, equals), parse_flag_value(set.substr(equals + 1), "--set " + quote(set)));
-    }
-  }
-  return found;
-}
-
-/// Adds the entry under this name. --set may beat the file, but neither may give a name twice.
-void put(std::vector<YamlNode>& all, YamlNode entry, const std::string& name) {
-  const auto before = std::ranges::find(all, name, &YamlNode::key);
-  if (before != all.end() && is_from_flag(*before) == is_from_flag(entry)) {
-    throw bad_input(key_origin(entry), "duplicate key " + quote(entry.key), "keep one");
-  }
-  entry.key = name;
-  (before == all.end() ? all.emplace_back() : *before) = std::move(entry);
-}
-
 double parse_budget(const YamlNode& node) {
   constexpr double longest = 86400;
   try {
@@ -160,9 +123,44 @@ std::vector<v1::Threshold> thresholds_in(const std::string& goal, const std::vec
 
 }  // namespace
 
+std::vector<YamlNode> statements_of(const std::string& goal, const YamlNode& root,
+                                    const std::vector<std::string>& sets) {
+  std::vector<YamlNode> found;
+  const auto add = [&](const std::string& name, YamlNode value) {
+    const auto dot = name.find('.');
+    if (fold(name.substr(0, dot)) != goal) {
+      return;
+    }
+    if (dot != std::string::npos) {
+      value.key = trim(name.substr(dot + 1));
+      value = {Kind::map, value.origin, "", {value}, goal, value.key_line};
+    }
+    found.push_back(std::move(value));
+  };
+  for (const YamlNode& entry : root.children) {
+    add(entry.key, entry);
+  }
+  for (const std::string& set : sets) {
+    const auto equals = set.find('=');
+    if (equals != std::string::npos && is_goal(set.substr(0, equals))) {
+      add(set.substr(0, equals), parse_flag_value(set.substr(equals + 1), "--set " + quote(set)));
+    }
+  }
+  return found;
+}
+
+void put(std::vector<YamlNode>& all, YamlNode entry, const std::string& name) {
+  const auto before = std::ranges::find(all, name, &YamlNode::key);
+  if (before != all.end() && is_from_flag(*before) == is_from_flag(entry)) {
+    throw bad_input(key_origin(entry), "duplicate key " + quote(entry.key), "keep one");
+  }
+  entry.key = name;
+  (before == all.end() ? all.emplace_back() : *before) = std::move(entry);
+}
+
 bool is_goal(std::string_view key) {
   const std::string name = fold(key.substr(0, key.find('.')));
-  return name == "search" || name == "thresholds";
+  return name == "search" || name == "thresholds" || name == "scenarios";
 }
 
 YamlNode SearchRequest::range_of(const Field* key) const {

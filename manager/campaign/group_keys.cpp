@@ -49,7 +49,7 @@ void complete_groups(PointRequest& point) {
   if (settings.has_topology() && settings.placement() == v1::PLACEMENT_ROBOT_PER_HOST) {
     refuse_if(settings.has_hosts(), point, "hosts", "with `placement: robot-per-host`, the robots give this",
               "leave it out");
-    settings.set_hosts(std::max(1U, settings.robots()) + settings.late_joiners());
+    settings.set_hosts(std::max(1U, settings.robots()) + all_joining(settings));
   }
   if (settings.groups_size() > max_groups) {
     throw bad_input(point.origins.lower_bound("groups.")->second,

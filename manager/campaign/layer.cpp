@@ -38,7 +38,7 @@ const Field* known_key(const std::string& name, const Origin& origin) {
                     "move it out of `groups`");
   }
   std::vector<std::string> names = key_names();
-  names.insert(names.end(), {"cases", "groups", "search", "thresholds"});
+  names.insert(names.end(), {"cases", "groups", "scenarios", "search", "thresholds"});
   std::erase_if(names, [&, &own = group](const std::string& one) { return !own.empty() && find_key(in_group(own, one)) == nullptr; });
   throw bad_input(origin, "unknown key " + quote(plain) + (group.empty() ? "" : " in the group " + quote(group)),
                   name.find(':') != std::string::npos ? "put a space after the colon" : suggestion(plain, names));

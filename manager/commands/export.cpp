@@ -23,6 +23,7 @@ ExitStatus export_results(const Options& options) {
                                {"run", Per::run},
                                {"host", Per::host},
                                {"participant", Per::participant},
+ {"step", Per::step},
  {"interval", Per::interval},
                                {"series", Per::series},
                                {"threshold", Per::threshold}});
@@ -58,7 +59,7 @@ Action declare(CLI::App& command) {
   command.description("Print stored results as a table");
   command.add_option("DIR", options->folder, "The results folder")->required();
   command.add_option("--per", options->per, "What a row is")
-      ->type_name("point|run|host|participant|interval|series|threshold");
+      ->type_name("point|run|host|participant|step|interval|series|threshold");
   command.add_option("--format", options->format, "The table's form")
       ->type_name("csv|json|markdown|perftest");
   add_repeatable(command, "--where", options->conditions, "KEY=VALUE", "Only the points with this value");

@@ -68,7 +68,8 @@ void check_limits(const v1::Settings& settings, const v1::Resolution::Footprint&
   const std::string key = settings.has_topology() ? "robots" : "participants";
   const std::uint32_t size = settings.has_topology() ? settings.robots() : settings.participants();
   for (const v1::Host& host : hosts) {
-    const std::uint64_t here = processes_on(sharing.at(host.machine()), settings);
+    // Successors are loaded from the start, and may all be on one host.
+    const std::uint64_t here = processes_on(sharing.at(host.machine()), settings) + settings.successors();
     const auto refusal = [&](const std::string& need, const std::string& remedy) {
       return bad_input(fmt::format("{}: {} would put {}{} on the machine of {}, which {}", key, size, here,
                                    settings.has_topology() ? " participants" : "", host.name(), need),
@@ -86,7 +87,7 @@ void check_limits(const v1::Settings& settings, const v1::Resolution::Footprint&
           fmt::format("need {} threads, and its limits allow {} more", threads, host.threads_available()),
           ", or raise `ulimit -Hu`, kernel.pid_max, kernel.threads-max or the control group's pids.max");
     }
-    if (const std::uint64_t descriptors = (2 * processes_on(1, settings)) + agent_descriptors;
+    if (const std::uint64_t descriptors = (2 * (processes_on(1, settings) + settings.successors())) + agent_descriptors;
         descriptors > host.descriptor_limit()) {
       throw refusal(fmt::format("need {} descriptors in each agent, and its limit is {}", descriptors,
                                 host.descriptor_limit()),
@@ -108,7 +109,8 @@ std::vector<std::uint32_t> niceness_of(const Plan& plan, std::span<const v1::Hos
   constexpr double weight_of_a_step = 1.25;  // In Linux's scheduler
   std::map<std::string, double> crowds;
   for (const std::vector<std::uint32_t>& process : plan.processes) {
-    ++crowds[hosts[plan.participants[process.front()].host].machine()];
+    const PlannedParticipant& first = plan.participants[process.front()];
+    crowds[hosts[first.host].machine()] += first.participant.has_successor_of() ? 0 : 1;
   }
   std::vector<std::uint32_t> niceness;
   for (const v1::Host& host : hosts.first(plan.hosts)) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <numeric>
 #include <tuple>
 
 #include "common/error.hpp"
@@ -13,7 +14,6 @@ namespace {
 /// All that decides whether an endpoint matches another of its topic: a bit for each policy, and one for
 /// writers.
 constexpr unsigned writer_bit = 8;
-using Kinds = std::array<std::uint32_t, std::size_t{2} * writer_bit>;
 
 unsigned kind_of(const v1::Endpoint& endpoint) {
   return (endpoint.writer() ? writer_bit : 0U) | (endpoint.manual_liveliness() ? 4U : 0U) |
@@ -27,16 +27,10 @@ bool kinds_match(unsigned one, unsigned other) {
 
 /// Whether some endpoint has more matches than its own participant's endpoints give it.
 bool matches_another(const v1::Participant& member) {
-  std::map<std::uint32_t, Kinds> own;
-  for (const v1::Endpoint& endpoint : member.endpoints()) {
-    ++own[endpoint.topic()][kind_of(endpoint)];
-  }
+  MatchCounter own;
+  own.add(member);
   return std::ranges::any_of(member.endpoints(), [&](const v1::Endpoint& endpoint) {
-    std::uint32_t with_itself = 0;
-    for (unsigned kind = 0; kind < 2 * writer_bit; ++kind) {
-      with_itself += kinds_match(kind_of(endpoint), kind) ? own[endpoint.topic()][kind] : 0;
-    }
-    return endpoint.matches_expected() > with_itself;
+    return endpoint.matches_expected() > own.matches_of(endpoint);
   });
 }
 
@@ -64,27 +58,44 @@ bool can_match(const v1::Endpoint& one, const v1::Endpoint& other) {
   return kinds_match(kind_of(one), kind_of(other));
 }
 
+void MatchCounter::add(const v1::Participant& participant, int copies) {
+  for (const v1::Endpoint& endpoint : participant.endpoints()) {
+    topics_[endpoint.topic()][kind_of(endpoint)] += copies;
+  }
+}
+
+std::uint32_t MatchCounter::matches_of(const v1::Endpoint& endpoint) const {
+  const auto topic = topics_.find(endpoint.topic());
+  std::uint32_t matches = 0;
+  for (unsigned kind = 0; topic != topics_.end() && kind < topic->second.size(); ++kind) {
+    matches += kinds_match(kind_of(endpoint), kind) ? topic->second[kind] : 0;
+  }
+  return matches;
+}
+
+bool MatchCounter::falls_short(const v1::Endpoint& endpoint) const {
+  const auto topic = topics_.find(endpoint.topic());
+  return endpoint.writer() && topic != topics_.end() &&
+         std::reduce(topic->second.begin(), topic->second.begin() + writer_bit) > matches_of(endpoint);
+}
+
 void count_matches(Population& population) {
-  std::map<std::uint32_t, std::array<Kinds, 2>> topics;  // The first participants', and the joiners'
+  MatchCounter first;
+  MatchCounter late;
+  MatchCounter of_steps;
   for (const PlannedParticipant& planned : population.members) {
-    const v1::Participant& member = planned.participant;
-    for (const v1::Endpoint& endpoint : member.endpoints()) {
-      ++topics[endpoint.topic()][member.late() ? 1 : 0][kind_of(endpoint)];
-    }
+    (planned.first_step > 0 ? of_steps : planned.participant.late() ? late : first).add(planned.participant);
   }
   for (PlannedParticipant& planned : population.members) {
     v1::Participant& member = planned.participant;
     for (v1::Endpoint& endpoint : *member.mutable_endpoints()) {
-      const auto& [first, late] = topics[endpoint.topic()];
-      for (unsigned kind = 0; kind < first.size(); ++kind) {
-        if (kinds_match(kind_of(endpoint), kind)) {
-          endpoint.set_matches_expected(endpoint.matches_expected() + first[kind] +
-                                        (member.late() ? late[kind] : 0));
-          endpoint.set_matches_later(endpoint.matches_later() + (member.late() ? 0 : late[kind]));
-        } else if (endpoint.writer() && kind < writer_bit && first[kind] + late[kind] > 0) {
-          population.has_incompatible_pairs = true;
-        }
+      if (planned.first_step == 0) {
+        const std::uint32_t with_late = late.matches_of(endpoint);
+        endpoint.set_matches_expected(first.matches_of(endpoint) + (member.late() ? with_late : 0));
+        endpoint.set_matches_later(member.late() ? 0 : with_late);
       }
+      population.has_incompatible_pairs = population.has_incompatible_pairs || first.falls_short(endpoint) ||
+                                          late.falls_short(endpoint) || of_steps.falls_short(endpoint);
     }
   }
   check_that_some_match(population);

@@ -12,7 +12,7 @@ v1::Phase& add_start(Plan& plan, const std::string& name, bool late, double time
   phase.set_name(name);
   std::map<std::int64_t, std::vector<std::uint32_t>> by_offset;
   for (PlannedParticipant& planned : plan.participants) {
-    if (planned.participant.late() == late) {
+    if (planned.participant.late() == late && planned.first_step == 0) {
       planned.phase = static_cast<std::uint32_t>(plan.phases.size() - 1);
       if (plan.processes[planned.process].front() == planned.participant.index()) {
         by_offset[planned.participant.start_offset_ns()].push_back(planned.participant.index());
@@ -69,7 +69,7 @@ void add_phases(Plan& plan, const v1::Settings& settings) {
   if (is_exchange(settings.test())) {
     add_traffic(plan, discovery);
   }
-  if (settings.idle() > 0 || settings.late_joiners() > 0) {
+  if (settings.idle() > 0 || settings.late_joiners() > 0 || !settings.steps().empty()) {
     add_wait(plan, "pause", pause_seconds * slowdown_of(settings))
         .mutable_duration()
         ->set_plus_last_phase(true);
@@ -90,11 +90,17 @@ void add_phases(Plan& plan, const v1::Settings& settings) {
 std::vector<v1::HostPlan> share_out(const Plan& plan, const v1::HostPlan& common) {
   std::vector<v1::HostPlan> shares(plan.hosts, common);
   const auto share_of = [&](std::uint32_t index) { return &shares[plan.participants[index].host]; };
+  std::vector<v1::Process*> made;
   for (const std::vector<std::uint32_t>& participants : plan.processes) {
-    v1::Process& process = *share_of(participants.front())->add_processes();
+    v1::Process& process = *made.emplace_back(share_of(participants.front())->add_processes());
     process.set_program(plan.participants[participants.front()].group);
     for (const std::uint32_t index : participants) {
       *process.add_participants() = plan.participants[index].participant;
+    }
+  }
+  for (const PlannedStep& step : plan.steps) {
+    for (std::size_t place = 0; place < std::min(step.victims.size(), step.newcomers.size()); ++place) {
+      made[step.newcomers[place]]->set_predecessor(plan.processes[step.victims[place]].front());
     }
   }
   for (v1::HostPlan& one : shares) {

@@ -43,7 +43,7 @@ std::uint32_t most_of_group(const v1::Settings& settings, std::uint32_t group) {
   }
   const std::uint32_t per_process = std::max(1U, own.participants_per_process());
   const std::uint32_t processes = own.has_topology() ? (first + late) / per_robot * rounded_up(per_robot, per_process)
-                                                     : rounded_up(first, per_process) + rounded_up(late, per_process);
+                                                     : rounded_up(first, per_process) + std::min(late, rounded_up(late, per_process) + static_cast<std::uint32_t>(cycles_of(own).size()));
   return std::min(first + late, rounded_up(processes, hosts) * (own.has_topology() ? std::min(per_process, per_robot) : per_process));
 }
 
@@ -68,7 +68,7 @@ void Placer::spread(std::span<Process> processes, HostRange hosts) {
 
 void Placer::place(Plan& plan, std::size_t first) {
   const auto start_together = [](const PlannedParticipant& one, const PlannedParticipant& other) {
-    return one.group == other.group && one.participant.late() == other.participant.late();
+    return one.group == other.group && one.participant.late() == other.participant.late() && one.first_step == other.first_step;
   };
   std::map<std::uint32_t, std::uint32_t> hosts_of_robots;
   while (first < plan.participants.size()) {
@@ -110,7 +110,7 @@ std::uint32_t most_on_a_host(const v1::Settings& settings, std::uint32_t group) 
     most += hosts_of_group(settings, other) == hosts_of_group(settings, group) ? most_of_group(settings, other) : 0;
   }
   // Its turns go to the groups between the first participants and the late ones, which may then meet on a host.
-  const bool parted = settings.late_joiners() > 0 && participants_in_groups(settings) > 0 && hosts_of_group(settings, group).first == 0;
+  const bool parted = all_joining(settings) > 0 && participants_in_groups(settings) > 0 && hosts_of_group(settings, group).first == 0;
   return most + (parted ? settings.participants_per_process() : 0);
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <map>
 #include <numeric>
 
@@ -15,13 +16,14 @@
 namespace discobench {
 namespace {
 
-v1::Role role_of(const v1::Participant& participant) {
+v1::Role role_of(const PlannedParticipant& planned) {
+  const v1::Participant& participant = planned.participant;
   const auto has = [&](bool writer) {
     return std::ranges::find(participant.endpoints(), writer, &v1::Endpoint::writer) !=
            participant.endpoints().end();
   };
   if (participant.late()) {
-    return v1::ROLE_JOINER;
+    return planned.first_step > 0 ? v1::ROLE_NEWCOMER : v1::ROLE_JOINER;
   }
   if (std::ranges::none_of(participant.endpoints(), &v1::Endpoint::matches_expected)) {
     return v1::ROLE_BYSTANDER;
@@ -35,10 +37,11 @@ v1::Role role_of(const v1::Participant& participant) {
 /// Numbers the participants, spaces the processes' starts, and counts the matches.
 void finish(Plan& plan, const v1::Settings& settings) {
   const Clock::duration stagger = to_duration(settings.stagger() * slowdown_of(settings));
-  std::array<std::int64_t, 2> started{};  // Of the first processes, and of the joiners'
+  std::map<std::pair<bool, std::uint32_t>, std::int64_t> started;  // Of those that start together
   for (const std::vector<std::uint32_t>& process : plan.processes) {
     const v1::Participant& first = plan.participants[process.front()].participant;
-    const Clock::duration offset = first.server() ? Clock::duration() : stagger * started[first.late() ? 1 : 0]++;
+    const std::pair together(first.late(), plan.participants[process.front()].first_step);
+    const Clock::duration offset = first.server() ? Clock::duration() : stagger * started[together]++;
     for (const std::uint32_t index : process) {
       v1::Participant& participant = plan.participants[index].participant;
       participant.set_index(index);
@@ -73,10 +76,14 @@ Layout lay_out(const v1::Settings& settings, std::span<const v1::Host> hosts,
                const std::vector<std::uint32_t>& allowed_domains) {
   check_workload(settings);
   constexpr double year = 365 * 86400;
-  if (((settings.stagger() * (settings.participants() + all_joiners(settings) + participants_in_groups(settings))) + settings.idle()) *
+  double steps_s = 0;
+  for (const v1::Step& step : settings.steps()) {
+    steps_s += step.times() * step.for_s();
+  }
+  if (((settings.stagger() * (settings.participants() + all_joiners(settings) + participants_in_groups(settings))) + settings.idle() + steps_s) *
           slowdown_of(settings) >
       year) {
-    throw BadKey("slowdown", "with this `stagger` and `idle`, one run would take over a year",
+    throw BadKey("slowdown", std::string(steps_s > 0 ? "with this scenario" : "with this `stagger` and `idle`") + ", one run would take over a year",
                  "lower one of them");
   }
   if (allowed_domains.size() < settings.domains()) {
@@ -123,11 +130,11 @@ Layout lay_out(const v1::Settings& settings, std::span<const v1::Host> hosts,
   return layout;
 }
 
-Plan make_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
-               const std::vector<std::uint32_t>& allowed_domains, const Topologies& topologies) {
-  if (is_exchange(settings.test())) {
-    return make_exchange_plan(settings, hosts, allowed_domains.front());
-  }
+namespace {
+
+/// All but the phases. `members_of` gives those of the domain at a place among the point's.
+Plan assemble(const v1::Settings& settings, std::span<const v1::Host> hosts,
+              const std::vector<std::uint32_t>& allowed_domains, const std::function<Population(std::uint32_t)>& members_of) {
   const Layout layout = lay_out(settings, hosts, allowed_domains);
   const bool served = settings.discovery() == v1::DISCOVERY_SERVER;
   Plan plan{.hosts = all_hosts(settings)};
@@ -140,20 +147,21 @@ Plan make_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
     v1::Domain& domain = plan.domains.emplace_back();
     domain.set_id(layout.domain_ids[number]);
     domain.set_port_gain(layout.port_gain);
-    Population population = populate(settings, topologies, number);
+    Population population = members_of(number);
     plan.has_incompatible_pairs = plan.has_incompatible_pairs || population.has_incompatible_pairs;
     domain.set_participants(static_cast<std::uint32_t>(population.members.size()));
     if (settings.discovery() == v1::DISCOVERY_STATIC) {
       catalogue_endpoints(population.members, domain);
     }
     const std::uint32_t first = domain.participants() - joiners_in_domain(settings, number);
+    const auto with_joiners = static_cast<std::uint32_t>(std::ranges::count(population.members, 0U, &PlannedParticipant::first_step));
     for (PlannedParticipant& planned : population.members) {
       v1::Participant& member = planned.participant;
       member.set_domain(domain.id());
-      // A server's clients hear only of the peers that concern them.
-      member.set_peers_expected(served ? 0 : (member.late() ? domain.participants() : first) - 1);
-      member.set_peers_later(served || member.late() ? 0 : domain.participants() - first);
-      planned.role = role_of(member);
+      // A server's clients hear only of the peers that concern them, and a step waits only for matches.
+      member.set_peers_expected(served || planned.first_step > 0 ? 0 : (member.late() ? with_joiners : first) - 1);
+      member.set_peers_later(served || member.late() ? 0 : with_joiners - first);
+      planned.role = role_of(planned);
       plan.participants.push_back(std::move(planned));
     }
     placer.place(plan, plan.participants.size() - domain.participants());
@@ -180,8 +188,26 @@ Plan make_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
     plan.participants.push_back(std::move(server));
   }
   finish(plan, settings);
-  add_phases(plan, settings);
+  cast_scenario(plan, settings, hosts);
   return plan;
+}
+
+}  // namespace
+
+Plan make_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
+               const std::vector<std::uint32_t>& allowed_domains, const Topologies& topologies) {
+  if (is_exchange(settings.test())) {
+    return make_exchange_plan(settings, hosts, allowed_domains.front());
+  }
+  Plan plan = assemble(settings, hosts, allowed_domains, [&](std::uint32_t number) { return populate(settings, topologies, number); });
+  add_phases(plan, settings);
+  add_step_phases(plan, settings);
+  return plan;
+}
+
+std::uint32_t check_scenario(const v1::Settings& settings, std::span<const v1::Host> hosts,
+                             const std::vector<std::uint32_t>& allowed_domains) {
+  return assemble(settings, hosts, allowed_domains, [&](std::uint32_t /*number*/) { return outline(settings); }).domains.front().successors();
 }
 
 }  // namespace discobench

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 #include "common/schema/groups.hpp"
+#include "common/schema/steps.hpp"
 #include "common/units.hpp"
 #include "manager/plan/workload.hpp"
 #include "proto/agent.pb.h"
@@ -28,18 +29,32 @@ struct Layout {
 Layout lay_out(const v1::Settings& settings, std::span<const v1::Host> hosts,
                const std::vector<std::uint32_t>& allowed_domains);
 
+/// One step of a run, with the processes that it is about, by their places in Plan::processes.
+struct PlannedStep {
+  Cycle cycle;
+  std::vector<std::uint32_t> victims;
+  std::vector<std::uint32_t> newcomers;  // Those that join, or a successor for each victim
+  std::uint32_t phase = 0;
+};
+
 struct Plan {
   std::uint32_t hosts = 0;  // It uses the lab's first ones
   std::vector<v1::Domain> domains;
-  std::vector<PlannedParticipant> participants;       // By index; servers come last
+  std::vector<PlannedParticipant> participants;       // By index; servers and then successors come last
   std::vector<std::vector<std::uint32_t>> processes;  // The participants of each, which share a host and a group
   std::vector<v1::Phase> phases;
+  std::vector<PlannedStep> steps;
   std::uint64_t matches = 0;            // Each pair counts at its writer and at its reader
   bool has_incompatible_pairs = false;  // That are not meant to match
 };
 
 Plan make_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
                const std::vector<std::uint32_t>& allowed_domains, const Topologies& topologies = {});
+
+/// How many successors the scenario starts. It is quick, and throws bad input for a step or a probe that the
+/// point cannot have.
+std::uint32_t check_scenario(const v1::Settings& settings, std::span<const v1::Host> hosts,
+                             const std::vector<std::uint32_t>& allowed_domains);
 
 /// Packs a domain's members into processes, which it adds to the plan, and gives those their hosts.
 class Placer {
@@ -62,8 +77,16 @@ class Placer {
 /// hosts, it may be a few too many.
 std::uint32_t most_on_a_host(const v1::Settings& settings, std::uint32_t group);
 
-/// For a plan that has its participants and processes.
+// For a plan that has its participants and processes, in this order.
+
+/// Chooses the probe's ends and each step's victims, and adds their successors. Throws bad input.
+void cast_scenario(Plan& plan, const v1::Settings& settings, std::span<const v1::Host> hosts);
 void add_phases(Plan& plan, const v1::Settings& settings);
+void add_step_phases(Plan& plan, const v1::Settings& settings);
+
+/// "host3", "participants 4 and 9 on host2": what a step's target turned out to be.
+std::string describe_victims(const Plan& plan, const v1::Settings& settings, std::span<const v1::Host> hosts,
+                             const PlannedStep& step);
 
 /// Each host's processes, and the phases with what they ask of that host, on top of `common`, which has a
 /// program for each group.

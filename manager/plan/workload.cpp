@@ -152,6 +152,18 @@ std::vector<v1::Endpoint> topics_of_robots(const v1::Settings& settings, const T
   return firsts;
 }
 
+/// Puts the joiners last, and gives the last of those to the steps that start them.
+void order_by_start(const v1::Settings& settings, std::vector<PlannedParticipant>& members) {
+  std::ranges::stable_partition(members, [](const auto& one) { return !one.participant.late(); });
+  const std::vector<Cycle> cycles = cycles_of(settings);
+  auto member = members.rbegin();
+  for (auto step = static_cast<std::uint32_t>(cycles.size()); step > 0; --step) {
+    for (std::uint32_t left = joining_in(settings, step_of(settings, cycles[step - 1])) * participants_per_robot(settings); left > 0; --left) {
+      (member++)->first_step = step;
+    }
+  }
+}
+
 }  // namespace
 
 std::uint32_t share(std::uint32_t total, std::uint32_t parts, std::uint32_t index) {
@@ -254,13 +266,13 @@ std::uint32_t participants_per_robot(const v1::Settings& settings) {
 }
 
 std::uint32_t joiners_in_domain(const v1::Settings& settings, std::uint32_t number) {
-  return settings.late_joiners() == 0
+  return all_joining(settings) == 0
              ? 0
-             : share(settings.late_joiners(), settings.domains(), number) * participants_per_robot(settings);
+             : share(all_joining(settings), settings.domains(), number) * participants_per_robot(settings);
 }
 
 std::uint32_t all_joiners(const v1::Settings& settings) {
-  return settings.late_joiners() * participants_per_robot(settings);
+  return all_joining(settings) * participants_per_robot(settings);
 }
 
 Population populate(const v1::Settings& settings, const Topologies& topologies, std::uint32_t number) {
@@ -276,8 +288,24 @@ Population populate(const v1::Settings& settings, const Topologies& topologies, 
     }
   }
   Population population{std::move(members.all)};
-  std::ranges::stable_partition(population.members, [](const auto& one) { return !one.participant.late(); });
+  order_by_start(settings, population.members);
   count_matches(population);
+  return population;
+}
+
+Population outline(const v1::Settings& settings) {
+  Population population;
+  std::uint32_t robots = 0;
+  for (std::uint32_t group = 0; group < group_count(settings); ++group) {
+    const v1::Settings own = settings_of_group(settings, group);
+    const std::uint32_t size = own.participants() + all_joiners(own);
+    for (std::uint32_t place = 0; place < size; ++place) {
+      robots += own.has_topology() && place % participants_per_robot(own) == 0 ? 1 : 0;
+      population.members.push_back({.group = group, .robot = own.has_topology() ? robots : 0});
+      population.members.back().participant.set_late(place >= own.participants());
+    }
+  }
+  order_by_start(settings, population.members);
   return population;
 }
 

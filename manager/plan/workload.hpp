@@ -1,7 +1,9 @@
 // Which endpoints a point's participants have, and which of them must match. All of it is pure.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -34,7 +36,7 @@ std::uint32_t all_in_largest_domain(const v1::Settings& settings);
 
 /// 1 without a topology.
 std::uint32_t participants_per_robot(const v1::Settings& settings);
-/// In participants, where the key counts robots.
+/// In participants, where the keys count robots: the late joiners, and those of the scenario.
 std::uint32_t joiners_in_domain(const v1::Settings& settings, std::uint32_t number);
 std::uint32_t all_joiners(const v1::Settings& settings);
 
@@ -50,6 +52,21 @@ struct PlannedParticipant {
   std::uint32_t group = 0;
   std::uint32_t robot = 0;  // From 1, if a topology gave it
   std::string node;
+  // Of the run's steps, from 1.
+  std::uint32_t first_step = 0;  // The one that starts it
+  std::uint32_t last_step = 0;   // The one that ends it, or cuts it off for good
+};
+
+/// Counts a changing population's endpoints, by all that decides whether they match.
+class MatchCounter {
+ public:
+  void add(const v1::Participant& participant, int copies = 1);
+  [[nodiscard]] std::uint32_t matches_of(const v1::Endpoint& endpoint) const;
+  /// Whether it is a writer, and a reader of its topic asks for more than it offers.
+  [[nodiscard]] bool falls_short(const v1::Endpoint& endpoint) const;
+
+ private:
+  std::map<std::uint32_t, std::array<std::uint32_t, 16>> topics_;
 };
 
 /// For each group; null for one that has none. It may be empty if none has.
@@ -64,7 +81,10 @@ struct Population {
 /// For the domain at this place among the point's.
 Population populate(const v1::Settings& settings, const Topologies& topologies, std::uint32_t number);
 
-/// Gives each endpoint its matches. Throws bad input if none would cross participants.
+/// The same members for the only domain, but quickly: without their endpoints.
+Population outline(const v1::Settings& settings);
+
+/// Gives each endpoint its matches, but for those that a scenario brings. Throws bad input if none would cross participants.
 void count_matches(Population& population);
 
 /// Static discovery describes each kind of endpoint once: a topic's writer, its second writer within

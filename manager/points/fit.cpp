@@ -38,8 +38,10 @@ void check_largest(const std::vector<PointRequest>& requests, const std::vector<
     return std::tuple(settings.robots(), settings.participants(), settings.sample_size(),
                       settings.late_joiners());
   };
-  ResolvedCampaign largest =
-      resolve_campaign({*std::ranges::max_element(requests, {}, size)}, hosts, resolver);
+  PointRequest request = *std::ranges::max_element(requests, {}, size);
+  request.settings.clear_steps();  // Alone, it would be refused for a target that other points have
+  request.settings.clear_probe_interval();
+  ResolvedCampaign largest = resolve_campaign({request}, hosts, resolver);
   check_fit(largest);
 }
 

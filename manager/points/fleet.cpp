@@ -88,7 +88,7 @@ std::shared_ptr<const TopologyFile> Fleets::complete(PointRequest& request, cons
   }
   const std::size_t nodes = compose(file->topology, settings.composition()).size();
   const double most = rules_of(find_key("participants")).max();
-  if (static_cast<double>((settings.robots() + settings.late_joiners()) * nodes) > most) {
+  if (static_cast<double>((settings.robots() + all_joining(settings)) * nodes) > most) {
     throw bad_input(request.origin("robots"),
                     fmt::format("robots: their nodes are past the limit of {} participants", most),
                     "use fewer robots");
@@ -129,7 +129,7 @@ std::uint64_t Fleets::check(const v1::Settings& settings, const std::vector<Grou
       continue;
     }
     Checked& checked = checked_[kind];
-    const std::uint32_t count = group == 0 ? first + share(settings.late_joiners(), settings.domains(), 0) : own.robots();
+    const std::uint32_t count = group == 0 ? first + share(all_joining(settings), settings.domains(), 0) : own.robots();
     const auto parts = compose(groups[group].fleet->topology, own.composition());
     if (checked.endpoints_per_robot == 0) {
       for (const ComposedNodes& part : parts) {
@@ -155,6 +155,7 @@ std::uint64_t Fleets::check(const v1::Settings& settings, const std::vector<Grou
       few.set_domains(1);
     }
     few.set_late_joiners(0);
+    few.clear_steps();
     populate(few, topologies_of(groups), 0);
   }
   return endpoints;

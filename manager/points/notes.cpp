@@ -11,6 +11,8 @@
 namespace discobench {
 namespace {
 
+constexpr double benchmark_lease_s = 200;
+
 void add_once(google::protobuf::RepeatedPtrField<std::string>& texts, const v1::Settings& settings, std::uint32_t group,
               const std::string& text) {
   if (std::ranges::count(texts, text) == 0) {
@@ -62,7 +64,7 @@ void note_discovery(v1::Point& point, const PointSetup& setup, std::span<const v
   if (setup.groups.front().resolved->resolution.keeps_to_one_host().empty()) {
     point.add_overrides("traffic is bound to one address of the lab's interface");
   }
-  if (settings.discovery() == v1::DISCOVERY_UNICAST && settings.late_joiners() > 0) {
+  if (settings.discovery() == v1::DISCOVERY_UNICAST && all_joining(settings) > 0) {
     point.add_overrides(
         "the peer lists hold the late joiners from the start, so the others announce to them, and send more, "
         "before anyone joins");
@@ -71,6 +73,15 @@ void note_discovery(v1::Point& point, const PointSetup& setup, std::span<const v
     point.add_warnings(
         "`idle` is shorter than `announcement_period`, so the idle rates depend on whether an announcement "
         "falls within it: make it several periods long");
+  }
+  const auto is_silent = [](const v1::Step& step) { return step.action() == v1::STEP_ACTION_CRASH || step.action() == v1::STEP_ACTION_OUTAGE; };
+  if (settings.qos() == "benchmark" && settings.lease() == benchmark_lease_s && std::ranges::any_of(settings.steps(), is_silent)) {
+    point.add_warnings(
+        "`qos: benchmark` has a lease of 200 s, and no crash or outage is noticed sooner: for your own system's, "
+        "use `qos: default`, your QoS file or `lease`");
+  }
+  if (settings.has_probe_interval()) {
+    point.add_overrides("two participants carry the probe: the discovery of its four endpoints, and its CPU time, are in the figures");
   }
   if (is_crowded(settings, hosts) && !is_modelled(settings) && !has_links(settings)) {
     point.add_overrides(

@@ -132,6 +132,7 @@ class PointResolver {
       label_batches(point, resolution);
     } else if (point.skipped().empty()) {
       check_plan(in_force, request, setup);
+      add_scenario(point, request, *setup.security);
     }
     if (point.skipped().empty()) {
       add_notes(point, setup, hosts_, request.goals->search ? &*request.goals->search : nullptr);
@@ -145,6 +146,11 @@ class PointResolver {
   }
 
   ResolvedCampaign finish() {
+    for (const auto& [scenario, fault] : scenario_faults_) {
+      if (fault) {
+        throw Error(*fault);
+      }
+    }
     choose_axes(campaign_.record, asked_);
     for (const std::string& warning : libraries_.warnings()) {
       campaign_.record.add_warnings(warning);
@@ -253,6 +259,31 @@ class PointResolver {
     }
   }
 
+  /// A point that lacks a target is skipped, as long as some point can play the scenario.
+  void add_scenario(v1::Point& point, const PointRequest& request, const SecurityLevel& security) {
+    v1::Settings& settings = *point.mutable_settings();
+    if (settings.steps().empty() && !settings.has_probe_interval()) {
+      return;
+    }
+    for (const char* topic : probe_topics) {
+      if (settings.has_probe_interval() && security.governance) {
+        security.check_topic(topic);
+      }
+    }
+    std::string text;
+    for (const v1::Step& step : settings.steps()) {
+      text += describe(step) + (step.times() > 1 ? fmt::format(", {} times\n", step.times()) : "\n");
+    }
+    attach(point, "Scenario " + settings.scenario(), text);
+    try {
+      settings.set_successors(check_scenario(settings, hosts_, security.domains()));
+      scenario_faults_[settings.scenario()].reset();
+    } catch (const BadKey& error) {
+      point.set_skipped(error.what());
+      scenario_faults_.emplace(settings.scenario(), bad_input(request.origin(error.key), error.what(), error.hint()));
+    }
+  }
+
   void attach(v1::Point& point, const std::string& name, const std::string& text) {
     if (text.empty()) {
       return;
@@ -273,6 +304,7 @@ class PointResolver {
   std::set<std::string> seen_;
   std::set<std::string> left_out_;
   Fleets fleets_;
+  std::map<std::string, std::optional<Error>> scenario_faults_;  // The first, until a point can play it
   std::map<std::string, std::shared_ptr<const SecurityLevel>> levels_;
   std::map<std::pair<std::string, std::string>, std::uint32_t> documents_;
 };

@@ -47,6 +47,16 @@ std::string why_not_on(const v1::Host& host, const v1::Settings& own, const v1::
   return {};
 }
 
+std::string why_no_scenario(const v1::Host& host, const v1::Settings& settings, const std::string& middleware) {
+  if (settings.steps().empty() && !settings.has_probe_interval()) {
+    return {};
+  }
+  if (!host.runs_scenarios() || !host.testapps().at(middleware).scenarios()) {
+    return fmt::format("the {} on {} can run no scenario and no probe", host.runs_scenarios() ? "test application " + middleware : "agent", host.name());
+  }
+  return settings.has_probe_interval() && settings.discovery() == v1::DISCOVERY_STATIC ? "static discovery does not know the probe's endpoints" : "";
+}
+
 /// Where the group could never meet the campaign's participants.
 std::string why_apart(const v1::Settings& settings, const v1::Settings& own) {
   const auto family = [](const v1::Settings& one) { return one.transport() == v1::TRANSPORT_UDP6; };
@@ -73,6 +83,7 @@ std::string why_not(const v1::Settings& settings, std::uint32_t place, const Gro
                                    : why_too_old(own, group, hosts.front().testapps().at(own.middleware())),
       resolution.unsupported(), why_apart(settings, own)};
   for (const v1::Host& host : hosts.subspan(used.first, used.count)) {
+    reasons.push_back(why_no_scenario(host, settings, own.middleware()));
     reasons.push_back(why_not_on(host, own, resolution));
   }
   if (settings.known_limits() == v1::KNOWN_LIMITS_SKIP && is_past_known_limit(settings, resolution)) {

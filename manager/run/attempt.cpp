@@ -40,6 +40,9 @@ class LabSurroundings final : public Surroundings {
   Clock::time_point now() override { return Clock::now(); }
   void send(std::size_t host, v1::Command command) override { streams_[host]->send(std::move(command)); }
   void enter(v1::Stage stage, Clock::time_point since) override { context_.monitor.enter(stage, since); }
+  void mark(const std::string& label, Clock::time_point from, Clock::time_point timed) override {
+    context_.monitor.board()->begin_step(label, from, timed);
+  }
   bool wants_longer_look(const v1::Observation& seen) override {
     return may_be_a_burst({facts_.point, facts_.hosts, facts_.plan, seen});
   }
@@ -117,6 +120,9 @@ std::vector<v1::HostPlan> host_plans(const RunContext& context, Issuer& issuer, 
     plans[host].set_niceness(niceness[host]);
     for (const v1::Process& process : plans[host].processes()) {
       const std::uint32_t index = process.participants(0).index();
+      if (process.has_predecessor()) {
+        continue;  // It takes over that one's folder
+      }
       if (settings.transport() == v1::TRANSPORT_TLS && !setup.security->governance) {
         (*plans[host].mutable_credentials())[index] = issuer.tls_credentials();
       } else if (setup.security->governance || setup.security->protection != v1::PROTECTION_NONE) {

@@ -113,6 +113,9 @@ class Driver {
   }
 
   void compare_clocks() {
+    if (seen_.phases_begun() > 0) {
+      probe_all();  // An agent may still be busy with the last snapshot
+    }
     for (Link& link : links_) {
       link.offset = {};
     }
@@ -131,10 +134,12 @@ class Driver {
       v1::Command command;
       command.mutable_begin()->set_phase(seen_.phases_begun());
       command.mutable_begin()->set_at_ns(at ? to_ns(*at) + links_[host].offset.ns() : 0);
+      command.mutable_begin()->mutable_parting()->Assign(parting_.begin(), parting_.end());
       links_[host].received &= ~(bit(v1::Event::kMatchedNs) | bit(v1::Event::kSettled));
       around_.send(host, std::move(command));
     }
     seen_.set_phases_begun(seen_.phases_begun() + 1);
+    parting_.clear();
   }
 
   void snapshot(std::optional<Clock::time_point> at) {
@@ -153,24 +158,38 @@ class Driver {
     return kind && all_sent(*kind);
   }
 
+  /// Only a running participant knows its name.
+  void identify(const v1::Phase::Parting& parting) {
+    v1::Command command;
+    *command.mutable_identify()->mutable_processes() = parting.processes();
+    ask_all(command, v1::Event::kNames);
+  }
+
   void converge(const v1::Phase& phase) {
+    if (phase.has_parting()) {
+      identify(phase.parting());
+    }
     compare_clocks();  // Each time, as they drift
     // Time enough for the instant to reach every agent, and from there every participant.
     const Clock::time_point began =
         around_.now() + 50ms + (2 * slowest_round_) + (most_on_a_host_ * links_.size() * 200us);
     const Clock::time_point deadline = began + std::chrono::nanoseconds(phase.converged().timeout_ns());
+    const Clock::time_point timed = began + std::chrono::nanoseconds(phase.converged().from_ns());
     converged_ = began;
     begin_phase(began);
     around_.enter(v1::STAGE_MEASURING, began);
+    if (!phase.label().empty()) {
+      around_.mark(phase.label(), began, timed);
+    }
     if (!await(v1::Event::kMatchedNs, deadline) && seen_.crashes().empty()) {
       probe_all();  // Word of a completion just before the deadline is still on its way
     }
     if (!all_sent(v1::Event::kMatchedNs) || converged_ > deadline) {
       seen_.set_timed_out(seen_.crashes().empty());
-      measured(began, around_.now());
+      measured(timed, around_.now());
       return;
     }
-    measured(began, converged_);
+    measured(timed, converged_);
     last_phase_ = converged_ - began;
     snapshot(converged_);
     await(v1::Event::kSettled, deadline);
@@ -197,7 +216,12 @@ class Driver {
   /// Nobody goes on to the next step until every host has answered this one.
   void finish(v1::Stage stage, const v1::Command& command, v1::Event::KindCase answer) {
     around_.enter(stage, around_.now());
+    ask_all(command, answer);
+  }
+
+  void ask_all(const v1::Command& command, v1::Event::KindCase answer) {
     for (std::size_t host = 0; host < links_.size(); ++host) {
+      links_[host].received &= ~bit(answer);
       around_.send(host, command);
     }
     while (!all_sent(answer)) {
@@ -251,6 +275,10 @@ class Driver {
       link.advanced = arrival.at;
     } else if (event.matched_ns() != 0) {
       converged_ = std::max(converged_, from_ns(event.matched_ns() - link.offset.ns()));
+    } else if (event.has_unmatched()) {
+      link.received &= ~bit(v1::Event::kMatchedNs);
+    } else if (event.has_names()) {
+      parting_.insert(parting_.end(), event.names().names().begin(), event.names().names().end());
     } else if (event.has_crash()) {
       *seen_.add_crashes() = event.crash();
     } else if (event.has_report()) {
@@ -277,6 +305,7 @@ class Driver {
   Clock::time_point last_listened_ = around_.now();
   Clock::time_point converged_;  // The latest that a host has told of, in the present phase
   Clock::duration last_phase_{};
+  std::vector<std::uint64_t> parting_;  // The names for the next phase
 };
 
 }  // namespace

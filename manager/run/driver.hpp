@@ -25,6 +25,8 @@ class Surroundings {
   /// Waits for events until the deadline at most. It may throw, to end the run.
   virtual std::deque<Arrival> receive(Clock::time_point deadline) = 0;
   virtual void enter(v1::Stage stage, Clock::time_point since) = 0;
+  /// A phase with a label begins, and is timed from the second instant on.
+  virtual void mark(const std::string& /*label*/, Clock::time_point /*from*/, Clock::time_point /*timed*/) {}
   /// Whether the reports leave a doubt about other programs' load, which a longer look would settle.
   virtual bool wants_longer_look(const v1::Observation& seen) = 0;
   /// The lab's model holds from when the participants are ready until the hold.

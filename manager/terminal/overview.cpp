@@ -29,6 +29,9 @@ std::string describe_placement(const Plan& plan, const v1::Settings& settings, c
   };
   std::vector<Load> loads(plan.hosts);
   for (const PlannedParticipant& planned : plan.participants) {
+    if (planned.first_step > 0) {
+      continue;
+    }
     Load& load = loads[planned.host];
     ++(planned.participant.server() ? load.servers : load.participants);
     if (!planned.participant.server()) {
@@ -49,6 +52,23 @@ std::string describe_placement(const Plan& plan, const v1::Settings& settings, c
                     load.servers > 0 ? count_of(load.servers, "server") : ""});
   }
   return in_columns(rows, 6);
+}
+
+std::string describe_scenario(const Plan& plan, const v1::Settings& settings, std::span<const v1::Host> hosts) {
+  std::string text;
+  for (const PlannedParticipant& planned : plan.participants) {
+    if (const v1::Participant& one = planned.participant; one.has_probe()) {
+      text += fmt::format("    the probe is {} by participant {} on {}\n", one.probe().interval_ns() > 0 ? "sent" : "answered", one.index(), hosts[planned.host].name());
+    }
+  }
+  for (const PlannedStep& planned : plan.steps) {
+    if (const v1::Step& step = step_of(settings, planned.cycle); planned.cycle.number == 1 || !step.has_for_s()) {
+      const std::string victims = describe_victims(plan, settings, hosts, planned);
+      text += fmt::format("    {}: {}{}{}\n", plan.phases[planned.phase].name(), describe(step),
+                          step.has_for_s() && step.times() > 1 ? fmt::format(", {} times", step.times()) : "", victims.empty() ? "" : ": " + victims);
+    }
+  }
+  return text;
 }
 
 /// The first and the last point that each series of a search can run; its first, if it can run none.
@@ -134,6 +154,7 @@ std::string describe_plans(const ResolvedCampaign& campaign) {
       text += fmt::format("    the group {}: {} {}, {}\n", group.name(), library.vendor(), library.version(),
                           replace_all(describe(group, keys_of(v1::TEST_DISCOVERY)), "name=" + group.name() + " ", ""));
     }
+    text += describe_scenario(plan, point.settings(), hosts);
     if (is_modelled(point.settings())) {
       text += fmt::format("    modelled, at a slowdown of {}{}\n",
                           format_number(choose_slowdown(point.settings(), hosts.front(), {})),

@@ -7,6 +7,7 @@
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "manager/verdict/model_checks.hpp"
+#include "manager/verdict/steps.hpp"
 #include "manager/verdict/symptoms.hpp"
 #include "monitor/results/summary.hpp"
 
@@ -125,7 +126,8 @@ std::optional<LikelyCause> silent_hosts(const Facts& facts, const Verdict& verdi
     std::erase_if(links.silent,
                   [&](const auto& link) { return links.heard.contains({link.second, link.first}); });
   }
-  if (links.silent.empty() || own_timeout_s(facts.settings()) < announcing_seconds ||
+  // All met once before a scenario, and what it has cut off is no fault of the lab's.
+  if (links.silent.empty() || facts.failed_step() != nullptr || own_timeout_s(facts.settings()) < announcing_seconds ||
       facts.settings().loss() >= 50 || slow_links(facts, verdict)) {
     return {};
   }
@@ -286,7 +288,7 @@ std::optional<LikelyCause> first_of(std::initializer_list<Cause> causes, const F
 // The plan and the QoS come before the symptoms, and a cause before its usual effects.
 std::optional<LikelyCause> find_blocking_cause(const Facts& facts, const Verdict& verdict) {
   return first_of(
-      {port_ceiling, obstacle, crash, groups_at_odds, rejected_credentials, incompatible_qos, lost_matches, silent_hosts},
+      {port_ceiling, obstacle, crash, step_blocked, groups_at_odds, rejected_credentials, incompatible_qos, lost_matches, silent_hosts},
       facts, verdict);
 }
 

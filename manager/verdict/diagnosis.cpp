@@ -9,6 +9,7 @@
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "manager/verdict/model_checks.hpp"
+#include "manager/verdict/steps.hpp"
 #include "manager/verdict/symptoms.hpp"
 #include "monitor/results/summary.hpp"
 
@@ -51,6 +52,10 @@ LikelyCause cause_of_slowness(const Facts& facts, const Verdict& verdict,
   if (pace) {
     return {v1::CAUSE_STILL_PROGRESSING, pace->evidence + (emulated ? "; " + passed : ""), pace->remedy};
   }
+  if (std::optional<LikelyCause> stuck = seconds > announcing_seconds ? not_rediscovered(facts, verdict) : std::nullopt) {
+    stuck->evidence += slowed_by ? "; besides, " + slowed_by->evidence : "";
+    return *stuck;
+  }
   if (slowed_by) {
     return *slowed_by;
   }
@@ -69,6 +74,10 @@ std::string phase_of(const Facts& facts, const Verdict& verdict, v1::Cause cause
       return is_awaited(facts, one) && !one.complete() && condition(one);
     }) > 0;
   };
+  if (facts.failed_step() != nullptr) {
+    const auto [of_strangers, of_known] = missing_by_acquaintance(facts, verdict);
+    return of_known > 0 && of_strangers == 0 ? "endpoints" : "participants";
+  }
   // The libraries tell of a secure peer only once it has authenticated, so the tap says whether they met.
   const bool met = cause != v1::CAUSE_PORT_CEILING && cause != v1::CAUSE_PEER_RANGE &&
                    links_between_hosts(facts.plan, facts.seen).silent.empty() && !any([](const Result& one) {

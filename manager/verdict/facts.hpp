@@ -23,7 +23,13 @@ struct Facts {
   /// The place of the last phase that began, or of the first if none did.
   [[nodiscard]] std::uint32_t phase() const { return std::max(1U, seen.phases_begun()) - 1; }
   [[nodiscard]] bool is_due(std::uint32_t participant) const {
-    return plan.participants.at(participant).phase <= phase();
+    const PlannedParticipant& planned = plan.participants.at(participant);
+    return planned.phase <= phase() && (planned.last_step == 0 || plan.steps[planned.last_step - 1].phase > phase());
+  }
+  /// The step at which the run's time ran out; null if there is none.
+  [[nodiscard]] const PlannedStep* failed_step() const {
+    const auto step = std::ranges::find(plan.steps, phase(), &PlannedStep::phase);
+    return seen.timed_out() && step != plan.steps.end() ? &*step : nullptr;
   }
 };
 

@@ -58,11 +58,18 @@ class GapFinder {
         ++matched[matches.endpoints(i)][plan_.participants[peer->second].process];
       }
     }
+    std::set<std::uint32_t> known{own.process};
+    for (const std::uint64_t name : matches.known()) {
+      if (const auto peer = speakers_.find(name); peer != speakers_.end()) {
+        known.insert(plan_.participants[peer->second].process);
+      }
+    }
     for (int place = 0; place < own.participant.endpoints_size(); ++place) {
       const v1::Endpoint& endpoint = own.participant.endpoints(place);
       for (const auto& [peer, other] : on_topic_[{own.participant.domain(), endpoint.topic()}]) {
         if (can_match(endpoint, *other) && --matched[place][peer->process] < 0) {
           miss(own, endpoint, *peer);
+          ++(known.contains(peer->process) ? by_acquaintance.second : by_acquaintance.first);
         }
       }
     }
@@ -71,6 +78,7 @@ class GapFinder {
   std::map<std::pair<std::uint32_t, std::uint32_t>, v1::Diagnosis::Gap> gaps;
   /// The matches that are missing, by the groups at their two ends, the lower first.
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint64_t> between_groups;
+  std::pair<std::uint64_t, std::uint64_t> by_acquaintance;
 
  private:
   void miss(const PlannedParticipant& own, const v1::Endpoint& endpoint, const PlannedParticipant& peer) {
@@ -116,6 +124,11 @@ std::optional<std::pair<std::uint32_t, std::uint32_t>> groups_apart(const Facts&
     return std::nullopt;
   }
   return std::ranges::max_element(missing, {}, [](const auto& one) { return one.second; })->first;
+}
+
+std::pair<std::uint64_t, std::uint64_t> missing_by_acquaintance(const Facts& facts, const Verdict& verdict) {
+  v1::Diagnosis ignored;
+  return find_gaps(facts, verdict, ignored).by_acquaintance;
 }
 
 void locate_gaps(const Facts& facts, const Verdict& verdict, v1::Diagnosis& diagnosis) {

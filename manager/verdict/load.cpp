@@ -68,10 +68,16 @@ bool MachineLoad::starved() const {
 std::vector<std::optional<MachineLoad>> machine_loads(const Facts& facts) {
   std::vector<std::optional<MachineLoad>> loads(facts.seen.hosts_size());
   for (int host = 0; host < facts.seen.hosts_size(); ++host) {
-    for (int part = 0; part < facts.seen.hosts(host).report().loads_size(); ++part) {
-      const MachineLoad load = load_of(facts, host, [&](const v1::Observation::Host& one) {
-        return part < one.report().loads_size() ? &one.report().loads(part) : nullptr;
-      });
+    for (const v1::Load& own : facts.seen.hosts(host).report().loads()) {
+      const auto reading_of = [&](const v1::Observation::Host& one) {
+        const auto found = std::ranges::find(one.report().loads(), own.phase(), &v1::Load::phase);
+        return found == one.report().loads().end() ? nullptr : &*found;
+      };
+      // A short step can be over before every host has a reading, whose work would pass for other programs'.
+      if (own.phase() > 0 && !std::ranges::all_of(facts.seen.hosts(), reading_of)) {
+        continue;
+      }
+      const MachineLoad load = load_of(facts, host, reading_of);
       MachineLoad worst = loads[host].value_or(MachineLoad{.span_s = load.span_s, .cores = load.cores});
       worst.busy_cores = std::max(worst.busy_cores, load.busy_cores);
       worst.other_cores = std::max(worst.other_cores, load.other_cores);

@@ -69,6 +69,10 @@ std::string host_apart(const Facts& facts, const Verdict& verdict);
 /// If every missing match is between two different groups: the two that lack the most.
 std::optional<std::pair<std::uint32_t, std::uint32_t>> groups_apart(const Facts& facts, const Verdict& verdict);
 
+/// How many missing matches are with participants that the one who lacks them does not know of, and how many
+/// with those that it does.
+std::pair<std::uint64_t, std::uint64_t> missing_by_acquaintance(const Facts& facts, const Verdict& verdict);
+
 /// Pairs of hosts, listener first, whose participants must talk for the run to complete.
 struct Links {
   std::set<std::pair<std::uint32_t, std::uint32_t>> heard;

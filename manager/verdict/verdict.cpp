@@ -9,6 +9,7 @@
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "manager/verdict/model_checks.hpp"
+#include "manager/verdict/steps.hpp"
 #include "manager/verdict/symptoms.hpp"
 #include "monitor/results/summary.hpp"
 
@@ -53,7 +54,7 @@ bool is_late(const Facts& facts, const PlannedParticipant& planned, const Result
 
 void withdraw_completion(Result& result) {
   for (const Metric& metric : metrics()) {
-    if (metric.options.window() == v1::Metric::UNTIL_COMPLETE) {
+    if (metric.over == Over::measured && metric.options.window() == v1::Metric::UNTIL_COMPLETE) {
       assign(result, metric.field, {});
     }
   }
@@ -84,6 +85,12 @@ std::vector<Result> collect_participants(const Facts& facts) {
     }
     if (!planned.node.empty()) {
       result.set_node(planned.node);
+    }
+    if (planned.first_step > 0) {
+      result.set_started_in_step(planned.first_step);
+    }
+    if (planned.phase <= facts.phase() && !facts.is_due(result.index())) {
+      result.set_ended_in_step(planned.last_step);
     }
     if (!is_awaited(facts, result)) {
       continue;
@@ -125,8 +132,9 @@ v1::SystemResult add_up_hosts(const Facts& facts, Verdict& verdict) {
   verdict.intervals = intervals_of(timelines, slowdown_of(facts.settings()));
   v1::SystemResult system = network_figures(timelines, slowdown_of(facts.settings()));
   for (const Result& one : verdict.participants) {
-    system.set_system_bytes_sent(system.system_bytes_sent() + one.bytes_sent_total());
+    system.set_system_bytes_sent(system.system_bytes_sent() + (one.has_started_in_step() ? 0 : one.bytes_sent_total()));
   }
+  add_probe_figures(facts, system);
   return system;
 }
 
@@ -134,7 +142,7 @@ v1::SystemResult add_up_hosts(const Facts& facts, Verdict& verdict) {
 bool has_bypassed_the_tap(const Facts& facts, const Verdict& verdict) {
   const bool may_do_without = facts.settings().transport() == v1::TRANSPORT_UDP4_PLUS_SHM || facts.plan.processes.size() == 1;
   return !may_do_without && verdict.count([](const Result& one) {
-    return one.role() != v1::ROLE_SERVER && one.role() != v1::ROLE_JOINER && !is_companion(one) &&
+    return is_among_first(one) && !is_companion(one) &&
            (!one.has_discovery_time_s() || one.packets_received_total() > 0 || one.packets_received() > 0);
   }) == 0;
 }
@@ -273,6 +281,9 @@ std::string why_incomplete(const Facts& facts, const Verdict& verdict) {
   }
   const std::string shortfall = fmt::format("{} of {} participants incomplete, with {} of {} matches",
                                             missing, awaited, matches, expected);
+  if (facts.failed_step() != nullptr) {
+    return why_no_recovery(facts, missing > 0 ? shortfall : "");
+  }
   if (facts.seen.timed_out()) {
     return describe_timeout(facts, verdict,
                             missing > 0 ? shortfall : "the last participant completed after it");
@@ -297,6 +308,7 @@ Verdict judge(v1::Run run, const Facts& facts) {
   collect_hosts(facts, run);
   Verdict verdict{std::move(run), collect_participants(facts)};
   add_up(facts, verdict);
+  std::ranges::move(results_of_steps(facts), RepeatedFieldBackInserter(verdict.run.mutable_steps()));
   verdict.run.set_reason(why_invalid(facts, verdict));
   if (verdict.run.reason().empty()) {
     verdict.run.set_reason(why_model_failed(facts));

@@ -193,6 +193,10 @@ std::vector<Answer> answers(const v1::Campaign& campaign, const std::vector<v1::
                               {"idle_cpu_percent", "CPU"},
                               {"idle_rss_growth_bytes", "memory growth"}},
                              campaign, summaries));
+  std::ranges::move(answers_on_steps(campaign, runs), std::back_inserter(all));
+  all.push_back(with_figures({"What did the probe see?", "Over the whole run, from its first answer on. A latency is half a round trip."},
+                             {{"probe_latency_p50_us", "median latency"}, {"probe_latency_max_us", "longest latency"}, {"probe_gap_s", "longest gap"}},
+                             campaign, summaries));
   all.push_back(within_thresholds(campaign, runs));
   std::erase_if(all, [](const Answer& answer) { return answer.rows.empty(); });
   return all;

@@ -38,6 +38,9 @@ struct Answer {
   std::vector<std::vector<Value>> rows;
 };
 
+/// What each line of each point's scenario cost, and what became of the memory over its cycles.
+std::vector<Answer> answers_on_steps(const v1::Campaign& campaign, const std::vector<v1::Run>& runs);
+
 /// Those that the campaign has figures for, from each run's last attempt. It need not have ended.
 std::vector<Answer> answers(const v1::Campaign& campaign, const std::vector<v1::Run>& runs);
 

@@ -182,6 +182,16 @@ Row with_fields(Row row, const google::protobuf::Message& message, const RunNote
   return row;
 }
 
+Row with_step(Row row, const v1::StepResult& step, const v1::Run& run, const RunNotes& notes) {
+  const v1::Diagnosis& diagnosis = step.recovered() ? v1::Diagnosis::default_instance() : run.diagnosis();
+  row.add_fields(step);
+  row.add("cause", diagnosis.cause());
+  row.add("evidence", diagnosis.evidence());
+  row.add("gaps", join(describe_gaps(diagnosis), "; "));
+  row.add("warnings", notes.warnings);
+  return row;
+}
+
 Row header(Per per, const Subject& subject) {
   const v1::Point point;
   const v1::Run run;
@@ -193,6 +203,8 @@ Row header(Per per, const Subject& subject) {
       return with_run(prefix, subject, run, {});
     case Per::host:
       return with_fields(prefix, v1::HostResult(), {});
+    case Per::step:
+      return with_step(prefix, v1::StepResult(), run, {});
     case Per::interval:
       return with_fields(prefix, v1::IntervalResult(), {});
     default:
@@ -211,6 +223,10 @@ void export_run(const Store& store, const Subject& subject, const v1::Run& run, 
   } else if (per == Per::host) {
     for (const v1::HostResult& host : run.hosts()) {
       writer.row(with_fields(prefix, host, notes).values());
+    }
+  } else if (per == Per::step) {
+    for (const v1::StepResult& step : run.steps()) {
+      writer.row(with_step(prefix, step, run, notes).values());
     }
   } else if (per == Per::interval) {
     for (const v1::IntervalResult& interval : store.intervals(run)) {

@@ -6,7 +6,7 @@
 namespace discobench {
 
 void export_table(const Store& store, const ExportOptions& options, TableWriter& writer) {
-  const bool of_runs = options.per == Per::run || options.per == Per::host || options.per == Per::participant || options.per == Per::interval;
+  const bool of_runs = options.per != Per::point && options.per != Per::series && options.per != Per::threshold;
   // The runs first: a campaign that is still being written has every point of the runs read before it.
   const std::vector<v1::Run> runs = store.runs(of_runs ? options.attempts : Attempts::last);
   const v1::Campaign campaign = store.campaign();

@@ -122,6 +122,14 @@ void LiveBoard::enter(v1::Stage stage, Clock::time_point since) {
   }
 }
 
+void LiveBoard::begin_step(const std::string& label, Clock::time_point from, Clock::time_point return_at) {
+  const std::lock_guard lock(mutex_);
+  v1::LiveAttempt::Step& step = *live_.mutable_attempt()->add_steps();
+  step.set_label(label);
+  step.set_from_s(Seconds(from - run_began_).count());
+  step.set_return_s(Seconds(return_at - run_began_).count());
+}
+
 void LiveBoard::raise(Problem::Kind kind, const std::string& host, const std::string& text) {
   Problem& problem = problems_[kind];
   if (!problem.current()) {

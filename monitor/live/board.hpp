@@ -32,6 +32,7 @@ class LiveBoard {
   void begin_run(const v1::Campaign& campaign, const v1::Run& run, Clock::time_point now);
   /// For `measuring`, `since` is the instant at which the participants are to start.
   void enter(v1::Stage stage, Clock::time_point since);
+  void begin_step(const std::string& label, Clock::time_point from, Clock::time_point return_at);
   void observe(std::size_t host, const v1::Event& event, Clock::time_point now);
   /// Once the run is stored.
   void record(const v1::Run& run, Clock::time_point now);

@@ -19,7 +19,7 @@ bool belongs(const v1::ParticipantResult& participant, const Metric& metric) {
     case Over::joiners:
       return participant.role() == v1::ROLE_JOINER && participant.matches_expected() > 0;
     case Over::servers:
-      return participant.role() == v1::ROLE_SERVER;
+      return participant.role() == v1::ROLE_SERVER && !participant.has_started_in_step();
     case Over::group:
       return is_measured(participant) && metric.name == in_group(participant.group(), metric.field->name());
     default:
@@ -58,6 +58,17 @@ std::optional<v1::Spread> sum_of(const Metric& metric,
   return spread;
 }
 
+std::optional<v1::Spread> spread_among(std::vector<double> values) {
+  if (values.empty()) {
+    return std::nullopt;
+  }
+  v1::Spread spread;
+  spread.set_min(std::ranges::min(values));
+  spread.set_max(std::ranges::max(values));
+  spread.set_median(median(std::move(values)));
+  return spread;
+}
+
 /// Nothing unless every member of the group has a value: the rest would be the lucky ones.
 std::optional<v1::Spread> spread_of(const Metric& metric,
                                     const std::vector<v1::ParticipantResult>& participants) {
@@ -74,14 +85,18 @@ std::optional<v1::Spread> spread_of(const Metric& metric,
       values.push_back(std::get<double>(value));
     }
   }
-  if (values.empty()) {
-    return std::nullopt;
+  return spread_among(std::move(values));
+}
+
+/// Over the steps that have it.
+std::optional<v1::Spread> spread_over_steps(const Metric& metric, const v1::Run& run) {
+  std::vector<double> values;
+  for (const v1::StepResult& step : run.steps()) {
+    if (const Value value = value_of(step, metric.field); value != Value{}) {
+      values.push_back(std::get<double>(value));
+    }
   }
-  v1::Spread spread;
-  spread.set_min(std::ranges::min(values));
-  spread.set_max(std::ranges::max(values));
-  spread.set_median(median(std::move(values)));
-  return spread;
+  return spread_among(std::move(values));
 }
 
 std::optional<v1::Spread> median_over(const Metric& metric, const std::vector<const v1::Run*>& runs) {
@@ -182,9 +197,12 @@ std::vector<const Metric*> metrics_of(v1::Test test, const std::vector<std::stri
   return all;
 }
 
+bool is_among_first(const v1::ParticipantResult& participant) {
+  return participant.role() != v1::ROLE_SERVER && participant.role() != v1::ROLE_JOINER && participant.role() != v1::ROLE_NEWCOMER;
+}
+
 bool is_measured(const v1::ParticipantResult& participant) {
-  return participant.role() != v1::ROLE_SERVER && participant.role() != v1::ROLE_BYSTANDER &&
-         participant.role() != v1::ROLE_JOINER;
+  return is_among_first(participant) && participant.role() != v1::ROLE_BYSTANDER;
 }
 
 bool is_disturbed(const v1::Run& run) {
@@ -201,7 +219,7 @@ double median(std::vector<double> values) {
 void summarise_run(v1::Run& run, const std::vector<v1::ParticipantResult>& participants, const v1::Settings& settings, const v1::SystemResult& system) {
   run.set_participants_complete(
       static_cast<std::uint32_t>(std::ranges::count_if(participants, [](const auto& one) {
-        return one.complete() && one.role() != v1::ROLE_SERVER && one.role() != v1::ROLE_JOINER;
+        return one.complete() && is_among_first(one);
       })));
   run.clear_metrics();
   for (const Metric* one : metrics_of(settings.test(), names_of_groups(settings))) {
@@ -209,7 +227,10 @@ void summarise_run(v1::Run& run, const std::vector<v1::ParticipantResult>& parti
     const bool meaningful = run.status() == v1::STATUS_COMPLETE ||
                             (run.status() == v1::STATUS_INCOMPLETE &&
                              (metric.options.window() == v1::Metric::RUN || metric.over == Over::servers));
-    if (auto spread = !meaningful ? std::nullopt : metric.over == Over::system ? single(value_of(system, metric.field)) : spread_of(metric, participants)) {
+    if (!meaningful) {
+      continue;
+    }
+    if (auto spread = metric.over == Over::system ? single(value_of(system, metric.field)) : metric.over == Over::steps ? spread_over_steps(metric, run) : spread_of(metric, participants)) {
       (*run.mutable_metrics())[metric.name] = *std::move(spread);
     }
   }

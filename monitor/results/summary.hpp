@@ -14,6 +14,8 @@ namespace discobench {
 /// The test that all of the campaign's points share.
 v1::Test test_of(const v1::Campaign& campaign);
 
+/// A client that was there from the start.
+bool is_among_first(const v1::ParticipantResult& participant);
 /// Whether it is among those that a run's statistics are about.
 bool is_measured(const v1::ParticipantResult& participant);
 

@@ -228,6 +228,7 @@ void add_charts(const ViewSource& source, v1::View& view) {
     v1::View::Metric& metric = *view.add_metrics();
     metric.set_name(one->name);
  metric.set_single(one->is_single());
+ metric.set_of_steps(one->over == Over::steps);
     metric.set_label((options.traffic_class() ? "Bytes sent: " : "") + options.label());
     std::ranges::copy(units_of(options), RepeatedFieldBackInserter(metric.mutable_units()));
     metric.set_main(options.main());

@@ -1,6 +1,7 @@
 // A run over time, from its hosts' intervals.
 #include <cmath>
 
+#include "common/text.hpp"
 #include "monitor/view/parts.hpp"
 
 namespace discobench {
@@ -14,6 +15,8 @@ struct Moment {
   double bytes_sent_per_s = 0;
   double cpu_percent = 0;
   double rss_bytes = 0;
+  double matches_stale = 0;
+  double probe_latency_us = std::nan("");
 };
 
 std::vector<Moment> moments_of(const std::vector<v1::IntervalResult>& intervals) {
@@ -27,6 +30,8 @@ std::vector<Moment> moments_of(const std::vector<v1::IntervalResult>& intervals)
     moment.network_bytes_per_s += static_cast<double>(one.network_bytes()) / one.span_s();
     moment.bytes_sent_per_s += static_cast<double>(one.bytes_sent()) / one.span_s();
     moment.cpu_percent += 100 * one.cpu_s() / one.span_s();
+    moment.matches_stale += static_cast<double>(one.matches_stale());
+    moment.probe_latency_us = one.has_probe_latency_max_us() ? one.probe_latency_max_us() : moment.probe_latency_us;
     moment.rss_bytes += one.has_rss_bytes() ? static_cast<double>(one.rss_bytes()) : std::nan("");
   }
   return moments;
@@ -57,10 +62,25 @@ std::optional<v1::RunTimeline> timeline_of(const Store& store, const v1::Run& ru
   };
   const v1::Metric& rate = find_metric("network_peak_bytes_per_s")->options;
   add("Matches", &Moment::matches, {});
+  if (!run.steps().empty()) {
+    add("Stale matches", &Moment::matches_stale, {});
+  }
+  if (run.metrics().contains("probe_gap_s")) {
+    add("Longest latency of the probe", &Moment::probe_latency_us, find_metric("probe_latency_max_us")->options);
+    timeline.mutable_lines()->rbegin()->set_has_gaps(true);
+  }
   add("On the network", &Moment::network_bytes_per_s, rate);
   add("Payload sent", &Moment::bytes_sent_per_s, rate);
   add("CPU use, of one core", &Moment::cpu_percent, find_metric("idle_cpu_percent")->options);
   add("Resident memory", &Moment::rss_bytes, find_metric("rss_bytes")->options);
+  for (const v1::StepResult& step : run.steps()) {
+    v1::RunTimeline::Band& band = *timeline.add_bands();
+    band.set_label(std::string(trim(spelling(step.action()) + " " + step.target())));
+    band.set_from_s(step.time_s());
+    band.set_return_s(step.time_s() + (step.action() == v1::STEP_ACTION_WAIT ? 0 : std::min(step.for_s(), step.span_s())));
+    band.set_to_s(step.time_s() + step.span_s());
+    band.set_failed(!step.recovered());
+  }
   return timeline;
 }
 

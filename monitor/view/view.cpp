@@ -130,9 +130,7 @@ v1::View view_of(const Store& store, const ViewOptions& options) {
   constexpr int most_timelines = 200;
   for (int place = 0; v1::View::Run& listed : *view.mutable_runs()) {
     if (options.distributions && !is_exchange(source.test)) {
-      v1::Run run;
-      run.set_id(listed.id());
-      run.set_attempt(listed.attempt());
+      const v1::Run& run = *std::ranges::lower_bound(runs, listed.id(), {}, &v1::Run::id);
       std::ranges::copy(distribution_of(store, run),
                         RepeatedFieldBackInserter(listed.mutable_distribution()));
       if (auto timeline = place++ < most_timelines ? timeline_of(store, run) : std::nullopt) {

@@ -1,4 +1,5 @@
 // The dashboard's cards of what is happening now.
+import { withBands } from "./bands.js";
 import { axis, chartCanvas, chartConfig } from "./chart.js";
 import { badge, box, el, meter } from "./dom.js";
 import { countOf, duration, quantity, rounded } from "./format.js";
@@ -117,7 +118,15 @@ function historyChart(key, attempt, title, lines, goal) {
     x: { ...x, min: from, max: to, ticks: { ...x.ticks, includeBounds: false }, grid: { display: false } },
     y: { ...y, suggestedMax: goal ?? attempt.participants, ticks: { ...y.ticks, precision: 0 } },
   };
-  return chartCanvas(key, chartConfig("line", { datasets }, scales, true), `${title} over time`);
+  const bands = attempt.steps.map((step, at) => ({
+    label: step.label,
+    from_s: step.from_s - origin,
+    return_s: step.return_s - origin,
+    to_s: (attempt.steps[at + 1]?.from_s ?? attempt.now.at_s) - origin,
+    failed: attempt.phase === "incomplete" && at + 1 === attempt.steps.length,
+  }));
+  const config = withBands(chartConfig("line", { datasets }, scales, true), bands);
+  return chartCanvas(key, config, `${title} over time`);
 }
 
 /** @param {LiveAttempt} attempt */

@@ -24,6 +24,7 @@ type Titled = View["documents"][number];
 type Unit = View["byte_units"][number];
 type Run = View["runs"][number];
 type RunTimeline = Run["timeline"][number];
+type Band = RunTimeline["bands"][number];
 type DetailOf = <Part extends "distribution" | "timeline">(run: Run, part: Part) => Run[Part];
 type Point = View["points"][number];
 /** The page adds its place in View.metrics. */

@@ -12,6 +12,7 @@
 #include "common/text.hpp"
 #include "testapp/clock/slowdown.hpp"
 #include "testapp/core/middleware.hpp"
+#include "testapp/exchange/probe.hpp"
 #include "testapp/exchange/session.hpp"
 
 namespace discobench {
@@ -130,11 +131,37 @@ std::string await_agent() {
   return packet;
 }
 
+bool has_word_from_agent() {
+  return recv(testapp_reply_fd, nullptr, 0, MSG_PEEK | MSG_TRUNC | MSG_DONTWAIT) > 0;
+}
+
 struct HeldParticipant {
   v1::Assignment assignment;
   std::optional<Tracker> tracker;
-  std::function<void()> enable;
+  std::optional<exchange::Probe> probe;
+  middleware::Controls controls;
 };
+
+/// Waits for an order or an inquiry.
+void obey(std::deque<HeldParticipant>& held, Tap& tap, std::optional<exchange::Session>& session) {
+  v1::Order order;
+  if (!order.ParseFromString(await_agent())) {
+    for (HeldParticipant& one : held) {
+      replace_file(matches_file(&one == &held.front() ? 0 : one.assignment.participant().index()),
+                   one.tracker->matches().SerializeAsString());
+    }
+    ++tap.meter.counters().inquiries_answered;
+  } else if (order.has_goal()) {
+    held.at(order.participant()).tracker->aim(order.goal());
+  } else if (order.has_traffic() && session) {
+    session->start();
+  } else if (order.has_outage()) {
+    tap.outage.schedule(held.front().assignment.address(), order.outage().from_ns(), order.outage().until_ns());
+  } else if (order.has_leave()) {
+    std::ranges::for_each(held, [](HeldParticipant& one) { one.controls.leave(); });
+    _exit(0);
+  }
+}
 
 [[noreturn]] void run() {
   static const auto assignment = parse<v1::Assignment>(read_all(STDIN_FILENO));
@@ -161,31 +188,34 @@ struct HeldParticipant {
     *one.assignment.mutable_participant() =
         place == 0 ? assignment.participant() : assignment.companions(place - 1);
     one.tracker.emplace(one.assignment.participant(), configuration.secure(), *blocks[place], meter);
-    one.enable = middleware::prepare(one.assignment, *one.tracker, session ? &*session : nullptr);
+    std::optional<middleware::SampleEndpoints> samples;
+    if (session) {
+      samples.emplace(middleware::SampleEndpoints{one.assignment, *one.tracker, *session});
+    } else if (one.assignment.participant().has_probe()) {
+      exchange::Probe& probe = one.probe.emplace(one.assignment, meter);
+      samples.emplace(middleware::SampleEndpoints{probe.assignment, probe.tracker, probe});
+    }
+    one.controls = middleware::prepare(one.assignment, *one.tracker, samples);
   }
   v1::Ready ready;
   *ready.mutable_library() = middleware::describe().library();
   reply(ready);
 
   sleep_until_real(parse<v1::Start>(await_agent()).at_ns());
+  // A newcomer must know who is gone before it meets anybody.
+  while (assignment.participant().late() && has_word_from_agent()) {
+    obey(held, tap, session);
+  }
   for (HeldParticipant& one : held) {
     one.tracker->starting();
-    one.enable();
+    one.controls.enable();
     one.tracker->enabled();
+    if (one.probe) {
+      one.probe->start();
+    }
   }
   while (true) {
-    v1::Order order;
-    if (!order.ParseFromString(await_agent())) {  // An inquiry
-      for (HeldParticipant& one : held) {
-        replace_file(matches_file(&one == &held.front() ? 0 : one.assignment.participant().index()),
-                     one.tracker->matches().SerializeAsString());
-      }
-      ++meter.counters().inquiries_answered;
-    } else if (order.has_goal()) {
-      held.at(order.participant()).tracker->aim(order.goal());
-    } else if (order.has_traffic() && session) {
-      session->start();
-    }
+    obey(held, tap, session);
   }
 }
 
@@ -193,6 +223,7 @@ ExitStatus serve(std::string_view mode) {
   if (mode == "describe") {
     v1::Description description = middleware::describe();
     description.set_protocol_version(testapp_protocol_version);
+    description.set_scenarios(true);
     reply(description);
   } else if (mode == "resolve") {
     reply(resolve(parse<v1::Configuration>(read_all(STDIN_FILENO))));

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <limits>
+#include <optional>
 #include <string>
 
 #include "proto/participant.hpp"
@@ -19,11 +20,22 @@ v1::Description describe();
 /// What the configuration comes to, with no traffic. Throws bad input for an unusable QoS file.
 v1::Resolution resolve(const v1::Configuration& configuration);
 
-/// Does all that can be done in silence, and gives the function that enables the participant. It is called
-/// for each participant of the process, with that one as `assignment.participant`. Nothing is ever torn down:
-/// the agent kills the process. In a latency or throughput test the endpoints are connected to `channel`,
-/// which is otherwise null.
-std::function<void()> prepare(const v1::Assignment& assignment, Tracker& tracker, exchange::Channel* channel);
+/// Endpoints that carry samples: those of a latency or throughput test, or a probe's.
+struct SampleEndpoints {
+  const v1::Assignment& assignment;  // Has them, and their Exchange
+  Tracker& tracker;
+  exchange::Channel& channel;
+};
+
+struct Controls {
+  std::function<void()> enable;
+  std::function<void()> leave;  // Deletes the participant as an application would, which says goodbye
+};
+
+/// Does all that can be done in silence. It is called for each participant of the process, with that one as
+/// `assignment.participant`. Unless it is told to leave, nothing is torn down: the agent kills the process. In a
+/// latency or throughput test, `samples` are its only endpoints.
+Controls prepare(const v1::Assignment& assignment, Tracker& tracker, const std::optional<SampleEndpoints>& samples);
 
 /// What the core must do for this library.
 struct Needs {

@@ -30,6 +30,7 @@ Tracker::Tracker(const v1::Participant& participant, bool secure, Counters& coun
 void Tracker::starting() {
   counters_.cpu_at_start_ns = cpu_time_ns();
   mark(counters_.started_ns);
+  const std::lock_guard lock(mutex_);
   if (!awaits_goal_) {
     meter_.begin_checkpoints();
   }
@@ -45,17 +46,74 @@ void Tracker::aim(const v1::Goal& goal) {
     endpoints_.at(endpoint).expected = matches;
   }
   gone_.insert(goal.gone().begin(), goal.gone().end());
+  parting_ = {goal.parting().begin(), goal.parting().end()};
+  parting_peers_.clear();
+  std::ranges::copy_if(known_, std::inserter(parting_peers_, parting_peers_.end()),
+                       [&](std::uint64_t name) { return goal.parting_peers() && parting_.contains(name); });
+  counters_.parting_left = parting_peers_.size();
+  counters_.parted_ns = 0;
+  identifies_ = identifies_ || goal.lasting() || !gone_.empty();
   for (Endpoint& endpoint : endpoints_) {
-    endpoint.stale.clear();
-    std::ranges::copy_if(endpoint.peers, std::back_inserter(endpoint.stale), [&](std::uint64_t peer) {
-      return !gone_.empty() && gone_.contains(endpoint.name_of(peer));
-    });
+    identify(endpoint);
   }
   endpoints_waiting_ = std::ranges::count_if(endpoints_, &Endpoint::waits);
   goal_ = goal.number();
+  lasting_ = goal.lasting();
+  awaits_parting_ = goal.awaits_parting();
   peers_to_authenticate_ = goal.peers();
   awaits_goal_ = true;
   check_goal();
+}
+
+void Tracker::identify(Endpoint& endpoint) {
+  while (identifies_ && endpoint.identities.size() < endpoint.peers.size()) {
+    endpoint.identities.push_back({endpoint.name_of(endpoint.peers[endpoint.identities.size()])});
+  }
+  for (Identity& peer : endpoint.identities) {
+    if (!peer.stale && gone_.contains(peer.name)) {
+      peer.stale = true;
+      ++endpoint.stale;
+      ++counters_.matches_stale;
+    }
+    peer.parting = parting_.contains(peer.name);
+    counters_.parting_left += peer.parting ? 1 : 0;
+  }
+}
+
+void Tracker::add_match(Endpoint& endpoint, std::uint64_t peer) {
+  endpoint.peers.push_back(peer);
+  if (identifies_) {
+    const std::uint64_t name = endpoint.name_of(peer);
+    // A server can tell of a peer that is gone already.
+    const std::uint32_t stale = endpoint.identities.emplace_back(Identity{name, gone_.contains(name)}).stale ? 1 : 0;
+    endpoint.stale += stale;
+    counters_.matches_stale += stale;
+  }
+}
+
+void Tracker::remove_match(Endpoint& endpoint, std::uint64_t peer) {
+  const auto place = std::ranges::find(endpoint.peers, peer) - endpoint.peers.begin();
+  if (place == std::ssize(endpoint.peers)) {
+    counters_.matches_unidentified += identifies_ ? 1 : 0;
+    return;
+  }
+  endpoint.peers.erase(endpoint.peers.begin() + place);
+  if (!identifies_) {
+    return;
+  }
+  const Identity lost = endpoint.identities[place];
+  endpoint.identities.erase(endpoint.identities.begin() + place);
+  endpoint.stale -= lost.stale ? 1 : 0;
+  counters_.matches_stale -= lost.stale ? 1 : 0;
+  counters_.matches_lost_otherwise += lost.stale || parting_.contains(lost.name) ? 0 : 1;
+  if (lost.parting) {
+    count_down();
+  }
+}
+
+void Tracker::count_down() {
+  counters_.parted_ns = last_change_ns_ = real_now_ns();
+  --counters_.parting_left;
 }
 
 void Tracker::matched(int endpoint, const Status& status) {
@@ -63,17 +121,11 @@ void Tracker::matched(int endpoint, const Status& status) {
   Endpoint& known = endpoints_.at(endpoint);
   endpoints_waiting_ -= known.waits() ? 1 : 0;
   if (status.change > 0) {
-    known.peers.push_back(status.peer);
-    if (!gone_.empty() && gone_.contains(known.name_of(status.peer))) {
-      known.stale.push_back(status.peer);
-    }
+    add_match(known, status.peer);
   } else if (status.change < 0) {
-    for (std::vector<std::uint64_t>* peers : {&known.peers, &known.stale}) {
-      if (const auto found = std::ranges::find(*peers, status.peer); found != peers->end()) {
-        peers->erase(found);
-      }
-    }
+    remove_match(known, status.peer);
   }
+  counters_.matches_unidentified += identifies_ && std::abs(status.change) > 1 ? 1 : 0;
   // The matches that it has ever had only grow, and so do those that it has lost. Otherwise another thread's
   // callback has overtaken this one.
   const std::uint32_t lost = status.total - status.current;
@@ -91,23 +143,31 @@ v1::Matches Tracker::matches() {
   const std::lock_guard lock(mutex_);
   v1::Matches all;
   for (std::uint32_t place = 0; place < endpoints_.size(); ++place) {
-    for (const std::uint64_t peer : endpoints_[place].peers) {
+    const Endpoint& endpoint = endpoints_[place];
+    for (std::size_t match = 0; match < endpoint.peers.size(); ++match) {
       all.add_endpoints(place);
-      all.add_peers(endpoints_[place].name_of(peer));
+      all.add_peers(identifies_ ? endpoint.identities[match].name : endpoint.name_of(endpoint.peers[match]));
     }
   }
+  all.mutable_known()->Assign(known_.begin(), known_.end());
   return all;
 }
 
 void Tracker::check_goal() {
-  if (!awaits_goal_ || endpoints_waiting_ > 0 ||
-      (secure_ && counters_.peers_authenticated < peers_to_authenticate_)) {
+  const bool holds = endpoints_waiting_ == 0 && (!awaits_parting_ || counters_.parting_left == 0) &&
+                     (!secure_ || counters_.peers_authenticated >= peers_to_authenticate_);
+  if (lasting_ && !holds) {
+    awaits_goal_ = true;
+    counters_.goal_reached = 0;
+  }
+  if (!holds || !std::exchange(awaits_goal_, false)) {
     return;
   }
-  awaits_goal_ = false;
-  if (goal_ == 0) {
+  // A newcomer's first goal can be a lasting one.
+  if (goal_ == 0 || (lasting_ && counters_.complete_ns == 0 && counters_.matches > counters_.matches_stale)) {
     complete();
-  } else {
+  }
+  if (goal_ > 0) {
     counters_.rematched_ns = std::max<std::int64_t>(1, last_change_ns_);
     counters_.goal_reached = goal_;
   }
@@ -129,15 +189,23 @@ void Tracker::complete() {
   counters_.complete_ns = now;
 }
 
-void Tracker::peer_found() {
+void Tracker::peer_found(std::uint64_t name) {
   if (++counters_.peers_found == peers_expected_) {
     mark(counters_.peers_found_ns);
   }
+  const std::lock_guard lock(mutex_);
+  known_.push_back(name);
 }
 
-void Tracker::peer_lost() {
+void Tracker::peer_lost(std::uint64_t name) {
   --counters_.peers_found;
   ++counters_.peers_lost;
+  const std::lock_guard lock(mutex_);
+  std::erase(known_, name);
+  if (parting_peers_.erase(name) > 0) {
+    count_down();
+    check_goal();
+  }
 }
 
 void Tracker::peer_authenticated() {

@@ -10,22 +10,24 @@
 
 namespace discobench {
 
-/// Turns the library's callbacks, from any thread, into one participant's milestones.
+/// Turns the library's callbacks, from any thread, into one participant's milestones. A participant's name is
+/// the hash of its GUID prefix.
 class Tracker {
  public:
   /// An endpoint's matched status.
   struct Status {
     std::uint32_t current = 0;  // The matches that it has, and has ever had
     std::uint32_t total = 0;
-    int change = 0;          // The sign of the latest change
-    std::uint64_t peer = 0;  // Whom that was about: the hash of its GUID prefix, or see `name_peers_by`
+    int change = 0;          // Since the last one
+    std::uint64_t peer = 0;  // Whom that was about: its name, or see `name_peers_by`
   };
   using Namer = std::function<std::uint64_t(std::uint64_t)>;
 
   Tracker(const v1::Participant& participant, bool secure, Counters& counters, Meter& meter);
 
-  /// For a library that tells of peers by handles. It is asked for their hashes only when those matter.
+  /// For a library that tells of peers by handles. It is asked for their names only when those matter.
   void name_peers_by(int endpoint, Namer namer) { endpoints_.at(endpoint).name_of = std::move(namer); }
+  void named(std::uint64_t own_name) { counters_.name = own_name; }
   /// Call these around enabling the participant.
   void starting();
   void enabled();
@@ -33,8 +35,8 @@ class Tracker {
 
   void matched(int endpoint, const Status& status);
   void incompatible_qos() { ++counters_.incompatible_qos; }
-  void peer_found();
-  void peer_lost();
+  void peer_found(std::uint64_t name);
+  void peer_lost(std::uint64_t name);
   /// Once for each peer.
   void peer_authenticated();
   void authentication_failed() { ++counters_.authentications_failed; }
@@ -42,17 +44,27 @@ class Tracker {
   v1::Matches matches();
 
  private:
+  struct Identity {
+    std::uint64_t name = 0;
+    bool stale = false;
+    bool parting = false;
+  };
   struct Endpoint {
     std::uint32_t expected = 0;
+    std::uint32_t stale = 0;
     Status status;
     std::vector<std::uint64_t> peers;  // One for each match
-    std::vector<std::uint64_t> stale;  // Those of them that are gone
+    std::vector<Identity> identities;  // Likewise, once they matter
     Namer name_of = std::identity();
 
-    [[nodiscard]] bool waits() const { return status.current != expected + stale.size(); }
+    [[nodiscard]] bool waits() const { return status.current != expected + stale; }
   };
 
-  /// With the lock held.
+  // With the lock held.
+  void identify(Endpoint& endpoint);
+  void add_match(Endpoint& endpoint, std::uint64_t peer);
+  void remove_match(Endpoint& endpoint, std::uint64_t peer);
+  void count_down();
   void check_goal();
   void complete();
 
@@ -62,9 +74,15 @@ class Tracker {
   std::uint32_t peers_expected_;
   std::mutex mutex_;
   std::vector<Endpoint> endpoints_;
+  std::vector<std::uint64_t> known_;  // The participants that it has found
   std::uint32_t goal_ = 0;
   std::uint32_t peers_to_authenticate_;
+  bool identifies_ = false;
+  bool lasting_ = false;
+  bool awaits_parting_ = false;
   std::set<std::uint64_t> gone_;
+  std::set<std::uint64_t> parting_;
+  std::set<std::uint64_t> parting_peers_;  // Those that are left to count down
   std::ptrdiff_t endpoints_waiting_;
   bool awaits_goal_;
   std::int64_t last_change_ns_ = 0;  // A goal may have been reached before word of it came

@@ -115,8 +115,8 @@ Release linked_release() {
 class Participant {
  public:
   Participant(const v1::Assignment& assignment, const Config& config, Tracker& tracker,
-              exchange::Channel* channel)
-      : assignment_(assignment), tracker_(tracker), channel_(channel), config_(config.file().text()) {
+              const std::optional<middleware::SampleEndpoints>& samples)
+      : assignment_(assignment), tracker_(tracker), samples_(samples), config_(config.file().text()) {
     if (assignment.configuration().secure()) {
       enable_security(participant_qos_.get());
     }
@@ -141,12 +141,20 @@ class Participant {
       tracker_.peer_authenticated();  // Within a process, the library trusts without a handshake
     }
     watch_peers();
-    if (channel_ != nullptr) {
-      open_exchange(participant_, assignment_, tracker_, *channel_);
+    if (samples_) {
+      open_exchange(participant_, samples_->assignment, samples_->tracker, samples_->channel);
+    }
+    if (assignment_.configuration().has_exchange()) {
       return;
     }
     for (const v1::Endpoint& endpoint : assignment_.participant().endpoints()) {
       add(endpoint);
+    }
+  }
+
+  void leave() const { 
+    if (const dds_return_t result = dds_delete(participant_); result < 0) {
+      throw failure(std::string("Cyclone DDS cannot delete the participant: ") + dds_strretcode(result));
     }
   }
 
@@ -186,6 +194,9 @@ class Participant {
 
   /// The built-in topic of participants is local: reading it sends nothing.
   void watch_peers() {
+    dds_guid_t own;
+    dds_get_guid(participant_, &own);
+    tracker_.named(rtps::prefix_hash(own.v));
     dds_get_instance_handle(participant_, &self_);
     const Listener listener(dds_create_listener(this), dds_delete_listener);
     dds_lset_data_available(listener.get(), [](dds_entity_t reader, void* self) {
@@ -200,20 +211,22 @@ class Participant {
     const std::lock_guard lock(peers_mutex_);
     dds_sample_info_t info;
     for (void* sample = nullptr; dds_take(reader, &sample, &info, 1, 1) > 0; sample = nullptr) {
+      // The key is there in a sample without data too.
+      const std::uint64_t name = rtps::prefix_hash(static_cast<dds_builtintopic_participant_t*>(sample)->key.v);
       dds_return_loan(reader, &sample, 1);
       if (info.instance_state != DDS_IST_ALIVE) {
         if (peers_.erase(info.instance_handle) > 0) {
-          tracker_.peer_lost();
+          tracker_.peer_lost(name);
         }
       } else if (info.instance_handle != self_ && peers_.insert(info.instance_handle).second) {
-        tracker_.peer_found();
+        tracker_.peer_found(name);
       }
     }
   }
 
   const v1::Assignment& assignment_;
   Tracker& tracker_;
-  exchange::Channel* channel_;
+  std::optional<middleware::SampleEndpoints> samples_;
   ConfigFile config_;
   Qos participant_qos_{dds_create_qos(), dds_delete_qos};
   Qos endpoint_qos_{dds_create_qos(), dds_delete_qos};
@@ -265,8 +278,8 @@ v1::Resolution middleware::resolve(const v1::Configuration& configuration) {
   return config.resolution();
 }
 
-std::function<void()> middleware::prepare(const v1::Assignment& assignment, Tracker& tracker,
-                                          exchange::Channel* channel) {
+middleware::Controls middleware::prepare(const v1::Assignment& assignment, Tracker& tracker,
+                                         const std::optional<SampleEndpoints>& samples) {
   cyclonedds::Config config(assignment.configuration(), cyclonedds::linked_release());
   config.place(assignment);
   if (&dds_set_log_sink != nullptr) {
@@ -277,9 +290,8 @@ std::function<void()> middleware::prepare(const v1::Assignment& assignment, Trac
         },
         nullptr);
   }
-  return [participant = std::make_shared<cyclonedds::Participant>(assignment, config, tracker, channel)] {
-    participant->enable();
-  };
+  const auto participant = std::make_shared<cyclonedds::Participant>(assignment, config, tracker, samples);
+  return {[participant] { participant->enable(); }, [participant] { participant->leave(); }};
 }
 
 }  // namespace discobench

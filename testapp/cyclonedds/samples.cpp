@@ -3,6 +3,7 @@
 #include <array>
 #include <deque>
 
+#include "proto/participant.hpp"
 #include "sample.h"
 
 namespace discobench::cyclonedds {
@@ -74,7 +75,7 @@ void open(dds_entity_t participant, const dds_topic_descriptor_t& type, const v1
   const Qos qos = endpoint_qos(exchange);
   for (const v1::Endpoint& endpoint : assignment.participant().endpoints()) {
     const dds_entity_t topic =
-        created(dds_create_topic(participant, &type, topic_name(endpoint.topic()).c_str(), nullptr, nullptr),
+        created(dds_create_topic(participant, &type, topic_name(endpoint).c_str(), nullptr, nullptr),
                 "a topic");
     Link<Data>& link = links.emplace_back(Link<Data>{{&tracker, static_cast<int>(links.size())}});
     const Listener listener = link.listener();

@@ -231,33 +231,33 @@ inline void read_octets(eprosima::fastcdr::Cdr& cdr, std::span<std::uint8_t> oct
 /// A participant listener with one set of callbacks for every version.
 class PeerListener : public dds::DomainParticipantListener {
  protected:
-  virtual void on_found() = 0;
-  virtual void on_lost() = 0;
+  virtual void on_found(const wire::GUID_t& peer) = 0;
+  virtual void on_lost(const wire::GUID_t& peer) = 0;
   virtual void on_authentication(const wire::GUID_t& peer, bool authorized) = 0;
 
  private:
   template <typename Status>
-  void on_status(Status status) {
+  void on_status(Status status, const wire::GUID_t& peer) {
     if (status == Status::DISCOVERED_PARTICIPANT) {
-      on_found();
+      on_found(peer);
     } else if (status == Status::REMOVED_PARTICIPANT || status == Status::DROPPED_PARTICIPANT) {
-      on_lost();
+      on_lost(peer);
     }
   }
 
 #if DISCOBENCH_FASTDDS_3
   void on_participant_discovery(dds::DomainParticipant* /*participant*/,
                                 wire::ParticipantDiscoveryStatus status,
-                                const dds::ParticipantBuiltinTopicData& /*info*/, bool& ignore) override {
+                                const dds::ParticipantBuiltinTopicData& info, bool& ignore) override {
     ignore = false;
-    on_status(status);
+    on_status(status, info.guid);
   }
 #else
   // Later 2.x versions add an overload, and call both.
   using dds::DomainParticipantListener::on_participant_discovery;
   void on_participant_discovery(dds::DomainParticipant* /*participant*/,
                                 wire::ParticipantDiscoveryInfo&& info) override {
-    on_status(info.status);
+    on_status(info.status, info.info.m_guid);
   }
 #endif
 

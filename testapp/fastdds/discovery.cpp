@@ -212,7 +212,7 @@ void use_servers(Qos& qos, const v1::Assignment& assignment) {
                                     : DiscoveryProtocol::CLIENT;
   for (std::size_t place = 0; place < all.size(); ++place) {
     if (servers == Servers::redundant ||
-        (servers == Servers::linked ? place == participant.index() % all.size()
+        (servers == Servers::linked ? place == original_of(participant) % all.size()
                                     : all[place].address == assignment.address())) {
       connect(place);
     }

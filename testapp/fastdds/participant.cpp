@@ -21,13 +21,17 @@ namespace discobench {
 namespace fastdds {
 namespace {
 
+std::uint64_t name_of(const wire::GUID_t& participant) {
+  return rtps::prefix_hash(participant.guidPrefix.value);
+}
+
 class Peers final : public PeerListener {
  public:
   explicit Peers(Tracker& tracker) : tracker_(tracker) {}
 
  protected:
-  void on_found() override { tracker_.peer_found(); }
-  void on_lost() override { tracker_.peer_lost(); }
+  void on_found(const wire::GUID_t& peer) override { tracker_.peer_found(name_of(peer)); }
+  void on_lost(const wire::GUID_t& peer) override { tracker_.peer_lost(name_of(peer)); }
   void on_authentication(const wire::GUID_t& peer, bool authorized) override {
     const std::lock_guard lock(mutex_);
     if (!authorized) {
@@ -55,7 +59,7 @@ EndpointQos adapted(EndpointQos qos, const v1::Endpoint& endpoint) {
 
 class Participant {
  public:
-  Participant(const v1::Assignment& given, Tracker& tracker, exchange::Channel* channel) : peers_(tracker) {
+  Participant(const v1::Assignment& given, Tracker& tracker, const std::optional<middleware::SampleEndpoints>& samples) : tracker_(tracker), peers_(tracker) {
     static const Qos loaded = [&] {
       Profile profile(given.configuration());
       return load_qos(profile, given.configuration());
@@ -72,8 +76,10 @@ class Participant {
     participant_ = &created(factory->create_participant(assignment.domain().id(), qos.participant, &peers_,
                                                         dds::StatusMask::none()),
                             "the participant");
-    if (channel != nullptr) {
-      open_exchange(*participant_, assignment, tracker, *channel);
+    if (samples) {
+      open_exchange(*participant_, samples->assignment, samples->tracker, samples->channel);
+    }
+    if (assignment.configuration().has_exchange()) {
       return;
     }
     for (const v1::Endpoint& endpoint : assignment.participant().endpoints()) {
@@ -86,6 +92,13 @@ class Participant {
     for (const dds::Entity* endpoint : endpoints_) {
       require(endpoint->is_enabled(), "enable an endpoint");
     }
+    tracker_.named(name_of(participant_->guid()));
+  }
+
+  void leave() {
+    require(ok(participant_->delete_contained_entities()) &&
+                ok(dds::DomainParticipantFactory::get_instance()->delete_participant(participant_)),
+            "delete the participant");
   }
 
  private:
@@ -116,6 +129,7 @@ class Participant {
     }
   }
 
+  Tracker& tracker_;
   Peers peers_;
   std::deque<Matches> listeners_;
   dds::DomainParticipant* participant_ = nullptr;
@@ -152,11 +166,10 @@ EndpointDefaults endpoint_defaults(std::int32_t participant_id) {
 const middleware::Needs middleware::needs{
     .packed_batches = true, .one_secure_datagram_at_a_time = !fastdds::has_thread_safe_security};
 
-std::function<void()> middleware::prepare(const v1::Assignment& assignment, Tracker& tracker,
-                                          exchange::Channel* channel) {
-  return [participant = std::make_shared<fastdds::Participant>(assignment, tracker, channel)] {
-    participant->enable();
-  };
+middleware::Controls middleware::prepare(const v1::Assignment& assignment, Tracker& tracker,
+                                         const std::optional<SampleEndpoints>& samples) {
+  const auto participant = std::make_shared<fastdds::Participant>(assignment, tracker, samples);
+  return {[participant] { participant->enable(); }, [participant] { participant->leave(); }};
 }
 
 }  // namespace discobench

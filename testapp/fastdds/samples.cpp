@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "proto/participant.hpp"
 #include "testapp/fastdds/entities.hpp"
 
 namespace discobench::fastdds {
@@ -206,18 +207,19 @@ void open_exchange(dds::DomainParticipant& participant, const v1::Assignment& as
   dds::Subscriber& subscriber =
       created(participant.create_subscriber(dds::SUBSCRIBER_QOS_DEFAULT), "a subscriber");
   std::array<dds::Topic*, 2> topics{};
-  for (std::uint32_t topic = 0; topic < topics.size(); ++topic) {
-    topics[topic] =
-        &created(participant.create_topic(topic_name(topic), type, dds::TOPIC_QOS_DEFAULT), "a topic");
-  }
   for (const v1::Endpoint& endpoint : assignment.participant().endpoints()) {
     Link& link = links.emplace_back(tracker, static_cast<int>(links.size()));
-    dds::Topic* topic = topics.at(endpoint.topic());
+    dds::Topic*& topic = topics.at(endpoint.topic());
+    if (topic == nullptr) {
+      topic = &created(participant.create_topic(topic_name(endpoint), type, dds::TOPIC_QOS_DEFAULT), "a topic");
+    }
     if (endpoint.writer()) {
       const bool outward = endpoint.topic() == exchange::outward_topic;
-      dds::DataWriter& writer =
-          created(publisher.create_datawriter(topic, writer_qos(publisher, configuration, outward), &link),
-                  "a writer");
+      dds::DataWriterQos qos = writer_qos(publisher, configuration, outward);
+      if (assignment.participant().has_probe()) {  // The tap knows its datagrams by the thread that sends them
+        qos.publish_mode() = {};
+      }
+      dds::DataWriter& writer = created(publisher.create_datawriter(topic, qos, &link), "a writer");
       channel.attach(
           endpoint.topic(),
           std::make_unique<Writer>(writer, outward && keeps_own_window(exchange) ? window_of(exchange) : 0));

@@ -47,12 +47,6 @@ int granted_buffer(int fd, int option) {
   return socket_option(fd, option) / 2;
 }
 
-void raise_to(Counter& counter, std::uint64_t value) {
-  std::uint64_t present = counter;
-  while (present < value && !counter.compare_exchange_weak(present, value)) {
-  }
-}
-
 }  // namespace
 
 std::uint64_t cpu_time_ns() {

@@ -7,6 +7,21 @@
 namespace discobench {
 namespace {
 
+// A probe's datagram is marked in the minor version of its RTPS header, which no security level hides. The
+// receiver's tap takes the mark off again.
+constexpr std::size_t minor_version_at = 5;
+constexpr std::uint8_t probe_mark = 0x80;
+
+bool unmark_probe(const msghdr& message, ssize_t size) {
+  const Datagram first(static_cast<std::uint8_t*>(message.msg_iov->iov_base),
+                       std::min<std::size_t>(message.msg_iov->iov_len, size));
+  if (!rtps::is_rtps(first) || (first[minor_version_at] & probe_mark) == 0) {
+    return false;
+  }
+  first[minor_version_at] ^= probe_mark;
+  return true;
+}
+
 /// This thread's room for one datagram.
 template <int Purpose>
 DatagramBuffer& scratch() {
@@ -77,12 +92,34 @@ ssize_t Tap::send(Send call, int fd, const msghdr& message, int flags) {
     outgoing.msg_iovlen = 1;
   }
   meter.note_spoken(plain);
-  const ssize_t sent = call(fd, &outgoing, flags);
+  const bool of_probe = probing && rtps::is_rtps(plain);
+  const ssize_t sent = of_probe                ? send_probe(call, fd, outgoing, flags)
+                       : outage.is_scheduled() ? outage.send(call, fd, outgoing, flags)
+                                               : call(fd, &outgoing, flags);
   if (sent < 0) {
     return sent;
   }
-  classifies ? meter.count_sent(plain, sent, encrypts_) : meter.count_sent(sent);
+  if (!of_probe) {
+    classifies ? meter.count_sent(plain, sent, encrypts_) : meter.count_sent(sent);
+  }
   return rewrites_ ? std::ssize(plain) : sent;
+}
+
+ssize_t Tap::send_probe(Send call, int fd, const msghdr& message, int flags) {
+  const Datagram whole = gather(message, 65536);
+  std::vector marked(whole.begin(), whole.end());
+  marked[minor_version_at] |= probe_mark;
+  iovec part{marked.data(), marked.size()};
+  msghdr outgoing = message;
+  outgoing.msg_iov = &part;
+  outgoing.msg_iovlen = 1;
+  const bool leaves = !outage.cuts(message.msg_name);
+  const ssize_t sent = outage.send(call, fd, outgoing, flags);
+  if (leaves && sent > 0) {
+    const bool ipv4 = static_cast<const sockaddr*>(message.msg_name)->sa_family == AF_INET;
+    meter.counters().probe.frame_bytes_sent += sent + (ipv4 ? 42 : 62);
+  }
+  return sent;
 }
 
 ssize_t Tap::receive(Receive call, int fd, msghdr& message, int flags) {
@@ -101,15 +138,18 @@ ssize_t Tap::receive(Receive call, int fd, msghdr& message, int flags) {
   message.msg_namelen = incoming.msg_namelen;
   message.msg_controllen = incoming.msg_controllen;
   message.msg_flags = incoming.msg_flags;
+  const bool is_datagram = is_internet(message.msg_name, message.msg_namelen);
+  const bool of_probe = is_datagram && unmark_probe(incoming, size);
   const Datagram arrived =
       gather(incoming, rewrites_ ? size : std::min<std::size_t>(size, rtps::header_size));
   std::optional<Datagram> left = arrived;
-  const bool is_datagram = is_internet(message.msg_name, message.msg_namelen);
-  if (is_datagram) {
+  if (is_datagram && outage.cuts(message.msg_name)) {
+    left.reset();
+  } else if (is_datagram) {
     for (const auto& filter : filters_) {
       left = left ? filter->incoming(*left) : left;
     }
-    left ? meter.count_received(*left, size) : meter.note_heard(arrived);  // The network did bring it
+    left && !of_probe ? meter.count_received(*left, size) : meter.note_heard(arrived);  // The network did bring it
   }
   if (rewrites_ || !left) {
     size = static_cast<ssize_t>(scatter(left ? rtps::Bytes(*left) : no_message, message));

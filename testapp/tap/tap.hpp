@@ -7,6 +7,7 @@
 #include <optional>
 #include "proto/participant.pb.h"
 #include "testapp/tap/meter.hpp"
+#include "testapp/tap/outage.hpp"
 #include "testapp/tap/protection.hpp"
 
 namespace discobench {
@@ -59,6 +60,9 @@ class Tap {
   /// The tap of this process, once there is one. It must then last until the process ends.
   static inline std::atomic<Tap*> installed = nullptr;
 
+  /// While a thread has this set, what it sends is the probe's, which neither end counts as traffic.
+  static inline thread_local bool probing = false;
+
   /// Discovery is over and samples are being timed: from now on no datagram is classified or locked for.
   void samples_begin();
 
@@ -66,8 +70,11 @@ class Tap {
   ssize_t receive(Receive call, int fd, msghdr& message, int flags);
 
   Meter& meter;
+  Outage outage;
 
  private:
+  ssize_t send_probe(Send call, int fd, const msghdr& message, int flags);
+
   std::vector<std::unique_ptr<DatagramFilter>> filters_;
   bool rewrites_;
   bool encrypts_;

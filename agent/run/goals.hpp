@@ -1,0 +1,24 @@
+// Gives a phase's goals to a host's participants.
+#pragma once
+
+#include <vector>
+
+#include "agent/run/running_process.hpp"
+
+namespace discobench {
+
+class GoalGiver {
+ public:
+  /// Once the phase's processes have been told when to start.
+  void give(const v1::Phase& phase, const v1::Command::Begin& begin, Processes& processes);
+
+ private:
+  std::vector<std::uint64_t> gone_;  // All so far, for a newcomer
+};
+
+/// When the last participant got to its goal; nothing while some are not there.
+std::optional<std::uint64_t> all_reached_ns(Processes& processes);
+/// Whether all have been enabled and, if that is asked too, have found their peers.
+bool are_settled(const Processes& processes, bool with_peers);
+
+}  // namespace discobench

@@ -1,0 +1,287 @@
+// Who carries the probe, whom each step of a scenario hits, and who takes their places.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <random>
+#include <set>
+
+#include "common/error.hpp"
+#include "common/schema/keys.hpp"
+#include "common/text.hpp"
+#include "manager/plan/plan.hpp"
+#include "proto/participant.hpp"
+
+namespace discobench {
+namespace {
+
+/// A newcomer is told the names of all that are gone, in one packet.
+constexpr std::uint32_t max_ended = 10'000;
+
+using Selector = std::function<bool(const PlannedParticipant&)>;
+using Places = std::vector<std::uint32_t>;
+
+/// The 3 of "robot3", "Robot 3" or "robot_3"; 0 if the name is of another kind.
+std::uint32_t numbered(const std::string& name, const std::string& kind) {
+  const std::string word = replace_all(fold(name), "-", "");
+  const std::string digits = word.substr(std::min(word.size(), kind.size()));
+  const bool is_one = word.starts_with(kind) && !digits.empty() && digits.size() < 7 &&
+                      digits.find_first_not_of("0123456789") == std::string::npos;
+  return is_one ? std::stoul(digits) : 0;
+}
+
+class Caster {
+ public:
+  Caster(Plan& plan, const v1::Settings& settings, std::span<const v1::Host> hosts)
+      : plan_(plan), settings_(settings), hosts_(hosts.first(plan.hosts)), random_(settings.seed()) {}
+
+  /// On two hosts, and of one group if that can be, since its endpoints are sure to match.
+  void place_probe() {
+    std::vector<Selector> doomed;
+    for (line_ = 1; const v1::Step& step : settings_.steps()) {
+      if (step.has_name() && step.action() != v1::STEP_ACTION_OUTAGE) {
+        doomed.push_back(selector_of(step.name()));
+      }
+      ++line_;
+    }
+    Places able = living([&](const PlannedParticipant& one) {
+      return !one.participant.server() && !one.participant.late() &&
+             std::ranges::none_of(doomed, [&](const Selector& selects) { return selects(one); });
+    });
+    std::ranges::stable_sort(able, {}, [&](std::uint32_t place) { return std::pair(first_of(place).group, first_of(place).host); });
+    const auto far = std::ranges::find_if(able, [&](std::uint32_t place) { return first_of(place).host != first_of(able.front()).host; });
+    if (far == able.end()) {
+      throw BadKey("probe_interval", "a probe needs participants on two hosts, which no step ends", "use more hosts or participants");
+    }
+    first_of(able.front()).participant.mutable_probe()->set_interval_ns(to_duration(settings_.probe_interval()).count());
+    first_of(*far).participant.mutable_probe();
+  }
+
+  void add(Cycle cycle) {
+    line_ = cycle.line;
+    const v1::Step& step = step_of(settings_, cycle);
+    const bool outage = step.action() == v1::STEP_ACTION_OUTAGE;
+    PlannedStep planned{cycle};
+    if (step.action() == v1::STEP_ACTION_JOIN) {
+      planned.newcomers = joiners();
+    } else if (step.action() != v1::STEP_ACTION_WAIT) {
+      // The same ones come and go each time, so that the others can be watched.
+      const bool again = cycle.number > 1 && step.has_for_s();
+      planned.victims = !again ? (outage ? on_hosts_of(step) : victims_of(step))
+                               : (outage ? plan_.steps.back().victims : plan_.steps.back().newcomers);
+    }
+    for (const std::uint32_t victim : planned.victims) {
+      if (!outage && step.has_for_s()) {
+        planned.newcomers.push_back(add_successor(victim));
+      }
+      if (!outage || !step.has_for_s()) {
+        end(victim, outage);
+      }
+    }
+    plan_.steps.push_back(std::move(planned));
+  }
+
+ private:
+  [[nodiscard]] std::uint32_t step_number() const { return static_cast<std::uint32_t>(plan_.steps.size()) + 1; }
+  PlannedParticipant& first_of(std::uint32_t process) { return plan_.participants[plan_.processes[process].front()]; }
+
+  [[noreturn]] void refuse(const std::string& cause, const std::string& hint) const {
+    throw BadKey(line_name(settings_, line_), cause, hint);
+  }
+
+  Places processes_with(const Selector& selects) {
+    Places found;
+    for (std::uint32_t process = 0; process < plan_.processes.size(); ++process) {
+      if (selects(first_of(process))) {
+        found.push_back(process);
+      }
+    }
+    return found;
+  }
+
+  Places living(const Selector& selects) {
+    return processes_with([&](const PlannedParticipant& one) { return one.first_step < step_number() && one.last_step == 0 && selects(one); });
+  }
+
+  [[nodiscard]] Selector selector_of(const std::string& name) const {
+    std::vector<Selector> meanings;
+    std::vector<std::string> names;
+    for (std::uint32_t group = 0; group < group_count(settings_); ++group) {
+      if (fold(names.emplace_back(group_name(settings_, group))) == fold(name)) {
+        meanings.emplace_back([group](const auto& one) { return one.group == group && !one.participant.server(); });
+      }
+    }
+    const auto by_name = std::ranges::find(hosts_, fold(name), [](const v1::Host& host) { return fold(host.name()); });
+    const std::size_t host = by_name != hosts_.end() ? by_name - hosts_.begin() + 1 : numbered(name, "host");
+    if (host > 0 && host <= hosts_.size()) {
+      meanings.emplace_back([host](const auto& one) { return one.host + 1 == host; });
+    }
+    const std::uint32_t robots = std::ranges::max_element(plan_.participants, {}, &PlannedParticipant::robot)->robot;
+    if (const std::uint32_t robot = numbered(name, "robot"); robot > 0 && robot <= robots) {
+      meanings.emplace_back([robot](const auto& one) { return one.robot == robot; });
+    }
+    const std::uint32_t servers = servers_in_domain(settings_);
+    const bool all_servers = fold(name) == "servers";
+    const std::uint32_t server = all_servers || fold(name) == "server" ? 1 : numbered(name, "server");
+    if (server > 0 && server <= servers) {
+      meanings.emplace_back([=](const auto& one) {
+        return one.participant.server() && (all_servers || one.participant.server_place() + 1 == server);
+      });
+    }
+    if (meanings.size() == 1) {
+      return meanings.front();
+    }
+    if (!meanings.empty()) {
+      refuse(quote(name) + " names more than one thing", "rename the group, or name a host as host1, host2 and so on");
+    }
+    const std::string there = "there is no " + quote(name);
+    if (server > 0) {
+      refuse(there + ", as the point has " + count_of(servers, "server"), "use `discovery: server`, with enough `servers`");
+    }
+    if (numbered(name, "robot") > 0) {
+      refuse(there + ", as the point has " + count_of(robots, "robot"), "use a `topology`, with enough `robots`");
+    }
+    if (host > 0) {
+      refuse(there + ", as the point has " + count_of(hosts_.size(), "host"), "name another, or use more hosts");
+    }
+    names.insert(names.end(), {hosts_.front().name(), "robot1", "server"});
+    const std::string near = nearest(name, names);
+    refuse(there, near.empty() ? "a target is a count, a share, a group, or one such as host1, robot1 or server" : "did you mean " + quote(near) + "?");
+  }
+
+  Places draw(Places among, const v1::Step& step, std::uint32_t all, const std::string& noun) {
+    const std::uint32_t count = count_among(step, all);
+    if (count > among.size()) {
+      refuse(fmt::format("it needs {}, and only {} can be had", count_of(count, noun), among.size()),
+             among.size() < all ? "take fewer: the probe's two ends are spared" : "take fewer");
+    }
+    // Not std::shuffle, whose order differs between standard libraries.
+    for (std::size_t place = 0; place < count; ++place) {
+      std::swap(among[place], among[place + (random_() % (among.size() - place))]);
+    }
+    among.resize(count);
+    std::ranges::sort(among);
+    return among;
+  }
+
+  Places victims_of(const v1::Step& step) {
+    if (step.has_name()) {
+      const Places named = living(selector_of(step.name()));
+      if (named.empty()) {
+        refuse(quote(step.name()) + " has no running participant by then", "name another target, or give earlier steps a `for`");
+      }
+      return named;
+    }
+    Places all = living([](const PlannedParticipant& one) { return !one.participant.server(); });
+    const auto size = static_cast<std::uint32_t>(all.size());
+    std::erase_if(all, [&](std::uint32_t place) { return first_of(place).participant.has_probe(); });
+    return draw(all, step, size, "victim");
+  }
+
+  Places on_hosts_of(const v1::Step& step) {
+    std::set<std::uint32_t> in_use;
+    for (const std::uint32_t process : step.has_name() ? victims_of(step) : living([](const auto& /*one*/) { return true; })) {
+      in_use.insert(first_of(process).host);
+    }
+    Places cut(in_use.begin(), in_use.end());
+    cut = step.has_name() ? cut : draw(cut, step, static_cast<std::uint32_t>(cut.size()), "host");
+    if (plan_.hosts == 1) {
+      refuse("an outage parts hosts, and the point has 1", "use more hosts");
+    }
+    return living([&](const PlannedParticipant& one) { return std::ranges::binary_search(cut, one.host); });
+  }
+
+  Places joiners() {
+    const Places joining = processes_with([&](const PlannedParticipant& one) { return one.first_step == step_number(); });
+    for (const std::uint32_t process : joining) {
+      if (cut_for_good_.contains(first_of(process).host)) {
+        refuse("it would start participants on " + hosts_[first_of(process).host].name() + ", which is cut off for good",
+               "give the outage a `for`");
+      }
+    }
+    return joining;
+  }
+
+  void end(std::uint32_t process, bool by_outage) {
+    for (const std::uint32_t index : plan_.processes[process]) {
+      plan_.participants[index].last_step = step_number();
+    }
+    if (by_outage) {
+      cut_for_good_.insert(first_of(process).host);
+    }
+    ended_ += plan_.processes[process].size();
+    if (ended_ > max_ended) {
+      refuse(fmt::format("by then, more than the limit of {} participants have been ended", max_ended), "take fewer, or lower `times`");
+    }
+  }
+
+  /// With the same host, ports, endpoints and credentials.
+  std::uint32_t add_successor(std::uint32_t victim) {
+    Places members;
+    for (const std::uint32_t index : plan_.processes[victim]) {
+      PlannedParticipant next = plan_.participants[index];
+      v1::Participant& participant = next.participant;
+      participant.set_successor_of(original_of(participant));
+      participant.set_index(members.emplace_back(plan_.participants.size()));
+      participant.set_late(true);
+      participant.clear_peers_expected();
+      participant.clear_peers_later();
+      participant.clear_start_offset_ns();
+      next.role = participant.server() ? v1::ROLE_SERVER : v1::ROLE_NEWCOMER;
+      next.process = static_cast<std::uint32_t>(plan_.processes.size());
+      next.first_step = step_number();
+      plan_.participants.push_back(std::move(next));
+    }
+    v1::Domain& domain = plan_.domains.front();
+    domain.set_successors(domain.successors() + members.size());
+    plan_.processes.push_back(std::move(members));
+    return static_cast<std::uint32_t>(plan_.processes.size()) - 1;
+  }
+
+  Plan& plan_;
+  const v1::Settings& settings_;
+  std::span<const v1::Host> hosts_;
+  std::mt19937 random_;
+  std::uint32_t line_ = 0;
+  std::size_t ended_ = 0;
+  std::set<std::uint32_t> cut_for_good_;
+};
+
+/// The first few of them.
+std::string listed(const std::vector<std::string>& names) {
+  constexpr std::ptrdiff_t most = 8;
+  return std::ssize(names) <= most ? join(names, ", ")
+                                   : fmt::format("{} and {} more", join({names.begin(), names.begin() + most}, ", "), names.size() - most);
+}
+
+}  // namespace
+
+void cast_scenario(Plan& plan, const v1::Settings& settings, std::span<const v1::Host> hosts) {
+  Caster caster(plan, settings, hosts);
+  if (settings.has_probe_interval()) {
+    caster.place_probe();
+  }
+  for (const Cycle cycle : cycles_of(settings)) {
+    caster.add(cycle);
+  }
+}
+
+std::string describe_victims(const Plan& plan, const v1::Settings& settings, std::span<const v1::Host> hosts,
+                             const PlannedStep& step) {
+  std::set<std::uint32_t> places;
+  std::vector<std::string> indexes;
+  for (const std::uint32_t process : step.victims.empty() ? step.newcomers : step.victims) {
+    for (const std::uint32_t index : plan.processes[process]) {
+      places.insert(plan.participants[index].host);
+      indexes.push_back(std::to_string(index));
+    }
+  }
+  std::vector<std::string> names;
+  std::ranges::transform(places, std::back_inserter(names), [&](std::uint32_t host) { return hosts[host].name(); });
+  if (indexes.empty() || step_of(settings, step.cycle).action() == v1::STEP_ACTION_OUTAGE) {
+    return listed(names);
+  }
+  return fmt::format("participant{} {} on {}", indexes.size() > 1 ? "s" : "", listed(indexes), listed(names));
+}
+
+}  // namespace discobench
