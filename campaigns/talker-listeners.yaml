@@ -5,4 +5,5 @@ ros_distro: humble
 qos: default
 discovery: [multicast, server]
 hosts: 1
-idle: 15s
+host_cores: 8
+idle: 10s # With discovery and the pause after it, about 15 s

@@ -91,6 +91,11 @@ void Monitor::enter(v1::Stage stage, Clock::time_point since) {
   board_->enter(stage, since);
 }
 
+void Monitor::begin_step(const std::string& label, Clock::time_point from, Clock::time_point return_at) {
+  live_run_.step = label;
+  board_->begin_step(label, from, return_at);
+}
+
 void Monitor::observe(std::size_t host, const v1::Event& event) {
   board_->observe(host, event, Clock::now());
   if (event.has_progress() && live_run_.stage != v1::STAGE_STOPPING) {
@@ -102,7 +107,8 @@ void Monitor::observe(std::size_t host, const v1::Event& event) {
   }
 }
 
-void Monitor::record(const v1::Run& run, const std::vector<v1::ParticipantResult>& participants, const std::vector<v1::IntervalResult>& intervals) {
+void Monitor::record(const v1::Run& run, const std::vector<v1::ParticipantResult>& participants,
+                     const std::vector<v1::IntervalResult>& intervals) {
   store_.add(run, participants, intervals);
   board_->record(run, Clock::now());
   if (Clock::now() >= next_summary_) {

@@ -20,6 +20,7 @@ struct LiveRun {
   v1::Stage stage = v1::STAGE_PREPARING;
   Clock::time_point since;          // When the stage began; for `measuring`, the scheduled start
   std::vector<v1::Progress> hosts;  // The latest from each of the first hosts of the campaign
+  std::string step;                 // Of its scenario
 };
 
 /// Collects a campaign into its results folder. The manager calls it from one thread.
@@ -46,10 +47,12 @@ class Monitor {
   void set_progress(const CampaignProgress& progress);
   void begin_run(const v1::Run& run);
   void enter(v1::Stage stage, Clock::time_point since);
+  void begin_step(const std::string& label, Clock::time_point from, Clock::time_point return_at);
   /// Any event of the run, from the campaign's host with this index. Its log goes to logs/<host>.log.
   void observe(std::size_t host, const v1::Event& event);
   /// Stores a run, which `summarise_run` has been through, and brings summary.csv up to date.
-  void record(const v1::Run& run, const std::vector<v1::ParticipantResult>& participants, const std::vector<v1::IntervalResult>& intervals);
+  void record(const v1::Run& run, const std::vector<v1::ParticipantResult>& participants,
+              const std::vector<v1::IntervalResult>& intervals);
   /// The campaign has ended, or `stopped` has cut it short. Writes summary.csv and report.html.
   void finish(const std::exception_ptr& stopped = {});
 

@@ -10,7 +10,8 @@ void order_goodbye(const v1::Action& /*action*/, RunningProcess& process, Clock:
   process.give(order);
 }
 
-const ActionKind leave_action(v1::Action::kLeave, ActionKind::Called::at_its_instant, order_goodbye, ActionKind::until_gone);
+const ActionKind leave_action(v1::Action::kLeave, ActionKind::Called::at_its_instant, order_goodbye,
+                              ActionKind::until_gone);
 
 }  // namespace
 }  // namespace discobench

@@ -17,7 +17,8 @@ std::optional<std::uint64_t> counts_closed_ns(const v1::Action& action, const Ru
   return open ? std::nullopt : std::optional(std::max(sender, receiver));
 }
 
-const ActionKind traffic_action(v1::Action::kTraffic, ActionKind::Called::ahead, order_traffic, counts_closed_ns);
+const ActionKind traffic_action(v1::Action::kTraffic, ActionKind::Called::ahead, order_traffic,
+                                counts_closed_ns);
 
 }  // namespace
 }  // namespace discobench

@@ -39,7 +39,8 @@ std::set<RawAddress> raw_addresses_of(const std::string& device) {
   const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(first, freeifaddrs);
   std::set<RawAddress> addresses;
   for (const ifaddrs* one = first; one != nullptr; one = one->ifa_next) {
-    const int family = one->ifa_addr != nullptr && device_of(one->ifa_name) == device ? one->ifa_addr->sa_family : 0;
+    const int family =
+        one->ifa_addr != nullptr && device_of(one->ifa_name) == device ? one->ifa_addr->sa_family : 0;
     if (family == AF_INET) {
       addresses.insert(raw_address(family, &reinterpret_cast<const sockaddr_in*>(one->ifa_addr)->sin_addr));
     } else if (family == AF_INET6) {
@@ -61,45 +62,54 @@ std::uint64_t frame_bytes(const tcp_info& info, const RawAddress& source) {
 NetworkMeter::NetworkMeter(const std::string& interface)
     : interface_(device_of(interface)),
       counters_(checked(open("/proc/net/dev", O_RDONLY | O_CLOEXEC), "open the interfaces' counters")),
-      netlink_(checked(socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG), "ask about TCP connections")) {
+      netlink_(checked(socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG),
+                       "ask about TCP connections")) {
   const std::set<RawAddress> own = raw_addresses_of(interface_);
   for (const std::uint8_t family : std::array<std::uint8_t, 2>{AF_INET, AF_INET6}) {
-    std::ranges::copy_if(ask_kernel(family, nullptr), std::back_inserter(connections_), [&](const Connection& one) {
-      return own.contains(raw_address(family, one.id.idiag_src)) && !own.contains(raw_address(family, one.id.idiag_dst));
-    });
+    std::ranges::copy_if(ask_kernel(family, nullptr), std::back_inserter(connections_),
+                         [&](const Connection& one) {
+                           return own.contains(raw_address(family, one.id.idiag_src)) &&
+                                  !own.contains(raw_address(family, one.id.idiag_dst));
+                         });
   }
   at_first_ = read();
 }
 
-std::vector<NetworkMeter::Connection> NetworkMeter::ask_kernel(std::uint8_t family, const inet_diag_sockid* only) const {
+std::vector<NetworkMeter::Connection> NetworkMeter::ask_kernel(std::uint8_t family,
+                                                               const inet_diag_sockid* only) const {
   constexpr std::uint32_t established = 1U << 1U;
   struct Request {
     nlmsghdr header;
     inet_diag_req_v2 body;
   };
-  const Request request{{.nlmsg_len = sizeof(Request),
-                         .nlmsg_type = SOCK_DIAG_BY_FAMILY,
-                         .nlmsg_flags = static_cast<std::uint16_t>(NLM_F_REQUEST | (only == nullptr ? NLM_F_DUMP : 0))},
-                        {.sdiag_family = family,
-                         .sdiag_protocol = IPPROTO_TCP,
-                         .idiag_ext = 1U << (INET_DIAG_INFO - 1),
-                         .idiag_states = established,
-                         .id = only == nullptr ? inet_diag_sockid{} : *only}};
+  const Request request{
+      {.nlmsg_len = sizeof(Request),
+       .nlmsg_type = SOCK_DIAG_BY_FAMILY,
+       .nlmsg_flags = static_cast<std::uint16_t>(NLM_F_REQUEST | (only == nullptr ? NLM_F_DUMP : 0))},
+      {.sdiag_family = family,
+       .sdiag_protocol = IPPROTO_TCP,
+       .idiag_ext = 1U << (INET_DIAG_INFO - 1),
+       .idiag_states = established,
+       .id = only == nullptr ? inet_diag_sockid{} : *only}};
   write_all(netlink_.get(), {reinterpret_cast<const char*>(&request), sizeof request}, "to the kernel");
   std::vector<Connection> found;
   alignas(nlmsghdr) std::array<char, 8192> answer{};
   do {
-    auto left = checked(static_cast<int>(recv(netlink_.get(), answer.data(), answer.size(), 0)), "hear about TCP connections");
-    for (auto* header = reinterpret_cast<nlmsghdr*>(answer.data()); NLMSG_OK(header, left); header = NLMSG_NEXT(header, left)) {
+    auto left = checked(static_cast<int>(recv(netlink_.get(), answer.data(), answer.size(), 0)),
+                        "hear about TCP connections");
+    for (auto* header = reinterpret_cast<nlmsghdr*>(answer.data()); NLMSG_OK(header, left);
+         header = NLMSG_NEXT(header, left)) {
       if (header->nlmsg_type != SOCK_DIAG_BY_FAMILY) {
         return found;
       }
       auto* const message = static_cast<inet_diag_msg*>(NLMSG_DATA(header));
       auto rest = static_cast<int>(NLMSG_PAYLOAD(header, sizeof *message));
-      for (auto* part = reinterpret_cast<rtattr*>(message + 1); RTA_OK(part, rest); part = RTA_NEXT(part, rest)) {
+      for (auto* part = reinterpret_cast<rtattr*>(message + 1); RTA_OK(part, rest);
+           part = RTA_NEXT(part, rest)) {
         if (tcp_info info{}; part->rta_type == INET_DIAG_INFO) {
           std::memcpy(&info, RTA_DATA(part), std::min<std::size_t>(sizeof info, RTA_PAYLOAD(part)));
-          found.push_back({family, message->id, frame_bytes(info, raw_address(family, message->id.idiag_src))});
+          found.push_back(
+              {family, message->id, frame_bytes(info, raw_address(family, message->id.idiag_src))});
         }
       }
     }

@@ -9,8 +9,8 @@
 
 namespace discobench {
 
-/// The manager may reach the agent through the same interface. Whichever program carries that, it is one of the
-/// TCP connections that were open before the run, so all of those are left out.
+/// The manager may reach the agent through the same interface. Whichever program carries that, it is one of
+/// the TCP connections that were open before the run, so all of those are left out.
 class NetworkMeter {
  public:
   explicit NetworkMeter(const std::string& interface);

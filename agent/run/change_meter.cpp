@@ -27,7 +27,8 @@ ChangeMeter::Losses ChangeMeter::losses_of(const Processes& processes) const {
     for (const Member& member : process.members) {
       if (!process.excused) {
         losses.all += member.counters.matches_lost;
-        losses.otherwise += parting_.contains(process.index()) ? 0 : member.counters.matches_lost_otherwise.load();
+        losses.otherwise +=
+            parting_.contains(process.index()) ? 0 : member.counters.matches_lost_otherwise.load();
         losses.unidentified += member.counters.matches_unidentified;
       }
     }
@@ -78,7 +79,8 @@ void ChangeMeter::add_memory(Processes& processes, Clock::time_point scenario_st
       continue;
     }
     const auto [now, before] = process.note_memory();
-    change_.set_rss_growth_bytes(change_.rss_growth_bytes() + static_cast<std::int64_t>(now - before.value_or(now)));
+    change_.set_rss_growth_bytes(change_.rss_growth_bytes() +
+                                 static_cast<std::int64_t>(now - before.value_or(now)));
     if (process.members.front().participant.server()) {
       change_.set_server_rss_bytes(std::max(change_.server_rss_bytes(), now));
     } else if (*process.start < scenario_start) {
@@ -88,7 +90,8 @@ void ChangeMeter::add_memory(Processes& processes, Clock::time_point scenario_st
   }
 }
 
-v1::Report::Change ChangeMeter::end(Processes& processes, std::uint64_t network_bytes, Clock::time_point scenario_start) {
+v1::Report::Change ChangeMeter::end(Processes& processes, std::uint64_t network_bytes,
+                                    Clock::time_point scenario_start) {
   if (!begun_) {
     begin(processes, network_bytes);  // A crash came first
   }

@@ -46,7 +46,9 @@ class HostRun {
   void identify(const v1::Command::Identify& asked);
   void run_timers();
   [[nodiscard]] bool is_watching() const;
-  [[nodiscard]] std::uint64_t network_bytes() { return network_meter_->bytes_sent(probe_frame_bytes(processes_)); }
+  [[nodiscard]] std::uint64_t network_bytes() {
+    return network_meter_->bytes_sent(probe_frame_bytes(processes_));
+  }
   /// Of the present phase, which is to converge.
   void check_convergence();
   RunningProcess& process_of(std::uint32_t index);

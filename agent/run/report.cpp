@@ -128,10 +128,13 @@ v1::Timeline::Sample sample_of(const Processes& processes, bool with_memory) {
   std::uint64_t rss_bytes = 0;
   for (const RunningProcess& process : processes) {
     for (const Member& member : process.members) {
-      sample.set_matches_stale(sample.matches_stale() + (process.excused ? 0 : member.counters.matches_stale.load()));
+      sample.set_matches_stale(sample.matches_stale() +
+                               (process.excused ? 0 : member.counters.matches_stale.load()));
     }
-    sample.set_probe_round_trip_ns(sample.probe_round_trip_ns() + probe_of(process).interval.round_trip_ns.exchange(0));
-    rss_bytes += with_memory && process.start && *process.start <= Clock::now() ? process.resident_bytes() : 0;
+    sample.set_probe_round_trip_ns(sample.probe_round_trip_ns() +
+                                   probe_of(process).interval.round_trip_ns.exchange(0));
+    rss_bytes +=
+        with_memory && process.start && *process.start <= Clock::now() ? process.resident_bytes() : 0;
   }
   if (with_memory) {
     sample.set_rss_bytes(rss_bytes);
@@ -139,7 +142,8 @@ v1::Timeline::Sample sample_of(const Processes& processes, bool with_memory) {
   return sample;
 }
 
-std::optional<v1::ProbeReading> take_probe_reading(const Processes& processes, ProbeWindow ProbeCounters::* which) {
+std::optional<v1::ProbeReading> take_probe_reading(const Processes& processes,
+                                                   ProbeWindow ProbeCounters::* which) {
   for (const RunningProcess& process : processes) {
     ProbeCounters& probe = probe_of(process);
     if (const std::uint64_t answered_ns = probe.answered_ns; answered_ns != 0) {

@@ -48,7 +48,8 @@ v1::Totals traffic_in(const v1::Snapshot& snapshot);
 v1::Timeline::Sample sample_of(const Processes& processes, bool with_memory);
 
 /// Begins the window anew. A gap that is still open counts.
-std::optional<v1::ProbeReading> take_probe_reading(const Processes& processes, ProbeWindow ProbeCounters::* which);
+std::optional<v1::ProbeReading> take_probe_reading(const Processes& processes,
+                                                   ProbeWindow ProbeCounters::* which);
 std::uint64_t probe_frame_bytes(const Processes& processes);
 
 /// Of those that are to have started before `started_by`: at an instant that has just passed, or with 0 now,

@@ -47,7 +47,8 @@ RunningProcess::RunningProcess(Launch launch, const v1::Process& planned, v1::As
                                const v1::Credentials* credentials, LogGroups& log_groups)
     : folder_(launch.folder),
       log_groups_(log_groups),
-      heard_slots_(std::bit_ceil((std::size_t{2} * (assignment.domain().participants() + assignment.domain().successors())) + 64)) {
+      heard_slots_(std::bit_ceil(
+          (std::size_t{2} * (assignment.domain().participants() + assignment.domain().successors())) + 64)) {
   if (!planned.has_predecessor()) {
     checked(mkdir(folder_.c_str(), 0700), "make " + folder_.string());
     if (credentials != nullptr) {
@@ -235,7 +236,8 @@ v1::Totals RunningProcess::totals(bool with_memory) const {
 
 std::pair<std::uint64_t, std::optional<std::uint64_t>> RunningProcess::note_memory() {
   const v1::Totals before = std::exchange(last_memory_, totals(true));
-  return {last_memory_.rss_bytes(), before.has_rss_bytes() ? std::optional(before.rss_bytes()) : std::nullopt};
+  return {last_memory_.rss_bytes(),
+          before.has_rss_bytes() ? std::optional(before.rss_bytes()) : std::nullopt};
 }
 
 std::uint64_t RunningProcess::resident_bytes() const {

@@ -17,7 +17,8 @@ namespace discobench {
 /// One running test application, and the agent's ends of its connections.
 class RunningProcess {
  public:
-  /// Makes the launch's folder, with the credentials if there are any, unless it is a predecessor's. `planned` must outlast it.
+  /// Makes the launch's folder, with the credentials if there are any, unless it is a predecessor's.
+  /// `planned` must outlast it.
   RunningProcess(Launch launch, const v1::Process& planned, v1::Assignment assignment,
                  const v1::Credentials* credentials, LogGroups& log_groups);
 
@@ -123,7 +124,8 @@ struct ActionKind {
     return kinds;
   }
 
-  static std::optional<std::uint64_t> until_gone(const v1::Action& /*action*/, const RunningProcess& process) {
+  static std::optional<std::uint64_t> until_gone(const v1::Action& /*action*/,
+                                                 const RunningProcess& process) {
     return process.gone_ns();
   }
 

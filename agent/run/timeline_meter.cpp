@@ -16,12 +16,19 @@ double with_headers(const v1::Totals& tapped) {
 
 }  // namespace
 
-TimelineMeter::TimelineMeter(Clock::time_point start, Clock::duration step, const v1::Timeline::Sample& first, int most_steps)
-    : most_steps_(most_steps), start_(start), first_step_(step), step_(step), next_sample_(start + step), samples_{first} {}
+TimelineMeter::TimelineMeter(Clock::time_point start, Clock::duration step, const v1::Timeline::Sample& first,
+                             int most_steps)
+    : most_steps_(most_steps),
+      start_(start),
+      first_step_(step),
+      step_(step),
+      next_sample_(start + step),
+      samples_{first} {}
 
 Clock::time_point TimelineMeter::next_due(Clock::time_point now) const {
   const Clock::duration elapsed = std::max(now, start_) - start_;
-  return timed_ ? std::min(next_sample_, start_ + (first_step_ * ((elapsed / first_step_) + 1))) : next_sample_;
+  return timed_ ? std::min(next_sample_, start_ + (first_step_ * ((elapsed / first_step_) + 1)))
+                : next_sample_;
 }
 
 // It goes by the steps alone, so that all hosts read at the same instants. Those are kept longest.
@@ -57,7 +64,8 @@ void TimelineMeter::add_sample(Clock::time_point now, v1::Timeline::Sample sampl
 }
 
 void TimelineMeter::add_traffic(Clock::time_point now, const Traffic& traffic) {
-  const Reading reading{now - start_, static_cast<double>(traffic.network_bytes), with_headers(traffic.tapped)};
+  const Reading reading{now - start_, static_cast<double>(traffic.network_bytes),
+                        with_headers(traffic.tapped)};
   const auto is_same = [&](const Reading& other) {
     return other.network_bytes == reading.network_bytes && other.tapped_bytes == reading.tapped_bytes;
   };
@@ -77,9 +85,10 @@ void TimelineMeter::end_timed_part(Clock::time_point at, const v1::Totals& tappe
   }
   const Reading from = *std::prev(after);
   Reading end{std::max(at, start_) - start_, 0, with_headers(tapped)};
-  const double share = after->tapped_bytes > from.tapped_bytes
-                           ? (end.tapped_bytes - from.tapped_bytes) / (after->tapped_bytes - from.tapped_bytes)
-                           : Seconds(end.at - from.at) / Seconds(after->at - from.at);
+  const double share =
+      after->tapped_bytes > from.tapped_bytes
+          ? (end.tapped_bytes - from.tapped_bytes) / (after->tapped_bytes - from.tapped_bytes)
+          : Seconds(end.at - from.at) / Seconds(after->at - from.at);
   end.network_bytes = std::lerp(from.network_bytes, after->network_bytes, std::clamp(share, 0.0, 1.0));
   readings_.erase(after, readings_.end());
   readings_.push_back(end);

@@ -18,7 +18,8 @@ class TimelineMeter {
   };
 
   /// `first` is from before the start. `step` is the real time between samples, until they become too many.
-  TimelineMeter(Clock::time_point start, Clock::duration step, const v1::Timeline::Sample& first, int most_steps = usual_intervals);
+  TimelineMeter(Clock::time_point start, Clock::duration step, const v1::Timeline::Sample& first,
+                int most_steps = usual_intervals);
 
   /// When it next wants to be told of anything.
   [[nodiscard]] Clock::time_point next_due(Clock::time_point now) const;

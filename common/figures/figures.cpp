@@ -68,7 +68,8 @@ void slow_down(double slowdown, v1::ParticipantResult& result) {
     const Value value = metric.over == Over::measured ? value_of(result, metric.field) : Value{};
     if (value != Value{} && metric.options.clock() != v1::Metric::NONE) {
       assign(result, metric.field,
-             metric.options.clock() == v1::Metric::RATE ? std::get<double>(value) * slowdown : std::get<double>(value) / slowdown);
+             metric.options.clock() == v1::Metric::RATE ? std::get<double>(value) * slowdown
+                                                        : std::get<double>(value) / slowdown);
     }
   }
 }
@@ -76,9 +77,9 @@ void slow_down(double slowdown, v1::ParticipantResult& result) {
 /// Only the durations are a participant's own. The rest are its process's: they stand with the first
 /// participant, and last until the last one is complete.
 void gather_in_first(std::vector<v1::ParticipantResult>& members) {
-  const v1::ParticipantResult last = *std::ranges::max_element(members, {}, [](const v1::ParticipantResult& one) {
-    return std::pair(!one.complete(), one.discovery_time_s());
-  });
+  const v1::ParticipantResult last = *std::ranges::max_element(
+      members, {},
+      [](const v1::ParticipantResult& one) { return std::pair(!one.complete(), one.discovery_time_s()); });
   for (const Metric& metric : metrics()) {
     if (metric.over != Over::measured || metric.options.clock() == v1::Metric::DURATION) {
       continue;

@@ -11,10 +11,12 @@ namespace {
 
 using Sample = v1::Timeline::Sample;
 
-/// An agent reads a little after each instant that is due, so a total is taken to grow evenly between readings.
+/// An agent reads a little after each instant that is due, so a total is taken to grow evenly between
+/// readings.
 template <typename Readings, typename Instant, typename Total>
 double total_at(const Readings& readings, std::int64_t at_ns, Instant instant_of, Total total_of) {
-  const auto next = static_cast<int>(std::ranges::upper_bound(readings, at_ns, {}, instant_of) - readings.begin());
+  const auto next =
+      static_cast<int>(std::ranges::upper_bound(readings, at_ns, {}, instant_of) - readings.begin());
   if (next == 0 || next == readings.size()) {
     return number(total_of(std::max(0, next - 1)));
   }
@@ -23,13 +25,16 @@ double total_at(const Readings& readings, std::int64_t at_ns, Instant instant_of
                    number(at_ns - from_ns) / number(std::invoke(instant_of, readings[next]) - from_ns));
 }
 
-v1::IntervalResult interval_of(const v1::Timeline& timeline, std::int64_t from_ns, std::int64_t to_ns, double slowdown) {
+v1::IntervalResult interval_of(const v1::Timeline& timeline, std::int64_t from_ns, std::int64_t to_ns,
+                               double slowdown) {
   const auto& samples = timeline.samples();
   const auto at = [&](std::int64_t ns, std::uint64_t (Sample::*total)() const) {
-    return static_cast<std::uint64_t>(
-        std::llround(total_at(samples, ns, &Sample::at_ns, [&](int place) { return (samples[place].*total)(); })));
+    return static_cast<std::uint64_t>(std::llround(
+        total_at(samples, ns, &Sample::at_ns, [&](int place) { return (samples[place].*total)(); })));
   };
-  const auto growth = [&](auto total) { return std::max(at(to_ns, total), at(from_ns, total)) - at(from_ns, total); };
+  const auto growth = [&](auto total) {
+    return std::max(at(to_ns, total), at(from_ns, total)) - at(from_ns, total);
+  };
   v1::IntervalResult interval;
   interval.set_matches(at(to_ns, &Sample::matches));
   interval.set_matches_stale(at(to_ns, &Sample::matches_stale));
@@ -37,15 +42,16 @@ v1::IntervalResult interval_of(const v1::Timeline& timeline, std::int64_t from_n
   interval.set_bytes_received(growth(&Sample::bytes_received));
   interval.set_network_bytes(growth(&Sample::network_bytes));
   interval.set_cpu_s(number(growth(&Sample::cpu_ns)) / 1e9);
-  const Sample& nearest =
-      *std::ranges::min_element(samples, {}, [&](const Sample& one) { return std::abs(one.at_ns() - to_ns); });
+  const Sample& nearest = *std::ranges::min_element(
+      samples, {}, [&](const Sample& one) { return std::abs(one.at_ns() - to_ns); });
   if (nearest.has_rss_bytes()) {
     interval.set_rss_bytes(nearest.rss_bytes());
   }
   // A sample is a little late for the interval that it ends.
   const std::int64_t slack_ns = timeline.step_ns() / 2;
   for (const Sample& one : samples) {
-    if (one.probe_round_trip_ns() > 0 && one.at_ns() > from_ns + slack_ns && one.at_ns() <= to_ns + slack_ns) {
+    if (one.probe_round_trip_ns() > 0 && one.at_ns() > from_ns + slack_ns &&
+        one.at_ns() <= to_ns + slack_ns) {
       interval.set_probe_latency_max_us(
           std::max(interval.probe_latency_max_us(), one_way_us(one.probe_round_trip_ns()) / slowdown));
     }
@@ -75,7 +81,8 @@ std::vector<v1::IntervalResult> intervals_of(const std::vector<HostTimeline>& ho
   for (std::int64_t from_ns = 0; from_ns < end_ns; from_ns += step_ns) {
     const std::int64_t to_ns = std::min(from_ns + step_ns, end_ns);
     for (const HostTimeline& one : hosts) {
-      v1::IntervalResult& interval = intervals.emplace_back(interval_of(*one.timeline, from_ns, to_ns, slowdown));
+      v1::IntervalResult& interval =
+          intervals.emplace_back(interval_of(*one.timeline, from_ns, to_ns, slowdown));
       interval.set_time_s(number(to_ns) / 1e9 / slowdown);
       interval.set_span_s(number(to_ns - from_ns) / 1e9 / slowdown);
       interval.set_host(one.host);

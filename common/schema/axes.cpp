@@ -28,8 +28,8 @@ bool split_by(const v1::Campaign& campaign, const Field* key, std::vector<std::s
 /// default.
 Value value_or_default(const v1::Settings& settings, const Field* key) {
   const v1::Key& rules = rules_of(key);
-  if (Value value = own_value(settings, key);
-      value != Value{} || !key->group().empty() || rules.models() == v1::Key::NOTHING || rules.preset().empty()) {
+  if (Value value = own_value(settings, key); value != Value{} || !key->group().empty() ||
+                                              rules.models() == v1::Key::NOTHING || rules.preset().empty()) {
     return value;
   }
   v1::Settings defaults;
@@ -68,9 +68,11 @@ bool is_size_key(const Field* key) {
 Value own_value(const v1::Settings& settings, const Field* key) {
   const v1::Key& rules = rules_of(key);
   const Value leader = rules.follows().empty() ? Value{} : value_of(settings, sibling(key, rules.follows()));
-  const bool follows = rules.follows_value().empty() ? leader != Value{}
-                                                     : key->group().empty() && leader == Value(rules.follows_value());
-  return follows || (settings.server_on_each_host() && key->name() == "servers") ? Value{} : value_of(settings, key);
+  const bool follows = rules.follows_value().empty()
+                           ? leader != Value{}
+                           : key->group().empty() && leader == Value(rules.follows_value());
+  return follows || (settings.server_on_each_host() && key->name() == "servers") ? Value{}
+                                                                                 : value_of(settings, key);
 }
 
 void choose_axes(v1::Campaign& campaign, const std::vector<v1::Settings>& asked) {

@@ -82,7 +82,8 @@ const Field* Field::of(const Declared* declared, const std::string& group) {
   static std::mutex mutex;
   static std::map<std::pair<const Declared*, std::string>, Field> all;
   const std::lock_guard lock(mutex);
-  return declared == nullptr ? nullptr : &all.insert({{declared, group}, Field(declared, group)}).first->second;
+  return declared == nullptr ? nullptr
+                             : &all.insert({{declared, group}, Field(declared, group)}).first->second;
 }
 
 const std::vector<const Field*>& fields_of(const google::protobuf::Descriptor* message) {
@@ -135,7 +136,8 @@ std::string spelling(const google::protobuf::EnumValueDescriptor* value) {
   // The prefix is the type's name, with an underscore after each of its words.
   const std::string& type = value->type()->name();
   const auto words = std::ranges::count_if(type, [](unsigned char c) { return std::isupper(c) != 0; });
-  return replace_all(replace_all(lower_case(value->name().substr(type.size() + words)), "_plus_", "+"), "_", "-");
+  return replace_all(replace_all(lower_case(value->name().substr(type.size() + words)), "_plus_", "+"), "_",
+                     "-");
 }
 
 }  // namespace discobench

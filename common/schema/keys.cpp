@@ -51,9 +51,8 @@ double parse_in_range(const Field* key, std::string_view text) {
   const std::string unit = replace_all(column_of(key).substr(key->name().size()), "_", " ");
   const bool may_be_empty = !key->group().empty() && key->declared()->name() == "participants";
   const double least = may_be_empty ? 0 : rules.min();
-  const std::string hint =
-      fmt::format("use {} to {}{}{}", format_number(least), format_number(rules.max()), unit,
-                  rules.zero_word().empty() ? "" : ", or " + rules.zero_word());
+  const std::string hint = fmt::format("use {} to {}{}{}", format_number(least), format_number(rules.max()),
+                                       unit, rules.zero_word().empty() ? "" : ", or " + rules.zero_word());
   if (key->cpp_type() != Field::CPPTYPE_DOUBLE) {
     if (number != std::floor(number)) {
       throw bad_input(quote(text) + " is not a whole number", hint);

@@ -13,7 +13,7 @@ namespace discobench {
 namespace {
 
 Metric over_some(const Field* field, Over over, const std::string& prefix, const std::string& whose,
-                  const std::string& section) {
+                 const std::string& section) {
   Metric metric{prefix + field->name(), over, field, field->options().GetExtension(v1::metric)};
   metric.options.set_label(metric.options.label() + " (" + whose + ")");
   metric.options.set_section(section);
@@ -48,7 +48,8 @@ std::vector<Metric> declared_metrics(v1::Test test) {
     if (!is_exchange(test) && field->options().HasExtension(v1::metric)) {
       const bool taken = field_of(v1::ParticipantResult::descriptor(), field->name()) != nullptr ||
                          field_of(v1::SystemResult::descriptor(), field->name()) != nullptr;
-      found.push_back({(taken ? "step_" : "") + field->name(), Over::steps, field, field->options().GetExtension(v1::metric)});
+      found.push_back({(taken ? "step_" : "") + field->name(), Over::steps, field,
+                       field->options().GetExtension(v1::metric)});
     }
   }
   std::ranges::stable_sort(found, {}, &Metric::over);

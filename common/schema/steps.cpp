@@ -49,8 +49,9 @@ std::string target_of(const v1::Step& step) {
 std::string describe(const v1::Step& step) {
   const std::string duration = format_number(step.for_s()) + "s";
   return spelling(step.action()) + " " +
-         (step.action() == v1::STEP_ACTION_WAIT ? duration
-                                                : target_of(step) + (step.has_for_s() ? " for " + duration : ""));
+         (step.action() == v1::STEP_ACTION_WAIT
+              ? duration
+              : target_of(step) + (step.has_for_s() ? " for " + duration : ""));
 }
 
 std::string line_name(const v1::Settings& settings, std::uint32_t line) {

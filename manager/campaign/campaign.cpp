@@ -14,7 +14,6 @@ namespace {
 
 using Kind = YamlNode::Kind;
 
-
 const YamlNode* find_cases(const YamlNode& root) {
   const YamlNode* cases = nullptr;
   for (const YamlNode& entry : root.children) {
@@ -42,7 +41,8 @@ v1::Test keep_to_test(Layer& layer, PointRequest& defaults) {
       }
     }
   }
-  if (is_exchange(test) && std::erase_if(layer, [](const auto& entry) { return !entry.first->group().empty(); }) > 0) {
+  if (is_exchange(test) &&
+      std::erase_if(layer, [](const auto& entry) { return !entry.first->group().empty(); }) > 0) {
     defaults.left_out.emplace_back("groups");
   }
   return test;
@@ -77,7 +77,8 @@ Layer merge(const Layer& base, const Layer& own, const Layer& flags,
 
 /// Appends the product of a layer's axes. The count of participants or robots, or the sample size, varies
 /// fastest, so that a series stays together.
-void add_product(Layer layer, PointRequest defaults, const std::vector<Scenario>& scenarios, std::vector<PointRequest>& points) {
+void add_product(Layer layer, PointRequest defaults, const std::vector<Scenario>& scenarios,
+                 std::vector<PointRequest>& points) {
   if (const Field* key = find_key("scenario"); !layer.contains(key)) {
     for (const Scenario& scenario : scenarios) {
       layer[key].emplace_back(Choice{{}, scenario.origin}).value.set_scenario(scenario.name);

@@ -49,7 +49,8 @@ void refuse_if(bool condition, const PointRequest& point, const std::string& key
 /// Gives robots the hosts that `placement` asks for, and refuses groups that cannot be had.
 void complete_groups(PointRequest& point);
 
-/// The group as if it were a campaign, whose errors name the place of the group's own key or of the inherited one.
+/// The group as if it were a campaign, whose errors name the place of the group's own key or of the inherited
+/// one.
 PointRequest request_of_group(const PointRequest& point, std::uint32_t group);
 
 /// Keeps the keys of those parts of the lab that the point models, and refuses any that cannot work together.

@@ -30,7 +30,8 @@ Error too_many_points(const Origin& origin);
 bool is_goal(std::string_view key);
 
 /// What the file and then each --set give for one of them.
-std::vector<YamlNode> statements_of(const std::string& goal, const YamlNode& root, const std::vector<std::string>& sets);
+std::vector<YamlNode> statements_of(const std::string& goal, const YamlNode& root,
+                                    const std::vector<std::string>& sets);
 /// Adds the entry under this name. --set may beat the file, but neither may give a name twice.
 void put(std::vector<YamlNode>& all, YamlNode entry, const std::string& name);
 
@@ -60,7 +61,8 @@ struct SearchRequest {
 /// A part that --set gives beats the file's. These throw bad input.
 std::optional<SearchRequest> read_search(const YamlNode& root, const std::vector<std::string>& sets);
 /// `settings` are those of any point, with the groups of all.
-std::vector<v1::Threshold> read_limits(const std::optional<SearchRequest>& search, const v1::Settings& settings);
+std::vector<v1::Threshold> read_limits(const std::optional<SearchRequest>& search,
+                                       const v1::Settings& settings);
 std::vector<v1::Threshold> read_thresholds(const YamlNode& root, const std::vector<std::string>& sets,
                                            const v1::Settings& settings, bool search);
 

@@ -95,7 +95,8 @@ void set_limits(v1::Threshold& threshold, const YamlNode& entry, v1::Test test) 
   }
 }
 
-std::string column_named(const std::string& goal, const YamlNode& entry, const std::vector<std::string>& columns) {
+std::string column_named(const std::string& goal, const YamlNode& entry,
+                         const std::vector<std::string>& columns) {
   const auto find = [&](const std::string& name) { return std::ranges::find(columns, fold(name), fold); };
   if (const auto found = find(entry.key); found != columns.end()) {
     return *found;
@@ -103,12 +104,15 @@ std::string column_named(const std::string& goal, const YamlNode& entry, const s
   const std::string near =
       find(entry.key + "_max") != columns.end() ? *find(entry.key + "_max") : nearest(entry.key, columns);
   throw bad_input(key_origin(entry), goal + ": " + quote(entry.key) + " is no figure of this campaign",
-                  near.empty() ? (goal == "search" ? "name a metric's column of `export --per run`" : "name a column of `export --per point` or `--per series`")
-                               : "did you mean " + quote(near) + "?");
+                  near.empty()
+                      ? (goal == "search" ? "name a metric's column of `export --per run`"
+                                          : "name a column of `export --per point` or `--per series`")
+                      : "did you mean " + quote(near) + "?");
 }
 
 /// Each entry has its column as its key.
-std::vector<v1::Threshold> thresholds_in(const std::string& goal, const std::vector<YamlNode>& entries, v1::Test test) {
+std::vector<v1::Threshold> thresholds_in(const std::string& goal, const std::vector<YamlNode>& entries,
+                                         v1::Test test) {
   std::vector<v1::Threshold> thresholds;
   for (const YamlNode& entry : entries) {
     thresholds.emplace_back().set_column(entry.key);
@@ -234,12 +238,15 @@ std::vector<v1::Threshold> read_thresholds(const YamlNode& root, const std::vect
   return thresholds_in("thresholds", entries, settings.test());
 }
 
-std::vector<v1::Threshold> read_limits(const std::optional<SearchRequest>& search, const v1::Settings& settings) {
+std::vector<v1::Threshold> read_limits(const std::optional<SearchRequest>& search,
+                                       const v1::Settings& settings) {
   if (!search || search->within.empty()) {
     return {};
   }
   std::vector<std::string> columns = threshold_columns(settings, false);
-  std::erase_if(columns, [](const std::string& column) { return find_metric(column) == nullptr || column.ends_with("_worst"); });
+  std::erase_if(columns, [](const std::string& column) {
+    return find_metric(column) == nullptr || column.ends_with("_worst");
+  });
   std::vector<YamlNode> entries;
   for (const YamlNode& entry : search->within) {
     put(entries, entry, column_named("search", entry, columns));

@@ -18,7 +18,8 @@ constexpr std::array alternatives{std::pair{"topics", "topics_per_participant"},
 void check_group_name(const std::string& name, const Origin& origin) {
   constexpr std::size_t longest = 32;
   const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
-  if (name.empty() || name.size() > longest || !std::ranges::all_of(name, allowed) || std::isalpha(name[0]) == 0) {
+  if (name.empty() || name.size() > longest || !std::ranges::all_of(name, allowed) ||
+      std::isalpha(name[0]) == 0) {
     throw bad_input(origin, "groups: " + quote(name) + " cannot name a group",
                     fmt::format("use up to {} letters, digits, _ and -, and begin with a letter", longest));
   }
@@ -39,9 +40,12 @@ const Field* known_key(const std::string& name, const Origin& origin) {
   }
   std::vector<std::string> names = key_names();
   names.insert(names.end(), {"cases", "groups", "scenarios", "search", "thresholds"});
-  std::erase_if(names, [&, &own = group](const std::string& one) { return !own.empty() && find_key(in_group(own, one)) == nullptr; });
-  throw bad_input(origin, "unknown key " + quote(plain) + (group.empty() ? "" : " in the group " + quote(group)),
-                  name.find(':') != std::string::npos ? "put a space after the colon" : suggestion(plain, names));
+  std::erase_if(names, [&, &own = group](const std::string& one) {
+    return !own.empty() && find_key(in_group(own, one)) == nullptr;
+  });
+  throw bad_input(
+      origin, "unknown key " + quote(plain) + (group.empty() ? "" : " in the group " + quote(group)),
+      name.find(':') != std::string::npos ? "put a space after the colon" : suggestion(plain, names));
 }
 
 void add_key(Layer& layer, const Field* key, const YamlNode& value, const Origin& origin) {
@@ -72,11 +76,13 @@ void add_groups(Layer& layer, const std::string& name, const YamlNode& value, co
     return;
   }
   if (value.kind != YamlNode::Kind::map || value.children.empty()) {
-    throw bad_input(origin, name + (parts.size() == 1 ? ": this must be a map of names" : ": this must be a map of keys"),
-                    "write each group on a line of its own, as console: {participants: 1}");
+    throw bad_input(
+        origin, name + (parts.size() == 1 ? ": this must be a map of names" : ": this must be a map of keys"),
+        "write each group on a line of its own, as console: {participants: 1}");
   }
   for (const YamlNode& entry : value.children) {
-    add_groups(layer, name + "." + std::string(trim(entry.key)), entry, {entry.origin.source, entry.key_line});
+    add_groups(layer, name + "." + std::string(trim(entry.key)), entry,
+               {entry.origin.source, entry.key_line});
   }
 }
 
@@ -144,7 +150,8 @@ Layer read_sets(const std::vector<std::string>& sets) {
     }
     const Field* key = known_key(name, origin);
     add_key(layer, key,
-            key->name() == "name" ? YamlNode{YamlNode::Kind::scalar, origin, text} : parse_flag_value(text, origin.source),
+            key->name() == "name" ? YamlNode{YamlNode::Kind::scalar, origin, text}
+                                  : parse_flag_value(text, origin.source),
             origin);
   }
   return layer;

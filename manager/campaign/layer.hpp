@@ -1,4 +1,5 @@
-// The keys that one source gives: the campaign's file, one of its cases, or --set. All of it throws bad input.
+// The keys that one source gives: the campaign's file, one of its cases, or --set. All of it throws bad
+// input.
 #pragma once
 
 #include <map>

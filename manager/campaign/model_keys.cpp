@@ -41,11 +41,13 @@ void complete_links(PointRequest& point) {
 void check_groups_models(const PointRequest& point) {
   for (std::uint32_t place = 1; place < group_count(point.settings); ++place) {
     const v1::Settings& group = point.settings.groups(static_cast<int>(place) - 1);
-    refuse_if(group.has_host_cores() && !is_modelled(point.settings), point, in_group(group.name(), "host_cores"),
-              "the cores of all hosts are modelled, or of none", "give the campaign `host_cores` too");
+    refuse_if(group.has_host_cores() && !is_modelled(point.settings), point,
+              in_group(group.name(), "host_cores"), "the cores of all hosts are modelled, or of none",
+              "give the campaign `host_cores` too");
     for (const char* key : {"medium", "multicast_rate"}) {
-      refuse_if(value_of(group, find_key(key)) != Value{} && !group.has_link_rate(), point, in_group(group.name(), key),
-                "the group is on the campaign's network", "give it a `link_rate` of its own");
+      refuse_if(value_of(group, find_key(key)) != Value{} && !group.has_link_rate(), point,
+                in_group(group.name(), key), "the group is on the campaign's network",
+                "give it a `link_rate` of its own");
     }
     PointRequest whole = request_of_group(point, place);
     whole.origins.try_emplace("slowdown", point.origin("slowdown"));

@@ -74,8 +74,8 @@ void check_unchanged(const v1::Campaign& stored, const v1::Campaign& now) {
     require_same("the library" + of_point, libraries_of(before), libraries_of(after));
     // Revisions of the method write a built-in profile out differently, and the user has not changed that.
     const bool with_qos = stored.method() == now.method() || !is_built_in_qos(after.settings());
-    require_same("the QoS, governance, topology or scenario" + of_point, documents_of(stored, before, with_qos),
-                 documents_of(now, after, with_qos));
+    require_same("the QoS, governance, topology or scenario" + of_point,
+                 documents_of(stored, before, with_qos), documents_of(now, after, with_qos));
   }
 }
 

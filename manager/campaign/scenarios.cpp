@@ -41,7 +41,8 @@ void read_target(const std::string& text, v1::Step& step) {
       throw bad_input("the share " + quote(text) + " is out of range", "use more than 0% and at most 100%");
     }
   } else if (step.action() == v1::STEP_ACTION_JOIN ||
-             (text.find_first_not_of("+-.,0123456789") == std::string::npos && std::ranges::count(text, '.') < 3)) {
+             (text.find_first_not_of("+-.,0123456789") == std::string::npos &&
+              std::ranges::count(text, '.') < 3)) {
     step.set_count(parse_count(text, max_step_count));  // Three points make a host's address
   } else {
     step.set_name(printable(text));
@@ -60,7 +61,8 @@ void read_action(const YamlNode& entry, const std::string& text, v1::Step& step)
                     entry.key.find(':') != std::string::npos ? step_form : suggestion(entry.key, words));
   }
   if (step.action() != v1::STEP_ACTION_UNSPECIFIED) {
-    throw bad_input("it has two actions, " + spelling(step.action()) + " and " + *found, "make each a step of its own");
+    throw bad_input("it has two actions, " + spelling(step.action()) + " and " + *found,
+                    "make each a step of its own");
   }
   step.set_action(static_cast<v1::StepAction>(v1::STEP_ACTION_CRASH + (found - words.begin())));
   step.action() == v1::STEP_ACTION_WAIT ? step.set_for_s(parse_duration(text)) : read_target(text, step);
@@ -91,8 +93,9 @@ v1::Step read_step(const YamlNode& node) {
   }
   if (for_s && (step.action() == v1::STEP_ACTION_JOIN || step.action() == v1::STEP_ACTION_WAIT)) {
     throw bad_input("a " + spelling(step.action()) + " takes no `for`",
-                    step.action() == v1::STEP_ACTION_JOIN ? "for participants that come and go, use `leave` with `for` and `times`"
-                                                          : "write it as {wait: 5s}");
+                    step.action() == v1::STEP_ACTION_JOIN
+                        ? "for participants that come and go, use `leave` with `for` and `times`"
+                        : "write it as {wait: 5s}");
   }
   if (for_s) {
     step.set_for_s(*for_s);
@@ -103,11 +106,15 @@ v1::Step read_step(const YamlNode& node) {
 Scenario read_scenario(const YamlNode& entry) {
   constexpr std::size_t longest_name = 64;
   Scenario scenario{entry.key, {entry.origin.source, entry.key_line}};
-  const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-' || c == ' ' || c > 127; };
+  const auto allowed = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_' || c == '-' || c == ' ' || c > 127;
+  };
   if (entry.key.empty() || entry.key.size() > longest_name || !std::ranges::all_of(entry.key, allowed) ||
       fold(entry.key) == no_scenario) {
-    throw bad_input(scenario.origin, "scenarios: " + quote(entry.key) + " cannot name a scenario",
-                    fmt::format("use up to {} letters, digits, spaces, _ and -; `none` stands for no scenario", longest_name));
+    throw bad_input(
+        scenario.origin, "scenarios: " + quote(entry.key) + " cannot name a scenario",
+        fmt::format("use up to {} letters, digits, spaces, _ and -; `none` stands for no scenario",
+                    longest_name));
   }
   if (entry.children.empty()) {
     throw bad_input(scenario.origin, "scenarios." + entry.key + ": this must be a list of steps",
@@ -121,11 +128,15 @@ Scenario read_scenario(const YamlNode& entry) {
       const v1::Step step = read_step(node);
       cycles += step.times();
       if (cycles > max_steps) {
-        throw bad_input(fmt::format("with their `times`, the steps are past the limit of {}", max_steps), "use fewer");
+        throw bad_input(fmt::format("with their `times`, the steps are past the limit of {}", max_steps),
+                        "use fewer");
       }
       scenario.steps.emplace_back(step, node.origin);
     } catch (const Error& error) {
-      throw bad_input(node.origin, line_name(named, scenario.steps.size() + 1) + ": " + error.what(), error.hint());
+      throw bad_input(
+          node.origin,
+          line_name(named, static_cast<std::uint32_t>(scenario.steps.size()) + 1) + ": " + error.what(),
+          error.hint());
     }
   }
   return scenario;
@@ -141,7 +152,8 @@ std::vector<Scenario> read_scenarios(const YamlNode& root, const std::vector<std
                       "write each on a line of its own, as reboot: [{crash: robot2, for: 5s}]");
     }
     for (const YamlNode& entry : statement.children) {
-      const auto same = std::ranges::find_if(entries, [&](const YamlNode& one) { return fold(one.key) == fold(trim(entry.key)); });
+      const auto same = std::ranges::find_if(
+          entries, [&](const YamlNode& one) { return fold(one.key) == fold(trim(entry.key)); });
       put(entries, entry, same == entries.end() ? std::string(trim(entry.key)) : same->key);
     }
   }
@@ -161,12 +173,14 @@ void complete_scenario(PointRequest& point, const std::vector<Scenario>& scenari
     settings.set_scenario(no_scenario);
     return;
   }
-  const auto found = std::ranges::find_if(scenarios, [&](const Scenario& one) { return fold(one.name) == fold(settings.scenario()); });
+  const auto found = std::ranges::find_if(
+      scenarios, [&](const Scenario& one) { return fold(one.name) == fold(settings.scenario()); });
   if (found == scenarios.end()) {
     std::vector<std::string> names{no_scenario};
     std::ranges::transform(scenarios, std::back_inserter(names), &Scenario::name);
-    refuse_if(true, point, "scenario", "there is no scenario " + quote(settings.scenario()),
-              scenarios.empty() ? "give it its steps under `scenarios`" : suggestion(settings.scenario(), names));
+    refuse_if(
+        true, point, "scenario", "there is no scenario " + quote(settings.scenario()),
+        scenarios.empty() ? "give it its steps under `scenarios`" : suggestion(settings.scenario(), names));
   }
   refuse_if(settings.domains() > 1, point, "domains", "a scenario plays in one domain, and there are several",
             "leave `domains` or `scenarios` out");
@@ -176,8 +190,10 @@ void complete_scenario(PointRequest& point, const std::vector<Scenario>& scenari
     point.origins[line_name(settings, settings.steps_size())] = origin;
   }
   if (all_joining(settings) > max_step_count) {
-    throw bad_input(found->origin, fmt::format("scenarios.{}: more than the limit of {} would join", found->name, max_step_count),
-                    "let fewer join");
+    throw bad_input(
+        found->origin,
+        fmt::format("scenarios.{}: more than the limit of {} would join", found->name, max_step_count),
+        "let fewer join");
   }
 }
 

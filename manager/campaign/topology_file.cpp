@@ -113,9 +113,9 @@ class TopologyReader {
   Topology read(const YamlNode& root) {
     check_keys(root, "a topology", {"nodes"});
     for (const YamlNode& node : list_of(root, "nodes")) {
-      check_keys(
-          node, "a node",
-          {"node_name", "node_namespace", "number", "process", "publishers", "subscribers", "clients", "servers"});
+      check_keys(node, "a node",
+                 {"node_name", "node_namespace", "number", "process", "publishers", "subscribers", "clients",
+                  "servers"});
       const YamlNode* number = find(node, "number");
       const unsigned copies = number == nullptr ? 1 : copies_of(*number);
       for (unsigned copy = 1; copy <= copies; ++copy) {
@@ -137,7 +137,8 @@ class TopologyReader {
       const std::string name = name_of(node, "node_namespace");
       space_ = (name.starts_with('/') ? "" : "/") + name + suffix;
     }
-    topology_.nodes.push_back({.name = space_ + "/" + name_of(node, "node_name") + suffix, .line = node.origin.line});
+    topology_.nodes.push_back(
+        {.name = space_ + "/" + name_of(node, "node_name") + suffix, .line = node.origin.line});
     if (const YamlNode* process = find(node, "process")) {
       topology_.nodes.back().process = process->kind == Kind::scalar ? printable(trim(process->text)) : "";
     }

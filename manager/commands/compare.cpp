@@ -41,7 +41,8 @@ const Field* divide(const std::string& by, Side& base, Side& next) {
   }
   const std::string name = by.substr(0, equals);
   const std::vector<const Field*> known = keys_in(*base.campaign);
-  const auto as_stored = std::ranges::find(known, fold(name), [](const Field* one) { return fold(one->name()); });
+  const auto as_stored =
+      std::ranges::find(known, fold(name), [](const Field* one) { return fold(one->name()); });
   const Field* key = as_stored == known.end() ? find_key(name) : *as_stored;
   if (key == nullptr) {
     throw bad_input(flag, "unknown key " + quote(name), suggestion(name, key_names()));

@@ -23,8 +23,8 @@ ExitStatus export_results(const Options& options) {
                                {"run", Per::run},
                                {"host", Per::host},
                                {"participant", Per::participant},
- {"step", Per::step},
- {"interval", Per::interval},
+                               {"step", Per::step},
+                               {"interval", Per::interval},
                                {"series", Per::series},
                                {"threshold", Per::threshold}});
   const auto make_writer = choose<decltype(&csv_writer)>(

@@ -18,8 +18,8 @@ Clock::duration parse_duration_flag(const std::string& flag, const std::string& 
 /// Whether --lab names a file.
 bool names_inventory(const std::string& lab);
 
-/// Grows the default lab to a host for each robot, and gets the options ready for the points that model CPUs or
-/// links. Throws bad input, at the key, if this lab or this machine cannot model them.
+/// Grows the default lab to a host for each robot, and gets the options ready for the points that model CPUs
+/// or links. Throws bad input, at the key, if this lab or this machine cannot model them.
 void fit_lab_to_points(LabOptions& options, const std::vector<PointRequest>& requests);
 
 /// Throws bad input for options that make no sense, before anything is started.

@@ -27,7 +27,7 @@ std::uint32_t numbered(const std::string& name, const std::string& kind) {
   const std::string digits = word.substr(std::min(word.size(), kind.size()));
   const bool is_one = word.starts_with(kind) && !digits.empty() && digits.size() < 7 &&
                       digits.find_first_not_of("0123456789") == std::string::npos;
-  return is_one ? std::stoul(digits) : 0;
+  return is_one ? static_cast<std::uint32_t>(std::stoul(digits)) : 0;
 }
 
 class Caster {
@@ -48,12 +48,18 @@ class Caster {
       return !one.participant.server() && !one.participant.late() &&
              std::ranges::none_of(doomed, [&](const Selector& selects) { return selects(one); });
     });
-    std::ranges::stable_sort(able, {}, [&](std::uint32_t place) { return std::pair(first_of(place).group, first_of(place).host); });
-    const auto far = std::ranges::find_if(able, [&](std::uint32_t place) { return first_of(place).host != first_of(able.front()).host; });
+    std::ranges::stable_sort(able, {}, [&](std::uint32_t place) {
+      return std::pair(first_of(place).group, first_of(place).host);
+    });
+    const auto far = std::ranges::find_if(
+        able, [&](std::uint32_t place) { return first_of(place).host != first_of(able.front()).host; });
     if (far == able.end()) {
-      throw BadKey("probe_interval", "a probe needs participants on two hosts, which no step ends", "use more hosts or participants");
+      throw BadKey("probe_interval", "a probe needs participants on two hosts, which no step ends",
+                   "use more hosts or participants");
     }
-    first_of(able.front()).participant.mutable_probe()->set_interval_ns(to_duration(settings_.probe_interval()).count());
+    first_of(able.front())
+        .participant.mutable_probe()
+        ->set_interval_ns(to_duration(settings_.probe_interval()).count());
     first_of(*far).participant.mutable_probe();
   }
 
@@ -82,8 +88,12 @@ class Caster {
   }
 
  private:
-  [[nodiscard]] std::uint32_t step_number() const { return static_cast<std::uint32_t>(plan_.steps.size()) + 1; }
-  PlannedParticipant& first_of(std::uint32_t process) { return plan_.participants[plan_.processes[process].front()]; }
+  [[nodiscard]] std::uint32_t step_number() const {
+    return static_cast<std::uint32_t>(plan_.steps.size()) + 1;
+  }
+  PlannedParticipant& first_of(std::uint32_t process) {
+    return plan_.participants[plan_.processes[process].front()];
+  }
 
   [[noreturn]] void refuse(const std::string& cause, const std::string& hint) const {
     throw BadKey(line_name(settings_, line_), cause, hint);
@@ -100,7 +110,9 @@ class Caster {
   }
 
   Places living(const Selector& selects) {
-    return processes_with([&](const PlannedParticipant& one) { return one.first_step < step_number() && one.last_step == 0 && selects(one); });
+    return processes_with([&](const PlannedParticipant& one) {
+      return one.first_step < step_number() && one.last_step == 0 && selects(one);
+    });
   }
 
   [[nodiscard]] Selector selector_of(const std::string& name) const {
@@ -108,15 +120,18 @@ class Caster {
     std::vector<std::string> names;
     for (std::uint32_t group = 0; group < group_count(settings_); ++group) {
       if (fold(names.emplace_back(group_name(settings_, group))) == fold(name)) {
-        meanings.emplace_back([group](const auto& one) { return one.group == group && !one.participant.server(); });
+        meanings.emplace_back(
+            [group](const auto& one) { return one.group == group && !one.participant.server(); });
       }
     }
-    const auto by_name = std::ranges::find(hosts_, fold(name), [](const v1::Host& host) { return fold(host.name()); });
+    const auto by_name =
+        std::ranges::find(hosts_, fold(name), [](const v1::Host& host) { return fold(host.name()); });
     const std::size_t host = by_name != hosts_.end() ? by_name - hosts_.begin() + 1 : numbered(name, "host");
     if (host > 0 && host <= hosts_.size()) {
       meanings.emplace_back([host](const auto& one) { return one.host + 1 == host; });
     }
-    const std::uint32_t robots = std::ranges::max_element(plan_.participants, {}, &PlannedParticipant::robot)->robot;
+    const std::uint32_t robots =
+        std::ranges::max_element(plan_.participants, {}, &PlannedParticipant::robot)->robot;
     if (const std::uint32_t robot = numbered(name, "robot"); robot > 0 && robot <= robots) {
       meanings.emplace_back([robot](const auto& one) { return one.robot == robot; });
     }
@@ -132,21 +147,27 @@ class Caster {
       return meanings.front();
     }
     if (!meanings.empty()) {
-      refuse(quote(name) + " names more than one thing", "rename the group, or name a host as host1, host2 and so on");
+      refuse(quote(name) + " names more than one thing",
+             "rename the group, or name a host as host1, host2 and so on");
     }
     const std::string there = "there is no " + quote(name);
     if (server > 0) {
-      refuse(there + ", as the point has " + count_of(servers, "server"), "use `discovery: server`, with enough `servers`");
+      refuse(there + ", as the point has " + count_of(servers, "server"),
+             "use `discovery: server`, with enough `servers`");
     }
     if (numbered(name, "robot") > 0) {
-      refuse(there + ", as the point has " + count_of(robots, "robot"), "use a `topology`, with enough `robots`");
+      refuse(there + ", as the point has " + count_of(robots, "robot"),
+             "use a `topology`, with enough `robots`");
     }
     if (host > 0) {
-      refuse(there + ", as the point has " + count_of(hosts_.size(), "host"), "name another, or use more hosts");
+      refuse(there + ", as the point has " + count_of(hosts_.size(), "host"),
+             "name another, or use more hosts");
     }
     names.insert(names.end(), {hosts_.front().name(), "robot1", "server"});
     const std::string near = nearest(name, names);
-    refuse(there, near.empty() ? "a target is a count, a share, a group, or one such as host1, robot1 or server" : "did you mean " + quote(near) + "?");
+    refuse(there, near.empty()
+                      ? "a target is a count, a share, a group, or one such as host1, robot1 or server"
+                      : "did you mean " + quote(near) + "?");
   }
 
   Places draw(Places among, const v1::Step& step, std::uint32_t all, const std::string& noun) {
@@ -168,7 +189,8 @@ class Caster {
     if (step.has_name()) {
       const Places named = living(selector_of(step.name()));
       if (named.empty()) {
-        refuse(quote(step.name()) + " has no running participant by then", "name another target, or give earlier steps a `for`");
+        refuse(quote(step.name()) + " has no running participant by then",
+               "name another target, or give earlier steps a `for`");
       }
       return named;
     }
@@ -180,7 +202,8 @@ class Caster {
 
   Places on_hosts_of(const v1::Step& step) {
     std::set<std::uint32_t> in_use;
-    for (const std::uint32_t process : step.has_name() ? victims_of(step) : living([](const auto& /*one*/) { return true; })) {
+    for (const std::uint32_t process :
+         step.has_name() ? victims_of(step) : living([](const auto& /*one*/) { return true; })) {
       in_use.insert(first_of(process).host);
     }
     Places cut(in_use.begin(), in_use.end());
@@ -192,10 +215,12 @@ class Caster {
   }
 
   Places joiners() {
-    const Places joining = processes_with([&](const PlannedParticipant& one) { return one.first_step == step_number(); });
+    const Places joining =
+        processes_with([&](const PlannedParticipant& one) { return one.first_step == step_number(); });
     for (const std::uint32_t process : joining) {
       if (cut_for_good_.contains(first_of(process).host)) {
-        refuse("it would start participants on " + hosts_[first_of(process).host].name() + ", which is cut off for good",
+        refuse("it would start participants on " + hosts_[first_of(process).host].name() +
+                   ", which is cut off for good",
                "give the outage a `for`");
       }
     }
@@ -211,7 +236,8 @@ class Caster {
     }
     ended_ += plan_.processes[process].size();
     if (ended_ > max_ended) {
-      refuse(fmt::format("by then, more than the limit of {} participants have been ended", max_ended), "take fewer, or lower `times`");
+      refuse(fmt::format("by then, more than the limit of {} participants have been ended", max_ended),
+             "take fewer, or lower `times`");
     }
   }
 
@@ -233,7 +259,7 @@ class Caster {
       plan_.participants.push_back(std::move(next));
     }
     v1::Domain& domain = plan_.domains.front();
-    domain.set_successors(domain.successors() + members.size());
+    domain.set_successors(domain.successors() + static_cast<std::uint32_t>(members.size()));
     plan_.processes.push_back(std::move(members));
     return static_cast<std::uint32_t>(plan_.processes.size()) - 1;
   }
@@ -250,8 +276,10 @@ class Caster {
 /// The first few of them.
 std::string listed(const std::vector<std::string>& names) {
   constexpr std::ptrdiff_t most = 8;
-  return std::ssize(names) <= most ? join(names, ", ")
-                                   : fmt::format("{} and {} more", join({names.begin(), names.begin() + most}, ", "), names.size() - most);
+  return std::ssize(names) <= most
+             ? join(names, ", ")
+             : fmt::format("{} and {} more", join({names.begin(), names.begin() + most}, ", "),
+                           names.size() - most);
 }
 
 }  // namespace
@@ -277,7 +305,8 @@ std::string describe_victims(const Plan& plan, const v1::Settings& settings, std
     }
   }
   std::vector<std::string> names;
-  std::ranges::transform(places, std::back_inserter(names), [&](std::uint32_t host) { return hosts[host].name(); });
+  std::ranges::transform(places, std::back_inserter(names),
+                         [&](std::uint32_t host) { return hosts[host].name(); });
   if (indexes.empty() || step_of(settings, step.cycle).action() == v1::STEP_ACTION_OUTAGE) {
     return listed(names);
   }

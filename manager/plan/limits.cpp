@@ -87,7 +87,8 @@ void check_limits(const v1::Settings& settings, const v1::Resolution::Footprint&
           fmt::format("need {} threads, and its limits allow {} more", threads, host.threads_available()),
           ", or raise `ulimit -Hu`, kernel.pid_max, kernel.threads-max or the control group's pids.max");
     }
-    if (const std::uint64_t descriptors = (2 * (processes_on(1, settings) + settings.successors())) + agent_descriptors;
+    if (const std::uint64_t descriptors =
+            (2 * (processes_on(1, settings) + settings.successors())) + agent_descriptors;
         descriptors > host.descriptor_limit()) {
       throw refusal(fmt::format("need {} descriptors in each agent, and its limit is {}", descriptors,
                                 host.descriptor_limit()),

@@ -46,9 +46,10 @@ void check_that_some_match(const Population& population) {
     throw BadKey("topology", "nothing would match", "give some topic a publisher and a subscriber");
   }
   if (!any_first(matches_another)) {
-    throw BadKey("topology", "no match crosses participants, since each matches only itself",
-                 "give a topic its publisher and its subscriber in different nodes, compose fewer nodes, or use "
-                 "`robot_topics: shared` or `ros_endpoints: true` with two robots or more");
+    throw BadKey(
+        "topology", "no match crosses participants, since each matches only itself",
+        "give a topic its publisher and its subscriber in different nodes, compose fewer nodes, or use "
+        "`robot_topics: shared` or `ros_endpoints: true` with two robots or more");
   }
 }
 

@@ -85,9 +85,12 @@ double slowdown_at_full_load(const v1::Settings& settings, const v1::Host& machi
   for (const auto& [hosts, own] : kinds_of_host(settings)) {
     const HostRange for_servers = hosts_of_servers(settings);
     double participants = hosts.first == 0 ? all_joiners(settings) : 0;
-    participants += for_servers == hosts || settings.server_on_each_host() ? servers_in_domain(settings) * settings.domains() : 0;
+    participants += for_servers == hosts || settings.server_on_each_host()
+                        ? servers_in_domain(settings) * settings.domains()
+                        : 0;
     for (std::uint32_t group = 0; group < group_count(settings); ++group) {
-      participants += hosts_of_group(settings, group) == hosts ? settings_of_group(settings, group).participants() : 0;
+      participants +=
+          hosts_of_group(settings, group) == hosts ? settings_of_group(settings, group).participants() : 0;
     }
     busy += std::min(own.host_cores() * hosts.count, participants) * own.core_speed();
   }

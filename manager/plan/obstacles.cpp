@@ -31,8 +31,9 @@ std::uint32_t most_matches(const Plan& plan, std::uint32_t group, bool writer) {
   std::uint32_t most = 0;
   for (const PlannedParticipant& planned : plan.participants) {
     for (const v1::Endpoint& endpoint : planned.participant.endpoints()) {
-      most = std::max(
-          most, planned.group == group && endpoint.writer() == writer ? endpoint.matches_expected() + endpoint.matches_later() : 0);
+      most = std::max(most, planned.group == group && endpoint.writer() == writer
+                                ? endpoint.matches_expected() + endpoint.matches_later()
+                                : 0);
     }
   }
   return most;
@@ -45,7 +46,8 @@ struct Need {
   const char* where = "";
 };
 
-Need need_of(Ceiling::Count count, const v1::Settings& settings, std::uint32_t group, const std::function<Plan()>& plan) {
+Need need_of(Ceiling::Count count, const v1::Settings& settings, std::uint32_t group,
+             const std::function<Plan()>& plan) {
   switch (count) {
     case Ceiling::COUNT_HOSTS:
       return {std::min(all_hosts(settings), all_in_largest_domain(settings)), "host"};
@@ -72,7 +74,8 @@ bool is_past_known_limit(const v1::Settings& settings, const v1::Resolution& res
          all_in_largest_domain(settings) > resolution.known_limit().participants();
 }
 
-std::string past_host_ceiling(const v1::Settings& settings, std::uint32_t group, const v1::Resolution& resolution) {
+std::string past_host_ceiling(const v1::Settings& settings, std::uint32_t group,
+                              const v1::Resolution& resolution) {
   const v1::Resolution::Limit& ceiling = resolution.host_ceiling();
   if (!resolution.has_host_ceiling() || most_on_a_host(settings, group) <= ceiling.participants()) {
     return {};
@@ -81,7 +84,8 @@ std::string past_host_ceiling(const v1::Settings& settings, std::uint32_t group,
                      count_of(ceiling.participants(), "participant"), most_on_a_host(settings, group));
 }
 
-std::vector<v1::Obstacle> find_obstacles(const v1::Settings& settings, std::uint32_t group, const v1::Resolution& resolution,
+std::vector<v1::Obstacle> find_obstacles(const v1::Settings& settings, std::uint32_t group,
+                                         const v1::Resolution& resolution,
                                          const std::function<Plan()>& plan) {
   std::vector<v1::Obstacle> found;
   if (is_past_known_limit(settings, resolution)) {

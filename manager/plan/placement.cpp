@@ -19,7 +19,8 @@ int surplus_of_writers(std::span<const PlannedParticipant> process) {
 /// How many of these from the first on are alike.
 template <typename Alike>
 std::size_t stretch_of(std::span<const PlannedParticipant> members, Alike alike) {
-  return std::ranges::find_if(members, [&](const PlannedParticipant& one) { return !alike(members.front(), one); }) -
+  return std::ranges::find_if(members,
+                              [&](const PlannedParticipant& one) { return !alike(members.front(), one); }) -
          members.begin();
 }
 
@@ -42,19 +43,24 @@ std::uint32_t most_of_group(const v1::Settings& settings, std::uint32_t group) {
     return rounded_up((first + late) / per_robot, hosts) * per_robot;
   }
   const std::uint32_t per_process = std::max(1U, own.participants_per_process());
-  const std::uint32_t processes = own.has_topology() ? (first + late) / per_robot * rounded_up(per_robot, per_process)
-                                                     : rounded_up(first, per_process) + std::min(late, rounded_up(late, per_process) + static_cast<std::uint32_t>(cycles_of(own).size()));
-  return std::min(first + late, rounded_up(processes, hosts) * (own.has_topology() ? std::min(per_process, per_robot) : per_process));
+  const std::uint32_t processes =
+      own.has_topology() ? (first + late) / per_robot * rounded_up(per_robot, per_process)
+                         : rounded_up(first, per_process) +
+                               std::min(late, rounded_up(late, per_process) +
+                                                  static_cast<std::uint32_t>(cycles_of(own).size()));
+  return std::min(first + late, rounded_up(processes, hosts) *
+                                    (own.has_topology() ? std::min(per_process, per_robot) : per_process));
 }
 
 }  // namespace
 
 // Hosts take processes in rounds, one each, so that their counts stay even. Within a round the writers go to
-// the hosts that have fewest: going round in order would, with an even number of hosts, put all writers on one
-// half and all readers on the other.
+// the hosts that have fewest: going round in order would, with an even number of hosts, put all writers on
+// one half and all readers on the other.
 void Placer::spread(std::span<Process> processes, HostRange hosts) {
   for (std::size_t first = 0; first < processes.size(); first += hosts.count) {
-    const std::span round = processes.subspan(first, std::min<std::size_t>(hosts.count, processes.size() - first));
+    const std::span round =
+        processes.subspan(first, std::min<std::size_t>(hosts.count, processes.size() - first));
     std::vector<std::uint32_t> turn(round.size());
     std::ranges::generate(turn, [&] { return hosts.first + (turns_[hosts.first]++ % hosts.count); });
     std::ranges::stable_sort(round, {}, [](Process process) { return -surplus_of_writers(process); });
@@ -68,7 +74,8 @@ void Placer::spread(std::span<Process> processes, HostRange hosts) {
 
 void Placer::place(Plan& plan, std::size_t first) {
   const auto start_together = [](const PlannedParticipant& one, const PlannedParticipant& other) {
-    return one.group == other.group && one.participant.late() == other.participant.late() && one.first_step == other.first_step;
+    return one.group == other.group && one.participant.late() == other.participant.late() &&
+           one.first_step == other.first_step;
   };
   std::map<std::uint32_t, std::uint32_t> hosts_of_robots;
   while (first < plan.participants.size()) {
@@ -78,9 +85,10 @@ void Placer::place(Plan& plan, std::size_t first) {
     const HostRange hosts = hosts_of_group(settings_, members.front().group);
     std::vector<Process> processes;
     while (!members.empty()) {
-      const std::span most = members.first(std::min<std::size_t>(members.size(), std::max(1U, own.participants_per_process())));
-      const Process process = processes.emplace_back(
-          most.first(stretch_of(most, [](const auto& one, const auto& other) { return one.robot == other.robot; })));
+      const std::span most =
+          members.first(std::min<std::size_t>(members.size(), std::max(1U, own.participants_per_process())));
+      const Process process = processes.emplace_back(most.first(
+          stretch_of(most, [](const auto& one, const auto& other) { return one.robot == other.robot; })));
       members = members.subspan(process.size());
       plan.processes.emplace_back();
       for (PlannedParticipant& member : process) {
@@ -89,7 +97,8 @@ void Placer::place(Plan& plan, std::size_t first) {
       }
       // The first has the process's figures, so it must be one that counts.
       std::ranges::stable_partition(plan.processes.back(), [&](std::uint32_t index) {
-        return std::ranges::any_of(plan.participants[index].participant.endpoints(), &v1::Endpoint::matches_expected);
+        return std::ranges::any_of(plan.participants[index].participant.endpoints(),
+                                   &v1::Endpoint::matches_expected);
       });
     }
     if (!keeps_robots_whole(own)) {
@@ -97,9 +106,11 @@ void Placer::place(Plan& plan, std::size_t first) {
       continue;
     }
     for (const Process process : processes) {
-      const auto [robot, added] = hosts_of_robots.try_emplace(process.front().robot, hosts.first + (robots_[hosts.first] % hosts.count));
+      const auto [robot, added] = hosts_of_robots.try_emplace(
+          process.front().robot, hosts.first + (robots_[hosts.first] % hosts.count));
       robots_[hosts.first] += added ? 1 : 0;
-      std::ranges::for_each(process, [host = robot->second](PlannedParticipant& member) { member.host = host; });
+      std::ranges::for_each(process,
+                            [host = robot->second](PlannedParticipant& member) { member.host = host; });
     }
   }
 }
@@ -107,10 +118,14 @@ void Placer::place(Plan& plan, std::size_t first) {
 std::uint32_t most_on_a_host(const v1::Settings& settings, std::uint32_t group) {
   std::uint32_t most = 0;
   for (std::uint32_t other = 0; other < group_count(settings); ++other) {
-    most += hosts_of_group(settings, other) == hosts_of_group(settings, group) ? most_of_group(settings, other) : 0;
+    most += hosts_of_group(settings, other) == hosts_of_group(settings, group)
+                ? most_of_group(settings, other)
+                : 0;
   }
-  // Its turns go to the groups between the first participants and the late ones, which may then meet on a host.
-  const bool parted = all_joining(settings) > 0 && participants_in_groups(settings) > 0 && hosts_of_group(settings, group).first == 0;
+  // Its turns go to the groups between the first participants and the late ones, which may then meet on a
+  // host.
+  const bool parted = all_joining(settings) > 0 && participants_in_groups(settings) > 0 &&
+                      hosts_of_group(settings, group).first == 0;
   return most + (parted ? settings.participants_per_process() : 0);
 }
 

@@ -80,10 +80,14 @@ Layout lay_out(const v1::Settings& settings, std::span<const v1::Host> hosts,
   for (const v1::Step& step : settings.steps()) {
     steps_s += step.times() * step.for_s();
   }
-  if (((settings.stagger() * (settings.participants() + all_joiners(settings) + participants_in_groups(settings))) + settings.idle() + steps_s) *
+  if (((settings.stagger() *
+        (settings.participants() + all_joiners(settings) + participants_in_groups(settings))) +
+       settings.idle() + steps_s) *
           slowdown_of(settings) >
       year) {
-    throw BadKey("slowdown", std::string(steps_s > 0 ? "with this scenario" : "with this `stagger` and `idle`") + ", one run would take over a year",
+    throw BadKey("slowdown",
+                 std::string(steps_s > 0 ? "with this scenario" : "with this `stagger` and `idle`") +
+                     ", one run would take over a year",
                  "lower one of them");
   }
   if (allowed_domains.size() < settings.domains()) {
@@ -134,7 +138,8 @@ namespace {
 
 /// All but the phases. `members_of` gives those of the domain at a place among the point's.
 Plan assemble(const v1::Settings& settings, std::span<const v1::Host> hosts,
-              const std::vector<std::uint32_t>& allowed_domains, const std::function<Population(std::uint32_t)>& members_of) {
+              const std::vector<std::uint32_t>& allowed_domains,
+              const std::function<Population(std::uint32_t)>& members_of) {
   const Layout layout = lay_out(settings, hosts, allowed_domains);
   const bool served = settings.discovery() == v1::DISCOVERY_SERVER;
   Plan plan{.hosts = all_hosts(settings)};
@@ -154,22 +159,26 @@ Plan assemble(const v1::Settings& settings, std::span<const v1::Host> hosts,
       catalogue_endpoints(population.members, domain);
     }
     const std::uint32_t first = domain.participants() - joiners_in_domain(settings, number);
-    const auto with_joiners = static_cast<std::uint32_t>(std::ranges::count(population.members, 0U, &PlannedParticipant::first_step));
+    const auto with_joiners = static_cast<std::uint32_t>(
+        std::ranges::count(population.members, 0U, &PlannedParticipant::first_step));
     for (PlannedParticipant& planned : population.members) {
       v1::Participant& member = planned.participant;
       member.set_domain(domain.id());
       // A server's clients hear only of the peers that concern them, and a step waits only for matches.
-      member.set_peers_expected(served || planned.first_step > 0 ? 0 : (member.late() ? with_joiners : first) - 1);
+      member.set_peers_expected(
+          served || planned.first_step > 0 ? 0 : (member.late() ? with_joiners : first) - 1);
       member.set_peers_later(served || member.late() ? 0 : with_joiners - first);
       planned.role = role_of(planned);
       plan.participants.push_back(std::move(planned));
     }
     placer.place(plan, plan.participants.size() - domain.participants());
-    number_by_host(std::span(plan.participants).last(domain.participants()), hosts, settings.transport(), domain);
+    number_by_host(std::span(plan.participants).last(domain.participants()), hosts, settings.transport(),
+                   domain);
     for (std::uint32_t place = 0; place < servers_in_domain(settings); ++place) {
       // From the last host backwards, where uneven counts leave room.
       PlannedParticipant& server = servers.emplace_back(
-          PlannedParticipant{.host = for_servers.first + for_servers.count - 1 - static_cast<std::uint32_t>(servers.size() % for_servers.count),
+          PlannedParticipant{.host = for_servers.first + for_servers.count - 1 -
+                                     static_cast<std::uint32_t>(servers.size() % for_servers.count),
                              .role = v1::ROLE_SERVER});
       server.participant.set_server(true);
       server.participant.set_server_place(place);
@@ -199,7 +208,8 @@ Plan make_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
   if (is_exchange(settings.test())) {
     return make_exchange_plan(settings, hosts, allowed_domains.front());
   }
-  Plan plan = assemble(settings, hosts, allowed_domains, [&](std::uint32_t number) { return populate(settings, topologies, number); });
+  Plan plan = assemble(settings, hosts, allowed_domains,
+                       [&](std::uint32_t number) { return populate(settings, topologies, number); });
   add_phases(plan, settings);
   add_step_phases(plan, settings);
   return plan;
@@ -207,7 +217,10 @@ Plan make_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
 
 std::uint32_t check_scenario(const v1::Settings& settings, std::span<const v1::Host> hosts,
                              const std::vector<std::uint32_t>& allowed_domains) {
-  return assemble(settings, hosts, allowed_domains, [&](std::uint32_t /*number*/) { return outline(settings); }).domains.front().successors();
+  return assemble(settings, hosts, allowed_domains,
+                  [&](std::uint32_t /*number*/) { return outline(settings); })
+      .domains.front()
+      .successors();
 }
 
 }  // namespace discobench

@@ -40,8 +40,9 @@ struct PlannedStep {
 struct Plan {
   std::uint32_t hosts = 0;  // It uses the lab's first ones
   std::vector<v1::Domain> domains;
-  std::vector<PlannedParticipant> participants;       // By index; servers and then successors come last
-  std::vector<std::vector<std::uint32_t>> processes;  // The participants of each, which share a host and a group
+  std::vector<PlannedParticipant> participants;  // By index; servers and then successors come last
+  std::vector<std::vector<std::uint32_t>>
+      processes;  // The participants of each, which share a host and a group
   std::vector<v1::Phase> phases;
   std::vector<PlannedStep> steps;
   std::uint64_t matches = 0;            // Each pair counts at its writer and at its reader

@@ -12,7 +12,8 @@ namespace {
 
 class StepPhases {
  public:
-  StepPhases(Plan& plan, const v1::Settings& settings) : plan_(plan), settings_(settings), due_(plan.participants.size()) {
+  StepPhases(Plan& plan, const v1::Settings& settings)
+      : plan_(plan), settings_(settings), due_(plan.participants.size()) {
     for (std::uint32_t group = 0; group < group_count(settings); ++group) {
       const v1::Settings own = settings_of_group(settings, group);
       if (std::isfinite(own.lease())) {
@@ -30,7 +31,9 @@ class StepPhases {
       }
     }
     // The participants learn to tell their matches by identity, and their memory is read.
-    add_lasting("settling").mutable_converged()->set_timeout_ns(to_duration(real_timeout_s(settings)).count());
+    add_lasting("settling")
+        .mutable_converged()
+        ->set_timeout_ns(to_duration(real_timeout_s(settings)).count());
   }
 
   void add(std::uint32_t number) {
@@ -64,7 +67,8 @@ class StepPhases {
 
   /// A lease counts from the last announcement that got through, so it can still run out after the return.
   [[nodiscard]] double doubt_after(const v1::Step& step) const {
-    const bool in_doubt = step.action() == v1::STEP_ACTION_OUTAGE && step.has_for_s() && step.for_s() < longest_lease_s_ &&
+    const bool in_doubt = step.action() == v1::STEP_ACTION_OUTAGE && step.has_for_s() &&
+                          step.for_s() < longest_lease_s_ &&
                           step.for_s() + (2 * period_s_) >= shortest_lease_s_;
     return in_doubt ? period_s_ : 0;
   }
@@ -78,7 +82,8 @@ class StepPhases {
     parting.set_of_peers(true);
     for (const std::uint32_t process : planned.victims) {
       action.add_processes(plan_.processes[process].front());
-      parting.set_of_peers(parting.of_peers() && plan_.participants[plan_.processes[process].front()].participant.server());
+      parting.set_of_peers(parting.of_peers() &&
+                           plan_.participants[plan_.processes[process].front()].participant.server());
     }
     *parting.mutable_processes() = action.processes();
     parting.set_awaited(!step.has_for_s());
@@ -103,7 +108,8 @@ class StepPhases {
       const bool is_new = one.first_step == number;
       const bool stays = one.first_step < number && (one.last_step == 0 || one.last_step > number);
       std::vector<std::uint32_t>& due = due_[one.participant.index()];
-      for (int place = 0; (is_new || (stays && !as_before)) && place < one.participant.endpoints_size(); ++place) {
+      for (int place = 0; (is_new || (stays && !as_before)) && place < one.participant.endpoints_size();
+           ++place) {
         v1::Endpoint& endpoint = *one.participant.mutable_endpoints(place);
         const std::uint32_t matches = counter_.matches_of(endpoint);
         if (is_new) {

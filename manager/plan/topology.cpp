@@ -98,8 +98,10 @@ void add_ros_endpoints(const ComposedNodes& composed, const std::string& space, 
   }
   // The middleware layer's, once in each participant: see rmw_fastrtps's init_rmw_context_impl.cpp.
   for (const bool writer : {true, false}) {
-    endpoints.push_back(endpoint_of(
-        {"", "ros_discovery_info", "rmw_dds_common::msg::dds_::ParticipantEntitiesInfo_", writer, true, true, true}, ""));
+    endpoints.push_back(
+        endpoint_of({"", "ros_discovery_info", "rmw_dds_common::msg::dds_::ParticipantEntitiesInfo_", writer,
+                     true, true, true},
+                    ""));
   }
   for (const Topology::Node* node : composed.nodes) {
     for (const Topology::Port& port : ports_of_ros(node->name, settings.ros_distro())) {

@@ -47,7 +47,8 @@ std::vector<ComposedNodes> compose(const Topology& topology, v1::Composition com
 /// Those that the topology gives one robot's copy of the nodes.
 std::vector<v1::Endpoint> stated_endpoints(const ComposedNodes& composed, std::uint32_t robot,
                                            const v1::Settings& settings);
-/// With `ros_endpoints`, adds what ROS 2 gives the nodes and their participant. `space` goes before their names.
+/// With `ros_endpoints`, adds what ROS 2 gives the nodes and their participant. `space` goes before their
+/// names.
 void add_ros_endpoints(const ComposedNodes& composed, const std::string& space, const v1::Settings& settings,
                        std::vector<v1::Endpoint>& endpoints);
 /// Both kinds.

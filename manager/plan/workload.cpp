@@ -84,7 +84,8 @@ class Members {
   }
 
   /// Their namespaces follow those of the robots so far.
-  void add_robots(const v1::Settings& settings, const Topology& topology, std::uint32_t robots, std::uint32_t group) {
+  void add_robots(const v1::Settings& settings, const Topology& topology, std::uint32_t robots,
+                  std::uint32_t group) {
     const std::vector<ComposedNodes> parts = compose(topology, settings.composition());
     for (const std::uint32_t last = robots_ + robots; robots_ < last;) {
       ++robots_;
@@ -98,7 +99,8 @@ class Members {
   void add_plain(const v1::Settings& settings, const std::vector<v1::Endpoint>& named, std::uint32_t group) {
     for (std::uint32_t place = 0; place < settings.participants(); ++place) {
       if (numbered_topics_ > 0) {
-        add_endpoint(all.emplace_back(PlannedParticipant{.group = group}), place / 2 % numbered_topics_, place % 2 == 0);
+        add_endpoint(all.emplace_back(PlannedParticipant{.group = group}), place / 2 % numbered_topics_,
+                     place % 2 == 0);
         continue;
       }
       std::vector<v1::Endpoint> endpoints;
@@ -122,12 +124,14 @@ class Members {
   void add(PlannedParticipant member, std::vector<v1::Endpoint> endpoints) {
     for (v1::Endpoint& endpoint : endpoints) {
       const auto next = static_cast<std::uint32_t>(numbered_topics_ + topics_.size());
-      const Topic& topic = topics_.try_emplace(endpoint.topic_name(), Topic{next, endpoint.type_name()}).first->second;
+      const Topic& topic =
+          topics_.try_emplace(endpoint.topic_name(), Topic{next, endpoint.type_name()}).first->second;
       if (topic.type != endpoint.type_name() && member.group > 0) {
-        throw BadKey("topology",
-                     fmt::format("{} has the type {} in a group's topology, and {} before", quote(endpoint.topic_name()),
-                                 quote(endpoint.type_name()), quote(topic.type)),
-                     "give it one type: these would never match");
+        throw BadKey(
+            "topology",
+            fmt::format("{} has the type {} in a group's topology, and {} before",
+                        quote(endpoint.topic_name()), quote(endpoint.type_name()), quote(topic.type)),
+            "give it one type: these would never match");
       }
       endpoint.set_topic(topic.number);
       *member.participant.add_endpoints() = std::move(endpoint);
@@ -145,9 +149,11 @@ std::vector<v1::Endpoint> topics_of_robots(const v1::Settings& settings, const T
   const ComposedNodes whole = compose(topology, v1::COMPOSITION_ROBOT).front();
   std::vector<v1::Endpoint> firsts;
   std::set<std::string> names;
-  for (std::uint32_t robot = 1; robot <= settings.robots() && firsts.size() < participants_in_groups(settings); ++robot) {
-    std::ranges::copy_if(stated_endpoints(whole, robot, settings), std::back_inserter(firsts),
-                         [&](const v1::Endpoint& endpoint) { return names.insert(endpoint.topic_name()).second; });
+  for (std::uint32_t robot = 1;
+       robot <= settings.robots() && firsts.size() < participants_in_groups(settings); ++robot) {
+    std::ranges::copy_if(
+        stated_endpoints(whole, robot, settings), std::back_inserter(firsts),
+        [&](const v1::Endpoint& endpoint) { return names.insert(endpoint.topic_name()).second; });
   }
   return firsts;
 }
@@ -158,7 +164,9 @@ void order_by_start(const v1::Settings& settings, std::vector<PlannedParticipant
   const std::vector<Cycle> cycles = cycles_of(settings);
   auto member = members.rbegin();
   for (auto step = static_cast<std::uint32_t>(cycles.size()); step > 0; --step) {
-    for (std::uint32_t left = joining_in(settings, step_of(settings, cycles[step - 1])) * participants_per_robot(settings); left > 0; --left) {
+    for (std::uint32_t left =
+             joining_in(settings, step_of(settings, cycles[step - 1])) * participants_per_robot(settings);
+         left > 0; --left) {
       (member++)->first_step = step;
     }
   }
@@ -276,10 +284,13 @@ std::uint32_t all_joiners(const v1::Settings& settings) {
 }
 
 Population populate(const v1::Settings& settings, const Topologies& topologies, std::uint32_t number) {
-  const auto topology_of = [&](std::uint32_t group) { return group < topologies.size() ? topologies[group] : nullptr; };
+  const auto topology_of = [&](std::uint32_t group) {
+    return group < topologies.size() ? topologies[group] : nullptr;
+  };
   Members members(settings, topology_of(0), share(settings.participants(), settings.domains(), number),
                   joiners_in_domain(settings, number));
-  const auto named = topology_of(0) == nullptr ? std::vector<v1::Endpoint>() : topics_of_robots(settings, *topology_of(0));
+  const auto named =
+      topology_of(0) == nullptr ? std::vector<v1::Endpoint>() : topics_of_robots(settings, *topology_of(0));
   for (std::uint32_t group = 1; group < group_count(settings); ++group) {
     if (const v1::Settings own = settings_of_group(settings, group); topology_of(group) != nullptr) {
       members.add_robots(own, *topology_of(group), own.robots(), group);

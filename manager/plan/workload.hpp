@@ -84,7 +84,8 @@ Population populate(const v1::Settings& settings, const Topologies& topologies, 
 /// The same members for the only domain, but quickly: without their endpoints.
 Population outline(const v1::Settings& settings);
 
-/// Gives each endpoint its matches, but for those that a scenario brings. Throws bad input if none would cross participants.
+/// Gives each endpoint its matches, but for those that a scenario brings. Throws bad input if none would
+/// cross participants.
 void count_matches(Population& population);
 
 /// Static discovery describes each kind of endpoint once: a topic's writer, its second writer within

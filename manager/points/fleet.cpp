@@ -21,7 +21,8 @@ void refuse_any_of(const PointRequest& request, std::initializer_list<std::strin
 }
 
 void complete_ros(v1::Settings& settings) {
-  settings.set_ros_endpoints(settings.has_ros_endpoints() ? settings.ros_endpoints() : settings.has_ros_distro());
+  settings.set_ros_endpoints(settings.has_ros_endpoints() ? settings.ros_endpoints()
+                                                          : settings.has_ros_distro());
   if (!settings.ros_endpoints()) {
     settings.clear_ros_distro();
   } else if (!settings.has_ros_distro()) {
@@ -34,12 +35,15 @@ void complete_plain(PointRequest& request, const PointRequest* campaign) {
   const std::string cause = "this key needs a `topology`";
   const std::string hint = "name a topology file, or leave the key out; `hosts` counts machines";
   if (campaign == nullptr || !campaign->settings.has_topology()) {
-    refuse_any_of(request, {"robots", "robot_topics", "ros_endpoints", "ros_distro", "composition", "placement"}, cause, hint);
+    refuse_any_of(request,
+                  {"robots", "robot_topics", "ros_endpoints", "ros_distro", "composition", "placement"},
+                  cause, hint);
     return;
   }
   for (const std::string key : {"robots", "robot_topics", "composition"}) {
     const std::string own = in_group(request.settings.name(), key);
-    refuse_if(request.origins.contains(own) && request.settings.participants() > 0, request, own, cause, hint);
+    refuse_if(request.origins.contains(own) && request.settings.participants() > 0, request, own, cause,
+              hint);
     assign(request.settings, find_key(key), {});
   }
   complete_ros(request.settings);
@@ -76,9 +80,12 @@ std::shared_ptr<const TopologyFile> Fleets::complete(PointRequest& request, cons
   settings.set_composition(std::max(settings.composition(), v1::COMPOSITION_NODE));
   settings.set_placement(std::max(settings.placement(), v1::PLACEMENT_SPREAD));
   if (settings.composition() == v1::COMPOSITION_PROCESS &&
-      std::ranges::all_of(file->topology.nodes, [](const Topology::Node& node) { return node.process.empty(); })) {
-    throw bad_input({path, file->topology.nodes.front().line}, "`composition: process` is asked for, and no node has a `process`",
-                    R"(give the nodes that share one the same "process": "NAME", or use `composition: node` or `robot`)");
+      std::ranges::all_of(file->topology.nodes,
+                          [](const Topology::Node& node) { return node.process.empty(); })) {
+    throw bad_input(
+        {path, file->topology.nodes.front().line},
+        "`composition: process` is asked for, and no node has a `process`",
+        R"(give the nodes that share one the same "process": "NAME", or use `composition: node` or `robot`)");
   }
   if (settings.robots() % settings.domains() != 0) {
     throw bad_input(request.origin("domains"),
@@ -122,14 +129,16 @@ std::uint64_t Fleets::check(const v1::Settings& settings, const std::vector<Grou
   std::string identity;
   for (std::uint32_t group = 0; group < groups.size(); ++group) {
     const v1::Settings own = settings_of_group(settings, group);
-    const std::string kind = fmt::format("{} {} {} {} {} {}", fmt::ptr(groups[group].fleet.get()), fmt::ptr(&security), int{own.robot_topics()},
-                                         own.ros_endpoints(), int{own.ros_distro()}, int{own.composition()});
+    const std::string kind = fmt::format("{} {} {} {} {} {}", fmt::ptr(groups[group].fleet.get()),
+                                         fmt::ptr(&security), int{own.robot_topics()}, own.ros_endpoints(),
+                                         int{own.ros_distro()}, int{own.composition()});
     identity += fmt::format("{} {};", kind, group == 0 ? std::min(first, 2U) : own.participants());
     if (!groups[group].fleet) {
       continue;
     }
     Checked& checked = checked_[kind];
-    const std::uint32_t count = group == 0 ? first + share(all_joining(settings), settings.domains(), 0) : own.robots();
+    const std::uint32_t count =
+        group == 0 ? first + share(all_joining(settings), settings.domains(), 0) : own.robots();
     const auto parts = compose(groups[group].fleet->topology, own.composition());
     if (checked.endpoints_per_robot == 0) {
       for (const ComposedNodes& part : parts) {

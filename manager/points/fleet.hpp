@@ -34,9 +34,10 @@ class Fleets {
   std::shared_ptr<const TopologyFile> complete(PointRequest& request, const PointRequest* campaign);
   /// The same topology, with what `system_default` stands for on the point's middleware.
   std::shared_ptr<const TopologyFile> specialise(const TopologyFile& file, const v1::Resolution& resolution);
-  /// Throws bad input if the point cannot be planned, and gives the topologies' endpoints in its largest domain. It plans
-  /// two robots at most, since a search has thousands of points.
-  std::uint64_t check(const v1::Settings& settings, const std::vector<GroupSetup>& groups, const SecurityLevel& security);
+  /// Throws bad input if the point cannot be planned, and gives the topologies' endpoints in its largest
+  /// domain. It plans two robots at most, since a search has thousands of points.
+  std::uint64_t check(const v1::Settings& settings, const std::vector<GroupSetup>& groups,
+                      const SecurityLevel& security);
 
  private:
   /// Of robots that differ only in their number.

@@ -30,7 +30,8 @@ class Libraries {
 
   /// Also spells `middleware` and `qos` as results have them. Throws bad input, also if one of the hosts in
   /// `used` lacks the test application.
-  std::shared_ptr<const Resolved> resolve(PointRequest& request, const SecurityLevel& security, HostRange used);
+  std::shared_ptr<const Resolved> resolve(PointRequest& request, const SecurityLevel& security,
+                                          HostRange used);
 
   /// About the builds that those resolved so far have loaded.
   [[nodiscard]] std::vector<std::string> warnings() const;

@@ -13,8 +13,8 @@ namespace {
 
 constexpr double benchmark_lease_s = 200;
 
-void add_once(google::protobuf::RepeatedPtrField<std::string>& texts, const v1::Settings& settings, std::uint32_t group,
-              const std::string& text) {
+void add_once(google::protobuf::RepeatedPtrField<std::string>& texts, const v1::Settings& settings,
+              std::uint32_t group, const std::string& text) {
   if (std::ranges::count(texts, text) == 0) {
     *texts.Add() = about_group(settings, group, text);
   }
@@ -24,7 +24,9 @@ void note_group(v1::Point& point, const PointSetup& setup, std::uint32_t group) 
   const v1::Settings& settings = point.settings();
   const v1::Settings own = settings_of_group(settings, group);
   const v1::Resolution& resolution = setup.groups[group].resolved->resolution;
-  const auto note = [&](const std::string& text) { add_once(*point.mutable_overrides(), settings, group, text); };
+  const auto note = [&](const std::string& text) {
+    add_once(*point.mutable_overrides(), settings, group, text);
+  };
   const bool automatic = settings.participant_ids() == v1::PARTICIPANT_IDS_AUTO;
   if (const std::string ceiling = past_host_ceiling(settings, group, resolution); !ceiling.empty()) {
     note(ceiling + (automatic ? ": `participant_ids: auto` leaves that ceiling in place"
@@ -34,13 +36,15 @@ void note_group(v1::Point& point, const PointSetup& setup, std::uint32_t group) 
     note("participant ids and ports are assigned by the plan");
   }
   if (!automatic && resolution.ports_probed() > most_on_a_host(settings, group) && own.qos() != "benchmark") {
-    note(fmt::format("announcements go only to the ports in use; your own system announces to {} ports of "
-                     "each peer, and sends more: `participant_ids: auto` measures that",
-                     resolution.ports_probed()));
+    note(
+        fmt::format("announcements go only to the ports in use; your own system announces to {} ports of "
+                    "each peer, and sends more: `participant_ids: auto` measures that",
+                    resolution.ports_probed()));
   }
   if (own.participants_per_process() > 1) {
     note(std::string("participants share processes, with the library's in-process short cut ") +
-         (own.in_process_shortcut() ? "on" : "off") + ": bytes, CPU time and memory are those of a whole process");
+         (own.in_process_shortcut() ? "on" : "off") +
+         ": bytes, CPU time and memory are those of a whole process");
   }
   if (own.transport() == v1::TRANSPORT_UDP4_PLUS_SHM) {
     const bool altered = settings.loss() > 0 || setup.security->protection != v1::PROTECTION_NONE;
@@ -74,14 +78,20 @@ void note_discovery(v1::Point& point, const PointSetup& setup, std::span<const v
         "`idle` is shorter than `announcement_period`, so the idle rates depend on whether an announcement "
         "falls within it: make it several periods long");
   }
-  const auto is_silent = [](const v1::Step& step) { return step.action() == v1::STEP_ACTION_CRASH || step.action() == v1::STEP_ACTION_OUTAGE; };
-  if (settings.qos() == "benchmark" && settings.lease() == benchmark_lease_s && std::ranges::any_of(settings.steps(), is_silent)) {
+  const auto is_silent = [](const v1::Step& step) {
+    return step.action() == v1::STEP_ACTION_CRASH || step.action() == v1::STEP_ACTION_OUTAGE;
+  };
+  if (settings.qos() == "benchmark" && settings.lease() == benchmark_lease_s &&
+      std::ranges::any_of(settings.steps(), is_silent)) {
     point.add_warnings(
-        "`qos: benchmark` has a lease of 200 s, and no crash or outage is noticed sooner: for your own system's, "
+        "`qos: benchmark` has a lease of 200 s, and no crash or outage is noticed sooner: for your own "
+        "system's, "
         "use `qos: default`, your QoS file or `lease`");
   }
   if (settings.has_probe_interval()) {
-    point.add_overrides("two participants carry the probe: the discovery of its four endpoints, and its CPU time, are in the figures");
+    point.add_overrides(
+        "two participants carry the probe: the discovery of its four endpoints, and its CPU time, are in the "
+        "figures");
   }
   if (is_crowded(settings, hosts) && !is_modelled(settings) && !has_links(settings)) {
     point.add_overrides(
@@ -124,8 +134,8 @@ void warn_about_placement(v1::Point& point, std::span<const v1::Host> hosts) {
 
 }  // namespace
 
-void add_notes(v1::Point& point, const PointSetup& setup,
-               std::span<const v1::Host> hosts, const v1::Search* search) {
+void add_notes(v1::Point& point, const PointSetup& setup, std::span<const v1::Host> hosts,
+               const v1::Search* search) {
   const v1::Settings& settings = point.settings();
   if (!is_exchange(settings.test())) {
     note_discovery(point, setup, hosts);
@@ -141,7 +151,9 @@ void add_notes(v1::Point& point, const PointSetup& setup,
     point.add_warnings(fmt::format(
         "the first participants wait for the last, so `stagger` alone uses up the search's budget at {:.0f} "
         "participants",
-        ((std::floor(search->budget_s() / settings.stagger() + 1e-9) + 1) * settings.participants_per_process()) + 1));
+        ((std::floor(search->budget_s() / settings.stagger() + 1e-9) + 1) *
+         settings.participants_per_process()) +
+            1));
   }
   for (std::uint32_t group = 0; group < setup.groups.size(); ++group) {
     for (v1::Obstacle& obstacle : find_obstacles(settings, group, setup.groups[group].resolved->resolution,

@@ -33,7 +33,8 @@ void check_transport(const PointRequest& request) {
     refuse_if(transport == v1::TRANSPORT_UDP4_PLUS_SHM, request, "transport", "udp4+shm is for discovery",
               "latency and throughput are measured over one transport");
   } else {
-    refuse_if(!is_udp(transport), request, "transport", spelling(transport) + " is for latency and throughput",
+    refuse_if(!is_udp(transport), request, "transport",
+              spelling(transport) + " is for latency and throughput",
               "discovery is measured over udp4, udp6 or udp4+shm");
   }
 }
@@ -68,7 +69,8 @@ void complete_group(v1::Settings& group, v1::Settings whole, const v1::Resolutio
   complete_servers(whole, resolution);
   for (const Field* key : fields_of(v1::Settings::descriptor())) {
     const Value value = value_of(whole, key);
-    const bool differs = value != value_of(campaign, key) && rules_of(key).models() == v1::Key::NOTHING && key->name() != "hosts";
+    const bool differs = value != value_of(campaign, key) && rules_of(key).models() == v1::Key::NOTHING &&
+                         key->name() != "hosts";
     const bool sizes = key->name() == "participants" || key->name() == "robots";
     if (rules_of(key).in_groups() && (value_of(group, key) != Value{} || differs || sizes)) {
       assign(group, key, value);
@@ -109,11 +111,12 @@ class PointResolver {
 
     v1::Point point;
     v1::Settings& in_force = *point.mutable_settings() = values_in_force(settings, resolution);
-    for (int place = 0; PointRequest& group : groups) {
+    for (int place = 0; PointRequest & group : groups) {
       check_transport(group);
       const auto own_fleet = fleets_.complete(group, &request);
       setup.groups.push_back(resolve(group, own_fleet, *setup.security, hosts_of_group(settings, place + 1)));
-      complete_group(*in_force.mutable_groups(place++), group.settings, setup.groups.back().resolved->resolution, in_force);
+      complete_group(*in_force.mutable_groups(place++), group.settings,
+                     setup.groups.back().resolved->resolution, in_force);
     }
     if (!seen_.insert(in_force.SerializeAsString()).second) {
       return;
@@ -124,7 +127,8 @@ class PointResolver {
     point.set_id(campaign_.record.points_size() + 1);
     describe_groups(point, setup);
     if (kept_to_one_host) {
-      point.add_overrides("all participants run on one host, since the QoS has " + resolution.keeps_to_one_host());
+      point.add_overrides("all participants run on one host, since the QoS has " +
+                          resolution.keeps_to_one_host());
     }
     point.set_skipped(reason_to_skip(in_force, setup, hosts_));
     if (point.skipped().empty() && exchange) {
@@ -177,8 +181,10 @@ class PointResolver {
     }
     std::string key = by_robots ? "robots" : "hosts";
     for (const v1::Settings& group : settings.groups()) {
-      key = settings.hosts() <= in_lab && request.origins.contains(in_group(group.name(), "hosts")) && group.has_hosts()
-                ? in_group(group.name(), "hosts") : key;
+      key = settings.hosts() <= in_lab && request.origins.contains(in_group(group.name(), "hosts")) &&
+                    group.has_hosts()
+                ? in_group(group.name(), "hosts")
+                : key;
     }
     const std::string needed = key == "hosts" && all_hosts(settings) == settings.hosts()
                                    ? fmt::format("{} are asked for", settings.hosts())
@@ -232,7 +238,8 @@ class PointResolver {
       }
       const std::string whose = place == 0 ? "" : " in " + own.name();
       if (place == 0 || group.resolved != setup.groups.front().resolved) {
-        attach(point, "QoS " + own.qos() + " on " + own.middleware() + whose, group.resolved->resolution.effective_qos());
+        attach(point, "QoS " + own.qos() + " on " + own.middleware() + whose,
+               group.resolved->resolution.effective_qos());
       }
       if (group.fleet) {
         attach(point, "Topology " + own.topology() + whose, printable(group.fleet->text));
@@ -252,7 +259,9 @@ class PointResolver {
       for (const GroupSetup& group : setup.groups) {
         v1::Resolution::Footprint own = group.resolved->resolution.footprint();
         own.set_memory_bytes(own.memory_bytes() + (endpoints * own.memory_bytes_per_endpoint()));
-        setup.footprint = own.memory_bytes() > setup.footprint.memory_bytes() || &group == setup.groups.data() ? own : setup.footprint;
+        setup.footprint = own.memory_bytes() > setup.footprint.memory_bytes() || &group == setup.groups.data()
+                              ? own
+                              : setup.footprint;
       }
     } catch (const BadKey& error) {
       throw bad_input(request.origin(error.key), error.what(), error.hint());
@@ -280,7 +289,8 @@ class PointResolver {
       scenario_faults_[settings.scenario()].reset();
     } catch (const BadKey& error) {
       point.set_skipped(error.what());
-      scenario_faults_.emplace(settings.scenario(), bad_input(request.origin(error.key), error.what(), error.hint()));
+      scenario_faults_.emplace(settings.scenario(),
+                               bad_input(request.origin(error.key), error.what(), error.hint()));
     }
   }
 

@@ -40,11 +40,12 @@ ResolvedCampaign resolve_campaign(const std::vector<PointRequest>& requests,
                                   const std::vector<v1::Host>& hosts, const Resolver& resolver);
 
 /// For a point that is not skipped. `search` is null in a sweep.
-void add_notes(v1::Point& point, const PointSetup& setup,
-               std::span<const v1::Host> hosts, const v1::Search* search);
+void add_notes(v1::Point& point, const PointSetup& setup, std::span<const v1::Host> hosts,
+               const v1::Search* search);
 
 /// Why the libraries cannot run a point, whose settings are those in force; empty if they can.
-std::string reason_to_skip(const v1::Settings& settings, const PointSetup& setup, std::span<const v1::Host> hosts);
+std::string reason_to_skip(const v1::Settings& settings, const PointSetup& setup,
+                           std::span<const v1::Host> hosts);
 
 /// The text, with the group that it is about if that is not the main one.
 std::string about_group(const v1::Settings& settings, std::uint32_t group, const std::string& text);

@@ -8,7 +8,8 @@ namespace discobench {
 namespace {
 
 /// A test application of an earlier discobench passes over what it does not know.
-std::string why_too_old(const v1::Settings& own, const GroupSetup& group, const v1::Description& description) {
+std::string why_too_old(const v1::Settings& own, const GroupSetup& group,
+                        const v1::Description& description) {
   const v1::Tuning& wanted = group.resolved->configuration.tuning();
   const v1::Resolution& resolution = group.resolved->resolution;
   if (!resolution.has_in_force()) {
@@ -32,7 +33,8 @@ std::string why_too_old(const v1::Settings& own, const GroupSetup& group, const 
 
 std::string why_not_on(const v1::Host& host, const v1::Settings& own, const v1::Resolution& resolution) {
   if (is_exchange(own.test()) && !host.testapps().at(own.middleware()).exchange()) {
-    return fmt::format("the test application {} on {} measures only discovery", own.middleware(), host.name());
+    return fmt::format("the test application {} on {} measures only discovery", own.middleware(),
+                       host.name());
   }
   // The kernel reports twice what it grants, and the library goes by that.
   if (host.rmem_max_bytes() != 0 && 2 * host.rmem_max_bytes() < resolution.least_receive_buffer()) {
@@ -42,26 +44,32 @@ std::string why_not_on(const v1::Host& host, const v1::Settings& own, const v1::
         resolution.least_receive_buffer(), host.rmem_max_bytes(), host.name());
   }
   if (address_of(host, own.transport()).empty()) {
-    return fmt::format("{} has no address for {} on {}", host.name(), spelling(own.transport()), host.interface());
+    return fmt::format("{} has no address for {} on {}", host.name(), spelling(own.transport()),
+                       host.interface());
   }
   return {};
 }
 
-std::string why_no_scenario(const v1::Host& host, const v1::Settings& settings, const std::string& middleware) {
+std::string why_no_scenario(const v1::Host& host, const v1::Settings& settings,
+                            const std::string& middleware) {
   if (settings.steps().empty() && !settings.has_probe_interval()) {
     return {};
   }
   if (!host.runs_scenarios() || !host.testapps().at(middleware).scenarios()) {
-    return fmt::format("the {} on {} can run no scenario and no probe", host.runs_scenarios() ? "test application " + middleware : "agent", host.name());
+    return fmt::format("the {} on {} can run no scenario and no probe",
+                       host.runs_scenarios() ? "test application " + middleware : "agent", host.name());
   }
-  return settings.has_probe_interval() && settings.discovery() == v1::DISCOVERY_STATIC ? "static discovery does not know the probe's endpoints" : "";
+  return settings.has_probe_interval() && settings.discovery() == v1::DISCOVERY_STATIC
+             ? "static discovery does not know the probe's endpoints"
+             : "";
 }
 
 /// Where the group could never meet the campaign's participants.
 std::string why_apart(const v1::Settings& settings, const v1::Settings& own) {
   const auto family = [](const v1::Settings& one) { return one.transport() == v1::TRANSPORT_UDP6; };
   if (family(own) != family(settings)) {
-    return fmt::format("it uses {}, and the others {}", spelling(own.transport()), spelling(settings.transport()));
+    return fmt::format("it uses {}, and the others {}", spelling(own.transport()),
+                       spelling(settings.transport()));
   }
   const auto protocol = [](const v1::Settings& one) {
     return one.discovery() == v1::DISCOVERY_UNICAST ? v1::DISCOVERY_MULTICAST : one.discovery();
@@ -99,7 +107,8 @@ std::string about_group(const v1::Settings& settings, std::uint32_t group, const
   return group == 0 ? text : "the group " + group_name(settings, group) + ": " + text;
 }
 
-std::string reason_to_skip(const v1::Settings& settings, const PointSetup& setup, std::span<const v1::Host> hosts) {
+std::string reason_to_skip(const v1::Settings& settings, const PointSetup& setup,
+                           std::span<const v1::Host> hosts) {
   if (all_hosts(settings) > hosts.size()) {
     return fmt::format("past the lab's {} hosts", hosts.size());
   }

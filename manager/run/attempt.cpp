@@ -41,7 +41,7 @@ class LabSurroundings final : public Surroundings {
   void send(std::size_t host, v1::Command command) override { streams_[host]->send(std::move(command)); }
   void enter(v1::Stage stage, Clock::time_point since) override { context_.monitor.enter(stage, since); }
   void mark(const std::string& label, Clock::time_point from, Clock::time_point timed) override {
-    context_.monitor.board()->begin_step(label, from, timed);
+    context_.monitor.begin_step(label, from, timed);
   }
   bool wants_longer_look(const v1::Observation& seen) override {
     return may_be_a_burst({facts_.point, facts_.hosts, facts_.plan, seen});

@@ -46,26 +46,36 @@ std::string describe_placement(const Plan& plan, const v1::Settings& settings, c
   for (const Load& load : loads) {
     rows.push_back({"  ", campaign.hosts(static_cast<int>(rows.size())).name(),
                     count_of(load.participants, "participant") +
-                    (load.processes.size() < load.participants ? fmt::format(" in {} process{}", load.processes.size(), load.processes.size() == 1 ? "" : "es") : "") +
-                    (settings.groups().empty() || load.groups.empty() ? "" : " (" + join({load.groups.begin(), load.groups.end()}, ", ") + ")"), count_of(load.writers, "writer"),
-                    count_of(load.readers, "reader"),
+                        (load.processes.size() < load.participants
+                             ? fmt::format(" in {} process{}", load.processes.size(),
+                                           load.processes.size() == 1 ? "" : "es")
+                             : "") +
+                        (settings.groups().empty() || load.groups.empty()
+                             ? ""
+                             : " (" + join({load.groups.begin(), load.groups.end()}, ", ") + ")"),
+                    count_of(load.writers, "writer"), count_of(load.readers, "reader"),
                     load.servers > 0 ? count_of(load.servers, "server") : ""});
   }
   return in_columns(rows, 6);
 }
 
-std::string describe_scenario(const Plan& plan, const v1::Settings& settings, std::span<const v1::Host> hosts) {
+std::string describe_scenario(const Plan& plan, const v1::Settings& settings,
+                              std::span<const v1::Host> hosts) {
   std::string text;
   for (const PlannedParticipant& planned : plan.participants) {
     if (const v1::Participant& one = planned.participant; one.has_probe()) {
-      text += fmt::format("    the probe is {} by participant {} on {}\n", one.probe().interval_ns() > 0 ? "sent" : "answered", one.index(), hosts[planned.host].name());
+      text += fmt::format("    the probe is {} by participant {} on {}\n",
+                          one.probe().interval_ns() > 0 ? "sent" : "answered", one.index(),
+                          hosts[planned.host].name());
     }
   }
   for (const PlannedStep& planned : plan.steps) {
-    if (const v1::Step& step = step_of(settings, planned.cycle); planned.cycle.number == 1 || !step.has_for_s()) {
+    if (const v1::Step& step = step_of(settings, planned.cycle);
+        planned.cycle.number == 1 || !step.has_for_s()) {
       const std::string victims = describe_victims(plan, settings, hosts, planned);
       text += fmt::format("    {}: {}{}{}\n", plan.phases[planned.phase].name(), describe(step),
-                          step.has_for_s() && step.times() > 1 ? fmt::format(", {} times", step.times()) : "", victims.empty() ? "" : ": " + victims);
+                          step.has_for_s() && step.times() > 1 ? fmt::format(", {} times", step.times()) : "",
+                          victims.empty() ? "" : ": " + victims);
     }
   }
   return text;
@@ -141,18 +151,19 @@ std::string describe_plans(const ResolvedCampaign& campaign) {
     const Plan plan = setup.plan(point.settings(), hosts);
     const std::uint64_t memory =
         plan.participants.size() * estimated_memory(point.settings(), setup.footprint);
-    text +=
-        fmt::format("    {} {}, {}; {} expected matches ({} writer-reader pairs); estimated memory {}\n{}",
-                    point.library().vendor(), point.library().version(),
-                    count_of(plan.domains.size(), "domain"), plan.matches, plan.matches / 2,
-                    format_bytes(static_cast<double>(memory)), describe_placement(plan, point.settings(), record));
+    text += fmt::format(
+        "    {} {}, {}; {} expected matches ({} writer-reader pairs); estimated memory {}\n{}",
+        point.library().vendor(), point.library().version(), count_of(plan.domains.size(), "domain"),
+        plan.matches, plan.matches / 2, format_bytes(static_cast<double>(memory)),
+        describe_placement(plan, point.settings(), record));
     if (const std::string model = describe(point.settings(), model_keys()); !model.empty()) {
       text += "    " + model + "\n";
     }
     for (int place = 0; const v1::Settings& group : point.settings().groups()) {
       const v1::Library& library = point.group_libraries(place++);
-      text += fmt::format("    the group {}: {} {}, {}\n", group.name(), library.vendor(), library.version(),
-                          replace_all(describe(group, keys_of(v1::TEST_DISCOVERY)), "name=" + group.name() + " ", ""));
+      text += fmt::format(
+          "    the group {}: {} {}, {}\n", group.name(), library.vendor(), library.version(),
+          replace_all(describe(group, keys_of(v1::TEST_DISCOVERY)), "name=" + group.name() + " ", ""));
     }
     text += describe_scenario(plan, point.settings(), hosts);
     if (is_modelled(point.settings())) {

@@ -127,8 +127,9 @@ std::optional<LikelyCause> silent_hosts(const Facts& facts, const Verdict& verdi
                   [&](const auto& link) { return links.heard.contains({link.second, link.first}); });
   }
   // All met once before a scenario, and what it has cut off is no fault of the lab's.
-  if (links.silent.empty() || facts.failed_step() != nullptr || own_timeout_s(facts.settings()) < announcing_seconds ||
-      facts.settings().loss() >= 50 || slow_links(facts, verdict)) {
+  if (links.silent.empty() || facts.failed_step() != nullptr ||
+      own_timeout_s(facts.settings()) < announcing_seconds || facts.settings().loss() >= 50 ||
+      slow_links(facts, verdict)) {
     return {};
   }
   const v1::Discovery mode = facts.settings().discovery();
@@ -287,15 +288,15 @@ std::optional<LikelyCause> first_of(std::initializer_list<Cause> causes, const F
 
 // The plan and the QoS come before the symptoms, and a cause before its usual effects.
 std::optional<LikelyCause> find_blocking_cause(const Facts& facts, const Verdict& verdict) {
-  return first_of(
-      {port_ceiling, obstacle, crash, step_blocked, groups_at_odds, rejected_credentials, incompatible_qos, lost_matches, silent_hosts},
-      facts, verdict);
+  return first_of({port_ceiling, obstacle, crash, step_blocked, groups_at_odds, rejected_credentials,
+                   incompatible_qos, lost_matches, silent_hosts},
+                  facts, verdict);
 }
 
 std::optional<LikelyCause> find_slowing_cause(const Facts& facts, const Verdict& verdict) {
-  return first_of(
-      {slow_links, injected_loss, quota, neighbours, busy_server, overflow, busy_modelled_cores, saturation, groups_unmet},
-      facts, verdict);
+  return first_of({slow_links, injected_loss, quota, neighbours, busy_server, overflow, busy_modelled_cores,
+                   saturation, groups_unmet},
+                  facts, verdict);
 }
 
 }  // namespace discobench

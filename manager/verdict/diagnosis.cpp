@@ -52,7 +52,8 @@ LikelyCause cause_of_slowness(const Facts& facts, const Verdict& verdict,
   if (pace) {
     return {v1::CAUSE_STILL_PROGRESSING, pace->evidence + (emulated ? "; " + passed : ""), pace->remedy};
   }
-  if (std::optional<LikelyCause> stuck = seconds > announcing_seconds ? not_rediscovered(facts, verdict) : std::nullopt) {
+  if (std::optional<LikelyCause> stuck =
+          seconds > announcing_seconds ? not_rediscovered(facts, verdict) : std::nullopt) {
     stuck->evidence += slowed_by ? "; besides, " + slowed_by->evidence : "";
     return *stuck;
   }
@@ -79,10 +80,11 @@ std::string phase_of(const Facts& facts, const Verdict& verdict, v1::Cause cause
     return of_known > 0 && of_strangers == 0 ? "endpoints" : "participants";
   }
   // The libraries tell of a secure peer only once it has authenticated, so the tap says whether they met.
-  const bool met = cause != v1::CAUSE_PORT_CEILING && cause != v1::CAUSE_PEER_RANGE &&
-                   links_between_hosts(facts.plan, facts.seen).silent.empty() && !any([](const Result& one) {
-                     return (one.packets_received_total() == 0 && !is_companion(one)) || one.datagrams_rejected() > 0;
-                   });
+  const bool met =
+      cause != v1::CAUSE_PORT_CEILING && cause != v1::CAUSE_PEER_RANGE &&
+      links_between_hosts(facts.plan, facts.seen).silent.empty() && !any([](const Result& one) {
+        return (one.packets_received_total() == 0 && !is_companion(one)) || one.datagrams_rejected() > 0;
+      });
   if (met && any([&](const Result& one) { return !has_authenticated(facts, one); })) {
     return "authentication";
   }

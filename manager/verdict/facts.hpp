@@ -24,7 +24,8 @@ struct Facts {
   [[nodiscard]] std::uint32_t phase() const { return std::max(1U, seen.phases_begun()) - 1; }
   [[nodiscard]] bool is_due(std::uint32_t participant) const {
     const PlannedParticipant& planned = plan.participants.at(participant);
-    return planned.phase <= phase() && (planned.last_step == 0 || plan.steps[planned.last_step - 1].phase > phase());
+    return planned.phase <= phase() &&
+           (planned.last_step == 0 || plan.steps[planned.last_step - 1].phase > phase());
   }
   /// The step at which the run's time ran out; null if there is none.
   [[nodiscard]] const PlannedStep* failed_step() const {

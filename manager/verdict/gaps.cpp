@@ -117,10 +117,12 @@ GapFinder find_gaps(const Facts& facts, const Verdict& verdict, v1::Diagnosis& d
 
 }  // namespace
 
-std::optional<std::pair<std::uint32_t, std::uint32_t>> groups_apart(const Facts& facts, const Verdict& verdict) {
+std::optional<std::pair<std::uint32_t, std::uint32_t>> groups_apart(const Facts& facts,
+                                                                    const Verdict& verdict) {
   v1::Diagnosis ignored;
   const auto missing = find_gaps(facts, verdict, ignored).between_groups;
-  if (missing.empty() || std::ranges::any_of(missing, [](const auto& one) { return one.first.first == one.first.second; })) {
+  if (missing.empty() ||
+      std::ranges::any_of(missing, [](const auto& one) { return one.first.first == one.first.second; })) {
     return std::nullopt;
   }
   return std::ranges::max_element(missing, {}, [](const auto& one) { return one.second; })->first;

@@ -10,13 +10,14 @@ namespace {
 
 /// "console (Fast DDS 2.9.1)".
 std::string name_with_library(const Facts& facts, std::uint32_t group) {
-  const v1::Library& library = group == 0 ? facts.point.library() : facts.point.group_libraries(static_cast<int>(group) - 1);
+  const v1::Library& library =
+      group == 0 ? facts.point.library() : facts.point.group_libraries(static_cast<int>(group) - 1);
   return fmt::format("{} ({} {})", group_name(facts.settings(), group), library.vendor(), library.version());
 }
 
 std::string between(const Facts& facts, std::pair<std::uint32_t, std::uint32_t> groups) {
-  return "every missing match is between two groups, and most are between " + name_with_library(facts, groups.first) + " and " +
-         name_with_library(facts, groups.second);
+  return "every missing match is between two groups, and most are between " +
+         name_with_library(facts, groups.first) + " and " + name_with_library(facts, groups.second);
 }
 
 }  // namespace
@@ -28,12 +29,14 @@ std::optional<LikelyCause> groups_at_odds(const Facts& facts, const Verdict& ver
   }) > 0;
   for (std::uint32_t group = 1; handshakes_failed && group < group_count(settings); ++group) {
     const v1::KeyAgreement own = settings_of_group(settings, group).key_agreement();
-    if (own != settings.key_agreement() && own != v1::KEY_AGREEMENT_UNSPECIFIED && settings.has_key_agreement()) {
-      return LikelyCause{
-          v1::CAUSE_GROUPS_APART,
-          fmt::format("handshakes failed, and {} agrees keys by {} where {} does by {}", name_with_library(facts, 0),
-                      spelling(settings.key_agreement()), name_with_library(facts, group), spelling(own)),
-          "set `key_agreement: ecdh`, with releases that can all use it; the library's log lines tell what was refused"};
+    if (own != settings.key_agreement() && own != v1::KEY_AGREEMENT_UNSPECIFIED &&
+        settings.has_key_agreement()) {
+      return LikelyCause{v1::CAUSE_GROUPS_APART,
+                         fmt::format("handshakes failed, and {} agrees keys by {} where {} does by {}",
+                                     name_with_library(facts, 0), spelling(settings.key_agreement()),
+                                     name_with_library(facts, group), spelling(own)),
+                         "set `key_agreement: ecdh`, with releases that can all use it; the library's log "
+                         "lines tell what was refused"};
     }
   }
   const auto groups = settings.groups().empty() ? std::nullopt : groups_apart(facts, verdict);
@@ -42,9 +45,10 @@ std::optional<LikelyCause> groups_at_odds(const Facts& facts, const Verdict& ver
       }) == 0) {
     return {};
   }
-  return LikelyCause{v1::CAUSE_INCOMPATIBLE_QOS, between(facts, *groups) + ", whose endpoints refused each other's QoS",
-                     "make each group's writers offer what the other's readers request: reliability, durability, "
-                     "deadline, liveliness, ownership"};
+  return LikelyCause{
+      v1::CAUSE_INCOMPATIBLE_QOS, between(facts, *groups) + ", whose endpoints refused each other's QoS",
+      "make each group's writers offer what the other's readers request: reliability, durability, "
+      "deadline, liveliness, ownership"};
 }
 
 std::optional<LikelyCause> groups_unmet(const Facts& facts, const Verdict& verdict) {
@@ -57,7 +61,8 @@ std::optional<LikelyCause> groups_unmet(const Facts& facts, const Verdict& verdi
   }) == 0;
   return LikelyCause{
       v1::CAUSE_GROUPS_APART,
-      between(facts, *groups) + (met ? "; their participants found each other" : "; their participants did not find each other"),
+      between(facts, *groups) +
+          (met ? "; their participants found each other" : "; their participants did not find each other"),
       met ? "compare their effective QoS in the report: partitions and type information must agree"
           : "compare their effective QoS in the report: domain tags, multicast and peers must agree"};
 }

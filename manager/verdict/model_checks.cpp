@@ -49,7 +49,8 @@ void add_model_figures(const Facts& facts, v1::Run& run) {
     const v1::ModelReport::Host& seen = report.hosts(place);
     v1::HostResult& host = *run.mutable_hosts(place);
     if (model.has_cpus()) {
-      const v1::LabModel::Cpus& cpus = model.own_cpus().contains(place) ? model.own_cpus().at(place) : model.cpus();
+      const v1::LabModel::Cpus& cpus =
+          model.own_cpus().contains(place) ? model.own_cpus().at(place) : model.cpus();
       host.set_modelled_cpu_percent(100 * seen.cpu_s() / (report.span_s() * cpus.host_cores()));
     }
     if (model.has_links()) {
@@ -129,13 +130,16 @@ std::optional<LikelyCause> slow_links(const Facts& facts, const Verdict& verdict
   const v1::Settings& settings = facts.settings();
   const v1::HostResult& busiest = most(verdict.run, &v1::HostResult::link_busy_percent);
   const v1::LabModel model = model_of(settings, 0);
-  const auto own = model.own_links().find(static_cast<std::uint32_t>(std::ranges::find(verdict.run.hosts(), busiest.host(), &v1::HostResult::host) - verdict.run.hosts().begin()));
+  const auto own = model.own_links().find(static_cast<std::uint32_t>(
+      std::ranges::find(verdict.run.hosts(), busiest.host(), &v1::HostResult::host) -
+      verdict.run.hosts().begin()));
   const std::optional<Symptom> drops = link_drops(verdict.run);
   if (has_full_link(verdict.run) || (drops && drops->size >= telling_share_of_link_drops)) {
     return LikelyCause{v1::CAUSE_SATURATED_LINK,
                        fmt::format("{} was {:.0f}% busy{}",
-                                   (own == model.own_links().end() ? model.links() : own->second).shared() ? "the shared medium"
-                                                                          : "the link of " + busiest.host(),
+                                   (own == model.own_links().end() ? model.links() : own->second).shared()
+                                       ? "the shared medium"
+                                       : "the link of " + busiest.host(),
                                    busiest.link_busy_percent(), drops ? "; " + drops->evidence : ""),
                        "raise `link_rate` or `multicast_rate`, or send less: `discovery: server`, `stagger`"};
   }

@@ -29,8 +29,9 @@ void add_change(const Change& one, Change& all) {
     *all.mutable_probe() = one.probe();
   }
   all.set_rss_growth_bytes(all.rss_growth_bytes() + one.rss_growth_bytes());
-  for (const char* name : {"parting_left", "matches_lost", "matches_lost_otherwise", "matches_lost_before", "matches_stale",
-                           "matches_unidentified", "bytes_sent", "network_bytes", "cpu_ns", "survivors", "survivors_rss_bytes", "still_ending"}) {
+  for (const char* name : {"parting_left", "matches_lost", "matches_lost_otherwise", "matches_lost_before",
+                           "matches_stale", "matches_unidentified", "bytes_sent", "network_bytes", "cpu_ns",
+                           "survivors", "survivors_rss_bytes", "still_ending"}) {
     const Field* count = field_of(Change::descriptor(), name);
     assign(all, count, std::get<double>(value_of(all, count)) + std::get<double>(value_of(one, count)));
   }
@@ -56,14 +57,16 @@ v1::StepResult result_of(const Facts& facts, const PlannedStep& planned, const C
   result.set_action(step.action());
   result.set_target(target_of(step));
   result.set_victims(describe_victims(facts.plan, facts.settings(), facts.hosts, planned));
-  result.set_recovered(planned.phase < facts.phase() || (!facts.seen.timed_out() && facts.seen.crashes().empty()));
+  result.set_recovered(planned.phase < facts.phase() ||
+                       (!facts.seen.timed_out() && facts.seen.crashes().empty()));
   result.set_time_s(seconds(change.at_ns()));
   result.set_span_s(seconds(change.span_ns()));
   result.set_lateness_s(seconds(change.lateness_ns()));
   if (step.has_for_s()) {
     result.set_for_s(step.for_s());
   }
-  const bool returns = step.action() == v1::STEP_ACTION_JOIN || (step.has_for_s() && step.action() != v1::STEP_ACTION_WAIT);
+  const bool returns =
+      step.action() == v1::STEP_ACTION_JOIN || (step.has_for_s() && step.action() != v1::STEP_ACTION_WAIT);
   if (returns && result.recovered() && change.has_reached_ns()) {
     const std::int64_t return_ns = facts.plan.phases[planned.phase].converged().from_ns();
     result.set_recovery_time_s(seconds(std::max<std::int64_t>(0, change.reached_ns() - return_ns)));
@@ -144,7 +147,8 @@ std::vector<v1::StepResult> results_of_steps(const Facts& facts) {
       break;
     }
     results.push_back(result_of(facts, planned, *change));
-    if (const v1::Step& step = step_of(facts.settings(), planned.cycle); step.has_for_s() && planned.cycle.number == step.times()) {
+    if (const v1::Step& step = step_of(facts.settings(), planned.cycle);
+        step.has_for_s() && planned.cycle.number == step.times()) {
       add_trends(std::span(results).last(step.times()));
     }
   }
@@ -164,22 +168,28 @@ void add_probe_figures(const Facts& facts, v1::SystemResult& system) {
 std::vector<std::string> scenario_warnings(const Facts& facts, const v1::Run& run) {
   constexpr double harmless_lateness_s = 0.01;
   std::vector<std::string> texts;
-  if (facts.settings().has_probe_interval() && !run.metrics().contains("probe_gap_s") && run.status() == v1::STATUS_COMPLETE) {
+  if (facts.settings().has_probe_interval() && !run.metrics().contains("probe_gap_s") &&
+      run.status() == v1::STATUS_COMPLETE) {
     texts.emplace_back("the run was over before the probe had an answer: `idle` makes it longer");
   }
   for (const v1::StepResult& step : run.steps()) {
-    const double time_s = step.has_recovery_time_s() && step.recovery_time_s() > 0 ? step.recovery_time_s() : step.detection_time_s();
+    const double time_s = step.has_recovery_time_s() && step.recovery_time_s() > 0 ? step.recovery_time_s()
+                                                                                   : step.detection_time_s();
     if (step.lateness_s() > std::max(harmless_lateness_s, time_s / 10) && time_s > 0) {
-      texts.emplace_back("a step's action or return came late by over a tenth of its time: see `lateness_s` in `export --per step`");
+      texts.emplace_back(
+          "a step's action or return came late by over a tenth of its time: see `lateness_s` in `export "
+          "--per step`");
     }
     if (step.matches_lost_otherwise() > 0) {
       texts.emplace_back("in a step, participants that it did not touch lost matches with each other");
     }
     if (step.memory_keeps_growing()) {
-      texts.push_back(fmt::format("memory kept growing over the cycles of `{}`", describe(step_of(facts.settings(), {step.line()}))));
+      texts.push_back(fmt::format("memory kept growing over the cycles of `{}`",
+                                  describe(step_of(facts.settings(), {step.line()}))));
     }
     if (change_in(facts, facts.plan.steps[step.step() - 1].phase).value().matches_unidentified() > 0) {
-      texts.emplace_back("the library did not say whom some matches were with, so the steps' figures may be wrong");
+      texts.emplace_back(
+          "the library did not say whom some matches were with, so the steps' figures may be wrong");
     }
   }
   return texts;

@@ -67,7 +67,8 @@ void locate_gaps(const Facts& facts, const Verdict& verdict, v1::Diagnosis& diag
 std::string host_apart(const Facts& facts, const Verdict& verdict);
 
 /// If every missing match is between two different groups: the two that lack the most.
-std::optional<std::pair<std::uint32_t, std::uint32_t>> groups_apart(const Facts& facts, const Verdict& verdict);
+std::optional<std::pair<std::uint32_t, std::uint32_t>> groups_apart(const Facts& facts,
+                                                                    const Verdict& verdict);
 
 /// How many missing matches are with participants that the one who lacks them does not know of, and how many
 /// with those that it does.

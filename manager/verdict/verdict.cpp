@@ -132,7 +132,8 @@ v1::SystemResult add_up_hosts(const Facts& facts, Verdict& verdict) {
   verdict.intervals = intervals_of(timelines, slowdown_of(facts.settings()));
   v1::SystemResult system = network_figures(timelines, slowdown_of(facts.settings()));
   for (const Result& one : verdict.participants) {
-    system.set_system_bytes_sent(system.system_bytes_sent() + (one.has_started_in_step() ? 0 : one.bytes_sent_total()));
+    system.set_system_bytes_sent(system.system_bytes_sent() +
+                                 (one.has_started_in_step() ? 0 : one.bytes_sent_total()));
   }
   add_probe_figures(facts, system);
   return system;
@@ -140,7 +141,8 @@ v1::SystemResult add_up_hosts(const Facts& facts, Verdict& verdict) {
 
 /// Whether matches between processes came about, and yet no process received a datagram.
 bool has_bypassed_the_tap(const Facts& facts, const Verdict& verdict) {
-  const bool may_do_without = facts.settings().transport() == v1::TRANSPORT_UDP4_PLUS_SHM || facts.plan.processes.size() == 1;
+  const bool may_do_without =
+      facts.settings().transport() == v1::TRANSPORT_UDP4_PLUS_SHM || facts.plan.processes.size() == 1;
   return !may_do_without && verdict.count([](const Result& one) {
     return is_among_first(one) && !is_companion(one) &&
            (!one.has_discovery_time_s() || one.packets_received_total() > 0 || one.packets_received() > 0);

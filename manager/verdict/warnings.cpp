@@ -94,10 +94,14 @@ void warn_about_participants(const Facts& facts, Verdict& verdict) {
   const auto warn_if_any = [&](auto condition, const char* text) {
     warn(run, verdict.count(condition) > 0, text);
   };
-  warn_if_any([&](const Result& one) { return !one.has_started_in_step() && disturbs_the_time(run, one.start_delay_s(), 0.1); },
-              "some participants started late by over a tenth of the time");
+  warn_if_any(
+      [&](const Result& one) {
+        return !one.has_started_in_step() && disturbs_the_time(run, one.start_delay_s(), 0.1);
+      },
+      "some participants started late by over a tenth of the time");
   // A scenario's losses are its figures.
-  const auto settled = run.steps().empty() ? std::nullopt : change_in(facts, facts.plan.steps.front().phase - 1);
+  const auto settled =
+      run.steps().empty() ? std::nullopt : change_in(facts, facts.plan.steps.front().phase - 1);
   warn(run, settled ? settled->matches_lost_before() > 0 : run.peers_lost() + run.matches_lost() > 0,
        "some participants lost peers or matches that they had found");
   if (run.status() == v1::STATUS_COMPLETE) {

@@ -125,17 +125,21 @@ Answer with_figures(Answer answer, const std::vector<Column>& columns, const v1:
 }
 
 Answer how_groups_fare(const v1::Campaign& campaign, const std::vector<PointSummary>& summaries) {
-  Answer answer{"How does each group fare?", "The last participant's time, and the median participant's costs until it was complete.",
+  Answer answer{"How does each group fare?",
+                "The last participant's time, and the median participant's costs until it was complete.",
                 {"point", "group", "time", "sent", "received", "CPU", "memory"}};
   const std::vector<const Field*> axes = axes_of(campaign);
   for (const PointSummary& summary : summaries) {
     const v1::Settings& settings = summary.point->settings();
-    for (std::uint32_t group = 0; summary.runs > 0 && !settings.groups().empty() && group < group_count(settings); ++group) {
+    for (std::uint32_t group = 0;
+         summary.runs > 0 && !settings.groups().empty() && group < group_count(settings); ++group) {
       std::vector<Value>& row = answer.rows.emplace_back(
           std::vector<Value>{describe(settings, axes) + clock_remark(settings), group_name(settings, group)});
       for (const char* name : {"discovery_time_s", "bytes_sent", "bytes_received", "cpu_s", "rss_bytes"}) {
         const auto found = summary.metrics.find(in_group(group_name(settings, group), name));
-        row.push_back(found == summary.metrics.end() ? Value{} : format_figure(name, find_metric(name)->headline(found->second)));
+        row.push_back(found == summary.metrics.end()
+                          ? Value{}
+                          : format_figure(name, find_metric(name)->headline(found->second)));
       }
     }
   }
@@ -152,14 +156,15 @@ std::vector<Answer> answers(const v1::Campaign& campaign, const std::vector<v1::
   }
   all.push_back(how_it_grows(campaign, summaries));
   all.push_back(how_groups_fare(campaign, summaries));
-  all.push_back(with_figures({"What crossed the network?",
-                              "Whole frames that left the hosts until the last participant was complete, and their peak over "
-                              "100 ms. The payload also counts what stayed within a host."},
-                             {{"network_bytes", "network"},
-                              {"network_peak_bytes_per_s", "peak"},
-                              {"system_bytes_sent", "payload sent"},
-                              {"server_traffic_share_percent", "a server's share"}},
-                             campaign, summaries));
+  all.push_back(with_figures(
+      {"What crossed the network?",
+       "Whole frames that left the hosts until the last participant was complete, and their peak over "
+       "100 ms. The payload also counts what stayed within a host."},
+      {{"network_bytes", "network"},
+       {"network_peak_bytes_per_s", "peak"},
+       {"system_bytes_sent", "payload sent"},
+       {"server_traffic_share_percent", "a server's share"}},
+      campaign, summaries));
   all.push_back(
       with_figures({"What does the server cost?",
                     "Until the last client was complete; if no run completed, until the timeout. The share "
@@ -194,9 +199,13 @@ std::vector<Answer> answers(const v1::Campaign& campaign, const std::vector<v1::
                               {"idle_rss_growth_bytes", "memory growth"}},
                              campaign, summaries));
   std::ranges::move(answers_on_steps(campaign, runs), std::back_inserter(all));
-  all.push_back(with_figures({"What did the probe see?", "Over the whole run, from its first answer on. A latency is half a round trip."},
-                             {{"probe_latency_p50_us", "median latency"}, {"probe_latency_max_us", "longest latency"}, {"probe_gap_s", "longest gap"}},
-                             campaign, summaries));
+  all.push_back(
+      with_figures({"What did the probe see?",
+                    "Over the whole run, from its first answer on. A latency is half a round trip."},
+                   {{"probe_latency_p50_us", "median latency"},
+                    {"probe_latency_max_us", "longest latency"},
+                    {"probe_gap_s", "longest gap"}},
+                   campaign, summaries));
   all.push_back(within_thresholds(campaign, runs));
   std::erase_if(all, [](const Answer& answer) { return answer.rows.empty(); });
   return all;

@@ -87,9 +87,11 @@ Row point_row(Row::Part part, const Subject& subject, const v1::Point& point, co
   row.add("middleware_build_id", point.library().build_id());
   row.add("openssl_version", point.library().openssl_version());
   for (const std::string& group : subject.groups | std::views::drop(1)) {
-    const auto place = std::ranges::find(settings.groups(), group, &v1::Settings::name) - settings.groups().begin();
+    const auto place =
+        std::ranges::find(settings.groups(), group, &v1::Settings::name) - settings.groups().begin();
     row.add(in_group(group, "middleware_version"),
-            place < point.group_libraries_size() ? point.group_libraries(static_cast<int>(place)).version() : Value{});
+            place < point.group_libraries_size() ? point.group_libraries(static_cast<int>(place)).version()
+                                                 : Value{});
   }
   return row;
 }

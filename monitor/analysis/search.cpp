@@ -40,7 +40,9 @@ std::string missed_limit(const v1::Run& run, const v1::Search& search) {
       return column + " is missing";
     }
     const v1::Spread& spread = found->second;
-    const double figure = column.ends_with("_min") ? spread.min() : column.ends_with("_max") ? spread.max() : spread.median();
+    const double figure = column.ends_with("_min")   ? spread.min()
+                          : column.ends_with("_max") ? spread.max()
+                                                     : spread.median();
     if ((limit.has_min() && figure < limit.min()) || (limit.has_max() && figure > limit.max())) {
       return column + " is " + format_figure(column, figure);
     }
@@ -71,7 +73,8 @@ std::vector<std::string> remarks_on(const Series& series, const Limit& limit, do
                     limit.smallest_failing->size, limit.largest_holding->size));
   }
   if (limit.smallest_failing && !limit.smallest_failing->past_limit.empty()) {
-    remarks.push_back(fmt::format("at {}, {}", limit.smallest_failing->size, limit.smallest_failing->past_limit));
+    remarks.push_back(
+        fmt::format("at {}, {}", limit.smallest_failing->size, limit.smallest_failing->past_limit));
   }
   if (limit.smallest_failing && limit.smallest_failing->saturated) {
     remarks.push_back(fmt::format("a host's CPU was saturated at {}, so the limit is the lab's too",
@@ -84,7 +87,8 @@ std::vector<std::string> remarks_on(const Series& series, const Limit& limit, do
   }
   if (const double stagger = series.settings().stagger(); stagger > 0 && limit.smallest_failing) {
     const v1::Settings& failing = limit.smallest_failing->point->settings();
-    const std::uint32_t later_starts = (failing.participants() - 1) / std::max(1U, failing.participants_per_process());
+    const std::uint32_t later_starts =
+        (failing.participants() - 1) / std::max(1U, failing.participants_per_process());
     const double spread = stagger * later_starts;
     if (spread >= telling_share_of_budget * budget_s) {
       remarks.push_back(
@@ -119,7 +123,8 @@ void Trial::learn(const v1::Run& run, const v1::Search& search) {
   }
 }
 
-std::vector<Trial> trials_of(const Series& series, const std::vector<v1::Run>& runs, const v1::Search& search) {
+std::vector<Trial> trials_of(const Series& series, const std::vector<v1::Run>& runs,
+                             const v1::Search& search) {
   std::vector<Trial> trials;
   std::map<std::uint32_t, std::size_t> places;
   for (const v1::Point* point : series.points) {

@@ -16,7 +16,8 @@ inline constexpr std::size_t confirmations = 2;
 
 enum class Outcome : std::uint8_t { open, holds, fails };
 
-/// What is known of one size. It fails with its first run past the budget or a limit, and holds with its last within.
+/// What is known of one size. It fails with its first run past the budget or a limit, and holds with its last
+/// within.
 struct Trial {
   const v1::Point* point = nullptr;
   std::uint32_t size = 0;
@@ -31,7 +32,8 @@ struct Trial {
 };
 
 /// For each of the series' points that is not skipped.
-std::vector<Trial> trials_of(const Series& series, const std::vector<v1::Run>& runs, const v1::Search& search);
+std::vector<Trial> trials_of(const Series& series, const std::vector<v1::Run>& runs,
+                             const v1::Search& search);
 
 /// The index of the size to try: it doubles until one fails, bisects, and then confirms. Nothing at the end.
 std::optional<std::size_t> next_trial(std::span<const Trial> trials);

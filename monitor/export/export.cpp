@@ -6,7 +6,8 @@
 namespace discobench {
 
 void export_table(const Store& store, const ExportOptions& options, TableWriter& writer) {
-  const bool of_runs = options.per != Per::point && options.per != Per::series && options.per != Per::threshold;
+  const bool of_runs =
+      options.per != Per::point && options.per != Per::series && options.per != Per::threshold;
   // The runs first: a campaign that is still being written has every point of the runs read before it.
   const std::vector<v1::Run> runs = store.runs(of_runs ? options.attempts : Attempts::last);
   const v1::Campaign campaign = store.campaign();

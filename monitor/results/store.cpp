@@ -51,21 +51,26 @@ void bind_value(SQLite::Statement& statement, int place, const Value& value) {
       value);
 }
 
-void add_missing_columns(SQLite::Database& database, const std::string& table, const google::protobuf::Descriptor* row) {
+void add_missing_columns(SQLite::Database& database, const std::string& table,
+                         const google::protobuf::Descriptor* row) {
   std::set<std::string> present;
-  for (SQLite::Statement columns(database, "SELECT name FROM pragma_table_info('" + table + "')"); columns.executeStep();) {
+  for (SQLite::Statement columns(database, "SELECT name FROM pragma_table_info('" + table + "')");
+       columns.executeStep();) {
     present.insert(columns.getColumn(0).getString());
   }
   for (const Field* field : fields_of(row)) {
     if (!present.contains(field->name())) {
-      const bool text = field->cpp_type() == Field::CPPTYPE_STRING || field->cpp_type() == Field::CPPTYPE_ENUM;
-      database.exec(fmt::format("ALTER TABLE {} ADD COLUMN \"{}\" {}", table, field->name(), text ? "TEXT" : "NUMERIC"));
+      const bool text =
+          field->cpp_type() == Field::CPPTYPE_STRING || field->cpp_type() == Field::CPPTYPE_ENUM;
+      database.exec(fmt::format("ALTER TABLE {} ADD COLUMN \"{}\" {}", table, field->name(),
+                                text ? "TEXT" : "NUMERIC"));
     }
   }
 }
 
 template <typename Row>
-void insert_rows(SQLite::Database& database, const std::string& table, const v1::Run& run, const std::vector<Row>& rows) {
+void insert_rows(SQLite::Database& database, const std::string& table, const v1::Run& run,
+                 const std::vector<Row>& rows) {
   add_missing_columns(database, table, Row::descriptor());
   const std::vector<const Field*>& fields = fields_of(Row::descriptor());
   std::string columns = "run, attempt";
@@ -244,8 +249,10 @@ std::vector<v1::Run> Store::runs(Attempts attempts, std::uint32_t first_id) cons
 std::vector<v1::ParticipantResult> Store::participants(const v1::Run& run,
                                                        const std::vector<std::string>& only) const try {
   return select_rows<v1::ParticipantResult>(
-      *database_, fmt::format("SELECT {} FROM participants WHERE run = ? AND attempt = ? ORDER BY \"index\"",
-                              only.empty() ? "*" : "[" + join(only, "], [") + "]"), run);
+      *database_,
+      fmt::format("SELECT {} FROM participants WHERE run = ? AND attempt = ? ORDER BY \"index\"",
+                  only.empty() ? "*" : "[" + join(only, "], [") + "]"),
+      run);
 } catch (const SQLite::Exception& error) {
   explain(file_, error);
 }
@@ -254,7 +261,8 @@ std::vector<v1::IntervalResult> Store::intervals(const v1::Run& run) const try {
   if (!database_->tableExists("intervals")) {
     return {};
   }
-  return select_rows<v1::IntervalResult>(*database_, "SELECT * FROM intervals WHERE run = ? AND attempt = ? ORDER BY rowid", run);
+  return select_rows<v1::IntervalResult>(
+      *database_, "SELECT * FROM intervals WHERE run = ? AND attempt = ? ORDER BY rowid", run);
 } catch (const SQLite::Exception& error) {
   explain(file_, error);
 }

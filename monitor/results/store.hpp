@@ -32,7 +32,7 @@ class Store {
 
   /// One transaction.
   void add(const v1::Run& run, const std::vector<v1::ParticipantResult>& participants,
- const std::vector<v1::IntervalResult>& intervals = {});
+           const std::vector<v1::IntervalResult>& intervals = {});
   void update(const v1::Campaign& campaign);
 
   [[nodiscard]] v1::Campaign campaign() const;

@@ -198,7 +198,8 @@ std::vector<const Metric*> metrics_of(v1::Test test, const std::vector<std::stri
 }
 
 bool is_among_first(const v1::ParticipantResult& participant) {
-  return participant.role() != v1::ROLE_SERVER && participant.role() != v1::ROLE_JOINER && participant.role() != v1::ROLE_NEWCOMER;
+  return participant.role() != v1::ROLE_SERVER && participant.role() != v1::ROLE_JOINER &&
+         participant.role() != v1::ROLE_NEWCOMER;
 }
 
 bool is_measured(const v1::ParticipantResult& participant) {
@@ -216,11 +217,10 @@ double median(std::vector<double> values) {
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
-void summarise_run(v1::Run& run, const std::vector<v1::ParticipantResult>& participants, const v1::Settings& settings, const v1::SystemResult& system) {
-  run.set_participants_complete(
-      static_cast<std::uint32_t>(std::ranges::count_if(participants, [](const auto& one) {
-        return one.complete() && is_among_first(one);
-      })));
+void summarise_run(v1::Run& run, const std::vector<v1::ParticipantResult>& participants,
+                   const v1::Settings& settings, const v1::SystemResult& system) {
+  run.set_participants_complete(static_cast<std::uint32_t>(std::ranges::count_if(
+      participants, [](const auto& one) { return one.complete() && is_among_first(one); })));
   run.clear_metrics();
   for (const Metric* one : metrics_of(settings.test(), names_of_groups(settings))) {
     const Metric& metric = *one;
@@ -230,7 +230,9 @@ void summarise_run(v1::Run& run, const std::vector<v1::ParticipantResult>& parti
     if (!meaningful) {
       continue;
     }
-    if (auto spread = metric.over == Over::system ? single(value_of(system, metric.field)) : metric.over == Over::steps ? spread_over_steps(metric, run) : spread_of(metric, participants)) {
+    if (auto spread = metric.over == Over::system  ? single(value_of(system, metric.field))
+                      : metric.over == Over::steps ? spread_over_steps(metric, run)
+                                                   : spread_of(metric, participants)) {
       (*run.mutable_metrics())[metric.name] = *std::move(spread);
     }
   }

@@ -80,7 +80,11 @@ Reply Dashboard::route(const std::string& path, const HttpServer::Query& query) 
     return run;
   };
   if (path == "/api/timeline") {
-    const std::optional<v1::RunTimeline> timeline = timeline_of(Store::open(folder_), asked_run());
+    const Store store = Store::open(folder_);
+    const std::vector<v1::Run> runs = store.runs(Attempts::last, asked_run().id());
+    const auto timeline = runs.empty() || runs.front().id() != asked_run().id()
+                              ? std::nullopt
+                              : timeline_of(store, runs.front());
     return {"[" + (timeline ? to_json(*timeline, true) : "") + "]", json_type};
   }
   if (path == "/api/distribution") {

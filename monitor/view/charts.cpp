@@ -138,7 +138,8 @@ std::string series_name(const Series& series, const Keys& keys) {
 void add_plots(const ViewSource& source, const std::map<const v1::Point*, std::size_t>& shown, bool best,
                v1::View& view) {
   const Keys bursts = best ? Keys{find_key("burst"), find_key("burst_interval")} : Keys{};
-  const bool robots = std::ranges::all_of(shown, [](const auto& one) { return one.first->settings().has_topology(); });
+  const bool robots =
+      std::ranges::all_of(shown, [](const auto& one) { return one.first->settings().has_topology(); });
   const Field* size = find_key(is_exchange(source.test) ? "sample_size" : robots ? "robots" : "participants");
   const Field* slowdown = find_key("slowdown");
   Keys horizontal = without(without(source.axes, bursts), {size, slowdown});
@@ -199,8 +200,8 @@ void add_points(const ViewSource& source, v1::View& view) {
       const Metric& metric = *one;
       const auto found = summary.metrics.find(metric.name);
       for (const auto statistic : {&v1::Spread::min, &v1::Spread::median, &v1::Spread::max}) {
-        const bool known = found != summary.metrics.end() &&
-                           (!metric.is_single() || statistic == &v1::Spread::median);
+        const bool known =
+            found != summary.metrics.end() && (!metric.is_single() || statistic == &v1::Spread::median);
         point.add_figures(known ? as_exported((found->second.*statistic)()) : std::nan(""));
       }
     }
@@ -227,8 +228,8 @@ void add_charts(const ViewSource& source, v1::View& view) {
     const v1::Metric& options = one->options;
     v1::View::Metric& metric = *view.add_metrics();
     metric.set_name(one->name);
- metric.set_single(one->is_single());
- metric.set_of_steps(one->over == Over::steps);
+    metric.set_single(one->is_single());
+    metric.set_of_steps(one->over == Over::steps);
     metric.set_label((options.traffic_class() ? "Bytes sent: " : "") + options.label());
     std::ranges::copy(units_of(options), RepeatedFieldBackInserter(metric.mutable_units()));
     metric.set_main(options.main());

@@ -37,7 +37,8 @@ Answer libraries_of(const ViewSource& source) {
     for (int group = 0; group <= point.group_libraries_size(); ++group) {
       const v1::Library& library = group == 0 ? point.library() : point.group_libraries(group - 1);
       loaded.insert(join({settings_of_group(point.settings(), group).middleware(), library.version(),
-                          library.build_id(), library.openssl_version()}, "\n"));
+                          library.build_id(), library.openssl_version()},
+                         "\n"));
     }
     std::ranges::for_each(loaded, [&](const std::string& build) { builds.add(build, point.id()); });
   }

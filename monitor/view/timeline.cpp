@@ -31,7 +31,8 @@ std::vector<Moment> moments_of(const std::vector<v1::IntervalResult>& intervals)
     moment.bytes_sent_per_s += static_cast<double>(one.bytes_sent()) / one.span_s();
     moment.cpu_percent += 100 * one.cpu_s() / one.span_s();
     moment.matches_stale += static_cast<double>(one.matches_stale());
-    moment.probe_latency_us = one.has_probe_latency_max_us() ? one.probe_latency_max_us() : moment.probe_latency_us;
+    moment.probe_latency_us =
+        one.has_probe_latency_max_us() ? one.probe_latency_max_us() : moment.probe_latency_us;
     moment.rss_bytes += one.has_rss_bytes() ? static_cast<double>(one.rss_bytes()) : std::nan("");
   }
   return moments;
@@ -52,7 +53,8 @@ std::optional<v1::RunTimeline> timeline_of(const Store& store, const v1::Run& ru
     v1::RunTimeline::Line& line = *timeline.add_lines();
     line.set_label(label);
     for (const v1::View::Unit& unit : units_of(like)) {
-      if (!line.has_unit() || std::ranges::any_of(moments, [&](const Moment& one) { return one.*figure >= unit.size(); })) {
+      if (!line.has_unit() ||
+          std::ranges::any_of(moments, [&](const Moment& one) { return one.*figure >= unit.size(); })) {
         *line.mutable_unit() = unit;
       }
     }
@@ -66,7 +68,8 @@ std::optional<v1::RunTimeline> timeline_of(const Store& store, const v1::Run& ru
     add("Stale matches", &Moment::matches_stale, {});
   }
   if (run.metrics().contains("probe_gap_s")) {
-    add("Longest latency of the probe", &Moment::probe_latency_us, find_metric("probe_latency_max_us")->options);
+    add("Longest latency of the probe", &Moment::probe_latency_us,
+        find_metric("probe_latency_max_us")->options);
     timeline.mutable_lines()->rbegin()->set_has_gaps(true);
   }
   add("On the network", &Moment::network_bytes_per_s, rate);
@@ -77,7 +80,8 @@ std::optional<v1::RunTimeline> timeline_of(const Store& store, const v1::Run& ru
     v1::RunTimeline::Band& band = *timeline.add_bands();
     band.set_label(std::string(trim(spelling(step.action()) + " " + step.target())));
     band.set_from_s(step.time_s());
-    band.set_return_s(step.time_s() + (step.action() == v1::STEP_ACTION_WAIT ? 0 : std::min(step.for_s(), step.span_s())));
+    band.set_return_s(step.time_s() +
+                      (step.action() == v1::STEP_ACTION_WAIT ? 0 : std::min(step.for_s(), step.span_s())));
     band.set_to_s(step.time_s() + step.span_s());
     band.set_failed(!step.recovered());
   }

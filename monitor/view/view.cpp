@@ -128,7 +128,7 @@ v1::View view_of(const Store& store, const ViewOptions& options) {
   }
   // A timeline takes a few kB. The runs are in the order of the schedule, so each point's first comes early.
   constexpr int most_timelines = 200;
-  for (int place = 0; v1::View::Run& listed : *view.mutable_runs()) {
+  for (int place = 0; v1::View::Run & listed : *view.mutable_runs()) {
     if (options.distributions && !is_exchange(source.test)) {
       const v1::Run& run = *std::ranges::lower_bound(runs, listed.id(), {}, &v1::Run::id);
       std::ranges::copy(distribution_of(store, run),

@@ -16,7 +16,8 @@ function drawBands({ ctx, chartArea: area, scales }, _arguments, { list = [] }) 
   for (const { label, from_s: from, return_s: back, to_s: to, failed } of list) {
     ctx.fillStyle = colour(failed ? "bad" : "muted");
     ctx.globalAlpha = 0.12;
-    for (const until of [back, to]) ctx.fillRect(pixel(from), area.top, pixel(until) - pixel(from), area.height);
+    for (const until of [back, to])
+      ctx.fillRect(pixel(from), area.top, pixel(until) - pixel(from), area.height);
     ctx.globalAlpha = 1;
     ctx.fillRect(pixel(from), area.top, 0.5, area.height);
     const width = ctx.measureText(label).width;

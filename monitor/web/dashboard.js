@@ -39,11 +39,11 @@ async function ask(path) {
  * @returns {Run[Part]}
  */
 function detailOf(run, part) {
-  if (run[part].length > 0) return run[part];
+  if (/** @type {unknown[]} */ (run[part]).length > 0) return run[part];
   const path = `api/${part}?run=${run.id}&attempt=${run.attempt}`;
   if (!details.has(path) && !latest.fault) {
     details.set(path, []);
-    const show = (/** @type {Run[Part]} */ answer) => {
+    const show = (/** @type {unknown[]} */ answer) => {
       details.set(path, answer);
       drawAll();
     };

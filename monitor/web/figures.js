@@ -184,7 +184,8 @@ export function metricFigure(plot, metric) {
   const own = plot.series.filter((series) => !series.published).flatMap((series) => series.marks);
   const discovery = !metric.single;
   const key = [
-    discovery && `Solid: the median ${metric.of_steps ? "step" : "participant"}. Dashed: the minimum and the maximum.`,
+    discovery &&
+      `Solid: the median ${metric.of_steps ? "step" : "participant"}. Dashed: the minimum and the maximum.`,
     own.some(hasIncompleteRuns) && "Crosses: incomplete runs; above the scale, too many for a figure.",
     own.some((mark) => mark.runs_saturated) && "Hollow: a host was saturated.",
   ];

@@ -216,7 +216,9 @@ class ChartSet {
         box(
           `${this.key}-timeline`,
           "charts",
-          ...timelineFigures(plot, run.title, timeline).map((figure, at) => chartCard(`${this.key}-timeline-${at}`, figure)),
+          ...timelineFigures(plot, run.title, timeline).map((figure, at) =>
+            chartCard(`${this.key}-timeline-${at}`, figure),
+          ),
         ),
       ]),
     );

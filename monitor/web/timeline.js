@@ -20,9 +20,20 @@ export function timelineFigures(plot, runName, { times_s: times, lines, bands })
       const data = times
         .map((x, at) => ({ x, value: Number(values[at]) }))
         .filter(({ value }) => hasGaps || Number.isFinite(value))
-        .map(({ x, value }) => ({ x, y: value / unit.size, tip: [`Until ${rounded(x)} s`, quantity([unit], value)] }));
+        .map(({ x, value }) => ({
+          x,
+          y: value / unit.size,
+          tip: [`Until ${rounded(x)} s`, quantity([unit], value)],
+        }));
       const ink = seriesColour(0);
-      const line = { data, borderColor: ink, backgroundColor: ink, borderWidth: 2, pointRadius: times.length > 64 ? 1 : 2, clip: 12 };
+      const line = {
+        data,
+        borderColor: ink,
+        backgroundColor: ink,
+        borderWidth: 2,
+        pointRadius: times.length > 64 ? 1 : 2,
+        clip: 12,
+      };
       const scales = {
         x: { ...axis(`Time (${clock}s)`), suggestedMax: times.at(-1) },
         y: axis(unit.name ? `${label} (${unit.name})` : label),

@@ -156,7 +156,8 @@ void obey(std::deque<HeldParticipant>& held, Tap& tap, std::optional<exchange::S
   } else if (order.has_traffic() && session) {
     session->start();
   } else if (order.has_outage()) {
-    tap.outage.schedule(held.front().assignment.address(), order.outage().from_ns(), order.outage().until_ns());
+    tap.outage.schedule(held.front().assignment.address(), order.outage().from_ns(),
+                        order.outage().until_ns());
   } else if (order.has_leave()) {
     std::ranges::for_each(held, [](HeldParticipant& one) { one.controls.leave(); });
     _exit(0);

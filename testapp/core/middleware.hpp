@@ -33,9 +33,10 @@ struct Controls {
 };
 
 /// Does all that can be done in silence. It is called for each participant of the process, with that one as
-/// `assignment.participant`. Unless it is told to leave, nothing is torn down: the agent kills the process. In a
-/// latency or throughput test, `samples` are its only endpoints.
-Controls prepare(const v1::Assignment& assignment, Tracker& tracker, const std::optional<SampleEndpoints>& samples);
+/// `assignment.participant`. Unless it is told to leave, nothing is torn down: the agent kills the process.
+/// In a latency or throughput test, `samples` are its only endpoints.
+Controls prepare(const v1::Assignment& assignment, Tracker& tracker,
+                 const std::optional<SampleEndpoints>& samples);
 
 /// What the core must do for this library.
 struct Needs {

@@ -85,7 +85,8 @@ void Tracker::add_match(Endpoint& endpoint, std::uint64_t peer) {
   if (identifies_) {
     const std::uint64_t name = endpoint.name_of(peer);
     // A server can tell of a peer that is gone already.
-    const std::uint32_t stale = endpoint.identities.emplace_back(Identity{name, gone_.contains(name)}).stale ? 1 : 0;
+    const std::uint32_t stale =
+        endpoint.identities.emplace_back(Identity{name, gone_.contains(name)}).stale ? 1 : 0;
     endpoint.stale += stale;
     counters_.matches_stale += stale;
   }

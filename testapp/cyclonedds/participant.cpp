@@ -137,7 +137,8 @@ class Participant {
     watch_handshakes_of_next(tracker_);
     participant_ = created(dds_create_participant(assignment_.domain().id(), participant_qos_.get(), nullptr),
                            "the participant");
-    for (int other = 0; assignment_.configuration().secure() && other < assignment_.companions_size(); ++other) {
+    for (int other = 0; assignment_.configuration().secure() && other < assignment_.companions_size();
+         ++other) {
       tracker_.peer_authenticated();  // Within a process, the library trusts without a handshake
     }
     watch_peers();
@@ -152,7 +153,7 @@ class Participant {
     }
   }
 
-  void leave() const { 
+  void leave() const {
     if (const dds_return_t result = dds_delete(participant_); result < 0) {
       throw failure(std::string("Cyclone DDS cannot delete the participant: ") + dds_strretcode(result));
     }
@@ -212,7 +213,8 @@ class Participant {
     dds_sample_info_t info;
     for (void* sample = nullptr; dds_take(reader, &sample, &info, 1, 1) > 0; sample = nullptr) {
       // The key is there in a sample without data too.
-      const std::uint64_t name = rtps::prefix_hash(static_cast<dds_builtintopic_participant_t*>(sample)->key.v);
+      const std::uint64_t name =
+          rtps::prefix_hash(static_cast<dds_builtintopic_participant_t*>(sample)->key.v);
       dds_return_loan(reader, &sample, 1);
       if (info.instance_state != DDS_IST_ALIVE) {
         if (peers_.erase(info.instance_handle) > 0) {

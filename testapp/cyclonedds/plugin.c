@@ -38,11 +38,13 @@ static DDS_Security_ValidationResult_t validate_local_identity(
   return result;
 }
 
-static DDS_Security_ValidationResult_t begin_handshake_request(
-    dds_security_authentication* plugin, DDS_Security_HandshakeHandle* handshake,
-    DDS_Security_HandshakeMessageToken* out, DDS_Security_IdentityHandle initiator,
-    DDS_Security_IdentityHandle replier, const DDS_Security_OctetSeq* participant,
-    DDS_Security_SecurityException* exception) {
+static DDS_Security_ValidationResult_t begin_handshake_request(dds_security_authentication* plugin,
+                                                               DDS_Security_HandshakeHandle* handshake,
+                                                               DDS_Security_HandshakeMessageToken* out,
+                                                               DDS_Security_IdentityHandle initiator,
+                                                               DDS_Security_IdentityHandle replier,
+                                                               const DDS_Security_OctetSeq* participant,
+                                                               DDS_Security_SecurityException* exception) {
   const DDS_Security_ValidationResult_t result =
       real.begin_handshake_request(plugin, handshake, out, initiator, replier, participant, exception);
   discobench_handshake_begun(*handshake, initiator);

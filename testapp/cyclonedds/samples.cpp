@@ -74,9 +74,8 @@ void open(dds_entity_t participant, const dds_topic_descriptor_t& type, const v1
   const v1::Exchange& exchange = assignment.configuration().exchange();
   const Qos qos = endpoint_qos(exchange);
   for (const v1::Endpoint& endpoint : assignment.participant().endpoints()) {
-    const dds_entity_t topic =
-        created(dds_create_topic(participant, &type, topic_name(endpoint).c_str(), nullptr, nullptr),
-                "a topic");
+    const dds_entity_t topic = created(
+        dds_create_topic(participant, &type, topic_name(endpoint).c_str(), nullptr, nullptr), "a topic");
     Link<Data>& link = links.emplace_back(Link<Data>{{&tracker, static_cast<int>(links.size())}});
     const Listener listener = link.listener();
     if (endpoint.writer()) {

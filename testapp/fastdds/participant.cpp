@@ -59,7 +59,9 @@ EndpointQos adapted(EndpointQos qos, const v1::Endpoint& endpoint) {
 
 class Participant {
  public:
-  Participant(const v1::Assignment& given, Tracker& tracker, const std::optional<middleware::SampleEndpoints>& samples) : tracker_(tracker), peers_(tracker) {
+  Participant(const v1::Assignment& given, Tracker& tracker,
+              const std::optional<middleware::SampleEndpoints>& samples)
+      : tracker_(tracker), peers_(tracker) {
     static const Qos loaded = [&] {
       Profile profile(given.configuration());
       return load_qos(profile, given.configuration());

@@ -149,7 +149,8 @@ Qos load_qos(Profile& profile, const v1::Configuration& configuration) {
   choose_discovery(qos, profile, configuration.tuning());
   set_timers(qos, profile, configuration.tuning());
   if (const v1::Tuning& wanted = configuration.tuning(); configuration.shares_process()) {
-    const bool on = wanted.has_in_process_shortcut() ? wanted.in_process_shortcut() : profile.has_in_process_shortcut();
+    const bool on =
+        wanted.has_in_process_shortcut() ? wanted.in_process_shortcut() : profile.has_in_process_shortcut();
     set_intraprocess_delivery(on);
     qos.resolution.mutable_in_force()->set_in_process_shortcut(on);
     QosFile::set(profile.root(), "library_settings/intraprocess_delivery", on ? "FULL" : "OFF");
@@ -171,8 +172,8 @@ v1::Description middleware::describe() {
        {v1::DISCOVERY_MULTICAST, v1::DISCOVERY_UNICAST, v1::DISCOVERY_SERVER, v1::DISCOVERY_STATIC}) {
     description.add_discoveries(mode);
   }
-  for (const auto transport : {v1::TRANSPORT_UDP4, v1::TRANSPORT_UDP6, v1::TRANSPORT_UDP4_PLUS_SHM, v1::TRANSPORT_TCP, v1::TRANSPORT_SHM,
-                               v1::TRANSPORT_INTRAPROCESS}) {
+  for (const auto transport : {v1::TRANSPORT_UDP4, v1::TRANSPORT_UDP6, v1::TRANSPORT_UDP4_PLUS_SHM,
+                               v1::TRANSPORT_TCP, v1::TRANSPORT_SHM, v1::TRANSPORT_INTRAPROCESS}) {
     description.add_transports(transport);
   }
   if (fastdds::has_tls) {

@@ -211,12 +211,14 @@ void open_exchange(dds::DomainParticipant& participant, const v1::Assignment& as
     Link& link = links.emplace_back(tracker, static_cast<int>(links.size()));
     dds::Topic*& topic = topics.at(endpoint.topic());
     if (topic == nullptr) {
-      topic = &created(participant.create_topic(topic_name(endpoint), type, dds::TOPIC_QOS_DEFAULT), "a topic");
+      topic =
+          &created(participant.create_topic(topic_name(endpoint), type, dds::TOPIC_QOS_DEFAULT), "a topic");
     }
     if (endpoint.writer()) {
       const bool outward = endpoint.topic() == exchange::outward_topic;
       dds::DataWriterQos qos = writer_qos(publisher, configuration, outward);
-      if (assignment.participant().has_probe()) {  // The tap knows its datagrams by the thread that sends them
+      if (assignment.participant()
+              .has_probe()) {  // The tap knows its datagrams by the thread that sends them
         qos.publish_mode() = {};
       }
       dds::DataWriter& writer = created(publisher.create_datawriter(topic, qos, &link), "a writer");

@@ -40,6 +40,9 @@ void enable_security(Qos& qos, Profile& profile, const v1::Tuning& wanted) {
     resolution.set_unsupported("static discovery on Fast DDS gives endpoints no security attributes");
   } else if (mode == v1::DISCOVERY_SERVER && !has_secure_server) {
     resolution.mutable_known_limit()->set_reason(library + " has no secure Discovery Server");
+  } else if (wanted.transport() == v1::TRANSPORT_UDP4_PLUS_SHM && !has_thread_safe_security) {
+    resolution.mutable_known_limit()->set_reason(
+        library + " can stall in secure discovery over shared memory, which the wire tap cannot serialise");
   } else if (!frees_handshakes) {
     resolution.mutable_known_limit()->set_participants(101);
     resolution.mutable_known_limit()->set_reason(

@@ -93,7 +93,7 @@ std::vector<Udp> udp_transports(Qos& qos, Profile& profile, const v1::Tuning& wa
              is_udp(wanted.transport()) && (tcp || wanted.transport() != v1::TRANSPORT_UDP4_PLUS_SHM)) {
     profile.note(wanted.transport() == v1::TRANSPORT_UDP4_PLUS_SHM ? "TCP is left out"
                  : tcp ? "only UDP is used, with no TCP or shared memory beside it"
-                     : "one UDP transport is used, with no shared memory beside it");
+                       : "one UDP transport is used, with no shared memory beside it");
   }
   return all.empty() ? std::vector{built_in_udp(config)} : all;
 }
@@ -150,7 +150,8 @@ void describe_transport(pugi::xml_node element, const Udp& transport, bool loopb
 }
 
 /// The file's own, or else the one that the library adds to its built-in UDP.
-std::shared_ptr<transports::TransportDescriptorInterface> shared_memory_of(const dds::TransportConfigQos& config) {
+std::shared_ptr<transports::TransportDescriptorInterface> shared_memory_of(
+    const dds::TransportConfigQos& config) {
   for (const auto& descriptor : config.user_transports) {
     if (std::dynamic_pointer_cast<transports::SharedMemTransportDescriptor>(descriptor) != nullptr) {
       return descriptor;

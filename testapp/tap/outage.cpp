@@ -10,8 +10,9 @@ namespace discobench {
 namespace {
 
 const sockaddr_in* as_ipv4(const void* address) {
-  return static_cast<const sockaddr*>(address)->sa_family == AF_INET ? static_cast<const sockaddr_in*>(address)
-                                                                     : nullptr;
+  return static_cast<const sockaddr*>(address)->sa_family == AF_INET
+             ? static_cast<const sockaddr_in*>(address)
+             : nullptr;
 }
 
 const in6_addr& ipv6_of(const void* address) {
@@ -22,7 +23,8 @@ const in6_addr& ipv6_of(const void* address) {
 
 void Outage::schedule(const std::string& address, std::int64_t from_ns, std::int64_t until_ns) {
   if (!is_scheduled()) {
-    inet_pton(AF_INET6, (address.find(':') == std::string::npos ? "::ffff:" + address : address).c_str(), &own_);
+    inet_pton(AF_INET6, (address.find(':') == std::string::npos ? "::ffff:" + address : address).c_str(),
+              &own_);
   }
   from_ns_ = from_ns;
   until_ns_ = until_ns;
@@ -37,7 +39,8 @@ bool Outage::cuts(const void* address) const {
     return false;
   }
   if (const sockaddr_in* ipv4 = as_ipv4(address)) {
-    return ipv4->sin_addr.s_addr != own_.s6_addr32[3] && ntohl(ipv4->sin_addr.s_addr) >> 24U != IN_LOOPBACKNET;
+    return ipv4->sin_addr.s_addr != own_.s6_addr32[3] &&
+           ntohl(ipv4->sin_addr.s_addr) >> 24U != IN_LOOPBACKNET;
   }
   return !IN6_ARE_ADDR_EQUAL(&ipv6_of(address), &own_) && !IN6_IS_ADDR_LOOPBACK(&ipv6_of(address));
 }

@@ -20,7 +20,8 @@ class Outage {
   [[nodiscard]] bool is_scheduled() const { return until_ns_.load(std::memory_order_acquire) != 0; }
   /// Whether, right now, nothing passes between the process and this IPv4 or IPv6 address.
   [[nodiscard]] bool cuts(const void* address) const;
-  /// In place of `call`. A datagram that cannot pass seems sent, and a multicast still reaches the host itself.
+  /// In place of `call`. A datagram that cannot pass seems sent, and a multicast still reaches the host
+  /// itself.
   ssize_t send(ssize_t (*call)(int, const msghdr*, int), int fd, const msghdr& message, int flags);
 
  private:

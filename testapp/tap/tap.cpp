@@ -149,7 +149,8 @@ ssize_t Tap::receive(Receive call, int fd, msghdr& message, int flags) {
     for (const auto& filter : filters_) {
       left = left ? filter->incoming(*left) : left;
     }
-    left && !of_probe ? meter.count_received(*left, size) : meter.note_heard(arrived);  // The network did bring it
+    left && !of_probe ? meter.count_received(*left, size)
+                      : meter.note_heard(arrived);  // The network did bring it
   }
   if (rewrites_ || !left) {
     size = static_cast<ssize_t>(scatter(left ? rtps::Bytes(*left) : no_message, message));

@@ -29,7 +29,11 @@ def test_a_group_has_its_own_vendor_lease_and_host_on_the_wire(bench):
         "laptop": {"host3"},
     }
     announced = fields(
-        capture, "rtps.param.id == 0x0002 && udp.dstport == 7400", "ip.src", "rtps.vendorId", "rtps.param.ntpTime.sec"
+        capture,
+        "rtps.param.id == 0x0002 && udp.dstport == 7400",
+        "ip.src",
+        "rtps.vendorId",
+        "rtps.param.ntpTime.sec",
     )
     assert {(source, vendor.split(",")[0], lease) for source, vendor, lease in announced} == {
         ("198.18.0.1", "0x010f", "55"),

@@ -11,18 +11,32 @@ SMALL = "participants: 8\nrepetitions: 1\nmiddleware: cyclonedds\n"
 
 def frames_of(capture):
     """The instant and the size of each that a host sent, and whether it is RTPS."""
-    lines = tshark(capture, "-Y", "eth.type != 0x88b5", "-T", "fields", *["-e", "frame.time_epoch", "-e", "frame.len", "-e", "rtps.magic"])
-    return sorted((float(at), int(size), bool(rtps)) for at, size, rtps in (line.split("\t") for line in lines.splitlines()))
+    lines = tshark(
+        capture,
+        "-Y",
+        "eth.type != 0x88b5",
+        "-T",
+        "fields",
+        *["-e", "frame.time_epoch", "-e", "frame.len", "-e", "rtps.magic"],
+    )
+    return sorted(
+        (float(at), int(size), bool(rtps))
+        for at, size, rtps in (line.split("\t") for line in lines.splitlines())
+    )
 
 
 @pytest.mark.parametrize("mode", ["multicast", "unicast", "server"])
 def test_network_bytes_are_those_of_a_capture(bench, mode):
-    run, capture = captured_run(bench, f"participants: 18\nrepetitions: 1\ndiscovery: {mode}", "fastdds", *LAB)
+    run, capture = captured_run(
+        bench, f"participants: 18\nrepetitions: 1\ndiscovery: {mode}", "fastdds", *LAB
+    )
     (row,) = run.rows("run")
     frames = frames_of(capture)
     first = next(at for at, _, rtps in frames if rtps)
     # The first frame leaves between the start and the instant when the first participant is enabled.
-    enabled_s = min(float(one["start_delay_s"]) + float(one["enable_time_s"]) for one in run.rows("participant"))
+    enabled_s = min(
+        float(one["start_delay_s"]) + float(one["enable_time_s"]) for one in run.rows("participant")
+    )
     latest = first + float(row["discovery_time_s_max"]) + 0.002
     earliest = latest - 0.002 - max(enabled_s, 0.0)
 
@@ -60,8 +74,12 @@ def test_intervals_add_up_to_the_run(bench, slowdown):
         own = [row for row in intervals if row["host"] == host["host"]]
         members = [row for row in run.rows("participant") if row["host"] == host["host"]]
         assert int(own[-1]["matches"]) == sum(int(row["matches"]) for row in members) > int(own[0]["matches"])
-        assert sum(int(row["bytes_sent"]) for row in own) == pytest.approx(int(host["tap_bytes_sent"]), rel=0.05)
-        assert int(own[-1]["rss_bytes"]) == pytest.approx(sum(float(row["rss_bytes"]) for row in members), rel=0.1)
+        assert sum(int(row["bytes_sent"]) for row in own) == pytest.approx(
+            int(host["tap_bytes_sent"]), rel=0.05
+        )
+        assert int(own[-1]["rss_bytes"]) == pytest.approx(
+            sum(float(row["rss_bytes"]) for row in members), rel=0.1
+        )
         assert sum(float(row["cpu_s"]) for row in own) >= sum(float(row["cpu_s"]) for row in members)
 
 

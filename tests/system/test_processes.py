@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from harness import MIDDLEWARES, has_started, wait_until
+from harness import MIDDLEWARES, has_started, release_of, wait_until
 
 LAB = ["--lab", "local:2"]
 SHARED = "participants: 8\nparticipants_per_process: 3\nrepetitions: 1\n"
@@ -83,8 +83,16 @@ def test_shared_memory_stays_within_a_host_and_goes_with_the_run(bench):
 
 def test_a_run_leaves_no_segment_to_the_next(bench):
     seen = bench.path / "seen"
-    look = f'[[ $INDEX == 0 ]] && echo "segments:" $(ls /dev/shm) >>"{seen}"'
+    look = f'[[ $INDEX == 0 ]] && echo "segments:" $(ls /dev/shm | grep fast) >>"{seen}"'
     campaign = "participants: 4\ntransport: udp4+shm\ndiscovery: [multicast, unicast, server]\nrepetitions: 1"
     run = bench.run(campaign, "--lab", "local:1", *bench.wrapped("fastdds", look))
     assert seen.read_text().splitlines() == ["segments:"] * 3
     assert all("leave out what goes through shared memory" in point["warnings"] for point in run.rows())
+
+
+def test_secure_discovery_over_shared_memory_is_refused_where_it_can_stall(bench):
+    campaign = "participants: 4\ntransport: udp4+shm\nsecurity: secure-discovery"
+    if release_of("fastdds") < (2, 10):
+        assert "can stall in secure discovery over shared memory" in bench.refused(campaign, *LAB)
+    else:
+        bench.run(campaign, *LAB)

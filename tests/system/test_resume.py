@@ -1,12 +1,14 @@
 """Interrupted campaigns lose nothing, and go on where they were."""
 
+import os
 import random
 import signal
 import sqlite3
 import subprocess
+from pathlib import Path
 
 import pytest
-from harness import Campaign, is_running, wait_until
+from harness import Campaign, has_started, is_running, wait_until
 
 
 def resume(bench, *options, prefix=()):
@@ -54,6 +56,54 @@ def test_killed_at_twenty_random_moments_a_campaign_ends_with_each_run_once(benc
         run.wait(-signal.SIGKILL)
         wait_until(lambda left=processes: not any(map(is_running, left)), "the lab's processes end")
     assert_each_run_once(resume(bench).wait(), points=3, repetitions=15)
+
+
+@pytest.mark.full
+def test_a_hundred_kills_of_the_manager_or_an_agent_lose_no_run_of_a_scenario(bench):
+    campaign = """
+        participants: 6
+        middleware: [fastdds, cyclonedds]
+        repetitions: 12
+        probe_interval: 10ms
+        lease: 30s
+        scenarios:
+          mixed: [{outage: host2, for: 300ms}, {crash: 1, for: 200ms}, {leave: 1, for: 200ms}, {join: 1}]
+    """
+    bench.write("campaign.yaml", campaign)
+    moments = random.Random(100)
+    networks_before = networks()
+    in_steps = 0
+    for _ in range(100):
+        run = resume(bench, "--dashboard", "off")
+        wait_until(lambda run=run: any(map(has_started, run.processes("discobench-testapp"))), "a run begins")
+        with pytest.raises(subprocess.TimeoutExpired):
+            run.process.wait(moments.uniform(0, 1.5) if moments.random() < 0.3 else moments.uniform(1.5, 3.2))
+        in_steps += '"label"' in (run.out / "logs/live.json").read_text()
+        processes = run.processes()
+        if moments.random() < 0.5:
+            os.kill(moments.choice(run.processes("discobench-agent")), signal.SIGKILL)
+            wait_until(
+                lambda run=run: run.process.poll() is not None or "invalid" in run.stderr, "it is noticed"
+            )
+        if run.process.poll() is None:
+            run.process.send_signal(signal.SIGSTOP)
+            processes += run.processes()
+            run.process.kill()
+        run.process.wait()
+        wait_until(lambda left=processes: not any(map(is_running, left)), "the lab's processes end")
+    assert in_steps >= 20
+    run = resume(bench).wait()
+    rows = run.rows("run")
+    assert [(row["run"], row["status"]) for row in rows] == [(str(n), "complete") for n in range(1, 25)]
+    assert len({(row["point"], row["repetition"]) for row in rows}) == 24
+    assert [(row["run"], row["recovered"]) for row in run.rows("step")] == [
+        (row["run"], "true") for row in rows for _ in range(4)
+    ]
+    assert networks() <= networks_before  # No link is left, cut or whole
+
+
+def networks():
+    return {os.path.realpath(link).rpartition("/")[2] for link in Path("/proc").glob("[0-9]*/ns/net")}
 
 
 def test_a_changed_campaign_is_not_resumed(bench):

@@ -125,7 +125,10 @@ def test_system_default_liveliness_and_raw_names_match_as_in_ros(bench):
 
 
 def composed(**processes):
-    nodes = [node | ({"process": processes[node["node_name"]]} if node["node_name"] in processes else {}) for node in ROBOT["nodes"]]
+    nodes = [
+        node | ({"process": processes[node["node_name"]]} if node["node_name"] in processes else {})
+        for node in ROBOT["nodes"]
+    ]
     return json.dumps({"nodes": nodes})
 
 

@@ -65,8 +65,9 @@ CpuModel::CpuModel(const CpuGroups& groups, const std::string& name, const v1::L
   const std::multimap<pid_t, pid_t> children = children_by_parent();
   for (const pid_t agent : agents) {
     const auto own = model.own_cpus().find(static_cast<std::uint32_t>(hosts_.size()));
-    Host& host = hosts_.emplace_back(Host{.group = fmt::format("{}-host{}", name, hosts_.size() + 1),
-                                          .cpus = own == model.own_cpus().end() ? model.cpus() : own->second});
+    Host& host =
+        hosts_.emplace_back(Host{.group = fmt::format("{}-host{}", name, hosts_.size() + 1),
+                                 .cpus = own == model.own_cpus().end() ? model.cpus() : own->second});
     groups_.make(host.group, false);
     groups_.limit(host.group, host.cpus.host_cores(), host.cpus.period_s());
     add_descendants(children, agent, host.cpu_s);

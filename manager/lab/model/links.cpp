@@ -12,7 +12,8 @@ LinkModel::LinkModel(const v1::LabModel& model, Deliver deliver)
       random_(model.links().seed()) {
   std::map<std::uint32_t, std::shared_ptr<Line>> media;
   for (std::uint32_t host = 0; host < model.hosts(); ++host) {
-    const v1::LabModel::Links& link = model.own_links().contains(host) ? model.own_links().at(host) : model.links();
+    const v1::LabModel::Links& link =
+        model.own_links().contains(host) ? model.own_links().at(host) : model.links();
     const auto line = [&] {
       const auto own = std::make_shared<Line>();
       return link.shared() ? media.emplace(link.medium(), own).first->second : own;
@@ -48,7 +49,8 @@ Clock::time_point LinkModel::next_event() const {
 
 v1::ModelReport::Host LinkModel::counts(std::uint32_t host) const {
   v1::ModelReport::Host counts = counts_[host];
-  counts.set_link_busy_s(Seconds(std::max(hosts_[host].outward->busy_for, hosts_[host].inward->busy_for)).count());
+  counts.set_link_busy_s(
+      Seconds(std::max(hosts_[host].outward->busy_for, hosts_[host].inward->busy_for)).count());
   return counts;
 }
 
@@ -116,9 +118,9 @@ void LinkModel::propagate(const Shared& frame, std::uint32_t host) {
     counts_[host].set_multicast_lost(counts_[host].multicast_lost() + 1);
     return;
   }
-  const v1::LabModel::Links& longer = std::ranges::max(hosts_[host].link, hosts_[frame->from].link, {}, [](const auto& link) {
-    return std::pair(link.delay_s(), link.jitter_s());
-  });
+  const v1::LabModel::Links& longer =
+      std::ranges::max(hosts_[host].link, hosts_[frame->from].link, {},
+                       [](const auto& link) { return std::pair(link.delay_s(), link.jitter_s()); });
   const double delay_s =
       longer.delay_s() + (longer.jitter_s() * std::uniform_real_distribution(-1.0, 1.0)(random_));
   Clock::time_point& arrival = last_arrivals_[(frame->from * counts_.size()) + host];

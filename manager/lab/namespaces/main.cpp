@@ -137,8 +137,8 @@ std::string host_commands(unsigned host, unsigned hosts) {
   return commands;
 }
 
-/// Gives the agent a /dev/shm of its own, which also holds its folder. From Fast DDS 3.2 on, participants with
-/// the same machine id take each other to be on one host, so it has its own of that too.
+/// Gives the agent a /dev/shm of its own, which also holds its folder. From Fast DDS 3.2 on, participants
+/// with the same machine id take each other to be on one host, so it has its own of that too.
 Process start_with_own_files(const Launch& launch, unsigned host) {
   constexpr const char* id = "/etc/machine-id";
   const std::filesystem::path shared = lab_folder;
@@ -153,7 +153,8 @@ Process start_with_own_files(const Launch& launch, unsigned host) {
     replace_file(own_id, fmt::format("db{:030x}\n", host));
     checked(mount(own_id.c_str(), id, nullptr, MS_BIND, nullptr), "give a host its own machine id");
   }
-  checked(mount((shared / own).c_str(), lab_folder, nullptr, MS_BIND, nullptr), "give a host its own shared memory");
+  checked(mount((shared / own).c_str(), lab_folder, nullptr, MS_BIND, nullptr),
+          "give a host its own shared memory");
   Process agent(launch);
   checked(unshare(CLONE_NEWNS), "make a mount namespace");  // The agent keeps the old one
   checked(umount2(lab_folder, MNT_DETACH), "take a host's shared memory away");

@@ -106,7 +106,8 @@ std::vector<Criterion> read_criteria(v1::Test test, const std::vector<std::strin
       include(criteria, test, usual.first, "--metric");
     }
     for (const char* name : {"idle_bytes_sent_per_s", "idle_bytes_received_per_s", "joiner_discovery_time_s",
-                             "joiner_bytes_sent", "incumbent_bytes_sent", "server_bytes_sent", "detection_time_s", "recovery_time_s", "probe_latency_p50_us", "probe_gap_s"}) {
+                             "joiner_bytes_sent", "incumbent_bytes_sent", "server_bytes_sent",
+                             "detection_time_s", "recovery_time_s", "probe_latency_p50_us", "probe_gap_s"}) {
       if (std::optional<Criterion> criterion = criterion_named(test, name)) {
         criterion->added = true;
         criteria.push_back(*criterion);

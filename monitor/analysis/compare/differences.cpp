@@ -139,7 +139,8 @@ void warn_about_pair(const Side& base, const Side& next, const Pair& pair, const
       return fmt::format("{} {} (build {:.8})", library.vendor(), library.version(), library.build_id());
     };
     warnings.if_different("the library differs", name(before.library()), name(after.library()));
-    for (int place = 0; place < std::min(before.group_libraries_size(), after.group_libraries_size()); ++place) {
+    for (int place = 0; place < std::min(before.group_libraries_size(), after.group_libraries_size());
+         ++place) {
       warnings.if_different("the library of the group " + before.settings().groups(place).name() + " differs",
                             name(before.group_libraries(place)), name(after.group_libraries(place)));
     }

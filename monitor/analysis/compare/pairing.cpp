@@ -27,7 +27,8 @@ Keys pairing_keys(const Side& base, const Side& next, const Field* by) {
   const Keys of_base = axes_of(*base.campaign);
   const Keys of_next = axes_of(*next.campaign);
   Keys keys = keys_in(*base.campaign);
-  std::ranges::copy_if(keys_in(*next.campaign), std::back_inserter(keys), [&](const Field* key) { return std::ranges::count(keys, key) == 0; });
+  std::ranges::copy_if(keys_in(*next.campaign), std::back_inserter(keys),
+                       [&](const Field* key) { return std::ranges::count(keys, key) == 0; });
   std::erase_if(keys, [&](const Field* key) {
     const bool sizes_systems = by == nullptr && !base.members.empty() &&
                                !is_exchange(test_of(*base.campaign)) &&

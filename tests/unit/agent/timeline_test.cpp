@@ -9,7 +9,7 @@ namespace {
 
 using std::chrono::milliseconds;
 
-const Clock::time_point run_start{std::chrono::hours(1)};
+constexpr Clock::time_point run_start{std::chrono::hours(1)};
 
 v1::Totals tapped(std::uint64_t bytes) {
   v1::Totals totals;
@@ -38,7 +38,8 @@ TEST(Timeline, ALongRunKeepsFewSamplesAndLosesNoByte) {
   EXPECT_EQ(timeline.step_ns(), 1'600'000'000);
   const auto intervals = intervals_of({{"host1", &timeline}}, 1);
   ASSERT_EQ(intervals.size(), 63U);
-  EXPECT_TRUE(std::all_of(intervals.begin(), intervals.end() - 1, [](const auto& one) { return one.bytes_sent() == 1600; }));
+  EXPECT_TRUE(std::all_of(intervals.begin(), intervals.end() - 1,
+                          [](const auto& one) { return one.bytes_sent() == 1600; }));
   EXPECT_EQ(intervals.back().bytes_sent(), 850U);
   EXPECT_DOUBLE_EQ(intervals.back().time_s(), 100.05);
 }

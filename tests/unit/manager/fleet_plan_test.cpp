@@ -22,8 +22,8 @@ Topology random_topology() {
     Topology::Node& node = topology.nodes.emplace_back(Topology::Node{"/node" + std::to_string(left)});
     node.process = std::array{"", "a", "b"}[draw(0, 2)];
     for (std::uint32_t ports = draw(0, 3); ports > 0; --ports) {
-      node.ports.push_back({"rt", "/topic" + std::to_string(draw(0, 2)), "Type", draw(0, 1) == 1, draw(0, 1) == 1,
-                            draw(0, 1) == 1, draw(0, 3) == 0, draw(0, 3) == 0});
+      node.ports.push_back({"rt", "/topic" + std::to_string(draw(0, 2)), "Type", draw(0, 1) == 1,
+                            draw(0, 1) == 1, draw(0, 1) == 1, draw(0, 3) == 0, draw(0, 3) == 0});
     }
   }
   for (const bool writer : {true, false}) {
@@ -39,7 +39,8 @@ void draw_robots(v1::Settings& settings, const Topology& topology, std::uint32_t
   settings.set_robot_topics(static_cast<v1::RobotTopics>(draw(1, 2)));
   settings.set_ros_endpoints(draw(0, 3) == 0);
   settings.set_ros_distro(static_cast<v1::RosDistro>(draw(1, 2)));
-  settings.set_participants(settings.robots() * compose(topology, settings.composition()).size());
+  settings.set_participants(settings.robots() *
+                            static_cast<std::uint32_t>(compose(topology, settings.composition()).size()));
 }
 
 struct RandomFleet {
@@ -65,7 +66,7 @@ struct RandomFleet {
       if (draw(0, 1) == 1) {
         draw_robots(own, *(topologies[group] = &files[group]), 1);
       }
-      if (draw(0, 1) == 1) {
+      if (draw(0, 1) == 1 || (own.has_topology() && settings.placement() == v1::PLACEMENT_ROBOT_PER_HOST)) {
         own.set_hosts(draw(1, 2));
       }
     }
@@ -86,7 +87,8 @@ bool would_match(const v1::Endpoint& one, const v1::Endpoint& other) {
   const v1::Endpoint& reader = one.writer() ? other : one;
   return one.writer() != other.writer() && topic_name(one) == topic_name(other) &&
          type_name(one) == type_name(other) && (writer.reliable() || !reader.reliable()) &&
-         (writer.durable() || !reader.durable()) && (writer.manual_liveliness() || !reader.manual_liveliness());
+         (writer.durable() || !reader.durable()) &&
+         (writer.manual_liveliness() || !reader.manual_liveliness());
 }
 
 TEST(FleetPlan, ExpectsTheMatchesThatPairingEveryEndpointWould) {
@@ -102,7 +104,8 @@ TEST(FleetPlan, ExpectsTheMatchesThatPairingEveryEndpointWould) {
     for (const auto& [name, own] : all) {
       std::array<std::uint32_t, 2> partners{};
       for (auto [other, end] = all.equal_range(name); other != end; ++other) {
-        partners[other->second.second && !own.second ? 1 : 0] += would_match(*own.first, *other->second.first) ? 1 : 0;
+        partners[other->second.second && !own.second ? 1 : 0] +=
+            would_match(*own.first, *other->second.first) ? 1 : 0;
       }
       RC_ASSERT(own.first->matches_expected() == partners[0] && own.first->matches_later() == partners[1]);
       matches += partners[0] + partners[1];
@@ -121,7 +124,8 @@ TEST(FleetPlan, KeepsProcessesWholeAndGroupsOnTheirHostsWithinTheirPorts) {
     for (const PlannedParticipant& one : fleet.plan.participants) {
       const std::vector<std::uint32_t>& process = fleet.plan.processes[one.process];
       const PlannedParticipant& first = fleet.plan.participants[process.front()];
-      RC_ASSERT(std::tie(one.host, one.group, one.robot, one.phase) == std::tie(first.host, first.group, first.robot, first.phase));
+      RC_ASSERT(std::tie(one.host, one.group, one.robot, one.phase) ==
+                std::tie(first.host, first.group, first.robot, first.phase));
       RC_ASSERT(process.size() <= settings_of_group(settings, one.group).participants_per_process());
       const HostRange hosts = hosts_of_group(settings, one.group);
       RC_ASSERT(one.host >= hosts.first && one.host < hosts.first + hosts.count);
@@ -137,7 +141,8 @@ TEST(FleetPlan, KeepsProcessesWholeAndGroupsOnTheirHostsWithinTheirPorts) {
 }
 
 TEST(FleetPlan, ComposingMovesEndpointsAndSparesOnlyTheGraphTopics) {
-  const Topology topology{{{"/a", {{"rt", "/x", "T", true}}, "p"}, {"/b", {{"rt", "/x", "T", false}}}, {"/c", {}, "p"}}};
+  const Topology topology{
+      {{"/a", {{"rt", "/x", "T", true}}, "p"}, {"/b", {{"rt", "/x", "T", false}}}, {"/c", {}, "p"}}};
   v1::Settings settings;
   settings.set_ros_endpoints(true);
   const auto sizes = [&](v1::Composition composition) {

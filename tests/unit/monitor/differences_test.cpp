@@ -12,7 +12,8 @@ using testing::Not;
 void make_differ(const Field* key, v1::Settings& one, v1::Settings& other) {
   std::pair<Value, Value> values{2.0, 3.0};
   if (key->cpp_type() == Field::CPPTYPE_ENUM) {
-    values = {spelling(key->declared()->enum_type()->value(1)), spelling(key->declared()->enum_type()->value(2))};
+    values = {spelling(key->declared()->enum_type()->value(1)),
+              spelling(key->declared()->enum_type()->value(2))};
   } else if (key->cpp_type() == Field::CPPTYPE_STRING) {
     values = {std::string("one"), std::string("other")};
   } else if (key->cpp_type() == Field::CPPTYPE_BOOL) {

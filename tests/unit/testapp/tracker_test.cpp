@@ -66,6 +66,60 @@ TEST_F(TrackerTest, ADeadPeersStaleMatchIsNotItsSuccessors) {
   EXPECT_THAT(plain.matches().peers(), ElementsAre(108));
 }
 
+v1::Goal lasting_goal(std::uint64_t parting) {
+  v1::Goal goal;
+  goal.set_number(2);
+  goal.set_lasting(true);
+  goal.add_parting(parting);
+  return goal;
+}
+
+TEST_F(TrackerTest, ALastingGoalIsLostWithAMatchAndTimedAtItsReturn) {
+  Tracker plain = tracker(2, false);
+  plain.matched(0, {1, 1, +1, 7});
+  plain.matched(0, {2, 2, +1, 8});
+  plain.aim(lasting_goal(7));
+  EXPECT_EQ(std::pair(counters->goal_reached.load(), counters->parting_left.load()), std::pair(2UL, 1UL));
+  fake_now_ns = 100;
+  plain.matched(0, {1, 2, -1, 7});
+  EXPECT_EQ(counters->goal_reached, 0);
+  fake_now_ns = 150;
+  plain.matched(0, {2, 3, +1, 7});
+  EXPECT_EQ(std::pair(counters->parted_ns.load(), counters->rematched_ns.load()), std::pair(100UL, 150UL));
+  EXPECT_EQ(counters->parting_left + counters->matches_lost_otherwise, 0);
+  plain.matched(0, {1, 3, -1, 8});
+  EXPECT_EQ(counters->matches_lost_otherwise, 1);
+  plain.matched(0, {0, 3, -1, 9});
+  EXPECT_EQ(counters->matches_unidentified, 1);
+}
+
+TEST_F(TrackerTest, ANewcomerIsNotCompletedByAPeerThatIsGone) {
+  Tracker newcomer = tracker(1, false);
+  v1::Goal goal = lasting_goal(7);
+  goal.add_gone(7);
+  newcomer.aim(goal);
+  newcomer.matched(0, {1, 1, +1, 7});
+  EXPECT_EQ(counters->complete_ns + counters->goal_reached, 0);
+  fake_now_ns = 70;
+  newcomer.matched(0, {2, 2, +1, 8});
+  EXPECT_EQ(std::pair(counters->complete_ns.load(), counters->matches_stale.load()), std::pair(70UL, 1UL));
+}
+
+TEST_F(TrackerTest, AServerIsNoticedAsAPeer) {
+  Tracker client = tracker(0, false);
+  client.peer_found(5);
+  client.peer_found(6);
+  v1::Goal goal = lasting_goal(5);
+  goal.set_parting_peers(true);
+  goal.set_awaits_parting(true);
+  client.aim(goal);
+  client.peer_lost(6);
+  EXPECT_EQ(counters->goal_reached, 0);
+  fake_now_ns = 80;
+  client.peer_lost(5);
+  EXPECT_EQ(std::pair(counters->goal_reached.load(), counters->parted_ns.load()), std::pair(2UL, 80UL));
+}
+
 TEST_F(TrackerTest, AGoalThatComesLateIsTimedAtTheMatchThatReachedIt) {
   Tracker plain = tracker(1, false);
   plain.matched(0, {1, 1});
