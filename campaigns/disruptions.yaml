@@ -15,4 +15,4 @@ scenarios:
   churn: [{leave: 10%, for: 500ms, times: 20}]
 cases:
   - {middleware: [fastdds, cyclonedds], scenario: [reboot, roaming, churn]}
-  - {middleware: fastdds, discovery: server}
+  - {middleware: fastdds, discovery: server, servers_on: base, groups: {base: {participants: 1, hosts: 1}}}

@@ -101,8 +101,10 @@ std::string column_named(const std::string& goal, const YamlNode& entry,
   if (const auto found = find(entry.key); found != columns.end()) {
     return *found;
   }
-  const std::string near =
-      find(entry.key + "_max") != columns.end() ? *find(entry.key + "_max") : nearest(entry.key, columns);
+  std::string near = nearest(entry.key, columns);
+  for (const char* suffix : {"_s_max", "_max"}) {  // A limit is most likely meant for the worst
+    near = find(entry.key + suffix) != columns.end() ? *find(entry.key + suffix) : near;
+  }
   throw bad_input(key_origin(entry), goal + ": " + quote(entry.key) + " is no figure of this campaign",
                   near.empty()
                       ? (goal == "search" ? "name a metric's column of `export --per run`"

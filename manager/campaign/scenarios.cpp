@@ -56,9 +56,12 @@ void read_action(const YamlNode& entry, const std::string& text, v1::Step& step)
   }
   const auto found = std::ranges::find(words, fold(entry.key));
   if (found == words.end()) {
+    const std::string usage = "a step has one of " + join(words, ", ") + ", and may have `for` and `times`";
     words.insert(words.end(), {"for", "times"});
-    throw bad_input("unknown action " + quote(entry.key),
-                    entry.key.find(':') != std::string::npos ? step_form : suggestion(entry.key, words));
+    throw bad_input("unknown action " + quote(entry.key), entry.key.find(':') != std::string::npos ? step_form
+                                                          : nearest(entry.key, words).empty()
+                                                              ? usage
+                                                              : suggestion(entry.key, words));
   }
   if (step.action() != v1::STEP_ACTION_UNSPECIFIED) {
     throw bad_input("it has two actions, " + spelling(step.action()) + " and " + *found,
@@ -78,7 +81,9 @@ v1::Step read_step(const YamlNode& node) {
       break;
     }
     if (text.empty() && entry.key.find(':') == std::string::npos) {
-      throw bad_input(quote(entry.key) + " takes one value", step_form);
+      throw bad_input(
+          quote(entry.key) + " takes one value",
+          entry.children.empty() ? step_form : "to hit several at once, use a count, a share or a group");
     }
     if (fold(entry.key) == "for") {
       for_s = parse_duration(text);

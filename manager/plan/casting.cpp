@@ -157,7 +157,7 @@ class Caster {
     }
     if (numbered(name, "robot") > 0) {
       refuse(there + ", as the point has " + count_of(robots, "robot"),
-             "use a `topology`, with enough `robots`");
+             robots == 0 ? "use a `topology`" : "name another, or raise `robots`");
     }
     if (host > 0) {
       refuse(there + ", as the point has " + count_of(hosts_.size(), "host"),

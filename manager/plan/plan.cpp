@@ -215,12 +215,10 @@ Plan make_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
   return plan;
 }
 
-std::uint32_t check_scenario(const v1::Settings& settings, std::span<const v1::Host> hosts,
-                             const std::vector<std::uint32_t>& allowed_domains) {
+Plan sketch_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
+                 const std::vector<std::uint32_t>& allowed_domains) {
   return assemble(settings, hosts, allowed_domains,
-                  [&](std::uint32_t /*number*/) { return outline(settings); })
-      .domains.front()
-      .successors();
+                  [&](std::uint32_t /*number*/) { return outline(settings); });
 }
 
 }  // namespace discobench

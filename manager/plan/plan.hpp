@@ -52,10 +52,10 @@ struct Plan {
 Plan make_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
                const std::vector<std::uint32_t>& allowed_domains, const Topologies& topologies = {});
 
-/// How many successors the scenario starts. It is quick, and throws bad input for a step or a probe that the
-/// point cannot have.
-std::uint32_t check_scenario(const v1::Settings& settings, std::span<const v1::Host> hosts,
-                             const std::vector<std::uint32_t>& allowed_domains);
+/// A plan without endpoints and phases, which is quick to make. Throws bad input for a step or a probe that
+/// the point cannot have.
+Plan sketch_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
+                 const std::vector<std::uint32_t>& allowed_domains);
 
 /// Packs a domain's members into processes, which it adds to the plan, and gives those their hosts.
 class Placer {

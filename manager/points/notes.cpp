@@ -88,11 +88,6 @@ void note_discovery(v1::Point& point, const PointSetup& setup, std::span<const v
         "system's, "
         "use `qos: default`, your QoS file or `lease`");
   }
-  if (settings.has_probe_interval()) {
-    point.add_overrides(
-        "two participants carry the probe: the discovery of its four endpoints, and its CPU time, are in the "
-        "figures");
-  }
   if (is_crowded(settings, hosts) && !is_modelled(settings) && !has_links(settings)) {
     point.add_overrides(
         "participants run at a lower priority than other programs, since so many share a machine");
@@ -133,6 +128,33 @@ void warn_about_placement(v1::Point& point, std::span<const v1::Host> hosts) {
 }
 
 }  // namespace
+
+void add_scenario_notes(v1::Point& point, const Plan& sketch, std::span<const v1::Host> hosts) {
+  std::vector<std::string> ends;
+  for (const PlannedParticipant& one : sketch.participants) {
+    if (one.participant.has_probe()) {
+      ends.push_back(hosts[one.host].name());
+    }
+  }
+  if (!ends.empty()) {
+    std::ranges::sort(ends);
+    point.add_overrides(
+        "the probe runs between participants on " + join(ends, " and ") +
+        ", which no step ends; the discovery of its four endpoints, and its CPU time, are in the figures");
+  }
+  for (const PlannedStep& step : sketch.steps) {
+    const auto servers = std::ranges::count_if(step.victims, [&](std::uint32_t process) {
+      return sketch.participants[sketch.processes[process].front()].participant.server();
+    });
+    const v1::Step& line = step_of(point.settings(), step.cycle);
+    if (step.cycle.number == 1 && servers > 0 && servers < std::ssize(step.victims) &&
+        !fold(line.name()).starts_with("server")) {
+      point.add_warnings(
+          "`" + describe(line) +
+          "` hits a discovery server too, which stands on the same host: `servers_on` moves it");
+    }
+  }
+}
 
 void add_notes(v1::Point& point, const PointSetup& setup, std::span<const v1::Host> hosts,
                const v1::Search* search) {

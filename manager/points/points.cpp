@@ -285,7 +285,9 @@ class PointResolver {
     }
     attach(point, "Scenario " + settings.scenario(), text);
     try {
-      settings.set_successors(check_scenario(settings, hosts_, security.domains()));
+      const Plan sketch = sketch_plan(settings, hosts_, security.domains());
+      settings.set_successors(sketch.domains.front().successors());
+      add_scenario_notes(point, sketch, hosts_);
       scenario_faults_[settings.scenario()].reset();
     } catch (const BadKey& error) {
       point.set_skipped(error.what());

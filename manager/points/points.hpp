@@ -43,6 +43,9 @@ ResolvedCampaign resolve_campaign(const std::vector<PointRequest>& requests,
 void add_notes(v1::Point& point, const PointSetup& setup, std::span<const v1::Host> hosts,
                const v1::Search* search);
 
+/// Where its probe runs, and which steps hit a server without naming it.
+void add_scenario_notes(v1::Point& point, const Plan& sketch, std::span<const v1::Host> hosts);
+
 /// Why the libraries cannot run a point, whose settings are those in force; empty if they can.
 std::string reason_to_skip(const v1::Settings& settings, const PointSetup& setup,
                            std::span<const v1::Host> hosts);

@@ -111,10 +111,11 @@ std::optional<LikelyCause> not_rediscovered(const Facts& facts, const Verdict& v
   }
   return LikelyCause{
       v1::CAUSE_NOT_REDISCOVERED, evidence.empty() ? "it had stopped gaining matches" : join(evidence, "; "),
-      of_known > of_strangers ? "a peer that never dropped the other does not send its endpoints again: give "
-                                "all the same `lease`, or try a later release"
-                              : "raise `timeout` past several `announcement_period`s; --capture shows "
-                                "whether announcements arrive"};
+      of_known > of_strangers
+          ? "one side dropped a peer that kept it, and so did not send its endpoints again, as can happen "
+            "after an outage close to the lease: raise `lease`, or try a later release"
+          : "raise `timeout` past several `announcement_period`s; --capture shows "
+            "whether announcements arrive"};
 }
 
 }  // namespace discobench

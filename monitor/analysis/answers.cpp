@@ -201,7 +201,8 @@ std::vector<Answer> answers(const v1::Campaign& campaign, const std::vector<v1::
   std::ranges::move(answers_on_steps(campaign, runs), std::back_inserter(all));
   all.push_back(
       with_figures({"What did the probe see?",
-                    "Over the whole run, from its first answer on. A latency is half a round trip."},
+                    "Over the whole run, from its first answer on. A latency is half a round trip. No step "
+                    "ends the probe's two participants, so it shows what a crash costs the others."},
                    {{"probe_latency_p50_us", "median latency"},
                     {"probe_latency_max_us", "longest latency"},
                     {"probe_gap_s", "longest gap"}},

@@ -65,9 +65,9 @@ std::vector<Answer> answers_on_steps(const v1::Campaign& campaign, const std::ve
   }
   Answer costs{
       "What did each step cost?",
-      "Medians over the cycles and the runs. Detection counts from the action, and is empty if the step was "
-      "over first. "
-      "Recovery counts from the return. Matches, bytes and CPU time are those of all participants.",
+      "Medians over the cycles and the runs. Detection counts from the action, and is empty unless all were "
+      "dropped within the step. Recovery counts from the return. Matches, bytes and CPU time are those of "
+      "all participants.",
       {"point", "step", "recovered", "detection", "recovery", "at worst", "lost", "stale", "sent", "CPU"}};
   if (probed) {
     costs.columns.emplace_back("probe gap");

@@ -13,7 +13,7 @@ import { seriesColour } from "./theme.js";
 export function timelineFigures(plot, runName, { times_s: times, lines, bands }) {
   const clock = plot.clock === "real" ? "" : `${plot.clock}, `;
   return lines.map(({ label, unit, values, has_gaps: hasGaps }) => ({
-    title: `${label}, over time`,
+    title: `${label}, over time${plot.clock === "real" ? "" : ` (${plot.clock})`}`,
     note: `All hosts together; ${runName}${bands.length > 0 ? ". Steps are shaded, darker until the return" : ""}`,
     caption: [plot.view.caption],
     config: () => {

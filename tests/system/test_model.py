@@ -58,7 +58,7 @@ def test_no_host_does_more_than_its_cores_allow(modelling):
     assert all(30 < float(host["modelled_cpu_percent"]) < 130 for host in run.rows("host"))
 
 
-@pytest.mark.parametrize("middleware", MIDDLEWARES)
+@pytest.mark.parametrize("middleware", ["fastdds", pytest.param("cyclonedds", marks=pytest.mark.full)])
 def test_a_model_goes_with_security_joiners_and_links(modelling, middleware):
     discovery = "server" if middleware == "fastdds" else "unicast"
     run = run_model(
@@ -160,3 +160,13 @@ def test_the_demos_curve_is_not_saturated(modelling):
     points = run_model(modelling, Path(ROOT, "campaigns/modelled.yaml")).rows()
     assert len(points) > 3
     assert all((point["runs_complete"], point["runs_saturated"]) == (point["runs"], "0") for point in points)
+
+
+def test_a_successor_recovers_on_the_models_clock(modelling):
+    campaign = "participants: 4\nmiddleware: cyclonedds\nhost_cores: 1\nslowdown: 3\nrepetitions: 1\n"
+    run = run_model(modelling, campaign + "scenarios: {reboot: [{crash: host2, for: 500ms}]}", *LAB)
+    (step,) = run.rows("step")
+    assert step["recovered"] == "true" and step["clock"] == "modelled"
+    assert (
+        0.5 + float(step["recovery_time_s"]) <= float(step["span_s"]) < 1.5 + float(step["recovery_time_s"])
+    )

@@ -177,7 +177,7 @@ def test_the_probe_shows_an_outage_as_a_gap_and_is_no_traffic(bench, middleware)
         middleware,
         "probe_interval: 5ms\nlink_delay: 2ms",
     )
-    run = bench.run(campaign, *LAB, "--set", "lease=150s", "--set", "announcement_period=100s")
+    run = bench.run(campaign, *LAB, "--set", "lease=1000s", "--set", "announcement_period=100s")
     quiet, cut, after = run.rows("step")
     assert float(quiet["probe_gap_s"]) < 0.6 <= max(float(cut["probe_gap_s"]), float(after["probe_gap_s"]))
     (row,) = run.rows("run")
@@ -246,6 +246,15 @@ def test_an_outage_on_a_real_lab_cuts_only_dds_and_ends_with_the_manager(bench):
     bed.hosts[0].shell(f"ping -c 1 -W 5 {bed.hosts[1].dds_address}")
     run.process.kill()
     bed.await_clear()
+
+
+def test_a_step_that_hits_a_server_unasked_and_the_probes_place_are_said(bench):
+    campaign = playing(
+        "{crash: host1, for: 1s}, {outage: host3}", "fastdds", "discovery: server\nprobe_interval: 1s"
+    )
+    said = bench.run(campaign, *LAB, "--dry-run").stderr
+    assert "`outage host3` hits a discovery server too" in said and "`crash host1" not in said
+    assert "the probe runs between participants on host2 and host3" in said
 
 
 def test_a_point_that_lacks_the_target_is_skipped(bench):

@@ -174,4 +174,4 @@ def test_the_shipped_fleet_plans_two_hundred_robots(bench):
     text = re.sub(r"(?m)^(host_cores|core_speed):.*\n|, (host_cores|core_speed): [\d.]+", "", text)
     run = bench.start(text, "--dry-run", "--set", "robots=200")
     assert run.process.wait() in {0, 2}, run.stderr  # This machine may lack the memory
-    assert "601 participants" in run.stdout
+    assert re.search(r"host200 +3 participants .*\n +host201 +1 participant \(console\)", run.stdout)

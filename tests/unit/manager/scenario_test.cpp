@@ -95,7 +95,8 @@ TEST(Scenario, EachStepExpectsTheMatchesThatPairingTheLivingWould) {
         *rc::gen::element<std::string>("participants: 40\ntopics: 3\nlate_joiners: 2\nprobe_interval: 1s",
                                        "participants: 80\nparticipants_per_process: 2\ndiscovery: server"));
     const Plan plan = plan_of(settings);
-    RC_ASSERT(check_scenario(settings, hosts_for(settings), {0}) == plan.domains.front().successors());
+    RC_ASSERT(sketch_plan(settings, hosts_for(settings), {0}).domains.front().successors() ==
+              plan.domains.front().successors());
     std::vector<std::uint32_t> due;
     for (const PlannedParticipant& one : plan.participants) {
       const auto& endpoints = one.participant.endpoints();
