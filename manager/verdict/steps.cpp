@@ -133,10 +133,12 @@ std::optional<MemoryTrend> trend_of(std::span<const double> bytes) {
     return std::nullopt;
   }
   const std::size_t half = bytes.size() / 2;
-  const double middle = bytes[bytes.size() - 1 - half];
-  const double later = bytes[bytes.size() - 1 - (half / 2)];
-  const double per_cycle = std::round((bytes.back() - middle) / static_cast<double>(half));
-  return MemoryTrend{per_cycle, later > middle && bytes.back() > later && per_cycle >= least_growth};
+  // By the peaks, since a library may free many cycles' worth at a time.
+  const double early = std::ranges::max(bytes.first(bytes.size() - half));
+  const double later = std::ranges::max(bytes.last(half).first(half - (half / 2)));
+  const double last = std::ranges::max(bytes.last(half / 2));
+  const double per_cycle = std::round((std::max(later, last) - early) / static_cast<double>(half));
+  return MemoryTrend{per_cycle, later > early && last > later && per_cycle >= least_growth};
 }
 
 std::vector<v1::StepResult> results_of_steps(const Facts& facts) {

@@ -154,7 +154,9 @@ class Participant {
   }
 
   void leave() const {
-    if (const dds_return_t result = dds_delete(participant_); result < 0) {
+    // The goodbye is only queued until the domain goes, which takes all of the process's participants along.
+    static const dds_return_t result = dds_delete(dds_get_parent(participant_));
+    if (result < 0) {
       throw failure(std::string("Cyclone DDS cannot delete the participant: ") + dds_strretcode(result));
     }
   }

@@ -135,7 +135,8 @@ TEST(Scenario, MemoryKeepsGrowingOnlyIfItStillDoesAtTheEnd) {
   };
   EXPECT_FALSE(trend({1, 2, 3, 4, 5, 6, 7}));
   EXPECT_TRUE(trend({0, 4, 8, 12, 16, 20, 24, 28})->keeps_growing);
-  EXPECT_EQ(trend({0, 400, 8, 12, 16, 20, 24, 28})->bytes_per_cycle, 4096);
+  EXPECT_EQ(trend({0, 4, 8, 12, 16, 20, 24, 28})->bytes_per_cycle, 4096);
+  EXPECT_FALSE(trend({0, 64, 128, 192, 0, 64, 128, 192})->keeps_growing);
   EXPECT_FALSE(trend({0, 100, 200, 300, 400, 500, 500, 500})->keeps_growing);
   EXPECT_FALSE(trend({0, 0, 0, 0, 0, 0, 0, 512})->keeps_growing);
   EXPECT_FALSE(trend({0, 0, 0, 0, 0.5, 1, 1.5, 2})->keeps_growing);
