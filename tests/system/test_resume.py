@@ -40,6 +40,7 @@ def assert_each_run_once(run, points, repetitions):
     assert sqlite3.connect(run.out / "results.db").execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 
+@pytest.mark.full
 def test_killed_at_twenty_random_moments_a_campaign_ends_with_each_run_once(bench):
     bench.write("campaign.yaml", "participants: [3, 4, 6]\nrepetitions: 15\n")
     moments = random.Random(20)
