@@ -78,21 +78,23 @@ v1::LabModel::Links links_of(const v1::Settings& settings) {
 
 }  // namespace
 
-// A participant keeps about one thread busy, so a host with few of them leaves cores idle.
+// A participant keeps about one thread busy, so a host with few of them leaves cores idle. One that holds
+// several nodes has so many endpoints that it sends on one thread while it receives on another.
 double slowdown_at_full_load(const v1::Settings& settings, const v1::Host& machine) {
   const double cores = machine.has_cpu_quota_cores() ? machine.cpu_quota_cores() : machine.cores();
   double busy = 0;
   for (const auto& [hosts, own] : kinds_of_host(settings)) {
     const HostRange for_servers = hosts_of_servers(settings);
-    double participants = hosts.first == 0 ? all_joiners(settings) : 0;
-    participants += for_servers == hosts || settings.server_on_each_host()
+    double threads = hosts.first == 0 ? all_joiners(settings) : 0;
+    threads += for_servers == hosts || settings.server_on_each_host()
                         ? servers_in_domain(settings) * settings.domains()
                         : 0;
     for (std::uint32_t group = 0; group < group_count(settings); ++group) {
-      participants +=
-          hosts_of_group(settings, group) == hosts ? settings_of_group(settings, group).participants() : 0;
+      const v1::Settings member = settings_of_group(settings, group);
+      const double each = member.composition() > v1::COMPOSITION_NODE ? 2 : 1;
+      threads += hosts_of_group(settings, group) == hosts ? each * member.participants() : 0;
     }
-    busy += std::min(own.host_cores() * hosts.count, participants) * own.core_speed();
+    busy += std::min(own.host_cores() * hosts.count, threads) * own.core_speed();
   }
   return busy / cores;
 }

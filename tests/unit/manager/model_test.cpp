@@ -92,6 +92,9 @@ TEST(Model, TheFirstFactorFitsTheCoresThatCanBeBusy) {
   EXPECT_DOUBLE_EQ(first("participants: 100\nhost_cores: 1\ncore_speed: 0.5", 2), 2.1);
   EXPECT_DOUBLE_EQ(first("participants: 100\nhost_cores: 1", 64), 1);
   EXPECT_DOUBLE_EQ(first("participants: 100\nhost_cores: 1\ncore_speed: 3", 64), 3);
+  v1::Settings composed = modelled("participants: 10\nhost_cores: 8");
+  composed.set_composition(v1::COMPOSITION_PROCESS);
+  EXPECT_DOUBLE_EQ(choose_slowdown(composed, machine_of(2), {}), 12);
   v1::Host limited = machine_of(64);
   limited.set_cpu_quota_cores(2);
   EXPECT_DOUBLE_EQ(choose_slowdown(modelled("participants: 100\nhost_cores: 8"), limited, {}), 33.6);
