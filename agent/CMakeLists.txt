@@ -1,6 +1,4 @@
-pkg_check_modules(pcap REQUIRED IMPORTED_TARGET libpcap)
-
-discobench_folder(agent/host USES common/program common/schema LINKS PkgConfig::pcap)
+discobench_folder(agent/host USES common/program common/schema LINKS PkgConfig::pcap OpenSSL::Crypto)
 discobench_folder(agent/run USES agent/host common/figures)
 discobench_folder(agent/actions OBJECTS USES agent/run)
 discobench_folder(agent/rpc USES agent/run LINKS discobench_rpc prometheus-cpp::pull)

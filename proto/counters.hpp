@@ -199,6 +199,14 @@ struct Counters {
   Counter matches_lost_otherwise;  // Under a lasting goal, with peers that are neither gone nor parting
   Counter matches_unidentified;    // Likewise: changes of which the library did not say whom they were about
   ProbeCounters probe;
+
+  // Where completion is read from the wire.
+  Counter by_wire;  // 1
+  Counter writers;  // Its own, that it has announced
+  Counter readers;
+  Counter announcements_unacknowledged;
+  Counter library_complete_ns;  // Of a test application
+  Counter unmeasurable;         // 1 once the tap has said why on standard error, and ends the process
 };
 
 /// The two words change one after the other.

@@ -40,6 +40,10 @@ inline v1::Goal goal_with_joiners(const v1::Participant& participant) {
   return goal;
 }
 
+inline bool is_by_wire(const v1::Configuration& configuration) {
+  return configuration.quiet_ns() > 0;
+}
+
 /// Whether the wire tap sees this transport's traffic between hosts.
 inline bool is_udp(v1::Transport transport) {
   return transport == v1::TRANSPORT_UNSPECIFIED || transport == v1::TRANSPORT_UDP4 ||

@@ -24,16 +24,24 @@ discobench_optimise_fully()
 discobench_proto_library(discobench_proto_lite LITE FILES participant)
 
 # What the tap computes, apart from the calls that it takes over, so that it can be tested alone.
-add_library(discobench_wire STATIC tap/protection.cpp tap/rtps.cpp)
-target_link_libraries(discobench_wire PUBLIC common OpenSSL::Crypto)
+add_library(discobench_wire STATIC tap/protection.cpp)
+target_link_libraries(discobench_wire PUBLIC common common_rtps OpenSSL::Crypto)
 
 # Objects, not an archive: the linker would otherwise leave out the tap, which nothing here calls.
 file(GLOB core CONFIGURE_DEPENDS clock/*.cpp core/*.cpp exchange/*.cpp tap/*.cpp)
-list(FILTER core EXCLUDE REGEX "/tap/(protection|rtps).cpp$")
+list(FILTER core EXCLUDE REGEX "/(protection|other_waits).cpp$")
 add_library(discobench_testapp OBJECT ${core})
 target_compile_definitions(discobench_testapp PRIVATE "DISCOBENCH_VENDORS_BY_ROOT=${vendors_by_root}")
 set_target_properties(discobench_testapp PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(discobench_testapp PUBLIC discobench_wire discobench_proto_lite ${CMAKE_DL_LIBS})
+
+# The C library's functions that the tap and the clocks take over, and those of clock/other_waits.cpp.
+set(taken_calls bind recvfrom recvmsg sendmsg sendto setsockopt
+                clock_gettime clock_nanosleep epoll_wait gettimeofday nanosleep poll pthread_cond_clockwait
+                pthread_cond_timedwait pthread_mutex_clocklock pthread_mutex_timedlock select sem_timedwait
+                timerfd_settime)
+set(other_waits alarm epoll_pwait ppoll pselect sem_clockwait setitimer sigtimedwait sleep syscall time timer_settime
+                usleep __poll_chk)
 
 # discobench_testapp(MIDDLEWARE SOURCE...) defines the program discobench-testapp-MIDDLEWARE.
 function(discobench_testapp middleware)
@@ -42,10 +50,7 @@ function(discobench_testapp middleware)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_link_libraries(${target} PRIVATE discobench_testapp)
   target_link_options(${target} PRIVATE LINKER:--gc-sections LINKER:--exclude-libs,libprotobuf-lite.a:libpugixml.a)
-  foreach(call bind recvfrom recvmsg sendmsg sendto setsockopt
-               clock_gettime clock_nanosleep epoll_wait gettimeofday nanosleep poll pthread_cond_clockwait
-               pthread_cond_timedwait pthread_mutex_clocklock pthread_mutex_timedlock select sem_timedwait
-               timerfd_settime)
+  foreach(call IN LISTS taken_calls)
     target_link_options(${target} PRIVATE LINKER:--export-dynamic-symbol=${call})
   endforeach()
   # Participants get no LD_LIBRARY_PATH, and only this older kind of path also serves the libraries' own needs.
@@ -59,3 +64,6 @@ endfunction()
 foreach(middleware IN LISTS DISCOBENCH_MIDDLEWARES)
   add_subdirectory(${middleware})
 endforeach()
+if(NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  add_subdirectory(app)
+endif()

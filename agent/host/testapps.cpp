@@ -3,8 +3,10 @@
 #include <unistd.h>
 
 #include "common/file.hpp"
+#include "common/program/app_options.hpp"
 #include "common/program/process.hpp"
 #include "common/text.hpp"
+#include "proto/app.hpp"
 #include "proto/counters.hpp"
 
 namespace discobench {
@@ -40,10 +42,23 @@ Answer ask(Launch launch, const std::string& request) {
 }  // namespace
 
 Launch Testapp::launch(const std::string& mode, const std::filesystem::path& folder) const {
-  return {.program = program, .arguments = {mode}, .environment = environment, .folder = folder};
+  Launch launch{.program = program, .arguments = {mode}, .environment = environment, .folder = folder};
+  if (app) {  // It runs as if the agent's user had typed its command
+    const AppCommand command = read_app_command(*app);
+    launch.environment = own_environment();
+    launch.arguments.push_back(std::filesystem::current_path());
+    for (const std::vector<std::string>& words :
+         {environment, command.variables, {command.program.string()}, command.arguments}) {
+      launch.arguments.insert(launch.arguments.end(), words.begin(), words.end());
+    }
+  }
+  return launch;
 }
 
 v1::Description Testapp::describe(const std::filesystem::path& folder) const {
+  if (app) {
+    return describe_app(*app);
+  }
   auto description = ask<v1::Description>(launch("describe", folder), "");
   if (description.protocol_version() != testapp_protocol_version) {
     throw bad_input(description.protocol_version() == 0
@@ -58,20 +73,25 @@ v1::Description Testapp::describe(const std::filesystem::path& folder) const {
 
 v1::Resolution Testapp::resolve(const v1::Configuration& configuration,
                                 const std::filesystem::path& folder) const {
-  return ask<v1::Resolution>(launch("resolve", folder), configuration.SerializeAsString());
+  return app ? resolve_app(*app, configuration) : ask<v1::Resolution>(launch("resolve", folder), configuration.SerializeAsString());
 }
 
-Testapps configure_testapps(const std::vector<std::string>& programs,
+Testapps configure_testapps(const std::vector<std::string>& programs, const std::vector<std::string>& apps,
                             const std::vector<std::string>& variables) {
   Testapps testapps;
   const std::string prefix = "discobench-testapp-";
   for (const auto& entry : std::filesystem::directory_iterator(program_folder())) {
     if (const std::string file = entry.path().filename(); file.starts_with(prefix)) {
-      testapps[file.substr(prefix.size())] = {.program = entry.path(), .built_in = true};
+      testapps[file.substr(prefix.size())] = {.program = entry.path(), .may_be_missing = true};
     }
   }
   for (const auto& [name, path] : parse_testapp_programs(programs)) {
     testapps[name] = {.program = checked_testapp_path(path)};
+  }
+  for (const auto& [name, command] : parse_apps(apps)) {
+    if (!testapps.emplace(name, Testapp{program_folder() / app_keeper_program, {}, true, command}).second) {
+      throw bad_input({"--app"}, "the name " + quote(name) + " is taken", "give each program its own name");
+    }
   }
   for (const auto& [name, variable] : parse_testapp_variables(variables)) {
     find_testapp(testapps, name);

@@ -14,7 +14,9 @@ namespace discobench {
 struct Testapp {
   std::filesystem::path program;
   std::vector<std::string> environment;  // All that it gets
-  bool built_in = false;
+  bool may_be_missing = false;
+  /// From --app: the command of somebody's own program. `program` is then its keeper.
+  std::optional<std::string> app;
 
   /// In one of the protocol's modes: describe, resolve or run.
   [[nodiscard]] Launch launch(const std::string& mode, const std::filesystem::path& folder) const;
@@ -23,10 +25,14 @@ struct Testapp {
                                        const std::filesystem::path& folder) const;
 };
 
+// What an app cannot say of itself.
+v1::Description describe_app(const std::string& command);
+v1::Resolution resolve_app(const std::string& command, const v1::Configuration& configuration);
+
 using Testapps = std::map<std::string, Testapp>;
 
-/// Each discobench-testapp-NAME beside this program, then each NAME=PATH, with each NAME:VAR=VALUE.
-Testapps configure_testapps(const std::vector<std::string>& programs,
+/// Each discobench-testapp-NAME beside this program, then each NAME=PATH, and each NAME=COMMAND, with each NAME:VAR=VALUE.
+Testapps configure_testapps(const std::vector<std::string>& programs, const std::vector<std::string>& apps,
                             const std::vector<std::string>& variables);
 
 /// Throws bad input unless the agent was configured with that name.

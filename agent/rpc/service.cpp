@@ -76,10 +76,10 @@ v1::Host AgentService::describe(const HostSettings& host_settings) const {
       v1::Description description = testapp.describe(settings_.folder);
       (*host.mutable_testapps())[name] = std::move(description);
     } catch (const Error& error) {
-      if (!testapp.built_in) {
+      if (!testapp.may_be_missing) {
         throw;
       }
-      // A host need not have every vendor's libraries.
+      // A host need not have every vendor's libraries, nor every app.
       spdlog::warn("{} is unavailable: {}", name, error.what());
     }
   }

@@ -58,10 +58,14 @@ HostRun::HostRun(v1::HostPlan plan, const Testapps& testapps, const v1::Host& ho
       epoll_(checked(epoll_create1(EPOLL_CLOEXEC), "make an epoll set")) {
   for (const v1::Program& program : plan_.programs()) {
     testapps_.push_back(&find_testapp(testapps, program.testapp()));
+    by_wire_ = by_wire_ || is_by_wire(program.configuration());
+    if (testapps_.back()->app && !is_by_wire(program.configuration())) {
+      throw bad_input("an app's completion can only be read from the wire");
+    }
   }
   common_.set_interface(host.interface());
   *common_.mutable_conditions() = plan_.conditions();
-  if (plan_.transport() == v1::TRANSPORT_SHM ||
+  if (plan_.transport() == v1::TRANSPORT_SHM || by_wire_ ||
       std::ranges::any_of(plan_.programs(), [](const v1::Program& program) {
         return program.configuration().tuning().transport() == v1::TRANSPORT_UDP4_PLUS_SHM;
       })) {
@@ -173,7 +177,7 @@ Clock::time_point HostRun::next_duty() const {
 }
 
 bool HostRun::is_watching() const {
-  return start_ && (!settled_ || change_meter_);
+  return start_ && (!settled_ || change_meter_ || (by_wire_ && phase_->has_converged() && !timed_part_over_));
 }
 
 void HostRun::run_timers() {

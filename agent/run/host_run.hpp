@@ -99,6 +99,9 @@ class HostRun {
   bool settled_ = false;
   std::optional<Clock::time_point> first_start_;
   std::optional<LoadMeter> load_meter_;  // Until the present phase's load has been read
+  // By the wire, the end of a phase is known only after a quiet time, which must not water its load down.
+  bool by_wire_ = false;
+  std::deque<std::pair<Clock::time_point, v1::Load>> load_trail_;
   std::uint32_t load_phase_ = 0;
   bool timed_part_over_ = false;
   std::vector<v1::Load> loads_;

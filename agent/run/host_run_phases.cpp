@@ -10,6 +10,7 @@ namespace {
 
 /// Early enough not to hold up an action.
 constexpr std::chrono::milliseconds change_reading_lead{10};
+constexpr std::size_t longest_load_trail = 4096;
 
 }  // namespace
 
@@ -120,6 +121,12 @@ void HostRun::end_change() {
 
 void HostRun::end_phase(std::int64_t at_ns) {
   timed_part_over_ = true;
+  std::erase_if(load_trail_, [&](const auto& reading) { return reading.first < from_ns(at_ns); });
+  if (load_meter_ && !load_trail_.empty()) {
+    loads_.emplace_back(load_trail_.front().second).set_phase(load_phase_);
+    load_meter_.reset();
+  }
+  load_trail_.clear();
   v1::Snapshot& last = *snapshots_.mutable_phases()->rbegin()->mutable_last() =
       take_snapshot(processes_, at_ns, Clock::time_point::max());
   if (timeline_ && snapshots_.phases_size() == 1) {
@@ -170,6 +177,12 @@ void HostRun::check_convergence() {
     *snapshots_.mutable_phases()->rbegin()->mutable_first() =
         take_snapshot(processes_, to_ns(*start_), *start_);
   }
+  if (by_wire_ && load_meter_ && Clock::now() >= load_meter_->earliest_end()) {
+    if (load_trail_.size() == longest_load_trail) {
+      load_trail_.pop_front();
+    }
+    load_trail_.emplace_back(Clock::now(), load_meter_->read(cpu_ns_of(processes_)));
+  }
   pace_meter_->add(gains_of(processes_, Clock::now()));
   std::optional<std::uint64_t> last_ns = all_reached_ns(processes_);
   if (change_meter_) {
@@ -192,7 +205,7 @@ void HostRun::check_convergence() {
     matched_ = true;
     event.set_matched_ns(static_cast<std::int64_t>(*last_ns));
     emit_(event);
-  } else if (!last_ns && matched_ && change_meter_) {
+  } else if (!last_ns && matched_ && (change_meter_ || by_wire_)) {
     matched_ = false;
     event.mutable_unmatched();
     emit_(event);

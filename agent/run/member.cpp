@@ -6,12 +6,13 @@
 
 namespace discobench {
 
-Member::Member(const v1::Participant& described, bool secure, Counters& block)
-    : participant(described), counters(block), secure_(secure), peers_(peers_to_authenticate(described)) {
+Member::Member(const v1::Participant& described, const v1::Configuration& configuration, Counters& block)
+    : participant(described), counters(block), secure_(configuration.secure()), peers_(peers_to_authenticate(described)) {
   for (const v1::Endpoint& endpoint : participant.endpoints()) {
     due_.push_back(endpoint.matches_expected());
   }
-  waits_ = matches_due() > 0;
+  counters.by_wire = discobench::is_by_wire(configuration) ? 1 : 0;
+  waits_ = matches_due() > 0 || is_by_wire();
 }
 
 void Member::aim(const v1::Goal& goal) {
@@ -21,11 +22,11 @@ void Member::aim(const v1::Goal& goal) {
   goal_ = goal.number();
   peers_ = goal.peers();
   lasting_ = goal.lasting();
-  waits_ = lasting_ || !goal.matches().empty() || !goal.gone().empty();
+  waits_ = is_by_wire() || lasting_ || !goal.matches().empty() || !goal.gone().empty();
 }
 
 std::uint32_t Member::matches_due() const {
-  return std::reduce(due_.begin(), due_.end());
+  return is_by_wire() ? 0 : std::reduce(due_.begin(), due_.end());
 }
 
 std::optional<std::uint64_t> Member::reached_ns() const {

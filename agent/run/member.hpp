@@ -11,12 +11,13 @@ namespace discobench {
 
 class Member {
  public:
-  Member(const v1::Participant& described, bool secure, Counters& block);
+  Member(const v1::Participant& described, const v1::Configuration& configuration, Counters& block);
 
   void aim(const v1::Goal& goal);
   [[nodiscard]] std::uint32_t matches_due() const;
   /// Without the stale ones.
   [[nodiscard]] std::uint64_t matches() const { return living_matches(counters); }
+  [[nodiscard]] bool is_by_wire() const { return counters.by_wire != 0; }
   [[nodiscard]] bool has_had_lasting_goal() const { return lasting_; }
   /// When it reached its goal: 0 if it had nothing to wait for, and nothing if it is still waiting.
   [[nodiscard]] std::optional<std::uint64_t> reached_ns() const;

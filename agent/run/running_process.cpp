@@ -1,6 +1,7 @@
 #include "agent/run/running_process.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -20,6 +21,7 @@ namespace {
 constexpr std::size_t max_logged_lines = 200;  // For one participant in one run
 constexpr std::size_t max_line_bytes = 1000;
 constexpr std::size_t kept_lines = 5;
+constexpr int keeper_patience_ms = 5000;
 
 void write_credentials(const v1::Credentials& credentials, const std::filesystem::path& folder) {
   const auto write = [&](const char* name, const std::string& content) {
@@ -71,7 +73,7 @@ RunningProcess::RunningProcess(Launch launch, const v1::Process& planned, v1::As
     own.version = testapp_protocol_version;
     own.heard_offset = sizeof(Counters);
     own.heard_slots = heard_slots_;
-    members.emplace_back(participant, assignment.configuration().secure(), own);
+    members.emplace_back(participant, assignment.configuration(), own);
   }
 
   std::array<int, 2> ends{};
@@ -156,12 +158,17 @@ std::optional<v1::Crash> RunningProcess::reap() {
   crash.set_index(index());
   crash.set_server(members.front().participant.server());
   crash.set_exit(exit_);
+  crash.set_unmeasurable(counters_->unmeasurable != 0);
   crash.set_last_log(join({last_lines_.begin(), last_lines_.end()}, "\n"));
   return crash;
 }
 
 void RunningProcess::await_end() {
   process_->kill();
+  if (members.front().is_by_wire()) {  // An app's keeper holds the socket until all of the program has ended
+    pollfd closed{control_.get(), POLLRDHUP};
+    poll(&closed, 1, control_ ? keeper_patience_ms : 0);
+  }
   // A pipe holds four buffers. Whatever else may still be writing to it is not waited for.
   for (int reads = 0; reads < 8 && read_output(); ++reads) {
   }

@@ -68,6 +68,11 @@ v1::ParticipantResult read_result(const Counters& counters, const v1::Participan
       static_cast<std::uint32_t>(std::ranges::count(participant.endpoints(), true, &v1::Endpoint::writer)));
   result.set_readers(participant.endpoints_size() - result.writers());
   const std::uint64_t complete_ns = counters.complete_ns;
+  if (counters.by_wire != 0) {
+    result.set_writers(static_cast<std::uint32_t>(counters.writers));
+    result.set_readers(static_cast<std::uint32_t>(counters.readers));
+    result.set_announcements_unacknowledged(counters.announcements_unacknowledged);
+  }
   read_counts(counters, result);
   if (counters.started_ns == 0) {
     return result;
@@ -81,6 +86,9 @@ v1::ParticipantResult read_result(const Counters& counters, const v1::Participan
   }
   if (counters.authenticated_ns != 0) {
     result.set_authentication_time_s(seconds_between(start_ns, counters.authenticated_ns));
+  }
+  if (counters.library_complete_ns != 0) {
+    result.set_library_discovery_time_s(seconds_between(start_ns, counters.library_complete_ns));
   }
   if (totals != nullptr) {
     read_totals(counters, *totals, result);

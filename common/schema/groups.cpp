@@ -68,6 +68,9 @@ v1::Settings settings_of_group(const v1::Settings& settings, std::uint32_t group
   whole.clear_readers_per_topic();
   whole.set_late_joiners(0);
   whole.clear_steps();
+  if (own.has_middleware()) {
+    whole.clear_app();
+  }
   if (own.has_link_rate()) {  // It is on another network
     whole.set_medium(v1::MEDIUM_SWITCHED);
     whole.clear_multicast_rate();
@@ -75,6 +78,10 @@ v1::Settings settings_of_group(const v1::Settings& settings, std::uint32_t group
   }
   whole.MergeFrom(own);
   return whole;
+}
+
+bool has_any_app(const v1::Settings& settings) {
+  return settings.has_app() || std::ranges::any_of(settings.groups(), &v1::Settings::has_app);
 }
 
 HostRange hosts_of_group(const v1::Settings& settings, std::uint32_t group) {

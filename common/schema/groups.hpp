@@ -33,6 +33,13 @@ std::vector<std::string> group_names(const v1::Campaign& campaign);
 /// The group's own keys, over those that it takes from the campaign. It has no groups itself.
 v1::Settings settings_of_group(const v1::Settings& settings, std::uint32_t group);
 
+/// Whether its own participants, or a group's, are somebody's own program.
+bool has_any_app(const v1::Settings& settings);
+
+inline bool is_by_wire(const v1::Settings& settings) {
+  return settings.completion() == v1::COMPLETION_WIRE;
+}
+
 /// Places among the lab's hosts.
 struct HostRange {
   std::uint32_t first = 0;

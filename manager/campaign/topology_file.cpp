@@ -18,6 +18,7 @@ using Names = std::vector<std::string>;
 
 constexpr std::size_t max_ports = 100'000;
 constexpr std::size_t max_nodes = 10'000;
+constexpr unsigned max_user_data_bytes = 16'384;
 constexpr std::size_t max_name_bytes = 100;  // With a namespace and a prefix it must fit in DDS's 255
 
 const YamlNode* find(const YamlNode& object, std::string_view key) {
@@ -76,7 +77,7 @@ std::string name_of(const YamlNode& object, const std::string& key) {
 
 Names with_policies(Names keys) {
   keys.insert(keys.end(), {"qos_reliability", "qos_durability", "qos_liveliness", "qos_deadline",
-                           "qos_liveliness_lease_duration", "qos_avoid_ros_namespace_conventions"});
+                           "qos_liveliness_lease_duration", "qos_avoid_ros_namespace_conventions", "user_data_size"});
   return keys;
 }
 
@@ -98,14 +99,15 @@ std::optional<bool> policy_of(const YamlNode& entry, const std::string& key, con
   return chosen == "system_default" ? std::nullopt : std::optional(chosen == stronger);
 }
 
-unsigned copies_of(const YamlNode& number) {
-  unsigned copies = 0;
+unsigned count_in(const YamlNode& number, const char* what, unsigned least, unsigned most) {
+  unsigned count = 0;
   const char* end = number.text.data() + number.text.size();
-  if (std::from_chars(number.text.data(), end, copies).ptr != end || copies == 0 || copies > max_nodes) {
-    throw bad_input(number.origin, "number: " + quote(number.text) + " is not a number of nodes",
-                    fmt::format("use 1 to {}", max_nodes));
+  const auto [stop, error] = std::from_chars(number.text.data(), end, count);
+  if (stop != end || error != std::errc() || count < least || count > most) {
+    throw bad_input(number.origin, fmt::format("{}: {} is not a number of {}", number.key, quote(number.text), what),
+                    fmt::format("use {} to {}", least, most));
   }
-  return copies;
+  return count;
 }
 
 class TopologyReader {
@@ -117,7 +119,7 @@ class TopologyReader {
                  {"node_name", "node_namespace", "number", "process", "publishers", "subscribers", "clients",
                   "servers"});
       const YamlNode* number = find(node, "number");
-      const unsigned copies = number == nullptr ? 1 : copies_of(*number);
+      const unsigned copies = number == nullptr ? 1 : count_in(*number, "nodes", 1, max_nodes);
       for (unsigned copy = 1; copy <= copies; ++copy) {
         add_node(node, number == nullptr ? "" : "_" + std::to_string(copy));
       }
@@ -172,6 +174,7 @@ class TopologyReader {
     for (const char* key : {"qos_deadline", "qos_liveliness_lease_duration"}) {
       choice_of(entry, key, {"default"});  // The format has no other value, and one would decide what matches
     }
+    const YamlNode* user_data = find(entry, "user_data_size");
     const Topology::Port port{
         raw ? "" : prefix,
         absolute ? name : space_ + "/" + name,
@@ -182,7 +185,8 @@ class TopologyReader {
                   "transient_local"),
         absolute,
         policy_of(entry, "qos_liveliness", {"system_default", "automatic", "manual_by_topic"},
-                  "manual_by_topic")};
+                  "manual_by_topic"),
+        user_data == nullptr ? 0 : count_in(*user_data, "bytes", 0, max_user_data_bytes)};
     if (const std::string& first = types_.emplace(port.prefix + port.name, type).first->second;
         first != type) {
       throw bad_input(entry.origin,

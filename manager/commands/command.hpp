@@ -1,6 +1,7 @@
 // The subcommands of `discobench`. Each declares its options, and gives what to do once they are parsed.
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <string>
@@ -30,6 +31,14 @@ struct Command {
 inline void add_repeatable(CLI::App& command, const char* flag, std::vector<std::string>& values,
                            const char* form, const char* help) {
   command.add_option(flag, values, help)->type_name(form)->allow_extra_args(false);
+}
+
+/// So that a slip cannot replace results.db, a capture, or another file that is being read. Throws bad input.
+inline void check_extension(const std::string& flag, const std::filesystem::path& file,
+                            const std::vector<std::string>& extensions, const std::string& kind) {
+  if (std::ranges::count(extensions, lower_case(file.extension().string())) == 0) {
+    throw bad_input({flag}, quote(file.string()) + " is not " + kind + " file's name", "end it in " + extensions.front());
+  }
 }
 
 /// What a flag's word stands for. Throws bad input.

@@ -31,10 +31,7 @@ ExitStatus report(const Options& options) {
   }
   const std::filesystem::path file =
       options.out.empty() ? results_folder(options.folder) / report_file : std::filesystem::path(options.out);
-  // So that a slip cannot replace results.db, or the table that was just read.
-  if (const std::string type = lower_case(file.extension().string()); type != ".html" && type != ".htm") {
-    throw bad_input({"--out"}, quote(file.string()) + " is not an HTML file's name", "end it in .html");
-  }
+  check_extension("--out", file, {".html", ".htm"}, "an HTML");
   write_report(store, file, extras);
   print("Report: " + printable(file.string()) + "\n");
   return ExitStatus::success;

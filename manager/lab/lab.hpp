@@ -23,6 +23,7 @@ struct LabOptions {
   std::string interface;  // For DDS traffic, where the inventory names none
   bool copy_programs = false;
   std::vector<std::string> testapps;
+  std::vector<std::string> apps;
   std::vector<std::string> testapp_variables;
   std::string log_level = "info";
   bool dry_run = false;     // Nothing will be run, so the hosts are needed only to describe themselves

@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "common/file.hpp"
+#include "common/program/app_options.hpp"
 #include "common/program/machine.hpp"
 #include "common/program/process.hpp"
 #include "common/program/program.hpp"
@@ -31,8 +32,16 @@ std::vector<std::string> agent_arguments(const LabOptions& options) {
   for (const auto& [name, path] : programs) {
     arguments.push_back("--testapp=" + name + "=" + checked_testapp_path(path).string());
   }
+  const auto apps = parse_apps(options.apps);
+  for (const auto& [name, command] : apps) {
+    if (programs.contains(name)) {
+      throw bad_input({"--app"}, "the name " + quote(name) + " is taken", "give each program its own name");
+    }
+    read_app_command(command);
+    arguments.push_back(fmt::format("--app={}={}", name, command));
+  }
   for (const auto& [name, variable] : parse_testapp_variables(options.testapp_variables)) {
-    if (!programs.contains(name) &&
+    if (!programs.contains(name) && !apps.contains(name) &&
         !std::filesystem::exists(program_folder() / ("discobench-testapp-" + name))) {
       throw bad_input({"--testapp-env"}, "there is no test application " + quote(name),
                       "add it with --testapp NAME=PATH");

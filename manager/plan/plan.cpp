@@ -16,7 +16,7 @@
 namespace discobench {
 namespace {
 
-v1::Role role_of(const PlannedParticipant& planned) {
+v1::Role role_of(const PlannedParticipant& planned, const v1::Settings& settings) {
   const v1::Participant& participant = planned.participant;
   const auto has = [&](bool writer) {
     return std::ranges::find(participant.endpoints(), writer, &v1::Endpoint::writer) !=
@@ -25,7 +25,7 @@ v1::Role role_of(const PlannedParticipant& planned) {
   if (participant.late()) {
     return planned.first_step > 0 ? v1::ROLE_NEWCOMER : v1::ROLE_JOINER;
   }
-  if (std::ranges::none_of(participant.endpoints(), &v1::Endpoint::matches_expected)) {
+  if (!is_by_wire(settings) && std::ranges::none_of(participant.endpoints(), &v1::Endpoint::matches_expected)) {
     return v1::ROLE_BYSTANDER;
   }
   if (has(true) && has(false)) {
@@ -168,7 +168,7 @@ Plan assemble(const v1::Settings& settings, std::span<const v1::Host> hosts,
       member.set_peers_expected(
           served || planned.first_step > 0 ? 0 : (member.late() ? with_joiners : first) - 1);
       member.set_peers_later(served || member.late() ? 0 : with_joiners - first);
-      planned.role = role_of(planned);
+      planned.role = role_of(planned, settings);
       plan.participants.push_back(std::move(planned));
     }
     placer.place(plan, plan.participants.size() - domain.participants());

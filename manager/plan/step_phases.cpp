@@ -31,7 +31,7 @@ class StepPhases {
       }
     }
     // The participants learn to tell their matches by identity, and their memory is read.
-    add_lasting("settling")
+    add_lasting("settling", 0)
         .mutable_converged()
         ->set_timeout_ns(to_duration(real_timeout_s(settings)).count());
   }
@@ -40,7 +40,7 @@ class StepPhases {
     PlannedStep& planned = plan_.steps[number - 1];
     const v1::Step& step = step_of(settings_, planned.cycle);
     planned.phase = static_cast<std::uint32_t>(plan_.phases.size());
-    v1::Phase& phase = add_lasting(fmt::format("step {}", number));
+    v1::Phase& phase = add_lasting(fmt::format("step {}", number), number);
     phase.set_label(describe(step));
     v1::Phase::Converged& end = *phase.mutable_converged();
     end.set_from_ns(step.action() == v1::STEP_ACTION_WAIT ? 0 : real_ns(step.for_s()));
@@ -58,10 +58,14 @@ class StepPhases {
     return to_duration(std::min(year, seconds * slowdown_of(settings_))).count();
   }
 
-  v1::Phase& add_lasting(const std::string& name) {
+  v1::Phase& add_lasting(const std::string& name, std::uint32_t number) {
     v1::Phase& phase = plan_.phases.emplace_back();
     phase.set_name(name);
     phase.mutable_converged()->set_lasting(true);
+    phase.mutable_converged()->set_participants(
+        static_cast<std::uint32_t>(std::ranges::count_if(plan_.participants, [&](const PlannedParticipant& one) {
+          return one.first_step <= number && (one.last_step == 0 || one.last_step > number);
+        })));
     return phase;
   }
 

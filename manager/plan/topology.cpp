@@ -13,6 +13,7 @@ v1::Endpoint endpoint_of(const Topology::Port& port, const std::string& robot) {
   endpoint.set_writer(port.writer);
   endpoint.set_reliable(port.reliable.value_or(true));
   endpoint.set_durable(port.durable.value_or(false));
+  endpoint.set_user_data(std::string(port.user_data_size, 'x'));
   if (port.manual_liveliness) {
     endpoint.set_manual_liveliness(*port.manual_liveliness);
   }

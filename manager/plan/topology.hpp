@@ -20,6 +20,7 @@ struct Topology {
     std::optional<bool> durable = false;
     bool absolute = false;  // The name is outside any robot's namespace
     std::optional<bool> manual_liveliness;
+    unsigned user_data_size = 0;
   };
   struct Node {
     std::string name;  // With its namespace

@@ -20,6 +20,12 @@ void refuse_any_of(const PointRequest& request, std::initializer_list<std::strin
   }
 }
 
+template <typename Condition>
+bool any_port(const Topology& topology, Condition condition) {
+  return std::ranges::any_of(topology.nodes,
+                             [&](const Topology::Node& node) { return std::ranges::any_of(node.ports, condition); });
+}
+
 void complete_ros(v1::Settings& settings) {
   settings.set_ros_endpoints(settings.has_ros_endpoints() ? settings.ros_endpoints()
                                                           : settings.has_ros_distro());
@@ -87,6 +93,13 @@ std::shared_ptr<const TopologyFile> Fleets::complete(PointRequest& request, cons
         "`composition: process` is asked for, and no node has a `process`",
         R"(give the nodes that share one the same "process": "NAME", or use `composition: node` or `robot`)");
   }
+  if (settings.ros_endpoints() && any_port(file->topology, [](const Topology::Port& port) {
+        return port.prefix.empty() && port.name == "/ros_discovery_info";
+      })) {
+    const std::string key = request.origins.contains("ros_endpoints") ? "ros_endpoints" : "ros_distro";
+    refuse_if(true, request, key, "the topology has ROS 2's own endpoints already, as one from a capture does",
+              "leave `ros_endpoints` and `ros_distro` out");
+  }
   if (settings.robots() % settings.domains() != 0) {
     throw bad_input(request.origin("domains"),
                     fmt::format("domains: {} robots cannot be split evenly into {}", settings.robots(),
@@ -112,10 +125,9 @@ std::shared_ptr<const TopologyFile> Fleets::specialise(const TopologyFile& file,
                                                    resolution.reader_default().ShortDebugString())}];
   if (!special) {
     TopologyFile made{file.text, with_system_defaults(file.topology, resolution)};
-    made.has_manual_liveliness = std::ranges::any_of(made.topology.nodes, [](const Topology::Node& node) {
-      return std::ranges::any_of(node.ports,
-                                 [](const auto& port) { return port.manual_liveliness.value_or(false); });
-    });
+    made.has_manual_liveliness =
+        any_port(made.topology, [](const auto& port) { return port.manual_liveliness.value_or(false); });
+    made.has_user_data = any_port(made.topology, &Topology::Port::user_data_size);
     special = std::make_shared<TopologyFile>(std::move(made));
   }
   return special;

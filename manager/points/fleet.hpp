@@ -15,6 +15,7 @@ struct TopologyFile {
   std::string text;
   Topology topology;
   bool has_manual_liveliness = false;
+  bool has_user_data = false;
 };
 
 /// What the participants of one group run.

@@ -41,8 +41,10 @@ std::string Libraries::middleware_name(const PointRequest& request, HostRange us
   }
   for (const v1::Host& host : hosts_ | std::views::drop(used.first) | std::views::take(used.count)) {
     if (!host.testapps().contains(*found)) {
-      throw bad_input(request.origin("middleware"),
-                      "middleware: " + host.name() + " has no working test application " + quote(*found),
+      const std::string key = request.settings.has_app() ? "app" : "middleware";
+      throw bad_input(request.origin(key),
+                      key + ": " + host.name() + " has no working " +
+                          (request.settings.has_app() ? "program " : "test application ") + quote(*found),
                       "install it and its libraries there");
     }
   }
@@ -53,6 +55,9 @@ std::shared_ptr<const Resolved> Libraries::resolve(PointRequest& request, const 
                                                    HostRange used) {
   v1::Settings& settings = request.settings;
   settings.set_middleware(*middlewares_.insert(middleware_name(request, used)).first);
+  if (settings.has_app()) {
+    settings.set_qos("default");
+  }
   const std::vector<std::string> profiles{"benchmark", "default"};
   const bool built_in = std::ranges::find(profiles, fold(settings.qos())) != profiles.end();
   v1::Configuration configuration;
@@ -65,6 +70,7 @@ std::shared_ptr<const Resolved> Libraries::resolve(PointRequest& request, const 
   configuration.set_secure(security.governance.has_value());
   configuration.set_protection(security.protection);
   configuration.set_shares_process(settings.participants_per_process() > 1);
+  configuration.set_quiet_ns(to_duration(settings.quiet_time()).count());
   if (is_exchange(settings.test())) {
     // Two participants need no multicast, which not every network has.
     configuration.mutable_tuning()->set_discovery(v1::DISCOVERY_UNICAST);

@@ -65,7 +65,12 @@ void note_discovery(v1::Point& point, const PointSetup& setup, std::span<const v
   for (std::uint32_t group = 0; group < setup.groups.size(); ++group) {
     note_group(point, setup, group);
   }
-  if (setup.groups.front().resolved->resolution.keeps_to_one_host().empty()) {
+  if (is_by_wire(settings)) {
+    point.add_warnings(
+        "completion is read from the wire: it is the arrival of the last announcement, and not the library's last "
+        "match");
+  }
+  if (setup.groups.front().resolved->resolution.keeps_to_one_host().empty() && !settings.has_app()) {
     point.add_overrides("traffic is bound to one address of the lab's interface");
   }
   if (settings.discovery() == v1::DISCOVERY_UNICAST && all_joining(settings) > 0) {

@@ -90,6 +90,9 @@ class PointResolver {
     const bool exchange = is_exchange(settings.test());
     const bool hosts_given = settings.has_hosts();
     left_out_.insert(request.left_out.begin(), request.left_out.end());
+    if (!exchange) {
+      complete_apps(request, hosts_.front());
+    }
     std::vector<PointRequest> groups;
     for (std::uint32_t group = 1; group < group_count(settings); ++group) {
       groups.push_back(request_of_group(request, group));
@@ -126,6 +129,10 @@ class PointResolver {
 
     point.set_id(campaign_.record.points_size() + 1);
     describe_groups(point, setup);
+    groups.push_back(request);
+    for (const PointRequest& one : groups) {
+      std::ranges::move(keys_lost_on_apps(one), RepeatedFieldBackInserter(point.mutable_warnings()));
+    }
     if (kept_to_one_host) {
       point.add_overrides("all participants run on one host, since the QoS has " +
                           resolution.keeps_to_one_host());

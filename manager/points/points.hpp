@@ -53,6 +53,17 @@ std::string reason_to_skip(const v1::Settings& settings, const PointSetup& setup
 /// The text, with the group that it is about if that is not the main one.
 std::string about_group(const v1::Settings& settings, std::uint32_t group, const std::string& text);
 
+// Apps, and completion by the wire.
+
+/// Fills in `middleware` for each `app`, and `completion` with all that follows from it. Throws bad input.
+void complete_apps(PointRequest& request, const v1::Host& host);
+
+/// For a point, or one group's request.
+std::vector<std::string> keys_lost_on_apps(const PointRequest& request);
+
+/// Empty if it can be, or need not.
+std::string why_not_by_wire(const v1::Settings& own, const Resolved& resolved, const v1::Host& host);
+
 // What a point of a latency or throughput test needs filled in, and what rules it out.
 
 /// Fills in `hosts`, `duration` and `timeout` where they were left out. Throws bad input.

@@ -12,7 +12,7 @@ std::string why_too_old(const v1::Settings& own, const GroupSetup& group,
                         const v1::Description& description) {
   const v1::Tuning& wanted = group.resolved->configuration.tuning();
   const v1::Resolution& resolution = group.resolved->resolution;
-  if (!resolution.has_in_force()) {
+  if (!resolution.has_in_force() || own.has_app()) {
     return {};
   }
   if (resolution.in_force().discovery() == v1::DISCOVERY_SERVER && !resolution.in_force().has_servers() &&
@@ -21,6 +21,9 @@ std::string why_too_old(const v1::Settings& own, const GroupSetup& group,
   }
   if (group.fleet && group.fleet->has_manual_liveliness && !resolution.has_reader_default()) {
     return "the test application cannot set the topology's qos_liveliness";
+  }
+  if (group.fleet && group.fleet->has_user_data && !description.user_data()) {
+    return "the test application cannot announce the topology's user_data_size";
   }
   if (own.participants_per_process() > 1 && !resolution.in_force().has_in_process_shortcut()) {
     return "the test application cannot hold several participants in a process";
@@ -72,7 +75,7 @@ std::string why_apart(const v1::Settings& settings, const v1::Settings& own) {
                        spelling(settings.transport()));
   }
   const auto protocol = [](const v1::Settings& one) {
-    return one.discovery() == v1::DISCOVERY_UNICAST ? v1::DISCOVERY_MULTICAST : one.discovery();
+    return one.discovery() == v1::DISCOVERY_UNICAST || one.has_app() ? v1::DISCOVERY_MULTICAST : one.discovery();
   };
   if (protocol(own) != protocol(settings)) {
     return fmt::format("it uses {} discovery, which cannot match the others' {} discovery",
@@ -87,6 +90,7 @@ std::string why_not(const v1::Settings& settings, std::uint32_t place, const Gro
   const v1::Resolution& resolution = group.resolved->resolution;
   const HostRange used = hosts_of_group(settings, place);
   std::vector<std::string> reasons{
+      why_not_by_wire(own, *group.resolved, hosts[used.first]),
       is_exchange(settings.test()) ? why_no_exchange(settings, group.resolved->configuration)
                                    : why_too_old(own, group, hosts.front().testapps().at(own.middleware())),
       resolution.unsupported(), why_apart(settings, own)};

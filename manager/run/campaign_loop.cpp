@@ -50,6 +50,9 @@ void run_campaign(const RunContext& context) {
       show_progress();
       context.finished(run);
     }
+    if (run.unmeasurable()) {
+      throw bad_input({"--app"}, run.reason(), "capture it instead, and use `discobench analyze`");
+    }
     tries = run.status() == v1::STATUS_INVALID ? tries + 1 : 0;
     if (tries >= (run.fell_behind() && settings.slowdown() == 0 ? max_slower_tries : max_tries)) {
       throw failure(fmt::format("run {} was invalid {} times: {}", run.id(), tries, run.reason()),

@@ -17,6 +17,9 @@ v1::Report::Change last_change(const Facts& facts) {
 
 std::string still_held(const Facts& facts) {
   const std::uint64_t left = last_change(facts).parting_left();
+  if (is_by_wire(facts.settings())) {
+    return fmt::format("the leases of those that went had not run out, in {} cases", left);
+  }
   return facts.plan.phases[facts.phase()].parting().of_peers()
              ? count_of(left, "client") + " had not dropped the server"
              : fmt::format("the others still held {} of their matches with those that went", left);
@@ -24,7 +27,7 @@ std::string still_held(const Facts& facts) {
 
 bool lacks_matches(const Facts& facts, const Verdict& verdict) {
   return verdict.count([&](const v1::ParticipantResult& one) {
-    return is_awaited(facts, one) && one.matches() < one.matches_expected();
+    return is_awaited(facts, one) && (one.matches() < one.matches_expected() || one.announcements_unacknowledged() > 0);
   }) > 0;
 }
 
@@ -71,6 +74,9 @@ std::optional<LikelyCause> step_blocked(const Facts& facts, const Verdict& verdi
         v1::CAUSE_NO_SERVER,
         "no discovery server was left, and clients learn of each other's coming and going only from one",
         "bring the server back with `for`, or use `servers: 2`"};
+  }
+  if (unnoticed && is_by_wire(settings)) {
+    return LikelyCause{v1::CAUSE_NOT_NOTICED, still_held(facts), "raise `timeout` past the lease that they announce"};
   }
   if (unnoticed) {
     return LikelyCause{

@@ -92,6 +92,9 @@ std::vector<Result> collect_participants(const Facts& facts) {
     if (planned.phase <= facts.phase() && !facts.is_due(result.index())) {
       result.set_ended_in_step(planned.last_step);
     }
+    if (has_any_app(facts.settings())) {
+      result.clear_library_discovery_time_s();  // The plan does not know an app's endpoints
+    }
     if (!is_awaited(facts, result)) {
       continue;
     }
@@ -216,6 +219,11 @@ std::string describe_foreigners(const Facts& facts, const Verdict& verdict) {
 
 std::string why_invalid(const Facts& facts, const Verdict& verdict) {
   const v1::Settings& settings = facts.settings();
+  for (const v1::Crash& crash : facts.seen.crashes()) {
+    if (crash.unmeasurable()) {
+      return name_of(verdict, crash.index()) + " cannot be measured: " + replace_all(crash.last_log(), "\n", " | ");
+    }
+  }
   if (!facts.seen.crashes().empty()) {
     if (std::ranges::any_of(verdict.run.hosts(), &v1::HostResult::oom_kills)) {
       return "memory ran out: " + describe_crash(facts, verdict);
@@ -281,8 +289,10 @@ std::string why_incomplete(const Facts& facts, const Verdict& verdict) {
       expected += one.matches_expected();
     }
   }
-  const std::string shortfall = fmt::format("{} of {} participants incomplete, with {} of {} matches",
-                                            missing, awaited, matches, expected);
+  const std::string shortfall =
+      fmt::format("{} of {} participants incomplete, {}", missing, awaited,
+                  is_by_wire(facts.settings()) ? wire_shortfall(facts, verdict)
+                                               : fmt::format("with {} of {} matches", matches, expected));
   if (facts.failed_step() != nullptr) {
     return why_no_recovery(facts, missing > 0 ? shortfall : "");
   }
@@ -292,6 +302,9 @@ std::string why_incomplete(const Facts& facts, const Verdict& verdict) {
   }
   if (missing == 0) {
     return {};
+  }
+  if (is_by_wire(facts.settings())) {
+    return "discovery went on after it had seemed over: " + shortfall;
   }
   return verdict.count(has_lost_matches) > 0 ? "the matches did not hold until the end: " + shortfall
                                              : describe_timeout(facts, verdict, shortfall);
@@ -312,6 +325,7 @@ Verdict judge(v1::Run run, const Facts& facts) {
   add_up(facts, verdict);
   std::ranges::move(results_of_steps(facts), RepeatedFieldBackInserter(verdict.run.mutable_steps()));
   verdict.run.set_reason(why_invalid(facts, verdict));
+  verdict.run.set_unmeasurable(std::ranges::any_of(facts.seen.crashes(), &v1::Crash::unmeasurable));
   if (verdict.run.reason().empty()) {
     verdict.run.set_reason(why_model_failed(facts));
     verdict.run.set_fell_behind(!verdict.run.reason().empty());

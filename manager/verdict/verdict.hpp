@@ -26,6 +26,10 @@ std::optional<LikelyCause> find_slowing_cause(const Facts& facts, const Verdict&
 std::optional<LikelyCause> groups_at_odds(const Facts& facts, const Verdict& verdict);
 std::optional<LikelyCause> groups_unmet(const Facts& facts, const Verdict& verdict);
 
+/// For a run whose completion is read from the wire.
+std::string wire_shortfall(const Facts& facts, const Verdict& verdict);
+std::optional<LikelyCause> blocked_on_the_wire(const Facts& facts, const Verdict& verdict);
+
 /// Both libraries repeat their first announcement within this, so silence for longer means something.
 inline constexpr double announcing_seconds = 1;
 

@@ -64,8 +64,12 @@ std::string dashboard_page() {
   return page("dashboard.js", "'self'", "null");
 }
 
+void write_report(const v1::View& view, const std::filesystem::path& file) {
+  replace_file(file, page("report.js", "'none'", to_json(view, true)));
+}
+
 void write_report(const Store& store, const std::filesystem::path& file, const ViewOptions& options) {
-  replace_file(file, page("report.js", "'none'", to_json(view_of(store, options), true)));
+  write_report(view_of(store, options), file);
 }
 
 }  // namespace discobench

@@ -13,6 +13,7 @@ inline constexpr const char* report_file = "report.html";
 std::string dashboard_page();
 
 /// Replaces the file in one step.
+void write_report(const v1::View& view, const std::filesystem::path& file);
 void write_report(const Store& store, const std::filesystem::path& file, const ViewOptions& options = {});
 
 }  // namespace discobench

@@ -28,6 +28,8 @@ std::string csv_of(const std::vector<std::string>& columns, const std::vector<st
 double as_exported(double figure);
 
 std::vector<v1::View::Unit> units_of(const v1::Metric& metric);
+/// In the unit of that metric's that suits the values.
+v1::RunTimeline::Line line_of(const std::string& label, const std::vector<double>& values, const v1::Metric& like);
 /// "Sample size (bytes)".
 std::string title_of(const Field* key);
 /// "participants 4 · fastdds", for the keys that have a value.

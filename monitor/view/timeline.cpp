@@ -40,6 +40,18 @@ std::vector<Moment> moments_of(const std::vector<v1::IntervalResult>& intervals)
 
 }  // namespace
 
+v1::RunTimeline::Line line_of(const std::string& label, const std::vector<double>& values, const v1::Metric& like) {
+  v1::RunTimeline::Line line;
+  line.set_label(label);
+  for (const v1::View::Unit& unit : units_of(like)) {
+    if (!line.has_unit() || std::ranges::any_of(values, [&](double value) { return value >= unit.size(); })) {
+      *line.mutable_unit() = unit;
+    }
+  }
+  std::ranges::for_each(values, [&](double value) { line.add_values(std::round(value)); });
+  return line;
+}
+
 std::optional<v1::RunTimeline> timeline_of(const Store& store, const v1::Run& run) {
   const std::vector<Moment> moments = moments_of(store.intervals(run));
   if (moments.empty()) {
@@ -50,17 +62,9 @@ std::optional<v1::RunTimeline> timeline_of(const Store& store, const v1::Run& ru
     timeline.add_times_s(as_exported(moment.time_s));
   }
   const auto add = [&](const char* label, double Moment::* figure, const v1::Metric& like) {
-    v1::RunTimeline::Line& line = *timeline.add_lines();
-    line.set_label(label);
-    for (const v1::View::Unit& unit : units_of(like)) {
-      if (!line.has_unit() ||
-          std::ranges::any_of(moments, [&](const Moment& one) { return one.*figure >= unit.size(); })) {
-        *line.mutable_unit() = unit;
-      }
-    }
-    for (const Moment& moment : moments) {
-      line.add_values(std::round(moment.*figure));
-    }
+    std::vector<double> values;
+    std::ranges::transform(moments, std::back_inserter(values), figure);
+    *timeline.add_lines() = line_of(label, values, like);
   };
   const v1::Metric& rate = find_metric("network_peak_bytes_per_s")->options;
   add("Matches", &Moment::matches, {});

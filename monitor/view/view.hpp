@@ -7,6 +7,7 @@
 #include <vector>
 #include "common/schema/keys.hpp"
 #include "monitor/analysis/answers.hpp"
+#include "monitor/analysis/captures/analysis.hpp"
 #include "monitor/results/store.hpp"
 #include "proto/view.pb.h"
 
@@ -30,6 +31,8 @@ struct ViewOptions {
 };
 
 v1::View view_of(const Store& store, const ViewOptions& options = {});
+/// Its tables show up to `most_rows` each.
+v1::View view_of(const captures::Analysis& analysis, const std::string& name, std::size_t most_rows);
 
 /// For the `id` and the `attempt` of the run.
 std::vector<v1::HostShare> distribution_of(const Store& store, const v1::Run& run);

@@ -136,8 +136,8 @@ function stragglerList({ stragglers }) {
       "span",
       "straggler",
       el("span", "", `#${index} on ${host}`),
-      el("b", "", `${matches}/${expected}`),
-      meter(matches / expected),
+      el("b", "", expected ? `${matches}/${expected}` : String(matches)),
+      expected > 0 && meter(matches / expected),
     ),
   );
   const title = el("span", "note", items.length ? "Stragglers, by matches" : "No stragglers");
@@ -150,7 +150,8 @@ function stragglerList({ stragglers }) {
  * @param {boolean} exchange Whether it measures latency or throughput
  */
 export function attemptCard(attempt, running, exchange) {
-  const { now, participants, matches_expected: expected } = attempt;
+  const { now, participants } = attempt;
+  const expected = attempt.matches_expected || undefined; // Nobody knows those of an app
   const again = attempt.attempt > 1 ? `, attempt ${attempt.attempt}` : "";
   const emulated = attempt.clock === "slowed" || attempt.clock === "modelled";
   const passed = Math.max(0, now.at_s - Number(attempt.start_s));

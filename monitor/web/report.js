@@ -1,11 +1,14 @@
 // report.html, which holds its results and asks for nothing.
-import { box, el, place } from "./dom.js";
+import { chartCard } from "./chart.js";
+import { box, el, place, section } from "./dom.js";
 import { warningList } from "./findings.js";
 import { pageHeader } from "./header.js";
 import { alertRow, tile } from "./live.js";
 import { methodSections } from "./method.js";
 import { resultsView } from "./results.js";
+import { tableCard } from "./tables.js";
 import { themeSwitch } from "./theme.js";
+import { timelineFigures } from "./timeline.js";
 
 /** @type {View} */
 const stored = JSON.parse(document.getElementById("data")?.textContent ?? "");
@@ -21,10 +24,23 @@ function overview() {
   ];
 }
 
+function captureSections() {
+  const figures = timelineFigures({ view: stored, clock: "real" }, "From the first packet", stored.timeline[0]);
+  const charts = figures.map((figure, at) => chartCard(`timeline-${at}`, figure));
+  const [problems, ...tables] = stored.answers.map(tableCard);
+  return [
+    section("findings", "Findings", problems),
+    section("timeline", "Over time", box("timeline-charts", "charts", ...charts)),
+    section("tables", "Who is there", ...tables),
+  ];
+}
+
 function drawReport() {
   document.title = `${stored.name} · discobench report`;
   document.body.className = "report";
-  const sections = box("results", "sections", ...drawResults(stored), ...methodSections(stored));
+  const parts =
+    stored.test === "capture" ? captureSections() : [...drawResults(stored), ...methodSections(stored)];
+  const sections = box("results", "sections", ...parts);
   place(document.body, pageHeader(stored, themeButton), ...overview(), warningList(stored), sections);
 }
 

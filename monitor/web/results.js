@@ -216,7 +216,7 @@ class ChartSet {
         box(
           `${this.key}-timeline`,
           "charts",
-          ...timelineFigures(plot, run.title, timeline).map((figure, at) =>
+          ...timelineFigures(plot, `All hosts together; ${run.title}`, timeline).map((figure, at) =>
             chartCard(`${this.key}-timeline-${at}`, figure),
           ),
         ),

@@ -5,16 +5,16 @@ import { quantity, rounded } from "./format.js";
 import { seriesColour } from "./theme.js";
 
 /**
- * @param {Plot} plot
- * @param {string} runName
+ * @param {{view: View, clock: string}} plot
+ * @param {string} note
  * @param {RunTimeline} timeline
  * @returns {Figure[]}
  */
-export function timelineFigures(plot, runName, { times_s: times, lines, bands }) {
+export function timelineFigures(plot, note, { times_s: times, lines, bands }) {
   const clock = plot.clock === "real" ? "" : `${plot.clock}, `;
   return lines.map(({ label, unit, values, has_gaps: hasGaps }) => ({
     title: `${label}, over time${plot.clock === "real" ? "" : ` (${plot.clock})`}`,
-    note: `All hosts together; ${runName}${bands.length > 0 ? ". Steps are shaded, darker until the return" : ""}`,
+    note: `${note}${bands.length > 0 ? ". Steps are shaded, darker until the return" : ""}`,
     caption: [plot.view.caption],
     config: () => {
       const data = times

@@ -24,20 +24,19 @@ double factor = 1;
 std::int64_t monotonic_origin_ns = 0;
 std::int64_t wall_origin_ns = 0;
 
-template <typename Function>
-Function* next(const char* name) {
-  // On some platforms the condition variables have an older version, which dlsym may prefer.
-  void* function = dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
-  return reinterpret_cast<Function*>(function != nullptr ? function : dlsym(RTLD_NEXT, name));
-}
+using discobench::in_libc;
+using discobench::real_duration;
+using discobench::real_instant;
+using discobench::real_milliseconds;
+using discobench::slowed_duration;
 
 [[gnu::always_inline]] inline int real_clock_gettime(clockid_t clock, timespec* now) {
-  static auto* const real = next<int(clockid_t, timespec*)>("clock_gettime");
+  static auto* const real = in_libc<int(clockid_t, timespec*)>("clock_gettime");
   return real(clock, now);
 }
 
 int real_clock_nanosleep(clockid_t clock, int flags, const timespec* time, timespec* left) {
-  static auto* const real = next<int(clockid_t, int, const timespec*, timespec*)>("clock_nanosleep");
+  static auto* const real = in_libc<int(clockid_t, int, const timespec*, timespec*)>("clock_nanosleep");
   return real(clock, flags, time, left);
 }
 
@@ -62,8 +61,22 @@ std::int64_t stretched(std::int64_t ns) {
                  : static_cast<std::int64_t>(std::min(static_cast<double>(ns + 1) * factor, longest_wait_ns));
 }
 
+bool is_slowed(clockid_t clock) {
+  return factor != 1 && (clock == CLOCK_MONOTONIC || clock == CLOCK_REALTIME || clock == CLOCK_BOOTTIME ||
+                         clock == CLOCK_MONOTONIC_COARSE || clock == CLOCK_REALTIME_COARSE);
+}
+
+}  // namespace
+
+namespace discobench {
+
 timespec real_duration(const timespec& duration) {
   return factor == 1 ? duration : from_ns(stretched(to_ns(duration)));
+}
+
+timeval real_duration(const timeval& duration) {
+  const timespec longer = real_duration(timespec{duration.tv_sec, duration.tv_usec * 1000});
+  return {longer.tv_sec, longer.tv_nsec / 1000};
 }
 
 timespec real_instant(const timespec& instant) {
@@ -79,14 +92,9 @@ timespec slowed_duration(const timespec& duration) {
   return from_ns(static_cast<std::int64_t>(static_cast<double>(to_ns(duration)) / factor));
 }
 
-bool is_slowed(clockid_t clock) {
-  return factor != 1 && (clock == CLOCK_MONOTONIC || clock == CLOCK_REALTIME || clock == CLOCK_BOOTTIME ||
-                         clock == CLOCK_MONOTONIC_COARSE || clock == CLOCK_REALTIME_COARSE);
+bool clocks_are_slowed() {
+  return factor != 1;
 }
-
-}  // namespace
-
-namespace discobench {
 
 void slow_clocks_down(double by) {
   timespec wall{};
@@ -149,8 +157,12 @@ int nanosleep(const timespec* requested_time, timespec* remaining) {
 }
 
 int pthread_cond_timedwait(pthread_cond_t* cond, pthread_mutex_t* mutex, const timespec* abstime) {
-  static auto* const real =
-      next<int(pthread_cond_t*, pthread_mutex_t*, const timespec*)>("pthread_cond_timedwait");
+  using Call = int(pthread_cond_t*, pthread_mutex_t*, const timespec*);
+  // On some platforms this has an older version too, which dlsym may prefer.
+  static void* const newer = dlvsym(RTLD_NEXT, "pthread_cond_timedwait", "GLIBC_2.3.2");
+  static auto* const real = newer != nullptr
+                                ? reinterpret_cast<Call*>(newer)
+                                : in_libc<Call>("pthread_cond_timedwait");
   const timespec deadline = real_instant(*abstime);
   return real(cond, mutex, &deadline);
 }
@@ -158,32 +170,32 @@ int pthread_cond_timedwait(pthread_cond_t* cond, pthread_mutex_t* mutex, const t
 int pthread_cond_clockwait(pthread_cond_t* cond, pthread_mutex_t* mutex, clockid_t clock_id,
                            const timespec* abstime) {
   static auto* const real =
-      next<int(pthread_cond_t*, pthread_mutex_t*, clockid_t, const timespec*)>("pthread_cond_clockwait");
+      in_libc<int(pthread_cond_t*, pthread_mutex_t*, clockid_t, const timespec*)>("pthread_cond_clockwait");
   const timespec deadline = real_instant(*abstime);
   return real(cond, mutex, clock_id, &deadline);
 }
 
 int pthread_mutex_timedlock(pthread_mutex_t* mutex, const timespec* abstime) noexcept {
-  static auto* const real = next<int(pthread_mutex_t*, const timespec*)>("pthread_mutex_timedlock");
+  static auto* const real = in_libc<int(pthread_mutex_t*, const timespec*)>("pthread_mutex_timedlock");
   const timespec deadline = real_instant(*abstime);
   return real(mutex, &deadline);
 }
 
 int pthread_mutex_clocklock(pthread_mutex_t* mutex, clockid_t clockid, const timespec* abstime) noexcept {
   static auto* const real =
-      next<int(pthread_mutex_t*, clockid_t, const timespec*)>("pthread_mutex_clocklock");
+      in_libc<int(pthread_mutex_t*, clockid_t, const timespec*)>("pthread_mutex_clocklock");
   const timespec deadline = real_instant(*abstime);
   return real(mutex, clockid, &deadline);
 }
 
 int sem_timedwait(sem_t* sem, const timespec* abstime) {
-  static auto* const real = next<int(sem_t*, const timespec*)>("sem_timedwait");
+  static auto* const real = in_libc<int(sem_t*, const timespec*)>("sem_timedwait");
   const timespec deadline = real_instant(*abstime);
   return real(sem, &deadline);
 }
 
 int timerfd_settime(int ufd, int flags, const itimerspec* utmr, itimerspec* otmr) noexcept {
-  static auto* const real = next<int(int, int, const itimerspec*, itimerspec*)>("timerfd_settime");
+  static auto* const real = in_libc<int(int, int, const itimerspec*, itimerspec*)>("timerfd_settime");
   const bool instant = (flags & TFD_TIMER_ABSTIME) != 0;  // Zero, which disarms it, stays zero either way
   const itimerspec timer{real_duration(utmr->it_interval),
                          instant ? real_instant(utmr->it_value) : real_duration(utmr->it_value)};
@@ -191,12 +203,11 @@ int timerfd_settime(int ufd, int flags, const itimerspec* utmr, itimerspec* otmr
 }
 
 int select(int nfds, fd_set* readfds, fd_set* writefds, fd_set* exceptfds, timeval* timeout) {
-  static auto* const real = next<int(int, fd_set*, fd_set*, fd_set*, timeval*)>("select");
+  static auto* const real = in_libc<int(int, fd_set*, fd_set*, fd_set*, timeval*)>("select");
   if (timeout == nullptr || factor == 1) {
     return real(nfds, readfds, writefds, exceptfds, timeout);
   }
-  const timespec longer = real_duration({timeout->tv_sec, timeout->tv_usec * 1000});
-  timeval left{longer.tv_sec, longer.tv_nsec / 1000};
+  timeval left = real_duration(*timeout);
   const int result = real(nfds, readfds, writefds, exceptfds, &left);
   const timespec shorter = slowed_duration({left.tv_sec, left.tv_usec * 1000});
   *timeout = {shorter.tv_sec, shorter.tv_nsec / 1000};
@@ -204,12 +215,12 @@ int select(int nfds, fd_set* readfds, fd_set* writefds, fd_set* exceptfds, timev
 }
 
 int poll(pollfd* fds, nfds_t nfds, int timeout) {
-  static auto* const real = next<int(pollfd*, nfds_t, int)>("poll");
+  static auto* const real = in_libc<int(pollfd*, nfds_t, int)>("poll");
   return real(fds, nfds, real_milliseconds(timeout));
 }
 
 int epoll_wait(int epfd, epoll_event* events, int maxevents, int timeout) {
-  static auto* const real = next<int(int, epoll_event*, int, int)>("epoll_wait");
+  static auto* const real = in_libc<int(int, epoll_event*, int, int)>("epoll_wait");
   return real(epfd, events, maxevents, real_milliseconds(timeout));
 }
 

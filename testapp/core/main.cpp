@@ -1,35 +1,21 @@
 // One DDS participant, started by an agent. docs/testapp-protocol.md is the contract.
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <ctime>
-
 #include <deque>
+#include <thread>
+
 #include "common/file.hpp"
 #include "common/text.hpp"
 #include "testapp/clock/slowdown.hpp"
+#include "testapp/core/agent_link.hpp"
 #include "testapp/core/middleware.hpp"
 #include "testapp/exchange/probe.hpp"
 #include "testapp/exchange/session.hpp"
+#include "testapp/tap/wire_watch.hpp"
 
 namespace discobench {
 namespace {
-
-template <typename Message>
-Message parse(const std::string& bytes) {
-  Message message;
-  if (!message.ParseFromString(bytes)) {
-    throw failure("the agent's request cannot be read");
-  }
-  return message;
-}
-
-void reply(const google::protobuf::MessageLite& message) {
-  write_all(testapp_reply_fd, message.SerializeAsString(), "to the agent");
-}
 
 /// Why the library cannot do what the campaign asks for, or nothing.
 std::string unsupported(const v1::Configuration& configuration) {
@@ -77,35 +63,12 @@ v1::Resolution resolve(const v1::Configuration& configuration) {
   }
 }
 
-/// One block for each participant.
-std::vector<Counters*> map_counters(int participants) {
-  const Descriptor file(testapp_counters_fd);
-  struct stat status{};
-  checked(fstat(file.get(), &status), "find the agent's counters");
-  void* memory = mmap(nullptr, status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
-  if (memory == MAP_FAILED) {
-    throw system_failure("map the agent's counters");
-  }
-  auto& counters = *static_cast<Counters*>(memory);
-  if (counters.version != testapp_protocol_version || counters.heard_offset < sizeof(Counters)) {
-    throw failure("the agent speaks another version of the protocol", "build both from one discobench");
-  }
-  counters.pid = getpid();
-  std::vector<Counters*> blocks;
-  for (int place = 0; place < participants; ++place) {
-    blocks.push_back(
-        reinterpret_cast<Counters*>(static_cast<char*>(memory) + (status.st_size / participants * place)));
-    blocks.back()->takes_orders = 1;
-  }
-  return blocks;
-}
-
 std::vector<std::unique_ptr<DatagramFilter>> filters_for(const v1::Assignment& assignment,
                                                          Counters& counters) {
   const v1::Configuration& configuration = assignment.configuration();
   std::vector<std::unique_ptr<DatagramFilter>> filters;
   if (assignment.conditions().loss_percent() > 0) {
-    filters.push_back(loss_filter(assignment.conditions(), assignment.participant().index(),
+    filters.push_back(loss_filter(assignment.conditions().loss_percent(), assignment.conditions().loss_seed(), assignment.participant().index(),
                                   configuration.has_exchange(), counters.datagrams_dropped));
   }
   if (configuration.protection() != v1::PROTECTION_NONE) {
@@ -119,21 +82,33 @@ std::vector<std::unique_ptr<DatagramFilter>> filters_for(const v1::Assignment& a
   return filters;
 }
 
-/// The agent's next message. Ends the process if the agent has gone.
+/// Ends the process if the agent has gone.
 std::string await_agent() {
-  ssize_t size = 0;
-  while ((size = recv(testapp_reply_fd, nullptr, 0, MSG_PEEK | MSG_TRUNC)) < 0 && errno == EINTR) {
-  }
-  std::string packet(std::max<ssize_t>(size, 0), '\0');
-  if (size <= 0 || read(testapp_reply_fd, packet.data(), packet.size()) != size) {
+  std::optional<std::string> packet = next_from_agent();
+  if (!packet) {
     _exit(0);
   }
-  return packet;
+  return *std::move(packet);
 }
 
-bool has_word_from_agent() {
-  return recv(testapp_reply_fd, nullptr, 0, MSG_PEEK | MSG_TRUNC | MSG_DONTWAIT) > 0;
-}
+/// Where the wire says when it is complete, the library's own word is kept in counters apart.
+struct ByWire {
+  ByWire(const v1::Assignment& assignment, Meter& meter) : watch(wire_settings_of(assignment), meter) {}
+
+  [[noreturn]] void keep_looking(Counters& counters) {
+    counters.cpu_at_start_ns = of_library.cpu_at_start_ns.load();
+    counters.started_ns = of_library.started_ns.load();
+    counters.enabled_ns = of_library.enabled_ns.load();
+    while (true) {
+      counters.library_complete_ns = of_library.complete_ns.load();
+      watch.look();
+      std::this_thread::sleep_for(wire_look_period);
+    }
+  }
+
+  WireWatch watch;
+  Counters of_library{};
+};
 
 struct HeldParticipant {
   v1::Assignment assignment;
@@ -143,7 +118,7 @@ struct HeldParticipant {
 };
 
 /// Waits for an order or an inquiry.
-void obey(std::deque<HeldParticipant>& held, Tap& tap, std::optional<exchange::Session>& session) {
+void obey(std::deque<HeldParticipant>& held, Tap& tap, std::optional<exchange::Session>& session, ByWire* by_wire) {
   v1::Order order;
   if (!order.ParseFromString(await_agent())) {
     for (HeldParticipant& one : held) {
@@ -151,6 +126,8 @@ void obey(std::deque<HeldParticipant>& held, Tap& tap, std::optional<exchange::S
                    one.tracker->matches().SerializeAsString());
     }
     ++tap.meter.counters().inquiries_answered;
+  } else if (order.has_goal() && by_wire != nullptr) {
+    by_wire->watch.tracker.aim(wire_goal_of(order.goal()));
   } else if (order.has_goal()) {
     held.at(order.participant()).tracker->aim(order.goal());
   } else if (order.has_traffic() && session) {
@@ -171,12 +148,16 @@ void obey(std::deque<HeldParticipant>& held, Tap& tap, std::optional<exchange::S
     throw bad_input("a process with samples holds only one participant");
   }
   const std::vector<Counters*> blocks = map_counters(1 + assignment.companions_size());
+  close(testapp_counters_fd);
+  blocks.front()->pid = getpid();
   slow_clocks_down(assignment.conditions().slowdown());
   // Static, because the library's threads use them for as long as the process lasts.
   static Meter meter(blocks);
   static Tap tap(meter, filters_for(assignment, meter.counters()));
   static std::optional<exchange::Session> session;
   static std::deque<HeldParticipant> held;
+  static const auto by_wire = is_by_wire(configuration) ? std::make_unique<ByWire>(assignment, meter) : nullptr;
+  tap.watcher = by_wire ? &by_wire->watch : nullptr;
   // A library may name an address in its writes to a stream too, which the tap would take for datagrams.
   const v1::Transport transport = configuration.tuning().transport();
   Tap::installed = transport == v1::TRANSPORT_TCP || transport == v1::TRANSPORT_TLS ? nullptr : &tap;
@@ -188,7 +169,7 @@ void obey(std::deque<HeldParticipant>& held, Tap& tap, std::optional<exchange::S
     one.assignment = assignment;
     *one.assignment.mutable_participant() =
         place == 0 ? assignment.participant() : assignment.companions(place - 1);
-    one.tracker.emplace(one.assignment.participant(), configuration.secure(), *blocks[place], meter);
+    one.tracker.emplace(one.assignment.participant(), configuration.secure(), by_wire ? by_wire->of_library : *blocks[place], meter);
     std::optional<middleware::SampleEndpoints> samples;
     if (session) {
       samples.emplace(middleware::SampleEndpoints{one.assignment, *one.tracker, *session});
@@ -205,7 +186,7 @@ void obey(std::deque<HeldParticipant>& held, Tap& tap, std::optional<exchange::S
   sleep_until_real(parse<v1::Start>(await_agent()).at_ns());
   // A newcomer must know who is gone before it meets anybody.
   while (assignment.participant().late() && has_word_from_agent()) {
-    obey(held, tap, session);
+    obey(held, tap, session, by_wire.get());
   }
   for (HeldParticipant& one : held) {
     one.tracker->starting();
@@ -215,8 +196,11 @@ void obey(std::deque<HeldParticipant>& held, Tap& tap, std::optional<exchange::S
       one.probe->start();
     }
   }
+  if (by_wire) {
+    std::thread([] { by_wire->keep_looking(meter.counters()); }).detach();
+  }
   while (true) {
-    obey(held, tap, session);
+    obey(held, tap, session, by_wire.get());
   }
 }
 
@@ -225,6 +209,7 @@ ExitStatus serve(std::string_view mode) {
     v1::Description description = middleware::describe();
     description.set_protocol_version(testapp_protocol_version);
     description.set_scenarios(true);
+    description.set_by_wire(true);
     reply(description);
   } else if (mode == "resolve") {
     reply(resolve(parse<v1::Configuration>(read_all(STDIN_FILENO))));

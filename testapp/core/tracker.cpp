@@ -175,19 +175,9 @@ void Tracker::check_goal() {
 }
 
 void Tracker::complete() {
-  const std::int64_t now = real_now_ns();
-  const Traffic& traffic = meter_.counters().traffic;
-  // First: it is part of `other`.
-  counters_.type_lookup_at_complete = meter_.counters().type_lookup_bytes_sent.load();
-  for (std::size_t kind = 0; kind < traffic_classes; ++kind) {
-    counters_.at_complete.bytes_sent[kind] = traffic.bytes_sent[kind].load();
-  }
-  counters_.at_complete.bytes_received = traffic.bytes_received.load();
-  counters_.at_complete.packets_sent = traffic.packets_sent.load();
-  counters_.at_complete.packets_received = traffic.packets_received.load();
-  counters_.cpu_at_complete_ns = cpu_time_ns();
+  const Milestone totals = Milestone::now(meter_.counters(), real_now_ns());
   meter_.begin_checkpoints();
-  counters_.complete_ns = now;
+  totals.complete(counters_);
 }
 
 void Tracker::peer_found(std::uint64_t name) {

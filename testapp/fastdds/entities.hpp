@@ -6,7 +6,7 @@
 
 #include "testapp/core/tracker.hpp"
 #include "testapp/fastdds/qos.hpp"
-#include "testapp/tap/rtps.hpp"
+#include "common/rtps/rtps.hpp"
 
 namespace discobench::fastdds {
 

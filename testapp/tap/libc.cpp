@@ -1,19 +1,15 @@
 // The C library's socket calls. The program exports these, so the middleware's calls land here.
-#include <dlfcn.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
 
+#include "testapp/clock/slowdown.hpp"
 #include "testapp/tap/tap.hpp"
 
 namespace {
 
+using discobench::in_libc;
 using discobench::is_internet;
 using discobench::Tap;
-
-template <typename Function>
-Function* in_libc(const char* name) {
-  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
-}
 
 ssize_t real_sendmsg(int fd, const msghdr* message, int flags) {
   static auto* const real = in_libc<ssize_t(int, const msghdr*, int)>("sendmsg");
@@ -47,9 +43,19 @@ ssize_t send_through_tap(Tap::Send call, int fd, const msghdr& message, int flag
 
 ssize_t receive_through_tap(Tap::Receive call, int fd, msghdr& message, int flags) {
   Tap* tap = Tap::installed;
-  const bool consumed = (flags & MSG_PEEK) == 0;
-  return tap != nullptr && message.msg_name != nullptr && consumed ? tap->receive(call, fd, message, flags)
-                                                                   : call(fd, &message, flags);
+  if (tap == nullptr || (flags & (MSG_PEEK | MSG_ERRQUEUE)) != 0 || message.msg_iovlen == 0) {
+    return call(fd, &message, flags);
+  }
+  if (message.msg_name != nullptr) {
+    return tap->receive(call, fd, message, flags);
+  }
+  sockaddr_storage sender{};  // By which the tap knows a datagram
+  message.msg_name = &sender;
+  message.msg_namelen = sizeof sender;
+  const ssize_t size = tap->receive(call, fd, message, flags);
+  message.msg_name = nullptr;
+  message.msg_namelen = 0;
+  return size;
 }
 
 }  // namespace
@@ -86,6 +92,11 @@ ssize_t recvfrom(int fd, void* buf, size_t n, int flags, sockaddr* addr, socklen
 
 int setsockopt(int fd, int level, int optname, const void* optval, socklen_t optlen) noexcept {
   static auto* const real = in_libc<int(int, int, int, const void*, socklen_t)>("setsockopt");
+  if (discobench::clocks_are_slowed() && level == SOL_SOCKET && (optname == SO_RCVTIMEO || optname == SO_SNDTIMEO) &&
+      optlen == sizeof(timeval)) {
+    const timeval timeout = discobench::real_duration(*static_cast<const timeval*>(optval));
+    return real(fd, level, optname, &timeout, optlen);
+  }
   const int result = real(fd, level, optname, optval, optlen);
   Tap* tap = Tap::installed;
   if (result == 0 && tap != nullptr && level == SOL_SOCKET &&

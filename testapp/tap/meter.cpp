@@ -55,6 +55,27 @@ std::uint64_t cpu_time_ns() {
   return (used.tv_sec * 1'000'000'000ULL) + used.tv_nsec;
 }
 
+Milestone Milestone::now(const Counters& counters, std::int64_t ns) {
+  // Type lookup first: it is part of `other`.
+  Milestone totals{.at_ns = ns, .type_lookup_bytes_sent = counters.type_lookup_bytes_sent};
+  std::ranges::copy(counters.traffic.bytes_sent, totals.bytes_sent.begin());
+  totals.bytes_received = counters.traffic.bytes_received;
+  totals.packets_sent = counters.traffic.packets_sent;
+  totals.packets_received = counters.traffic.packets_received;
+  totals.cpu_ns = cpu_time_ns();
+  return totals;
+}
+
+void Milestone::complete(Counters& counters) const {
+  counters.type_lookup_at_complete = type_lookup_bytes_sent;
+  std::copy(bytes_sent.begin(), bytes_sent.end(), counters.at_complete.bytes_sent.begin());
+  counters.at_complete.bytes_received = bytes_received;
+  counters.at_complete.packets_sent = packets_sent;
+  counters.at_complete.packets_received = packets_received;
+  counters.cpu_at_complete_ns = cpu_ns;
+  counters.complete_ns = at_ns;
+}
+
 Meter::Meter(std::vector<Counters*> blocks)
     : blocks_(std::move(blocks)),
       counters_(*blocks_.front()),
@@ -128,7 +149,7 @@ void Meter::checkpoint() {
   if (!lock || now < next_checkpoint_ns_) {
     return;
   }
-  next_checkpoint_ns_ = now + static_cast<std::int64_t>(checkpoint_interval_ns);
+  next_checkpoint_ns_ = now + std::max<std::int64_t>(checkpoint_interval_ns, (now - thinning_from_ns_) / 100);
   const Traffic& traffic = counters_.traffic;
   Checkpoint& next = counters_.checkpoints[counters_.checkpoints_written % counters_.checkpoints.size()];
   next.at_ns = now;

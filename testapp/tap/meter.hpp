@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "proto/counters.hpp"
-#include "testapp/tap/rtps.hpp"
+#include "common/rtps/rtps.hpp"
 
 namespace discobench {
 
@@ -18,6 +18,8 @@ class Meter {
   [[nodiscard]] Counters& counters() const { return counters_; }
   /// From now on the totals leave a trail of checkpoints.
   void begin_checkpoints();
+  /// From this instant on they come further and further apart, so that they reach back some seconds.
+  void thin_checkpoints_from(std::int64_t ns) { thinning_from_ns_ = ns; }
   void end_checkpoints() { checkpoints_ = false; }
 
   /// Before the datagram leaves, so that no peer can have heard a name that nobody owns up to.
@@ -39,7 +41,24 @@ class Meter {
   std::span<Counter> heard_;
   std::atomic<bool> checkpoints_ = false;
   std::atomic<std::int64_t> next_checkpoint_ns_ = 0;
+  std::atomic<std::int64_t> thinning_from_ns_ = INT64_MAX;
   std::mutex checkpoint_mutex_;
+};
+
+/// `Counters::at_complete`, and what goes with it.
+struct Milestone {
+  /// The totals as they stand.
+  static Milestone now(const Counters& counters, std::int64_t ns);
+  /// Writes `complete_ns` last.
+  void complete(Counters& counters) const;
+
+  std::int64_t at_ns = 0;
+  std::uint64_t cpu_ns = 0;
+  std::uint64_t type_lookup_bytes_sent = 0;
+  std::array<std::uint64_t, traffic_classes> bytes_sent{};
+  std::uint64_t bytes_received = 0;
+  std::uint64_t packets_sent = 0;
+  std::uint64_t packets_received = 0;
 };
 
 /// The CPU time of this process.

@@ -10,7 +10,7 @@
 #include <span>
 #include <string>
 
-#include "testapp/tap/rtps.hpp"
+#include "common/rtps/rtps.hpp"
 
 namespace discobench {
 

@@ -92,6 +92,9 @@ ssize_t Tap::send(Send call, int fd, const msghdr& message, int flags) {
     outgoing.msg_iovlen = 1;
   }
   meter.note_spoken(plain);
+  if (watcher != nullptr) {
+    watcher->sending(plain);
+  }
   const bool of_probe = probing && rtps::is_rtps(plain);
   const ssize_t sent = of_probe                ? send_probe(call, fd, outgoing, flags)
                        : outage.is_scheduled() ? outage.send(call, fd, outgoing, flags)
@@ -141,7 +144,7 @@ ssize_t Tap::receive(Receive call, int fd, msghdr& message, int flags) {
   const bool is_datagram = is_internet(message.msg_name, message.msg_namelen);
   const bool of_probe = is_datagram && unmark_probe(incoming, size);
   const Datagram arrived =
-      gather(incoming, rewrites_ ? size : std::min<std::size_t>(size, rtps::header_size));
+      gather(incoming, rewrites_ || watcher != nullptr ? size : std::min<std::size_t>(size, rtps::header_size));
   std::optional<Datagram> left = arrived;
   if (is_datagram && outage.cuts(message.msg_name)) {
     left.reset();
@@ -151,6 +154,9 @@ ssize_t Tap::receive(Receive call, int fd, msghdr& message, int flags) {
     }
     left && !of_probe ? meter.count_received(*left, size)
                       : meter.note_heard(arrived);  // The network did bring it
+    if (left && watcher != nullptr) {
+      watcher->received(*left);
+    }
   }
   if (rewrites_ || !left) {
     size = static_cast<ssize_t>(scatter(left ? rtps::Bytes(*left) : no_message, message));

@@ -41,12 +41,22 @@ class DatagramFilter {
 };
 
 /// Drops a share of the received RTPS datagrams. Which ones follows from the seed and the participant.
-std::unique_ptr<DatagramFilter> loss_filter(const v1::Conditions& conditions, std::uint32_t participant,
+std::unique_ptr<DatagramFilter> loss_filter(double percent, std::uint64_t seed, std::uint32_t participant,
                                             bool only_samples, Counter& dropped);
 std::unique_ptr<DatagramFilter> protection_filter(v1::Protection protection, std::string key,
                                                   Counter& rejected);
 /// During discovery, the library handles one received datagram at a time, across all of its threads.
 std::unique_ptr<DatagramFilter> one_at_a_time_filter();
+
+/// Is shown each whole datagram as the library has it, on any of the library's threads.
+class DatagramWatcher {
+ public:
+  virtual ~DatagramWatcher() = default;
+  /// Before it leaves.
+  virtual void sending(rtps::Bytes datagram) = 0;
+  /// Once it has been counted.
+  virtual void received(rtps::Bytes datagram) = 0;
+};
 
 class Tap {
  public:
@@ -71,6 +81,7 @@ class Tap {
 
   Meter& meter;
   Outage outage;
+  DatagramWatcher* watcher = nullptr;  // Set before it is installed
 
  private:
   ssize_t send_probe(Send call, int fd, const msghdr& message, int flags);

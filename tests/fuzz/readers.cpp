@@ -13,7 +13,7 @@
 #include "manager/campaign/campaign.hpp"
 #include "manager/lab/inventory/inventory.hpp"
 #include "manager/security/level.hpp"
-#include "testapp/tap/rtps.hpp"
+#include "common/rtps/rtps.hpp"
 
 namespace discobench {
 namespace {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "common/processes.hpp"
 #include "common/text.hpp"
 
 namespace discobench {
@@ -17,24 +18,10 @@ constexpr double shortest_look_period_s = 0.01;
 /// Of the machine. With less idle time than this, work may have been left waiting.
 constexpr double least_idle_share = 0.03;
 
-std::vector<pid_t> numbered_entries(const std::string& folder) {
-  std::vector<pid_t> numbers;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    if (const auto number = number_after(entry->path().filename().string(), "")) {
-      numbers.push_back(static_cast<pid_t>(*number));
-    }
-  }
-  return numbers;
-}
-
 std::multimap<pid_t, pid_t> children_by_parent() {
   std::multimap<pid_t, pid_t> children;
   for (const pid_t process : numbered_entries("/proc")) {
-    if (const auto parent = number_after(read_if_present(fmt::format("/proc/{}/status", process)), "PPid:")) {
-      children.emplace(static_cast<pid_t>(*parent), process);
-    }
+    children.emplace(parent_of(process), process);
   }
   return children;
 }
@@ -72,6 +59,10 @@ CpuModel::CpuModel(const CpuGroups& groups, const std::string& name, const v1::L
     groups_.limit(host.group, host.cpus.host_cores(), host.cpus.period_s());
     add_descendants(children, agent, host.cpu_s);
     confine_new_threads(host);
+    may_fork_ = may_fork_ || host.cpu_s.size() > children.count(agent);
+  }
+  for (const auto& [parent, child] : children) {
+    processes_.insert(child);
   }
   take_usage();
   for (Host& host : hosts_) {
@@ -80,6 +71,21 @@ CpuModel::CpuModel(const CpuGroups& groups, const std::string& name, const v1::L
   window_began_ = Clock::now();
   ticks_ = read_cpu_ticks();
   thread_ = std::jthread(std::bind_front(&CpuModel::watch, this));
+}
+
+// Somebody's own program may start others. Those are born in its group, so only their accounts are missing.
+void CpuModel::adopt_new_processes() {
+  std::set<pid_t> present;
+  for (const pid_t process : numbered_entries("/proc")) {
+    present.insert(process);
+    const pid_t parent = processes_.contains(process) ? 0 : parent_of(process);
+    for (Host& host : hosts_) {
+      if (host.cpu_s.contains(parent)) {
+        host.cpu_s[process] = 0;
+      }
+    }
+  }
+  processes_ = std::move(present);
 }
 
 // A new thread is born in its maker's group, and shares that one's core until it is found.
@@ -141,6 +147,9 @@ void CpuModel::watch(const std::stop_token& stop) {
   std::condition_variable_any never;
   try {
     while (!never.wait_for(lock, stop, look_period, [&] { return stop.stop_requested(); })) {
+      if (may_fork_) {
+        adopt_new_processes();
+      }
       for (Host& host : hosts_) {
         if (host.cpus.thread_cores() < host.cpus.host_cores()) {
           confine_new_threads(host);

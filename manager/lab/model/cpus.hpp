@@ -34,6 +34,7 @@ class CpuModel {
   };
 
   void watch(const std::stop_token& stop);
+  void adopt_new_processes();
   void confine_new_threads(Host& host);
   /// Gives the CPU time that the hosts have used since the last call.
   double take_usage();
@@ -42,6 +43,8 @@ class CpuModel {
   const CpuGroups& groups_;
   double period_s_;  // Of most hosts
   std::vector<Host> hosts_;
+  bool may_fork_ = false;      // Some participant is not its agent's own child
+  std::set<pid_t> processes_;  // All of the machine's, at the last look
   std::vector<std::filesystem::path> thread_groups_;
   Clock::time_point window_began_;
   CpuTicks ticks_;

@@ -4,8 +4,10 @@
 
 #include "common/file.hpp"
 #include "common/program/process.hpp"
+#include "common/program/app_options.hpp"
 #include "common/program/program.hpp"
 #include "common/text.hpp"
+#include "proto/app.hpp"
 
 namespace discobench {
 namespace {
@@ -31,6 +33,7 @@ Supplies::Supplies(const LabOptions& given)
       authority(throw_away_validity),
       contact(contact_for(given, authority.for_manager())) {
   parse_testapp_variables(given.testapp_variables);
+  parse_apps(given.apps);
 }
 
 const std::string& Supplies::bytes_of(const std::filesystem::path& program) {
@@ -96,6 +99,9 @@ AgentClient StartedAgent::start() {
   for (const auto& [name, path] : supplies_->testapps) {
     serve.push_back("--testapp=" + name + "=" + find_or_copy_testapp(name, path, host));
   }
+  for (const std::string& app : options().apps) {
+    serve.push_back("--app=" + app);
+  }
   for (const std::string& variable : options().testapp_variables) {
     serve.push_back("--testapp-env=" + variable);
   }
@@ -113,7 +119,7 @@ std::string StartedAgent::find_or_copy_agent(const Shell::Answers& host) {
     }
   }
   for (const auto& entry : std::filesystem::directory_iterator(program_folder())) {
-    if (const std::string file = entry.path().filename(); file.starts_with(testapp_prefix)) {
+    if (const std::string file = entry.path().filename(); file.starts_with(testapp_prefix) || (file.starts_with(app_keeper_program) && !options().apps.empty())) {
       copy(entry.path(), file, host);
     }
   }

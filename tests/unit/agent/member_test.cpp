@@ -35,7 +35,7 @@ TEST(Member, TakesAnInstantOnlyFromTheGoalThatItIsAbout) {
   const auto counters = std::make_unique<Counters>();
   v1::Participant participant;
   participant.add_endpoints()->set_matches_expected(2);
-  Member member(participant, false, *counters);
+  Member member(participant, {}, *counters);
   EXPECT_FALSE(member.reached_ns());
   counters->takes_orders = counters->goal_reached = 1;
   counters->complete_ns = 5;

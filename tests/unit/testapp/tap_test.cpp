@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "testapp/tap/protection.hpp"
-#include "testapp/tap/rtps.hpp"
+#include "common/rtps/rtps.hpp"
 #include "tests/unit/expect.hpp"
 #include "tests/unit/properties.hpp"
 

@@ -1,0 +1,46 @@
+#include <fmt/ranges.h>
+#include <openssl/sha.h>
+
+#include "agent/host/testapps.hpp"
+#include "common/file.hpp"
+#include "common/program/app_options.hpp"
+#include "common/text.hpp"
+#include "proto/counters.hpp"
+
+namespace discobench {
+
+v1::Description describe_app(const std::string& command) {
+  const std::filesystem::path program = read_app_command(command).program;
+  // So that results tell one build or command from another.
+  const std::string identity = command + '\0' + read_if_present(program);
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256(reinterpret_cast<const unsigned char*>(identity.data()), identity.size(), digest.data());
+  v1::Description description;
+  v1::Library& library = *description.mutable_library();
+  library.set_vendor(printable(program.filename().string()));
+  library.set_build_id(fmt::format("{:02x}", fmt::join(digest, "")));
+  library.set_version("app-" + library.build_id().substr(0, 8));
+  description.set_protocol_version(testapp_protocol_version);
+  description.set_scenarios(true);
+  description.set_by_wire(true);
+  description.set_app(true);
+  return description;
+}
+
+v1::Resolution resolve_app(const std::string& command, const v1::Configuration& configuration) {
+  v1::Resolution resolution;
+  if (configuration.protection() != v1::PROTECTION_NONE) {
+    resolution.set_unsupported("a pre-shared key needs room in each datagram, which an app does not leave");
+  }
+  // It only decides which address the program is told.
+  const bool ipv6 = configuration.tuning().transport() == v1::TRANSPORT_UDP6;
+  resolution.mutable_in_force()->set_transport(ipv6 ? v1::TRANSPORT_UDP6 : v1::TRANSPORT_UDP4);
+  resolution.add_overrides("`" + printable(command) + "` runs with its own settings and endpoints, and its loading is timed");
+  // A guess, for a program that is not much larger than its library. Two processes keep it.
+  resolution.mutable_footprint()->set_memory_bytes(8 << 20);
+  resolution.mutable_footprint()->set_memory_bytes_per_peer(16 << 10);
+  resolution.mutable_footprint()->set_threads(12);
+  return resolution;
+}
+
+}  // namespace discobench

@@ -1,0 +1,16 @@
+// The machine's processes, as /proc shows them.
+#pragma once
+
+#include <sys/types.h>
+#include <string>
+#include <vector>
+
+namespace discobench {
+
+/// The ids in /proc, or in the `task` folder of a process; none once that has ended.
+std::vector<pid_t> numbered_entries(const std::string& folder);
+
+/// 0 once it has ended.
+pid_t parent_of(pid_t process);
+
+}  // namespace discobench

@@ -1,0 +1,116 @@
+#include "common/file.hpp"
+#include "common/program/program.hpp"
+#include "manager/commands/command.hpp"
+#include "manager/terminal/terminal.hpp"
+#include "monitor/export/export.hpp"
+#include "monitor/report/page.hpp"
+
+namespace discobench::analyze_command {
+namespace {
+
+constexpr std::size_t rows_in_terminal = 12;
+constexpr std::size_t rows_in_report = 500;
+
+struct Options {
+  std::vector<std::string> captures;
+  std::string per;
+  std::string format;
+  std::string report;
+  std::string topology;
+  std::vector<std::string> addresses;
+};
+
+std::string name_of(const std::vector<std::string>& captures) {
+  return std::filesystem::path(captures.front()).filename().string() +
+         (captures.size() > 1 ? fmt::format(" and {} more", captures.size() - 1) : "");
+}
+
+std::string draw_summary(const v1::View& view) {
+  std::vector<std::string> counts;
+  for (const v1::View::Count& count : view.counts()) {
+    counts.push_back(fmt::format("{} {}", count.label(), count.count()));
+  }
+  std::string text = fmt::format("{}: {}\n{}\n", view.name(), view.about(), join(counts, " · "));
+  for (const v1::Table& table : view.answers()) {
+    text += "\n" + draw_answer(table);
+  }
+  return text;
+}
+
+void write_topology(const captures::Analysis& analysis, const Options& options) {
+  const captures::CapturedTopology made = captures::topology_of(analysis, options.addresses);
+  replace_file(options.topology, made.json);
+  spdlog::info("{} has {} and {}", printable(options.topology), count_of(made.nodes, "node"),
+               count_of(made.endpoints, "endpoint"));
+  for (const std::string& warning : made.warnings) {
+    spdlog::warn("{}", warning);
+  }
+}
+
+ExitStatus analyze(const Options& options) {
+  log_to_stderr("info");
+  const auto table_of = choose<decltype(&captures::per_system)>("--per", options.per.empty() ? "system" : options.per,
+                                                                {{"system", captures::per_system},
+                                                                 {"participant", captures::per_participant},
+                                                                 {"topic", captures::per_topic},
+                                                                 {"endpoint", captures::per_endpoint},
+                                                                 {"problem", captures::per_problem},
+                                                                 {"interval", captures::per_interval}});
+  const auto make_writer =
+      choose<decltype(&csv_writer)>("--format", options.format.empty() ? "csv" : options.format,
+                                    {{"csv", csv_writer}, {"json", json_writer}, {"markdown", markdown_writer}});
+  if (!options.report.empty()) {
+    check_extension("--report", options.report, {".html", ".htm"}, "an HTML");
+  }
+  if (!options.topology.empty()) {
+    check_extension("--topology", options.topology, {".json"}, "a JSON");
+  }
+  const captures::Census census = captures::take_census(options.captures);
+  const captures::Analysis analysis(census);
+  if (options.per.empty() && options.format.empty()) {
+    print(draw_summary(view_of(analysis, name_of(options.captures), rows_in_terminal)));
+  } else {
+    const Answer table = table_of(analysis);
+    StandardOutput out;
+    const std::unique_ptr<TableWriter> writer = make_writer(out);
+    writer->begin(table.columns);
+    std::ranges::for_each(table.rows, [&](const auto& row) { writer->row(row); });
+    writer->end();
+    out.flush();
+  }
+  for (const std::string& limit : captures::limits_of(analysis)) {
+    spdlog::warn("{}", limit);
+  }
+  if (!options.report.empty()) {
+    write_report(view_of(analysis, name_of(options.captures), rows_in_report), options.report);
+    spdlog::info("the report is {}", printable(options.report));
+  }
+  if (!options.topology.empty()) {
+    write_topology(analysis, options);
+  }
+  return ExitStatus::success;
+}
+
+Action declare(CLI::App& command) {
+  auto options = std::make_shared<Options>();
+  command.description("Tell what a packet capture shows of a DDS system's discovery");
+  command.add_option("CAPTURE", options->captures, "pcap or pcapng files, which are read as one; - for standard input")
+      ->required();
+  command.add_option("--per", options->per, "Print a table, in which a row is this")
+      ->type_name("system|participant|topic|endpoint|problem|interval");
+  command.add_option("--format", options->format, "The table's form")->type_name("csv|json|markdown");
+  command.add_option("--report", options->report, "Also write a report")->type_name("FILE.html");
+  CLI::Option* topology =
+      command.add_option("--topology", options->topology, "Also write the system as a topology for `run`")
+          ->type_name("FILE.json");
+  command.add_option("--from", options->addresses, "Put only the participants at this address into the topology")
+      ->type_name("ADDRESS")
+      ->allow_extra_args(false)
+      ->needs(topology);
+  return [options] { return analyze(*options); };
+}
+
+const Command registered("analyze", declare);
+
+}  // namespace
+}  // namespace discobench::analyze_command

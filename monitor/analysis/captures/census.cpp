@@ -1,0 +1,264 @@
+#include "monitor/analysis/captures/census.hpp"
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+
+namespace discobench::captures {
+namespace {
+
+constexpr std::size_t most_intervals = 1024;
+constexpr std::size_t most_participants = 20'000;
+constexpr std::size_t most_endpoints = 200'000;
+
+void check_count(std::size_t count, std::size_t most, const char* what) {
+  if (count > most) {
+    throw bad_input(fmt::format("the capture is past the limit of {} {}", most, what),
+                    "take a shorter stretch of it, with `editcap -A` and `-B`");
+  }
+}
+
+/// By the standard's ports, which is all that a release without the parameter tells.
+std::optional<std::uint32_t> domain_of_port(std::uint32_t port, bool multicast) {
+  const std::uint32_t offset = (port - port::base) % port::usual_domain_gain;
+  const bool standard = multicast ? offset == 0 : offset >= port::unicast_offset && offset % 2 == 0;
+  return standard && port >= port::base && port <= UINT16_MAX
+             ? std::optional((port - port::base) / port::usual_domain_gain)
+             : std::nullopt;
+}
+
+std::uint64_t destination_key(const rtps::Submessage& submessage, const Datagram& datagram) {
+  return submessage.destination != rtps::Prefix{}
+             ? rtps::prefix_hash(submessage.destination.data())
+             : rtps::prefix_hash(&datagram.destination.address[4]) + datagram.destination.port;
+}
+
+}  // namespace
+
+void Traffic::add(const Traffic& more) {
+  packets += more.packets;
+  bytes += more.bytes;
+  std::ranges::transform(classes, more.classes, classes.begin(), std::plus());
+}
+
+void Intervals::add(std::int64_t at_ns, const Traffic& traffic) {
+  for (; std::cmp_greater_equal(at_ns / step_ns, most_intervals); step_ns *= 2) {
+    std::vector<Traffic> halved((all.size() + 1) / 2);
+    for (std::size_t place = 0; place < all.size(); ++place) {
+      halved[place / 2].add(all[place]);
+    }
+    all = std::move(halved);
+  }
+  all.resize(std::max<std::size_t>(all.size(), (at_ns / step_ns) + 1));
+  all[at_ns / step_ns].add(traffic);
+
+  constexpr std::int64_t window_ms = 100;
+  const std::int64_t ms = at_ns / 1'000'000;
+  for (; !window_.empty() && window_.front().first <= ms - window_ms; window_.pop_front()) {
+    in_window_ -= window_.front().second;
+  }
+  (window_.empty() || window_.back().first != ms ? window_.emplace_back(ms, 0) : window_.back()).second +=
+      traffic.bytes;
+  in_window_ += traffic.bytes;
+  if (const double rate = static_cast<double>(in_window_) * 1000 / window_ms; rate > peak_bytes_per_s) {
+    peak_bytes_per_s = rate;
+    peak_ns = at_ns;
+  }
+}
+
+const Participant* Census::find(const rtps::Prefix& prefix) const {
+  const auto place = places_.find(prefix);
+  return place == places_.end() ? nullptr : &participants[place->second];
+}
+
+Participant& Census::enter(const rtps::Prefix& prefix) {
+  const auto [place, added] = places_.try_emplace(prefix, participants.size());
+  if (added) {
+    check_count(places_.size(), most_participants, "participants");
+    participants.push_back({.place = place->second, .prefix = prefix, .appeared_ns = now_ns_});
+  }
+  return participants[place->second];
+}
+
+void Census::hear(Participant& sender, const Datagram& datagram) {
+  const Traffic one{1, datagram.size, rtps::classify(datagram.payload)};
+  const auto has = [&](TrafficClass kind) { return one.classes[static_cast<std::size_t>(kind)] > 0; };
+  if (sender.traffic.packets == 0) {
+    sender.vendor = rtps::Fields{datagram.payload}.u16(6);
+    sender.address = datagram.source.address;
+    sender.was_running = !has(TrafficClass::spdp) && datagram.payload.size() == datagram.size;
+  } else if (now_ns_ - sender.last_heard_ns > sender.longest_silence_ns) {
+    sender.longest_silence_ns = now_ns_ - sender.last_heard_ns;
+    sender.silence_began_ns = sender.last_heard_ns;
+  }
+  sender.last_heard_ns = now_ns_;
+  sender.encrypts = sender.encrypts || has(TrafficClass::encrypted);
+  sender.traffic.add(one);
+  traffic.add(one);
+  intervals.add(now_ns_, one);
+}
+
+void Census::add(const Datagram& datagram) {
+  now_ns_ = datagram.at_ns - began_unix_ns;
+  hear(enter(rtps::Fields{datagram.payload}.prefix(8)), datagram);
+  rtps::Prefix last_addressed{};
+  for (rtps::Submessages all(datagram.payload); const rtps::Submessage* one = all.next();) {
+    if (one->destination != std::exchange(last_addressed, one->destination) && last_addressed != rtps::Prefix{} &&
+        addressed.size() <= most_participants) {
+      addressed.insert(last_addressed);
+    }
+    if (one->kind == TrafficClass::spdp) {
+      read_participant(*one, datagram);
+    } else if (const std::optional<std::size_t> announcer = rtps::announcer_of(one->writer)) {
+      read_announcer(*one, datagram, *announcer);
+    } else if (one->kind == TrafficClass::user && one->data()) {
+      samples[{one->source, one->writer}].add({1, one->fields.bytes.size()});
+      check_count(samples.size(), most_endpoints, "writers");
+    }
+  }
+}
+
+Participant* Census::addressee(const rtps::Submessage& submessage, const Datagram& datagram) {
+  if (submessage.destination != rtps::Prefix{}) {
+    const auto place = places_.find(submessage.destination);
+    return place == places_.end() ? nullptr : &participants[place->second];
+  }
+  const auto place = by_locator_.find(datagram.destination);
+  return place == by_locator_.end() ? nullptr : &participants[place->second];
+}
+
+void Census::read_participant(const rtps::Submessage& submessage, const Datagram& datagram) {
+  Participant& sender = enter(submessage.source);
+  if (const Participant* receiver = addressee(submessage, datagram); receiver != nullptr && receiver != &sender) {
+    addressed.insert(receiver->prefix);
+  }
+  const std::optional<rtps::Data> data = assembler_.add(submessage, destination_key(submessage, datagram));
+  if (data && data->ends_instance) {
+    Participant& leaver = enter(rtps::key_of(*data).value_or(rtps::Guid{sender.prefix}).prefix);
+    leaver.left_ns = std::min(leaver.left_ns, now_ns_);
+    return;
+  }
+  // A storm repeats one announcement, which need not be read again.
+  const bool known = data && !sender.relays && sender.announcement && data->number == sender.announced_number &&
+                     sender.domain;
+  std::optional<rtps::ParticipantAnnouncement> announcement =
+      data && !known ? rtps::participant_in(data->payload) : std::nullopt;
+  if (!announcement) {
+    return;
+  }
+  Participant& subject = enter(announcement->prefix);
+  sender.relays = sender.relays || &subject != &sender;
+  subject.announced_number = &subject == &sender ? data->number : 0;
+  subject.vendor = announcement->vendor != 0 ? announcement->vendor : subject.vendor;
+  if (announcement->domain) {
+    subject.domain = announcement->domain;
+  } else if (is_multicast(datagram.destination.address) && !sender.relays && !subject.domain) {
+    subject.domain = domain_of_port(datagram.destination.port, true);
+  }
+  for (const rtps::Locator& locator : announcement->unicast) {
+    by_locator_[locator] = subject.place;
+    subject.address = subject.address.value_or(locator.address);
+    subject.domain = subject.domain ? subject.domain : domain_of_port(locator.port, false);
+  }
+  check_count(by_locator_.size(), most_endpoints, "addresses");
+  subject.announcement = std::move(announcement);
+}
+
+void Census::read_announcer(const rtps::Submessage& submessage, const Datagram& datagram, std::size_t announcer) {
+  Participant& sender = enter(submessage.source);
+  Participant* const receiver = addressee(submessage, datagram);
+  if (receiver != nullptr) {
+    sender.domain = sender.domain ? sender.domain : receiver->domain;
+    addressed.insert(receiver->prefix);
+  }
+  if (const std::optional<rtps::NumberList> acknowledgement = submessage.acknowledgement()) {
+    if (Acquaintance* known = receiver != nullptr ? &sender.peers[receiver->place] : nullptr;
+        known != nullptr && !known->finished) {
+      rtps::Delivery& delivery = known->deliveries[announcer];
+      known->answered = true;
+      known->partly_unseen = known->partly_unseen || acknowledgement->next > delivery.first_missing();
+      delivery.acknowledged(*acknowledgement);
+    }
+    return;
+  }
+  const std::uint64_t to = destination_key(submessage, datagram);
+  const std::optional<rtps::Data> data = assembler_.add(submessage, to);
+  const std::optional<rtps::Holdings> holdings = submessage.holdings();
+  if (!data && !holdings) {
+    return;
+  }
+  sender.tells_of_endpoints = true;
+  if (holdings) {
+    sender.announced[announcer].told(*holdings);
+  }
+  if (data) {
+    if (!sender.sent[{announcer, to}].insert(data->number)) {
+      ++sender.repeats;
+      sender.bytes_repeated += submessage.fields.bytes.size();
+    }
+    read_endpoint(*data, announcer, sender);
+  }
+  const auto deliver_to = [&](Participant& one) {
+    if (Acquaintance& known = one.peers[sender.place]; is_discovering(known)) {
+      if (holdings) {
+        known.deliveries[announcer].told(*holdings);
+      } else if (known.deliveries[announcer].arrives(data->number)) {
+        known.news_ns = now_ns_;
+      }
+    }
+  };
+  if (receiver != nullptr) {
+    deliver_to(*receiver);
+  } else if (submessage.destination == rtps::Prefix{} && is_multicast(datagram.destination.address)) {
+    for (Participant& one : participants) {
+      if (&one != &sender && one.domain == sender.domain && one.left_ns == never) {
+        deliver_to(one);
+      }
+    }
+  }
+}
+
+void Census::read_endpoint(const rtps::Data& data, std::size_t announcer, Participant& sender) {
+  const bool known = !sender.read[announcer].insert(data.number);
+  sender.announced[announcer].arrives(data.number);
+  if (known && !sender.relays) {
+    return;
+  }
+  if (data.ends_instance) {
+    if (const auto gone = endpoints.find(rtps::key_of(data).value_or(rtps::Guid())); gone != endpoints.end()) {
+      gone->second.left_ns = std::min(gone->second.left_ns, now_ns_);
+    }
+  } else if (std::optional<rtps::EndpointAnnouncement> endpoint = rtps::endpoint_in(data.payload, announcer)) {
+    enter(endpoint->guid.prefix).tells_of_endpoints = true;
+    Endpoint& entry = endpoints.try_emplace(endpoint->guid, Endpoint{.appeared_ns = now_ns_}).first->second;
+    entry.announcement = *std::move(endpoint);
+    check_count(endpoints.size(), most_endpoints, "endpoints");
+  }
+}
+
+bool Census::is_discovering(Acquaintance& known) const {
+  known.finished = known.finished || (known.news_ns && now_ns_ - *known.news_ns > quiet_ns &&
+                                      std::ranges::none_of(known.deliveries, &rtps::Delivery::unacknowledged));
+  return !known.finished;
+}
+
+Census take_census(const std::vector<std::string>& files) {
+  Census census;
+  DatagramReader reader([&](const Datagram& datagram) { census.add(datagram); });
+  census.faults = read_frames(files, [&](const Frame& frame) {
+    census.began_unix_ns = reader.counts.frames == 0 ? frame.at_ns : census.began_unix_ns;
+    census.span_ns = std::max(census.span_ns, frame.at_ns - census.began_unix_ns);
+    reader.add(frame);
+  });
+  reader.finish();
+  census.counts = reader.counts;
+  if (census.participants.empty()) {
+    throw bad_input({files.size() == 1 ? files.front() : ""},
+                    fmt::format("there is no RTPS over UDP in {}{}", count_of(census.counts.frames, "packet"),
+                                census.faults.empty() ? "" : "; " + census.faults.front()),
+                    "capture on the interface that DDS uses, or with `tcpdump -i any -w FILE udp`, while the "
+                    "programs start; TCP, shared memory and Zenoh are not read");
+  }
+  return census;
+}
+
+}  // namespace discobench::captures

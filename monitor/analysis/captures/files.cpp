@@ -1,0 +1,130 @@
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <pcap/pcap.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <queue>
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+#include "monitor/analysis/captures/packets.hpp"
+
+namespace discobench::captures {
+namespace {
+
+/// Beyond this many, each file is open only from its first frame's turn on.
+constexpr std::size_t most_kept_open = 32;
+
+/// zlib passes a plain file through, and unpacks one that `tcpdump -z gzip` left.
+FILE* open_stream(const std::string& path) {
+  gzFile packed = path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rbe");
+  if (packed == nullptr) {
+    throw bad_input({path}, "cannot read it: " + errno_text(errno));
+  }
+  const cookie_io_functions_t calls{
+      .read = [](void* file, char* buffer, std::size_t size) -> ssize_t {
+        return gzread(static_cast<gzFile>(file), buffer, static_cast<unsigned>(size));
+      },
+      .close = [](void* file) { return gzclose(static_cast<gzFile>(file)); }};
+  return fopencookie(packed, "r", calls);
+}
+
+class CaptureFile {
+ public:
+  CaptureFile(std::string path, std::size_t place) : path_(std::move(path)) { frame.file = place; }
+
+  /// Opens it if need be. False at its end.
+  bool advance(std::vector<std::string>& faults) {
+    if (!handle_) {
+      open();
+    }
+    pcap_pkthdr* header = nullptr;
+    const u_char* bytes = nullptr;
+    const int result = pcap_next_ex(handle_.get(), &header, &bytes);
+    if (result == 1) {
+      constexpr std::int64_t latest_s = 4'600'000'000;  // So that sums of two times fit
+      frame.at_ns = (std::clamp<std::int64_t>(header->ts.tv_sec, 0, latest_s) * second_ns) +
+                    std::clamp<std::int64_t>(header->ts.tv_usec, 0, second_ns);
+      frame.bytes = {bytes, header->caplen};
+      ++frames_;
+      return true;
+    }
+    if (result == PCAP_ERROR) {
+      note_fault(pcap_geterr(handle_.get()), faults);
+    }
+    close();
+    return false;
+  }
+
+  void close() {
+    handle_.reset();
+    frames_ = 0;
+  }
+  [[nodiscard]] bool is_open() const { return handle_ != nullptr; }
+
+  Frame frame;
+
+ private:
+  void open() {
+    std::array<char, PCAP_ERRBUF_SIZE> problem{};
+    FILE* stream = open_stream(path_);
+    handle_.reset(pcap_fopen_offline_with_tstamp_precision(stream, PCAP_TSTAMP_PRECISION_NANO, problem.data()));
+    if (!handle_) {
+      std::fclose(stream);
+      throw bad_input({path_}, "this is no capture (" + printable(problem.data()) + ")",
+                      "give a pcap or pcapng file, as `tcpdump -w` and Wireshark write them");
+    }
+    frame.link_type = pcap_datalink(handle_.get());
+    if (!is_known_link_type(frame.link_type)) {
+      throw bad_input({path_},
+                      fmt::format("its link type, {}, is not one that can be read",
+                                  pcap_datalink_val_to_description_or_dlt(frame.link_type)),
+                      "capture on an interface of a host, or with `-i any`, and not in monitor mode");
+    }
+  }
+
+  void note_fault(const std::string& fault, std::vector<std::string>& faults) const {
+    if (fault.find("first interface") != std::string::npos) {
+      throw bad_input({path_}, "libpcap cannot read interfaces of different kinds from one file (" + fault + ")",
+                      "give each its own file, with `tshark -r FILE -Y frame.interface_id==N -F pcap -w N.pcap`");
+    }
+    faults.push_back(printable(fmt::format("{} is cut off or damaged after {}, which are counted ({})", path_,
+                                           count_of(frames_, "packet"), fault)));
+  }
+
+  std::string path_;
+  std::unique_ptr<pcap_t, void (*)(pcap_t*)> handle_{nullptr, pcap_close};
+  std::uint64_t frames_ = 0;
+};
+
+}  // namespace
+
+std::vector<std::string> read_frames(const std::vector<std::string>& files,
+                                     const std::function<void(const Frame&)>& take) {
+  std::vector<std::string> faults;
+  std::deque<CaptureFile> all;
+  using Turn = std::pair<std::int64_t, std::size_t>;
+  std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
+  for (const std::string& path : files) {
+    if (CaptureFile& file = all.emplace_back(path, all.size()); file.advance(faults)) {
+      turns.emplace(file.frame.at_ns, file.frame.file);
+      if (turns.size() > most_kept_open && std::filesystem::is_regular_file(path)) {
+        file.close();
+      }
+    }
+  }
+  while (!turns.empty()) {
+    CaptureFile& file = all[turns.top().second];
+    turns.pop();
+    if (file.is_open()) {
+      take(file.frame);
+    }
+    if (file.advance(faults)) {
+      turns.emplace(file.frame.at_ns, file.frame.file);
+    }
+  }
+  return faults;
+}
+
+}  // namespace discobench::captures

@@ -1,0 +1,24 @@
+# What runs somebody's own program as a participant: see docs/apps.md.
+add_executable(discobench-app command.cpp keeper.cpp ../core/agent_link.cpp)
+set_target_properties(discobench-app PROPERTIES UNITY_BUILD ON)
+target_link_libraries(discobench-app PRIVATE common discobench_proto_lite)
+target_link_options(discobench-app PRIVATE LINKER:--gc-sections)
+
+# It is loaded into any program, so it needs only the C library, and shows only the calls that it takes over.
+file(GLOB parser CONFIGURE_DEPENDS "${DISCOBENCH_ROOT}/common/rtps/*.cpp")
+set(tap libc loss meter outage tap wire_tracker wire_watch)
+list(TRANSFORM tap REPLACE "(.+)" "../tap/\\1.cpp")
+add_library(discobench-app-tap MODULE other_calls.cpp raw_waits.cpp tap.cpp ../clock/other_waits.cpp
+            ../clock/slowdown.cpp ${tap} ${parser})
+set(shown ${taken_calls} ${other_waits} recv recvmmsg sendmmsg __recv_chk __recvfrom_chk)
+file(CONFIGURE OUTPUT shown.map CONTENT "{ global: ${shown}; local: *; };")
+set_target_properties(discobench-app-tap PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${DISCOBENCH_PROGRAMS}"
+                      UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 LINK_LIBRARIES "")
+add_dependencies(discobench-app-tap discobench_proto_lite)
+target_include_directories(discobench-app-tap SYSTEM PRIVATE
+                           $<TARGET_PROPERTY:discobench_proto_lite,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_options(discobench-app-tap PRIVATE -ffunction-sections -fno-sanitize=all)
+target_link_options(discobench-app-tap PRIVATE -fno-sanitize=all -static-libstdc++ -static-libgcc LINKER:--gc-sections
+                    LINKER:--no-undefined "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/shown.map")
+install(TARGETS discobench-app)
+install(TARGETS discobench-app-tap DESTINATION "${CMAKE_INSTALL_BINDIR}")
