@@ -39,8 +39,10 @@ bool disturbs_the_time(const v1::Run& run, double seconds, double floor) {
 void warn_about_hosts(const Facts& facts, v1::Run& run) {
   const double slowdown = slowdown_of(facts.settings());
   const auto check_buffer = [&](const char* kind, const char* setting, std::uint64_t asked,
-                                std::uint64_t granted) {
-    warn(run, granted != 0 && granted < asked,
+                                std::uint64_t least, std::uint64_t limit) {
+    // The least buffer may be that of a group that asked for less.
+    const std::uint64_t granted = std::max(least, std::min(asked, limit));
+    warn(run, least != 0 && granted < asked,
          fmt::format("the kernel granted a {} buffer of {} bytes where {} were asked for: raise net.core.{}",
                      kind, granted, asked, setting));
   };
@@ -48,8 +50,9 @@ void warn_about_hosts(const Facts& facts, v1::Run& run) {
     const v1::HostResult& host = run.hosts(index);
     const v1::Observation::Host& seen = facts.seen.hosts(index);
     check_buffer("receive", "rmem_max", host.receive_buffer_asked_bytes(),
-                 host.receive_buffer_granted_bytes());
-    check_buffer("send", "wmem_max", host.send_buffer_asked_bytes(), host.send_buffer_granted_bytes());
+                 host.receive_buffer_granted_bytes(), facts.hosts[index].rmem_max_bytes());
+    check_buffer("send", "wmem_max", host.send_buffer_asked_bytes(), host.send_buffer_granted_bytes(),
+                 facts.hosts[index].wmem_max_bytes());
     warn(run, disturbs_the_time(run, host.clock_error_s() / slowdown, 0.001),
          "the hosts' clocks are known to no better than a tenth of the time");
     warn(run, disturbs_the_time(run, seen.report().totals_overrun_s() / slowdown, 0.01),

@@ -1,8 +1,8 @@
 if(DISCOBENCH_FUZZ)
-  add_executable(fuzz-readers readers.cpp)
+  add_executable(fuzz-readers readers.cpp ../../testapp/tap/meter.cpp ../../testapp/tap/wire_tracker.cpp)
   target_link_options(fuzz-readers PRIVATE -fsanitize=fuzzer)
 else()
   add_library(fuzz-readers OBJECT readers.cpp) # Only compiled, so that it keeps up with the readers
   target_compile_options(fuzz-readers PRIVATE -O0)
 endif()
-target_link_libraries(fuzz-readers PRIVATE manager_security manager_lab_inventory discobench_wire)
+target_link_libraries(fuzz-readers PRIVATE manager_security manager_lab_inventory monitor_analysis_captures)

@@ -8,11 +8,15 @@
 #include <string>
 
 #include "common/error.hpp"
+#include "common/file.hpp"
 #include "common/program/user_file.hpp"
 #include "common/text.hpp"
 #include "manager/campaign/campaign.hpp"
 #include "manager/lab/inventory/inventory.hpp"
 #include "manager/security/level.hpp"
+#include "monitor/analysis/captures/analysis.hpp"
+#include "testapp/clock/slowdown.hpp"
+#include "testapp/tap/wire_tracker.hpp"
 #include "common/rtps/rtps.hpp"
 
 namespace discobench {
@@ -28,6 +32,34 @@ void rtps_datagram(rtps::Bytes bytes) {
   const rtps::ClassBytes classes = rtps::classify(bytes);
   require(std::accumulate(classes.begin(), classes.end(), std::size_t{0}) == bytes.size());
   require(rtps::is_rtps(bytes) || rtps::sender_hash(bytes) == 0);
+
+  // As a program's tap has it: the halves are what is sent and what is received, twice over.
+  Counters counters{};
+  Meter meter({&counters});
+  WireTracker tracker({1, 1}, meter);
+  for (const std::int64_t at_ns : {1LL, 1LL << 40U}) {
+    tracker.sending(bytes.first(bytes.size() / 2), at_ns);
+    tracker.received(bytes.subspan(bytes.size() / 2), at_ns);
+    tracker.received(bytes, at_ns);
+    tracker.look(at_ns);
+  }
+  require(counters.matches <= bytes.size() * bytes.size());
+}
+
+void capture(rtps::Bytes bytes) {
+  const Descriptor file = memory_file({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  const captures::Census census = captures::take_census({"/proc/self/fd/" + std::to_string(file.get())});
+  const captures::Analysis analysis(census);
+  for (const auto table : {captures::per_system, captures::per_participant, captures::per_topic, captures::per_endpoint,
+                           captures::per_problem, captures::per_interval}) {
+    table(analysis);
+  }
+  const std::string json = captures::topology_of(analysis, {}).json;
+  try {
+    read_topology(json, "fuzz.json");
+  } catch (const Error&) {
+    require(false);  // What `--topology` writes, `run` must take
+  }
 }
 
 std::string text_of(rtps::Bytes bytes) {
@@ -42,6 +74,7 @@ void governance(rtps::Bytes bytes) {
 std::function<void(rtps::Bytes)> chosen_reader() {
   const std::map<std::string, std::function<void(rtps::Bytes)>> readers{
       {"rtps", rtps_datagram},
+      {"capture", capture},
       {"governance", governance},
       {"campaign", [](rtps::Bytes bytes) { expand_campaign(text_of(bytes), "fuzz.yaml", {}); }},
       {"topology", [](rtps::Bytes bytes) { read_topology(text_of(bytes), "fuzz.json"); }},
@@ -51,6 +84,11 @@ std::function<void(rtps::Bytes)> chosen_reader() {
 }
 
 }  // namespace
+
+std::int64_t real_now_ns() {
+  return 1;
+}
+
 }  // namespace discobench
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

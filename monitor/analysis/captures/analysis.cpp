@@ -77,7 +77,7 @@ Shown shown_by(const Participant& own, const Participant& peer) {
     return peer.was_running || !known->second.news_ns ? Shown::before_capture : Shown::not_captured;
   }
   for (std::size_t announcer = 0; announcer < rtps::announcers; ++announcer) {
-    const rtps::Delivery& delivery = known->second.deliveries[announcer];
+    const rtps::Delivery& delivery = known->second.passed[announcer];
     const bool owed = !known->second.finished && !peer.relays && peer.announced[announcer].last() > 0;
     if (!delivery.has_all() || (owed && delivery.last() == 0)) {
       return Shown::unfinished;

@@ -1,6 +1,8 @@
 // What a capture's census comes to. docs/captures.md defines each figure.
 #pragma once
 
+#include <cmath>
+
 #include "monitor/analysis/answers.hpp"
 #include "monitor/analysis/captures/census.hpp"
 

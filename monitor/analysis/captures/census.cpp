@@ -85,10 +85,15 @@ void Census::hear(Participant& sender, const Datagram& datagram) {
   if (sender.traffic.packets == 0) {
     sender.vendor = rtps::Fields{datagram.payload}.u16(6);
     sender.address = datagram.source.address;
-    sender.was_running = !has(TrafficClass::spdp) && datagram.payload.size() == datagram.size;
+    sender.was_running = true;
   } else if (now_ns_ - sender.last_heard_ns > sender.longest_silence_ns) {
     sender.longest_silence_ns = now_ns_ - sender.last_heard_ns;
     sender.silence_began_ns = sender.last_heard_ns;
+  }
+  // A new participant may answer others before it announces itself, but has nobody to send samples to.
+  if (has(TrafficClass::spdp) && now_ns_ - sender.appeared_ns < quiet_ns &&
+      sender.traffic.classes[static_cast<std::size_t>(TrafficClass::user)] == 0) {
+    sender.was_running = false;
   }
   sender.last_heard_ns = now_ns_;
   sender.encrypts = sender.encrypts || has(TrafficClass::encrypted);
@@ -173,10 +178,9 @@ void Census::read_announcer(const rtps::Submessage& submessage, const Datagram& 
   if (const std::optional<rtps::NumberList> acknowledgement = submessage.acknowledgement()) {
     if (Acquaintance* known = receiver != nullptr ? &sender.peers[receiver->place] : nullptr;
         known != nullptr && !known->finished) {
-      rtps::Delivery& delivery = known->deliveries[announcer];
       known->answered = true;
-      known->partly_unseen = known->partly_unseen || acknowledgement->next > delivery.first_missing();
-      delivery.acknowledged(*acknowledgement);
+      known->partly_unseen = known->partly_unseen || acknowledgement->next > known->passed[announcer].first_missing();
+      known->deliveries[announcer].acknowledged(*acknowledgement);
     }
     return;
   }
@@ -200,10 +204,12 @@ void Census::read_announcer(const rtps::Submessage& submessage, const Datagram& 
   const auto deliver_to = [&](Participant& one) {
     if (Acquaintance& known = one.peers[sender.place]; is_discovering(known)) {
       if (holdings) {
+        known.passed[announcer].told(*holdings);
         known.deliveries[announcer].told(*holdings);
-      } else if (known.deliveries[announcer].arrives(data->number)) {
-        known.news_ns = now_ns_;
+        return;
       }
+      known.passed[announcer].arrives(data->number);
+      known.news_ns = known.deliveries[announcer].arrives(data->number) ? now_ns_ : known.news_ns;
     }
   };
   if (receiver != nullptr) {

@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 
 #include "common/rtps/delivery.hpp"
 #include "monitor/analysis/captures/packets.hpp"
@@ -25,6 +26,7 @@ struct Traffic {
 /// What a participant has of one peer's announcements of endpoints.
 struct Acquaintance {
   std::array<rtps::Delivery, rtps::announcers> deliveries;
+  std::array<rtps::Delivery, rtps::announcers> passed;  // Whether or not it asked for them again
   std::optional<std::int64_t> news_ns;  // The last
   bool answered = false;        // It has acknowledged something, or asked for it
   bool partly_unseen = false;   // It has acknowledged what the capture never showed it get
@@ -43,7 +45,7 @@ struct Participant {
   std::int64_t left_ns = never;
   std::int64_t longest_silence_ns = 0;
   std::int64_t silence_began_ns = 0;
-  bool was_running = false;  // Its first datagram was no announcement of itself
+  bool was_running = false;  // It did not begin by announcing itself
   bool relays = false;       // Others' announcements, as a discovery server does
   bool encrypts = false;
   bool tells_of_endpoints = false;

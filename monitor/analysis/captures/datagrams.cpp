@@ -44,8 +44,7 @@ void DatagramReader::add_fragment(const IpPacket& packet) {
     return;
   }
   auto partial = std::ranges::find_if(partials_, [&](const Partial& one) {
-    return one.first.id == packet.id && one.first.vantage == packet.vantage &&
-           one.first.source == packet.source && one.first.destination == packet.destination;
+    return one.first.id == packet.id && one.first.source == packet.source && one.first.destination == packet.destination;
   });
   if (partial == partials_.end()) {
     partial = partials_.insert(partial, {packet, now_ns_});

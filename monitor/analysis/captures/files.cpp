@@ -32,7 +32,7 @@ FILE* open_stream(const std::string& path) {
 
 class CaptureFile {
  public:
-  CaptureFile(std::string path, std::size_t place) : path_(std::move(path)) { frame.file = place; }
+  explicit CaptureFile(std::string path) : path_(std::move(path)) {}
 
   /// Opens it if need be. False at its end.
   bool advance(std::vector<std::string>& faults) {
@@ -104,24 +104,32 @@ std::vector<std::string> read_frames(const std::vector<std::string>& files,
                                      const std::function<void(const Frame&)>& take) {
   std::vector<std::string> faults;
   std::deque<CaptureFile> all;
-  using Turn = std::pair<std::int64_t, std::size_t>;
+  // Of two frames at one instant, that of the file which began earlier comes first.
+  using Turn = std::tuple<std::int64_t, std::int64_t, std::size_t>;
   std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
   for (const std::string& path : files) {
-    if (CaptureFile& file = all.emplace_back(path, all.size()); file.advance(faults)) {
-      turns.emplace(file.frame.at_ns, file.frame.file);
+    if (CaptureFile& file = all.emplace_back(path); file.advance(faults)) {
+      turns.emplace(file.frame.at_ns, file.frame.at_ns, all.size() - 1);
       if (turns.size() > most_kept_open && std::filesystem::is_regular_file(path)) {
         file.close();
       }
     }
   }
+  std::set<std::size_t> sources;  // Those in use, from 1. A rotated file takes over that of the one before
   while (!turns.empty()) {
-    CaptureFile& file = all[turns.top().second];
+    const auto [at_ns, began_ns, place] = turns.top();
     turns.pop();
+    CaptureFile& file = all[place];
+    for (std::size_t source = 1; file.frame.source == 0; ++source) {
+      file.frame.source = sources.insert(source).second ? source : 0;
+    }
     if (file.is_open()) {
       take(file.frame);
     }
     if (file.advance(faults)) {
-      turns.emplace(file.frame.at_ns, file.frame.file);
+      turns.emplace(file.frame.at_ns, began_ns, place);
+    } else {
+      sources.erase(file.frame.source);
     }
   }
   return faults;

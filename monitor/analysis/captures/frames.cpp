@@ -108,7 +108,7 @@ std::optional<IpPacket> udp_packet_in(const Frame& frame) {
   const std::uint32_t version = ip.number(0, 1) >> 4U;
   std::optional<IpPacket> packet = version == 4 ? udp_in_ipv4(ip) : version == 6 ? udp_in_ipv6(ip) : std::nullopt;
   if (packet) {
-    packet->vantage = rtps::mix(frame.file + 1);
+    packet->vantage = rtps::mix(frame.source + 1);
     for (const std::uint8_t byte : all.part(0, header).bytes) {
       packet->vantage = (packet->vantage * 31) + byte;
     }

@@ -16,7 +16,7 @@ inline constexpr std::int64_t second_ns = 1'000'000'000;
 struct Frame {
   std::int64_t at_ns = 0;  // Since 1970
   int link_type = 0;       // libpcap's
-  std::size_t file = 0;
+  std::size_t source = 0;  // Differs between files that overlap in time
   rtps::Bytes bytes;
 };
 

@@ -1,0 +1,85 @@
+#include <set>
+
+#include "common/rtps/announcement.hpp"
+#include "common/rtps/delivery.hpp"
+#include "tests/unit/expect.hpp"
+#include "tests/unit/properties.hpp"
+#include "tests/unit/rtps_messages.hpp"
+
+namespace discobench::by_hand {
+namespace {
+
+rtps::Policies policies_of(bool writer, const Octets& more = {}) {
+  return rtps::endpoint_in(endpoint(1, 1, "t", more), writer ? 0 : 1).value().policies;
+}
+
+std::string clash(const Octets& offered, const Octets& asked) {
+  const char* policy = rtps::incompatible_policy(policies_of(false, asked), policies_of(true, offered));
+  return policy == nullptr ? "" : policy;
+}
+
+TEST(Announcements, AWriterMustOfferWhatAReaderRequests) {
+  const auto kind = [](std::uint16_t id, std::size_t value) { return parameter(id, joined({word(value), word(0x7fffffff, 8)})); };
+  EXPECT_EQ(clash({}, kind(0x1a, 2)), "");  // A writer is reliable unless it says otherwise, and a reader is not
+  EXPECT_EQ(clash(kind(0x1a, 1), {}), "");
+  EXPECT_EQ(clash(kind(0x1a, 1), kind(0x1a, 2)), "reliability");
+  EXPECT_EQ(clash(kind(0x1d, 2), kind(0x1d, 1)), "");
+  EXPECT_EQ(clash({}, kind(0x1d, 1)), "durability");
+  EXPECT_EQ(clash({}, kind(0x1b, 2)), "liveliness");
+  EXPECT_EQ(clash(parameter(0x23, word(1, 8)), parameter(0x23, word(2, 8))), "");
+  EXPECT_EQ(clash(parameter(0x23, word(3, 8)), parameter(0x23, word(2, 8))), "deadline");
+  EXPECT_EQ(clash(kind(0x1f, 1), {}), "ownership");
+  EXPECT_EQ(clash(parameter(0x73, joined({word(2), word(2)})), {}), "data representation");
+  EXPECT_EQ(clash({}, parameter(0x73, joined({word(2), word(2)}))), "");
+}
+
+TEST(Announcements, PartitionsMeetByNameOrByOnePattern) {
+  const auto meet = [](const std::string& one, const std::string& other) {
+    const auto in = [](const std::string& partition) { return parameter(0x29, joined({word(1), text(partition)})); };
+    return rtps::can_meet(policies_of(true, in(one)), policies_of(false, other.empty() ? Octets() : in(other)));
+  };
+  EXPECT_TRUE(meet("", "") && meet("left", "left") && meet("l*", "left") && meet("left", "le?t"));
+  EXPECT_FALSE(meet("left", "") || meet("left", "right") || meet("l*", "l*"));
+}
+
+TEST(Announcements, OneThatIsCutShortIsNotGuessedAt) {
+  const Octets whole = endpoint(1, 1, "topic", parameter(0x1a, word(1, 12)));
+  for (std::size_t size = 0; size < whole.size(); ++size) {
+    EXPECT_FALSE(rtps::endpoint_in(rtps::Bytes(whole).first(size), 0)) << size;
+  }
+}
+
+TEST(NumberSet, AgreesWithAPlainSet) {
+  expect_property([] {
+    rtps::NumberSet numbers;
+    std::set<std::uint64_t> plain{0};
+    for (int step = 0; step < 60; ++step) {
+      const auto number = *rc::gen::resize(100, rc::gen::inRange<std::uint64_t>(1, 12));
+      if (*rc::gen::resize(100, rc::gen::inRange(0, 4)) == 0) {
+        numbers.erase(number);
+        plain.erase(number);
+      } else {
+        RC_ASSERT(numbers.insert(number) == plain.insert(number).second);
+      }
+      RC_ASSERT(!plain.contains(numbers.first_gap()));
+      RC_ASSERT(std::distance(plain.begin(), plain.lower_bound(numbers.first_gap())) == std::int64_t(numbers.first_gap()));
+    }
+  });
+}
+
+TEST(Assembler, GivesASampleOnceAllOfItsFragmentsHaveComeInAnyOrder) {
+  rtps::Assembler assembler;
+  const auto add = [&](std::size_t number, const Octets& piece, std::uint64_t to = 0) {
+    const Octets datagram = from(1, part(0x16, 0, {word(28U << 16U), entity(0), entity(publications), word(0), word(1),
+                                                   word(number), word(1, 2), word(4, 2), word(10), piece}));
+    const auto whole = assembler.add(*rtps::Submessages(datagram).next(), to);
+    return whole ? Octets(whole->payload.begin(), whole->payload.end()) : Octets();
+  };
+  EXPECT_EQ(add(3, {9, 10, 0, 0}), Octets());
+  EXPECT_EQ(add(1, {1, 2, 3, 4}), Octets());
+  EXPECT_EQ(add(2, {5, 6, 7, 8}, 99), Octets());
+  EXPECT_EQ(add(2, {5, 6, 7, 8}), Octets({1, 2, 3, 4, 5, 6, 7, 8, 9, 10}));
+}
+
+}  // namespace
+}  // namespace discobench::by_hand
