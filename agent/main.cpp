@@ -57,7 +57,8 @@ void declare(CLI::App& app, Options& options) {
                  "by default the one that leads to the manager");
   app.add_option("--metrics", options.metrics, "Serve Prometheus metrics here")->type_name("ADDRESS:PORT");
   app.add_option("--testapp", options.testapps, "Another test application")->type_name("NAME=PATH");
-  app.add_option("--app", options.apps, "A program of your own to run as participants")->type_name("NAME=COMMAND");
+  app.add_option("--app", options.apps, "A program of your own to run as participants")
+      ->type_name("NAME=COMMAND");
   app.add_option("--testapp-env", options.testapp_variables, "A variable for a test application")
       ->type_name("NAME:VAR=VALUE");
   app.add_option("--log-level", options.log_level, "What goes to standard error")->type_name("LEVEL");
@@ -117,9 +118,10 @@ ExitStatus serve(const Options& options) {
   std::filesystem::create_directories(folder);
 
   Reservation reservation({options.name, options.interface}, on_tcp);
-  AgentService runs({options.name, folder, configure_testapps(options.testapps, options.apps, options.testapp_variables),
-                     options.metrics},
-                    reservation, log);
+  AgentService runs(
+      {options.name, folder, configure_testapps(options.testapps, options.apps, options.testapp_variables),
+       options.metrics},
+      reservation, log);
   LabService lab(reservation, [&] {
     if (options.once) {
       kill(getpid(), SIGTERM);

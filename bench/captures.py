@@ -55,16 +55,30 @@ def speed_and_memory(folder: Path) -> bool:
         million, several = (repeated(storm, count, folder / f"{count}.pcap") for count in (10**6, 4 * 10**6))
     ours_s, memory, table = timed(analyze(million, "--per", "system"))
     fields = ["-T", "fields", "-e", "rtps.guidPrefix.src", "-e", "udp.length"]
-    theirs_s, theirs_memory, lines = timed(["tshark", "-n", "-r", str(million), "-Y", "rtps && !icmp", *fields])
+    theirs_s, theirs_memory, lines = timed(
+        ["tshark", "-n", "-r", str(million), "-Y", "rtps && !icmp", *fields]
+    )
     (system,) = csv.DictReader(io.StringIO(table))
     sizes = [int(line.split()[1]) - 8 for line in lines.splitlines()]
     counted = (int(system["packets_sent"]), int(system["bytes_sent"]))
     later = timed(analyze(several, "--per", "system"))[1]
     return all(
         [
-            report("packets and bytes", f"{counted}, tshark {len(sizes), sum(sizes)}", counted == (len(sizes), sum(sizes))),
-            report("speed", f"{ours_s:.2f} s, tshark {theirs_s:.1f} s: {theirs_s / ours_s:.0f} times", theirs_s >= 20 * ours_s),
-            report("memory", f"{memory / 2**20:.0f} MiB, tshark {theirs_memory / 2**20:.0f} MiB", memory < 100 * 2**20),
+            report(
+                "packets and bytes",
+                f"{counted}, tshark {len(sizes), sum(sizes)}",
+                counted == (len(sizes), sum(sizes)),
+            ),
+            report(
+                "speed",
+                f"{ours_s:.2f} s, tshark {theirs_s:.1f} s: {theirs_s / ours_s:.0f} times",
+                theirs_s >= 20 * ours_s,
+            ),
+            report(
+                "memory",
+                f"{memory / 2**20:.0f} MiB, tshark {theirs_memory / 2**20:.0f} MiB",
+                memory < 100 * 2**20,
+            ),
             report("memory with four times the packets", f"{later / memory:.2f} times", later < 1.1 * memory),
         ]
     )
@@ -77,12 +91,19 @@ def round_trip(folder: Path, middleware: str) -> bool:
             subprocess.run([*command, "--capture"], check=True, capture_output=True)
             if not (folder / f"{middleware}.json").exists():
                 first = sorted((out / "captures").iterdir())[0].name.rpartition("host")[0]
-                timed(analyze(*(out / "captures").glob(f"{first}host*"), "--topology", folder / f"{middleware}.json"))
+                timed(
+                    analyze(
+                        *(out / "captures").glob(f"{first}host*"), "--topology", folder / f"{middleware}.json"
+                    )
+                )
             runs, participants = export(out, "run"), export(out, "participant")
         matches = {sum(one["matches"] for one in participants if one["run"] == row["run"]) for row in runs}
         return statistics.median(row["system_bytes_sent"] for row in runs), matches
 
-    (known_bytes, known_matches), (again_bytes, again_matches) = run(ROBOT), run(f"topology: {folder}/{middleware}.json\n")
+    (known_bytes, known_matches), (again_bytes, again_matches) = (
+        run(ROBOT),
+        run(f"topology: {folder}/{middleware}.json\n"),
+    )
     return report(
         f"{middleware}, run again from its capture",
         f"matches {again_matches} against {known_matches}, bytes {again_bytes / known_bytes:.3f} times",

@@ -25,7 +25,10 @@ def compare(name: str, middleware: str) -> None:
     each = sorted(1000 * (wire - own) for run in runs.values() for wire, own in run)
     last = sorted(max(wire for wire, _ in run) / max(own for _, own in run) for run in runs.values())
     cpu, memory = (
-        [statistics.median(row[column] for row in rows if row["completion"] == kind) for kind in ("wire", "library")]
+        [
+            statistics.median(row[column] for row in rows if row["completion"] == kind)
+            for kind in ("wire", "library")
+        ]
         for column in ("cpu_s_total", "rss_bytes")
     )
     print(

@@ -9,7 +9,8 @@ namespace discobench {
 std::vector<pid_t> numbered_entries(const std::string& folder) {
   std::vector<pid_t> numbers;
   std::error_code gone;
-  for (std::filesystem::directory_iterator entry(folder, gone), end; !gone && entry != end; entry.increment(gone)) {
+  for (std::filesystem::directory_iterator entry(folder, gone), end; !gone && entry != end;
+       entry.increment(gone)) {
     const std::string name = entry->path().filename();
     if (pid_t number = 0; std::from_chars(name.data(), name.data() + name.size(), number).ec == std::errc()) {
       numbers.push_back(number);

@@ -35,7 +35,8 @@ v1::Resolution resolve_app(const std::string& command, const v1::Configuration& 
   // It only decides which address the program is told.
   const bool ipv6 = configuration.tuning().transport() == v1::TRANSPORT_UDP6;
   resolution.mutable_in_force()->set_transport(ipv6 ? v1::TRANSPORT_UDP6 : v1::TRANSPORT_UDP4);
-  resolution.add_overrides("`" + printable(command) + "` runs with its own settings and endpoints, and its loading is timed");
+  resolution.add_overrides("`" + printable(command) +
+                           "` runs with its own settings and endpoints, and its loading is timed");
   // A guess, for a program that is not much larger than its library. Two processes keep it.
   resolution.mutable_footprint()->set_memory_bytes(8 << 20);
   resolution.mutable_footprint()->set_memory_bytes_per_peer(16 << 10);

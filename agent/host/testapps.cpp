@@ -73,7 +73,8 @@ v1::Description Testapp::describe(const std::filesystem::path& folder) const {
 
 v1::Resolution Testapp::resolve(const v1::Configuration& configuration,
                                 const std::filesystem::path& folder) const {
-  return app ? resolve_app(*app, configuration) : ask<v1::Resolution>(launch("resolve", folder), configuration.SerializeAsString());
+  return app ? resolve_app(*app, configuration)
+             : ask<v1::Resolution>(launch("resolve", folder), configuration.SerializeAsString());
 }
 
 Testapps configure_testapps(const std::vector<std::string>& programs, const std::vector<std::string>& apps,

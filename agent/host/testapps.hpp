@@ -31,7 +31,8 @@ v1::Resolution resolve_app(const std::string& command, const v1::Configuration& 
 
 using Testapps = std::map<std::string, Testapp>;
 
-/// Each discobench-testapp-NAME beside this program, then each NAME=PATH, and each NAME=COMMAND, with each NAME:VAR=VALUE.
+/// Each discobench-testapp-NAME beside this program, then each NAME=PATH, and each NAME=COMMAND, with each
+/// NAME:VAR=VALUE.
 Testapps configure_testapps(const std::vector<std::string>& programs, const std::vector<std::string>& apps,
                             const std::vector<std::string>& variables);
 

@@ -28,9 +28,12 @@ void GoalGiver::give(const v1::Phase& phase, const v1::Command::Begin& begin, Pr
       if (lasting) {
         goal.set_lasting(true);
         goal.set_number(begin.phase() + 1);
-        goal.set_peers(member.is_by_wire() ? phase.converged().participants() - 1 : member.participant.server() ? 0 : 1);
+        goal.set_peers(member.is_by_wire()           ? phase.converged().participants() - 1
+                       : member.participant.server() ? 0
+                                                     : 1);
         // After an outage, a lease can still run out until the peer has been heard again.
-        goal.set_heard_since_ns(phase.has_parting() && !parting.for_good() ? begin.at_ns() + phase.converged().from_ns() : 0);
+        goal.set_heard_since_ns(
+            phase.has_parting() && !parting.for_good() ? begin.at_ns() + phase.converged().from_ns() : 0);
       }
       if (lasting && !parting_processes.contains(process.index())) {
         *goal.mutable_parting() = begin.parting();

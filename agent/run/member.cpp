@@ -7,7 +7,10 @@
 namespace discobench {
 
 Member::Member(const v1::Participant& described, const v1::Configuration& configuration, Counters& block)
-    : participant(described), counters(block), secure_(configuration.secure()), peers_(peers_to_authenticate(described)) {
+    : participant(described),
+      counters(block),
+      secure_(configuration.secure()),
+      peers_(peers_to_authenticate(described)) {
   for (const v1::Endpoint& endpoint : participant.endpoints()) {
     due_.push_back(endpoint.matches_expected());
   }

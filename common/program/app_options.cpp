@@ -24,12 +24,14 @@ std::vector<std::string> shell_words(const std::string& command) {
   wordexp_t expanded{};
   // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing changes the environment
   if (const int fault = wordexp(hidden.c_str(), &expanded, WRDE_NOCMD | WRDE_UNDEF); fault != 0) {
-    const std::string placeholders = "{" + join({app_placeholders.begin(), app_placeholders.end()}, "}, {") + "}";
-    throw bad_input({"--app"},
-                    quote(command) + (fault == WRDE_SYNTAX   ? " has a quote that is not closed"
-                                      : fault == WRDE_BADVAL ? " has a variable that is not set"
-                                                             : " has an unknown placeholder, or needs a shell"),
-                    "the placeholders are " + placeholders + "; for pipes and the like, use sh -c '...'");
+    const std::string placeholders =
+        "{" + join({app_placeholders.begin(), app_placeholders.end()}, "}, {") + "}";
+    throw bad_input(
+        {"--app"},
+        quote(command) + (fault == WRDE_SYNTAX   ? " has a quote that is not closed"
+                          : fault == WRDE_BADVAL ? " has a variable that is not set"
+                                                 : " has an unknown placeholder, or needs a shell"),
+        "the placeholders are " + placeholders + "; for pipes and the like, use sh -c '...'");
   }
   std::vector<std::string> words;
   for (const char* word : std::span(expanded.we_wordv, expanded.we_wordc)) {
@@ -87,7 +89,8 @@ AppCommand read_app_command(const std::string& command) {
   }
   const std::filesystem::path program =
       first->find('/') == std::string::npos ? find_program(*first) : std::filesystem::path(*first);
-  if (const bool runnable = access(program.c_str(), X_OK) == 0; !runnable || std::filesystem::is_directory(program)) {
+  if (const bool runnable = access(program.c_str(), X_OK) == 0;
+      !runnable || std::filesystem::is_directory(program)) {
     throw bad_input({"--app"}, "cannot run " + quote(*first) + ": " + errno_text(runnable ? EISDIR : errno),
                     "give the program's path, or put its folder in PATH");
   }

@@ -137,7 +137,9 @@ void add_policy(std::uint32_t id, const Fields& value, Policies& policies) {
 
 /// A name may be a pattern, and two patterns never match (DDS 1.4, 2.2.3.13).
 bool partitions_match(const std::string& one, const std::string& other) {
-  const auto is_pattern = [](const std::string& name) { return name.find_first_of("*?") != std::string::npos; };
+  const auto is_pattern = [](const std::string& name) {
+    return name.find_first_of("*?") != std::string::npos;
+  };
   if (is_pattern(one) == is_pattern(other)) {
     return !is_pattern(one) && one == other;
   }

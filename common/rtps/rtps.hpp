@@ -68,7 +68,8 @@ struct Data {
   std::optional<Fragments> fragments;
 };
 
-/// Some of the sequence numbers from `next` on. In an ACKNACK, the reader has all before that and asks for these.
+/// Some of the sequence numbers from `next` on. In an ACKNACK, the reader has all before that and asks for
+/// these.
 struct NumberList {
   std::uint64_t next = 1;
   std::uint32_t bits = 0;
@@ -88,7 +89,7 @@ struct Holdings {
 };
 
 struct Submessage {
-  Fields fields;     // With its header
+  Fields fields;      // With its header
   bool whole = true;  // The datagram does not end within it
   TrafficClass kind = TrafficClass::other;
   std::uint32_t writer = 0;  // Its entity id. That of an acknowledgement belongs to the destination

@@ -76,8 +76,9 @@ std::string name_of(const YamlNode& object, const std::string& key) {
 }
 
 Names with_policies(Names keys) {
-  keys.insert(keys.end(), {"qos_reliability", "qos_durability", "qos_liveliness", "qos_deadline",
-                           "qos_liveliness_lease_duration", "qos_avoid_ros_namespace_conventions", "user_data_size"});
+  keys.insert(keys.end(),
+              {"qos_reliability", "qos_durability", "qos_liveliness", "qos_deadline",
+               "qos_liveliness_lease_duration", "qos_avoid_ros_namespace_conventions", "user_data_size"});
   return keys;
 }
 
@@ -104,7 +105,8 @@ unsigned count_in(const YamlNode& number, const char* what, unsigned least, unsi
   const char* end = number.text.data() + number.text.size();
   const auto [stop, error] = std::from_chars(number.text.data(), end, count);
   if (stop != end || error != std::errc() || count < least || count > most) {
-    throw bad_input(number.origin, fmt::format("{}: {} is not a number of {}", number.key, quote(number.text), what),
+    throw bad_input(number.origin,
+                    fmt::format("{}: {} is not a number of {}", number.key, quote(number.text), what),
                     fmt::format("use {} to {}", least, most));
   }
   return count;

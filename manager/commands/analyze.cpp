@@ -49,16 +49,17 @@ void write_topology(const captures::Analysis& analysis, const Options& options) 
 
 ExitStatus analyze(const Options& options) {
   log_to_stderr("info");
-  const auto table_of = choose<decltype(&captures::per_system)>("--per", options.per.empty() ? "system" : options.per,
-                                                                {{"system", captures::per_system},
-                                                                 {"participant", captures::per_participant},
-                                                                 {"topic", captures::per_topic},
-                                                                 {"endpoint", captures::per_endpoint},
-                                                                 {"problem", captures::per_problem},
-                                                                 {"interval", captures::per_interval}});
-  const auto make_writer =
-      choose<decltype(&csv_writer)>("--format", options.format.empty() ? "csv" : options.format,
-                                    {{"csv", csv_writer}, {"json", json_writer}, {"markdown", markdown_writer}});
+  const auto table_of =
+      choose<decltype(&captures::per_system)>("--per", options.per.empty() ? "system" : options.per,
+                                              {{"system", captures::per_system},
+                                               {"participant", captures::per_participant},
+                                               {"topic", captures::per_topic},
+                                               {"endpoint", captures::per_endpoint},
+                                               {"problem", captures::per_problem},
+                                               {"interval", captures::per_interval}});
+  const auto make_writer = choose<decltype(&csv_writer)>(
+      "--format", options.format.empty() ? "csv" : options.format,
+      {{"csv", csv_writer}, {"json", json_writer}, {"markdown", markdown_writer}});
   if (!options.report.empty()) {
     check_extension("--report", options.report, {".html", ".htm"}, "an HTML");
   }
@@ -94,7 +95,9 @@ ExitStatus analyze(const Options& options) {
 Action declare(CLI::App& command) {
   auto options = std::make_shared<Options>();
   command.description("Tell what a packet capture shows of a DDS system's discovery");
-  command.add_option("CAPTURE", options->captures, "pcap or pcapng files, which are read as one; - for standard input")
+  command
+      .add_option("CAPTURE", options->captures,
+                  "pcap or pcapng files, which are read as one; - for standard input")
       ->required();
   command.add_option("--per", options->per, "Print a table, in which a row is this")
       ->type_name("system|participant|topic|endpoint|problem|interval");
@@ -103,7 +106,8 @@ Action declare(CLI::App& command) {
   CLI::Option* topology =
       command.add_option("--topology", options->topology, "Also write the system as a topology for `run`")
           ->type_name("FILE.json");
-  command.add_option("--from", options->addresses, "Put only the participants at this address into the topology")
+  command
+      .add_option("--from", options->addresses, "Put only the participants at this address into the topology")
       ->type_name("ADDRESS")
       ->allow_extra_args(false)
       ->needs(topology);

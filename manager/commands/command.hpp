@@ -37,7 +37,8 @@ inline void add_repeatable(CLI::App& command, const char* flag, std::vector<std:
 inline void check_extension(const std::string& flag, const std::filesystem::path& file,
                             const std::vector<std::string>& extensions, const std::string& kind) {
   if (std::ranges::count(extensions, lower_case(file.extension().string())) == 0) {
-    throw bad_input({flag}, quote(file.string()) + " is not " + kind + " file's name", "end it in " + extensions.front());
+    throw bad_input({flag}, quote(file.string()) + " is not " + kind + " file's name",
+                    "end it in " + extensions.front());
   }
 }
 

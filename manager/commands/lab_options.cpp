@@ -47,7 +47,9 @@ void refuse_idle_flags(const LabOptions& options) {
   require(!options.ssh_config.empty(), "--ssh-config", inventory && !standing, "agents that SSH starts");
   require(options.copy_programs, "--copy-programs", remote && !standing, "agents that SSH or Slurm starts");
   if (standing && !(options.apps.empty() && options.testapps.empty() && options.testapp_variables.empty())) {
-    throw bad_input({!options.apps.empty() ? "--app" : options.testapps.empty() ? "--testapp-env" : "--testapp"},
+    throw bad_input({!options.apps.empty()      ? "--app"
+                     : options.testapps.empty() ? "--testapp-env"
+                                                : "--testapp"},
                     "a standing agent runs only the programs that it was started with",
                     "add the flag to OPTIONS in /etc/default/discobench-agent on each host");
   }
@@ -172,7 +174,8 @@ void declare_lab_options(CLI::App& command, LabOptions& options) {
       ->type_name("DIR");
   add_repeatable(command, "--testapp", options.testapps, "NAME=PATH",
                  "Make another test application a value of `middleware`");
-  add_repeatable(command, "--app", options.apps, "NAME=COMMAND", "Make a program of your own a value of `app`");
+  add_repeatable(command, "--app", options.apps, "NAME=COMMAND",
+                 "Make a program of your own a value of `app`");
   add_repeatable(command, "--testapp-env", options.testapp_variables, "NAME:VAR=VALUE",
                  "Give a test application a variable");
   command

@@ -61,8 +61,9 @@ ResolvedCampaign resolve_on(const Lab& lab, const std::vector<PointRequest>& req
   }
   if (!options.lab.apps.empty() && std::ranges::none_of(record.points(), has_any_app, &v1::Point::settings)) {
     const std::string& first = options.lab.apps.front();
-    throw bad_input({"--app"}, "no point of the campaign runs this program",
-                    "add `--set app=" + printable(first.substr(0, first.find('='))) + "`, or give a group that key");
+    throw bad_input(
+        {"--app"}, "no point of the campaign runs this program",
+        "add `--set app=" + printable(first.substr(0, first.find('='))) + "`, or give a group that key");
   }
   record.set_text(printable(text));
   for (const std::string& set : options.sets) {

@@ -87,8 +87,8 @@ double slowdown_at_full_load(const v1::Settings& settings, const v1::Host& machi
     const HostRange for_servers = hosts_of_servers(settings);
     double threads = hosts.first == 0 ? all_joiners(settings) : 0;
     threads += for_servers == hosts || settings.server_on_each_host()
-                        ? servers_in_domain(settings) * settings.domains()
-                        : 0;
+                   ? servers_in_domain(settings) * settings.domains()
+                   : 0;
     for (std::uint32_t group = 0; group < group_count(settings); ++group) {
       const v1::Settings member = settings_of_group(settings, group);
       const double each = member.composition() > v1::COMPOSITION_NODE ? 2 : 1;

@@ -25,7 +25,8 @@ v1::Role role_of(const PlannedParticipant& planned, const v1::Settings& settings
   if (participant.late()) {
     return planned.first_step > 0 ? v1::ROLE_NEWCOMER : v1::ROLE_JOINER;
   }
-  if (!is_by_wire(settings) && std::ranges::none_of(participant.endpoints(), &v1::Endpoint::matches_expected)) {
+  if (!is_by_wire(settings) &&
+      std::ranges::none_of(participant.endpoints(), &v1::Endpoint::matches_expected)) {
     return v1::ROLE_BYSTANDER;
   }
   if (has(true) && has(false)) {

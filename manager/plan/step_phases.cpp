@@ -62,8 +62,8 @@ class StepPhases {
     v1::Phase& phase = plan_.phases.emplace_back();
     phase.set_name(name);
     phase.mutable_converged()->set_lasting(true);
-    phase.mutable_converged()->set_participants(
-        static_cast<std::uint32_t>(std::ranges::count_if(plan_.participants, [&](const PlannedParticipant& one) {
+    phase.mutable_converged()->set_participants(static_cast<std::uint32_t>(
+        std::ranges::count_if(plan_.participants, [&](const PlannedParticipant& one) {
           return one.first_step <= number && (one.last_step == 0 || one.last_step > number);
         })));
     return phase;

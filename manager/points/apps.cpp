@@ -11,7 +11,8 @@ namespace {
 constexpr double usual_quiet_time_s = 1;
 
 /// An app is a value of `middleware` too, so that one axis can hold both kinds.
-void name_app(const PointRequest& request, v1::Settings& own, const std::string& group, const v1::Host& host) {
+void name_app(const PointRequest& request, v1::Settings& own, const std::string& group,
+              const v1::Host& host) {
   std::vector<std::string> apps;
   for (const auto& [name, description] : host.testapps()) {
     if (description.app()) {
@@ -40,8 +41,8 @@ void complete_apps(PointRequest& request, const v1::Host& host) {
   }
   for (std::uint32_t group = 0; group < group_count(settings); ++group) {
     const v1::Settings own = settings_of_group(settings, group);
-    refuse_if(own.has_app() && own.has_topology(), request, in_group(group == 0 ? "" : own.name(), "topology"),
-              "an app has its own endpoints",
+    refuse_if(own.has_app() && own.has_topology(), request,
+              in_group(group == 0 ? "" : own.name(), "topology"), "an app has its own endpoints",
               "give it `participants`; beside a topology, make it a group, or give the group a `middleware`");
   }
   if (has_any_app(settings)) {
@@ -65,7 +66,8 @@ std::vector<std::string> keys_lost_on_apps(const PointRequest& request) {
   std::vector<std::string> warnings;
   for (const std::string& key : request.settings.has_app() ? keys : std::vector<std::string>()) {
     if (request.origins.contains(key) && key != "transport") {
-      warnings.push_back(fmt::format("`{}` does not reach the app {}, which has its own settings", key, request.settings.app()));
+      warnings.push_back(fmt::format("`{}` does not reach the app {}, which has its own settings", key,
+                                     request.settings.app()));
     }
   }
   return warnings;
@@ -81,7 +83,8 @@ std::string why_not_by_wire(const v1::Settings& own, const Resolved& resolved, c
       {resolved.configuration.secure(), "DDS Security"},
       {tuning.discovery() == v1::DISCOVERY_SERVER, "a discovery server"},
       {tuning.discovery() == v1::DISCOVERY_STATIC, "static discovery"},
-      {!is_udp(tuning.transport()) || tuning.transport() == v1::TRANSPORT_UDP4_PLUS_SHM, spelling(tuning.transport())},
+      {!is_udp(tuning.transport()) || tuning.transport() == v1::TRANSPORT_UDP4_PLUS_SHM,
+       spelling(tuning.transport())},
       {own.participants_per_process() > 1, "several participants in a process"},
       {own.has_probe_interval(), "a probe"}};
   for (const auto& [applies, what] : faults) {

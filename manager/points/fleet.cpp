@@ -22,8 +22,8 @@ void refuse_any_of(const PointRequest& request, std::initializer_list<std::strin
 
 template <typename Condition>
 bool any_port(const Topology& topology, Condition condition) {
-  return std::ranges::any_of(topology.nodes,
-                             [&](const Topology::Node& node) { return std::ranges::any_of(node.ports, condition); });
+  return std::ranges::any_of(
+      topology.nodes, [&](const Topology::Node& node) { return std::ranges::any_of(node.ports, condition); });
 }
 
 void complete_ros(v1::Settings& settings) {
@@ -97,7 +97,8 @@ std::shared_ptr<const TopologyFile> Fleets::complete(PointRequest& request, cons
         return port.prefix.empty() && port.name == "/ros_discovery_info";
       })) {
     const std::string key = request.origins.contains("ros_endpoints") ? "ros_endpoints" : "ros_distro";
-    refuse_if(true, request, key, "the topology has ROS 2's own endpoints already, as one from a capture does",
+    refuse_if(true, request, key,
+              "the topology has ROS 2's own endpoints already, as one from a capture does",
               "leave `ros_endpoints` and `ros_distro` out");
   }
   if (settings.robots() % settings.domains() != 0) {

@@ -67,7 +67,8 @@ void note_discovery(v1::Point& point, const PointSetup& setup, std::span<const v
   }
   if (is_by_wire(settings)) {
     point.add_warnings(
-        "completion is read from the wire: it is the arrival of the last announcement, and not the library's last "
+        "completion is read from the wire: it is the arrival of the last announcement, and not the library's "
+        "last "
         "match");
   }
   if (setup.groups.front().resolved->resolution.keeps_to_one_host().empty() && !settings.has_app()) {

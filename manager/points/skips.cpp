@@ -75,7 +75,8 @@ std::string why_apart(const v1::Settings& settings, const v1::Settings& own) {
                        spelling(settings.transport()));
   }
   const auto protocol = [](const v1::Settings& one) {
-    return one.discovery() == v1::DISCOVERY_UNICAST || one.has_app() ? v1::DISCOVERY_MULTICAST : one.discovery();
+    return one.discovery() == v1::DISCOVERY_UNICAST || one.has_app() ? v1::DISCOVERY_MULTICAST
+                                                                     : one.discovery();
   };
   if (protocol(own) != protocol(settings)) {
     return fmt::format("it uses {} discovery, which cannot match the others' {} discovery",

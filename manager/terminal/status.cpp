@@ -48,8 +48,10 @@ std::string activity_of(const LiveRun& live, const v1::Campaign& campaign) {
       is_emulated(settings)
           ? fmt::format(" ({} {})", format_seconds(seconds / slowdown_of(settings)), clock_of(settings))
           : "";
-  return fmt::format("{}{:.0f} s{}, {} complete, {}", live.step.empty() ? "" : live.step + ": ", seconds, own, complete,
-                     expected == 0 ? fmt::format("{} matches", matches) : fmt::format("{}% matched", 100 * matches / expected));
+  return fmt::format("{}{:.0f} s{}, {} complete, {}", live.step.empty() ? "" : live.step + ": ", seconds, own,
+                     complete,
+                     expected == 0 ? fmt::format("{} matches", matches)
+                                   : fmt::format("{}% matched", 100 * matches / expected));
 }
 
 }  // namespace

@@ -82,13 +82,14 @@ std::optional<LikelyCause> crash(const Facts& facts, const Verdict& verdict) {
   }
   const v1::Crash& first = facts.seen.crashes(0);
   const auto ended = [](const Result& one) { return !one.exit().empty(); };
-  return LikelyCause{
-      v1::CAUSE_CRASH,
-      verdict.count(ended) > 1 ? fmt::format("{} {}, and in all {} ended", name_of(verdict, first.index()),
-                                             first.exit(), those(verdict, ended))
-                               : name_of(verdict, first.index()) + " " + first.exit(),
-      std::string("read its last lines, in `reason` and in its host's log") +
-          (has_any_app(facts.settings()) ? "; an app must run until it is stopped" : ", and try a later release of the library")};
+  return LikelyCause{v1::CAUSE_CRASH,
+                     verdict.count(ended) > 1
+                         ? fmt::format("{} {}, and in all {} ended", name_of(verdict, first.index()),
+                                       first.exit(), those(verdict, ended))
+                         : name_of(verdict, first.index()) + " " + first.exit(),
+                     std::string("read its last lines, in `reason` and in its host's log") +
+                         (has_any_app(facts.settings()) ? "; an app must run until it is stopped"
+                                                        : ", and try a later release of the library")};
 }
 
 std::optional<LikelyCause> rejected_credentials(const Facts& facts, const Verdict& verdict) {
@@ -289,8 +290,8 @@ std::optional<LikelyCause> first_of(std::initializer_list<Cause> causes, const F
 
 // The plan and the QoS come before the symptoms, and a cause before its usual effects.
 std::optional<LikelyCause> find_blocking_cause(const Facts& facts, const Verdict& verdict) {
-  return first_of({port_ceiling, obstacle, crash, blocked_on_the_wire, step_blocked, groups_at_odds, rejected_credentials,
-                   incompatible_qos, lost_matches, silent_hosts},
+  return first_of({port_ceiling, obstacle, crash, blocked_on_the_wire, step_blocked, groups_at_odds,
+                   rejected_credentials, incompatible_qos, lost_matches, silent_hosts},
                   facts, verdict);
 }
 

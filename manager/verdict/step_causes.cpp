@@ -27,7 +27,8 @@ std::string still_held(const Facts& facts) {
 
 bool lacks_matches(const Facts& facts, const Verdict& verdict) {
   return verdict.count([&](const v1::ParticipantResult& one) {
-    return is_awaited(facts, one) && (one.matches() < one.matches_expected() || one.announcements_unacknowledged() > 0);
+    return is_awaited(facts, one) &&
+           (one.matches() < one.matches_expected() || one.announcements_unacknowledged() > 0);
   }) > 0;
 }
 
@@ -76,7 +77,8 @@ std::optional<LikelyCause> step_blocked(const Facts& facts, const Verdict& verdi
         "bring the server back with `for`, or use `servers: 2`"};
   }
   if (unnoticed && is_by_wire(settings)) {
-    return LikelyCause{v1::CAUSE_NOT_NOTICED, still_held(facts), "raise `timeout` past the lease that they announce"};
+    return LikelyCause{v1::CAUSE_NOT_NOTICED, still_held(facts),
+                       "raise `timeout` past the lease that they announce"};
   }
   if (unnoticed) {
     return LikelyCause{

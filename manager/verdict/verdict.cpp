@@ -221,7 +221,8 @@ std::string why_invalid(const Facts& facts, const Verdict& verdict) {
   const v1::Settings& settings = facts.settings();
   for (const v1::Crash& crash : facts.seen.crashes()) {
     if (crash.unmeasurable()) {
-      return name_of(verdict, crash.index()) + " cannot be measured: " + replace_all(crash.last_log(), "\n", " | ");
+      return name_of(verdict, crash.index()) +
+             " cannot be measured: " + replace_all(crash.last_log(), "\n", " | ");
     }
   }
   if (!facts.seen.crashes().empty()) {

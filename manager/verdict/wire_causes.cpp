@@ -23,7 +23,8 @@ WireShortfall shortfall_of(const Facts& facts, const Verdict& verdict) {
     if (is_awaited(facts, one) && !one.complete()) {
       const v1::Participant& planned = facts.plan.participants[one.index()].participant;
       const bool joining = facts.plan.phases[facts.phase()].goals().contains(one.index());
-      const std::uint32_t peers = living > 0 ? living - 1 : one.peers_expected() + (joining ? planned.peers_later() : 0);
+      const std::uint32_t peers =
+          living > 0 ? living - 1 : one.peers_expected() + (joining ? planned.peers_later() : 0);
       ++found.incomplete;
       found.silent += one.has_enable_time_s() ? 0 : 1;
       found.lacking_peers += one.peers_found() < peers ? 1 : 0;
@@ -37,25 +38,26 @@ WireShortfall shortfall_of(const Facts& facts, const Verdict& verdict) {
 
 std::string wire_shortfall(const Facts& facts, const Verdict& verdict) {
   const WireShortfall found = shortfall_of(facts, verdict);
-  return fmt::format("of which {} lacked peers and {} lacked acknowledgements", found.lacking_peers, found.waiting);
+  return fmt::format("of which {} lacked peers and {} lacked acknowledgements", found.lacking_peers,
+                     found.waiting);
 }
 
 std::optional<LikelyCause> blocked_on_the_wire(const Facts& facts, const Verdict& verdict) {
   const v1::Settings& settings = facts.settings();
   const WireShortfall found = is_by_wire(settings) ? shortfall_of(facts, verdict) : WireShortfall();
   if (found.silent > 0 && has_any_app(settings)) {
-    return LikelyCause{v1::CAUSE_SILENT_PROGRAM,
-                       "the tap saw no RTPS datagram from " + count_of(found.silent, "program"),
-                       "read their lines in the hosts' logs: each must make a participant that discovers over UDP, "
-                       "keep LD_PRELOAD, and use the shared C library"};
+    return LikelyCause{
+        v1::CAUSE_SILENT_PROGRAM, "the tap saw no RTPS datagram from " + count_of(found.silent, "program"),
+        "read their lines in the hosts' logs: each must make a participant that discovers over UDP, "
+        "keep LD_PRELOAD, and use the shared C library"};
   }
   if (found.incomplete > 0 && found.lacking_peers + found.waiting == 0 && facts.failed_step() == nullptr) {
-    return LikelyCause{v1::CAUSE_NEVER_QUIET,
-                       fmt::format("{} had all that was announced, and had not been without news for {}",
-                                   count_of(found.incomplete, "participant"), format_seconds(settings.quiet_time())),
-                       facts.seen.timed_out()
-                           ? "raise `timeout`; if the programs keep making endpoints, lower `quiet_time`"
-                           : "the programs made endpoints after a pause: raise `quiet_time`"};
+    return LikelyCause{
+        v1::CAUSE_NEVER_QUIET,
+        fmt::format("{} had all that was announced, and had not been without news for {}",
+                    count_of(found.incomplete, "participant"), format_seconds(settings.quiet_time())),
+        facts.seen.timed_out() ? "raise `timeout`; if the programs keep making endpoints, lower `quiet_time`"
+                               : "the programs made endpoints after a pause: raise `quiet_time`"};
   }
   return {};
 }

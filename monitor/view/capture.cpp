@@ -58,26 +58,30 @@ v1::Table classes_of(const Answer& system) {
   Answer table{.columns = {"class", "bytes", "percent"}};
   const double all = figure_in(system, 0, "bytes_sent");
   for (const std::string& column : system.columns) {
-    if (const double bytes = column.starts_with("bytes_sent_") ? figure_in(system, 0, column) : 0; bytes > 0) {
+    if (const double bytes = column.starts_with("bytes_sent_") ? figure_in(system, 0, column) : 0;
+        bytes > 0) {
       const Metric* metric = find_metric(column);
       table.rows.push_back({metric != nullptr ? metric->options.label() : "Not captured", bytes,
                             std::round(1000 * bytes / all) / 10});
     }
   }
-  v1::Table shown =
-      excerpt("system", "Bytes by class", table, {{"class", "class"}, {"bytes", "sent"}, {"percent", "%"}}, SIZE_MAX);
+  v1::Table shown = excerpt("system", "Bytes by class", table,
+                            {{"class", "class"}, {"bytes", "sent"}, {"percent", "%"}}, SIZE_MAX);
   shown.set_note(fmt::format(
-      "{} of UDP payload in {}, with a peak of {}/s over the 100 ms until {}. Announcements of endpoints were "
+      "{} of UDP payload in {}, with a peak of {}/s over the 100 ms until {}. Announcements of endpoints "
+      "were "
       "repeated {} times, in {}.",
       format_bytes(all), count_of(static_cast<std::size_t>(figure_in(system, 0, "packets_sent")), "datagram"),
-      format_bytes(figure_in(system, 0, "peak_bytes_per_s")), format_seconds(figure_in(system, 0, "peak_time_s")),
-      figure_in(system, 0, "repeats"), format_bytes(figure_in(system, 0, "bytes_repeated"))));
+      format_bytes(figure_in(system, 0, "peak_bytes_per_s")),
+      format_seconds(figure_in(system, 0, "peak_time_s")), figure_in(system, 0, "repeats"),
+      format_bytes(figure_in(system, 0, "bytes_repeated"))));
   return shown;
 }
 
 v1::Table problems_of(const captures::Analysis& analysis, std::size_t most_rows) {
   const Answer table = captures::per_problem(analysis);
-  v1::Table shown = excerpt("problem", "What looks wrong", table, {{"kind", "kind"}, {"problem", "problem"}}, most_rows);
+  v1::Table shown =
+      excerpt("problem", "What looks wrong", table, {{"kind", "kind"}, {"problem", "problem"}}, most_rows);
   if (table.rows.empty()) {
     shown.set_note("Nothing: no incompatible QoS, no expired lease, and no participant without an answer.");
   }
@@ -102,7 +106,8 @@ v1::RunTimeline capture_timeline(const Answer& intervals) {
   add("Participants", {"participants"}, false);
   add("Endpoints", {"endpoints"}, false);
   add("Discovery traffic",
-      {"bytes_sent_spdp", "bytes_sent_sedp", "bytes_sent_type_lookup", "bytes_sent_handshake", "bytes_sent_key_exchange"},
+      {"bytes_sent_spdp", "bytes_sent_sedp", "bytes_sent_type_lookup", "bytes_sent_handshake",
+       "bytes_sent_key_exchange"},
       true);
   add("All RTPS traffic", {"bytes_sent"}, true);
   return timeline;
@@ -115,29 +120,45 @@ v1::View view_of(const captures::Analysis& analysis, const std::string& name, st
   v1::View view;
   view.set_name(printable(name));
   view.set_test("capture");
-  view.set_about(fmt::format("capture of {} · {:%Y-%m-%d %H:%M} UTC", format_seconds(figure_in(system, 0, "span_s")),
+  view.set_about(fmt::format("capture of {} · {:%Y-%m-%d %H:%M} UTC",
+                             format_seconds(figure_in(system, 0, "span_s")),
                              fmt::gmtime(static_cast<std::time_t>(figure_in(system, 0, "started_unix_s")))));
   view.set_caption(view.name() + ", read by discobench.");
-  for (const auto& [label, column] : std::initializer_list<std::pair<const char*, const char*>>{
-           {"Participants", "participants"}, {"Addresses", "addresses"}, {"Topics", "topics"},
-           {"Writers", "writers"}, {"Readers", "readers"}, {"Matches", "matches"}}) {
+  for (const auto& [label, column] :
+       std::initializer_list<std::pair<const char*, const char*>>{{"Participants", "participants"},
+                                                                  {"Addresses", "addresses"},
+                                                                  {"Topics", "topics"},
+                                                                  {"Writers", "writers"},
+                                                                  {"Readers", "readers"},
+                                                                  {"Matches", "matches"}}) {
     v1::View::Count& count = *view.add_counts();
     count.set_label(label);
     count.set_count(static_cast<std::uint32_t>(std::min<double>(figure_in(system, 0, column), UINT32_MAX)));
   }
   std::ranges::copy(captures::limits_of(analysis), RepeatedFieldBackInserter(view.mutable_warnings()));
   *view.add_answers() = problems_of(analysis, most_rows);
-  *view.add_answers() =
-      excerpt("participant", "Participants, the busiest senders first",
-              largest_first(captures::per_participant(analysis), "bytes_sent"),
-              {{"guid_prefix", "GUID prefix"}, {"vendor", "vendor"}, {"address", "address"}, {"domain", "domain"},
-               {"writers", "writers"}, {"readers", "readers"}, {"appeared_s", "appeared"}, {"discovery", "discovery"},
-               {"discovery_time_s", "took"}, {"bytes_sent", "sent"}},
-              most_rows);
+  *view.add_answers() = excerpt("participant", "Participants, the busiest senders first",
+                                largest_first(captures::per_participant(analysis), "bytes_sent"),
+                                {{"guid_prefix", "GUID prefix"},
+                                 {"vendor", "vendor"},
+                                 {"address", "address"},
+                                 {"domain", "domain"},
+                                 {"writers", "writers"},
+                                 {"readers", "readers"},
+                                 {"appeared_s", "appeared"},
+                                 {"discovery", "discovery"},
+                                 {"discovery_time_s", "took"},
+                                 {"bytes_sent", "sent"}},
+                                most_rows);
   *view.add_answers() = excerpt("topic", "Topics, those with most matches first",
                                 largest_first(captures::per_topic(analysis), "matches"),
-                                {{"topic", "topic"}, {"domain", "domain"}, {"writers", "writers"}, {"readers", "readers"},
-                                 {"matches", "matches"}, {"writer_qos", "offered"}, {"reader_qos", "requested"}},
+                                {{"topic", "topic"},
+                                 {"domain", "domain"},
+                                 {"writers", "writers"},
+                                 {"readers", "readers"},
+                                 {"matches", "matches"},
+                                 {"writer_qos", "offered"},
+                                 {"reader_qos", "requested"}},
                                 most_rows);
   *view.add_answers() = classes_of(system);
   *view.add_timeline() = capture_timeline(captures::per_interval(analysis));

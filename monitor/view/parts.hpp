@@ -29,7 +29,8 @@ double as_exported(double figure);
 
 std::vector<v1::View::Unit> units_of(const v1::Metric& metric);
 /// In the unit of that metric's that suits the values.
-v1::RunTimeline::Line line_of(const std::string& label, const std::vector<double>& values, const v1::Metric& like);
+v1::RunTimeline::Line line_of(const std::string& label, const std::vector<double>& values,
+                              const v1::Metric& like);
 /// "Sample size (bytes)".
 std::string title_of(const Field* key);
 /// "participants 4 · fastdds", for the keys that have a value.

@@ -40,7 +40,8 @@ std::vector<Moment> moments_of(const std::vector<v1::IntervalResult>& intervals)
 
 }  // namespace
 
-v1::RunTimeline::Line line_of(const std::string& label, const std::vector<double>& values, const v1::Metric& like) {
+v1::RunTimeline::Line line_of(const std::string& label, const std::vector<double>& values,
+                              const v1::Metric& like) {
   v1::RunTimeline::Line line;
   line.set_label(label);
   for (const v1::View::Unit& unit : units_of(like)) {

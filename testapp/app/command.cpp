@@ -20,7 +20,9 @@ std::map<std::string, std::string> values_for(const v1::Assignment& assignment) 
   }
   return {{"domain", std::to_string(assignment.domain().id())},
           {"index", std::to_string(original_of(participant))},
-          {"role", writers == 0 ? "reader" : writers == participant.endpoints_size() ? "writer" : "both"},
+          {"role", writers == 0                              ? "reader"
+                   : writers == participant.endpoints_size() ? "writer"
+                                                             : "both"},
           {"topic", participant.endpoints().empty() ? topic_name(0) : topic_name(participant.endpoints(0))},
           {"address", assignment.address()},
           {"interface", assignment.interface()},
@@ -31,7 +33,8 @@ std::map<std::string, std::string> values_for(const v1::Assignment& assignment) 
 /// The values come from a request, and the command may hand them to a shell.
 void check_harmless(const std::string& name, const std::string& value) {
   const auto harmless = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("_/:.,-").find(static_cast<char>(c)) != std::string_view::npos;
+    return std::isalnum(c) != 0 ||
+           std::string_view("_/:.,-").find(static_cast<char>(c)) != std::string_view::npos;
   };
   if (value.starts_with('-') || !std::ranges::all_of(value, harmless)) {
     throw bad_input("the " + name + " " + quote(value) + " cannot be put into a command");

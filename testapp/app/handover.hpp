@@ -1,5 +1,6 @@
-// What the keeper hands to the tap inside somebody's program. That has no protobuf, which could clash with the
-// program's own, and it inherits no descriptor through a launcher, so it opens the keeper's through /proc.
+// What the keeper hands to the tap inside somebody's program. That has no protobuf, which could clash with
+// the program's own, and it inherits no descriptor through a launcher, so it opens the keeper's through
+// /proc.
 #pragma once
 
 #include <netinet/in.h>

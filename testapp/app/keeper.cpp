@@ -2,7 +2,8 @@
 // Speaks the test application's protocol for somebody's own program, which it starts with the tap inside.
 //
 // The agent may kill its child at any time, and the program's children must end too, wherever they have gone.
-// So that child only waits. Its own child, the keeper, stands outside its process group and inherits all orphans.
+// So that child only waits. Its own child, the keeper, stands outside its process group and inherits all
+// orphans.
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
@@ -68,7 +69,8 @@ void end_all_descendants() {
 
 /// Out of the way of the fixed numbers.
 Descriptor moved_up(const Descriptor& descriptor) {
-  return Descriptor(checked(fcntl(descriptor.get(), F_DUPFD_CLOEXEC, tap_library_fd + 1), "copy a descriptor"));
+  return Descriptor(
+      checked(fcntl(descriptor.get(), F_DUPFD_CLOEXEC, tap_library_fd + 1), "copy a descriptor"));
 }
 
 class Keeper {
@@ -82,7 +84,8 @@ class Keeper {
     checked(setpgid(0, 0), "leave the process group");
     checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "take in orphans");
     checked(chdir(arguments.at(0).c_str()), "enter " + arguments[0]);
-    const std::vector<std::string> command = prepare_command({arguments.begin() + 1, arguments.end()}, assignment_);
+    const std::vector<std::string> command =
+        prepare_command({arguments.begin() + 1, arguments.end()}, assignment_);
     hand_over();
     sigset_t ended;
     sigemptyset(&ended);
@@ -104,7 +107,8 @@ class Keeper {
     ready.mutable_library();  // An empty packet would look like the end
     reply(ready);
     constexpr int look_period_ms = 250;
-    std::array<pollfd, 3> sources{{{parent_gone_.get(), POLLIN}, {testapp_reply_fd, POLLIN}, {children_.get(), POLLIN}}};
+    std::array<pollfd, 3> sources{
+        {{parent_gone_.get(), POLLIN}, {testapp_reply_fd, POLLIN}, {children_.get(), POLLIN}}};
     while (!is_over()) {
       poll(sources.data(), sources.size(), status_ ? 2 : look_period_ms);
       const std::optional<std::string> packet = sources[1].revents != 0 ? next_from_agent() : std::nullopt;
@@ -114,7 +118,8 @@ class Keeper {
       if (packet) {
         obey(*packet);
       }
-      if (signalfd_siginfo ignored{}; sources[2].revents != 0 && read(children_.get(), &ignored, sizeof ignored) > 0) {
+      if (signalfd_siginfo ignored{};
+          sources[2].revents != 0 && read(children_.get(), &ignored, sizeof ignored) > 0) {
         reap();
       }
     }
@@ -131,7 +136,8 @@ class Keeper {
                          assignment_.conditions().loss_seed(), assignment_.participant().index()};
     assignment_.address().copy(settings.address.data(), settings.address.size() - 1);
     const std::filesystem::path path = program_folder() / app_tap_library;
-    const Descriptor library = moved_up(Descriptor(checked(open(path.c_str(), O_RDONLY), "open " + path.string())));
+    const Descriptor library =
+        moved_up(Descriptor(checked(open(path.c_str(), O_RDONLY), "open " + path.string())));
     const Descriptor file = moved_up(memory_file(bytes_of(settings)));
     Pipe orders = make_pipe();
     orders = {moved_up(orders.read), moved_up(orders.write)};
@@ -143,7 +149,8 @@ class Keeper {
     const std::string own = "/proc/" + std::to_string(getpid()) + "/fd/";
     const char* others = secure_getenv("LD_PRELOAD");
     set_variable(keeper_variable, own);
-    set_variable("LD_PRELOAD", own + std::to_string(tap_library_fd) + (others != nullptr ? std::string(" ") + others : ""));
+    set_variable("LD_PRELOAD",
+                 own + std::to_string(tap_library_fd) + (others != nullptr ? std::string(" ") + others : ""));
   }
 
   /// Its standard input brings the start's instant, and then stays open and empty.
@@ -162,7 +169,8 @@ class Keeper {
     words.push_back(nullptr);
     if (std::int64_t at_ns = 0; read(STDIN_FILENO, &at_ns, sizeof at_ns) == sizeof at_ns) {
       std::this_thread::sleep_until(std::chrono::steady_clock::time_point(std::chrono::nanoseconds(at_ns)));
-      counters_.started_ns = std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+      counters_.started_ns =
+          std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
       execv(words[0], words.data());
       dprintf(STDERR_FILENO, "cannot run %s: %s\n", words[0], errno_text(errno).c_str());
     }
@@ -178,11 +186,13 @@ class Keeper {
     } else if (order.has_leave()) {
       leaving_ = true;
       kill(-group_, SIGINT);  // As Ctrl-C does
-      if (const auto participant = static_cast<pid_t>(counters_.pid); participant != 0 && getpgid(participant) != group_) {
+      if (const auto participant = static_cast<pid_t>(counters_.pid);
+          participant != 0 && getpgid(participant) != group_) {
         kill(participant, SIGINT);
       }
     } else if (order.has_outage()) {
-      write_all(orders_.get(), bytes_of(Order{order.outage().from_ns(), order.outage().until_ns()}), "to the tap");
+      write_all(orders_.get(), bytes_of(Order{order.outage().from_ns(), order.outage().until_ns()}),
+                "to the tap");
     } else if (order.has_goal()) {
       const WireGoal goal = wire_goal_of(order.goal());
       const Order head{.heard_since_ns = goal.heard_since_ns,
@@ -193,7 +203,8 @@ class Keeper {
                        .lasting = goal.lasting ? 1U : 0U,
                        .awaits_parting = goal.awaits_parting ? 1U : 0U};
       std::string whole(bytes_of(head));
-      write_all(orders_.get(), whole.append(bytes_of(std::span(goal.gone))).append(bytes_of(std::span(goal.parting))),
+      write_all(orders_.get(),
+                whole.append(bytes_of(std::span(goal.gone))).append(bytes_of(std::span(goal.parting))),
                 "to the tap");
     }
   }
@@ -214,7 +225,8 @@ class Keeper {
     }
     if (!status_ && has_ended && std::exchange(saw_it_end_, true)) {
       if (counters_.unmeasurable == 0) {
-        dprintf(STDERR_FILENO, "the process with the participant has ended, and the program that started it has not\n");
+        dprintf(STDERR_FILENO,
+                "the process with the participant has ended, and the program that started it has not\n");
       }
       return true;
     }
@@ -258,7 +270,8 @@ class Keeper {
 int main(int argc, char** argv) {
   return discobench::guarded_main([&]() -> discobench::ExitStatus {
     if (argc < 4 || std::string_view(argv[1]) != "run") {
-      throw discobench::bad_input("only an agent starts this program", "use `discobench run --app NAME=COMMAND`");
+      throw discobench::bad_input("only an agent starts this program",
+                                  "use `discobench run --app NAME=COMMAND`");
     }
     discobench::app::run({argv + 2, argv + argc});
   });

@@ -35,7 +35,8 @@ ssize_t __recv_chk(int fd, void* buf, size_t n, size_t /*buflen*/, int flags) {
   return recv(fd, buf, n, flags);
 }
 
-ssize_t __recvfrom_chk(int fd, void* buf, size_t n, size_t /*buflen*/, int flags, sockaddr* addr, socklen_t* addr_len) {
+ssize_t __recvfrom_chk(int fd, void* buf, size_t n, size_t /*buflen*/, int flags, sockaddr* addr,
+                       socklen_t* addr_len) {
   return recvfrom(fd, buf, n, flags, addr, addr_len);
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)

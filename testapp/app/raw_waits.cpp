@@ -34,9 +34,10 @@ BlockedCall blocked_call_of(const char* thread) {
 /// A poll counts even without a timeout, since what it polls may be a timer that was set the same way.
 bool may_be_timed(const BlockedCall& call) {
   constexpr std::array waits{
-      SYS_nanosleep, SYS_clock_nanosleep, SYS_ppoll, SYS_pselect6, SYS_epoll_pwait, SYS_epoll_pwait2, SYS_io_uring_enter,
+      SYS_nanosleep,   SYS_clock_nanosleep, SYS_ppoll,          SYS_pselect6,
+      SYS_epoll_pwait, SYS_epoll_pwait2,    SYS_io_uring_enter,
 #ifdef SYS_poll
-      SYS_poll,      SYS_select,          SYS_epoll_wait,
+      SYS_poll,        SYS_select,          SYS_epoll_wait,
 #endif
   };
   return (call[0] == SYS_futex && call[4] != 0) || std::ranges::count(waits, static_cast<int>(call[0])) > 0;
@@ -59,9 +60,11 @@ bool has_raw_wait() {
     if (call.back() == 0 || !may_be_timed(call)) {
       continue;
     }
-    const Dl_info place = object_at(reinterpret_cast<const void*>(call.back()));  // NOLINT(performance-no-int-to-ptr)
+    const Dl_info place =
+        object_at(reinterpret_cast<const void*>(call.back()));  // NOLINT(performance-no-int-to-ptr)
     // Of what goes through syscall(), only futexes are slowed.
-    if (place.dli_fbase != object_at(plain_call).dli_fbase || (place.dli_saddr == plain_call && call[0] != SYS_futex)) {
+    if (place.dli_fbase != object_at(plain_call).dli_fbase ||
+        (place.dli_saddr == plain_call && call[0] != SYS_futex)) {
       return true;
     }
   }

@@ -67,7 +67,8 @@ class AppTap final : public DatagramWatcher {
   void claim() {
     Counters& counters = meter_.counters();
     if (std::uint64_t nobody = 0; !counters.pid.compare_exchange_strong(nobody, getpid())) {
-      end_as_unmeasurable(counters, "it has participants in several processes; start each as a program of its own");
+      end_as_unmeasurable(counters,
+                          "it has participants in several processes; start each as a program of its own");
     }
     counters.enabled_ns = real_now_ns();
     sigset_t all;
@@ -83,9 +84,10 @@ class AppTap final : public DatagramWatcher {
     pollfd orders{open((keeper_ + std::to_string(orders_fd)).c_str(), O_RDONLY | O_CLOEXEC), POLLIN};
     for (int look = 0; poll(&orders, 1, wire_look_period.count()) <= 0 || obey(orders.fd); ++look) {
       if (clocks_are_slowed() && look % looks_between_checks == 0 && has_raw_wait()) {
-        end_as_unmeasurable(meter_.counters(),
-                            "it waits without the C library, as programs in Go do, so slowed clocks cannot reach it; "
-                            "use `slowdown: 1`");
+        end_as_unmeasurable(
+            meter_.counters(),
+            "it waits without the C library, as programs in Go do, so slowed clocks cannot reach it; "
+            "use `slowdown: 1`");
       }
       watch().look();
     }
@@ -100,7 +102,8 @@ class AppTap final : public DatagramWatcher {
       tap_.outage.schedule(settings_.address.data(), order.outage_from_ns, order.outage_until_ns);
       return true;
     }
-    WireGoal goal{order.number, order.peers, order.lasting != 0, order.awaits_parting != 0, order.heard_since_ns};
+    WireGoal goal{order.number, order.peers, order.lasting != 0, order.awaits_parting != 0,
+                  order.heard_since_ns};
     goal.gone.resize(order.gone);
     goal.parting.resize(order.parting);
     for (std::vector<std::uint64_t>* names : {&goal.gone, &goal.parting}) {
@@ -132,8 +135,10 @@ void* map_from(const std::string& keeper, int keepers_fd) {
 
 [[gnu::constructor]] void install() {
   const char* keeper = secure_getenv(keeper_variable);
-  const auto* settings = static_cast<const TapSettings*>(keeper != nullptr ? map_from(keeper, settings_fd) : nullptr);
-  if (auto* counters = static_cast<Counters*>(settings != nullptr ? map_from(keeper, testapp_counters_fd) : nullptr)) {
+  const auto* settings =
+      static_cast<const TapSettings*>(keeper != nullptr ? map_from(keeper, settings_fd) : nullptr);
+  if (auto* counters =
+          static_cast<Counters*>(settings != nullptr ? map_from(keeper, testapp_counters_fd) : nullptr)) {
     slow_clocks_down(settings->wire.slowdown);
     // Never deleted: the library's threads may outlast the destructors.
     [[maybe_unused]] static const auto* const tap = new AppTap(keeper, *settings, *counters);

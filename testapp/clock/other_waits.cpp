@@ -1,5 +1,5 @@
-// The ways to wait that neither DDS vendor has, and that Rust, Python and others do. Only a program that needs
-// them has them.
+// The ways to wait that neither DDS vendor has, and that Rust, Python and others do. Only a program that
+// needs them has them.
 #include <linux/futex.h>
 #include <poll.h>
 #include <pthread.h>
@@ -55,9 +55,11 @@ long syscall(long sysno, ...) noexcept {  // NOLINT(cert-dcl50-cpp): it is the C
   const long command = words[1] & FUTEX_CMD_MASK;
   const bool waits = sysno == SYS_futex && (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a system call's arguments are words
-  const RealTimeout timeout(waits ? reinterpret_cast<const timespec*>(words[3]) : nullptr, command != FUTEX_WAIT);
+  const RealTimeout timeout(waits ? reinterpret_cast<const timespec*>(words[3]) : nullptr,
+                            command != FUTEX_WAIT);
   words[3] = waits ? reinterpret_cast<long>(timeout.get()) : words[3];
-  return real.load(std::memory_order_relaxed)(sysno, words[0], words[1], words[2], words[3], words[4], words[5]);
+  return real.load(std::memory_order_relaxed)(sysno, words[0], words[1], words[2], words[3], words[4],
+                                              words[5]);
 }
 
 time_t time(time_t* timer) noexcept {
@@ -116,7 +118,8 @@ int ppoll(pollfd* fds, nfds_t nfds, const timespec* timeout, const sigset_t* ss)
 
 int pselect(int nfds, fd_set* readfds, fd_set* writefds, fd_set* exceptfds, const timespec* timeout,
             const sigset_t* sigmask) {
-  static auto* const real = in_libc<int(int, fd_set*, fd_set*, fd_set*, const timespec*, const sigset_t*)>("pselect");
+  static auto* const real =
+      in_libc<int(int, fd_set*, fd_set*, fd_set*, const timespec*, const sigset_t*)>("pselect");
   return real(nfds, readfds, writefds, exceptfds, RealTimeout(timeout).get(), sigmask);
 }
 

@@ -160,9 +160,8 @@ int pthread_cond_timedwait(pthread_cond_t* cond, pthread_mutex_t* mutex, const t
   using Call = int(pthread_cond_t*, pthread_mutex_t*, const timespec*);
   // On some platforms this has an older version too, which dlsym may prefer.
   static void* const newer = dlvsym(RTLD_NEXT, "pthread_cond_timedwait", "GLIBC_2.3.2");
-  static auto* const real = newer != nullptr
-                                ? reinterpret_cast<Call*>(newer)
-                                : in_libc<Call>("pthread_cond_timedwait");
+  static auto* const real =
+      newer != nullptr ? reinterpret_cast<Call*>(newer) : in_libc<Call>("pthread_cond_timedwait");
   const timespec deadline = real_instant(*abstime);
   return real(cond, mutex, &deadline);
 }

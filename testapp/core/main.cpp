@@ -68,8 +68,9 @@ std::vector<std::unique_ptr<DatagramFilter>> filters_for(const v1::Assignment& a
   const v1::Configuration& configuration = assignment.configuration();
   std::vector<std::unique_ptr<DatagramFilter>> filters;
   if (assignment.conditions().loss_percent() > 0) {
-    filters.push_back(loss_filter(assignment.conditions().loss_percent(), assignment.conditions().loss_seed(), assignment.participant().index(),
-                                  configuration.has_exchange(), counters.datagrams_dropped));
+    filters.push_back(loss_filter(assignment.conditions().loss_percent(), assignment.conditions().loss_seed(),
+                                  assignment.participant().index(), configuration.has_exchange(),
+                                  counters.datagrams_dropped));
   }
   if (configuration.protection() != v1::PROTECTION_NONE) {
     filters.push_back(protection_filter(configuration.protection(),
@@ -118,7 +119,8 @@ struct HeldParticipant {
 };
 
 /// Waits for an order or an inquiry.
-void obey(std::deque<HeldParticipant>& held, Tap& tap, std::optional<exchange::Session>& session, ByWire* by_wire) {
+void obey(std::deque<HeldParticipant>& held, Tap& tap, std::optional<exchange::Session>& session,
+          ByWire* by_wire) {
   v1::Order order;
   if (!order.ParseFromString(await_agent())) {
     for (HeldParticipant& one : held) {
@@ -156,7 +158,8 @@ void obey(std::deque<HeldParticipant>& held, Tap& tap, std::optional<exchange::S
   static Tap tap(meter, filters_for(assignment, meter.counters()));
   static std::optional<exchange::Session> session;
   static std::deque<HeldParticipant> held;
-  static const auto by_wire = is_by_wire(configuration) ? std::make_unique<ByWire>(assignment, meter) : nullptr;
+  static const auto by_wire =
+      is_by_wire(configuration) ? std::make_unique<ByWire>(assignment, meter) : nullptr;
   tap.watcher = by_wire ? &by_wire->watch : nullptr;
   // A library may name an address in its writes to a stream too, which the tap would take for datagrams.
   const v1::Transport transport = configuration.tuning().transport();
@@ -169,7 +172,8 @@ void obey(std::deque<HeldParticipant>& held, Tap& tap, std::optional<exchange::S
     one.assignment = assignment;
     *one.assignment.mutable_participant() =
         place == 0 ? assignment.participant() : assignment.companions(place - 1);
-    one.tracker.emplace(one.assignment.participant(), configuration.secure(), by_wire ? by_wire->of_library : *blocks[place], meter);
+    one.tracker.emplace(one.assignment.participant(), configuration.secure(),
+                        by_wire ? by_wire->of_library : *blocks[place], meter);
     std::optional<middleware::SampleEndpoints> samples;
     if (session) {
       samples.emplace(middleware::SampleEndpoints{one.assignment, *one.tracker, *session});

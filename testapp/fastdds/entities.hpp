@@ -4,9 +4,9 @@
 #include <fastdds/dds/publisher/DataWriterListener.hpp>
 #include <fastdds/dds/subscriber/DataReaderListener.hpp>
 
+#include "common/rtps/rtps.hpp"
 #include "testapp/core/tracker.hpp"
 #include "testapp/fastdds/qos.hpp"
-#include "common/rtps/rtps.hpp"
 
 namespace discobench::fastdds {
 

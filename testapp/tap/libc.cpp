@@ -92,8 +92,8 @@ ssize_t recvfrom(int fd, void* buf, size_t n, int flags, sockaddr* addr, socklen
 
 int setsockopt(int fd, int level, int optname, const void* optval, socklen_t optlen) noexcept {
   static auto* const real = in_libc<int(int, int, int, const void*, socklen_t)>("setsockopt");
-  if (discobench::clocks_are_slowed() && level == SOL_SOCKET && (optname == SO_RCVTIMEO || optname == SO_SNDTIMEO) &&
-      optlen == sizeof(timeval)) {
+  if (discobench::clocks_are_slowed() && level == SOL_SOCKET &&
+      (optname == SO_RCVTIMEO || optname == SO_SNDTIMEO) && optlen == sizeof(timeval)) {
     const timeval timeout = discobench::real_duration(*static_cast<const timeval*>(optval));
     return real(fd, level, optname, &timeout, optlen);
   }

@@ -5,8 +5,8 @@
 #include <mutex>
 #include <vector>
 
-#include "proto/counters.hpp"
 #include "common/rtps/rtps.hpp"
+#include "proto/counters.hpp"
 
 namespace discobench {
 

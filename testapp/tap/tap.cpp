@@ -143,8 +143,8 @@ ssize_t Tap::receive(Receive call, int fd, msghdr& message, int flags) {
   message.msg_flags = incoming.msg_flags;
   const bool is_datagram = is_internet(message.msg_name, message.msg_namelen);
   const bool of_probe = is_datagram && unmark_probe(incoming, size);
-  const Datagram arrived =
-      gather(incoming, rewrites_ || watcher != nullptr ? size : std::min<std::size_t>(size, rtps::header_size));
+  const Datagram arrived = gather(
+      incoming, rewrites_ || watcher != nullptr ? size : std::min<std::size_t>(size, rtps::header_size));
   std::optional<Datagram> left = arrived;
   if (is_datagram && outage.cuts(message.msg_name)) {
     left.reset();

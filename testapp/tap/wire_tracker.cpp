@@ -45,7 +45,8 @@ void WireTracker::sending(rtps::Bytes datagram, std::int64_t now_ns) {
 
 void WireTracker::read_own(const rtps::Submessage& submessage, std::size_t announcer, std::int64_t now_ns) {
   if (const std::optional<rtps::NumberList> acknowledgement = submessage.acknowledgement()) {
-    peers_[rtps::prefix_hash(submessage.destination.data())].deliveries[announcer].acknowledged(*acknowledgement);
+    peers_[rtps::prefix_hash(submessage.destination.data())].deliveries[announcer].acknowledged(
+        *acknowledgement);
     return;
   }
   if (const std::optional<rtps::Holdings> holdings = submessage.holdings()) {
@@ -104,7 +105,8 @@ void WireTracker::read_participant(Peer& peer, const rtps::Submessage& submessag
   }
   if (said->shared_memory && own_announcement_ && said->shared_memory == own_announcement_->shared_memory) {
     obstacle_ =
-        "it discovers the others of its host through shared memory; give it a profile with only UDP, or a host of "
+        "it discovers the others of its host through shared memory; give it a profile with only UDP, or a "
+        "host of "
         "its own";
   }
   peer.announced_number = data->number;
@@ -159,7 +161,8 @@ bool WireTracker::match(const Endpoint& one, const Endpoint& other) {
 
 std::int64_t WireTracker::own_matches_of(const Endpoint& endpoint) const {
   const auto [first, last] = own_by_topic_.equal_range(endpoint.topic);
-  return std::count_if(first, last, [&](const auto& own) { return match({own.first, own.second}, endpoint); });
+  return std::count_if(first, last,
+                       [&](const auto& own) { return match({own.first, own.second}, endpoint); });
 }
 
 void WireTracker::change_own(const Endpoint& endpoint, int by) {
@@ -167,13 +170,15 @@ void WireTracker::change_own(const Endpoint& endpoint, int by) {
     own_by_topic_.emplace(endpoint.topic, endpoint.policies);
   } else {
     const auto [first, last] = own_by_topic_.equal_range(endpoint.topic);
-    own_by_topic_.erase(std::find_if(first, last, [&](const auto& own) { return own.second == endpoint.policies; }));
+    own_by_topic_.erase(
+        std::find_if(first, last, [&](const auto& own) { return own.second == endpoint.policies; }));
   }
   (endpoint.policies->writer ? counters_.writers : counters_.readers) += by;
   counters_.matches += own_matches_of(endpoint) * 2 * by;
   for (auto& [name, peer] : peers_) {
-    change_matches(peer, by * std::ranges::count_if(peer.endpoints,
-                                                    [&](const auto& other) { return match(endpoint, other.second); }));
+    change_matches(peer, by * std::ranges::count_if(peer.endpoints, [&](const auto& other) {
+                           return match(endpoint, other.second);
+                         }));
   }
 }
 
@@ -252,12 +257,14 @@ bool WireTracker::holds(std::int64_t now_ns) {
     living += peer.heard_ns >= goal_.heard_since_ns ? 1 : 0;
     for (std::size_t announcer = 0; announcer < announced_.size(); ++announcer) {
       const std::uint64_t ours = announced_[announcer].last();
-      unacknowledged += peer.deliveries[announcer].unacknowledged() + ours - std::min(ours, peer.acknowledged[announcer]);
+      unacknowledged +=
+          peer.deliveries[announcer].unacknowledged() + ours - std::min(ours, peer.acknowledged[announcer]);
     }
   }
   counters_.announcements_unacknowledged = unacknowledged;
   return living >= std::max(goal_.peers, goal_.lasting ? 0U : 1U) && unacknowledged == 0 &&
-         now_ns - quiet_since_ns_ >= settings_.quiet_ns && (!goal_.awaits_parting || counters_.parting_left == 0);
+         now_ns - quiet_since_ns_ >= settings_.quiet_ns &&
+         (!goal_.awaits_parting || counters_.parting_left == 0);
 }
 
 void WireTracker::look(std::int64_t now_ns) {

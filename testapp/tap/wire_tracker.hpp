@@ -67,7 +67,8 @@ class WireTracker {
   // With the lock held.
   void read_own(const rtps::Submessage& submessage, std::size_t announcer, std::int64_t now_ns);
   void read_participant(Peer& peer, const rtps::Submessage& submessage, std::int64_t now_ns);
-  void read_announcer(Peer& peer, const rtps::Submessage& submessage, std::size_t announcer, std::int64_t now_ns);
+  void read_announcer(Peer& peer, const rtps::Submessage& submessage, std::size_t announcer,
+                      std::int64_t now_ns);
   Endpoint condensed(const rtps::EndpointAnnouncement& announcement);
   static bool match(const Endpoint& one, const Endpoint& other);
   [[nodiscard]] std::int64_t own_matches_of(const Endpoint& endpoint) const;

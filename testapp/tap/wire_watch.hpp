@@ -16,7 +16,8 @@ inline constexpr std::chrono::milliseconds wire_look_period{50};
 
 class WireWatch final : public DatagramWatcher {
  public:
-  WireWatch(const WireTracker::Settings& settings, Meter& meter) : tracker(settings, meter), counters_(meter.counters()) {}
+  WireWatch(const WireTracker::Settings& settings, Meter& meter)
+      : tracker(settings, meter), counters_(meter.counters()) {}
 
   void sending(rtps::Bytes datagram) override;
   void received(rtps::Bytes datagram) override;
@@ -41,7 +42,8 @@ inline WireGoal wire_goal_of(const v1::Goal& goal) {
 inline WireTracker::Settings wire_settings_of(const v1::Assignment& assignment) {
   const double slowdown = std::max(1.0, assignment.conditions().slowdown());
   return {assignment.participant().peers_expected(),
-          static_cast<std::int64_t>(static_cast<double>(assignment.configuration().quiet_ns()) * slowdown), slowdown};
+          static_cast<std::int64_t>(static_cast<double>(assignment.configuration().quiet_ns()) * slowdown),
+          slowdown};
 }
 
 }  // namespace discobench

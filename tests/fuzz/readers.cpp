@@ -10,6 +10,7 @@
 #include "common/error.hpp"
 #include "common/file.hpp"
 #include "common/program/user_file.hpp"
+#include "common/rtps/rtps.hpp"
 #include "common/text.hpp"
 #include "manager/campaign/campaign.hpp"
 #include "manager/lab/inventory/inventory.hpp"
@@ -17,7 +18,6 @@
 #include "monitor/analysis/captures/analysis.hpp"
 #include "testapp/clock/slowdown.hpp"
 #include "testapp/tap/wire_tracker.hpp"
-#include "common/rtps/rtps.hpp"
 
 namespace discobench {
 namespace {
@@ -50,8 +50,8 @@ void capture(rtps::Bytes bytes) {
   const Descriptor file = memory_file({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   const captures::Census census = captures::take_census({"/proc/self/fd/" + std::to_string(file.get())});
   const captures::Analysis analysis(census);
-  for (const auto table : {captures::per_system, captures::per_participant, captures::per_topic, captures::per_endpoint,
-                           captures::per_problem, captures::per_interval}) {
+  for (const auto table : {captures::per_system, captures::per_participant, captures::per_topic,
+                           captures::per_endpoint, captures::per_problem, captures::per_interval}) {
     table(analysis);
   }
   const std::string json = captures::topology_of(analysis, {}).json;

@@ -6,6 +6,9 @@ import subprocess
 
 from harness import Gate, inside_network_of, wait_until
 
+# An ephemeral port may be one that tshark knows for another protocol.
+BY_CONTENT = ["-o", "udp.try_heuristic_first:TRUE"]
+
 
 def captured_run(bench, campaign, middleware, *options):
     """Runs a campaign of one run. Gives it, and a capture of all that crossed the lab's bridge."""
@@ -77,7 +80,7 @@ def capturing_host(pid, capture):
 
 def tshark(capture, *options):
     done = subprocess.run(
-        ["tshark", "-n", "-r", capture, *options], capture_output=True, text=True, check=True
+        ["tshark", "-n", *BY_CONTENT, "-r", capture, *options], capture_output=True, text=True, check=True
     )
     return done.stdout
 

@@ -100,8 +100,18 @@ def troubled(path, name):
             (100.0, datagram(1, hello(1, name=name))),
             (100.1, datagram(2, hello(2, lease_s=2))),
             (100.2, datagram(3, hello(3, domain=7))),
-            (100.3, datagram(1, to(2), endpoint(1, 1, True, name, "T", best_effort), endpoint(1, 2, True, "b", "Old"))),
-            (100.4, datagram(2, to(1), endpoint(2, 1, False, name, "T", reliable), endpoint(2, 2, False, "b", "New"))),
+            (
+                100.3,
+                datagram(
+                    1, to(2), endpoint(1, 1, True, name, "T", best_effort), endpoint(1, 2, True, "b", "Old")
+                ),
+            ),
+            (
+                100.4,
+                datagram(
+                    2, to(1), endpoint(2, 1, False, name, "T", reliable), endpoint(2, 2, False, "b", "New")
+                ),
+            ),
             (100.5, datagram(1, to(2), endpoint(1, 2, True, "b", "Old"))),
             (105.0, datagram(1, hello(1))),
         ],

@@ -31,7 +31,9 @@ def robots(tmp_path_factory):
     captured = {}
     for middleware in MIDDLEWARES:
         with closing(Workspace(tmp_path_factory.mktemp(middleware))) as workspace:
-            captured[middleware] = captured_run(workspace, f"{ROBOT}{ONCE}middleware: {middleware}", middleware, *LAB)
+            captured[middleware] = captured_run(
+                workspace, f"{ROBOT}{ONCE}middleware: {middleware}", middleware, *LAB
+            )
     return captured
 
 
@@ -64,7 +66,9 @@ def test_a_capture_agrees_with_tshark_and_with_its_run(bench, robots, middleware
     # The clock starts at a participant's first datagram, which is after the run's start.
     (system,) = table(bench, "system", capture)
     assert 0 < float(system["discovery_time_s_max"]) < float(run.rows()[0]["discovery_time_s_max"]) + 0.1
-    assert sum(int(row["bytes_sent"]) for row in table(bench, "interval", capture)) == int(system["bytes_sent"])
+    assert sum(int(row["bytes_sent"]) for row in table(bench, "interval", capture)) == int(
+        system["bytes_sent"]
+    )
     assert system["warnings"] == ""
 
 
@@ -73,7 +77,12 @@ def test_a_captured_robot_becomes_a_fleet_with_the_same_matches(bench, robots, m
     _, capture = robots[middleware]
     assert "warning" not in bench.discobench("analyze", capture, "--topology", "seen.json").stderr
     nodes = json.loads((bench.path / "seen.json").read_text())["nodes"]
-    names = {entry.get("topic_name") or entry["service_name"] for node in nodes for kind in ("publishers", "servers") for entry in node.get(kind, [])}
+    names = {
+        entry.get("topic_name") or entry["service_name"]
+        for node in nodes
+        for kind in ("publishers", "servers")
+        for entry in node.get(kind, [])
+    }
     assert {"scan", "/fleet/status", "/rosout", "/ros_discovery_info", "lidar/get_parameters"} <= names
 
     def plan(system):
@@ -102,7 +111,9 @@ def test_every_form_of_a_capture_reads_alike(bench, robots):
         "VLANs": written("vlan.pcap", pcaps.ETHERNET, pcaps.tagged),
         "raw": written("raw.pcap", pcaps.RAW, lambda frame: frame[14:]),
         "any": written("any.pcap", pcaps.COOKED, pcaps.cooked, pcaps.cooked),
-        "any, version 2": written("any2.pcap", pcaps.COOKED2, *(lambda frame, n=n: pcaps.cooked2(frame, n) for n in (2, 3, 4))),
+        "any, version 2": written(
+            "any2.pcap", pcaps.COOKED2, *(lambda frame, n=n: pcaps.cooked2(frame, n) for n in (2, 3, 4))
+        ),
         "rotated, in any order": sorted(bench.path.glob("part_*.pcap"), reverse=True),
         "given twice": [plain, bench.path / "next.pcapng"],
     }
@@ -110,12 +121,16 @@ def test_every_form_of_a_capture_reads_alike(bench, robots):
         assert table(bench, "participant", *files) == expected, form
 
 
-@pytest.mark.parametrize(("middleware", "fragment"), [("fastdds", "ipv6.fraghdr"), ("cyclonedds", "rtps.sm.id == 0x16")])
+@pytest.mark.parametrize(
+    ("middleware", "fragment"), [("fastdds", "ipv6.fraghdr"), ("cyclonedds", "rtps.sm.id == 0x16")]
+)
 def test_ipv6_and_fragments_of_both_kinds_agree_with_tshark(bench, middleware, fragment):
     node = {"topic_name": "big", "msg_type": "T", "user_data_size": 16000}
     system = {"nodes": [{"node_name": "a", "publishers": [node]}, {"node_name": "b", "subscribers": [node]}]}
     bench.write("big.json", json.dumps(system))
-    run, capture = captured_run(bench, f"topology: big.json\n{ONCE}middleware: {middleware}\ntransport: udp6", middleware, *LAB)
+    run, capture = captured_run(
+        bench, f"topology: big.json\n{ONCE}middleware: {middleware}\ntransport: udp6", middleware, *LAB
+    )
     assert fields(capture, fragment, "frame.number")
     rows = table(bench, "participant", capture, capture)
     assert sorted(row["address"] for row in rows) == ["2001:2::1", "2001:2::2"]
@@ -133,7 +148,9 @@ def test_a_capture_says_what_it_cannot_show(bench, robots):
         (row,) = table(bench, "system", pcaps.write_pcap(bench.path / name, some))
         return row
 
-    one_side = system("side.pcap", [(at, frame) for at, frame in frames if frame[26:30] == bytes([198, 18, 0, 1])])
+    one_side = system(
+        "side.pcap", [(at, frame) for at, frame in frames if frame[26:30] == bytes([198, 18, 0, 1])]
+    )
     assert "one side is missing" in one_side["warnings"] and one_side["discovery_time_s_max"] == ""
     late = system("late.pcap", frames[len(frames) * 3 // 4 :])
     assert "began late" in late["warnings"] and late["discovery_time_s_max"] == ""
@@ -143,26 +160,42 @@ def test_a_capture_says_what_it_cannot_show(bench, robots):
     assert short["bytes_sent"] == whole["bytes_sent"] and int(short["bytes_sent_uncaptured"]) > 0
     assert "cut short" in short["warnings"] and short["discovery_time_s_max"] == ""
 
-    by_port = system("port.pcap", [(at, frame) for at, frame in frames if not struct.unpack(">H", frame[20:22])[0] & 0x1FFF])
-    assert by_port["bytes_sent"] == whole["bytes_sent"] and "fragments are missing" in by_port["warnings"]
+    fragmented = pcaps.frames_of(robots["fastdds"][1])
+    by_port = system(
+        "port.pcap", [one for one in fragmented if not struct.unpack(">H", one[1][20:22])[0] & 0x1FFF]
+    )
+    assert by_port["bytes_sent"] == system("all.pcap", fragmented)["bytes_sent"]
+    assert "fragments are missing" in by_port["warnings"]
 
     bench.write("cut.pcap", capture.read_bytes()[: capture.stat().st_size // 2 | 1])
     (cut,) = table(bench, "system", "cut.pcap")
-    assert 0 < int(cut["packets_sent"]) < int(whole["packets_sent"]) and "cut off or damaged" in cut["warnings"]
+    assert (
+        0 < int(cut["packets_sent"]) < int(whole["packets_sent"]) and "cut off or damaged" in cut["warnings"]
+    )
 
 
 @pytest.mark.parametrize(
     ("keys", "middleware"), [("security: secure-discovery", "cyclonedds"), ("discovery: server", "fastdds")]
 )
 def test_encrypted_discovery_has_no_figures_and_a_server_is_no_node(bench, keys, middleware):
-    _, capture = captured_run(bench, f"participants: 2\n{ONCE}middleware: {middleware}\n{keys}", middleware, *LAB)
+    _, capture = captured_run(
+        bench, f"participants: 2\n{ONCE}middleware: {middleware}\n{keys}", middleware, *LAB
+    )
     rows = table(bench, "participant", capture)
     if "security" in keys:
-        assert {(row["discovery"], row["discovery_time_s"], row["writers"]) for row in rows} == {("encrypted", "", "")}
-        assert "no announcement of an endpoint" in bench.discobench("analyze", capture, "--topology", "t.json", status=2).stderr
+        assert {(row["discovery"], row["discovery_time_s"], row["writers"]) for row in rows} == {
+            ("encrypted", "", "")
+        }
+        assert (
+            "no announcement of an endpoint"
+            in bench.discobench("analyze", capture, "--topology", "t.json", status=2).stderr
+        )
     else:
         assert sorted((row["matches"], row["domain"]) for row in rows) == [("0", "0"), ("1", "0"), ("1", "0")]
-        assert "has 2 nodes and 2 endpoints" in bench.discobench("analyze", capture, "--topology", "t.json").stderr
+        assert (
+            "has 2 nodes and 2 endpoints"
+            in bench.discobench("analyze", capture, "--topology", "t.json").stderr
+        )
 
 
 def test_what_looks_wrong_is_named(bench):
@@ -172,7 +205,11 @@ def test_what_looks_wrong_is_named(bench):
     assert "reliability" in problems["incompatible-qos"] and "192.0.2.2" in problems["expired-lease"]
     assert "192.0.2.3" in problems["unanswered"] and "its domain, 7" in problems["unanswered"]
     rows = table(bench, "participant", capture)
-    assert [(row["repeats"], row["discovery_time_s"]) for row in rows] == [("1", "0.3"), ("0", "0.2"), ("0", "")]
+    assert [(row["repeats"], row["discovery_time_s"]) for row in rows] == [
+        ("1", "0.3"),
+        ("0", "0.2"),
+        ("0", ""),
+    ]
     assert rows[0]["name"].startswith("'=") and table(bench, "topic", capture)[0]["topic"].startswith("'=")
     bench.discobench("analyze", capture, "--topology", "odd.json")
     assert "nothing would match" in bench.refused("topology: odd.json")
@@ -186,7 +223,9 @@ def test_equal_datagrams_without_an_ip_id_are_repeats_and_with_one_are_copies(be
 
 
 def test_the_report_shows_names_from_the_wire_as_text(bench, browser):
-    bench.discobench("analyze", troubled(bench.path / "troubled.pcap", f"={MARKUP}"), "--report", "report.html")
+    bench.discobench(
+        "analyze", troubled(bench.path / "troubled.pcap", f"={MARKUP}"), "--report", "report.html"
+    )
     browser.go_offline()
     browser.open((bench.path / "report.html").as_uri())
     shown = browser.driver.find_element("tag name", "body").text

@@ -51,7 +51,9 @@ def test_ddsperf_is_counted_as_tshark_and_the_kernel_count_it(bench):
         (capture,) = (run.out / "captures").glob(f"*{host['host']}*")
         own = f"ip.src == 198.18.0.{host['host'][-1]}"
         guids = fields(capture, f"{own} && rtps.param.endpoint_guid", "rtps.param.endpoint_guid")
-        assert int(row["writers"]) + int(row["readers"]) == len({guid for (some,) in guids for guid in some.split(",")})
+        assert int(row["writers"]) + int(row["readers"]) == len(
+            {guid for (some,) in guids for guid in some.split(",")}
+        )
         assert host["tap_packets_sent"] == host["udp_packets_sent"]
         assert float(row["enable_time_s"]) < float(row["discovery_time_s"])
         assert float(row["cpu_s"]) > 0 and float(row["rss_bytes"]) > 2**20
@@ -60,10 +62,14 @@ def test_ddsperf_is_counted_as_tshark_and_the_kernel_count_it(bench):
 def test_dust_dds_runs_alone_and_beside_both_test_applications(bench, dust):
     run = bench.run(f"participants: 4\napp: dust\nlate_joiners: 1\n{ONCE}", "--app", dust, *LAB)
     rows = run.rows("participant")
-    assert [(row["role"], row["matches"]) for row in rows] == [("writer", "3")] * 2 + [("reader", "2")] * 2 + [("joiner", "2")]
+    assert [(row["role"], row["matches"]) for row in rows] == [("writer", "3")] * 2 + [
+        ("reader", "2")
+    ] * 2 + [("joiner", "2")]
     assert all(numbers(rows[:4], "incumbent_bytes_received"))
 
-    groups = "groups: {theirs: {participants: 2, app: dust}, other: {participants: 2, middleware: cyclonedds}}"
+    groups = (
+        "groups: {theirs: {participants: 2, app: dust}, other: {participants: 2, middleware: cyclonedds}}"
+    )
     mixed = bench.run(f"participants: 2\nlease: 30s\n{groups}\n{ONCE}", "--app", dust, *LAB)
     assert "`lease` does not reach the app dust" in mixed.stderr
     # Dust's type has another name than the test applications'.
@@ -76,7 +82,9 @@ def test_dust_dds_runs_alone_and_beside_both_test_applications(bench, dust):
 
 def test_the_wire_finds_the_library_s_matches_and_nearly_its_time(bench):
     robot = f"topology: {ROOT}/campaigns/mobile-robot.json\ncomposition: process\nros_distro: humble\n"
-    run = bench.run(f"{robot}middleware: {json.dumps(MIDDLEWARES)}\ncompletion: [library, wire]\n{ONCE}", *LAB)
+    run = bench.run(
+        f"{robot}middleware: {json.dumps(MIDDLEWARES)}\ncompletion: [library, wire]\n{ONCE}", *LAB
+    )
     rows = run.rows("participant")
     by_wire, by_library = ([row for row in rows if row["completion"] == kind] for kind in ("wire", "library"))
     for column in ("matches", "writers", "readers"):
@@ -112,18 +120,31 @@ def test_a_program_is_told_its_place_and_its_children_end_with_it(bench):
 
 def test_a_scenario_s_figures_follow_the_announced_lease(bench):
     steps = "{leave: host1, for: 1s}, {outage: host2, for: 500ms}, {outage: host2, for: 3s}, {join: 1}, {crash: host3}"
-    run = bench.run(f"participants: 3\napp: perf\nscenarios: {{all: [{steps}]}}\n{ONCE}", "--app", SHORT_LEASE, *LAB)
+    run = bench.run(
+        f"participants: 3\napp: perf\nscenarios: {{all: [{steps}]}}\n{ONCE}", "--app", SHORT_LEASE, *LAB
+    )
     leave, short, long, join, crash = run.rows("step")
     assert float(leave["detection_time_s"]) < 1 and float(leave["recovery_time_s"]) > 0
-    assert [short[column] for column in ("matches_lost", "recovery_time_s", "detection_time_s")] == ["0", "0", ""]
-    assert float(long["matches_lost"]) > 0 and float(long["recovery_time_s"]) > 0 < float(join["recovery_time_s"])
+    assert [short[column] for column in ("matches_lost", "recovery_time_s", "detection_time_s")] == [
+        "0",
+        "0",
+        "",
+    ]
+    assert float(long["matches_lost"]) > 0 and float(long["recovery_time_s"]) > 0 < float(
+        join["recovery_time_s"]
+    )
     for silence in (long, crash):
         assert LEASE_S - 1 < float(silence["detection_time_s"]) < LEASE_S + 0.5
     assert crash["matches_stale"] == "0"
 
 
 def test_links_and_loss_reach_a_program(bench):
-    run = bench.run(f"participants: 3\napp: perf\nlink_delay: 100ms\nloss: 20%\n{ONCE}", "--app", SHORT_LEASE.replace("2s", "60s"), *LAB)
+    run = bench.run(
+        f"participants: 3\napp: perf\nlink_delay: 100ms\nloss: 20%\n{ONCE}",
+        "--app",
+        SHORT_LEASE.replace("2s", "60s"),
+        *LAB,
+    )
     rows = run.rows("participant")
     assert min(numbers(rows, "discovery_time_s")) > 0.2 and sum(numbers(rows, "datagrams_dropped")) > 0
 
@@ -144,11 +165,22 @@ int main(void) {
 def test_slowed_clocks_reach_a_program_or_it_is_refused(bench):
     # Each program announces itself at a period of its own clock, so its rate on that clock stays the same.
     campaign = f"participants: 2\nslowdown: [1, 3]\nidle: 1.5s\nquiet_time: 500ms\n{ONCE}"
-    usual, slowed = numbers(bench.run(f"{campaign}app: perf", "--app", SHORT_LEASE, *LAB).rows(), "idle_packets_sent_per_s_median")
+    usual, slowed = numbers(
+        bench.run(f"{campaign}app: perf", "--app", SHORT_LEASE, *LAB).rows(), "idle_packets_sent_per_s_median"
+    )
     assert slowed == pytest.approx(usual, rel=0.6)
-    raw = built(bench, "raw", ANNOUNCER, "-DPARTICIPANTS=1", "-DWAIT=syscall(SYS_nanosleep, &(struct timespec){1}, 0)", "-lddsc")
+    raw = built(
+        bench,
+        "raw",
+        ANNOUNCER,
+        "-DPARTICIPANTS=1",
+        "-DWAIT=syscall(SYS_nanosleep, &(struct timespec){1}, 0)",
+        "-lddsc",
+    )
     refused = bench.run(f"participants: 2\napp: raw\nslowdown: 2\n{ONCE}", "--app", raw, *LAB, status=2)
-    assert "slowed clocks cannot reach it" in refused.stderr and refused.rows()[0]["discovery_time_s_max"] == ""
+    assert (
+        "slowed clocks cannot reach it" in refused.stderr and refused.rows()[0]["discovery_time_s_max"] == ""
+    )
 
 
 @pytest.mark.full
@@ -169,11 +201,20 @@ def test_a_program_that_cannot_be_measured_is_named(bench):
     campaign = "participants: 2\nrepetitions: 1\ntimeout: 2s\napp: own"
     ended = bench.run(campaign, "--app", "own=sh -c 'echo no licence for {role} >&2; exit 7'", *LAB, status=3)
     assert re.search("exited with status 7.*; its last lines: no licence for", ended.rows("run")[0]["reason"])
-    assert bench.run(campaign, "--app", "own=sleep 600", *LAB, status=3).rows("run")[0]["cause"] == "silent-program"
+    assert (
+        bench.run(campaign, "--app", "own=sleep 600", *LAB, status=3).rows("run")[0]["cause"]
+        == "silent-program"
+    )
     twins = built(bench, "own", ANNOUNCER, "-DPARTICIPANTS=2", "-DWAIT=pause()", "-lddsc")
-    assert "more than one participant" in bench.run(campaign.replace("2s", "60s"), "--app", twins, *LAB, status=2).stderr
+    assert (
+        "more than one participant"
+        in bench.run(campaign.replace("2s", "60s"), "--app", twins, *LAB, status=2).stderr
+    )
     plain = f"own={BIN.parent}/tests/plain/plain-fastdds"
-    assert "through shared memory" in bench.run(f"{ONCE}participants: 2\napp: own\nhosts: 1", "--app", plain, *LAB, status=2).stderr
+    assert (
+        "through shared memory"
+        in bench.run(f"{ONCE}participants: 2\napp: own\nhosts: 1", "--app", plain, *LAB, status=2).stderr
+    )
 
 
 def test_bad_commands_and_keys_are_refused_before_anything_starts(bench):

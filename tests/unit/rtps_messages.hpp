@@ -58,7 +58,8 @@ inline Octets parameters(const std::vector<Octets>& all) {
 }
 
 inline Octets part(std::uint8_t id, std::uint8_t flags, const std::vector<Octets>& fields) {
-  return joined({{id, static_cast<std::uint8_t>(flags | 1U)}, word(joined(fields).size(), 2), joined(fields)});
+  return joined(
+      {{id, static_cast<std::uint8_t>(flags | 1U)}, word(joined(fields).size(), 2), joined(fields)});
 }
 
 inline Octets sample(std::uint32_t writer, std::size_t number, const Octets& payload) {
@@ -66,18 +67,21 @@ inline Octets sample(std::uint32_t writer, std::size_t number, const Octets& pay
 }
 
 inline Octets hello(std::uint8_t who, std::size_t lease_s) {
-  return sample(participants, 1,
-                parameters({parameter(0x50, joined({prefix(who), entity(0x1c1)})), parameter(0x02, word(lease_s, 8))}));
+  return sample(
+      participants, 1,
+      parameters({parameter(0x50, joined({prefix(who), entity(0x1c1)})), parameter(0x02, word(lease_s, 8))}));
 }
 
 inline Octets goodbye() {
   return part(0x15, 2,
-              {word(16U << 16U), entity(0), entity(participants), word(0), word(2), parameter(0x71, entity(3)), word(1)});
+              {word(16U << 16U), entity(0), entity(participants), word(0), word(2),
+               parameter(0x71, entity(3)), word(1)});
 }
 
-inline Octets endpoint(std::uint8_t who, std::uint32_t number, const std::string& topic, const Octets& more = {}) {
-  return parameters({parameter(0x5a, joined({prefix(who), entity(number << 8U)})), parameter(0x05, text(topic)),
-                     parameter(0x07, text("T")), more});
+inline Octets endpoint(std::uint8_t who, std::uint32_t number, const std::string& topic,
+                       const Octets& more = {}) {
+  return parameters({parameter(0x5a, joined({prefix(who), entity(number << 8U)})),
+                     parameter(0x05, text(topic)), parameter(0x07, text("T")), more});
 }
 
 inline Octets heartbeat(std::uint32_t writer, std::size_t last) {
@@ -86,8 +90,9 @@ inline Octets heartbeat(std::uint32_t writer, std::size_t last) {
 
 /// To `whom`: it has all before `next`, and asks for that one if it `lacks` it.
 inline Octets acknack(std::uint8_t whom, std::uint32_t writer, std::size_t next, bool lacks = false) {
-  return joined({part(0x0e, 0, {prefix(whom)}),
-                 part(0x06, 0, {entity(0), entity(writer), word(0), word(next), word(1), word(lacks ? 1U << 31U : 0), word(1)})});
+  return joined({part(0x0e, 0, {prefix(whom)}), part(0x06, 0,
+                                                     {entity(0), entity(writer), word(0), word(next), word(1),
+                                                      word(lacks ? 1U << 31U : 0), word(1)})});
 }
 
 inline Octets from(std::uint8_t who, const Octets& submessages) {

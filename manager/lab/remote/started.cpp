@@ -3,8 +3,8 @@
 #include <sys/utsname.h>
 
 #include "common/file.hpp"
-#include "common/program/process.hpp"
 #include "common/program/app_options.hpp"
+#include "common/program/process.hpp"
 #include "common/program/program.hpp"
 #include "common/text.hpp"
 #include "proto/app.hpp"
@@ -119,7 +119,9 @@ std::string StartedAgent::find_or_copy_agent(const Shell::Answers& host) {
     }
   }
   for (const auto& entry : std::filesystem::directory_iterator(program_folder())) {
-    if (const std::string file = entry.path().filename(); file.starts_with(testapp_prefix) || (file.starts_with(app_keeper_program) && !options().apps.empty())) {
+    if (const std::string file = entry.path().filename();
+        file.starts_with(testapp_prefix) ||
+        (file.starts_with(app_keeper_program) && !options().apps.empty())) {
       copy(entry.path(), file, host);
     }
   }

@@ -90,8 +90,8 @@ Shown shown_by(const Participant& own, const Participant& peer) {
 void time_discovery(const Participant& own, const Analysis& analysis, Standing& standing) {
   const Census& census = analysis.census;
   const auto talks_with = [&](const Participant& peer) { return own.peers.contains(peer.place); };
-  const bool served = std::ranges::any_of(census.participants,
-                                          [&](const Participant& peer) { return peer.relays && talks_with(peer); });
+  const bool served = std::ranges::any_of(
+      census.participants, [&](const Participant& peer) { return peer.relays && talks_with(peer); });
   standing.shown = Shown::no_peer;
   for (const Participant& peer : census.participants) {
     const bool owes = served || own.relays ? talks_with(peer) : peer.domain == own.domain;
@@ -135,18 +135,20 @@ Analysis::Analysis(const Census& taken)
     }
   }
   for (const auto& [writer, traffic] : census.samples) {
-    if (const Participant* owner = census.find(writer.prefix); owner != nullptr && !census.endpoints.contains(writer)) {
+    if (const Participant* owner = census.find(writer.prefix);
+        owner != nullptr && !census.endpoints.contains(writer)) {
       standings[owner->place].all_endpoints_seen = false;
     }
   }
 }
 
 std::int64_t Analysis::end_of(const Participant& participant) const {
-  const bool lapsed = participant.announcement && participant.traffic.packets > 0 &&
-                      to_seconds(census.span_ns - participant.last_heard_ns) > participant.announcement->lease_s;
-  return lapsed ? std::min<std::int64_t>(participant.left_ns,
-                                         participant.last_heard_ns +
-                                             std::llround(participant.announcement->lease_s * second_ns))
+  const bool lapsed =
+      participant.announcement && participant.traffic.packets > 0 &&
+      to_seconds(census.span_ns - participant.last_heard_ns) > participant.announcement->lease_s;
+  return lapsed ? std::min<std::int64_t>(
+                      participant.left_ns,
+                      participant.last_heard_ns + std::llround(participant.announcement->lease_s * second_ns))
                 : participant.left_ns;
 }
 
@@ -161,7 +163,7 @@ std::string to_text(const rtps::Prefix& prefix) {
 // The ids are those that the DDS Foundation lists.
 std::string vendor_name(std::uint32_t vendor) {
   static const std::map<std::uint32_t, const char*> names{
-      {0x0101, "Connext DDS"}, {0x0102, "OpenSplice DDS"},   {0x0103, "OpenDDS"},  {0x0105, "InterCOM DDS"},
+      {0x0101, "Connext DDS"}, {0x0102, "OpenSplice DDS"},    {0x0103, "OpenDDS"},  {0x0105, "InterCOM DDS"},
       {0x0106, "CoreDX DDS"},  {0x010a, "Connext DDS Micro"}, {0x010f, "Fast DDS"}, {0x0110, "Cyclone DDS"},
       {0x0111, "GurumDDS"},    {0x0112, "RustDDS"},           {0x0113, "ZRDDS"},    {0x0114, "Dust DDS"},
       {0x0115, "Safe DDS"}};

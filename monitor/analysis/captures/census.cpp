@@ -107,8 +107,8 @@ void Census::add(const Datagram& datagram) {
   hear(enter(rtps::Fields{datagram.payload}.prefix(8)), datagram);
   rtps::Prefix last_addressed{};
   for (rtps::Submessages all(datagram.payload); const rtps::Submessage* one = all.next();) {
-    if (one->destination != std::exchange(last_addressed, one->destination) && last_addressed != rtps::Prefix{} &&
-        addressed.size() <= most_participants) {
+    if (one->destination != std::exchange(last_addressed, one->destination) &&
+        last_addressed != rtps::Prefix{} && addressed.size() <= most_participants) {
       addressed.insert(last_addressed);
     }
     if (one->kind == TrafficClass::spdp) {
@@ -133,7 +133,8 @@ Participant* Census::addressee(const rtps::Submessage& submessage, const Datagra
 
 void Census::read_participant(const rtps::Submessage& submessage, const Datagram& datagram) {
   Participant& sender = enter(submessage.source);
-  if (const Participant* receiver = addressee(submessage, datagram); receiver != nullptr && receiver != &sender) {
+  if (const Participant* receiver = addressee(submessage, datagram);
+      receiver != nullptr && receiver != &sender) {
     addressed.insert(receiver->prefix);
   }
   const std::optional<rtps::Data> data = assembler_.add(submessage, destination_key(submessage, datagram));
@@ -143,8 +144,8 @@ void Census::read_participant(const rtps::Submessage& submessage, const Datagram
     return;
   }
   // A storm repeats one announcement, which need not be read again.
-  const bool known = data && !sender.relays && sender.announcement && data->number == sender.announced_number &&
-                     sender.domain;
+  const bool known = data && !sender.relays && sender.announcement &&
+                     data->number == sender.announced_number && sender.domain;
   std::optional<rtps::ParticipantAnnouncement> announcement =
       data && !known ? rtps::participant_in(data->payload) : std::nullopt;
   if (!announcement) {
@@ -168,7 +169,8 @@ void Census::read_participant(const rtps::Submessage& submessage, const Datagram
   subject.announcement = std::move(announcement);
 }
 
-void Census::read_announcer(const rtps::Submessage& submessage, const Datagram& datagram, std::size_t announcer) {
+void Census::read_announcer(const rtps::Submessage& submessage, const Datagram& datagram,
+                            std::size_t announcer) {
   Participant& sender = enter(submessage.source);
   Participant* const receiver = addressee(submessage, datagram);
   if (receiver != nullptr) {
@@ -179,7 +181,8 @@ void Census::read_announcer(const rtps::Submessage& submessage, const Datagram& 
     if (Acquaintance* known = receiver != nullptr ? &sender.peers[receiver->place] : nullptr;
         known != nullptr && !known->finished) {
       known->answered = true;
-      known->partly_unseen = known->partly_unseen || acknowledgement->next > known->passed[announcer].first_missing();
+      known->partly_unseen =
+          known->partly_unseen || acknowledgement->next > known->passed[announcer].first_missing();
       known->deliveries[announcer].acknowledged(*acknowledgement);
     }
     return;
@@ -230,10 +233,12 @@ void Census::read_endpoint(const rtps::Data& data, std::size_t announcer, Partic
     return;
   }
   if (data.ends_instance) {
-    if (const auto gone = endpoints.find(rtps::key_of(data).value_or(rtps::Guid())); gone != endpoints.end()) {
+    if (const auto gone = endpoints.find(rtps::key_of(data).value_or(rtps::Guid()));
+        gone != endpoints.end()) {
       gone->second.left_ns = std::min(gone->second.left_ns, now_ns_);
     }
-  } else if (std::optional<rtps::EndpointAnnouncement> endpoint = rtps::endpoint_in(data.payload, announcer)) {
+  } else if (std::optional<rtps::EndpointAnnouncement> endpoint =
+                 rtps::endpoint_in(data.payload, announcer)) {
     enter(endpoint->guid.prefix).tells_of_endpoints = true;
     Endpoint& entry = endpoints.try_emplace(endpoint->guid, Endpoint{.appeared_ns = now_ns_}).first->second;
     entry.announcement = *std::move(endpoint);
@@ -242,8 +247,9 @@ void Census::read_endpoint(const rtps::Data& data, std::size_t announcer, Partic
 }
 
 bool Census::is_discovering(Acquaintance& known) const {
-  known.finished = known.finished || (known.news_ns && now_ns_ - *known.news_ns > quiet_ns &&
-                                      std::ranges::none_of(known.deliveries, &rtps::Delivery::unacknowledged));
+  known.finished =
+      known.finished || (known.news_ns && now_ns_ - *known.news_ns > quiet_ns &&
+                         std::ranges::none_of(known.deliveries, &rtps::Delivery::unacknowledged));
   return !known.finished;
 }
 

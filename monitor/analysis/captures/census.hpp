@@ -27,9 +27,9 @@ struct Traffic {
 struct Acquaintance {
   std::array<rtps::Delivery, rtps::announcers> deliveries;
   std::array<rtps::Delivery, rtps::announcers> passed;  // Whether or not it asked for them again
-  std::optional<std::int64_t> news_ns;  // The last
-  bool answered = false;        // It has acknowledged something, or asked for it
-  bool partly_unseen = false;   // It has acknowledged what the capture never showed it get
+  std::optional<std::int64_t> news_ns;                  // The last
+  bool answered = false;                                // It has acknowledged something, or asked for it
+  bool partly_unseen = false;  // It has acknowledged what the capture never showed it get
   bool finished = false;
 };
 
@@ -52,10 +52,10 @@ struct Participant {
   Traffic traffic;
   std::uint64_t repeats = 0;
   std::uint64_t bytes_repeated = 0;
-  std::uint64_t announced_number = 0;                       // Of its last announcement that was read
+  std::uint64_t announced_number = 0;                      // Of its last announcement that was read
   std::array<rtps::Delivery, rtps::announcers> announced;  // To anybody
   std::array<rtps::NumberSet, rtps::announcers> read;
-  std::map<std::size_t, Acquaintance> peers;               // By their places
+  std::map<std::size_t, Acquaintance> peers;  // By their places
   /// The announcements that it has sent, by their announcer and by whom they were for.
   std::map<std::pair<std::size_t, std::uint64_t>, rtps::NumberSet> sent;
 };

@@ -44,7 +44,8 @@ void DatagramReader::add_fragment(const IpPacket& packet) {
     return;
   }
   auto partial = std::ranges::find_if(partials_, [&](const Partial& one) {
-    return one.first.id == packet.id && one.first.source == packet.source && one.first.destination == packet.destination;
+    return one.first.id == packet.id && one.first.source == packet.source &&
+           one.first.destination == packet.destination;
   });
   if (partial == partials_.end()) {
     partial = partials_.insert(partial, {packet, now_ns_});
@@ -103,7 +104,8 @@ bool DatagramReader::is_duplicate(const IpPacket& packet) {
   const rtps::Fields udp{packet.payload};
   // Not the checksum, which the sender's own capture has not yet filled in.
   std::uint64_t key = rtps::mix(std::uint64_t{packet.id} << 32U | udp.u32(0));
-  for (const rtps::Bytes part : {rtps::Bytes(packet.source), rtps::Bytes(packet.destination), udp.part(udp_header).bytes}) {
+  for (const rtps::Bytes part :
+       {rtps::Bytes(packet.source), rtps::Bytes(packet.destination), udp.part(udp_header).bytes}) {
     key = rtps::mix(key + hash_of(part));
   }
   const auto [entry, added] = recent_.try_emplace(key);

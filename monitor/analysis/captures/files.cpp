@@ -22,11 +22,11 @@ FILE* open_stream(const std::string& path) {
   if (packed == nullptr) {
     throw bad_input({path}, "cannot read it: " + errno_text(errno));
   }
-  const cookie_io_functions_t calls{
-      .read = [](void* file, char* buffer, std::size_t size) -> ssize_t {
-        return gzread(static_cast<gzFile>(file), buffer, static_cast<unsigned>(size));
-      },
-      .close = [](void* file) { return gzclose(static_cast<gzFile>(file)); }};
+  const cookie_io_functions_t calls{.read = [](void* file, char* buffer, std::size_t size) -> ssize_t {
+                                      return gzread(static_cast<gzFile>(file), buffer,
+                                                    static_cast<unsigned>(size));
+                                    },
+                                    .close = [](void* file) { return gzclose(static_cast<gzFile>(file)); }};
   return fopencookie(packed, "r", calls);
 }
 
@@ -69,7 +69,8 @@ class CaptureFile {
   void open() {
     std::array<char, PCAP_ERRBUF_SIZE> problem{};
     FILE* stream = open_stream(path_);
-    handle_.reset(pcap_fopen_offline_with_tstamp_precision(stream, PCAP_TSTAMP_PRECISION_NANO, problem.data()));
+    handle_.reset(
+        pcap_fopen_offline_with_tstamp_precision(stream, PCAP_TSTAMP_PRECISION_NANO, problem.data()));
     if (!handle_) {
       std::fclose(stream);
       throw bad_input({path_}, "this is no capture (" + printable(problem.data()) + ")",
@@ -86,8 +87,9 @@ class CaptureFile {
 
   void note_fault(const std::string& fault, std::vector<std::string>& faults) const {
     if (fault.find("first interface") != std::string::npos) {
-      throw bad_input({path_}, "libpcap cannot read interfaces of different kinds from one file (" + fault + ")",
-                      "give each its own file, with `tshark -r FILE -Y frame.interface_id==N -F pcap -w N.pcap`");
+      throw bad_input(
+          {path_}, "libpcap cannot read interfaces of different kinds from one file (" + fault + ")",
+          "give each its own file, with `tshark -r FILE -Y frame.interface_id==N -F pcap -w N.pcap`");
     }
     faults.push_back(printable(fmt::format("{} is cut off or damaged after {}, which are counted ({})", path_,
                                            count_of(frames_, "packet"), fault)));

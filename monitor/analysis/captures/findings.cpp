@@ -21,21 +21,23 @@ std::string whose(const Analysis& analysis, const Endpoint& endpoint) {
 
 void add_clashes(const Analysis& analysis, std::vector<Problem>& problems) {
   const auto has = [](const Topic& topic, bool writer) {
-    return std::ranges::any_of(topic.endpoints,
-                               [&](const Endpoint* one) { return one->announcement.policies.writer == writer; });
+    return std::ranges::any_of(
+        topic.endpoints, [&](const Endpoint* one) { return one->announcement.policies.writer == writer; });
   };
   const Topic* before = nullptr;
   for (const Topic& topic : analysis.topics) {
     for (const auto& [policy, clash] : topic.clashes) {
-      problems.push_back({"incompatible-qos",
-                          fmt::format("on {}, {} cannot match for their {}, such as the writer of {} and the reader of {}",
-                                      quote(topic.name), count_of(clash.pairs, "pair"), policy,
-                                      whose(analysis, *clash.writer), whose(analysis, *clash.reader))});
+      problems.push_back(
+          {"incompatible-qos",
+           fmt::format("on {}, {} cannot match for their {}, such as the writer of {} and the reader of {}",
+                       quote(topic.name), count_of(clash.pairs, "pair"), policy,
+                       whose(analysis, *clash.writer), whose(analysis, *clash.reader))});
     }
     if (before != nullptr && before->domain == topic.domain && before->name == topic.name &&
         ((has(*before, true) && has(topic, false)) || (has(*before, false) && has(topic, true)))) {
-      problems.push_back({"different-types", fmt::format("{} has the types {} and {}, which count as not matching",
-                                                         quote(topic.name), quote(before->type), quote(topic.type))});
+      problems.push_back(
+          {"different-types", fmt::format("{} has the types {} and {}, which count as not matching",
+                                          quote(topic.name), quote(before->type), quote(topic.type))});
     }
     before = &topic;
   }
@@ -47,20 +49,23 @@ void add_lapse(const Analysis& analysis, const Participant& one, std::vector<Pro
   }
   const double lease_s = one.announcement->lease_s;
   if (to_seconds(one.longest_silence_ns) > lease_s) {
-    problems.push_back({"expired-lease",
-                        fmt::format("{} was silent for {} from {} on, which is past its lease of {}, and came back",
-                                    who(one), format_seconds(to_seconds(one.longest_silence_ns)),
-                                    format_seconds(to_seconds(one.silence_began_ns)), format_seconds(lease_s))});
+    problems.push_back(
+        {"expired-lease",
+         fmt::format("{} was silent for {} from {} on, which is past its lease of {}, and came back",
+                     who(one), format_seconds(to_seconds(one.longest_silence_ns)),
+                     format_seconds(to_seconds(one.silence_began_ns)), format_seconds(lease_s))});
   }
   if (analysis.end_of(one) < one.left_ns) {
-    problems.push_back({"expired-lease", fmt::format("{} was last heard at {}, said no goodbye, and its lease of {} ran out",
-                                                     who(one), format_seconds(to_seconds(one.last_heard_ns)),
-                                                     format_seconds(lease_s))});
+    problems.push_back(
+        {"expired-lease",
+         fmt::format("{} was last heard at {}, said no goodbye, and its lease of {} ran out", who(one),
+                     format_seconds(to_seconds(one.last_heard_ns)), format_seconds(lease_s))});
   }
 }
 
 void add_unanswered(const Census& census, const Participant& one, std::vector<Problem>& problems) {
-  if (!one.announcement || one.was_running || one.traffic.packets == 0 || census.addressed.contains(one.prefix) ||
+  if (!one.announcement || one.was_running || one.traffic.packets == 0 ||
+      census.addressed.contains(one.prefix) ||
       std::min(one.left_ns, census.span_ns) - one.appeared_ns < answer_patience_ns) {
     return;
   }
@@ -82,7 +87,8 @@ std::vector<Problem> problems_in(const Analysis& analysis) {
     add_lapse(analysis, one, problems);
     add_unanswered(analysis.census, one, problems);
     if (analysis.standings[one.place].shown == Shown::unfinished) {
-      problems.push_back({"unfinished", who(one) + " still lacked announcements of endpoints when the capture ended"});
+      problems.push_back(
+          {"unfinished", who(one) + " still lacked announcements of endpoints when the capture ended"});
     }
   }
   return problems;
@@ -96,12 +102,16 @@ std::vector<std::string> limits_of(const Analysis& analysis) {
       limits.push_back(before + count_of(count, noun) + after);
     }
   };
-  const auto with = [&](Shown shown) { return std::ranges::count(analysis.standings, shown, &Standing::shown); };
+  const auto with = [&](Shown shown) {
+    return std::ranges::count(analysis.standings, shown, &Standing::shown);
+  };
   say(with(Shown::before_capture), "participant", "the capture began late, after the discovery of ",
       ": start it before the programs");
   say(with(Shown::not_captured), "participant", "the capture lacks the discovery of ",
-      ", as it began late, lost packets, or saw only one side: a host sees little of what passes between others");
-  say(with(Shown::encrypted), "participant", "discovery may be encrypted, since the capture has encrypted traffic of ",
+      ", as it began late, lost packets, or saw only one side: a host sees little of what passes between "
+      "others");
+  say(with(Shown::encrypted), "participant",
+      "discovery may be encrypted, since the capture has encrypted traffic of ",
       ": endpoints and discovery times may be hidden");
   say(std::ranges::count(analysis.standings, false, &Standing::all_endpoints_seen), "participant",
       "not all endpoints are known of ", ", so there may be more endpoints, topics and matches");

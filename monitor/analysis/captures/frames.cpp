@@ -35,7 +35,8 @@ std::optional<LinkLayout> layout_of(int link_type) {
 }
 
 /// A capture of what a card segments itself has 0 for the length.
-std::optional<IpPacket> with_payload(IpPacket packet, const Fields& ip, std::size_t header, std::size_t total) {
+std::optional<IpPacket> with_payload(IpPacket packet, const Fields& ip, std::size_t header,
+                                     std::size_t total) {
   total = total == 0 ? ip.bytes.size() : total;
   if (total < header) {
     return std::nullopt;
@@ -106,7 +107,9 @@ std::optional<IpPacket> udp_packet_in(const Frame& frame) {
   }
   const Fields ip = all.part(header);
   const std::uint32_t version = ip.number(0, 1) >> 4U;
-  std::optional<IpPacket> packet = version == 4 ? udp_in_ipv4(ip) : version == 6 ? udp_in_ipv6(ip) : std::nullopt;
+  std::optional<IpPacket> packet = version == 4   ? udp_in_ipv4(ip)
+                                   : version == 6 ? udp_in_ipv6(ip)
+                                                  : std::nullopt;
   if (packet) {
     packet->vantage = rtps::mix(frame.source + 1);
     for (const std::uint8_t byte : all.part(0, header).bytes) {

@@ -31,10 +31,16 @@ class NamedRow {
   NamedRow& traffic(const Traffic& sent) {
     using enum TrafficClass;
     count("packets_sent", sent.packets).count("bytes_sent", sent.bytes);
-    for (const auto& [name, kind] : std::initializer_list<std::pair<std::string, TrafficClass>>{
-             {"spdp", spdp}, {"sedp", sedp}, {"type_lookup", type_lookup}, {"liveliness", liveliness},
-             {"handshake", handshake}, {"key_exchange", key_exchange}, {"user", user}, {"protected", encrypted},
-             {"other", other}}) {
+    for (const auto& [name, kind] :
+         std::initializer_list<std::pair<std::string, TrafficClass>>{{"spdp", spdp},
+                                                                     {"sedp", sedp},
+                                                                     {"type_lookup", type_lookup},
+                                                                     {"liveliness", liveliness},
+                                                                     {"handshake", handshake},
+                                                                     {"key_exchange", key_exchange},
+                                                                     {"user", user},
+                                                                     {"protected", encrypted},
+                                                                     {"other", other}}) {
       count("bytes_sent_" + name, sent.classes[static_cast<std::size_t>(kind)]);
     }
     return count("bytes_sent_uncaptured", sent.bytes - std::reduce(sent.classes.begin(), sent.classes.end()));
@@ -152,8 +158,9 @@ Answer per_participant(const Analysis& analysis) {
         .add("all_endpoints_seen", standing.all_endpoints_seen)
         .count("matches", standing.matches, counted)
         .time("appeared_s", one.appeared_ns)
-        .text("discovery", kind_name(static_cast<std::uint32_t>(standing.shown),
-                                     {"complete", "unfinished", "before-capture", "not-captured", "encrypted", "no-peer"}))
+        .text("discovery",
+              kind_name(static_cast<std::uint32_t>(standing.shown),
+                        {"complete", "unfinished", "before-capture", "not-captured", "encrypted", "no-peer"}))
         .time("discovery_time_s", standing.until_ns - standing.from_ns, complete)
         .time("discovered_s", standing.until_ns, complete)
         .time("last_heard_s", one.last_heard_ns, one.traffic.packets > 0)
@@ -200,7 +207,8 @@ Answer per_endpoint(const Analysis& analysis) {
         .text("type", endpoint.announcement.type)
         .text("reliability", reliability_of(policies))
         .text("durability", durability_of(policies))
-        .text("liveliness", kind_name(policies.liveliness, {"automatic", "manual-by-participant", "manual-by-topic"}))
+        .text("liveliness",
+              kind_name(policies.liveliness, {"automatic", "manual-by-participant", "manual-by-topic"}))
         .add("liveliness_lease_s", finite(policies.liveliness_lease_s))
         .add("deadline_s", finite(policies.deadline_s))
         .text("ownership", kind_name(policies.ownership, {"shared", "exclusive"}))
@@ -212,8 +220,9 @@ Answer per_endpoint(const Analysis& analysis) {
 }
 
 Answer per_problem(const Analysis& analysis) {
-  return tabulate(problems_in(analysis),
-                  [](NamedRow row, const Problem& one) { row.text("kind", one.kind).text("problem", one.text); });
+  return tabulate(problems_in(analysis), [](NamedRow row, const Problem& one) {
+    row.text("kind", one.kind).text("problem", one.text);
+  });
 }
 
 Answer per_interval(const Analysis& analysis) {

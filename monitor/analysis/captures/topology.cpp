@@ -21,7 +21,8 @@ std::string legal(std::string name) {
 }
 
 /// What lies between a prefix and a suffix, if it has both.
-std::optional<std::string> within(const std::string& text, const std::string& prefix, const std::string& suffix) {
+std::optional<std::string> within(const std::string& text, const std::string& prefix,
+                                  const std::string& suffix) {
   return text.size() > prefix.size() + suffix.size() && text.starts_with(prefix) && text.ends_with(suffix)
              ? std::optional(text.substr(prefix.size(), text.size() - prefix.size() - suffix.size()))
              : std::nullopt;
@@ -90,7 +91,8 @@ class TopologyWriter {
     std::set<std::string> taken;
     for (const auto& [place, endpoints] : nodes_) {
       const std::vector<std::string> ros = ros_nodes_in(endpoints);
-      const std::string own = ros.empty() ? name_of(analysis_.census.participants[place]) : ros.front().substr(space_.size());
+      const std::string own =
+          ros.empty() ? name_of(analysis_.census.participants[place]) : ros.front().substr(space_.size());
       const std::string name = unique(legal(replace_all(own.empty() ? "participant" : own, "/", "_")), taken);
       Json& node = nodes.emplace_back(Json{{"node_name", name}, {"process", name}});
       add_endpoints(endpoints, node);
@@ -123,9 +125,11 @@ class TopologyWriter {
                           (!kind.empty() && !name.starts_with(space_));
       const std::string own = legal(global || kind.empty() ? name : name.substr(space_.size()));
       const std::size_t first = std::min(own.find_first_not_of('/'), own.size());
-      entry->second = (global ? "/" : "") + unique(first < own.size() ? own.substr(first) : "_", taken_[kind]);
+      entry->second =
+          (global ? "/" : "") + unique(first < own.size() ? own.substr(first) : "_", taken_[kind]);
     }
-    written_[kind + entry->second + (kind == "rq" && said.topic.starts_with("rr/") ? " reply" : "")].push_back(&endpoint);
+    written_[kind + entry->second + (kind == "rq" && said.topic.starts_with("rr/") ? " reply" : "")]
+        .push_back(&endpoint);
     return entry->second;
   }
 
@@ -173,7 +177,8 @@ class TopologyWriter {
   /// The file has only three policies, and no patterns of partitions.
   void check_matches() {
     const auto reduced = [](const rtps::Policies& full) {
-      return rtps::Policies{full.writer, full.reliable, std::min(full.durability, 1U), std::min(full.liveliness, 1U)};
+      return rtps::Policies{full.writer, full.reliable, std::min(full.durability, 1U),
+                            std::min(full.liveliness, 1U)};
     };
     const auto matches_among = [](const std::vector<rtps::Policies>& all) {
       std::map<rtps::Policies, std::uint64_t> kinds;
@@ -181,7 +186,9 @@ class TopologyWriter {
       std::uint64_t matches = 0;
       for (const auto& [one, ones] : kinds) {
         for (const auto& [other, others] : kinds) {
-          matches += rtps::can_meet(one, other) && rtps::incompatible_policy(one, other) == nullptr ? ones * others : 0;
+          matches += rtps::can_meet(one, other) && rtps::incompatible_policy(one, other) == nullptr
+                         ? ones * others
+                         : 0;
         }
       }
       return matches;
@@ -217,7 +224,8 @@ class TopologyWriter {
   const Analysis& analysis_;
   std::map<std::size_t, Endpoints> nodes_;  // By the participants' places
   std::string space_;                       // The namespace of all ROS 2 nodes, as "robot1/"; or empty
-  std::map<std::tuple<std::string, std::string, std::string, std::optional<std::uint32_t>, std::vector<std::string>>,
+  std::map<std::tuple<std::string, std::string, std::string, std::optional<std::uint32_t>,
+                      std::vector<std::string>>,
            std::string>
       names_;
   std::map<std::string, std::set<std::string>> taken_;  // By kind of name
@@ -250,9 +258,10 @@ CapturedTopology topology_of(const Analysis& analysis, const std::vector<std::st
     }
   }
   if (all.empty()) {
-    throw bad_input({"--topology"}, "the capture has no announcement of an endpoint",
-                    "start it before the programs, or start one more participant while it runs, such as `ros2 topic "
-                    "list --no-daemon`");
+    throw bad_input(
+        {"--topology"}, "the capture has no announcement of an endpoint",
+        "start it before the programs, or start one more participant while it runs, such as `ros2 topic "
+        "list --no-daemon`");
   }
   const std::int64_t at_ns = fullest_instant(analysis, all);
   std::map<std::size_t, Endpoints> nodes;
@@ -277,12 +286,14 @@ CapturedTopology topology_of(const Analysis& analysis, const std::vector<std::st
     made.warnings.push_back("the topology may lack endpoints of " + count_of(unknown, "node"));
   }
   if (made.endpoints < all.size()) {
-    made.warnings.push_back(fmt::format("the topology is the system at {} s, when it had most endpoints, and lacks {} "
-                                        "that came and went at other times",
-                                        format_number(to_seconds(at_ns)), all.size() - made.endpoints));
+    made.warnings.push_back(
+        fmt::format("the topology is the system at {} s, when it had most endpoints, and lacks {} "
+                    "that came and went at other times",
+                    format_number(to_seconds(at_ns)), all.size() - made.endpoints));
   }
   if (domains.size() > 1) {
-    made.warnings.push_back(fmt::format("the topology puts the participants of {} domains into one", domains.size()));
+    made.warnings.push_back(
+        fmt::format("the topology puts the participants of {} domains into one", domains.size()));
   }
   return made;
 }

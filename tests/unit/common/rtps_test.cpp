@@ -19,8 +19,11 @@ std::string clash(const Octets& offered, const Octets& asked) {
 }
 
 TEST(Announcements, AWriterMustOfferWhatAReaderRequests) {
-  const auto kind = [](std::uint16_t id, std::size_t value) { return parameter(id, joined({word(value), word(0x7fffffff, 8)})); };
-  EXPECT_EQ(clash({}, kind(0x1a, 2)), "");  // A writer is reliable unless it says otherwise, and a reader is not
+  const auto kind = [](std::uint16_t id, std::size_t value) {
+    return parameter(id, joined({word(value), word(0x7fffffff, 8)}));
+  };
+  EXPECT_EQ(clash({}, kind(0x1a, 2)),
+            "");  // A writer is reliable unless it says otherwise, and a reader is not
   EXPECT_EQ(clash(kind(0x1a, 1), {}), "");
   EXPECT_EQ(clash(kind(0x1a, 1), kind(0x1a, 2)), "reliability");
   EXPECT_EQ(clash(kind(0x1d, 2), kind(0x1d, 1)), "");
@@ -35,8 +38,11 @@ TEST(Announcements, AWriterMustOfferWhatAReaderRequests) {
 
 TEST(Announcements, PartitionsMeetByNameOrByOnePattern) {
   const auto meet = [](const std::string& one, const std::string& other) {
-    const auto in = [](const std::string& partition) { return parameter(0x29, joined({word(1), text(partition)})); };
-    return rtps::can_meet(policies_of(true, in(one)), policies_of(false, other.empty() ? Octets() : in(other)));
+    const auto in = [](const std::string& partition) {
+      return parameter(0x29, joined({word(1), text(partition)}));
+    };
+    return rtps::can_meet(policies_of(true, in(one)),
+                          policies_of(false, other.empty() ? Octets() : in(other)));
   };
   EXPECT_TRUE(meet("", "") && meet("left", "left") && meet("l*", "left") && meet("left", "le?t"));
   EXPECT_FALSE(meet("left", "") || meet("left", "right") || meet("l*", "l*"));
@@ -62,7 +68,8 @@ TEST(NumberSet, AgreesWithAPlainSet) {
         RC_ASSERT(numbers.insert(number) == plain.insert(number).second);
       }
       RC_ASSERT(!plain.contains(numbers.first_gap()));
-      RC_ASSERT(std::distance(plain.begin(), plain.lower_bound(numbers.first_gap())) == std::int64_t(numbers.first_gap()));
+      RC_ASSERT(std::distance(plain.begin(), plain.lower_bound(numbers.first_gap())) ==
+                std::int64_t(numbers.first_gap()));
     }
   });
 }
@@ -70,8 +77,9 @@ TEST(NumberSet, AgreesWithAPlainSet) {
 TEST(Assembler, GivesASampleOnceAllOfItsFragmentsHaveComeInAnyOrder) {
   rtps::Assembler assembler;
   const auto add = [&](std::size_t number, const Octets& piece, std::uint64_t to = 0) {
-    const Octets datagram = from(1, part(0x16, 0, {word(28U << 16U), entity(0), entity(publications), word(0), word(1),
-                                                   word(number), word(1, 2), word(4, 2), word(10), piece}));
+    const Octets datagram = from(1, part(0x16, 0,
+                                         {word(28U << 16U), entity(0), entity(publications), word(0), word(1),
+                                          word(number), word(1, 2), word(4, 2), word(10), piece}));
     const auto whole = assembler.add(*rtps::Submessages(datagram).next(), to);
     return whole ? Octets(whole->payload.begin(), whole->payload.end()) : Octets();
   };

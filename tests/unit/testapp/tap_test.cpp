@@ -1,8 +1,8 @@
 // What the wire tap computes: the classes of a datagram's bytes, and its protection.
 #include <numeric>
 
-#include "testapp/tap/protection.hpp"
 #include "common/rtps/rtps.hpp"
+#include "testapp/tap/protection.hpp"
 #include "tests/unit/expect.hpp"
 #include "tests/unit/properties.hpp"
 

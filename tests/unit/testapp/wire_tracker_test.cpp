@@ -18,8 +18,12 @@ class WireTrackerTest : public testing::Test {
     receive(20, sample(subscriptions, 1, endpoint(2, 1, "t")));
   }
 
-  void send(std::int64_t at_ms, const Octets& submessages) { tracker.sending(from(1, submessages), at_ms * ms); }
-  void receive(std::int64_t at_ms, const Octets& submessages) { tracker.received(from(2, submessages), at_ms * ms); }
+  void send(std::int64_t at_ms, const Octets& submessages) {
+    tracker.sending(from(1, submessages), at_ms * ms);
+  }
+  void receive(std::int64_t at_ms, const Octets& submessages) {
+    tracker.received(from(2, submessages), at_ms * ms);
+  }
   void acknowledge_both(std::int64_t at_ms) {
     send(at_ms, acknack(2, subscriptions, 2));
     receive(at_ms, acknack(1, publications, 2));
@@ -66,7 +70,8 @@ TEST_F(WireTrackerTest, WhatTheLibraryAsksForAgainCountsWhenItComesAgain) {
 
 TEST_F(WireTrackerTest, APeerIsDroppedWhenItsLeaseEndsHoweverLateTheLook) {
   acknowledge_both(30);
-  tracker.aim({.number = 2, .lasting = true, .awaits_parting = true, .gone = {name(2)}, .parting = {name(2)}});
+  tracker.aim(
+      {.number = 2, .lasting = true, .awaits_parting = true, .gone = {name(2)}, .parting = {name(2)}});
   tracker.look(10'000 * ms);
   EXPECT_EQ(counters->goal_reached, 0);
   EXPECT_EQ(counters->matches_stale, 1);
@@ -87,7 +92,8 @@ TEST_F(WireTrackerTest, AGoodbyeIsFinal) {
 
 TEST_F(WireTrackerTest, AfterALapseItRecoversWhenTheEndpointsHaveComeAgain) {
   acknowledge_both(30);
-  tracker.aim({.number = 2, .peers = 1, .lasting = true, .heard_since_ns = 12'000 * ms, .parting = {name(2)}});
+  tracker.aim(
+      {.number = 2, .peers = 1, .lasting = true, .heard_since_ns = 12'000 * ms, .parting = {name(2)}});
   receive(13'000, hello(2, 10));
   send(13'001, acknack(2, subscriptions, 1));
   tracker.look(15'000 * ms);
