@@ -5,3 +5,12 @@ add_executable(discobench-bare bare.cpp)
 set_target_properties(discobench-bare PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(discobench-bare PRIVATE ${fastdds_library} fastcdr)
 target_compile_definitions(discobench-bare PRIVATE ${fastdds_definitions})
+
+if(TARGET discobench-testapp-zenoh)
+  add_executable(discobench-bare-zenoh bare_zenoh.c)
+  set_target_properties(discobench-bare-zenoh PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}"
+                        BUILD_RPATH "${DISCOBENCH_PROGRAMS}")
+  target_include_directories(discobench-bare-zenoh SYSTEM PRIVATE
+                             $<TARGET_PROPERTY:zenohc::lib,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_link_libraries(discobench-bare-zenoh PRIVATE "-L${DISCOBENCH_PROGRAMS}" -lzenohc)
+endif()

@@ -207,6 +207,8 @@ struct Counters {
   Counter announcements_unacknowledged;
   Counter library_complete_ns;  // Of a test application
   Counter unmeasurable;         // 1 once the tap has said why on standard error, and ends the process
+
+  Counter counts_streams;  // 1 if `traffic` has the payload of TCP, whose packets and classes mean nothing
 };
 
 /// The two words change one after the other.

@@ -9,6 +9,7 @@ endif()
 # Each folder with a middleware.cmake is a middleware. The core learns from these whose a QoS file is.
 file(GLOB declared CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */middleware.cmake)
 foreach(file IN LISTS declared)
+  unset(qos_roots)
   include(${file})
   foreach(root IN LISTS qos_roots)
     string(APPEND vendors_by_root "{\"${root}\", \"${vendor}\"},")
@@ -36,7 +37,7 @@ set_target_properties(discobench_testapp PROPERTIES UNITY_BUILD ON UNITY_BUILD_B
 target_link_libraries(discobench_testapp PUBLIC discobench_wire discobench_proto_lite ${CMAKE_DL_LIBS})
 
 # The C library's functions that the tap and the clocks take over, and those of clock/other_waits.cpp.
-set(taken_calls bind recvfrom recvmsg sendmsg sendto setsockopt
+set(taken_calls bind connect readv recv recvfrom recvmsg send sendmsg sendto setsockopt writev
                 clock_gettime clock_nanosleep epoll_wait gettimeofday nanosleep poll pthread_cond_clockwait
                 pthread_cond_timedwait pthread_mutex_clocklock pthread_mutex_timedlock select sem_timedwait
                 timerfd_settime)
@@ -56,8 +57,8 @@ function(discobench_testapp middleware)
   # Participants get no LD_LIBRARY_PATH, and only this older kind of path also serves the libraries' own needs.
   target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
   set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-  discobench_embed(${target} built_in_profile
-    "${DISCOBENCH_ROOT}/qos/${middleware}/benchmark.xml" "${DISCOBENCH_ROOT}/qos/${middleware}/default.xml")
+  file(GLOB profiles CONFIGURE_DEPENDS "${DISCOBENCH_ROOT}/qos/${middleware}/*")
+  discobench_embed(${target} built_in_profile ${profiles})
   install(TARGETS ${target})
 endfunction()
 

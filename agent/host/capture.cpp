@@ -21,7 +21,7 @@ constexpr std::size_t piece_bytes = 1 << 20;
 
 }  // namespace
 
-Capture::Capture(const std::string& address, std::filesystem::path file)
+Capture::Capture(const std::string& address, bool with_tcp, std::filesystem::path file)
     : file_(std::move(file)), source_(nullptr, pcap_close), sink_(nullptr, pcap_dump_close) {
   std::array<char, PCAP_ERRBUF_SIZE> problem{};
   source_.reset(pcap_create("any", problem.data()));
@@ -39,8 +39,8 @@ Capture::Capture(const std::string& address, std::filesystem::path file)
   // The later fragments of a datagram have no ports.
   const std::string wanted = fmt::format(
       "(host {} or host 127.0.0.1 or host ::1 or dst net 224.0.0.0/4 or dst net ff00::/8) and "
-      "(udp dst portrange {}-65535 or (udp and ip[6:2] & 0x1fff != 0) or ip6[6] == 44)",
-      address, port::base);
+      "(udp dst portrange {}-65535 or (udp and ip[6:2] & 0x1fff != 0) or ip6[6] == 44{})",
+      address, port::base, with_tcp ? " or (tcp and not port 22)" : "");
   bpf_program filter{};
   require(pcap_compile(source_.get(), &filter, wanted.c_str(), 1, PCAP_NETMASK_UNKNOWN) == 0);
   const int filtered = pcap_setfilter(source_.get(), &filter);

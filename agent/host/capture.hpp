@@ -15,7 +15,7 @@ namespace discobench {
 class Capture {
  public:
   /// Keeps the UDP packets to DDS's ports that have this address or a loopback or multicast one.
-  Capture(const std::string& address, std::filesystem::path file);
+  Capture(const std::string& address, bool with_tcp, std::filesystem::path file);
 
   /// Ends it, and gives the file piece by piece.
   void deliver(const std::function<void(std::string)>& take);

@@ -89,7 +89,8 @@ HostRun::HostRun(v1::HostPlan plan, const Testapps& testapps, const v1::Host& ho
     first_processes_.insert(action.processes().begin(), action.processes().end());
   }
   if (plan_.capture()) {
-    capture_.emplace(common_.address(), folder_.path() / "capture.pcap");
+    capture_.emplace(common_.address(), plan_.transport() == v1::TRANSPORT_TCP,
+                     folder_.path() / "capture.pcap");
   }
   spdlog::info("{}: preparing {}{}", printable(plan_.label()), count_of(places_.size(), "participant"),
                testapps_.empty() ? "" : " of " + testapps_.front()->program.string());

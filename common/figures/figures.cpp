@@ -62,6 +62,16 @@ void add_changes(const std::string& phase, const v1::Totals* first, const v1::To
   }
 }
 
+/// A stream has no packets that its process sees, and the tap does not read it.
+void keep_only_payload(v1::ParticipantResult& result) {
+  for (const Metric& metric : metrics()) {
+    if (metric.over == Over::measured &&
+        (metric.options.traffic_class() || metric.options.unit() == v1::Metric::PACKETS)) {
+      assign(result, metric.field, {});
+    }
+  }
+}
+
 /// Puts durations and rates on the slowed clock.
 void slow_down(double slowdown, v1::ParticipantResult& result) {
   for (const Metric& metric : metrics()) {
@@ -135,6 +145,9 @@ v1::ParticipantResult figures_of(const v1::HostPlan& plan, const v1::Readings& r
   const v1::Configuration& configuration = plan.programs(static_cast<int>(process.program())).configuration();
   if (configuration.has_exchange()) {
     read_exchange(*counters, participant, configuration.exchange(), result);
+  }
+  if (counters->counts_streams != 0) {
+    keep_only_payload(result);
   }
   slow_down(std::max(1.0, plan.conditions().slowdown()), result);
   return result;

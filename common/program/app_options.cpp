@@ -15,6 +15,30 @@
 namespace discobench {
 namespace {
 
+/// `hidden` has no braces of known placeholders.
+Error unreadable(const std::string& command, const std::string& hidden, int fault) {
+  const auto refusal = [&](const std::string& cause, const std::string& hint) {
+    return bad_input({"--app"}, quote(command) + " " + cause, hint);
+  };
+  if (fault == WRDE_SYNTAX) {
+    return refusal("has a quote that is not closed", "close it");
+  }
+  if (fault == WRDE_BADVAL) {
+    return refusal(
+        "has a $VARIABLE that is not set",
+        "those of a participant exist only once it runs: use a placeholder such as {domain}, or sh -c '...' "
+        "with single quotes");
+  }
+  if (const std::size_t open = hidden.find('{');
+      open != std::string::npos && hidden.find('}', open) != std::string::npos) {
+    const std::string name = hidden.substr(open + 1, hidden.find('}', open) - open - 1);
+    return refusal("has the unknown placeholder {" + printable(name) + "}",
+                   suggestion(name, {app_placeholders.begin(), app_placeholders.end()}));
+  }
+  return refusal("needs a shell, for a pipe, a redirection or the like",
+                 "use sh -c '...'; what the program prints goes to its host's log");
+}
+
 std::vector<std::string> shell_words(const std::string& command) {
   // wordexp refuses braces outside of quotes, so the placeholders' pass under other names.
   std::string hidden = command;
@@ -24,14 +48,7 @@ std::vector<std::string> shell_words(const std::string& command) {
   wordexp_t expanded{};
   // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing changes the environment
   if (const int fault = wordexp(hidden.c_str(), &expanded, WRDE_NOCMD | WRDE_UNDEF); fault != 0) {
-    const std::string placeholders =
-        "{" + join({app_placeholders.begin(), app_placeholders.end()}, "}, {") + "}";
-    throw bad_input(
-        {"--app"},
-        quote(command) + (fault == WRDE_SYNTAX   ? " has a quote that is not closed"
-                          : fault == WRDE_BADVAL ? " has a variable that is not set"
-                                                 : " has an unknown placeholder, or needs a shell"),
-        "the placeholders are " + placeholders + "; for pipes and the like, use sh -c '...'");
+    throw unreadable(command, hidden, fault);
   }
   std::vector<std::string> words;
   for (const char* word : std::span(expanded.we_wordv, expanded.we_wordc)) {
@@ -41,22 +58,29 @@ std::vector<std::string> shell_words(const std::string& command) {
   return words;
 }
 
-/// A script is not.
-bool is_linked_statically(const std::filesystem::path& program) {
+/// Why the kernel could not run it, or the tap not reach it, and what to do; nothing if all is well.
+std::optional<std::pair<std::string, std::string>> fault_in(const std::filesystem::path& program) {
   const Descriptor file(open(program.c_str(), O_RDONLY | O_CLOEXEC));
-  ElfW(Ehdr) header{};
-  if (pread(file.get(), &header, sizeof header, 0) != sizeof header ||
-      std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) {
-    return false;
+  const std::string start = file ? read_all(file.get(), sizeof(ElfW(Ehdr))) : "#!";
+  if (start.starts_with("#!")) {
+    return start.substr(0, start.find('\n')).ends_with('\r')
+               ? std::optional(std::pair("has Windows line endings", "save it with those of Unix"))
+               : std::nullopt;
   }
+  ElfW(Ehdr) header{};
+  if (!start.starts_with(ELFMAG) || start.size() < sizeof header) {
+    return std::pair("is neither a program nor a script", "begin a script with a line such as #!/bin/sh");
+  }
+  std::memcpy(&header, start.data(), sizeof header);
   for (std::size_t place = 0; place < header.e_phnum; ++place) {
     ElfW(Phdr) segment{};
     const auto at = static_cast<off_t>(header.e_phoff + (place * header.e_phentsize));
     if (pread(file.get(), &segment, sizeof segment, at) > 0 && segment.p_type == PT_INTERP) {
-      return false;
+      return std::nullopt;
     }
   }
-  return true;
+  return std::pair("is linked statically, so the wire tap cannot reach it",
+                   "link it with the shared C library, or capture it and use `discobench analyze`");
 }
 
 }  // namespace
@@ -89,14 +113,15 @@ AppCommand read_app_command(const std::string& command) {
   }
   const std::filesystem::path program =
       first->find('/') == std::string::npos ? find_program(*first) : std::filesystem::path(*first);
-  if (const bool runnable = access(program.c_str(), X_OK) == 0;
-      !runnable || std::filesystem::is_directory(program)) {
-    throw bad_input({"--app"}, "cannot run " + quote(*first) + ": " + errno_text(runnable ? EISDIR : errno),
-                    "give the program's path, or put its folder in PATH");
+  if (const int number = access(program.c_str(), X_OK) == 0 ? EISDIR : errno;
+      number != EISDIR || std::filesystem::is_directory(program)) {
+    throw bad_input({"--app"}, "cannot run " + quote(*first) + ": " + errno_text(number),
+                    std::filesystem::is_regular_file(program)
+                        ? "allow that with `chmod +x`"
+                        : "give the program's path, or put its folder in PATH");
   }
-  if (is_linked_statically(program)) {
-    throw bad_input({"--app"}, quote(*first) + " is linked statically, so the wire tap cannot reach it",
-                    "link it with the shared C library, or capture it and use `discobench analyze`");
+  if (const auto fault = fault_in(program)) {
+    throw bad_input({"--app"}, quote(*first) + " " + fault->first, fault->second);
   }
   return {{words.begin(), first}, std::filesystem::absolute(program), {first + 1, words.end()}};
 }

@@ -28,7 +28,9 @@ inline bool parse_command_line(CLI::App& app, int argc, char** argv) {
     if (commands.empty() && !known.empty() && argc > 1) {
       throw bad_input("unknown command " + quote(argv[1]), suggestion(argv[1], known));
     }
-    throw bad_input(error.what(), "see " + app.get_name() +
+    const bool strays = dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr && argc > 2;
+    throw bad_input(error.what(), (strays ? "put a value with spaces in quotes, or see " : "see ") +
+                                      app.get_name() +
                                       (commands.empty() ? "" : " " + commands[0]->get_name()) + " --help");
   }
 }

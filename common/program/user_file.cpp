@@ -48,7 +48,10 @@ std::string read_user_file(const std::filesystem::path& path, const Origin& name
   }
   std::string text = decode_text(bytes);
   if (text.find('\0') != std::string::npos) {
-    throw bad_input({path.string()}, "this is not a text file", "save it as plain text");
+    throw bad_input({path.string()}, "this is not a text file",
+                    path.extension().string().starts_with(".pcap")
+                        ? "`discobench analyze --topology` makes a topology of a capture"
+                        : "save it as plain text");
   }
   return text;
 }

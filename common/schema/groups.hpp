@@ -36,6 +36,12 @@ v1::Settings settings_of_group(const v1::Settings& settings, std::uint32_t group
 /// Whether its own participants, or a group's, are somebody's own program.
 bool has_any_app(const v1::Settings& settings);
 
+/// Discovery servers, or routers.
+inline bool has_servers(const v1::Settings& settings) {
+  return settings.discovery() == v1::DISCOVERY_SERVER ||
+         settings.discovery() == v1::DISCOVERY_ROUTER_PER_HOST;
+}
+
 inline bool is_by_wire(const v1::Settings& settings) {
   return settings.completion() == v1::COMPLETION_WIRE;
 }

@@ -43,9 +43,11 @@ const Field* known_key(const std::string& name, const Origin& origin) {
   std::erase_if(names, [&, &own = group](const std::string& one) {
     return !own.empty() && find_key(in_group(own, one)) == nullptr;
   });
-  throw bad_input(
-      origin, "unknown key " + quote(plain) + (group.empty() ? "" : " in the group " + quote(group)),
-      name.find(':') != std::string::npos ? "put a space after the colon" : suggestion(plain, names));
+  throw bad_input(origin,
+                  "unknown key " + quote(plain) + (group.empty() ? "" : " in the group " + quote(group)),
+                  name.find(':') != std::string::npos ? "put a space after the colon"
+                  : name == "nodes" ? "this is a topology: name it in a campaign, as `topology: FILE`"
+                                    : suggestion(plain, names));
 }
 
 void add_key(Layer& layer, const Field* key, const YamlNode& value, const Origin& origin) {

@@ -61,10 +61,10 @@ ExitStatus analyze(const Options& options) {
       "--format", options.format.empty() ? "csv" : options.format,
       {{"csv", csv_writer}, {"json", json_writer}, {"markdown", markdown_writer}});
   if (!options.report.empty()) {
-    check_extension("--report", options.report, {".html", ".htm"}, "an HTML");
+    check_output_name("--report", options.report, {".html", ".htm"}, "an HTML");
   }
   if (!options.topology.empty()) {
-    check_extension("--topology", options.topology, {".json"}, "a JSON");
+    check_output_name("--topology", options.topology, {".json"}, "a JSON");
   }
   const captures::Census census = captures::take_census(options.captures);
   const captures::Analysis analysis(census);

@@ -34,11 +34,14 @@ inline void add_repeatable(CLI::App& command, const char* flag, std::vector<std:
 }
 
 /// So that a slip cannot replace results.db, a capture, or another file that is being read. Throws bad input.
-inline void check_extension(const std::string& flag, const std::filesystem::path& file,
-                            const std::vector<std::string>& extensions, const std::string& kind) {
+inline void check_output_name(const std::string& flag, const std::filesystem::path& file,
+                              const std::vector<std::string>& extensions, const std::string& kind) {
   if (std::ranges::count(extensions, lower_case(file.extension().string())) == 0) {
     throw bad_input({flag}, quote(file.string()) + " is not " + kind + " file's name",
                     "end it in " + extensions.front());
+  }
+  if (file.has_parent_path() && !std::filesystem::is_directory(file.parent_path())) {
+    throw bad_input({flag}, "there is no folder " + quote(file.parent_path().string()), "make it first");
   }
 }
 

@@ -31,7 +31,7 @@ ExitStatus report(const Options& options) {
   }
   const std::filesystem::path file =
       options.out.empty() ? results_folder(options.folder) / report_file : std::filesystem::path(options.out);
-  check_extension("--out", file, {".html", ".htm"}, "an HTML");
+  check_output_name("--out", file, {".html", ".htm"}, "an HTML");
   write_report(store, file, extras);
   print("Report: " + printable(file.string()) + "\n");
   return ExitStatus::success;

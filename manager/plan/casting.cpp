@@ -136,8 +136,9 @@ class Caster {
       meanings.emplace_back([robot](const auto& one) { return one.robot == robot; });
     }
     const std::uint32_t servers = servers_in_domain(settings_);
-    const bool all_servers = fold(name) == "servers";
-    const std::uint32_t server = all_servers || fold(name) == "server" ? 1 : numbered(name, "server");
+    const std::string plain = replace_all(fold(name), "router", "server");
+    const bool all_servers = plain == "servers";
+    const std::uint32_t server = all_servers || plain == "server" ? 1 : numbered(plain, "server");
     if (server > 0 && server <= servers) {
       meanings.emplace_back([=](const auto& one) {
         return one.participant.server() && (all_servers || one.participant.server_place() + 1 == server);

@@ -38,11 +38,17 @@ v1::Role role_of(const PlannedParticipant& planned, const v1::Settings& settings
 /// Numbers the participants, spaces the processes' starts, and counts the matches.
 void finish(Plan& plan, const v1::Settings& settings) {
   const Clock::duration stagger = to_duration(settings.stagger() * slowdown_of(settings));
+  // A refused connection is tried again only after a second or so, and in real life the servers run already.
+  constexpr double servers_lead_s = 0.3;
+  const bool connects = has_servers(settings) && settings.transport() == v1::TRANSPORT_TCP;
+  const Clock::duration lead = to_duration(connects ? servers_lead_s * slowdown_of(settings) : 0);
   std::map<std::pair<bool, std::uint32_t>, std::int64_t> started;  // Of those that start together
   for (const std::vector<std::uint32_t>& process : plan.processes) {
     const v1::Participant& first = plan.participants[process.front()].participant;
     const std::pair together(first.late(), plan.participants[process.front()].first_step);
-    const Clock::duration offset = first.server() ? Clock::duration() : stagger * started[together]++;
+    const Clock::duration offset =
+        first.server() ? Clock::duration()
+                       : (first.late() ? Clock::duration() : lead) + (stagger * started[together]++);
     for (const std::uint32_t index : process) {
       v1::Participant& participant = plan.participants[index].participant;
       participant.set_index(index);
@@ -142,7 +148,7 @@ Plan assemble(const v1::Settings& settings, std::span<const v1::Host> hosts,
               const std::vector<std::uint32_t>& allowed_domains,
               const std::function<Population(std::uint32_t)>& members_of) {
   const Layout layout = lay_out(settings, hosts, allowed_domains);
-  const bool served = settings.discovery() == v1::DISCOVERY_SERVER;
+  const bool served = has_servers(settings);
   Plan plan{.hosts = all_hosts(settings)};
 
   std::vector<PlannedParticipant> servers;

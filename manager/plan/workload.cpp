@@ -262,7 +262,7 @@ void check_fleet_endpoints(const v1::Settings& settings, std::uint64_t endpoints
 }
 
 std::uint32_t servers_in_domain(const v1::Settings& settings) {
-  return settings.discovery() == v1::DISCOVERY_SERVER ? std::max(1U, settings.servers()) : 0;
+  return has_servers(settings) ? std::max(1U, settings.servers()) : 0;
 }
 
 std::uint32_t all_in_largest_domain(const v1::Settings& settings) {

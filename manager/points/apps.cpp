@@ -79,7 +79,7 @@ std::string why_not_by_wire(const v1::Settings& own, const Resolved& resolved, c
   }
   const v1::Tuning& tuning = own.has_app() ? resolved.configuration.tuning() : resolved.resolution.in_force();
   const std::vector<std::pair<bool, std::string>> faults{
-      {!host.testapps().at(own.middleware()).by_wire(), "the test application " + own.middleware()},
+      {!host.testapps().at(own.middleware()).by_wire(), own.middleware()},
       {resolved.configuration.secure(), "DDS Security"},
       {tuning.discovery() == v1::DISCOVERY_SERVER, "a discovery server"},
       {tuning.discovery() == v1::DISCOVERY_STATIC, "static discovery"},

@@ -7,6 +7,7 @@
 #include "common/program/user_file.hpp"
 #include "common/text.hpp"
 #include "manager/plan/plan.hpp"
+#include "proto/optional_middlewares.hpp"
 
 namespace discobench {
 namespace {
@@ -22,6 +23,18 @@ void copy_tuning(const google::protobuf::Message& from, google::protobuf::Messag
     assign(to, field_of(to.GetDescriptor(), field->name()),
            value_of(from, field_of(from.GetDescriptor(), field->name())));
   }
+}
+
+std::vector<v1::Host> with_absent_middlewares(std::vector<v1::Host> hosts) {
+  for (v1::Host& host : hosts) {
+    for (const OptionalMiddleware& one : optional_middlewares) {
+      if (!host.testapps().contains(one.name)) {
+        (*host.mutable_testapps())[one.name].set_absent(
+            fmt::format("{} has no {}: {}", host.name(), one.name, one.how_to_add));
+      }
+    }
+  }
+  return hosts;
 }
 
 std::string Libraries::middleware_name(const PointRequest& request, HostRange used) const {
@@ -81,6 +94,10 @@ std::shared_ptr<const Resolved> Libraries::resolve(PointRequest& request, const 
   if (resolved) {
     return resolved;
   }
+  if (!hosts_.front().testapps().at(settings.middleware()).absent().empty()) {
+    resolved = std::make_shared<Resolved>(Resolved{settings.middleware(), configuration});
+    return resolved;
+  }
   const std::filesystem::path file =
       built_in ? settings.qos() : request.locate("qos", settings.qos()).string();
   if (!built_in) {
@@ -111,7 +128,8 @@ std::vector<std::string> Libraries::warnings() const {
     }
     for (const v1::Host& host : hosts_) {
       const auto there = host.testapps().find(name);
-      if (there != host.testapps().end() && !same_build(there->second.library(), first.at(name).library())) {
+      if (there != host.testapps().end() && there->second.absent().empty() &&
+          first.at(name).absent().empty() && !same_build(there->second.library(), first.at(name).library())) {
         texts.push_back(fmt::format("{} loads other builds of its libraries on {} (version {}) than on {}",
                                     name, host.name(), there->second.library().version(),
                                     hosts_.front().name()));

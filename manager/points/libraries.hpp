@@ -24,6 +24,9 @@ struct Resolved {
 /// Copies each field of Tuning, set or not, between a Tuning and a Settings, either way.
 void copy_tuning(const google::protobuf::Message& from, google::protobuf::Message& to);
 
+/// With a stand-in for each middleware that the build may leave out, where a host lacks it.
+std::vector<v1::Host> with_absent_middlewares(std::vector<v1::Host> hosts);
+
 class Libraries {
  public:
   Libraries(std::span<const v1::Host> hosts, const Resolver& resolver) : hosts_(hosts), resolver_(resolver) {}

@@ -20,7 +20,7 @@ void add_once(google::protobuf::RepeatedPtrField<std::string>& texts, const v1::
   }
 }
 
-void note_group(v1::Point& point, const PointSetup& setup, std::uint32_t group) {
+void note_group(v1::Point& point, const PointSetup& setup, std::uint32_t group, const v1::Host& host) {
   const v1::Settings& settings = point.settings();
   const v1::Settings own = settings_of_group(settings, group);
   const v1::Resolution& resolution = setup.groups[group].resolved->resolution;
@@ -32,7 +32,7 @@ void note_group(v1::Point& point, const PointSetup& setup, std::uint32_t group) 
     note(ceiling + (automatic ? ": `participant_ids: auto` leaves that ceiling in place"
                               : ": assigned ids raise that ceiling, which your own system would hit"));
   }
-  if (!automatic) {
+  if (!automatic && host.testapps().at(own.middleware()).protocol().empty()) {
     note("participant ids and ports are assigned by the plan");
   }
   if (!automatic && resolution.ports_probed() > most_on_a_host(settings, group) && own.qos() != "benchmark") {
@@ -63,7 +63,17 @@ void note_discovery(v1::Point& point, const PointSetup& setup, std::span<const v
                     port::usual_domain_gain));
   }
   for (std::uint32_t group = 0; group < setup.groups.size(); ++group) {
-    note_group(point, setup, group);
+    note_group(point, setup, group, hosts.front());
+  }
+  if (settings.transport() == v1::TRANSPORT_TCP) {
+    point.add_overrides(
+        std::string("over TCP, a participant's bytes leave out acknowledgements and retransmissions") +
+        (settings.has_probe_interval() ? ", and include the probe's" : "") +
+        ": `network_bytes` is the figure to compare with UDP");
+  }
+  if (settings.transport() == v1::TRANSPORT_TCP && has_servers(settings)) {
+    point.add_overrides(
+        "the servers start 0.3 s ahead of the participants, so that no connection is refused");
   }
   if (is_by_wire(settings)) {
     point.add_warnings(
@@ -154,7 +164,7 @@ void add_scenario_notes(v1::Point& point, const Plan& sketch, std::span<const v1
     });
     const v1::Step& line = step_of(point.settings(), step.cycle);
     if (step.cycle.number == 1 && servers > 0 && servers < std::ssize(step.victims) &&
-        !fold(line.name()).starts_with("server")) {
+        !fold(line.name()).starts_with("server") && !point.settings().server_on_each_host()) {
       point.add_warnings(
           "`" + describe(line) +
           "` hits a discovery server too, which stands on the same host: `servers_on` moves it");

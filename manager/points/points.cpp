@@ -14,7 +14,7 @@ namespace discobench {
 namespace {
 
 void complete_servers(v1::Settings& in_force, const v1::Resolution& resolution) {
-  if (in_force.discovery() != v1::DISCOVERY_SERVER) {
+  if (!has_servers(in_force)) {
     in_force.clear_servers();
     in_force.clear_servers_on();
     in_force.clear_client();
@@ -33,9 +33,9 @@ void check_transport(const PointRequest& request) {
     refuse_if(transport == v1::TRANSPORT_UDP4_PLUS_SHM, request, "transport", "udp4+shm is for discovery",
               "latency and throughput are measured over one transport");
   } else {
-    refuse_if(!is_udp(transport), request, "transport",
+    refuse_if(!is_udp(transport) && transport != v1::TRANSPORT_TCP, request, "transport",
               spelling(transport) + " is for latency and throughput",
-              "discovery is measured over udp4, udp6 or udp4+shm");
+              "discovery is measured over udp4, udp6, udp4+shm or tcp");
   }
 }
 
@@ -81,7 +81,7 @@ void complete_group(v1::Settings& group, v1::Settings whole, const v1::Resolutio
 class PointResolver {
  public:
   PointResolver(const std::vector<v1::Host>& hosts, const Resolver& resolver)
-      : hosts_(hosts), libraries_(hosts, resolver) {
+      : hosts_(with_absent_middlewares(hosts)), libraries_(hosts_, resolver) {
     campaign_.record.mutable_hosts()->Assign(hosts.begin(), hosts.end());
   }
 
@@ -316,7 +316,7 @@ class PointResolver {
     point.add_documents(entry->second);
   }
 
-  const std::vector<v1::Host>& hosts_;
+  const std::vector<v1::Host> hosts_;
   Libraries libraries_;
   ResolvedCampaign campaign_;
   std::vector<v1::Settings> asked_;

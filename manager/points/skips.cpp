@@ -1,6 +1,7 @@
 // Why the lab's libraries cannot run a point.
 #include <fmt/format.h>
 
+#include "common/schema/clock.hpp"
 #include "manager/plan/limits.hpp"
 #include "manager/points/points.hpp"
 
@@ -67,9 +68,29 @@ std::string why_no_scenario(const v1::Host& host, const v1::Settings& settings,
              : "";
 }
 
+std::string why_not_over_tcp(const v1::Settings& settings, const GroupSetup& group) {
+  if (settings.transport() != v1::TRANSPORT_TCP) {
+    return {};
+  }
+  if (settings.loss() > 0 || group.resolved->configuration.protection() != v1::PROTECTION_NONE) {
+    return settings.loss() > 0 ? "`loss` drops UDP datagrams, and the transport tcp has none"
+                               : "a pre-shared key protects UDP datagrams, and the transport tcp has none";
+  }
+  return is_emulated(settings) &&
+                 std::ranges::count(settings.steps(), v1::STEP_ACTION_OUTAGE, &v1::Step::action) > 0
+             ? "after an outage TCP recovers by the kernel's timers, which slowed clocks do not reach"
+             : "";
+}
+
 /// Where the group could never meet the campaign's participants.
-std::string why_apart(const v1::Settings& settings, const v1::Settings& own) {
-  const auto family = [](const v1::Settings& one) { return one.transport() == v1::TRANSPORT_UDP6; };
+std::string why_apart(const v1::Settings& settings, const v1::Settings& own, const v1::Host& host) {
+  if (host.testapps().at(own.middleware()).protocol() !=
+      host.testapps().at(settings.middleware()).protocol()) {
+    return fmt::format("{} and {} speak different protocols", own.middleware(), settings.middleware());
+  }
+  const auto family = [](const v1::Settings& one) {
+    return std::pair(one.transport() == v1::TRANSPORT_UDP6, one.transport() == v1::TRANSPORT_TCP);
+  };
   if (family(own) != family(settings)) {
     return fmt::format("it uses {}, and the others {}", spelling(own.transport()),
                        spelling(settings.transport()));
@@ -90,11 +111,18 @@ std::string why_not(const v1::Settings& settings, std::uint32_t place, const Gro
   const v1::Settings own = settings_of_group(settings, place);
   const v1::Resolution& resolution = group.resolved->resolution;
   const HostRange used = hosts_of_group(settings, place);
+  for (const v1::Host& host : hosts.first(used.first + used.count)) {
+    const auto there = host.testapps().find(own.middleware());
+    if (there != host.testapps().end() && !there->second.absent().empty() &&
+        (&host == hosts.data() || &host >= &hosts[used.first])) {
+      return there->second.absent();
+    }
+  }
   std::vector<std::string> reasons{
       why_not_by_wire(own, *group.resolved, hosts[used.first]),
       is_exchange(settings.test()) ? why_no_exchange(settings, group.resolved->configuration)
                                    : why_too_old(own, group, hosts.front().testapps().at(own.middleware())),
-      resolution.unsupported(), why_apart(settings, own)};
+      resolution.unsupported(), why_apart(settings, own, hosts.front()), why_not_over_tcp(settings, group)};
   for (const v1::Host& host : hosts.subspan(used.first, used.count)) {
     reasons.push_back(why_no_scenario(host, settings, own.middleware()));
     reasons.push_back(why_not_on(host, own, resolution));

@@ -42,7 +42,7 @@ void run_campaign(const RunContext& context) {
     if (!skipped && is_modelled(settings)) {
       next->set_slowdown(choose_slowdown(settings, context.campaign.record.hosts(0), factors[next->point()]));
     }
-    const auto [run, participants, intervals] =
+    const auto [run, participants, intervals, server_noun] =
         skipped ? Verdict{*next} : attempt_run(context, issuer, *next);
     context.monitor.record(run, participants, intervals);
     learn(run);

@@ -121,12 +121,29 @@ std::optional<LikelyCause> incompatible_qos(const Facts& facts, const Verdict& v
                      "liveliness, ownership"};
 }
 
+/// A stream does not say who sent it, so the tap knows only whether anything came.
+std::optional<LikelyCause> unconnected(const Facts& facts, const Verdict& verdict) {
+  const std::string who = those(verdict, [&](const Result& one) {
+    return is_awaited(facts, one) && one.has_bytes_received_total() && one.bytes_received_total() == 0;
+  });
+  if (who.empty() || facts.failed_step() != nullptr || own_timeout_s(facts.settings()) < announcing_seconds ||
+      slow_links(facts, verdict)) {
+    return {};
+  }
+  return LikelyCause{
+      v1::CAUSE_HOST_CUT_OFF, who + " had no answer from a " + verdict.server_noun,
+      fmt::format("let the firewalls pass TCP to port {}", facts.plan.domains.front().servers(0).port())};
+}
+
 std::optional<LikelyCause> silent_hosts(const Facts& facts, const Verdict& verdict) {
   Links links = links_between_hosts(facts.plan, facts.seen);
   if (facts.settings().loss() > 0 && facts.settings().discovery() == v1::DISCOVERY_SERVER) {
     // A server that has lost a client's announcements has no cause to answer it.
     std::erase_if(links.silent,
                   [&](const auto& link) { return links.heard.contains({link.second, link.first}); });
+  }
+  if (facts.settings().transport() == v1::TRANSPORT_TCP && has_servers(facts.settings())) {
+    return unconnected(facts, verdict);
   }
   // All met once before a scenario, and what it has cut off is no fault of the lab's.
   if (links.silent.empty() || facts.failed_step() != nullptr ||

@@ -83,7 +83,7 @@ std::string phase_of(const Facts& facts, const Verdict& verdict, v1::Cause cause
   const bool met =
       cause != v1::CAUSE_PORT_CEILING && cause != v1::CAUSE_PEER_RANGE &&
       links_between_hosts(facts.plan, facts.seen).silent.empty() && !any([](const Result& one) {
-        return (one.packets_received_total() == 0 && !is_companion(one)) || one.datagrams_rejected() > 0;
+        return (one.bytes_received_total() == 0 && !is_companion(one)) || one.datagrams_rejected() > 0;
       });
   if (met && any([&](const Result& one) { return !has_authenticated(facts, one); })) {
     return "authentication";

@@ -39,6 +39,7 @@ struct Verdict {
   v1::Run run;
   std::vector<v1::ParticipantResult> participants;
   std::vector<v1::IntervalResult> intervals;
+  std::string server_noun = "discovery server";
 
   template <typename Condition>
   [[nodiscard]] std::size_t count(Condition condition) const {

@@ -69,12 +69,11 @@ std::optional<LikelyCause> step_blocked(const Facts& facts, const Verdict& verdi
   const bool served = verdict.count([&](const v1::ParticipantResult& one) {
     return one.role() == v1::ROLE_SERVER && facts.is_due(one.index());
   }) > 0;
-  if (settings.discovery() == v1::DISCOVERY_SERVER && !served &&
-      !facts.plan.phases[step->phase].parting().of_peers()) {
-    return LikelyCause{
-        v1::CAUSE_NO_SERVER,
-        "no discovery server was left, and clients learn of each other's coming and going only from one",
-        "bring the server back with `for`, or use `servers: 2`"};
+  if (has_servers(settings) && !served && !facts.plan.phases[step->phase].parting().of_peers()) {
+    return LikelyCause{v1::CAUSE_NO_SERVER,
+                       "no " + verdict.server_noun +
+                           " was left, and clients learn of each other's coming and going only from one",
+                       "bring the server back with `for`, or use `servers: 2`"};
   }
   if (unnoticed && is_by_wire(settings)) {
     return LikelyCause{v1::CAUSE_NOT_NOTICED, still_held(facts),

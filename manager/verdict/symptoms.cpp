@@ -131,7 +131,7 @@ std::string name_of(const Verdict& verdict, std::uint32_t index) {
     return fmt::format("participant {}", index);
   }
   const v1::ParticipantResult& one = verdict.participants[index];
-  return one.role() == v1::ROLE_SERVER ? "the discovery server on " + one.host()
+  return one.role() == v1::ROLE_SERVER ? "the " + verdict.server_noun + " on " + one.host()
                                        : fmt::format("participant {} on {}", index, one.host());
 }
 

@@ -148,7 +148,7 @@ bool has_bypassed_the_tap(const Facts& facts, const Verdict& verdict) {
       facts.settings().transport() == v1::TRANSPORT_UDP4_PLUS_SHM || facts.plan.processes.size() == 1;
   return !may_do_without && verdict.count([](const Result& one) {
     return is_among_first(one) && !is_companion(one) &&
-           (!one.has_discovery_time_s() || one.packets_received_total() > 0 || one.packets_received() > 0);
+           (!one.has_discovery_time_s() || one.bytes_received_total() > 0 || one.bytes_received() > 0);
   }) == 0;
 }
 
@@ -208,7 +208,7 @@ std::string describe_foreigners(const Facts& facts, const Verdict& verdict) {
     }
   }
   // Hosts report one after the other, so a participant that had not yet spoken may be heard later.
-  if (foreign.size() <= verdict.count([](const Result& one) { return one.packets_sent_total() == 0; }) &&
+  if (foreign.size() <= verdict.count([](const Result& one) { return one.bytes_sent_total() == 0; }) &&
       verdict.count([](const Result& one) { return !one.complete(); }) > 0) {
     return {};
   }
@@ -323,6 +323,11 @@ Verdict judge(v1::Run run, const Facts& facts) {
   }
   collect_hosts(facts, run);
   Verdict verdict{std::move(run), collect_participants(facts)};
+  if (const auto& all = facts.hosts.front().testapps();
+      all.contains(facts.settings().middleware()) &&
+      !all.at(facts.settings().middleware()).server_noun().empty()) {
+    verdict.server_noun = all.at(facts.settings().middleware()).server_noun();
+  }
   add_up(facts, verdict);
   std::ranges::move(results_of_steps(facts), RepeatedFieldBackInserter(verdict.run.mutable_steps()));
   verdict.run.set_reason(why_invalid(facts, verdict));

@@ -3,6 +3,7 @@
 
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
+#include "manager/verdict/model_checks.hpp"
 #include "manager/verdict/symptoms.hpp"
 #include "manager/verdict/verdict.hpp"
 
@@ -50,6 +51,16 @@ std::optional<LikelyCause> blocked_on_the_wire(const Facts& facts, const Verdict
         v1::CAUSE_SILENT_PROGRAM, "the tap saw no RTPS datagram from " + count_of(found.silent, "program"),
         "read their lines in the hosts' logs: each must make a participant that discovers over UDP, "
         "keep LD_PRELOAD, and use the shared C library"};
+  }
+  const std::size_t alone = verdict.count([&](const v1::ParticipantResult& one) {
+    return is_awaited(facts, one) && one.peers_found() + one.peers_lost() + one.datagrams_dropped() == 0;
+  });
+  if (alone > 0 && has_any_app(settings) && own_timeout_s(settings) > announcing_seconds &&
+      !slow_links(facts, verdict)) {
+    return LikelyCause{
+        v1::CAUSE_GROUPS_APART, count_of(alone, "participant") + " sent announcements, and found nobody",
+        "make each program join the domain {domain}, on the interface {interface}; then check the "
+        "network, with `discobench doctor`"};
   }
   if (found.incomplete > 0 && found.lacking_peers + found.waiting == 0 && facts.failed_step() == nullptr) {
     return LikelyCause{

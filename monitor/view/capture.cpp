@@ -148,6 +148,7 @@ v1::View view_of(const captures::Analysis& analysis, const std::string& name, st
                                  {"appeared_s", "appeared"},
                                  {"discovery", "discovery"},
                                  {"discovery_time_s", "took"},
+                                 {"discovered_s", "until"},
                                  {"bytes_sent", "sent"}},
                                 most_rows);
   *view.add_answers() = excerpt("topic", "Topics, those with most matches first",

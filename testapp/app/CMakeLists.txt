@@ -10,7 +10,7 @@ set(tap libc loss meter outage tap wire_tracker wire_watch)
 list(TRANSFORM tap REPLACE "(.+)" "../tap/\\1.cpp")
 add_library(discobench-app-tap MODULE other_calls.cpp raw_waits.cpp tap.cpp ../clock/other_waits.cpp
             ../clock/slowdown.cpp ${tap} ${parser})
-set(shown ${taken_calls} ${other_waits} recv recvmmsg sendmmsg __recv_chk __recvfrom_chk)
+set(shown ${taken_calls} ${other_waits} recvmmsg sendmmsg __recv_chk __recvfrom_chk)
 file(CONFIGURE OUTPUT shown.map CONTENT "{ global: ${shown}; local: *; };")
 set_target_properties(discobench-app-tap PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${DISCOBENCH_PROGRAMS}"
                       UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 LINK_LIBRARIES "")

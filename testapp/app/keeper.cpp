@@ -127,7 +127,7 @@ class Keeper {
       kill(program_, SIGKILL);
     }
     end_all_descendants();
-    return leaving_ ? 0 : status_.value_or(W_EXITCODE(1, 0));
+    return leaving_ && counters_.unmeasurable == 0 ? 0 : status_.value_or(W_EXITCODE(1, 0));
   }
 
  private:
@@ -220,14 +220,15 @@ class Keeper {
   bool is_over() {
     const auto participant = static_cast<pid_t>(counters_.pid);
     const bool has_ended = participant != 0 && kill(participant, 0) != 0;
+    if (counters_.unmeasurable != 0) {
+      return true;
+    }
     if (leaving_) {
       return has_ended || (participant == 0 && status_);
     }
     if (!status_ && has_ended && std::exchange(saw_it_end_, true)) {
-      if (counters_.unmeasurable == 0) {
-        dprintf(STDERR_FILENO,
-                "the process with the participant has ended, and the program that started it has not\n");
-      }
+      dprintf(STDERR_FILENO,
+              "the process with the participant has ended, and the program that started it has not\n");
       return true;
     }
     return status_.has_value();

@@ -3,10 +3,6 @@
 
 extern "C" {
 
-ssize_t recv(int fd, void* buf, size_t n, int flags) {
-  return recvfrom(fd, buf, n, flags, nullptr, nullptr);
-}
-
 int sendmmsg(int fd, mmsghdr* vmessages, unsigned vlen, int flags) {
   int sent = 0;
   for (; static_cast<unsigned>(sent) < vlen; ++sent) {

@@ -12,6 +12,7 @@
 #include "testapp/core/middleware.hpp"
 #include "testapp/exchange/probe.hpp"
 #include "testapp/exchange/session.hpp"
+#include "testapp/tap/stream_outage.hpp"
 #include "testapp/tap/wire_watch.hpp"
 
 namespace discobench {
@@ -25,7 +26,9 @@ std::string unsupported(const v1::Configuration& configuration) {
   const auto lacks = [](const auto& supported, int value) {
     return value != 0 && std::ranges::find(supported, value) == supported.end();
   };
-  const auto word = [](const std::string& name) { return lower_case(name.substr(name.rfind('_') + 1)); };
+  const auto word = [](const std::string& name) {
+    return replace_all(fold(name.substr(name.find('_') + 1)), "-plus-", "+");
+  };
   if (lacks(can.discoveries(), wanted.discovery())) {
     return library + " has no " + word(v1::Discovery_Name(wanted.discovery())) + " discovery";
   }
@@ -34,11 +37,12 @@ std::string unsupported(const v1::Configuration& configuration) {
            " transport";
   }
   if (configuration.secure() && !can.security()) {
-    return library + " was built without DDS Security";
+    return library + (can.protocol().empty() ? " was built without DDS Security"
+                                             : " is no DDS, and has no DDS Security");
   }
   if (configuration.secure() && lacks(can.key_agreements(), wanted.key_agreement())) {
-    return library + " cannot be made to use the key agreement " +
-           word(v1::KeyAgreement_Name(wanted.key_agreement()));
+    return library + " cannot be made to use the key " +
+           replace_all(word(v1::KeyAgreement_Name(wanted.key_agreement())), "-", " ");
   }
   return {};
 }
@@ -118,107 +122,138 @@ struct HeldParticipant {
   middleware::Controls controls;
 };
 
-/// Waits for an order or an inquiry.
-void obey(std::deque<HeldParticipant>& held, Tap& tap, std::optional<exchange::Session>& session,
-          ByWire* by_wire) {
-  v1::Order order;
-  if (!order.ParseFromString(await_agent())) {
-    for (HeldParticipant& one : held) {
-      replace_file(matches_file(&one == &held.front() ? 0 : one.assignment.participant().index()),
-                   one.tracker->matches().SerializeAsString());
+/// All that a `run` has. The library's threads use it for as long as the process lasts.
+class Running {
+ public:
+  explicit Running(v1::Assignment given)
+      : assignment_(std::move(given)),
+        blocks_(map_counters(1 + assignment_.companions_size())),
+        meter_(blocks_),
+        tap_(meter_, filters_for(assignment_, meter_.counters())) {
+    const v1::Configuration& configuration = assignment_.configuration();
+    if (!assignment_.companions().empty() && configuration.has_exchange()) {
+      throw bad_input("a process with samples holds only one participant");
     }
-    ++tap.meter.counters().inquiries_answered;
-  } else if (order.has_goal() && by_wire != nullptr) {
-    by_wire->watch.tracker.aim(wire_goal_of(order.goal()));
-  } else if (order.has_goal()) {
-    held.at(order.participant()).tracker->aim(order.goal());
-  } else if (order.has_traffic() && session) {
-    session->start();
-  } else if (order.has_outage()) {
-    tap.outage.schedule(held.front().assignment.address(), order.outage().from_ns(),
-                        order.outage().until_ns());
-  } else if (order.has_leave()) {
-    std::ranges::for_each(held, [](HeldParticipant& one) { one.controls.leave(); });
-    _exit(0);
+    close(testapp_counters_fd);
+    meter_.counters().pid = getpid();
+    slow_clocks_down(assignment_.conditions().slowdown());
+    install_tap();
+    if (configuration.has_exchange()) {
+      session_.emplace(assignment_, middleware::needs.packed_batches, tap_);
+    }
+    for (int place = 0; place < std::ssize(blocks_); ++place) {
+      prepare(place);
+    }
   }
-}
 
-[[noreturn]] void run() {
-  static const auto assignment = parse<v1::Assignment>(read_all(STDIN_FILENO));
-  const v1::Configuration& configuration = assignment.configuration();
-  if (!assignment.companions().empty() && configuration.has_exchange()) {
-    throw bad_input("a process with samples holds only one participant");
+  [[noreturn]] void run() {
+    v1::Ready ready;
+    *ready.mutable_library() = middleware::describe().library();
+    reply(ready);
+    sleep_until_real(parse<v1::Start>(await_agent()).at_ns());
+    // A newcomer must know who is gone before it meets anybody.
+    while (assignment_.participant().late() && has_word_from_agent()) {
+      obey();
+    }
+    for (HeldParticipant& one : held_) {
+      one.tracker->starting();
+      one.controls.enable();
+      one.tracker->enabled();
+      if (one.probe) {
+        one.probe->start();
+      }
+    }
+    if (by_wire_) {
+      std::thread([this] { by_wire_->keep_looking(meter_.counters()); }).detach();
+    }
+    while (true) {
+      obey();
+    }
   }
-  const std::vector<Counters*> blocks = map_counters(1 + assignment.companions_size());
-  close(testapp_counters_fd);
-  blocks.front()->pid = getpid();
-  slow_clocks_down(assignment.conditions().slowdown());
-  // Static, because the library's threads use them for as long as the process lasts.
-  static Meter meter(blocks);
-  static Tap tap(meter, filters_for(assignment, meter.counters()));
-  static std::optional<exchange::Session> session;
-  static std::deque<HeldParticipant> held;
-  static const auto by_wire =
-      is_by_wire(configuration) ? std::make_unique<ByWire>(assignment, meter) : nullptr;
-  tap.watcher = by_wire ? &by_wire->watch : nullptr;
-  // A library may name an address in its writes to a stream too, which the tap would take for datagrams.
-  const v1::Transport transport = configuration.tuning().transport();
-  Tap::installed = transport == v1::TRANSPORT_TCP || transport == v1::TRANSPORT_TLS ? nullptr : &tap;
-  if (configuration.has_exchange()) {
-    session.emplace(assignment, middleware::needs.packed_batches, tap);
+
+ private:
+  void install_tap() {
+    const v1::Configuration& configuration = assignment_.configuration();
+    const v1::Transport transport = configuration.tuning().transport();
+    if (middleware::needs.streams || transport == v1::TRANSPORT_TCP || transport == v1::TRANSPORT_TLS) {
+      if (configuration.has_exchange()) {
+        return;  // Telling a stream from a datagram costs a system call, which would be in the latency
+      }
+      streams_ = std::make_unique<StreamOutage>(assignment_.address());
+      tap_.opening_stream = std::bind_front(&StreamOutage::opening, streams_.get());
+      std::ranges::for_each(blocks_, [](Counters* block) { block->counts_streams = 1; });
+    } else if (is_by_wire(configuration)) {
+      by_wire_ = std::make_unique<ByWire>(assignment_, meter_);
+      tap_.watcher = &by_wire_->watch;
+    }
+    Tap::installed = &tap_;
   }
-  for (int place = 0; place < std::ssize(blocks); ++place) {
-    HeldParticipant& one = held.emplace_back();
-    one.assignment = assignment;
+
+  void prepare(int place) {
+    HeldParticipant& one = held_.emplace_back();
+    one.assignment = assignment_;
     *one.assignment.mutable_participant() =
-        place == 0 ? assignment.participant() : assignment.companions(place - 1);
-    one.tracker.emplace(one.assignment.participant(), configuration.secure(),
-                        by_wire ? by_wire->of_library : *blocks[place], meter);
+        place == 0 ? assignment_.participant() : assignment_.companions(place - 1);
+    one.tracker.emplace(one.assignment.participant(), assignment_.configuration().secure(),
+                        by_wire_ ? by_wire_->of_library : *blocks_[place], meter_);
     std::optional<middleware::SampleEndpoints> samples;
-    if (session) {
-      samples.emplace(middleware::SampleEndpoints{one.assignment, *one.tracker, *session});
+    if (session_) {
+      samples.emplace(middleware::SampleEndpoints{one.assignment, *one.tracker, *session_});
     } else if (one.assignment.participant().has_probe()) {
-      exchange::Probe& probe = one.probe.emplace(one.assignment, meter);
+      exchange::Probe& probe = one.probe.emplace(one.assignment, meter_);
       samples.emplace(middleware::SampleEndpoints{probe.assignment, probe.tracker, probe});
     }
     one.controls = middleware::prepare(one.assignment, *one.tracker, samples);
   }
-  v1::Ready ready;
-  *ready.mutable_library() = middleware::describe().library();
-  reply(ready);
 
-  sleep_until_real(parse<v1::Start>(await_agent()).at_ns());
-  // A newcomer must know who is gone before it meets anybody.
-  while (assignment.participant().late() && has_word_from_agent()) {
-    obey(held, tap, session, by_wire.get());
-  }
-  for (HeldParticipant& one : held) {
-    one.tracker->starting();
-    one.controls.enable();
-    one.tracker->enabled();
-    if (one.probe) {
-      one.probe->start();
+  /// Waits for an order or an inquiry.
+  void obey() {
+    v1::Order order;
+    if (!order.ParseFromString(await_agent())) {
+      for (HeldParticipant& one : held_) {
+        replace_file(matches_file(&one == &held_.front() ? 0 : one.assignment.participant().index()),
+                     one.tracker->matches().SerializeAsString());
+      }
+      ++meter_.counters().inquiries_answered;
+    } else if (order.has_goal() && by_wire_) {
+      by_wire_->watch.tracker.aim(wire_goal_of(order.goal()));
+    } else if (order.has_goal()) {
+      held_.at(order.participant()).tracker->aim(order.goal());
+    } else if (order.has_traffic() && session_) {
+      session_->start();
+    } else if (order.has_outage()) {
+      tap_.outage.schedule(assignment_.address(), order.outage().from_ns(), order.outage().until_ns());
+      if (streams_) {
+        streams_->schedule(order.outage().from_ns(), order.outage().until_ns());
+      }
+    } else if (order.has_leave()) {
+      std::ranges::for_each(held_, [](HeldParticipant& one) { one.controls.leave(); });
+      _exit(0);
     }
   }
-  if (by_wire) {
-    std::thread([] { by_wire->keep_looking(meter.counters()); }).detach();
-  }
-  while (true) {
-    obey(held, tap, session, by_wire.get());
-  }
-}
+
+  v1::Assignment assignment_;
+  std::vector<Counters*> blocks_;
+  Meter meter_;
+  Tap tap_;
+  std::unique_ptr<StreamOutage> streams_;
+  std::unique_ptr<ByWire> by_wire_;
+  std::optional<exchange::Session> session_;
+  std::deque<HeldParticipant> held_;
+};
 
 ExitStatus serve(std::string_view mode) {
   if (mode == "describe") {
     v1::Description description = middleware::describe();
     description.set_protocol_version(testapp_protocol_version);
     description.set_scenarios(true);
-    description.set_by_wire(true);
+    description.set_by_wire(description.protocol().empty());
     reply(description);
   } else if (mode == "resolve") {
     reply(resolve(parse<v1::Configuration>(read_all(STDIN_FILENO))));
   } else if (mode == "run") {
-    run();
+    static Running running(parse<v1::Assignment>(read_all(STDIN_FILENO)));
+    running.run();
   } else {
     const v1::Library library = middleware::describe().library();
     throw bad_input("this is discobench's test application for " + library.vendor() + " " +

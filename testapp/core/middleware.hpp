@@ -42,6 +42,7 @@ Controls prepare(const v1::Assignment& assignment, Tracker& tracker,
 struct Needs {
   bool packed_batches = false;                 // It cannot batch samples, so the application packs them
   bool one_secure_datagram_at_a_time = false;  // Its security is not thread-safe
+  bool streams = false;                        // It uses TCP, whatever `transport` says
 };
 extern const Needs needs;
 

@@ -17,6 +17,12 @@ std::string text_for(const v1::Configuration& configuration) {
       throw bad_input({"qos"}, "this is a configuration of OpenDDS, for which there is no test application",
                       "write the same settings for one of the middlewares");
     }
+    if (const std::string_view text = trim(configuration.qos_xml());
+        text.starts_with('{') || text.starts_with("//")) {
+      throw bad_input(
+          {"qos"}, "this is JSON, as a configuration of Zenoh is, and not the XML of a DDS",
+          "pair each file with its middleware under `cases`, as in {middleware: zenoh, qos: my.json5}");
+    }
     return configuration.qos_xml();
   }
   const std::string_view text = built_in_profile(configuration.profile() + ".xml");

@@ -63,6 +63,12 @@ void Tracker::aim(const v1::Goal& goal) {
   peers_to_authenticate_ = goal.peers();
   awaits_goal_ = true;
   check_goal();
+  aimed_.notify_all();
+}
+
+void Tracker::await_lasting_goal() {
+  std::unique_lock lock(mutex_);
+  aimed_.wait(lock, [this] { return lasting_; });
 }
 
 void Tracker::identify(Endpoint& endpoint) {
@@ -181,6 +187,7 @@ void Tracker::complete() {
 }
 
 void Tracker::peer_found(std::uint64_t name) {
+  meter_.note_found(name);
   if (++counters_.peers_found == peers_expected_) {
     mark(counters_.peers_found_ns);
   }

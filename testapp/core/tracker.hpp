@@ -1,5 +1,6 @@
 #pragma once
 
+#include <condition_variable>
 #include <functional>
 #include <mutex>
 #include <set>
@@ -32,6 +33,8 @@ class Tracker {
   void starting();
   void enabled();
   void aim(const v1::Goal& goal);
+  /// For a library that must be asked whom it has lost, which matters only from then on.
+  void await_lasting_goal();
 
   void matched(int endpoint, const Status& status);
   void incompatible_qos() { ++counters_.incompatible_qos; }
@@ -73,6 +76,7 @@ class Tracker {
   bool secure_;
   std::uint32_t peers_expected_;
   std::mutex mutex_;
+  std::condition_variable aimed_;
   std::vector<Endpoint> endpoints_;
   std::vector<std::uint64_t> known_;  // The participants that it has found
   std::uint32_t goal_ = 0;

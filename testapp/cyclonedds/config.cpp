@@ -53,6 +53,7 @@ Config::Config(const v1::Configuration& configuration, Release release)
   set_discovery(configuration.tuning());
   set_timers(configuration.tuning());
   state_limits(configuration.secure());
+  set_stream(configuration);
   if (configuration.has_exchange()) {
     set_exchange(configuration);
   }
@@ -202,7 +203,7 @@ void Config::set_transport(const v1::Configuration& configuration) {
   if (transport != "udp" && transport != "udp6") {
     throw file_.refusal(get("Transport").empty() ? get("TCP") : get("Transport"),
                         "discobench cannot run <Transport> " + quote(transport),
-                        "use udp or udp6; for latency and throughput, the `transport` key chooses TCP");
+                        "use udp or udp6; `transport: tcp` chooses TCP, with the lab's addresses");
   }
   file_.remove(domain_, {"Transport", "UseIPv6", "TCP"}, "");
   set("General/Transport", transport);

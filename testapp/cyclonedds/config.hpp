@@ -54,6 +54,7 @@ class Config {
   void state_limits(bool secure);
   void write_peers(const std::vector<Target>& targets);
   // In sample_config.cpp.
+  void set_stream(const v1::Configuration& configuration);
   void set_exchange(const v1::Configuration& configuration);
   void place_stream(const v1::Assignment& assignment);
 

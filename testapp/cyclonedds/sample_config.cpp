@@ -1,4 +1,4 @@
-// The part of Config that only latency and throughput tests use.
+// The parts of Config for latency and throughput tests, and for TCP.
 #include <fmt/format.h>
 
 #include "common/file.hpp"
@@ -13,8 +13,7 @@ constexpr const char* keystore_file = "keystore.pem";
 
 }  // namespace
 
-void Config::set_exchange(const v1::Configuration& configuration) {
-  const v1::Exchange& exchange = configuration.exchange();
+void Config::set_stream(const v1::Configuration& configuration) {
   const v1::Transport transport = configuration.tuning().transport();
   if (transport == v1::TRANSPORT_TCP || transport == v1::TRANSPORT_TLS) {
     at("General/Transport").text() = "tcp";
@@ -27,7 +26,13 @@ void Config::set_exchange(const v1::Configuration& configuration) {
     resolution_.mutable_in_force()->set_transport(transport);
     resolution_.mutable_in_force()->clear_receive_buffer();
   }
+  if (transport == v1::TRANSPORT_TCP && !is_unicast()) {
+    resolution_.set_unsupported("Cyclone DDS discovers over TCP only with `discovery: unicast`");
+  }
+}
 
+void Config::set_exchange(const v1::Configuration& configuration) {
+  const v1::Exchange& exchange = configuration.exchange();
   file_.remove(domain_, {"WriteBatch"}, "is replaced by the `batch` key");
   if (exchange.batch() != 0) {
     at("Internal/WriteBatch").text() = true;

@@ -188,9 +188,12 @@ void use_servers(Qos& qos, const v1::Assignment& assignment) {
     all.push_back({assignment.domain().server_address(),
                    middleware::first_port(assignment.domain()) + port::server_offset});
   }
+  const bool over_tcp = qos.resolution.in_force().transport() == v1::TRANSPORT_TCP;
+  const auto locator_of = [&](const Target& server) {
+    return over_tcp ? tcp_locator(server, server.port) : locator(server.address, server.port);
+  };
   const auto connect = [&](std::size_t place) {
-    add_server(discovery, server_prefix(static_cast<std::uint32_t>(place)),
-               locator(all.at(place).address, all.at(place).port));
+    add_server(discovery, server_prefix(static_cast<std::uint32_t>(place)), locator_of(all.at(place)));
   };
   const Servers servers = qos.locators.servers;
   if (participant.server()) {
@@ -199,9 +202,10 @@ void use_servers(Qos& qos, const v1::Assignment& assignment) {
     protocol.prefix = server_prefix(participant.server_place());
     protocol.builtin.metatrafficMulticastLocatorList.clear();
     protocol.builtin.metatrafficUnicastLocatorList.clear();
-    protocol.builtin.metatrafficUnicastLocatorList.push_back(locator(own.address, own.port));
+    protocol.builtin.metatrafficUnicastLocatorList.push_back(locator_of(own));
     protocol.default_unicast_locator_list.clear();
-    protocol.default_unicast_locator_list.push_back(locator(own.address, own.port + 1));
+    protocol.default_unicast_locator_list.push_back(over_tcp ? tcp_locator(own, own.port + 1)
+                                                             : locator(own.address, own.port + 1));
     if (servers != Servers::redundant && participant.server_place() > 0) {
       connect(0);
     }

@@ -199,6 +199,13 @@ v1::Resolution middleware::resolve(const v1::Configuration& configuration) {
   } else if (!defaults.usable) {
     throw profile.rejection(fastdds::release_name(), fastdds::complaint());
   }
+  if (configuration.tuning().transport() == v1::TRANSPORT_TCP && !configuration.has_exchange()) {
+    profile.note(
+        "each participant has one TCP transport in place of UDP, with a listening port and TCP_NODELAY");
+    if (qos.mode() != v1::DISCOVERY_SERVER) {
+      qos.resolution.set_unsupported("Fast DDS discovers over TCP only with `discovery: server`");
+    }
+  }
   if (qos.mode() == v1::DISCOVERY_STATIC && qos.resolution.unsupported().empty()) {
     qos.resolution.set_unsupported(fastdds::why_not_static(defaults));
   }

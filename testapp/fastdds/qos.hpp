@@ -64,6 +64,8 @@ void enable_security(Qos& qos, Profile& profile, const v1::Tuning& wanted);
 /// Sets the interface, the id, the ports and the peers or the servers.
 void place(Qos& qos, const v1::Assignment& assignment);
 
+wire::Locator_t tcp_locator(const Target& physical, std::uint32_t logical_port);
+
 /// The file's defaults for what a participant holds.
 struct EndpointDefaults {
   dds::PublisherQos publisher;

@@ -1,4 +1,4 @@
-// The transports that only latency and throughput tests use.
+// The transports that take the place of UDP.
 #include "proto/participant.hpp"
 #include "testapp/core/middleware.hpp"
 #include "testapp/fastdds/samples.hpp"
@@ -7,27 +7,26 @@ namespace discobench::fastdds {
 namespace {
 
 /// The receiver listens, and the sender connects to it. Both topics share that connection.
-std::shared_ptr<transports::TCPv4TransportDescriptor> tcp(dds::WireProtocolConfigQos& protocol,
-                                                          const v1::Assignment& assignment) {
-  auto transport = std::make_shared<transports::TCPv4TransportDescriptor>();
-  transport->interfaceWhiteList = {assignment.address()};
-  transport->enable_tcp_nodelay = true;
+void connect_pair(transports::TCPv4TransportDescriptor& transport, dds::WireProtocolConfigQos& protocol,
+                  const v1::Assignment& assignment) {
   // Connecting and opening the logical ports each use up an announcement.
   protocol.builtin.discovery_config.initial_announcements.count += 5;
-  const auto number =
-      static_cast<std::uint16_t>(middleware::first_port(assignment.domain()) + port::server_offset);
+  const std::uint32_t number = middleware::first_port(assignment.domain()) + port::server_offset;
   if (assignment.participant().index() == 1) {
-    transport->add_listener_port(number);
+    transport.add_listener_port(static_cast<std::uint16_t>(number));
   } else {
-    wire::Locator_t receiver(LOCATOR_KIND_TCPv4, 0);
     const v1::Domain::Peer& host = *assignment.domain().peers().rbegin();
-    wire::IPLocator::setIPv4(receiver, host.address());
-    wire::IPLocator::setLogicalPort(receiver, static_cast<std::uint16_t>(middleware::unicast_port(
-                                                  assignment.domain(), host.participants() - 1)));
-    wire::IPLocator::setPhysicalPort(receiver, number);
-    protocol.builtin.initialPeersList.push_back(receiver);
+    protocol.builtin.initialPeersList.push_back(tcp_locator(
+        {host.address(), number}, middleware::unicast_port(assignment.domain(), host.participants() - 1)));
   }
-  return transport;
+}
+
+/// Clients listen too, for the peers that they match.
+std::uint32_t listening_port(const v1::Assignment& assignment) {
+  const v1::Participant& participant = assignment.participant();
+  return participant.server()
+             ? assignment.domain().servers(static_cast<int>(participant.server_place())).port()
+             : middleware::unicast_port(assignment.domain(), participant.id());
 }
 
 void use_tls(transports::TCPTransportDescriptor& transport) {
@@ -51,6 +50,14 @@ std::shared_ptr<transports::SharedMemTransportDescriptor> shared_memory(const v1
 
 }  // namespace
 
+wire::Locator_t tcp_locator(const Target& physical, std::uint32_t logical_port) {
+  wire::Locator_t locator(LOCATOR_KIND_TCPv4, 0);
+  wire::IPLocator::setIPv4(locator, physical.address);
+  wire::IPLocator::setLogicalPort(locator, static_cast<std::uint16_t>(logical_port));
+  wire::IPLocator::setPhysicalPort(locator, static_cast<std::uint16_t>(physical.port));
+  return locator;
+}
+
 void replace_transport(Qos& qos, const v1::Assignment& assignment) {
   const v1::Transport kind = qos.resolution.in_force().transport();
   if (kind == v1::TRANSPORT_INTRAPROCESS) {
@@ -58,14 +65,23 @@ void replace_transport(Qos& qos, const v1::Assignment& assignment) {
   } else if (!is_udp(kind)) {
     dds::WireProtocolConfigQos& protocol = qos.participant.wire_protocol();
     protocol.builtin.initialPeersList.clear();
-    protocol.builtin.metatrafficUnicastLocatorList.clear();
-    protocol.default_unicast_locator_list.clear();
+    if (!assignment.participant().server()) {
+      protocol.builtin.metatrafficUnicastLocatorList.clear();
+      protocol.default_unicast_locator_list.clear();
+    }
     protocol.default_multicast_locator_list.clear();
     if (kind == v1::TRANSPORT_SHM) {
       qos.participant.transport().user_transports = {shared_memory(assignment.configuration().exchange())};
       return;
     }
-    const auto transport = tcp(protocol, assignment);
+    const auto transport = std::make_shared<transports::TCPv4TransportDescriptor>();
+    transport->interfaceWhiteList = {assignment.address()};
+    transport->enable_tcp_nodelay = true;
+    if (assignment.configuration().has_exchange()) {
+      connect_pair(*transport, protocol, assignment);
+    } else {
+      transport->add_listener_port(static_cast<std::uint16_t>(listening_port(assignment)));
+    }
     transport->receiveBufferSize = transport->sendBufferSize = qos.udp.front()->receiveBufferSize;
     if (kind == v1::TRANSPORT_TLS) {
       use_tls(*transport);

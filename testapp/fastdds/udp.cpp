@@ -79,7 +79,8 @@ std::vector<Udp> udp_transports(Qos& qos, Profile& profile, const v1::Tuning& wa
     throw profile.refusal(
         profile.any_of({"builtinTransports", "userTransports"}),
         all.empty() ? "the participant uses TCP and no UDP" : "the participant discovers over TCP",
-        "discovery is measured over UDP alone: `transport: udp4` measures the other settings");
+        "`transport: tcp` with `discovery: server` measures that on a TCP transport of discobench's, and "
+        "`transport: udp4` the other settings");
   }
   if (all.empty() && config.user_transports.empty()) {
     throw profile.refusal(profile.any_of({"useBuiltinTransports", "builtinTransports"}),

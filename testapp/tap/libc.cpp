@@ -1,6 +1,7 @@
 // The C library's socket calls. The program exports these, so the middleware's calls land here.
 #include <netinet/in.h>
 #include <sys/socket.h>
+#include <sys/uio.h>
 
 #include "testapp/clock/slowdown.hpp"
 #include "testapp/tap/tap.hpp"
@@ -34,7 +35,30 @@ ssize_t real_recvfrom(int fd, msghdr* message, int flags) {
               message->msg_name != nullptr ? &message->msg_namelen : nullptr);
 }
 
+/// Null unless the tap counts this socket as a stream.
+Tap* tap_of_stream(int fd) {
+  Tap* tap = Tap::installed;
+  return tap != nullptr && tap->opening_stream && discobench::is_tcp(fd) ? tap : nullptr;
+}
+
+ssize_t sent_on(Tap* tap, ssize_t size) {
+  if (tap != nullptr && size > 0) {
+    tap->meter.count_sent(size);
+  }
+  return size;
+}
+
+ssize_t received_on(Tap* tap, ssize_t size) {
+  if (tap != nullptr && size > 0) {
+    tap->meter.count_received({}, size);
+  }
+  return size;
+}
+
 ssize_t send_through_tap(Tap::Send call, int fd, const msghdr& message, int flags) {
+  if (Tap* counting = tap_of_stream(fd)) {
+    return sent_on(counting, call(fd, &message, flags));
+  }
   Tap* tap = Tap::installed;
   return tap != nullptr && is_internet(message.msg_name, message.msg_namelen)
              ? tap->send(call, fd, message, flags)
@@ -45,6 +69,9 @@ ssize_t receive_through_tap(Tap::Receive call, int fd, msghdr& message, int flag
   Tap* tap = Tap::installed;
   if (tap == nullptr || (flags & (MSG_PEEK | MSG_ERRQUEUE)) != 0 || message.msg_iovlen == 0) {
     return call(fd, &message, flags);
+  }
+  if (Tap* counting = tap_of_stream(fd)) {
+    return received_on(counting, call(fd, &message, flags));
   }
   if (message.msg_name != nullptr) {
     return tap->receive(call, fd, message, flags);
@@ -90,6 +117,32 @@ ssize_t recvfrom(int fd, void* buf, size_t n, int flags, sockaddr* addr, socklen
   return size;
 }
 
+ssize_t send(int fd, const void* buf, size_t n, int flags) {
+  return sendto(fd, buf, n, flags, nullptr, 0);
+}
+
+ssize_t recv(int fd, void* buf, size_t n, int flags) {
+  return recvfrom(fd, buf, n, flags, nullptr, nullptr);
+}
+
+ssize_t writev(int fd, const iovec* iovec, int count) {
+  static auto* const real = in_libc<ssize_t(int, const struct iovec*, int)>("writev");
+  return sent_on(tap_of_stream(fd), real(fd, iovec, count));
+}
+
+ssize_t readv(int fd, const iovec* iovec, int count) {
+  static auto* const real = in_libc<ssize_t(int, const struct iovec*, int)>("readv");
+  return received_on(tap_of_stream(fd), real(fd, iovec, count));
+}
+
+int connect(int fd, const sockaddr* addr, socklen_t len) {
+  static auto* const real = in_libc<int(int, const sockaddr*, socklen_t)>("connect");
+  if (Tap* tap = is_internet(addr, len) ? tap_of_stream(fd) : nullptr) {
+    tap->opening_stream(fd, addr);
+  }
+  return real(fd, addr, len);
+}
+
 int setsockopt(int fd, int level, int optname, const void* optval, socklen_t optlen) noexcept {
   static auto* const real = in_libc<int(int, int, int, const void*, socklen_t)>("setsockopt");
   if (discobench::clocks_are_slowed() && level == SOL_SOCKET &&
@@ -108,6 +161,9 @@ int setsockopt(int fd, int level, int optname, const void* optval, socklen_t opt
 
 int bind(int fd, const sockaddr* addr, socklen_t len) noexcept {
   static auto* const real = in_libc<int(int, const sockaddr*, socklen_t)>("bind");
+  if (Tap* tap = tap_of_stream(fd)) {
+    tap->opening_stream(fd, nullptr);
+  }
   const int result = real(fd, addr, len);
   if (Tap* tap = Tap::installed; tap != nullptr && is_internet(addr, len)) {
     // The port is at the same place in both families' addresses.

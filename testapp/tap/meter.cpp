@@ -93,6 +93,12 @@ void Meter::note_heard(rtps::Bytes header) {
   insert(heard_, rtps::sender_hash(header));
 }
 
+void Meter::note_found(std::uint64_t name) {
+  if (counters_.counts_streams != 0) {
+    insert(heard_, name);
+  }
+}
+
 void Meter::count_sent(rtps::Bytes plain, std::size_t wire_size, bool encrypted) {
   checkpoint();
   rtps::ClassBytes bytes = rtps::classify(plain);
@@ -128,6 +134,7 @@ void Meter::count_received(rtps::Bytes header, std::size_t wire_size) {
 }
 
 void Meter::count_sent(std::size_t wire_size) {
+  checkpoint();
   counters_.traffic.bytes_sent[static_cast<std::size_t>(TrafficClass::user)].fetch_add(wire_size, relaxed);
   counters_.traffic.packets_sent.fetch_add(1, relaxed);
 }

@@ -25,6 +25,8 @@ class Meter {
   /// Before the datagram leaves, so that no peer can have heard a name that nobody owns up to.
   void note_spoken(rtps::Bytes header);
   void note_heard(rtps::Bytes header);
+  /// A stream has no headers to go by, so the peers that the library finds stand in.
+  void note_found(std::uint64_t name);
   /// `encrypted` if the wire shows only its header.
   void count_sent(rtps::Bytes plain, std::size_t wire_size, bool encrypted);
   /// As `user`, without a look at it.

@@ -3,6 +3,7 @@
 #include <netinet/in.h>
 
 #include <algorithm>
+#include <cerrno>
 
 namespace discobench {
 namespace {
@@ -57,6 +58,15 @@ std::size_t scatter(rtps::Bytes bytes, msghdr& message) {
 }
 
 }  // namespace
+
+bool is_tcp(int fd) {
+  const int number = errno;
+  int protocol = 0;
+  socklen_t size = sizeof protocol;
+  getsockopt(fd, SOL_SOCKET, SO_PROTOCOL, &protocol, &size);
+  errno = number;
+  return protocol == IPPROTO_TCP;
+}
 
 bool is_internet(const void* address, socklen_t size) {
   if (address == nullptr || size < sizeof(sockaddr_in)) {

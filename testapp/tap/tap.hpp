@@ -3,6 +3,7 @@
 #pragma once
 
 #include <sys/socket.h>
+#include <functional>
 #include <memory>
 #include <optional>
 #include "proto/participant.pb.h"
@@ -81,6 +82,9 @@ class Tap {
 
   Meter& meter;
   Outage outage;
+  /// Set where participants discover over TCP, whose payload then counts. It is told of each such socket as
+  /// that is bound, or before it connects to a peer.
+  std::function<void(int fd, const sockaddr* peer)> opening_stream;
   DatagramWatcher* watcher = nullptr;  // Set before it is installed
 
  private:
@@ -91,6 +95,8 @@ class Tap {
   bool encrypts_;
   std::atomic<bool> classifies_ = true;
 };
+
+bool is_tcp(int fd);
 
 /// IPv4 or IPv6. A stream socket's sends and receives carry no address, so this marks a datagram.
 bool is_internet(const void* address, socklen_t size);

@@ -1,6 +1,7 @@
 #include "testapp/tap/wire_tracker.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace discobench {
 namespace {

@@ -93,6 +93,13 @@ def test_a_captured_robot_becomes_a_fleet_with_the_same_matches(bench, robots, m
     assert "has ROS 2's own endpoints already" in bench.refused("topology: seen.json\nros_distro: humble")
 
 
+def test_the_hosts_own_captures_make_one_system_and_two_runs_do_not(bench):
+    run = bench.run(f"{ROBOT}{ONCE}hosts: 2", "--set", "repetitions=2", "--capture", *LAB)
+    rows = table(bench, "participant", *run.out.glob("captures/run1-*"))
+    assert [row["discovery"] for row in rows] == ["complete"] * 3
+    assert "one run's files at a time" in bench.discobench("analyze", *run.out.glob("captures/*")).stderr
+
+
 def test_every_form_of_a_capture_reads_alike(bench, robots):
     frames = pcaps.frames_of(robots["fastdds"][1])
     plain = pcaps.write_pcap(bench.path / "plain.pcap", frames)

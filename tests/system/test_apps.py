@@ -16,10 +16,8 @@ LAB = ["--lab", "local:3", "--dashboard", "off"]
 ONCE = "repetitions: 1\ntimeout: 60s\n"
 PERF = "perf=ddsperf -i {domain} sub"
 LEASE_S = 2
-SHORT_LEASE = (
-    "perf=CYCLONEDDS_URI='<Discovery><LeaseDuration>2s</LeaseDuration><SPDPInterval>300ms</SPDPInterval></Discovery>'"
-    " ddsperf -i {domain} sub"
-)
+TIMERS = "<Discovery><LeaseDuration>2s</LeaseDuration><SPDPInterval>300ms</SPDPInterval></Discovery>"
+SHORT_LEASE = f"perf=CYCLONEDDS_URI='{TIMERS}' ddsperf -i {{domain}} sub"
 
 
 @pytest.fixture(scope="session")
@@ -98,14 +96,15 @@ def test_a_program_is_told_its_place_and_its_children_end_with_it(bench):
     script = bench.script(
         "launch",
         """
-        echo "$1 $2 $DISCOBENCH_ROLE $DISCOBENCH_ADDRESS $DISCOBENCH_PEERS $ROS_DOMAIN_ID $MINE" >told-$DISCOBENCH_INDEX
+        echo "$1 $2 $DISCOBENCH_ROLE $DISCOBENCH_ADDRESS $DISCOBENCH_PEERS" >told-$DISCOBENCH_INDEX
+        echo "$ROS_DOMAIN_ID $MINE" >>told-$DISCOBENCH_INDEX
         (setsid sleep 600 & echo $! >stray-$DISCOBENCH_INDEX)
         ddsperf -i $DISCOBENCH_DOMAIN sub
         """,
     )
     app = ["--app", f"own={script} 'a b' {{index}}/{{participants}}", "--testapp-env", "own:MINE=yes"]
     run = bench.run(f"participants: 2\nhosts: 2\nmiddleware: own\n{ONCE}", *app, *LAB)
-    assert (bench.path / "told-1").read_text() == "a b 1/2 reader 198.18.0.2 198.18.0.1,198.18.0.2 0 yes\n"
+    assert (bench.path / "told-1").read_text() == "a b 1/2 reader 198.18.0.2 198.18.0.1,198.18.0.2\n0 yes\n"
     assert not any(is_running(int(file.read_text())) for file in bench.path.glob("stray-*"))
     assert min(numbers(run.rows("participant"), "rss_bytes")) > 5 * 2**20  # ddsperf's, and not the shell's
 
@@ -119,7 +118,8 @@ def test_a_program_is_told_its_place_and_its_children_end_with_it(bench):
 
 
 def test_a_scenario_s_figures_follow_the_announced_lease(bench):
-    steps = "{leave: host1, for: 1s}, {outage: host2, for: 500ms}, {outage: host2, for: 3s}, {join: 1}, {crash: host3}"
+    steps = "{leave: host1, for: 1s}, {outage: host2, for: 500ms}, {outage: host2, for: 3s}"
+    steps += ", {join: 1}, {crash: host3}"
     run = bench.run(
         f"participants: 3\napp: perf\nscenarios: {{all: [{steps}]}}\n{ONCE}", "--app", SHORT_LEASE, *LAB
     )
@@ -210,6 +210,12 @@ def test_a_program_that_cannot_be_measured_is_named(bench):
         "more than one participant"
         in bench.run(campaign.replace("2s", "60s"), "--app", twins, *LAB, status=2).stderr
     )
+    both = "own=sh -c 'ddsperf sub & ddsperf sub & sleep 600'"
+    assert (
+        "several processes" in bench.run(campaign.replace("2s", "60s"), "--app", both, *LAB, status=2).stderr
+    )
+    apart = bench.run(campaign, "--app", "own=ddsperf -i {index} sub", *LAB, status=3)
+    assert "join the domain {domain}" in apart.stdout
     plain = f"own={BIN.parent}/tests/plain/plain-fastdds"
     assert (
         "through shared memory"
@@ -218,12 +224,16 @@ def test_a_program_that_cannot_be_measured_is_named(bench):
 
 
 def test_bad_commands_and_keys_are_refused_before_anything_starts(bench):
+    bench.write("windows", b"#!/bin/sh\r\nddsperf sub\r\n").chmod(0o755)
     static = built(bench, "own", "int main(void) { return 0; }", "-static")
     for keys, option, said in [
         ("app: own", "own=no-such-program", "cannot run 'no-such-program'"),
         ("app: own", static, "linked statically"),
-        ("app: own", "own=ddsperf {domian}", "the placeholders are {domain}"),
+        ("app: own", "own=ddsperf {domian}", "{domian}\n hint: did you mean 'domain'?"),
         ("app: own", "own=ddsperf 'sub", "not closed"),
+        ("app: own", "own=ddsperf sub >log", "needs a shell"),
+        ("app: own", "own=ddsperf -i $DISCOBENCH_DOMAIN", "use a placeholder"),
+        ("app: own", "own=./windows", "has Windows line endings"),
         ("app: own", "ddsperf sub", "is not NAME=COMMAND"),
         ("app: fastdds", "fastdds=ddsperf sub", "is taken"),
         ("app: pref", PERF, "did you mean 'perf'?"),
@@ -239,7 +249,8 @@ def test_bad_commands_and_keys_are_refused_before_anything_starts(bench):
 
 def test_over_ssh_the_command_travels_and_a_standing_agent_keeps_its_own(bench):
     campaign = f"participants: 2\napp: perf\n{ONCE}"
-    on_dds = "perf=CYCLONEDDS_URI='<General><Interfaces><NetworkInterface name=\"{interface}\"/></Interfaces></General>' ddsperf sub"
+    interface = '<General><Interfaces><NetworkInterface name="{interface}"/></Interfaces></General>'
+    on_dds = f"perf=CYCLONEDDS_URI='{interface}' ddsperf sub"
     bed = Testbed(bench, 2)
     assert bed.run(campaign, "--app", on_dds, "--copy-programs").rows()[0]["runs_complete"] == "1"
     assert not any(host.processes("ddsperf") for host in bed.hosts)

@@ -8,6 +8,7 @@
 #include "common/program/program.hpp"
 #include "common/text.hpp"
 #include "proto/app.hpp"
+#include "proto/optional_middlewares.hpp"
 
 namespace discobench {
 namespace {
@@ -23,6 +24,29 @@ std::string this_machine() {
   utsname system{};
   uname(&system);
   return std::string(system.sysname) + " " + system.machine;
+}
+
+std::vector<std::filesystem::path> files_beside_agent(const LabOptions& options) {
+  std::vector<std::filesystem::path> files;
+  for (const auto& entry : std::filesystem::directory_iterator(program_folder())) {
+    const std::string file = entry.path().filename();
+    const auto* const optional = std::ranges::find_if(
+        optional_middlewares,
+        [&](const OptionalMiddleware& one) { return file == std::string(testapp_prefix) + one.name; });
+    if (optional == optional_middlewares.end()) {
+      if (file.starts_with(testapp_prefix) ||
+          (file.starts_with(app_keeper_program) && !options.apps.empty())) {
+        files.push_back(entry.path());
+      }
+    } else if (options.middlewares.contains(optional->name)) {
+      const std::filesystem::path built = program_folder() / optional->library;
+      files.push_back(entry.path());
+      files.push_back(std::filesystem::exists(built)
+                          ? built
+                          : program_folder() / "../lib/discobench" / optional->library);
+    }
+  }
+  return files;
 }
 
 }  // namespace
@@ -118,12 +142,8 @@ std::string StartedAgent::find_or_copy_agent(const Shell::Answers& host) {
       throw failure("there is no program " + quote(wanted), "mend discobench_path, or leave it out");
     }
   }
-  for (const auto& entry : std::filesystem::directory_iterator(program_folder())) {
-    if (const std::string file = entry.path().filename();
-        file.starts_with(testapp_prefix) ||
-        (file.starts_with(app_keeper_program) && !options().apps.empty())) {
-      copy(entry.path(), file, host);
-    }
+  for (const std::filesystem::path& file : files_beside_agent(options())) {
+    copy(file, file.filename(), host);
   }
   return copy(program_folder() / agent_program, agent_program, host);
 }

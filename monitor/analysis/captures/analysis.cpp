@@ -153,7 +153,8 @@ std::int64_t Analysis::end_of(const Participant& participant) const {
 }
 
 std::int64_t Analysis::end_of(const Endpoint& endpoint) const {
-  return std::min(endpoint.left_ns, end_of(*census.find(endpoint.announcement.guid.prefix)));
+  return std::max(endpoint.appeared_ns,
+                  std::min(endpoint.left_ns, end_of(*census.find(endpoint.announcement.guid.prefix))));
 }
 
 std::string to_text(const rtps::Prefix& prefix) {

@@ -90,9 +90,8 @@ void Census::hear(Participant& sender, const Datagram& datagram) {
     sender.longest_silence_ns = now_ns_ - sender.last_heard_ns;
     sender.silence_began_ns = sender.last_heard_ns;
   }
-  // A new participant may answer others before it announces itself, but has nobody to send samples to.
-  if (has(TrafficClass::spdp) && now_ns_ - sender.appeared_ns < quiet_ns &&
-      sender.traffic.classes[static_cast<std::size_t>(TrafficClass::user)] == 0) {
+  // A new participant may answer others, or itself, before it announces itself.
+  if (has(TrafficClass::spdp) && now_ns_ - sender.appeared_ns < quiet_ns) {
     sender.was_running = false;
   }
   sender.last_heard_ns = now_ns_;
@@ -259,6 +258,9 @@ Census take_census(const std::vector<std::string>& files) {
   census.faults = read_frames(files, [&](const Frame& frame) {
     census.began_unix_ns = reader.counts.frames == 0 ? frame.at_ns : census.began_unix_ns;
     census.span_ns = std::max(census.span_ns, frame.at_ns - census.began_unix_ns);
+    if (frame.after_all_others) {
+      census.seams_ns.insert(census.span_ns);
+    }
     reader.add(frame);
   });
   reader.finish();

@@ -97,6 +97,7 @@ class Census {
   // Filled in by `take_census`.
   std::int64_t began_unix_ns = 0;
   std::int64_t span_ns = 0;
+  std::set<std::int64_t> seams_ns;  // Where one file takes over from the others
   PacketCounts counts;
   std::vector<std::string> faults;
 

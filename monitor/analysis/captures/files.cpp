@@ -20,7 +20,7 @@ constexpr std::size_t most_kept_open = 32;
 FILE* open_stream(const std::string& path) {
   gzFile packed = path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rbe");
   if (packed == nullptr) {
-    throw bad_input({path}, "cannot read it: " + errno_text(errno));
+    throw bad_input("cannot read " + quote(path) + ": " + errno_text(errno));
   }
   const cookie_io_functions_t calls{.read = [](void* file, char* buffer, std::size_t size) -> ssize_t {
                                       return gzread(static_cast<gzFile>(file), buffer,
@@ -67,6 +67,9 @@ class CaptureFile {
 
  private:
   void open() {
+    if (std::filesystem::is_directory(path_)) {
+      throw bad_input({path_}, "this is a folder", "name its files, as in DIR/captures/run1-*.pcap");
+    }
     std::array<char, PCAP_ERRBUF_SIZE> problem{};
     FILE* stream = open_stream(path_);
     handle_.reset(
@@ -122,6 +125,7 @@ std::vector<std::string> read_frames(const std::vector<std::string>& files,
     const auto [at_ns, began_ns, place] = turns.top();
     turns.pop();
     CaptureFile& file = all[place];
+    file.frame.after_all_others = sources.empty() || (file.frame.after_all_others && at_ns == began_ns);
     for (std::size_t source = 1; file.frame.source == 0; ++source) {
       file.frame.source = sources.insert(source).second ? source : 0;
     }

@@ -105,11 +105,25 @@ std::vector<std::string> limits_of(const Analysis& analysis) {
   const auto with = [&](Shown shown) {
     return std::ranges::count(analysis.standings, shown, &Standing::shown);
   };
+  const auto parts_two_systems = [&](std::int64_t seam_ns) {
+    const auto any = [&](auto condition) { return std::ranges::any_of(census.participants, condition); };
+    return any([&](const Participant& one) { return one.appeared_ns < seam_ns; }) &&
+           any([&](const Participant& one) { return one.appeared_ns >= seam_ns; }) &&
+           !any([&](const Participant& one) {
+             return one.appeared_ns < seam_ns && one.last_heard_ns >= seam_ns;
+           });
+  };
+  if (std::ranges::any_of(census.seams_ns, parts_two_systems)) {
+    limits.emplace_back(
+        "no participant lives on from one file into the next, and all are counted as one system: if these "
+        "are "
+        "separate runs, give one run's files at a time");
+  }
   say(with(Shown::before_capture), "participant", "the capture began late, after the discovery of ",
       ": start it before the programs");
   say(with(Shown::not_captured), "participant", "the capture lacks the discovery of ",
       ", as it began late, lost packets, or saw only one side: a host sees little of what passes between "
-      "others");
+      "others, so give their captures too");
   say(with(Shown::encrypted), "participant",
       "discovery may be encrypted, since the capture has encrypted traffic of ",
       ": endpoints and discovery times may be hidden");

@@ -18,6 +18,7 @@ struct Frame {
   int link_type = 0;       // libpcap's
   std::size_t source = 0;  // Differs between files that overlap in time
   rtps::Bytes bytes;
+  bool after_all_others = false;  // It is the first of a file that overlaps with no earlier one
 };
 
 /// Gives the frames of all files in the order of their times, and then what was wrong with the files. Throws

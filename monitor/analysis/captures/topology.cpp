@@ -13,6 +13,7 @@ using Endpoints = std::vector<const Endpoint*>;
 
 /// Leaves room for a suffix within the reader's limit.
 constexpr std::size_t longest_name = 90;
+constexpr std::size_t most_user_data = 16'384;
 
 std::string legal(std::string name) {
   std::ranges::replace_if(
@@ -45,7 +46,7 @@ std::int64_t fullest_instant(const Analysis& analysis, const Endpoints& endpoint
   std::vector<std::pair<std::int64_t, bool>> events;  // True for an end
   for (const Endpoint* one : endpoints) {
     events.emplace_back(one->appeared_ns, false);
-    events.emplace_back(std::max(one->appeared_ns, analysis.end_of(*one)), true);
+    events.emplace_back(analysis.end_of(*one), true);
   }
   std::ranges::sort(events);
   std::pair<int, std::int64_t> fullest;
@@ -68,7 +69,7 @@ Json qos_of(const rtps::EndpointAnnouncement& endpoint) {
     qos["qos_liveliness"] = "manual_by_topic";
   }
   if (endpoint.user_data_size > 0) {
-    qos["user_data_size"] = endpoint.user_data_size;
+    qos["user_data_size"] = std::min(endpoint.user_data_size, most_user_data);
   }
   return qos;
 }
@@ -282,6 +283,11 @@ CapturedTopology topology_of(const Analysis& analysis, const std::vector<std::st
     }
   }
   CapturedTopology made = TopologyWriter(analysis, std::move(nodes)).write();
+  if (made.nodes < chosen.size()) {
+    made.warnings.push_back(
+        fmt::format("the topology leaves out {}, from another time or from a domain without endpoints",
+                    count_of(chosen.size() - made.nodes, "participant")));
+  }
   if (unknown > 0) {
     made.warnings.push_back("the topology may lack endpoints of " + count_of(unknown, "node"));
   }

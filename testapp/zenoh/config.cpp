@@ -1,0 +1,270 @@
+#include "testapp/zenoh/config.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+#include "common/text.hpp"
+#include "common/units.hpp"
+#include "proto/participant.hpp"
+#include "testapp/core/addresses.hpp"
+#include "testapp/core/qos_file.hpp"
+
+namespace discobench::zenoh {
+namespace {
+
+constexpr const char* loopback = "127.0.0.1";
+constexpr const char* lease_path = "transport/link/tx/lease";
+constexpr const char* keep_alive_path = "transport/link/tx/keep_alive";
+
+std::string tcp(const std::string& address, std::uint32_t number) {
+  return fmt::format("tcp/{}:{}", address, number);
+}
+
+std::string value_in(const z_owned_config_t& config, const char* path) {
+  z_owned_string_t value;
+  require(zc_config_get_from_str(z_loan(config), path, &value), std::string("tell its ") + path);
+  std::string text(text_of(z_loan(value)));
+  z_drop(z_move(value));
+  return text;
+}
+
+/// Without the place in Zenoh's own source, and on the line of the file where it names one.
+Error rejection(const std::string& complaint) {
+  const std::string cause = complaint.substr(0, complaint.rfind(" at /"));
+  const std::size_t arrow = cause.find("--> ");
+  const auto line =
+      static_cast<unsigned>(arrow == std::string::npos ? 0 : std::strtoul(&cause[arrow + 4], nullptr, 10));
+  return bad_input({"qos", line},
+                   fmt::format("{} {} refuses this file: {}", vendor, ZENOH_C, cause.substr(0, 600)),
+                   "it must be the JSON5 of a session's or a router's configuration");
+}
+
+std::string why_unsupported(const v1::Configuration& configuration) {
+  const v1::Tuning& wanted = configuration.tuning();
+  const v1::Exchange& exchange = configuration.exchange();
+  const std::initializer_list<std::pair<bool, const char*>> faults{
+      {wanted.has_initial_announcements(),
+       "makes no announcements, so `initial_announcements` means nothing"},
+      {wanted.has_endpoint_multicast(), "sends its tokens over TCP, so `endpoint_multicast` means nothing"},
+      {wanted.client() == v1::CLIENT_PLAIN,
+       "tells every session of all tokens, so there is no `client: plain`"},
+      {wanted.in_process_shortcut(), "has no short cut between the sessions of a process"},
+      {wanted.has_servers() && wanted.discovery() == v1::DISCOVERY_ROUTER_PER_HOST,
+       "has a router on each host here, so `servers` means nothing"},
+      {wanted.discovery() == v1::DISCOVERY_UNICAST && !configuration.has_exchange(),
+       "discovers by `multicast`, `server` or `router-per-host`"},
+      {exchange.instances() > 0, "has no instances"},
+      {exchange.batch() > 0, "batches by itself, so `batch` means nothing"}};
+  const auto* const first = std::ranges::find_if(faults, [](const auto& fault) { return fault.first; });
+  return first == faults.end() ? "" : fmt::format("{} {}", vendor, first->second);
+}
+
+}  // namespace
+
+Config::Config(const v1::Configuration& configuration) : from_user_(configuration.has_qos_xml()) {
+  const std::string text = from_user_ ? configuration.qos_xml()
+                                      : std::string(built_in_profile(configuration.profile() + ".json5"));
+  if (trim(text).starts_with('<')) {
+    throw bad_input(
+        {"qos"}, "this is XML, as the QoS of a DDS is, and Zenoh's configuration is JSON5",
+        "pair each file with its middleware under `cases`, as in {middleware: NAME, qos: my.xml}");
+  }
+  if (zc_config_from_str(&config_, text.c_str()) != Z_OK) {
+    throw rejection(last_error());
+  }
+  resolution.set_unsupported(why_unsupported(configuration));
+  v1::Tuning& in_force = *resolution.mutable_in_force();
+  in_force.set_transport(v1::TRANSPORT_TCP);
+  if (configuration.shares_process()) {
+    in_force.set_in_process_shortcut(false);
+  }
+  choose_discovery(configuration);
+  set_timers(configuration.tuning());
+  confine();
+
+  // rmw_zenoh's `system_default`.
+  resolution.mutable_writer_default()->set_reliable(true);
+  resolution.mutable_reader_default()->set_reliable(true);
+  v1::Resolution::Footprint& footprint = *resolution.mutable_footprint();
+  footprint.set_memory_bytes(4 << 20);
+  footprint.set_memory_bytes_per_peer(in_force.discovery() == v1::DISCOVERY_SERVER ? 4 << 10 : 96 << 10);
+  footprint.set_memory_bytes_per_endpoint(2 << 10);
+  footprint.set_threads(10);
+  z_owned_string_t effective;
+  require(zc_config_to_string(z_loan(config_), &effective), "write its configuration");
+  resolution.set_effective_qos(std::string(text_of(z_loan(effective))) + "\n");
+  z_drop(z_move(effective));
+}
+
+std::string Config::get(const char* path) const {
+  return value_in(config_, path);
+}
+
+void Config::set(const char* path, const std::string& json) {
+  require(zc_config_insert_json5(z_loan_mut(config_), path, json.c_str()),
+          fmt::format("set {} to {}", path, json));
+}
+
+void Config::replace(const char* path, const std::string& json, const std::string& what_instead) {
+  z_owned_config_t usual;
+  z_config_default(&usual);
+  const std::string before = get(path);
+  const bool said = before != value_in(usual, path);
+  z_drop(z_move(usual));
+  set(path, json);
+  if (from_user_ && said && before != get(path)) {
+    resolution.add_overrides(path + (" " + what_instead));
+  }
+}
+
+v1::Discovery Config::discovery_in_file() const {
+  const std::string mode = get("mode");
+  const std::string peers = get("connect/endpoints");
+  const auto connects_to = [&](const char* host) { return peers.find(host) != std::string::npos; };
+  if (mode == R"("client")") {
+    return v1::DISCOVERY_SERVER;
+  }
+  if (mode == R"("router")" || connects_to("/localhost:") || connects_to("/127.") || connects_to("/[::1]")) {
+    return v1::DISCOVERY_ROUTER_PER_HOST;
+  }
+  return get("scouting/multicast/enabled") == "false" || connects_to("/") ? v1::DISCOVERY_SERVER
+                                                                          : v1::DISCOVERY_MULTICAST;
+}
+
+void Config::choose_discovery(const v1::Configuration& configuration) {
+  const v1::Tuning& wanted = configuration.tuning();
+  const v1::Discovery said = discovery_in_file();
+  const v1::Discovery mode = wanted.has_discovery() ? wanted.discovery() : said;
+  v1::Tuning& in_force = *resolution.mutable_in_force();
+  in_force.set_discovery(mode);
+  if (from_user_ && mode != said && !configuration.has_exchange()) {
+    resolution.add_overrides("the way to discover is replaced by the key `discovery`");
+  }
+  peers_of_router_ = said == v1::DISCOVERY_SERVER && get("mode") != R"("client")";
+  if (mode == v1::DISCOVERY_SERVER && peers_of_router_) {
+    resolution.add_overrides(
+        "the file is a peer's, so the participants are peers that meet through the router");
+  }
+  if (mode == v1::DISCOVERY_SERVER || mode == v1::DISCOVERY_ROUTER_PER_HOST) {
+    in_force.set_servers(std::max(1U, wanted.servers()));
+    in_force.set_client(v1::CLIENT_SUPER);
+    resolution.set_server_on_each_host(mode == v1::DISCOVERY_ROUTER_PER_HOST);
+    resolution.add_overrides(
+        "each router has the participants' configuration, and a link to every other router");
+  }
+  for (const char* path : {"listen/endpoints", "connect/endpoints"}) {
+    replace(path, "[]", "are replaced by the lab's, over TCP");
+  }
+  // What is stored stands for the same way to discover.
+  const std::string router = tcp(mode == v1::DISCOVERY_SERVER ? stand_in(1, false) : loopback, 7447);
+  use(mode == v1::DISCOVERY_SERVER && !peers_of_router_ ? "client" : "peer", {},
+      mode == v1::DISCOVERY_MULTICAST ? std::vector<std::string>() : std::vector{router},
+      mode == v1::DISCOVERY_MULTICAST);
+}
+
+void Config::set_timers(const v1::Tuning& wanted) {
+  const auto set_by_key = [&](const char* path, double value, const std::string& key) {
+    replace(path, std::to_string(std::max(1LL, std::llround(value))), "is replaced by the key `" + key + "`");
+  };
+  v1::Tuning& in_force = *resolution.mutable_in_force();
+  if (wanted.has_lease()) {
+    set_by_key(lease_path, 1000 * wanted.lease(), "lease");
+  }
+  in_force.set_lease(parse_number(get(lease_path)) / 1000);
+  // Zenoh counts the keep-alives in a lease.
+  if (wanted.has_announcement_period()) {
+    set_by_key(keep_alive_path, in_force.lease() / wanted.announcement_period(), "announcement_period");
+  }
+  in_force.set_announcement_period(in_force.lease() / std::max(1.0, parse_number(get(keep_alive_path))));
+  if (wanted.has_receive_buffer()) {
+    set_by_key("transport/link/tcp/so_rcvbuf", wanted.receive_buffer(), "receive_buffer");
+  }
+  if (const std::string buffer = get("transport/link/tcp/so_rcvbuf"); buffer != "null") {
+    in_force.set_receive_buffer(static_cast<std::uint32_t>(parse_number(buffer)));
+  }
+}
+
+void Config::confine() {
+  replace("id", "null", "is left out: each session needs its own");
+  replace("transport/shared_memory/enabled", "false", "is turned off");
+  for (const char* path : {"transport/auth", "transport/link/tls"}) {
+    replace(path, "{}", "is left out, with its files and secrets, so its cost is not measured");
+  }
+  replace("plugins_loading/enabled", "false", "is turned off");
+  replace("transport/link/protocols", R"(["tcp"])", "becomes TCP alone");
+  replace("scouting/multicast/address", R"("224.0.0.224:7446")", "is replaced by the lab's");
+  replace("scouting/multicast/interface", R"("auto")", "is replaced by the lab's");
+  replace("timestamping/enabled", "true", "is turned on, as ROS 2 needs it");
+  // Otherwise a client gives up at once if its router is away.
+  replace("connect/timeout_ms", "-1", "is lifted, so that a session waits for its router");
+  replace("connect/exit_on_failure", "false", "is turned off, so that a session waits for its router");
+}
+
+void Config::use(const std::string& mode, const std::vector<std::string>& listen,
+                 const std::vector<std::string>& connect, bool scouts) {
+  const auto list = [](const std::vector<std::string>& all) {
+    return all.empty() ? "[]" : fmt::format(R"(["{}"])", fmt::join(all, R"(", ")"));
+  };
+  set("mode", '"' + mode + '"');
+  set("listen/endpoints", list(listen));
+  set("connect/endpoints", list(connect));
+  set("scouting/multicast/enabled", scouts ? "true" : "false");
+}
+
+void Config::try_out() {
+  use("peer", {}, {}, false);
+  z_owned_session_t session;
+  if (open(session) != Z_OK) {
+    throw rejection(last_error());
+  }
+}
+
+void Config::place(const v1::Assignment& assignment, const std::string& id) {
+  set("id", '"' + id + '"');
+  const v1::Domain& domain = assignment.domain();
+  const v1::Participant& participant = assignment.participant();
+  const std::string any_port = tcp(assignment.address(), 0);
+  std::vector<std::string> routers;
+  for (const v1::Domain::Server& server : domain.servers()) {
+    routers.push_back(tcp(server.address(), server.port()));
+  }
+  const v1::Discovery mode = resolution.in_force().discovery();
+  if (participant.server()) {
+    std::vector<std::string> own{routers.at(participant.server_place())};
+    if (mode == v1::DISCOVERY_ROUTER_PER_HOST && assignment.address() != loopback) {
+      own.push_back(tcp(loopback, domain.servers(static_cast<int>(participant.server_place())).port()));
+    }
+    // Each calls those before it. They start together, so a first call may be refused.
+    routers.resize(participant.server_place());
+    std::ranges::for_each(routers, [](std::string& one) { one += "#retry_period_init_ms=20"; });
+    use("router", own, routers, false);
+  } else if (mode == v1::DISCOVERY_ROUTER_PER_HOST) {
+    const auto here = std::ranges::find(domain.servers(), assignment.address(), &v1::Domain::Server::address);
+    use("peer", {tcp(loopback, 0)}, {tcp(loopback, here == domain.servers().end() ? 0 : here->port())},
+        false);
+  } else if (mode == v1::DISCOVERY_SERVER) {
+    // A client takes the first that answers.
+    std::ranges::rotate(
+        routers, routers.begin() + static_cast<std::ptrdiff_t>(original_of(participant) % routers.size()));
+    use(peers_of_router_ ? "peer" : "client",
+        peers_of_router_ ? std::vector{any_port} : std::vector<std::string>(), routers, false);
+  } else if (mode == v1::DISCOVERY_UNICAST) {  // Of a latency or throughput test, whose receiver listens
+    const std::vector receiver{
+        tcp(domain.peers().rbegin()->address(), middleware::first_port(domain) + port::server_offset)};
+    participant.index() == 1 ? use("peer", receiver, {}, false) : use("peer", {}, receiver, false);
+  } else {
+    use("peer", {any_port}, {}, true);
+    set("scouting/multicast/address", fmt::format(R"("224.0.0.224:{}")", middleware::first_port(domain)));
+    set("scouting/multicast/interface", '"' + assignment.address() + '"');
+  }
+}
+
+z_result_t Config::open(z_owned_session_t& session) const {
+  z_owned_config_t copy;
+  z_config_clone(&copy, z_loan(config_));
+  return z_open(&session, z_move(copy), nullptr);
+}
+
+}  // namespace discobench::zenoh

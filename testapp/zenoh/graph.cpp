@@ -1,0 +1,210 @@
+#include "testapp/zenoh/graph.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/text.hpp"
+#include "proto/participant.hpp"
+
+namespace discobench::zenoh {
+namespace {
+
+/// DDS has a topic for the graph. Here each participant's first node stands for its two endpoints.
+constexpr const char* graph_topic = "ros_discovery_info";
+constexpr std::array kind_codes{"MP", "MS", "SS", "SC"};
+constexpr unsigned reliable_bit = 1;
+constexpr unsigned durable_bit = 2;
+constexpr unsigned manual_bit = 4;
+
+/// The places in a token's key.
+enum Chunk : std::uint8_t {
+  session_at = 2,
+  node_at = 3,
+  kind_at = 5,
+  enclave_at = 6,
+  name_at = 9,
+  qos_at = 12,
+};
+
+std::string mangled(const std::string& name) {
+  return replace_all(name, "/", "%");
+}
+
+std::string ros_name(const std::string& topic) {
+  return topic.starts_with("rt/") ? topic.substr(2) : topic;
+}
+
+/// Only its length matters.
+std::string type_hash() {
+  return "RIHS01_" + std::string(64, '0');
+}
+
+unsigned policies_of(const v1::Endpoint& endpoint) {
+  return (!endpoint.has_reliable() || endpoint.reliable() ? reliable_bit : 0) |
+         (endpoint.durable() ? durable_bit : 0) | (endpoint.manual_liveliness() ? manual_bit : 0);
+}
+
+/// Empty unless it is a service's request.
+std::string service_of(const std::string& topic) {
+  const std::string_view suffix = "Request";
+  return topic.starts_with("rq/") && topic.ends_with(suffix)
+             ? topic.substr(2, topic.size() - 2 - suffix.size())
+             : "";
+}
+
+}  // namespace
+
+std::uint64_t name_of(std::string_view session) {
+  return std::hash<std::string_view>()(session) | 1U;
+}
+
+std::string Entity::key(std::uint32_t domain) const {
+  std::vector<std::string> chunks = split(name, '/');
+  std::erase(chunks, "");
+  chunks.insert(chunks.begin(), std::to_string(domain));
+  chunks.insert(chunks.end(), {mangled(type_name(*endpoint)), type_hash()});
+  return join(chunks, "/");
+}
+
+Declarations::Declarations(const v1::Participant& participant, std::uint32_t domain) : domain_(domain) {
+  const auto& all = participant.endpoints();
+  for (int place = 0; place < all.size(); ++place) {
+    const v1::Endpoint& endpoint = all[place];
+    const std::string service = service_of(endpoint.topic_name());
+    // The plan has a service's reply right after its request.
+    if (!service.empty() && place + 1 < all.size() &&
+        all[place + 1].topic_name() == "rr" + service + "Reply") {
+      entities.push_back(
+          {endpoint.writer() ? Entity::Kind::client : Entity::Kind::server, &endpoint, place++, service});
+      if (const std::string_view own = "/get_parameters"; !endpoint.writer() && service.ends_with(own)) {
+        nodes_.push_back(service.substr(0, service.size() - own.size()));
+      }
+    } else if (endpoint.topic_name().ends_with(graph_topic)) {
+      has_graph_topic_ = true;
+    } else {
+      entities.push_back({endpoint.writer() ? Entity::Kind::publisher : Entity::Kind::subscription, &endpoint,
+                          place, ros_name(topic_name(endpoint))});
+    }
+  }
+  if (nodes_.empty()) {
+    nodes_.push_back(fmt::format("/node{}", original_of(participant)));
+  }
+}
+
+std::string Declarations::head(const std::string& session, std::size_t node, std::size_t number,
+                               const char* kind) const {
+  const std::size_t last = nodes_[node].rfind('/');
+  return fmt::format("@ros2_lv/{}/{}/{}/{}/{}/{}/{}/{}", domain_, session, node, number, kind,
+                     has_graph_topic_ ? "%" : "_", last == 0 ? "%" : mangled(nodes_[node].substr(0, last)),
+                     nodes_[node].substr(last + 1));
+}
+
+std::vector<std::string> Declarations::node_tokens(const std::string& session) const {
+  std::vector<std::string> tokens;
+  for (std::size_t node = 0; node < nodes_.size(); ++node) {
+    tokens.push_back(head(session, node, node, "NN"));
+  }
+  return tokens;
+}
+
+std::string Declarations::token(const std::string& session, const Entity& entity, std::size_t number) const {
+  const unsigned policies = policies_of(*entity.endpoint);
+  return fmt::format(
+      "{}/{}/{}/{}/{}:{}:,10:,:,:{},,",
+      head(session, 0, nodes_.size() + number, kind_codes.at(static_cast<std::size_t>(entity.kind))),
+      mangled(entity.name), mangled(type_name(*entity.endpoint)), type_hash(),
+      (policies & reliable_bit) != 0 ? "" : "2", (policies & durable_bit) != 0 ? "1" : "",
+      (policies & manual_bit) != 0 ? "3" : "");
+}
+
+std::string Declarations::all_tokens(std::uint32_t domain) {
+  return fmt::format("@ros2_lv/{}/**", domain);
+}
+
+void Graph::watch(const v1::Participant& participant, Tracker& tracker, bool await_routes) {
+  const Declarations declared(participant, 0);
+  for (int place = 0; place < participant.endpoints_size(); ++place) {
+    const v1::Endpoint& endpoint = participant.endpoints(place);
+    const bool of_graph = endpoint.topic_name().ends_with(graph_topic);
+    const End end{of_graph ? graph_topic : mangled(ros_name(topic_name(endpoint))), endpoint.writer(),
+                  of_graph ? 0 : policies_of(endpoint)};
+    // A service's halves have no publisher.
+    const bool publishes = std::ranges::any_of(declared.entities, [&](const Entity& entity) {
+      return entity.place == place && entity.kind == Entity::Kind::publisher;
+    });
+    by_topic_.emplace(end.topic,
+                      &endpoints_.emplace_back(Own{end, &tracker, place, !(publishes && await_routes)}));
+  }
+}
+
+std::vector<Graph::End> Graph::ends_in(const std::vector<std::string>& chunks) {
+  const std::string& kind = chunks[kind_at];
+  if (kind == "NN" && chunks[node_at] == "0" && chunks[enclave_at] == "%") {
+    return {{graph_topic, true}, {graph_topic, false}};
+  }
+  std::vector<std::string> qos = split(chunks.size() > qos_at ? chunks[qos_at] : "", ':');
+  if (qos.size() < 6) {
+    return {};
+  }
+  const unsigned policies = (qos[0] != "2" ? reliable_bit : 0) | (qos[1] == "1" ? durable_bit : 0) |
+                            (qos[5].starts_with('3') ? manual_bit : 0);
+  const std::string& name = chunks[name_at];
+  if (kind == "MP" || kind == "MS") {
+    return {{name, kind == "MP", policies, kind == "MS"}};
+  }
+  return {{"rq" + name + "Request", kind == "SC", policies}, {"rr" + name + "Reply", kind == "SS", policies}};
+}
+
+void Graph::change(std::string_view token, int by) {
+  const std::size_t hash = std::hash<std::string_view>()(token);
+  const std::lock_guard lock(mutex_);
+  if (by > 0 ? !tokens_.insert(hash).second : tokens_.erase(hash) == 0) {
+    return;
+  }
+  const std::vector<std::string> chunks = split(token, '/');
+  if (chunks.size() < name_at) {
+    return;
+  }
+  const std::uint64_t peer = name_of(chunks[session_at]);
+  if (const int tokens = sessions_[peer] += by; chunks[session_at] != own_ && tokens == (by > 0 ? 1 : 0)) {
+    by > 0 ? tracker_.peer_found(peer) : tracker_.peer_lost(peer);
+  }
+  for (const End& other : ends_in(chunks)) {
+    for (auto [entry, last] = by_topic_.equal_range(other.topic); entry != last; ++entry) {
+      Own& own = *entry->second;
+      // Zenoh would match any policies. Only the plan's pairs count, so that all middlewares wait for the
+      // same.
+      const auto [offered, asked] = own.end.writer ? std::pair(own.end.policies, other.policies)
+                                                   : std::pair(other.policies, own.end.policies);
+      if (own.end.writer == other.writer || (asked & ~offered) != 0) {
+        continue;
+      }
+      if (const auto withheld = std::ranges::find(own.withheld, peer);
+          by < 0 && withheld != own.withheld.end()) {
+        own.withheld.erase(withheld);
+      } else if (by > 0 && other.is_subscription && !own.has_route) {
+        own.withheld.push_back(peer);
+      } else {
+        report(own, peer, by);
+      }
+    }
+  }
+}
+
+void Graph::routed(int place, bool has_route) {
+  const std::lock_guard lock(mutex_);
+  Own& own = endpoints_.at(place);
+  own.has_route = has_route;
+  for (const std::uint64_t peer :
+       has_route ? std::exchange(own.withheld, {}) : std::vector<std::uint64_t>()) {
+    report(own, peer, 1);
+  }
+}
+
+void Graph::report(Own& own, std::uint64_t peer, int by) {
+  own.status = {own.status.current + by, own.status.total + (by > 0 ? 1 : 0), by, peer};
+  own.tracker->matched(own.place, own.status);
+}
+
+}  // namespace discobench::zenoh
