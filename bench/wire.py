@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""How completion by the wire differs from the library's own, in the same runs. docs/apps.md has the figures."""
+"""How completion by the wire differs from the library's own, in the same runs: see docs/apps.md."""
 
 import statistics
 import subprocess
@@ -9,7 +9,8 @@ from lab import ROOT, export, run_command
 
 SYSTEMS = {
     "20 participants": "participants: 20\n",
-    "3 robots": f"topology: {ROOT}/campaigns/mobile-robot.json\nrobots: 3\ncomposition: process\nros_distro: humble\n",
+    "3 robots": f"topology: {ROOT}/campaigns/mobile-robot.json\nrobots: 3\n"
+    "composition: process\nros_distro: humble\n",
 }
 
 
@@ -32,7 +33,8 @@ def compare(name: str, middleware: str) -> None:
         for column in ("cpu_s_total", "rss_bytes")
     )
     print(
-        f"{name}, {middleware}: last participant {statistics.median(last):.3f} ({last[0]:.3f} to {last[-1]:.3f}) times;"
+        f"{name}, {middleware}: last participant {statistics.median(last):.3f}"
+        f" ({last[0]:.3f} to {last[-1]:.3f}) times;"
         f" each participant {statistics.median(each):+.1f} ms ({each[0]:+.1f} to {each[-1]:+.1f});"
         f" CPU {cpu[0] / cpu[1]:.2f} times; memory {(memory[0] - memory[1]) / 1024:+.0f} KiB",
         flush=True,

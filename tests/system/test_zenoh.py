@@ -61,7 +61,8 @@ def test_each_mode_gives_a_fleet_the_matches_that_dds_gives_it(bench):
 
 @pytest.mark.parametrize(("middleware", "mode"), OVER_TCP)
 def test_the_payload_of_tcp_and_its_frames_are_counted_as_tshark_counts_them(bench, middleware, mode):
-    campaign = f"participants: 2\nhosts: 3\nrepetitions: 1\nmiddleware: {middleware}\ndiscovery: {mode}\ntransport: tcp"
+    campaign = "participants: 2\nhosts: 3\nrepetitions: 1\ntransport: tcp\n"
+    campaign += f"middleware: {middleware}\ndiscovery: {mode}"
     run, capture = captured_run(bench, campaign, middleware, *LAB)
     segments = fields(capture, "tcp && !tcp.analysis.retransmission", "ip.src", "tcp.len", "frame.len")
     for host in run.rows("host"):
@@ -92,7 +93,8 @@ def test_the_bytes_are_those_of_the_kernel_s_sockets(bench):
 @with_zenoh
 @pytest.mark.parametrize("mode", MODES)
 def test_a_crash_is_noticed_at_once_and_an_outage_after_the_lease(bench, mode):
-    steps = "{crash: host1, for: 200ms}, {outage: host2, for: 200ms}, {outage: host2, for: 3s}, {join: 1}, {leave: 1}"
+    steps = "{crash: host1, for: 200ms}, {outage: host2, for: 200ms}, {outage: host2, for: 3s}"
+    steps += ", {join: 1}, {leave: 1}"
     timers = f"lease: {LEASE_S}s\nannouncement_period: 250ms\n"
     campaign = f"{ZENOH}participants: 6\ndiscovery: {mode}\n{timers}scenarios: {{all: [{steps}]}}"
     crash, short, long, join, leave = bench.run(campaign, *LAB).rows("step")
@@ -156,7 +158,10 @@ OWN = """// As it might be on a robot
   id: "abc1",
   connect: { endpoints: ["tcp/localhost:7447", "tls/192.0.2.7:7447"] },
   scouting: { multicast: { enabled: false } },
-  transport: { link: { tx: { lease: 7000, keep_alive: 7 } }, auth: { usrpwd: { user: "me", password: "hunter2" } } },
+  transport: {
+    link: { tx: { lease: 7000, keep_alive: 7 } },
+    auth: { usrpwd: { user: "me", password: "hunter2" } },
+  },
 }
 """
 
@@ -235,7 +240,9 @@ def test_zenoh_is_copied_to_hosts_and_keeps_to_their_dds_network(bench):
 @with_zenoh
 @pytest.mark.full
 def test_each_mode_completes_at_50_and_a_router_with_200(bench):
-    cases = f"cases: [{{participants: 50, discovery: {json.dumps(MODES)}}}, {{participants: 200, discovery: server}}]"
+    cases = "cases: " + json.dumps(
+        [{"participants": 50, "discovery": MODES}, {"participants": 200, "discovery": "server"}]
+    )
     assert [row["runs_complete"] for row in bench.run(f"{ZENOH}{cases}", "--dashboard", "off").rows()] == [
         "1"
     ] * 4
