@@ -1,4 +1,5 @@
 // One Zenoh client or router, with nothing of discobench's: what bench/zenoh.py holds its figures against.
+// Like rmw_zenoh, it has a log, and an advanced publisher or subscriber.
 // Usage: discobench-bare-zenoh CONFIG ROUTER router|writer|reader COUNTERPARTS START-FILE
 // It says "ready", and waits for standard input to end. START-FILE then has the instant to start at.
 #include <linux/tcp.h>
@@ -113,14 +114,14 @@ static void take_part(const z_loaned_session_t* session, bool writer) {
   z_liveliness_declare_token(session, &tokens[0], key_of(text, &view), NULL);
   const z_loaned_keyexpr_t* topic = key_of("0/discobench_topic_0/discobench::Sample/" HASH, &view);
   if (writer) {
-    static z_owned_publisher_t publisher;
-    z_declare_publisher(session, &publisher, topic, NULL);
+    static ze_owned_advanced_publisher_t publisher;
+    ze_declare_advanced_publisher(session, &publisher, topic, NULL);
     z_owned_closure_matching_status_t routes;
     z_closure(&routes, on_route, NULL, NULL);
-    z_publisher_declare_background_matching_listener(z_loan(publisher), z_move(routes));
+    ze_advanced_publisher_declare_background_matching_listener(z_loan(publisher), z_move(routes));
   } else {
     z_closure(&callback, on_token, NULL, &wanted);
-    z_declare_background_subscriber(session, topic, z_move(callback), NULL);
+    ze_declare_background_advanced_subscriber(session, topic, z_move(callback), NULL);
   }
   snprintf(text, sizeof text,
            "@ros2_lv/0/%.*s/0/2/%s/_/%%/node00/discobench_topic_0/discobench::Sample/" HASH "/::,10:,:,:,,",
@@ -145,6 +146,7 @@ int main(int argc, char** argv) {
   wanted = (int)strtol(argv[4], NULL, 10);
   lacking = wanted + (writer ? 1 : 0);
   sem_init(&replied, 0, 0);
+  zc_init_log_from_env_or("warn");
 
   dprintf(STDOUT_FILENO, "ready\n");
   FILE* file = getchar() == EOF ? fopen(argv[5], "re") : NULL;

@@ -110,6 +110,23 @@ std::string count_of(std::size_t count, std::string_view noun) {
   return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
 }
 
+std::string shell_quoted(const std::string& text) {
+  const auto plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("/._-:").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  return !text.empty() && std::ranges::all_of(text, plain) ? text
+                                                           : "'" + replace_all(text, "'", "'\\''") + "'";
+}
+
+std::string abridged_list(std::vector<std::string> parts, std::size_t most, std::string_view separator) {
+  if (const std::size_t all = parts.size(); all > most) {
+    parts.resize(most);
+    parts.push_back("and " + std::to_string(all - most) + " more");
+  }
+  return join(parts, separator);
+}
+
 std::string printable(std::string_view bytes) {
   std::u32string text = utf8::utf8to32(utf8::replace_invalid(bytes));
   const auto is_control = [](char32_t c) {

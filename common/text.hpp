@@ -25,6 +25,12 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& ca
 /// 'text' for a message, cut short if it is long.
 std::string quote(std::string_view text);
 
+/// As one word of a shell's command, with quotes only if it needs them.
+std::string shell_quoted(const std::string& text);
+
+/// The first few, and "and N more".
+std::string abridged_list(std::vector<std::string> parts, std::size_t most, std::string_view separator);
+
 /// "1 run", "2 runs".
 std::string count_of(std::size_t count, std::string_view noun);
 

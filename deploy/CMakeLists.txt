@@ -1,6 +1,9 @@
 # What is installed beside the programs, and the Debian package: `cpack` in the build folder makes it.
 install(FILES discobench-agent.service DESTINATION lib/systemd/system)
 install(FILES 60-discobench.conf playbook.yml DESTINATION "${CMAKE_INSTALL_DATADIR}/discobench/deploy")
+install(PROGRAMS ci-gate DESTINATION "${CMAKE_INSTALL_DATADIR}/discobench/deploy")
+install(FILES discobench.bash DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" RENAME discobench)
+install(FILES ../docs/campaign.schema.json DESTINATION "${CMAKE_INSTALL_DATADIR}/discobench" OPTIONAL)
 install(DIRECTORY grafana prometheus DESTINATION "${CMAKE_INSTALL_DATADIR}/discobench/deploy")
 install(DIRECTORY ../campaigns ../governance ../qos DESTINATION "${CMAKE_INSTALL_DATADIR}/discobench")
 install(DIRECTORY ../docs DESTINATION "${CMAKE_INSTALL_DOCDIR}" OPTIONAL)

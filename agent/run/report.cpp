@@ -47,6 +47,7 @@ v1::Progress progress_of(const Processes& processes, Clock::time_point now) {
   for (const RunningProcess& process : processes) {
     progress.set_samples_sent(progress.samples_sent() + process.counters().sender.sent);
     progress.set_samples_received(progress.samples_received() + process.counters().receiver.received);
+    progress.set_servers(progress.servers() + (process.members.front().participant.server() ? 1 : 0));
     if (process.excused) {
       continue;
     }
@@ -72,6 +73,7 @@ v1::Progress progress_of(const Processes& processes, Clock::time_point now) {
       }
     }
   }
+  progress.set_unfinished(static_cast<std::uint32_t>(stragglers.size()));
   std::ranges::sort(stragglers, {},
                     [](const auto& one) { return std::int64_t{one.matches()} - one.matches_expected(); });
   stragglers.resize(std::min(stragglers.size(), max_stragglers));

@@ -25,6 +25,13 @@ struct Metric {
   [[nodiscard]] double headline(const v1::Spread& spread) const {
     return options.window() == v1::Metric::TIME ? spread.max() : spread.median();
   }
+  /// Its column in the exports per run and per point.
+  [[nodiscard]] std::string headline_column() const {
+    if (is_single()) {
+      return name;
+    }
+    return name + (options.window() == v1::Metric::TIME ? "_max" : "_median");
+  }
 };
 
 /// The metrics of a test; the first is its headline.

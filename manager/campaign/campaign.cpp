@@ -135,7 +135,7 @@ std::filesystem::path PointRequest::locate(const std::string& key, const std::st
   if (const char* home = secure_getenv("HOME"); home != nullptr && path.starts_with("~/")) {
     return std::filesystem::path(home) / path.substr(2);
   }
-  return origin(key).source.starts_with(set_flag) ? std::filesystem::path(path)
+  return origin(key).source.starts_with(set_flag) ? working_folder / path
                                                   : campaign_file.parent_path() / path;
 }
 

@@ -28,8 +28,9 @@ struct PointRequest {
   v1::Settings settings;
   std::map<std::string, Origin> origins;  // By key, for those that the user gave
   std::filesystem::path campaign_file;
-  std::shared_ptr<const Goals> goals;  // The same for all points
-  std::vector<std::string> left_out;   // The keys that the user gave, but that do not apply to the test
+  std::filesystem::path working_folder;  // Empty for the present one
+  std::shared_ptr<const Goals> goals;    // The same for all points
+  std::vector<std::string> left_out;     // The keys that the user gave, but that do not apply to the test
 
   /// Where a key was given; the campaign file if it was not.
   [[nodiscard]] Origin origin(const std::string& key) const;
@@ -66,7 +67,8 @@ const Field* model_key(const PointRequest& point, v1::Key::Model part);
 Topology read_topology(const std::string& text, const std::string& source);
 
 /// Throws bad input, naming the first difference, unless runs of `now` may join the results of `stored`.
-/// What counts is what is measured: the points, their QoS, governance and libraries, and the lab.
+/// What counts is what is measured: the points, their QoS, governance and libraries, and the lab. A sweep may
+/// have more repetitions.
 void check_unchanged(const v1::Campaign& stored, const v1::Campaign& now);
 
 }  // namespace discobench

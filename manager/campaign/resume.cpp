@@ -68,6 +68,10 @@ void check_unchanged(const v1::Campaign& stored, const v1::Campaign& now) {
     const v1::Point& after = now.points(index);
     const std::string of_point = fmt::format(" of point {}", after.id());
     for (const Field* key : keys_in({&before.settings(), &after.settings()})) {
+      if (key->name() == "repetitions" && !now.has_search() &&
+          after.settings().repetitions() > before.settings().repetitions()) {
+        continue;
+      }
       require_same("`" + key->name() + "`" + of_point, to_text(value_of(before.settings(), key)),
                    to_text(value_of(after.settings(), key)));
     }

@@ -63,7 +63,7 @@ class Side {
         throw failure("a run was invalid each time: " + verdict.run.reason(),
                       "stop other programs, or raise --slowdown");
       }
-      lab_->recover();
+      lab_->recover([](std::size_t /*host*/) {});
     }
   }
 

@@ -1,5 +1,6 @@
 #include <spdlog/spdlog.h>
 
+#include "common/file.hpp"
 #include "common/program/program.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
@@ -22,6 +23,7 @@ struct Options {
   std::string format = "text";
   std::string junit;
   std::string report;
+  std::string summary;
 };
 
 struct Results {
@@ -82,6 +84,9 @@ void check_options(const Options& options) {
   if (!options.report.empty() && type != ".html" && type != ".htm") {
     throw bad_input({"--report"}, quote(options.report) + " does not name a web page", "end it in .html");
   }
+  if (!options.summary.empty()) {
+    check_output_name("--summary", options.summary, {".md", ".markdown"}, "a Markdown");
+  }
 }
 
 ExitStatus compare_results(const Options& options) {
@@ -105,14 +110,28 @@ ExitStatus compare_results(const Options& options) {
     write_junit(options.junit, as_suite(comparison, next.campaign->name()));
   }
 
+  const std::string sides =
+      second ? name_of_results(second->campaign, options.next) + " with the base " +
+                   name_of_results(first.campaign, options.base)
+             : printable(options.by) + " in " + name_of_results(first.campaign, options.base);
+  if (!options.summary.empty()) {
+    replace_file(options.summary, markdown_summary(comparison, sides));
+  }
   if (!options.report.empty()) {
     Answer answer = as_answer(comparison);
-    answer.note = (second ? "The base is " + printable(options.base) : "Compared: " + printable(options.by)) +
-                  ". " + answer.note;
+    answer.note = "Compared: " + sides + ". " + answer.note;
     for (const std::string& warning : comparison.warnings) {
       answer.note += "\nWarning: " + warning;
     }
-    write_report(second ? second->store : first.store, options.report, {.first_answers = {answer}});
+    v1::View view = view_of(second ? second->store : first.store);
+    *view.add_first_answers() = table_of("comparison", answer);
+    view.clear_opening();
+    const ExitStatus status = comparison.status();
+    say(view, verdict_of(comparison),
+        status == ExitStatus::regression ? "bad"
+        : status == ExitStatus::success  ? "good"
+                                         : "warn");
+    write_report(view, options.report);
   }
 
   if (writer != nullptr) {
@@ -146,6 +165,8 @@ Action declare(CLI::App& command) {
   command.add_option("--junit", options->junit, "Also write the verdicts as JUnit XML")->type_name("FILE");
   command.add_option("--report", options->report, "Also write the new results' report, with the comparison")
       ->type_name("FILE");
+  command.add_option("--summary", options->summary, "Also write a short verdict, for a pull request")
+      ->type_name("FILE.md");
   return [options] { return compare_results(*options); };
 }
 

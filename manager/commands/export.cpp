@@ -3,7 +3,9 @@
 #include "common/program/program.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
-#include "monitor/analysis/rows.hpp"
+#include "manager/terminal/terminal.hpp"
+#include "monitor/export/shape.hpp"
+#include "monitor/view/parts.hpp"
 
 namespace discobench::export_command {
 namespace {
@@ -13,9 +15,45 @@ struct Options {
   std::string per = "point";
   std::string format = "csv";
   std::vector<std::string> conditions;
+  std::vector<std::string> columns;
+  std::string pivot;
   bool all_attempts = false;
   bool best = false;
 };
+
+Shape shape_of(const Options& options) {
+  const std::string format = fold(options.format);
+  Shape shape{.pivot = options.pivot, .readable = format == "text" || format == "readable-markdown"};
+  for (const std::string& list : options.columns) {
+    for (const std::string& name : split(list, ',')) {
+      shape.columns.emplace_back(trim(name));
+    }
+  }
+  if (format == "perftest" && !(shape.columns.empty() && shape.pivot.empty())) {
+    throw bad_input({"--format"}, "perftest has its own columns", "leave out --columns and --pivot");
+  }
+  return shape;
+}
+
+/// Warnings that the table has no place for go to standard error.
+void write_shaped(const Store& store, const ExportOptions& what, const Shape& shape, TableWriter& writer) {
+  if (!shape.pivot.empty()) {
+    const Answer table = shaped(store, what, shape);
+    writer.begin(table.columns);
+    std::ranges::for_each(table.rows, [&](const auto& row) { writer.row(row); });
+    writer.end();
+    if (!table.note.empty()) {
+      spdlog::warn("{}", printable(table.note));
+    }
+  } else if (!shape.columns.empty()) {
+    ColumnPicker picker(shape.columns, writer);
+    export_table(store, what, picker);
+    std::ranges::for_each(picker.warnings,
+                          [](const std::string& text) { spdlog::warn("{}", printable(text)); });
+  } else {
+    export_table(store, what, writer);
+  }
+}
 
 ExitStatus export_results(const Options& options) {
   const Per per = choose<Per>("--per", options.per,
@@ -27,9 +65,15 @@ ExitStatus export_results(const Options& options) {
                                {"interval", Per::interval},
                                {"series", Per::series},
                                {"threshold", Per::threshold}});
-  const auto make_writer = choose<decltype(&csv_writer)>(
-      "--format", options.format,
-      {{"csv", csv_writer}, {"json", json_writer}, {"markdown", markdown_writer}, {"perftest", nullptr}});
+  const auto make_writer = choose<decltype(&csv_writer)>("--format", options.format,
+                                                         {{"csv", csv_writer},
+                                                          {"json", json_writer},
+                                                          {"markdown", markdown_writer},
+                                                          {"perftest", nullptr},
+                                                          {"text", nullptr},
+                                                          {"readable-markdown", nullptr}});
+  const Shape shape = shape_of(options);
+  log_to_stderr("info");
   const Store store = Store::open(options.folder);
   const v1::Campaign campaign = store.campaign();
   if (options.best && (per != Per::point || test_of(campaign) != v1::TEST_THROUGHPUT)) {
@@ -39,16 +83,19 @@ ExitStatus export_results(const Options& options) {
   const ExportOptions what{per, options.all_attempts ? Attempts::all : Attempts::last,
                            Filter(options.conditions, campaign), options.best};
   StandardOutput out;
-  if (make_writer == nullptr) {
+  if (shape.readable) {
+    const Answer table = shaped(store, what, shape);
+    out << (fold(options.format) == "text" ? draw_answer(table_of("", table)) : markdown_of(table));
+  } else if (make_writer == nullptr) {
     export_perftest(store, what, out);
-    log_to_stderr("info");  // Perftest's layout has no place for warnings
+    // Perftest's layout has no place for warnings.
     for (const PointSummary& summary : selected_points(campaign, store.runs(), what)) {
       for (const std::string& warning : summary.warnings) {
         spdlog::warn("point {}: {}", summary.point->id(), printable(warning));
       }
     }
   } else {
-    export_table(store, what, *make_writer(out));
+    write_shaped(store, what, shape, *make_writer(out));
   }
   out.flush();
   return ExitStatus::success;
@@ -61,7 +108,9 @@ Action declare(CLI::App& command) {
   command.add_option("--per", options->per, "What a row is")
       ->type_name("point|run|host|participant|step|interval|series|threshold");
   command.add_option("--format", options->format, "The table's form")
-      ->type_name("csv|json|markdown|perftest");
+      ->type_name("csv|json|markdown|perftest|text|readable-markdown");
+  add_repeatable(command, "--columns", options->columns, "A,B", "Only these columns, in this order");
+  command.add_option("--pivot", options->pivot, "Put this key's values side by side")->type_name("KEY");
   add_repeatable(command, "--where", options->conditions, "KEY=VALUE", "Only the points with this value");
   command.add_flag("--all-attempts", options->all_attempts,
                    "Also the invalid attempts that were tried again");

@@ -15,6 +15,7 @@ struct Options {
   std::string out;
   std::optional<std::string> reference;
   std::string credit;
+  std::string wide;
 };
 
 ExitStatus report(const Options& options) {
@@ -26,7 +27,7 @@ ExitStatus report(const Options& options) {
                       "say whose figures they are with --credit TEXT");
     }
     extras.reference = read_reference(read_user_file(*options.reference, {"--reference"}), *options.reference,
-                                      test_of(store.campaign()));
+                                      test_of(store.campaign()), options.wide);
     extras.reference->credit = printable(trim(options.credit));
   }
   const std::filesystem::path file =
@@ -48,6 +49,9 @@ Action declare(CLI::App& command) {
           ->type_name("FILE");
   command.add_option("--credit", options->credit, "Whose figures those are")
       ->type_name("TEXT")
+      ->needs(reference);
+  command.add_option("--wide", options->wide, "That table has a column of METRIC for each value of KEY")
+      ->type_name("KEY=METRIC")
       ->needs(reference);
   return [options] { return report(*options); };
 }

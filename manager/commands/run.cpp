@@ -8,7 +8,7 @@
 #include "common/text.hpp"
 #include "manager/campaign/campaign.hpp"
 #include "manager/commands/command.hpp"
-#include "manager/commands/lab_options.hpp"
+#include "manager/commands/invocation.hpp"
 #include "manager/commands/monitoring.hpp"
 #include "manager/points/points.hpp"
 #include "manager/run/campaign_loop.hpp"
@@ -21,14 +21,13 @@
 namespace discobench::run_command {
 namespace {
 
-struct Options {
-  std::string campaign;
-  LabOptions lab;
+constexpr std::size_t longest_label = 200;
+
+struct Options : Invocation {
   std::string out;
-  std::vector<std::string> sets;
+  std::string label;
   std::string junit;
   bool resume = false;
-  bool capture = false;
   Monitoring monitoring;
 };
 
@@ -46,8 +45,8 @@ std::filesystem::path default_folder(std::string name) {
   return folder;
 }
 
-ResolvedCampaign resolve_on(const Lab& lab, const std::vector<PointRequest>& requests, const Options& options,
-                            const std::string& text) {
+ResolvedCampaign resolve_on(const Lab& lab, const std::vector<PointRequest>& requests,
+                            const Options& options) {
   const std::vector<v1::Host> hosts = describe_hosts(lab);
   const Resolver resolver = [&](const std::string& testapp, const v1::Configuration& configuration) {
     return lab.agents.front().resolve(testapp, configuration);
@@ -56,7 +55,7 @@ ResolvedCampaign resolve_on(const Lab& lab, const std::vector<PointRequest>& req
   ResolvedCampaign campaign = resolve_campaign(requests, hosts, resolver);
   v1::Campaign& record = campaign.record;
   if (std::ranges::none_of(record.points(), [](const v1::Point& point) { return point.skipped().empty(); })) {
-    throw bad_input({options.campaign}, "nothing can be run: " + record.points(0).skipped(),
+    throw bad_input({options.file}, "nothing can be run: " + record.points(0).skipped(),
                     "change the combination; docs/middleware.md lists what each library supports");
   }
   if (!options.lab.apps.empty() && std::ranges::none_of(record.points(), has_any_app, &v1::Point::settings)) {
@@ -65,10 +64,8 @@ ResolvedCampaign resolve_on(const Lab& lab, const std::vector<PointRequest>& req
         {"--app"}, "no point of the campaign runs this program",
         "add `--set app=" + printable(first.substr(0, first.find('='))) + "`, or give a group that key");
   }
-  record.set_text(printable(text));
-  for (const std::string& set : options.sets) {
-    record.add_sets(printable(set));
-  }
+  options.store_in(record);
+  record.set_label(replace_all(printable(trim(options.label)), "\n", " "));
   const Goals& goals = *requests.front().goals;
   if (goals.search) {
     *record.mutable_search() = *goals.search;
@@ -125,6 +122,12 @@ std::unique_ptr<Monitor> open_results(const std::filesystem::path& folder, const
   *stored.mutable_points() = record.points();          // What fits in the lab may have changed
   *stored.mutable_documents() = record.documents();    // The points refer to them by their places
   *stored.mutable_thresholds() = record.thresholds();  // They judge the results, and change none
+  stored.set_text(record.text());
+  *stored.mutable_sets() = record.sets();
+  *stored.mutable_invocation() = record.invocation();
+  if (!record.label().empty()) {
+    stored.set_label(record.label());
+  }
   monitor->update(stored);
   return monitor;
 }
@@ -172,19 +175,39 @@ ExitStatus execute(const ResolvedCampaign& campaign, Lab& lab, Options& options)
   if (!options.junit.empty()) {
     attempt([&] { write_junit(options.junit, as_suite(monitor.campaign(), monitor.store().runs())); });
   }
+  if (const CampaignProgress& progress = monitor.progress(); of_the_runs) {
+    attempt([&] {
+      print(fmt::format("Done and stored: {} of {}{}. To go on:\n  {}\n", progress.runs_done,
+                        monitor.campaign().has_search() ? "about " : "", count_of(progress.runs, "run"),
+                        options.resumption(folder)));
+    });
+  }
   if (stopped) {
     std::rethrow_exception(stopped);
   }
   return status_of(monitor.campaign(), monitor.store().runs());
 }
 
-ExitStatus run(Options& options) {
+ExitStatus run(Options& options, const CLI::App& command) {
   options.lab.log_level = options.monitoring.log_level();
   log_to_stderr(options.lab.log_level);
-  const std::string text = read_user_file(options.campaign);
-  const std::vector<PointRequest> requests = expand_campaign(text, options.campaign, options.sets);
   if (options.resume && options.out.empty()) {
     throw bad_input({"--resume"}, "there is no folder to resume", "name the campaign's results with --out");
+  }
+  if (options.label.size() > longest_label) {
+    throw bad_input({"--label"}, fmt::format("this is longer than {} bytes", longest_label),
+                    "name a commit or a release");
+  }
+  if (command.count("CAMPAIGN") > 0) {
+    options.text = read_user_file(options.file);
+  } else if (options.resume) {
+    options.recall(options.out, command);
+  } else {
+    throw bad_input("CAMPAIGN is required", "see discobench run --help");
+  }
+  std::vector<PointRequest> requests = expand_campaign(options.text, options.file, options.sets);
+  for (PointRequest& request : requests) {
+    request.working_folder = options.working_folder;
   }
   if (!options.out.empty() && !options.lab.dry_run && !options.resume) {
     Monitor::check_unused(options.out);
@@ -196,7 +219,7 @@ ExitStatus run(Options& options) {
   catch_interrupts();
   std::signal(SIGPIPE, SIG_IGN);  // A reader of our output that goes away must not end the campaign
   const std::unique_ptr<Lab> lab = open_lab(options.lab);
-  ResolvedCampaign campaign = resolve_on(*lab, requests, options, text);
+  ResolvedCampaign campaign = resolve_on(*lab, requests, options);
   // A search's dry run shows what it skips. A sweep's shows even what does not fit, unless that takes long.
   if (campaign.record.has_search() || !is_quick_to_plan(campaign)) {
     check_fit(campaign);
@@ -219,11 +242,13 @@ ExitStatus run(Options& options) {
 Action declare(CLI::App& command) {
   auto options = std::make_shared<Options>();
   command.description("Run a campaign");
-  command.add_option("CAMPAIGN", options->campaign, "The campaign's YAML file")->required();
+  command.add_option("CAMPAIGN", options->file, "The campaign's YAML file; --resume can do without");
   declare_lab_options(command, options->lab);
   command.add_option("--out", options->out, "The results folder; results/<name>-<time> by default")
       ->type_name("DIR");
   add_repeatable(command, "--set", options->sets, "KEY=VALUE", "Override a key of the campaign");
+  command.add_option("--label", options->label, "Name the results, as by a commit or a release")
+      ->type_name("TEXT");
   command.add_option("--junit", options->junit, "Also write the points and thresholds as JUnit XML")
       ->type_name("FILE");
   command.add_flag("--resume", options->resume, "Go on with the interrupted campaign in --out");
@@ -231,7 +256,7 @@ Action declare(CLI::App& command) {
                    "Print the runs, their placement, matches and memory, and stop");
   command.add_flag("--capture", options->capture, "Keep a packet capture of each host in each run");
   options->monitoring.declare(command);
-  return [options] { return run(*options); };
+  return [options, &command] { return run(*options, command); };
 }
 
 const Command registered("run", declare);

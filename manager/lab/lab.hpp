@@ -47,7 +47,8 @@ class Lab {
   /// After an incomplete run: what the point needs of the network and does not get; empty if all is well.
   [[nodiscard]] virtual std::string network_fault(const v1::Settings& /*settings*/) const { return {}; }
   /// After an invalid run: brings back every agent that does not answer, or throws, naming its host.
-  virtual void recover() = 0;
+  /// It tells `tell` of each beforehand.
+  virtual void recover(const std::function<void(std::size_t)>& tell) = 0;
   /// Only the local lab can model anything. What fails is part of the report.
   virtual v1::ModelReport model(const v1::ModelRequest& /*request*/) { return {}; }
 

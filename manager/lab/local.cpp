@@ -87,8 +87,9 @@ class ChildLab : public Lab {
   }
 
   /// Building the lab anew takes a moment, and mends whatever was wrong with it.
-  void recover() override {
+  void recover(const std::function<void(std::size_t)>& tell) override {
     const std::vector<std::size_t> lost = silent_agents(*this, contact_.host_timeout);
+    std::ranges::for_each(lost, tell);
     for (const std::size_t index : lost) {
       spdlog::warn("bringing back the agent of {}", agents[index].name());
     }

@@ -59,7 +59,8 @@ void run_campaign(const RunContext& context) {
                     "the hosts' logs are in the results folder; --resume goes on from here");
     }
     if (tries > 0) {
-      context.lab.recover();
+      context.lab.recover([&](std::size_t host) { context.monitor.board()->note_lost(host); });
+      context.monitor.board()->note_recovery();
     }
   }
 }

@@ -42,7 +42,7 @@ class Sweep final : public Scheduler {
     const std::uint32_t limit = point.settings().stop_after();
     const auto failed = failures_.find(series_.at(point.id()));
     if (!point.skipped().empty() || limit == 0 || failed == failures_.end() ||
-        failed->second.size() < limit) {
+        failed->second.size() < limit || size_of(point) < size_of(*failed->second[limit - 1])) {
       return point.skipped();
     }
     const v1::Settings& last = failed->second[limit - 1]->settings();
@@ -51,11 +51,11 @@ class Sweep final : public Scheduler {
   }
 
   bool choose(v1::Run& run) const override {
-    if (run.id() > schedule_.size()) {
+    if (due_ == schedule_.size()) {
       return false;
     }
-    run.set_point(schedule_[run.id() - 1].point());
-    run.set_repetition(schedule_[run.id() - 1].repetition());
+    run.set_point(schedule_[due_].point());
+    run.set_repetition(schedule_[due_].repetition());
     run.set_reason(reason_to_skip(point_of(campaign_, run)));
     run.set_status(run.reason().empty() ? v1::STATUS_UNSPECIFIED : v1::STATUS_SKIPPED);
     return true;
@@ -63,6 +63,10 @@ class Sweep final : public Scheduler {
 
   void settle(const v1::Run& run) override {
     ++settled_[run.point()];
+    // Not by the run's id: more repetitions than a resumed campaign had can change the order.
+    while (due_ < schedule_.size() && schedule_[due_].repetition() <= settled_[schedule_[due_].point()]) {
+      ++due_;
+    }
     if (run.status() == v1::STATUS_INCOMPLETE) {
       const v1::Point& point = point_of(campaign_, run);
       failures_[series_.at(point.id())].push_back(&point);
@@ -71,6 +75,7 @@ class Sweep final : public Scheduler {
 
   const v1::Campaign& campaign_;
   std::vector<v1::Run> schedule_;
+  std::size_t due_ = 0;
   std::map<std::uint32_t, std::size_t> series_ = places_in(series_of(campaign_));
   std::map<std::uint32_t, unsigned> settled_;
   std::map<std::size_t, std::vector<const v1::Point*>> failures_;  // By series: each incomplete run's point

@@ -10,8 +10,16 @@ namespace discobench {
 
 using Rows = std::vector<std::vector<std::string>>;
 
-/// Lines of aligned columns: the first `left` of them to the left, and the others to the right.
-std::string in_columns(const Rows& rows, std::size_t left);
+/// Of standard output; 132 if that is no terminal.
+std::size_t terminal_width();
+
+/// Breaks at spaces, where it can.
+std::vector<std::string> wrapped(const std::string& text, std::size_t width);
+
+/// Lines of aligned columns, which fit the width: the first `left` of them to the left, and the others to the
+/// right. Neighbours with the same entry in `groups` have it as a title over them.
+std::string in_columns(const Rows& rows, std::size_t left, const std::vector<std::string>& groups = {},
+                       std::size_t width = terminal_width());
 
 // What the terminal says before a campaign.
 

@@ -8,6 +8,7 @@
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
+#include "monitor/analysis/rows.hpp"
 #include "monitor/analysis/search.hpp"
 #include "monitor/analysis/thresholds.hpp"
 
@@ -18,6 +19,14 @@ struct Column {
   const char* metric;
   const char* title;
 };
+
+std::vector<Column> usual_columns() {
+  return {{"discovery_time_s", "time"},
+          {"bytes_sent", "sent"},
+          {"bytes_received", "received"},
+          {"cpu_s", "CPU"},
+          {"rss_bytes", "memory"}};
+}
 
 Answer how_many_fit(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
   const double budget = campaign.search().budget_s();
@@ -45,6 +54,7 @@ Answer how_many_fit(const v1::Campaign& campaign, const std::vector<v1::Run>& ru
       answer.note += "\n" + series.title() + ": " + remark;
     }
   }
+  export_series(campaign, runs, {}, answer.saved);
   return answer;
 }
 
@@ -58,15 +68,13 @@ Answer within_thresholds(const v1::Campaign& campaign, const std::vector<v1::Run
   }
   answer.note =
       fmt::format("{} of {} not met. A missing figure meets no threshold.", unmet, answer.rows.size());
+  export_thresholds(campaign, runs, {}, answer.saved);
   return answer;
 }
 
-Answer how_it_grows(const v1::Campaign& campaign, const std::vector<PointSummary>& summaries) {
-  const std::vector<Column> columns{{"discovery_time_s", "time"},
-                                    {"bytes_sent", "sent"},
-                                    {"bytes_received", "received"},
-                                    {"cpu_s", "CPU"},
-                                    {"rss_bytes", "memory"}};
+Answer how_it_grows(const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
+                    const std::vector<PointSummary>& summaries) {
+  const std::vector<Column> columns = usual_columns();
   Answer answer{
       "How does it grow?",
       "The exponent k in size^k, with its standard error: 1 is linear, 2 quadratic. Time is the last "
@@ -96,29 +104,50 @@ Answer how_it_grows(const v1::Campaign& campaign, const std::vector<PointSummary
     }
     answer.rows.push_back(std::move(row));
   }
+  if (!answer.rows.empty()) {
+    export_series(campaign, runs, {}, answer.saved);
+  }
   return answer;
+}
+
+/// `words` lead the row.
+void add_row(Answer& answer, const std::vector<Value>& words, const std::vector<std::string>& names,
+             const PointSummary& summary) {
+  std::vector<Value> shown = words;
+  std::vector<Value> saved = words;
+  for (const std::string& name : names) {
+    const auto found = summary.metrics.find(name);
+    const bool known = found != summary.metrics.end();
+    const double figure = known ? find_metric(name)->headline(found->second) : 0;
+    shown.push_back(known ? format_figure(name, figure) : Value{});
+    saved.push_back(known ? figure : Value{});
+  }
+  answer.rows.push_back(std::move(shown));
+  answer.saved.row(saved);
+}
+
+/// Gives the metrics' names.
+std::vector<std::string> add_columns(Answer& answer, const std::vector<Column>& columns) {
+  std::vector<std::string> names;
+  answer.saved.columns = answer.columns;
+  for (const Column& column : columns) {
+    answer.columns.emplace_back(column.title);
+    answer.saved.columns.push_back(find_metric(column.metric)->headline_column());
+    names.emplace_back(column.metric);
+  }
+  return names;
 }
 
 /// Adds a row for each point that has a figure in one of the columns.
 Answer with_figures(Answer answer, const std::vector<Column>& columns, const v1::Campaign& campaign,
                     const std::vector<PointSummary>& summaries) {
   answer.columns = {"point"};
-  for (const Column& column : columns) {
-    answer.columns.emplace_back(column.title);
-  }
+  const std::vector<std::string> names = add_columns(answer, columns);
   const std::vector<const Field*> axes = axes_of(campaign);
   for (const PointSummary& summary : summaries) {
     const v1::Settings& settings = summary.point->settings();
-    std::vector<Value> row{describe(settings, axes) + clock_remark(settings)};
-    for (const Column& column : columns) {
-      const Metric* metric = find_metric(column.metric);
-      const auto found = summary.metrics.find(column.metric);
-      row.push_back(metric == nullptr || found == summary.metrics.end()
-                        ? Value{}
-                        : format_figure(column.metric, metric->headline(found->second)));
-    }
-    if (std::any_of(row.begin() + 1, row.end(), [](const Value& cell) { return cell != Value{}; })) {
-      answer.rows.push_back(std::move(row));
+    if (std::ranges::any_of(names, [&](const std::string& name) { return summary.metrics.contains(name); })) {
+      add_row(answer, {describe(settings, axes) + clock_remark(settings)}, names, summary);
     }
   }
   return answer;
@@ -127,20 +156,19 @@ Answer with_figures(Answer answer, const std::vector<Column>& columns, const v1:
 Answer how_groups_fare(const v1::Campaign& campaign, const std::vector<PointSummary>& summaries) {
   Answer answer{"How does each group fare?",
                 "The last participant's time, and the median participant's costs until it was complete.",
-                {"point", "group", "time", "sent", "received", "CPU", "memory"}};
+                {"point", "group"}};
+  const std::vector<std::string> plain = add_columns(answer, usual_columns());
   const std::vector<const Field*> axes = axes_of(campaign);
   for (const PointSummary& summary : summaries) {
     const v1::Settings& settings = summary.point->settings();
     for (std::uint32_t group = 0;
          summary.runs > 0 && !settings.groups().empty() && group < group_count(settings); ++group) {
-      std::vector<Value>& row = answer.rows.emplace_back(
-          std::vector<Value>{describe(settings, axes) + clock_remark(settings), group_name(settings, group)});
-      for (const char* name : {"discovery_time_s", "bytes_sent", "bytes_received", "cpu_s", "rss_bytes"}) {
-        const auto found = summary.metrics.find(in_group(group_name(settings, group), name));
-        row.push_back(found == summary.metrics.end()
-                          ? Value{}
-                          : format_figure(name, find_metric(name)->headline(found->second)));
+      std::vector<std::string> names = plain;
+      for (std::string& name : names) {
+        name = in_group(group_name(settings, group), name);
       }
+      add_row(answer, {describe(settings, axes) + clock_remark(settings), group_name(settings, group)}, names,
+              summary);
     }
   }
   return answer;
@@ -154,7 +182,7 @@ std::vector<Answer> answers(const v1::Campaign& campaign, const std::vector<v1::
   if (campaign.has_search()) {
     all.push_back(how_many_fit(campaign, runs));
   }
-  all.push_back(how_it_grows(campaign, summaries));
+  all.push_back(how_it_grows(campaign, runs, summaries));
   all.push_back(how_groups_fare(campaign, summaries));
   all.push_back(with_figures(
       {"What crossed the network?",

@@ -7,6 +7,7 @@
 #include <vector>
 #include "common/schema/keys.hpp"
 #include "monitor/results/series.hpp"
+#include "monitor/results/table_writer.hpp"
 #include "proto/results.pb.h"
 
 namespace discobench {
@@ -36,6 +37,7 @@ struct Answer {
   std::string note;  // How to read the table; may have several lines
   std::vector<std::string> columns;
   std::vector<std::vector<Value>> rows;
+  TableCollector saved;  // The same for a spreadsheet, as plain numbers, unless `rows` has those
 };
 
 /// What each line of each point's scenario cost, and what became of the memory over its cycles.

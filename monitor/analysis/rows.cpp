@@ -83,6 +83,7 @@ Row point_row(Row::Part part, const Subject& subject, const v1::Point& point, co
   row.add("emulated", is_emulated(settings));
   row.add("clock", clock_of(settings));
   row.add("lab", subject.campaign.lab());
+  row.add("label", subject.campaign.label().empty() ? Value{} : subject.campaign.label());
   row.add("middleware_version", point.library().version());
   row.add("middleware_build_id", point.library().build_id());
   row.add("openssl_version", point.library().openssl_version());

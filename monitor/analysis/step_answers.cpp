@@ -33,6 +33,20 @@ Value median_cell(const Steps& steps, const char* field, const std::string& like
          (figures.size() < steps.size() ? fmt::format(" (in {})", figures.size()) : "");
 }
 
+/// Adds the columns too, with the first row.
+void save_medians(TableCollector& saved, std::vector<Value> row, const Steps& steps,
+                  const std::vector<const char*>& fields) {
+  saved.columns = {"point", "step", "steps", "steps_recovered"};
+  row.insert(row.end(), {static_cast<double>(steps.size()),
+                         static_cast<double>(std::ranges::count_if(steps, &v1::StepResult::recovered))});
+  for (const char* field : fields) {
+    const std::vector<double> figures = figures_in(steps, field);
+    saved.columns.push_back(field + std::string("_median"));
+    row.push_back(figures.empty() ? Value{} : median(figures));
+  }
+  saved.row(row);
+}
+
 void add_costs(const Steps& steps, bool probed, std::vector<Value>& row) {
   const auto recovered = std::ranges::count_if(steps, &v1::StepResult::recovered);
   const std::vector<double> times = figures_in(steps, "recovery_time_s");
@@ -85,6 +99,9 @@ std::vector<Answer> answers_on_steps(const v1::Campaign& campaign, const std::ve
         describe(settings, axes) + clock_remark(settings),
         describe(line) + (line.times() > 1 ? fmt::format(", {} times", line.times()) : "")};
     add_costs(steps, probed, costs.rows.emplace_back(names));
+    save_medians(costs.saved, names, steps,
+                 {"detection_time_s", "recovery_time_s", "matches_lost", "matches_stale", "bytes_sent",
+                  "cpu_s", "probe_gap_s"});
     Steps first;
     Steps last;
     std::ranges::copy_if(steps, std::back_inserter(first),
@@ -92,6 +109,8 @@ std::vector<Answer> answers_on_steps(const v1::Campaign& campaign, const std::ve
     std::ranges::copy_if(steps, std::back_inserter(last), &v1::StepResult::has_memory_keeps_growing);
     if (!last.empty()) {
       const auto growing = std::ranges::count_if(last, &v1::StepResult::memory_keeps_growing);
+      save_medians(memory.saved, names, last,
+                   {"survivor_rss_bytes", "rss_growth_per_cycle_bytes", "server_rss_growth_per_cycle_bytes"});
       std::vector<Value>& row = memory.rows.emplace_back(names);
       row.insert(row.end(),
                  {median_cell(first, "survivor_rss_bytes", "rss_bytes"),

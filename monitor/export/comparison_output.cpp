@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "common/schema/keys.hpp"
@@ -109,7 +110,51 @@ Answer as_answer(const Comparison& comparison) {
     counts.insert(counts.end() - 1, fmt::format("{} {}", count(inconclusive), inconclusive));
   }
   answer.note += "\n" + join(counts, ", ") + ".";
+  export_comparison(comparison, answer.saved);
   return answer;
+}
+
+std::string verdict_of(const Comparison& comparison) {
+  const auto count = [&](const std::string& word) {
+    return std::ranges::count(comparison.findings, word, reading_of);
+  };
+  const std::string all = count_of(comparison.findings.size(), "figure");
+  if (comparison.status() == ExitStatus::regression) {
+    return fmt::format("Regression: {} of {} got worse.", count("worse"), all);
+  }
+  if (comparison.status() == ExitStatus::inconclusive) {
+    return comparison.findings.empty()
+               ? "No verdict: nothing was compared."
+               : fmt::format("No verdict: too few runs for {} of {}.", count("too few"), all);
+  }
+  const auto open = count(inconclusive) + count("too few");
+  return fmt::format("No regression found in {}{}{}.", all,
+                     count("better") > 0 ? fmt::format("; {} got better", count("better")) : "",
+                     open > 0 ? fmt::format("; {} would take more repetitions to tell", open) : "");
+}
+
+std::string markdown_summary(const Comparison& comparison, const std::string& sides) {
+  constexpr std::size_t most_rows = 15;
+  constexpr std::size_t most_warnings = 8;
+  Answer answer = as_answer(comparison);
+  const std::string counts = split(answer.note, '\n').back();
+  const std::array<Value, 3> order{std::string("worse"), std::string("better"), std::string("too few")};
+  const auto rank = [&](const std::vector<Value>& row) { return std::ranges::find(order, row.back()); };
+  std::erase_if(answer.rows, [&](const auto& row) { return rank(row) == order.end(); });
+  std::ranges::stable_sort(answer.rows, {}, rank);
+  answer.title = verdict_of(comparison);
+  answer.note = fmt::format("Compared: {}.\nAll rows: {}", sides, counts);
+  if (answer.rows.size() > most_rows) {
+    answer.note += fmt::format("\nThe table has {} of the {} that are worse, better or too few.", most_rows,
+                               answer.rows.size());
+    answer.rows.resize(most_rows);
+  }
+  std::vector<std::string> warnings;
+  for (const std::string& warning : comparison.warnings) {
+    warnings.push_back("Warning: " + replace_all(printable(warning), "\n", " "));
+  }
+  answer.note += "\n" + abridged_list(warnings, most_warnings, "\n");
+  return markdown_of(answer);
 }
 
 void export_comparison(const Comparison& comparison, TableWriter& writer) {

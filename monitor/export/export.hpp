@@ -46,6 +46,10 @@ std::unique_ptr<TableWriter> csv_writer(std::ostream& out);
 /// An array with an object for each row; an empty cell is null.
 std::unique_ptr<TableWriter> json_writer(std::ostream& out);
 std::unique_ptr<TableWriter> markdown_writer(std::ostream& out);
+/// So that none of it is taken for markup.
+std::string markdown_text(const std::string& text);
+/// Its title, its table, and the lines of its note as a list. None of those may begin with a user's text.
+std::string markdown_of(const Answer& answer);
 
 void export_table(const Store& store, const ExportOptions& options, TableWriter& writer);
 
@@ -58,6 +62,12 @@ void export_perftest(const Store& store, const ExportOptions& options, std::ostr
 
 /// Its note ends in the count of each verdict.
 Answer as_answer(const Comparison& comparison);
+
+/// One sentence.
+std::string verdict_of(const Comparison& comparison);
+
+/// For a pull request: the verdict, the rows that are not the same, and the warnings. `sides` names them.
+std::string markdown_summary(const Comparison& comparison, const std::string& sides);
 
 /// A row for each finding. An unbounded figure is an empty cell.
 void export_comparison(const Comparison& comparison, TableWriter& writer);

@@ -1,9 +1,39 @@
 #include "monitor/export/export.hpp"
 
+#include <sstream>
+
+#include "common/text.hpp"
+
 namespace discobench {
 namespace {
 
-std::string escaped(const std::string& text) {
+class MarkdownWriter final : public TableWriter {
+ public:
+  explicit MarkdownWriter(std::ostream& out) : out_(out) {}
+
+  void begin(const std::vector<std::string>& columns) override {
+    std::string rule;
+    for (const std::string& column : columns) {
+      out_ << "| " << replace_all(markdown_text(column), "\\_", "_") << ' ';
+      rule += "|---";
+    }
+    out_ << "|\n" << rule << "|\n";
+  }
+
+  void row(const std::vector<Value>& values) override {
+    for (const Value& value : values) {
+      out_ << "| " << markdown_text(to_text(value)) << ' ';
+    }
+    out_ << "|\n";
+  }
+
+ private:
+  std::ostream& out_;
+};
+
+}  // namespace
+
+std::string markdown_text(const std::string& text) {
   constexpr std::string_view markup = "\\`*_[]<>|&~$";
   std::string plain;
   for (const char c : text) {
@@ -15,31 +45,20 @@ std::string escaped(const std::string& text) {
   return plain;
 }
 
-class MarkdownWriter final : public TableWriter {
- public:
-  explicit MarkdownWriter(std::ostream& out) : out_(out) {}
-
-  void begin(const std::vector<std::string>& columns) override {
-    std::string rule;
-    for (const std::string& column : columns) {
-      out_ << "| " << column << ' ';
-      rule += "|---";
-    }
-    out_ << "|\n" << rule << "|\n";
+std::string markdown_of(const Answer& answer) {
+  std::ostringstream text;
+  text << "**" << markdown_text(answer.title) << "**\n\n";
+  if (!answer.rows.empty()) {
+    MarkdownWriter writer(text);
+    writer.begin(answer.columns);
+    std::ranges::for_each(answer.rows, [&](const auto& row) { writer.row(row); });
+    text << '\n';
   }
-
-  void row(const std::vector<Value>& values) override {
-    for (const Value& value : values) {
-      out_ << "| " << escaped(to_text(value)) << ' ';
-    }
-    out_ << "|\n";
+  for (const std::string& line : split(answer.note, '\n')) {
+    text << (line.empty() ? "" : "- " + markdown_text(line) + "\n");
   }
-
- private:
-  std::ostream& out_;
-};
-
-}  // namespace
+  return text.str();
+}
 
 std::unique_ptr<TableWriter> markdown_writer(std::ostream& out) {
   return std::make_unique<MarkdownWriter>(out);

@@ -89,6 +89,7 @@ void LiveBoard::begin_run(const v1::Campaign& campaign, const v1::Run& run, Cloc
   for (int index = 0; index < live_.hosts_size(); ++index) {
     LiveHost& host = *live_.mutable_hosts(index);
     host.set_participants(0);
+    host.set_servers(0);
     host.set_complete(0);
     host.set_udp_drops(0);
     if (index >= std::ssize(feeds_) && host.link() != LiveHost::LINK_LOST) {
@@ -137,6 +138,7 @@ void LiveBoard::raise(Problem::Kind kind, const std::string& host, const std::st
     problem.set_current(true);
     problem.set_attempts(problem.attempts() + 1);
     problem.set_run(run_id_);
+    problem.set_over(false);
     problem.clear_hosts();
   }
   if (!host.empty() && std::ranges::find(problem.hosts(), host) == problem.hosts().end()) {
@@ -199,6 +201,7 @@ void LiveBoard::take_heartbeat(std::size_t host, const v1::Progress& progress, C
   feed.busy_samples = timed && sample.cpu_busy_percent() >= saturated_percent ? feed.busy_samples + 1 : 0;
   feed.progress = progress;
   shown.set_participants(progress.participants());
+  shown.set_servers(progress.servers());
   shown.set_complete(progress.complete());
   if (feed.busy_samples >= saturated_samples) {
     raise(Problem::KIND_SATURATED, shown.name(),
@@ -218,10 +221,12 @@ void LiveBoard::add_up(Clock::time_point now) {
   v1::Tally tally;
   tally.set_at_s(Seconds(now - run_began_).count());
   std::uint32_t participants = 0;
+  std::uint32_t servers = 0;
   double expected = 0;
   for (const Feed& feed : feeds_) {
     const v1::Progress& progress = feed.progress;
     participants += progress.participants();
+    servers += progress.servers();
     expected += static_cast<double>(progress.matches_expected());
     tally.set_ready(tally.ready() + progress.ready());
     tally.set_started(tally.started() + progress.started());
@@ -231,6 +236,7 @@ void LiveBoard::add_up(Clock::time_point now) {
     tally.set_samples_received(tally.samples_received() + static_cast<double>(progress.samples_received()));
   }
   attempt.set_participants(std::max(attempt.participants(), participants));
+  attempt.set_servers(servers);
   attempt.set_matches_expected(expected);
   *attempt.mutable_now() = tally;
 
@@ -253,7 +259,9 @@ void LiveBoard::rank_stragglers() {
     return;  // Those of the last attempt stay
   }
   std::vector<v1::LiveAttempt::Straggler> stragglers;
+  std::size_t all = 0;
   for (int host = 0; host < std::ssize(feeds_); ++host) {
+    all += std::max<std::size_t>(feeds_[host].progress.unfinished(), feeds_[host].progress.stragglers_size());
     for (const v1::Progress::Straggler& reported : feeds_[host].progress.stragglers()) {
       v1::LiveAttempt::Straggler& straggler = stragglers.emplace_back();
       straggler.set_index(reported.index());
@@ -265,6 +273,7 @@ void LiveBoard::rank_stragglers() {
   std::ranges::stable_sort(
       stragglers, {}, [](const auto& one) { return std::int64_t{one.matches()} - one.matches_expected(); });
   stragglers.resize(std::min(stragglers.size(), max_stragglers));
+  live_.mutable_attempt()->set_more_stragglers(static_cast<std::uint32_t>(all - stragglers.size()));
   live_.mutable_attempt()->mutable_stragglers()->Assign(stragglers.begin(), stragglers.end());
 }
 
@@ -305,6 +314,24 @@ void LiveBoard::record(const v1::Run& run, Clock::time_point now) {
   feeds_.clear();
   live_.mutable_attempt()->set_phase(spelling(run.status()));
   live_.mutable_attempt()->mutable_now()->set_at_s(Seconds(now - run_began_).count());
+}
+
+void LiveBoard::note_lost(std::size_t host) {
+  const std::lock_guard lock(mutex_);
+  LiveHost& shown = *live_.mutable_hosts(static_cast<int>(host));
+  shown.set_link(LiveHost::LINK_LOST);
+  const Problem& known = problems_[Problem::KIND_HOST_LOST];
+  raise(Problem::KIND_HOST_LOST, shown.name(), known.current() ? known.text() : "its agent does not answer");
+}
+
+void LiveBoard::note_recovery() {
+  const std::lock_guard lock(mutex_);
+  for (LiveHost& host : *live_.mutable_hosts()) {
+    host.set_link(host.link() == LiveHost::LINK_LOST ? LiveHost::LINK_IDLE : host.link());
+  }
+  if (const auto lost = problems_.find(Problem::KIND_HOST_LOST); lost != problems_.end()) {
+    lost->second.set_over(true);
+  }
 }
 
 void LiveBoard::note_change() {

@@ -36,6 +36,9 @@ class LiveBoard {
   void observe(std::size_t host, const v1::Event& event, Clock::time_point now);
   /// Once the run is stored.
   void record(const v1::Run& run, Clock::time_point now);
+  /// After an invalid run: a host that does not answer, and that all answer again.
+  void note_lost(std::size_t host);
+  void note_recovery();
   /// The stored results have changed in another way.
   void note_change();
   /// Without a cause, the campaign ran to its end. Only the first call counts.

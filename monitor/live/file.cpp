@@ -14,7 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto writing_period = 1s;
-constexpr auto silence_limit = 10s;
+constexpr auto silence_limit = 7s;
 
 std::filesystem::path live_file(const std::filesystem::path& folder) {
   return folder / "logs" / "live.json";

@@ -6,6 +6,7 @@
 
 #include <memory>
 #include "common/schema/keys.hpp"
+#include "common/text.hpp"
 #include "proto/results.pb.h"
 
 namespace SQLite {
@@ -18,6 +19,11 @@ inline constexpr const char* results_file = "results.db";
 
 /// Users may name a folder by its results.db.
 std::filesystem::path results_folder(const std::filesystem::path& named);
+
+/// Their label, or else the folder.
+inline std::string name_of_results(const v1::Campaign& campaign, const std::string& folder) {
+  return campaign.label().empty() ? replace_all(printable(folder), "\n", " ") : campaign.label();
+}
 
 enum class Attempts : std::uint8_t { last, all };
 

@@ -1,6 +1,7 @@
 #include "monitor/server/dashboard.hpp"
 
 #include <fmt/format.h>
+#include <google/protobuf/wrappers.pb.h>
 
 #include <charconv>
 
@@ -109,8 +110,11 @@ Reply Dashboard::state(const HttpServer::Query& query) {
   const bool closing = until_ == Until::campaign_ends && live.state() != v1::Live::STATE_RUNNING;
   const auto results = (closing ? last_results_ : results_).latest(folder_, live);
   const bool known = !closing && text_in(query, "revision") == results->revision;
-  Reply reply{fmt::format(R"({{"live":{},"closing":{},"revision":"{}","results":{}}})", to_json(live, true),
-                          closing, results->revision, known ? "null" : std::string_view(results->text)),
+  google::protobuf::StringValue folder;
+  folder.set_value(printable(shell_quoted(std::filesystem::absolute(folder_).string())));
+  Reply reply{fmt::format(R"({{"folder":{},"live":{},"closing":{},"revision":"{}","results":{}}})",
+                          to_json(folder), to_json(live, true), closing, results->revision,
+                          known ? "null" : std::string_view(results->text)),
               json_type};
   if (closing) {
     reply.delivered = [this, viewer] { note_viewer(viewer, true); };

@@ -1,4 +1,6 @@
 // The metrics, the points' figures, and the series that they form against each key.
+#include <fmt/format.h>
+
 #include <cmath>
 #include <set>
 
@@ -12,6 +14,8 @@ namespace {
 
 using Keys = std::vector<const Field*>;
 using Places = std::vector<std::size_t>;
+
+constexpr std::size_t colours = 8;  // In monitor/web/style.css
 
 Keys without(Keys keys, const Keys& unwanted) {
   std::erase_if(keys, [&](const Field* key) { return std::ranges::count(unwanted, key) > 0; });
@@ -105,14 +109,19 @@ void add_published(const ViewSource& source, const Field* x, const std::vector<c
   for (const Places& rows : published.grouped_by(keys)) {
     const auto same = std::ranges::find_if(own, [&](const v1::Settings* settings) {
       return std::ranges::all_of(compared, [&](const Field* key) {
-        return lower_case(to_text(value_of(*settings, key))) ==
-               lower_case(to_text(published.at(rows[0], column_of(key))));
+        return fold(to_text(value_of(*settings, key))) ==
+               fold(to_text(published.at(rows[0], column_of(key))));
       });
     });
     v1::View::Series& series = *plot.add_series();
     series.set_name(table.credit + (keys.empty() ? "" : ": " + in_words(keys, published.at(rows[0], keys))));
-    series.set_colour(same == own.end() ? spare++ : static_cast<std::uint32_t>(same - own.begin()));
     series.set_published(true);
+    if (same == own.end()) {
+      series.set_colour(spare++);
+    } else {
+      series.set_colour(plot.series(static_cast<int>(same - own.begin())).colour());
+      series.set_panel(plot.series(static_cast<int>(same - own.begin())).panel());
+    }
     for (const std::size_t row : rows) {
       add_mark(series, source.summaries.size() + row, x, published.at(row, column_of(x)));
     }
@@ -132,6 +141,66 @@ std::string series_name(const Series& series, const Keys& keys) {
   const bool by_factor = is_slowed(first.settings()) || first.differs_by_slowdown();
   return name + (is_emulated(first.settings()) ? " · " + clock_of(first.settings()) : "") +
          (by_factor ? ", slowdown " + to_text(value_of(first.settings(), find_key("slowdown"))) : "");
+}
+
+/// How many of the first keys a chart must hold fixed for its series to have a colour each.
+std::size_t keys_to_fix(const std::vector<Series>& all, const Keys& keys) {
+  for (std::size_t count = 0; count + 1 < keys.size(); ++count) {
+    const Keys fixed(keys.begin(), keys.begin() + static_cast<std::ptrdiff_t>(count));
+    std::map<std::vector<Value>, std::size_t> sizes;
+    if (std::ranges::all_of(all, [&](const Series& one) {
+          return ++sizes[values_at(*one.points.front(), fixed)] <= colours;
+        })) {
+      return count;
+    }
+  }
+  return keys.empty() ? 0 : keys.size() - 1;
+}
+
+/// A name keeps its colour in every panel, if there are enough for that.
+void add_series(const std::vector<Series>& all, const Keys& naming, v1::View::Plot& plot) {
+  const auto divide = naming.begin() + static_cast<std::ptrdiff_t>(keys_to_fix(all, naming));
+  const Keys fixed(naming.begin(), divide);
+  const Keys rest(divide, naming.end());
+  std::map<std::string, std::size_t> names;
+  for (const Series& one : all) {
+    names.emplace(series_name(one, rest), names.size());
+  }
+  std::map<std::string, std::size_t> filled;
+  for (const Series& one : all) {
+    v1::View::Series& series = *plot.add_series();
+    const std::string panel = fixed.empty() ? "" : series_name(one, fixed);
+    const std::size_t place = filled[panel]++;
+    series.set_name(series_name(one, rest));
+    series.set_colour(static_cast<std::uint32_t>(
+        fixed.empty() || names.size() > colours ? place : names.at(series.name())));
+    const bool overflows = place >= colours || (panel.empty() && all.size() > colours);
+    series.set_panel(overflows
+                         ? fmt::format("{}{}part {}", panel, panel.empty() ? "" : ", ", (place / colours) + 1)
+                         : panel);
+  }
+}
+
+/// Logarithmic, where a linear scale would leave the smaller sizes in a corner.
+void choose_scales(const ViewSource& source, v1::View::Plot& plot) {
+  constexpr double far = 8;
+  std::set<double> own;
+  std::set<double> theirs;
+  for (const v1::View::Series& series : plot.series()) {
+    for (const v1::View::Series::Mark& mark : series.marks()) {
+      (series.published() ? theirs : own).insert(mark.x());
+    }
+  }
+  const bool dwarfed = !own.empty() && !theirs.empty() && *theirs.rbegin() > far * *own.rbegin();
+  const bool by_size = plot.x() == column_of(find_key("sample_size"));
+  plot.set_log_x(by_size || dwarfed);
+  plot.set_log_y(dwarfed || (by_size && !own.empty() && *own.rbegin() > far * far * *own.begin()));
+  if (source.options.reference && theirs.empty()) {
+    plot.set_note(std::ranges::count(source.options.reference->columns, plot.x()) == 0
+                      ? "The published table is not drawn here: it has no column " + plot.x() + "."
+                      : "The published table is not drawn here: it has no rows that compare with the " +
+                            plot.clock() + " clock.");
+  }
 }
 
 /// `shown` has each point's place in the view.
@@ -160,27 +229,25 @@ void add_plots(const ViewSource& source, const std::map<const v1::Point*, std::s
     plot.set_best(best);
     plot.set_x(column_of(x));
     plot.set_x_title(title_of(x));
-    plot.set_log_x(x == find_key("sample_size"));
     Keys along = twins_of(x);
     along.insert(along.end(), bursts.begin(), bursts.end());
-    const Keys naming = without(without(series_axes(source.campaign), along), {slowdown});
+    std::vector<Series> all = series_of(source.campaign, along);
+    std::erase_if(all, [&](const Series& one) { return clock_of(one.settings()) != plot.clock(); });
+    add_series(all, without(without(series_axes(source.campaign), along), {slowdown}), plot);
     std::vector<const v1::Settings*> own;
-    for (const Series& one : series_of(source.campaign, along)) {
-      if (clock_of(one.settings()) == plot.clock()) {
-        v1::View::Series& series = *plot.add_series();
-        series.set_name(series_name(one, naming));
-        series.set_colour(static_cast<std::uint32_t>(own.size()));
-        own.push_back(&one.settings());
-        for (const v1::Point* point : one.points) {
-          if (shown.contains(point)) {
-            add_mark(series, shown.at(point), x, value_of(point->settings(), x));
-          }
+    for (const Series& one : all) {
+      for (const v1::Point* point : one.points) {
+        if (shown.contains(point)) {
+          add_mark(*plot.mutable_series(static_cast<int>(own.size())), shown.at(point), x,
+                   value_of(point->settings(), x));
         }
       }
+      own.push_back(&one.settings());
     }
     if (source.options.reference) {
       add_published(source, x, own, plot);
     }
+    choose_scales(source, plot);
     for (v1::View::Series& series : *plot.mutable_series()) {
       std::ranges::stable_sort(series.mutable_marks()->pointer_begin(), series.mutable_marks()->pointer_end(),
                                {}, &v1::View::Series::Mark::x);
@@ -193,6 +260,7 @@ void add_points(const ViewSource& source, v1::View& view) {
     v1::View::Point& point = *view.add_points();
     point.set_id(summary.point->id());
     point.set_runs(summary.runs);
+    point.set_skipped(summary.skipped() ? summary.reason : "");
     point.set_runs_complete(summary.runs_complete);
     point.set_runs_saturated(summary.runs_saturated);
     point.set_detail(in_words({find_key("burst"), find_key("burst_interval")}, summary.point->settings()));

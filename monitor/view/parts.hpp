@@ -20,8 +20,12 @@ void add_charts(const ViewSource& source, v1::View& view);
 void add_point_tables(const ViewSource& source, v1::View& view);
 void add_runs(const ViewSource& source, v1::View& view);
 void add_environment(const ViewSource& source, v1::View& view);
+/// After the warnings.
+void add_opening(const ViewSource& source, v1::View& view);
+/// Adds a sentence to the opening.
+void say(v1::View& view, const std::string& text, const std::string& tone = "");
 
-/// Shows the values as they are, and saves them so.
+/// Shows the values as they are.
 v1::Table table_of(const std::string& key, const Answer& answer);
 std::string csv_of(const std::vector<std::string>& columns, const std::vector<std::vector<Value>>& rows);
 /// With the digits that the CSV gives it.

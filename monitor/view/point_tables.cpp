@@ -42,8 +42,12 @@ v1::Table keys_table(const ViewSource& source, const Shown& points, bool with_cl
     add_column(table, points, "clock",
                [](const PointSummary& one) { return clock_of(one.point->settings()); });
   }
-  add_column(table, points, "complete", [](const PointSummary& one) {
-    return one.skipped() ? "skipped" : fmt::format("{}/{}", one.runs_complete, one.runs);
+  add_column(table, points, "complete", [&](const PointSummary& one) {
+    const std::uint32_t planned = source.campaign.has_search() ? 0 : one.point->settings().repetitions();
+    const std::uint32_t settled = one.runs + one.runs_skipped;
+    return one.skipped() ? "skipped"
+                         : fmt::format("{}/{}{}", one.runs_complete, one.runs,
+                                       planned > settled ? fmt::format(", {} to do", planned - settled) : "");
   });
   return table;
 }

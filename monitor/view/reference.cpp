@@ -73,6 +73,16 @@ std::string plain_name(const std::string& title) {
   return name;
 }
 
+const Field* size_in(v1::Test test) {
+  return find_key(is_exchange(test) ? "sample_size" : "participants");
+}
+
+bool names_key(const std::string& title, const Field* key) {
+  const std::string name = plain_name(title);
+  return name == plain_name(key->name()) || name == plain_name(column_of(key)) ||
+         name == plain_name("number of " + key->name());
+}
+
 struct Column {
   std::string name;
   const Field* key = nullptr;  // Null for a metric
@@ -82,7 +92,8 @@ struct Column {
 std::vector<Column> known_columns(const Record& header, v1::Test test) {
   std::map<std::string, Column> known;
   for (const Field* key : keys_of(test)) {
-    known[plain_name(key->name())] = known[plain_name(column_of(key))] = {column_of(key), key};
+    known[plain_name("number of " + key->name())] = known[plain_name(key->name())] =
+        known[plain_name(column_of(key))] = {column_of(key), key};
   }
   for (const Metric& metric : metrics(test)) {
     for (const char* suffix : {"", "_min", "_median", "_max"}) {
@@ -101,12 +112,10 @@ std::vector<Column> known_columns(const Record& header, v1::Test test) {
 
 /// The sheet from its header on, with whichever separator gives one. Titles may stand above it.
 Sheet find_table(std::string_view text, const std::string& file, v1::Test test) {
-  const Field* size = find_key(is_exchange(test) ? "sample_size" : "participants");
+  const Field* size = size_in(test);
   const auto is_header = [&](const Record& record) {
-    const auto names_size = [&](const std::string& cell) {
-      return plain_name(cell) == plain_name(size->name()) || plain_name(cell) == plain_name(column_of(size));
-    };
-    return record.cells.size() > 1 && std::ranges::any_of(record.cells, names_size);
+    return record.cells.size() > 1 &&
+           std::ranges::any_of(record.cells, [&](const std::string& cell) { return names_key(cell, size); });
   };
   for (const char separator : {',', ';', '\t', '|'}) {
     Sheet sheet = split_records(text, separator);
@@ -225,18 +234,52 @@ std::vector<Column> checked_columns(const Record& header, const std::string& fil
     }
   }
   if (std::ranges::find(columns, nullptr, &Column::key) == columns.end()) {
-    throw bad_input({file, header.line}, "no column is a metric of a " + spelling(test) + " campaign",
-                    "name it as the export does, with its unit: " + metrics(test).front().name);
+    throw bad_input(
+        {file, header.line}, "no column is a metric of a " + spelling(test) + " campaign",
+        "name it as the export does, with its unit: " + metrics(test).front().name +
+            ". If each column is a value of one key, add --wide security=" + metrics(test).front().name);
   }
   return columns;
 }
 
+/// The rows of a table whose columns, the size's apart, are the values of one key: one for each cell.
+std::vector<Record> lengthened(const Record& header, const std::vector<Record>& records, v1::Test test) {
+  const auto size =
+      std::ranges::find_if(header.cells,
+                           [&](const std::string& cell) { return names_key(cell, size_in(test)); }) -
+      header.cells.begin();
+  std::vector<Record> rows;
+  for (const Record& record : records) {
+    for (std::ptrdiff_t place = 0; place < std::ssize(header.cells); ++place) {
+      if (const std::string& title = header.cells[place]; place != size && !title.empty()) {
+        rows.push_back(
+            {record.line,
+             {record.cells[size], fold(title) == "no-security" ? "none" : title, record.cells[place]}});
+      }
+    }
+  }
+  return rows;
+}
+
+Record long_header(const std::string& wide, unsigned line, v1::Test test) {
+  Record header{line, split(size_in(test)->name() + "=" + wide, '=')};
+  const std::vector<Column> columns = known_columns(header, test);
+  if (header.cells.size() != 3 || columns.size() != 3 || columns[1].key == nullptr ||
+      columns[2].key != nullptr) {
+    throw bad_input({"--wide"}, quote(wide) + " is not KEY=METRIC",
+                    "write it as security=" + metrics(test).front().name);
+  }
+  return header;
+}
+
 }  // namespace
 
-Reference read_reference(std::string_view text, const std::string& file, v1::Test test) {
+Reference read_reference(std::string_view text, const std::string& file, v1::Test test,
+                         const std::string& wide) {
   Sheet sheet = find_table(text, file, test);
   const Record header = sheet.records.front();
-  const std::vector<Column> columns = checked_columns(header, file, test);
+  const std::vector<Column> columns =
+      checked_columns(wide.empty() ? header : long_header(wide, header.line, test), file, test);
   // A header may be repeated, and a note may stand alone in its row.
   std::erase_if(sheet.records, [&](const Record& record) {
     const auto filled = std::ranges::count_if(record.cells, [](const auto& cell) { return !cell.empty(); });
@@ -256,6 +299,11 @@ Reference read_reference(std::string_view text, const std::string& file, v1::Tes
           "put quotation marks round a cell that holds the separator");
     }
     record.cells.resize(header.cells.size());
+  }
+  if (!wide.empty()) {
+    sheet.records = lengthened(header, sheet.records, test);
+  }
+  for (const Record& record : sheet.records) {
     for (const Column& column : columns) {
       numbers.learn(is_numeric(column) ? record.cells[column.place] : "");
     }

@@ -20,13 +20,21 @@ double quantile(const std::vector<double>& sorted, double share) {
 
 void add_heading(const ViewSource& source, v1::View& view) {
   const v1::Campaign& campaign = source.campaign;
-  view.set_name(campaign.name());
+  view.set_name(campaign.name() + (campaign.label().empty() ? "" : " · " + campaign.label()));
+  view.set_identity(to_text(campaign.started_unix_s()));
   view.set_test(spelling(source.test));
   view.set_about(fmt::format("{} test · {} ({}) · {:%Y-%m-%d %H:%M} UTC", view.test(),
                              count_of(campaign.hosts_size(), "host"), campaign.lab(),
                              fmt::gmtime(static_cast<std::time_t>(campaign.started_unix_s()))));
-  view.set_caption(
-      fmt::format("{}, on {}. discobench {}.", campaign.name(), campaign.lab(), campaign.version()));
+  std::vector<const Field*> fixed;
+  for (const char* name : {"middleware", "discovery", "transport", "security"}) {
+    if (std::ranges::count(source.axes, find_key(name)) == 0 && !campaign.points().empty()) {
+      fixed.push_back(find_key(name));
+    }
+  }
+  view.set_caption(fmt::format("{}, on {}. {}discobench {}.", view.name(), campaign.lab(),
+                               fixed.empty() ? "" : in_words(fixed, campaign.points(0).settings()) + ". ",
+                               campaign.version()));
   std::set<std::string> machines;
   view.set_hosts_share_machines(!std::ranges::all_of(
       campaign.hosts(), [&](const v1::Host& host) { return machines.insert(host.machine()).second; }));
@@ -111,15 +119,13 @@ v1::View view_of(const Store& store, const ViewOptions& options) {
   const v1::Campaign campaign = store.campaign();
   const ViewSource source{campaign, runs, options};
   v1::View view;
-  for (const auto add :
-       {add_heading, add_counts, add_warnings, add_charts, add_point_tables, add_runs, add_environment}) {
+  for (const auto add : {add_heading, add_counts, add_warnings, add_charts, add_point_tables, add_runs,
+                         add_environment, add_opening}) {
     add(source, view);
   }
-  for (const std::vector<Answer>& some : {options.first_answers, answers(campaign, runs)}) {
-    for (const Answer& answer : some) {
-      const std::string key = fmt::format("answer-{}", view.answers_size());
-      *view.add_answers() = table_of(key, answer);
-    }
+  for (const Answer& answer : answers(campaign, runs)) {
+    const std::string key = fmt::format("answer-{}", view.answers_size());
+    *view.add_answers() = table_of(key, answer);
   }
   if (const std::optional<Reference>& table = options.reference) {
     view.set_credit(table->credit);

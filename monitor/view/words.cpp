@@ -25,6 +25,16 @@ std::string words_for(const Field* key) {
   return (key->group().empty() ? "" : key->group() + "'s ") + replace_all(key->declared()->name(), "_", " ");
 }
 
+std::string tone_of(const std::string& verdict) {
+  if (verdict.starts_with("worse") || verdict == "not met" || verdict == "missing") {
+    return "bad";
+  }
+  if (verdict.starts_with("better") || verdict == "met") {
+    return "good";
+  }
+  return verdict.starts_with("too few") || verdict.starts_with("inconclusive") ? "warn" : "";
+}
+
 std::string as_ranges(const std::vector<std::uint32_t>& numbers) {
   std::vector<std::string> ranges;
   for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
@@ -52,7 +62,8 @@ v1::Table table_of(const std::string& key, const Answer& answer) {
   table.set_key(key);
   table.set_title(answer.title);
   table.set_note(answer.note);
-  table.set_csv(csv_of(answer.columns, answer.rows));
+  table.set_csv(answer.saved.columns.empty() ? csv_of(answer.columns, answer.rows)
+                                             : csv_of(answer.saved.columns, answer.saved.rows));
   for (std::size_t place = 0; place < answer.columns.size(); ++place) {
     v1::Table::Column& column = *table.add_columns();
     column.set_title(answer.columns[place]);
@@ -63,6 +74,7 @@ v1::Table table_of(const std::string& key, const Answer& answer) {
   for (const std::vector<Value>& values : answer.rows) {
     v1::Table::Row& row = *table.add_rows();
     std::ranges::for_each(values, [&](const Value& value) { row.add_cells(to_text(value)); });
+    row.set_tone(answer.columns.back() == "verdict" ? tone_of(to_text(values.back())) : "");
   }
   return table;
 }

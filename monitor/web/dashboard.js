@@ -1,6 +1,6 @@
 // The live page. All that it shows comes from the server each second, so reloading loses nothing.
 import { badge, box, el, meter, place } from "./dom.js";
-import { warningList } from "./findings.js";
+import { openingCard, warningList } from "./findings.js";
 import { countOf, duration } from "./format.js";
 import { pageHeader } from "./header.js";
 import { alertRow, attemptCard, hostsCard, problemRow } from "./live.js";
@@ -8,7 +8,8 @@ import { resultsView } from "./results.js";
 import { themeSwitch } from "./theme.js";
 
 const PERIOD_MS = 1000;
-const PATIENCE_MS = 30_000;
+const SLOW_MS = 6000;
+const PATIENCE_MS = 60_000;
 
 /** @type {Record<string, [word: string, tone: string]>} */
 const STATES = {
@@ -19,8 +20,8 @@ const STATES = {
   STATE_STORED: ["stored", ""],
 };
 
-/** @type {{live?: Live, results?: View, revision: string, fault: string}} */
-const latest = { revision: "", fault: "" };
+/** @type {{live?: Live, results?: View, revision: string, folder: string, fault: string, closed: boolean}} */
+const latest = { revision: "", folder: "DIR", fault: "", closed: false };
 /** @type {Map<string, unknown[]>} Each is asked for once, and is empty until its answer comes. */
 const details = new Map();
 const viewer = Math.random().toString(36).slice(2);
@@ -56,8 +57,16 @@ const drawResults = resultsView(drawAll, detailOf);
 const themeButton = themeSwitch(drawAll);
 
 /** @param {Live} live */
+function stateOf(live) {
+  if (latest.fault) return ["not connected", "bad"];
+  const failed =
+    live.state === "STATE_FINISHED" && latest.results?.opening.some(({ tone }) => tone === "bad");
+  return failed ? ["finished, with failures", "bad"] : STATES[live.state];
+}
+
+/** @param {Live} live */
 function progressOf(live) {
-  const [word, tone] = latest.fault ? ["not connected", "bad"] : STATES[live.state];
+  const [word, tone] = stateOf(live);
   const times = [
     live.elapsed_s > 0 && `${duration(live.elapsed_s)} elapsed`,
     live.remaining_s !== undefined &&
@@ -77,21 +86,23 @@ function progressOf(live) {
 
 /** @param {Live} [live] */
 function alertsOf(live) {
-  const gone = "What is shown is old. If the campaign has ended, open report.html in its results folder.";
-  const silent =
-    "Nothing has been written for a while: discobench run was killed or suspended, or its disk is full.";
+  const onward =
+    `The finished runs are in ${latest.folder}. To see them: discobench report ${latest.folder}` +
+    ` · To go on: discobench run --resume --out ${latest.folder}`;
+  const gone = `What is shown is old: discobench has ended, or is suspended (${latest.fault}). ${onward}`;
+  const silent = `Nothing is being written: discobench run was killed or suspended, or its disk is full. ${onward}`;
   const alerts = [
-    latest.fault && alertRow("Dashboard not connected", "bad current", `${gone} (${latest.fault})`),
+    latest.fault && alertRow("Dashboard not connected", "bad current", gone),
     live?.state === "STATE_SILENT" && alertRow("Campaign silent", "bad current", silent),
-    live?.state === "STATE_STOPPED" && alertRow("Campaign stopped", "bad current", live.stop_cause),
+    live?.state === "STATE_STOPPED" &&
+      alertRow("Campaign stopped", "bad current", `${live.stop_cause}. ${onward}`),
     ...(live?.problems ?? []).map(problemRow),
   ];
   const grave = alerts.some((row) => row && row.matches(".bad.current"));
-  const list = box(
-    "problems",
-    grave && live?.state === "STATE_RUNNING" ? "problems pinned" : "problems",
-    ...alerts,
-  );
+  // A lost host is back within a second, so it stays pinned until the next run.
+  const lost = live?.problems.some(({ kind, run }) => kind === "KIND_HOST_LOST" && run === live.attempt?.run);
+  const pinned = (grave || lost) && (live?.state === "STATE_RUNNING" || live?.state === "STATE_SILENT");
+  const list = box("problems", pinned ? "problems pinned" : "problems", ...alerts);
   return { list, grave };
 }
 
@@ -109,6 +120,7 @@ function drawLive() {
   place(
     document.body,
     pageHeader(results, progressOf(live), themeButton),
+    live.state !== "STATE_RUNNING" && openingCard(results),
     list,
     live.attempt &&
       box(
@@ -131,24 +143,37 @@ function drawAll() {
   drawLive();
 }
 
+/** @param {string} fault */
+function lose(fault) {
+  // The server of `discobench run` ends with the campaign, and the next one may take its port.
+  if (!latest.closed) latest.fault = fault;
+  drawLive();
+}
+
 async function poll() {
   const began = performance.now();
-  let changed = false;
-  let last = false;
+  const slow = setTimeout(lose, SLOW_MS, "no answer");
+  let draw = drawLive;
   try {
-    const { live, closing, revision, results } = await ask(
-      `api/state?viewer=${viewer}&revision=${latest.revision}`,
-    );
-    Object.assign(latest, { live, revision, results: results ?? latest.results, fault: "" });
-    changed = Boolean(results);
-    last = closing;
+    // A server waits for its viewers to see the end.
+    const query = `viewer=${latest.closed ? "" : viewer}&revision=${latest.revision}`;
+    const { live, closing, revision, folder, results } = await ask(`api/state?${query}`);
+    if (results && results.identity !== latest.results?.identity) details.clear();
+    Object.assign(latest, {
+      live,
+      revision,
+      folder,
+      results: results ?? latest.results,
+      fault: "",
+      closed: closing,
+    });
+    if (results) draw = drawAll;
   } catch (error) {
-    latest.fault = error instanceof Error ? error.message.trim() : "no answer";
+    lose(error instanceof Error ? error.message.trim() : "no answer");
   }
-  // The server of `discobench run` ends with the campaign. That of `discobench-monitor` stays.
-  if (!last) setTimeout(poll, PERIOD_MS - (performance.now() - began));
-  if (changed) drawAll();
-  else drawLive();
+  clearTimeout(slow);
+  setTimeout(poll, PERIOD_MS - (performance.now() - began));
+  draw();
 }
 
 poll();

@@ -16,16 +16,39 @@ export function el(tag, classes = "", ...children) {
 /** @type {(child: Child) => child is Node | string} */
 const isShown = (child) => Boolean(child);
 
+/** @type {WeakSet<object>} What `keep` has made */
+const lasting = new WeakSet();
+
+/**
+ * Makes the node that is shown like the new one, if it can, so that the reader's selection in it stays.
+ * @param {Node | undefined} shown
+ * @param {Node} fresh
+ */
+function updated(shown, fresh) {
+  if (!shown || shown.nodeName !== fresh.nodeName || lasting.has(shown) || lasting.has(fresh)) return fresh;
+  if (shown instanceof Element && fresh instanceof Element) {
+    for (const name of shown.getAttributeNames()) if (!fresh.hasAttribute(name)) shown.removeAttribute(name);
+    for (const { name, value } of fresh.attributes) shown.setAttribute(name, value);
+    return place(shown, ...fresh.childNodes);
+  }
+  if (shown.nodeValue !== fresh.nodeValue) shown.nodeValue = fresh.nodeValue;
+  return shown;
+}
+
 /**
  * Gives an element these children. Those that it has already stay put, with their focus and scrolling.
  * @template {Element} Parent
  * @param {Parent} parent
  * @param {Child[]} children
+ * @returns {Parent}
  */
 export function place(parent, ...children) {
-  const wanted = children.filter(isShown).map((one) => (typeof one === "string" ? new Text(one) : one));
+  const before = [...parent.childNodes];
+  const wanted = children
+    .filter(isShown)
+    .map((one, at) => updated(before[at], typeof one === "string" ? new Text(one) : one));
   const staying = new Set(wanted);
-  for (const child of [...parent.childNodes]) {
+  for (const child of before) {
     if (!staying.has(child)) child.remove();
   }
   let next = parent.firstChild;
@@ -41,12 +64,16 @@ const kept = new Map();
 
 /**
  * The same thing for the same key each time that the page is drawn.
- * @template Thing
+ * @template {object} Thing
  * @param {string} key
  * @param {() => Thing} make
  */
 export function keep(key, make) {
-  if (!kept.has(key)) kept.set(key, make());
+  if (!kept.has(key)) {
+    const thing = make();
+    kept.set(key, thing);
+    lasting.add(thing);
+  }
   return /** @type {Thing} */ (kept.get(key));
 }
 

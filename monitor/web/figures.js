@@ -34,6 +34,7 @@ const largestOf = (numbers) => numbers.reduce((most, number) => (number > most ?
 function captionOf(plot) {
   const published = plot.series.some((series) => series.published);
   return [
+    plot.panel,
     plot.view.caption,
     published ? `Dotted: figures from ${plot.view.credit}, which this campaign did not measure.` : "",
   ];
@@ -173,14 +174,44 @@ function stackCrosses(lines) {
 }
 
 /**
+ * @param {Plot} plot
+ * @param {Line[]} lines
+ * @param {object} y
+ */
+function scalesOf(plot, lines, y) {
+  const height = stackCrosses(lines);
+  const strip = {
+    type: "linear",
+    position: "left",
+    min: 0,
+    max: height,
+    ticks: { display: false },
+    grid: { display: false, drawBorder: false },
+  };
+  return {
+    x: horizontalAxis(plot, lines),
+    y: { ...y, stack: "left", stackWeight: 12 },
+    ...(height > 0 && { edge: { ...strip, stack: "left", stackWeight: Math.min(height, 4) } }),
+  };
+}
+
+/**
  * One metric against the horizontal key.
  * @param {Plot} plot
  * @param {Metric} metric
+ * @param {Series[]} beside Those of all the charts that share its scale
  * @returns {Figure}
  */
-export function metricFigure(plot, metric) {
-  const marks = plot.series.flatMap((series) => marksToDraw(plot, series));
-  const unit = unitOf(metric.units, largestOf(marks.flatMap((mark) => spreadOf(mark, metric))));
+export function metricFigure(plot, metric, beside = plot.series) {
+  const figures = beside
+    .flatMap((series) => marksToDraw(plot, series))
+    .flatMap((mark) => spreadOf(mark, metric));
+  const unit = unitOf(metric.units, largestOf(figures));
+  const least = figures.reduce((so, one) => (one > 0 && one < so ? one : so), largestOf(figures));
+  const shared = beside !== plot.series && {
+    suggestedMin: least / unit.size,
+    suggestedMax: largestOf(figures) / unit.size,
+  };
   const own = plot.series.filter((series) => !series.published).flatMap((series) => series.marks);
   const discovery = !metric.single;
   const key = [
@@ -195,22 +226,8 @@ export function metricFigure(plot, metric) {
     caption: [...key.map((line) => line || ""), ...captionOf(plot)],
     config: (legend) => {
       const datasets = plot.series.flatMap((series) => linesOf(plot, series, metric, unit));
-      const height = stackCrosses(datasets);
       const y = verticalAxis(plot, metric.label.length > 24 ? "Value" : metric.label, unit, plot.logY);
-      const strip = {
-        type: "linear",
-        position: "left",
-        min: 0,
-        max: height,
-        ticks: { display: false },
-        grid: { display: false, drawBorder: false },
-      };
-      const scales = {
-        x: horizontalAxis(plot, datasets),
-        y: { ...y, stack: "left", stackWeight: 12 },
-        ...(height > 0 && { edge: { ...strip, stack: "left", stackWeight: Math.min(height, 4) } }),
-      };
-      return chartConfig("line", { datasets }, scales, legend);
+      return chartConfig("line", { datasets }, scalesOf(plot, datasets, { ...y, ...shared }), legend);
     },
   };
 }
@@ -222,7 +239,10 @@ export function metricFigure(plot, metric) {
  */
 export function classFigure(plot, series) {
   const classes = plot.metrics.filter((metric) => metric.traffic_class);
-  const marks = series.marks.filter((mark) => classes.some((metric) => hasValue(mark, metric)));
+  const marks = series.marks.filter(
+    (mark) => hasIncompleteRuns(mark) || classes.some((metric) => hasValue(mark, metric)),
+  );
+  const labelOf = (/** @type {Mark} */ mark) => (hasIncompleteRuns(mark) ? `${mark.x} ✕` : String(mark.x));
   const sums = marks.map((mark) =>
     classes.reduce((sum, metric) => sum + (spreadOf(mark, metric)[1] || 0), 0),
   );
@@ -234,12 +254,12 @@ export function classFigure(plot, series) {
     data: marks.map((mark) => {
       const bytes = spreadOf(mark, metric)[1];
       const tip = [mark.label, `${metric.traffic_class}: ${quantity(metric.units, bytes)}`];
-      return { x: String(mark.x), y: bytes / unit.size, tip };
+      return { x: labelOf(mark), y: bytes / unit.size, tip };
     }),
   });
   return {
     title: titled(plot, "Bytes sent, by class of traffic"),
-    note: `The median of each class; ${series.name}`,
+    note: `The median of each class; ${series.name}${marks.some(hasIncompleteRuns) ? ". ✕: incomplete runs" : ""}`,
     caption: captionOf({ ...plot, series: [series] }),
     config: () => {
       const datasets = classes.map(barsOf).filter(({ data }) => data.some(({ y }) => y > 0));
@@ -248,7 +268,7 @@ export function classFigure(plot, series) {
         x: { type: "category", stacked: true, title, grid: { display: false }, ticks: { maxRotation: 0 } },
         y: { ...verticalAxis(plot, "Bytes sent", unit, false), stacked: true },
       };
-      return chartConfig("bar", { labels: marks.map((mark) => String(mark.x)), datasets }, scales, true);
+      return chartConfig("bar", { labels: marks.map(labelOf), datasets }, scales, true);
     },
   };
 }
@@ -283,8 +303,28 @@ export function phaseFigure(plot, series) {
     note: `From the start, for the median participant; ${series.name}`,
     caption: captionOf({ ...plot, series: [series] }),
     config: () => {
+      /** @type {Line[]} */
       const datasets = milestones.map(lineOf).filter(({ data }) => data.some(({ y }) => Number.isFinite(y)));
-      const scales = { x: horizontalAxis(plot, datasets), y: verticalAxis(plot, "Time", unit, plot.logY) };
+      const failed = marks
+        .filter(hasIncompleteRuns)
+        .map((mark) => ({ x: mark.x, y: 1, tip: [mark.label, "incomplete runs"] }));
+      const cross = {
+        showLine: false,
+        pointRadius: 6,
+        pointBorderWidth: 2.5,
+        clip: 12,
+        borderColor: colour("bad"),
+      };
+      if (failed.length > 0) {
+        datasets.push({
+          ...cross,
+          pointStyle: "crossRot",
+          label: "Incomplete runs",
+          data: failed,
+          yAxisID: "edge",
+        });
+      }
+      const scales = scalesOf(plot, datasets, verticalAxis(plot, "Time", unit, plot.logY));
       return chartConfig("line", { datasets }, scales, true);
     },
   };

@@ -1,9 +1,15 @@
-// What casts doubt on the figures: warnings, and the runs that did not complete.
+// What the figures say, and what casts doubt on them: warnings, and the runs that did not complete.
 import { box, el, folded } from "./dom.js";
 import { countOf } from "./format.js";
 import { tableCard } from "./tables.js";
 
 const OPEN_FINDINGS = 3;
+
+/** @param {View} view */
+export function openingCard({ opening }) {
+  const sentences = opening.map(({ text, tone }) => el("p", tone, text));
+  return sentences.length > 0 && box("opening", "card opening", ...sentences);
+}
 
 /** @param {View} view */
 export function warningList({ warnings }) {

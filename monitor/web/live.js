@@ -29,7 +29,7 @@ const LINKS = {
 /** @type {Record<string, string>} */
 const STATUS_TONES = { complete: "good", incomplete: "bad", invalid: "bad" };
 
-const MOST_NAMED_HOSTS = 4;
+const MOST_NAMED_HOSTS = 12;
 const SATURATED_PERCENT = 90;
 
 /**
@@ -43,8 +43,8 @@ export function alertRow(title, tone, text, when = "") {
 }
 
 /** @param {Problem} problem */
-export function problemRow({ kind, hosts, text, run, attempts, current }) {
-  const [title, tone] = PROBLEM_KINDS[kind] ?? ["Problem", "bad"];
+export function problemRow({ kind, hosts, text, run, attempts, current, over }) {
+  const [title, tone] = over ? ["Lost, and back again", "warn"] : (PROBLEM_KINDS[kind] ?? ["Problem", "bad"]);
   const unnamed = hosts.length - MOST_NAMED_HOSTS;
   const sorted = hosts.toSorted(new Intl.Collator("en", { numeric: true }).compare);
   const where = sorted.slice(0, MOST_NAMED_HOSTS).join(", ") + (unnamed > 0 ? ` and ${unnamed} more` : "");
@@ -130,7 +130,7 @@ function historyChart(key, attempt, title, lines, goal) {
 }
 
 /** @param {LiveAttempt} attempt */
-function stragglerList({ stragglers }) {
+function stragglerList({ stragglers, more_stragglers: more }) {
   const items = stragglers.map(({ index, host, matches, matches_expected: expected }) =>
     el(
       "span",
@@ -141,7 +141,7 @@ function stragglerList({ stragglers }) {
     ),
   );
   const title = el("span", "note", items.length ? "Stragglers, by matches" : "No stragglers");
-  return box("stragglers", "stragglers", title, ...items);
+  return box("stragglers", "stragglers", title, ...items, more > 0 && el("span", "note", `and ${more} more`));
 }
 
 /**
@@ -174,7 +174,10 @@ export function attemptCard(attempt, running, exchange) {
     tile("Started", now.started, participants),
     ...(exchange
       ? [tile("Samples sent", now.samples_sent), tile("Samples received", now.samples_received)]
-      : [tile("Complete", now.complete, participants), tile("Matches", now.matches, expected)]),
+      : [
+          tile("Complete", now.complete, participants - attempt.servers),
+          tile("Matches", now.matches, expected),
+        ]),
   );
   const charts = box(
     "attempt-charts",
@@ -225,7 +228,7 @@ function hostRow(host, running, bytes) {
   return [
     el("td", "tight name", Object.assign(el("span", "brief", host.name), { title: host.name })),
     el("td", "", running || tone === "bad" ? badge(word, tone) : badge("idle")),
-    cell(`${host.complete}/${host.participants}`),
+    cell(`${host.complete}/${host.participants - host.servers}`),
     el("td", "spark", sparkline(host.cpu_history_percent)),
     cell(`${Math.round(host.cpu_busy_percent)}%`, host.cpu_busy_percent >= SATURATED_PERCENT),
     memory,

@@ -1,7 +1,7 @@
 // report.html, which holds its results and asks for nothing.
 import { chartCard } from "./chart.js";
 import { box, el, place, section } from "./dom.js";
-import { warningList } from "./findings.js";
+import { openingCard, warningList } from "./findings.js";
 import { pageHeader } from "./header.js";
 import { alertRow, tile } from "./live.js";
 import { methodSections } from "./method.js";
@@ -9,6 +9,7 @@ import { resultsView } from "./results.js";
 import { tableCard } from "./tables.js";
 import { themeSwitch } from "./theme.js";
 import { timelineFigures } from "./timeline.js";
+import { trendSections } from "./trend.js";
 
 /** @type {View} */
 const stored = JSON.parse(document.getElementById("data")?.textContent ?? "");
@@ -18,14 +19,20 @@ const themeButton = themeSwitch(drawReport);
 function overview() {
   const tiles = stored.counts.map(({ label, count, of }) => tile(label, count, of));
   return [
+    openingCard(stored),
+    ...stored.first_answers.map(tableCard),
     stored.unfinished &&
       box("problems", "problems", alertRow("Unfinished campaign", "warn current", stored.unfinished)),
-    box("overview", "card", el("div", "tiles", ...tiles)),
+    tiles.length > 0 && box("overview", "card", el("div", "tiles", ...tiles)),
   ];
 }
 
 function captureSections() {
-  const figures = timelineFigures({ view: stored, clock: "real" }, "From the first packet", stored.timeline[0]);
+  const figures = timelineFigures(
+    { view: stored, clock: "real" },
+    "From the first packet",
+    stored.timeline[0],
+  );
   const charts = figures.map((figure, at) => chartCard(`timeline-${at}`, figure));
   const [problems, ...tables] = stored.answers.map(tableCard);
   return [
@@ -39,7 +46,11 @@ function drawReport() {
   document.title = `${stored.name} · discobench report`;
   document.body.className = "report";
   const parts =
-    stored.test === "capture" ? captureSections() : [...drawResults(stored), ...methodSections(stored)];
+    stored.test === "capture"
+      ? captureSections()
+      : stored.test === "trend"
+        ? trendSections(stored)
+        : [...drawResults(stored), ...methodSections(stored)];
   const sections = box("results", "sections", ...parts);
   place(document.body, pageHeader(stored, themeButton), ...overview(), warningList(stored), sections);
 }

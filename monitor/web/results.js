@@ -3,6 +3,7 @@ import { chartCard } from "./chart.js";
 import { box, button, choice, el, folded, place, section } from "./dom.js";
 import { classFigure, hasValue, hostFigure, metricFigure, phaseFigure } from "./figures.js";
 import { findingCards } from "./findings.js";
+import { recalled, remember } from "./memory.js";
 import { tableCard } from "./tables.js";
 import { seriesColour } from "./theme.js";
 import { timelineFigures } from "./timeline.js";
@@ -32,8 +33,12 @@ class ChartSet {
     this.key = clock;
     this.redraw = redraw;
     this.detailOf = detailOf;
-    /** @type {Map<string, string | boolean>} What the reader has set, by the name of its control */
-    this.chosen = new Map();
+    this.campaign = "";
+  }
+
+  /** @param {string} name Of a control */
+  chosen(name) {
+    return recalled(`${this.campaign} ${this.key} ${name}`);
   }
 
   /**
@@ -43,7 +48,7 @@ class ChartSet {
    * @returns {[boolean, HTMLElement]}
    */
   toggle(name, label, preset) {
-    const on = Boolean(this.chosen.get(name) ?? preset);
+    const on = Boolean(this.chosen(name) ?? preset);
     return [on, button(`${this.key}-${name}`, label, () => this.set(name, !on), on)];
   }
 
@@ -56,7 +61,7 @@ class ChartSet {
    * @returns {[string, Child]}
    */
   select(name, label, options, preset = options[0][0]) {
-    const value = options.find(([one]) => one === this.chosen.get(name))?.[0] ?? preset;
+    const value = options.find(([one]) => one === this.chosen(name))?.[0] ?? preset;
     const control = choice(`${this.key}-${name}`, label, options, value, (picked) => this.set(name, picked));
     return [value, options.length > 1 && control];
   }
@@ -66,7 +71,7 @@ class ChartSet {
    * @param {string | boolean} value
    */
   set(name, value) {
-    this.chosen.set(name, value);
+    remember(`${this.campaign} ${this.key} ${name}`, value);
     this.redraw();
   }
 
@@ -74,6 +79,7 @@ class ChartSet {
   draw(view) {
     const all = view.plots.filter((one) => one.clock === this.key);
     if (!all.length) return null;
+    this.campaign = view.identity;
     const hasBursts = all[0].best;
     const [best, bestSwitch] = this.toggle("best", "Best over bursts", hasBursts);
     const plots = all.filter((one) => one.best === (best && hasBursts));
@@ -84,7 +90,7 @@ class ChartSet {
     );
     const chosen = plots.find((one) => one.x === x) ?? plots[0];
     const [logX, logXSwitch] = this.toggle("log-x", "Log x", chosen.log_x);
-    const [logY, logYSwitch] = this.toggle("log-y", "Log y", false);
+    const [logY, logYSwitch] = this.toggle("log-y", "Log y", chosen.log_y);
     const [clipped, clipSwitch] = this.toggle("clip", "Measured range only", false);
 
     const joined = chosen.series.map((one) => ({
@@ -96,11 +102,27 @@ class ChartSet {
     const reach = measured.reduce((most, mark) => Math.max(most, mark.x), 0);
     const published = joined.filter((one) => one.published && one.marks.length > 0);
     for (const one of clipped ? published : []) one.marks = one.marks.filter((mark) => mark.x <= reach);
-    const listed = [...joined.filter((one) => one.marks.some((mark) => mark.runs)), ...published];
-    const series = listed.filter(({ name }) => this.chosen.get(`series-${name}`) !== false);
+    const own = joined.filter((one) => one.marks.some((mark) => mark.runs));
+    const panels = [...new Set(own.map((one) => one.panel))];
+    const [panel, panelChoice] = this.select(
+      "panel",
+      "Charts of",
+      panels.map((one) => [one, one]),
+    );
+    const inPanel = (/** @type {string} */ name) =>
+      [...own, ...published].filter((one) => [name, ""].includes(one.panel));
+    const listed = inPanel(panel);
+    const [only, onlyChoice] = this.select("only", "Show", [
+      ["", "all series"],
+      ...listed.map(({ name }) => /** @type {[string, string]} */ ([name, name])),
+    ]);
+    const isOn = (/** @type {Series} */ { name }) =>
+      only ? name === only : this.chosen(`series-${name}`) !== false;
+    const series = listed.filter(isOn);
     const metrics = view.metrics.map((metric, at) => ({ ...metric, place: at }));
-    const plot = { view, metrics, clock: this.key, x_title: chosen.x_title, series, logX, logY };
+    const plot = { view, metrics, clock: this.key, x_title: chosen.x_title, series, logX, logY, panel };
     const controls = [
+      listed.length > 2 && onlyChoice,
       xChoice,
       hasBursts && bestSwitch,
       published.length > 0 && clipSwitch,
@@ -114,7 +136,15 @@ class ChartSet {
       "section",
       box(`${this.key}-head`, "head", title, box(`${this.key}-controls`, "controls", ...controls)),
       caution && el("p", "card caution", caution),
+      chosen.note && el("p", "card caution", chosen.note),
       this.legend(plot, listed),
+      this.leftOut(joined),
+      panels.length > 1 &&
+        this.smallMultiples(
+          plot,
+          panels.map((name) => [name, inPanel(name).filter(isOn)]),
+        ),
+      panelChoice && box(`${this.key}-panel-head`, "head", panelChoice),
       this.grid(
         "main",
         plot,
@@ -127,6 +157,38 @@ class ChartSet {
         ),
       ...this.furtherMetrics(plot),
     );
+  }
+
+  /** @param {Series[]} all */
+  leftOut(all) {
+    /** @type {Map<string, string[]>} */
+    const names = new Map();
+    for (const { name, panel, marks } of all) {
+      if (marks.length > 0 && marks.every((mark) => mark.skipped)) {
+        const whole = [panel, name].filter(Boolean).join(" · ");
+        names.set(marks[0].skipped, [...(names.get(marks[0].skipped) ?? []), whole]);
+      }
+    }
+    const lines = [...names].map(([reason, some]) =>
+      el("p", "note", `Skipped, so not drawn: ${some.join("; ")} (${reason})`),
+    );
+    return lines.length > 0 && box(`${this.key}-left-out`, "", ...lines);
+  }
+
+  /**
+   * The first metric in every panel, on one scale.
+   * @param {Plot} plot
+   * @param {[name: string, series: Series[]][]} panels
+   */
+  smallMultiples(plot, panels) {
+    const [metric] = plot.metrics;
+    const all = panels.flatMap(([, series]) => series);
+    const cards = panels.map(([panel, series], at) => {
+      const figure = metricFigure({ ...plot, series, panel: "" }, metric, all);
+      const config = () => figure.config(true);
+      return chartCard(`${this.key}-panel-${at}`, { ...figure, title: panel, note: figure.title, config });
+    });
+    return box(`${this.key}-panels`, "charts panels", ...cards);
   }
 
   /**

@@ -28,11 +28,13 @@ export function tableCard({ key, title, note, columns, rows, csv }) {
   const cellsOf = (/** @type {Row} */ row) => {
     const cells = columns.map(({ name, numeric }, at) => {
       const classes = [numeric && "number", row.stalled && at === lead - 1 && "bad"];
-      const cell = el("td", classes.filter(Boolean).join(" "), row.cells[at] || "–");
+      const text = row.cells[at] || "–";
+      const isVerdict = row.tone && at === columns.length - 1;
+      const cell = el("td", classes.filter(Boolean).join(" "), isVerdict ? badge(text, row.tone) : text);
       if (name) Object.assign(cell, { title: row.exact[at - lead] }).dataset.column = name;
       return cell;
     });
-    const remark = Object.assign(el("span", "", row.remark), { title: row.remark });
+    const remark = el("span", "", row.remark);
     return remarked
       ? [...cells, el("td", "remark", row.saturated && badge("saturated", "warn"), remark)]
       : cells;

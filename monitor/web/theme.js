@@ -1,5 +1,6 @@
 // Light and dark. The colours themselves are in style.css.
 import { button } from "./dom.js";
+import { recalled, remember } from "./memory.js";
 
 const SERIES_COLOURS = 8;
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
@@ -26,10 +27,11 @@ export function themeSwitch(redraw) {
     Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
   };
   const change = (/** @type {boolean} */ dark) => {
+    remember("dark", dark);
     apply(dark);
     redraw();
   };
-  apply(systemIsDark.matches);
+  apply(Boolean(recalled("dark") ?? systemIsDark.matches));
   systemIsDark.addEventListener("change", () => change(systemIsDark.matches));
   return button("theme", "Light / dark", () => change(root.dataset.theme !== "dark"));
 }

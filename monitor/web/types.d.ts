@@ -30,7 +30,7 @@ type Point = View["points"][number];
 /** The page adds its place in View.metrics. */
 type Metric = View["metrics"][number] & { place: number };
 type Mark = View["plots"][number]["series"][number]["marks"][number] & Point;
-type Series = { name: string; colour: number; published: boolean; marks: Mark[] };
+type Series = { name: string; colour: number; published: boolean; panel: string; marks: Mark[] };
 
 interface Plotted {
   x: number;
@@ -47,6 +47,8 @@ interface Plot {
   series: Series[];
   logX: boolean;
   logY: boolean;
+  /** What its series share, if the plot has several panels. */
+  panel: string;
 }
 
 interface Figure {

@@ -1,4 +1,5 @@
 // One DDS participant, started by an agent. docs/testapp-protocol.md is the contract.
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -179,6 +180,9 @@ class Running {
       if (configuration.has_exchange()) {
         return;  // Telling a stream from a datagram costs a system call, which would be in the latency
       }
+      // A program that a shell starts inherits room for 256 descriptors. Ours has 64, and growing that
+      // among threads stalls it for some 20 ms.
+      close(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 255));
       streams_ = std::make_unique<StreamOutage>(assignment_.address());
       tap_.opening_stream = std::bind_front(&StreamOutage::opening, streams_.get());
       std::ranges::for_each(blocks_, [](Counters* block) { block->counts_streams = 1; });

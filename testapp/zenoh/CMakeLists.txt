@@ -6,6 +6,7 @@ endif()
 
 discobench_testapp(zenoh config.cpp graph.cpp participant.cpp samples.cpp ../clock/other_waits.cpp)
 set(target discobench-testapp-zenoh)
+target_link_options(${target} PRIVATE LINKER:-z,now) # Not while it is timed
 foreach(call IN LISTS other_waits)
   target_link_options(${target} PRIVATE LINKER:--export-dynamic-symbol=${call})
 endforeach()

@@ -261,10 +261,8 @@ void Config::place(const v1::Assignment& assignment, const std::string& id) {
   }
 }
 
-z_result_t Config::open(z_owned_session_t& session) const {
-  z_owned_config_t copy;
-  z_config_clone(&copy, z_loan(config_));
-  return z_open(&session, z_move(copy), nullptr);
+z_result_t Config::open(z_owned_session_t& session) {
+  return z_open(&session, z_move(config_), nullptr);
 }
 
 }  // namespace discobench::zenoh

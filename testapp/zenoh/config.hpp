@@ -19,7 +19,7 @@ class Config {
   /// Opens a session that can reach nobody, since some faults show only then.
   void try_out();
   void place(const v1::Assignment& assignment, const std::string& id);
-  [[nodiscard]] z_result_t open(z_owned_session_t& session) const;
+  [[nodiscard]] z_result_t open(z_owned_session_t& session);  // Only once
 
   v1::Resolution resolution;
 

@@ -53,6 +53,17 @@ std::string service_of(const std::string& topic) {
              : "";
 }
 
+/// Without copies: every participant takes every token apart while it is timed.
+std::vector<std::string_view> parts_of(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  parts.reserve(qos_at + 1);
+  for (std::size_t end = 0; end != std::string_view::npos; text.remove_prefix(end + 1)) {
+    end = text.find(separator);
+    parts.push_back(text.substr(0, end));
+  }
+  return parts;
+}
+
 }  // namespace
 
 std::uint64_t name_of(std::string_view session) {
@@ -138,18 +149,18 @@ void Graph::watch(const v1::Participant& participant, Tracker& tracker, bool awa
   }
 }
 
-std::vector<Graph::End> Graph::ends_in(const std::vector<std::string>& chunks) {
-  const std::string& kind = chunks[kind_at];
+std::vector<Graph::End> Graph::ends_in(const std::vector<std::string_view>& chunks) {
+  const std::string_view kind = chunks[kind_at];
   if (kind == "NN" && chunks[node_at] == "0" && chunks[enclave_at] == "%") {
     return {{graph_topic, true}, {graph_topic, false}};
   }
-  std::vector<std::string> qos = split(chunks.size() > qos_at ? chunks[qos_at] : "", ':');
+  const std::vector<std::string_view> qos = parts_of(chunks.size() > qos_at ? chunks[qos_at] : "", ':');
   if (qos.size() < 6) {
     return {};
   }
   const unsigned policies = (qos[0] != "2" ? reliable_bit : 0) | (qos[1] == "1" ? durable_bit : 0) |
                             (qos[5].starts_with('3') ? manual_bit : 0);
-  const std::string& name = chunks[name_at];
+  const std::string name(chunks[name_at]);
   if (kind == "MP" || kind == "MS") {
     return {{name, kind == "MP", policies, kind == "MS"}};
   }
@@ -162,7 +173,7 @@ void Graph::change(std::string_view token, int by) {
   if (by > 0 ? !tokens_.insert(hash).second : tokens_.erase(hash) == 0) {
     return;
   }
-  const std::vector<std::string> chunks = split(token, '/');
+  const std::vector<std::string_view> chunks = parts_of(token, '/');
   if (chunks.size() < name_at) {
     return;
   }

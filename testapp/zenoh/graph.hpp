@@ -82,7 +82,7 @@ class Graph {
     Tracker::Status status;
   };
 
-  static std::vector<End> ends_in(const std::vector<std::string>& chunks);
+  static std::vector<End> ends_in(const std::vector<std::string_view>& chunks);
   void change(std::string_view token, int by);
   static void report(Own& own, std::uint64_t peer, int by);
 

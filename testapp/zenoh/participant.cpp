@@ -47,6 +47,9 @@ class Participant {
     if (samples) {
       graph_.watch(samples->assignment.participant(), samples->tracker, false);
     }
+    if (!assignment.participant().server() && !assignment.domain().servers().empty()) {
+      std::thread([this] { follow_routers(); }).detach();
+    }
   }
 
   void enable() {
@@ -69,7 +72,7 @@ class Participant {
     }
     if (!assignment_.domain().servers().empty()) {
       look_at_routers();
-      std::thread([this] { follow_routers(); }).detach();
+      enabled_.set_value();
     }
   }
 
@@ -189,6 +192,7 @@ class Participant {
   /// A router has no token, and this release tells nobody when a link goes.
   [[noreturn]] void follow_routers() {
     tracker_.await_lasting_goal();
+    enabled_.get_future().wait();
     while (true) {
       look_at_routers();
       std::this_thread::sleep_for(router_look_period);
@@ -227,6 +231,7 @@ class Participant {
   z_owned_session_t session_{};
   std::string id_ = fmt::format("{:x}{:016x}", z_random_u64() | 1ULL << 63U, z_random_u64());
   std::promise<void> all_replied_;
+  std::promise<void> enabled_;
   std::deque<z_owned_liveliness_token_t> tokens_;
   std::deque<ze_owned_advanced_publisher_t> publishers_;
   std::deque<z_owned_querier_t> queriers_;

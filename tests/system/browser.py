@@ -91,7 +91,9 @@ class Browser:
 
     def complaints(self):
         """What the console has shown since the last call."""
-        return [entry["message"] for entry in self.driver.get_log("browser") if entry["level"] != "INFO"]
+        shown = [entry["message"] for entry in self.driver.get_log("browser") if entry["level"] != "INFO"]
+        # A dashboard goes on asking after its campaign, in case the next one takes the port.
+        return [line for line in shown if not re.search(r"/api/state\?viewer=&.* net::ERR_", line)]
 
     def requests(self):
         """The addresses that pages have asked for since the last call."""

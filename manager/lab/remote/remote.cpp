@@ -158,7 +158,7 @@ class RemoteLab final : public Lab {
     return fault_in(needs);
   }
 
-  void recover() override {
+  void recover(const std::function<void(std::size_t)>& tell) override {
     const Clock::duration patience =
         std::max<Clock::duration>(return_patience * options_.host_timeout, least_return_patience);
     const auto deadline = Clock::now() + patience;
@@ -178,6 +178,7 @@ class RemoteLab final : public Lab {
       }
     };
     const std::vector<std::size_t> lost = silent_agents(*this, options_.host_timeout);
+    std::ranges::for_each(lost, tell);
     in_parallel(
         lost.size(),
         [&](std::size_t place) {

@@ -154,10 +154,6 @@ std::string first_of(const Shell::Answers& answers, const std::string& word) {
   return answers.contains(word) ? answers.lower_bound(word)->second : "";
 }
 
-std::string shell_quoted(const std::string& text) {
-  return "'" + replace_all(text, "'", "'\\''") + "'";
-}
-
 std::string output_of(const CommandLine& command) {
   const Descriptor output = memory_file();
   const Descriptor errors = memory_file();

@@ -63,7 +63,6 @@ class Shell {
 std::string first_of(const Shell::Answers& answers, const std::string& word);
 
 /// One word for a POSIX shell, whatever it holds.
-std::string shell_quoted(const std::string& text);
 
 /// What a command on this machine prints. Throws, with its complaint, if it fails.
 std::string output_of(const CommandLine& command);

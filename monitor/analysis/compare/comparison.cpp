@@ -215,6 +215,12 @@ ExitStatus Comparison::status() const {
   return findings.empty() || too_few ? ExitStatus::inconclusive : ExitStatus::success;
 }
 
+Finding judge_alone(const Pair& pair, const Criterion& criterion) {
+  Finding finding{pair, criterion};
+  Judge(1).decide(finding);
+  return finding;
+}
+
 Comparison compare(const Side& base, const Side& next, const Field* by,
                    const std::vector<Criterion>& criteria) {
   const v1::Test test = test_of(*base.campaign);

@@ -64,6 +64,9 @@ struct Comparison {
   [[nodiscard]] ExitStatus status() const;
 };
 
+/// As if it were a comparison's only row.
+Finding judge_alone(const Pair& pair, const Criterion& criterion);
+
 /// It refers to the sides, which must outlive it. Throws bad input if they ran different tests.
 Comparison compare(const Side& base, const Side& next, const Field* by,
                    const std::vector<Criterion>& criteria);

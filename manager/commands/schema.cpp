@@ -1,0 +1,23 @@
+#include "monitor/export/schema.hpp"
+#include "common/program/program.hpp"
+#include "manager/commands/command.hpp"
+
+namespace discobench::schema_command {
+namespace {
+
+Action declare(CLI::App& command) {
+  auto part = std::make_shared<std::string>("campaign");
+  command.description("Print the JSON Schema of campaigns, or the table of keys or of columns");
+  command.add_option("PART", *part, "The JSON Schema by default")->type_name("campaign|keys|columns");
+  return [part] {
+    print(choose<std::string (*)()>(
+        "PART", *part,
+        {{"campaign", campaign_json_schema}, {"keys", table_of_keys}, {"columns", table_of_columns}})());
+    return ExitStatus::success;
+  };
+}
+
+const Command registered("schema", declare);
+
+}  // namespace
+}  // namespace discobench::schema_command
