@@ -41,8 +41,8 @@ class ColumnLayout {
   std::string draw(std::size_t width) {
     Places all(widths_.size());
     std::iota(all.begin(), all.end(), 0);
-    while (span_of(all) > width && std::ranges::max(widths_) > width / 3) {
-      --*std::ranges::max_element(widths_);
+    if (span_of(all) > width) {
+      narrow(all, width);
     }
     std::vector<std::string> parts;
     Places shown;
@@ -61,6 +61,25 @@ class ColumnLayout {
   }
 
  private:
+  /// The widest first, down to a third of the width. A word is broken only if it is past half of it.
+  void narrow(const Places& all, std::size_t width) {
+    Places least(widths_.size(), width / 3);
+    for (const auto& row : rows_) {
+      for (std::size_t column = 0; column < row.size(); ++column) {
+        for (const std::string& word : split(row[column], ' ')) {
+          least[column] = std::max(least[column], std::min(width_of(word), (width - gap) / 2));
+        }
+      }
+    }
+    const auto slack = [&](std::size_t column) {
+      return widths_[column] > least[column] ? widths_[column] : 0;
+    };
+    for (std::size_t widest = std::ranges::max(all, {}, slack); span_of(all) > width && slack(widest) > 0;
+         widest = std::ranges::max(all, {}, slack)) {
+      --widths_[widest];
+    }
+  }
+
   /// A group's columns stay together.
   [[nodiscard]] std::vector<Places> blocks_of(const Places& columns) const {
     std::vector<Places> blocks;

@@ -20,7 +20,8 @@ std::size_t place_in(const Names& columns, const std::string& name) {
 std::string nearest_names(const std::string& name, Names columns) {
   constexpr std::size_t most = 3;
   for (std::string& column : columns) {
-    if (const Metric* metric = find_metric(column); metric != nullptr && column == metric->headline_column()) {
+    if (const Metric* metric = find_metric(column);
+        metric != nullptr && column == metric->headline_column()) {
       column = metric->name;
     }
   }

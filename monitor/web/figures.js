@@ -48,7 +48,12 @@ function horizontalAxis(plot, lines) {
   const sizes = [...new Set(lines.flatMap((line) => line.data.map((point) => point.x)))].sort(
     (a, b) => a - b,
   );
-  const scale = { ...axis(plot.x_title, plot.logX), beginAtZero: false, bounds: "data" };
+  const scale = {
+    ...axis(plot.x_title, plot.logX),
+    beginAtZero: false,
+    bounds: "data",
+    ...(sizes.length === 1 && sizes[0] > 0 && { min: 0.994 * sizes[0], max: 1.006 * sizes[0] }),
+  };
   scale.grid.color = "transparent";
   if (sizes.length > MOST_OWN_TICKS) return { ...scale, bounds: "ticks" };
   // Ticks stand where the points are, unless they would crowd the one before.
@@ -159,6 +164,24 @@ function linesOf(plot, series, metric, unit) {
 }
 
 /**
+ * Series of one and the same size would hide each other, so each is drawn a little to the side.
+ * @param {Line[][]} series
+ * @returns {Line[]}
+ */
+function sideBySide(series) {
+  const sizes = new Set(series.flat().flatMap((line) => line.data.map(({ x }) => x)));
+  if (sizes.size !== 1 || series.length < 2) return series.flat();
+  return series.flatMap((lines, order) => {
+    const shift = 1 + (order - (series.length - 1) / 2) / (100 * series.length);
+    return lines.map((line) => ({
+      ...line,
+      parsing: { xAxisKey: "beside" },
+      data: line.data.map((point) => ({ ...point, beside: point.x * shift })),
+    }));
+  });
+}
+
+/**
  * The crosses that have no figure go in a strip above the scale, where none can be read off.
  * Gives them their places, and the strip's height in rows.
  * @param {Line[]} lines
@@ -222,10 +245,12 @@ export function metricFigure(plot, metric, beside = plot.series) {
   ];
   return {
     title: titled(plot, metric.label),
-    note: discovery ? "Per participant; median of the runs" : "Median of the runs",
+    note: [discovery ? "Per participant; median of the runs" : "Median of the runs", plot.panel]
+      .filter(Boolean)
+      .join("; "),
     caption: [...key.map((line) => line || ""), ...captionOf(plot)],
     config: (legend) => {
-      const datasets = plot.series.flatMap((series) => linesOf(plot, series, metric, unit));
+      const datasets = sideBySide(plot.series.map((series) => linesOf(plot, series, metric, unit)));
       const y = verticalAxis(plot, metric.label.length > 24 ? "Value" : metric.label, unit, plot.logY);
       return chartConfig("line", { datasets }, scalesOf(plot, datasets, { ...y, ...shared }), legend);
     },

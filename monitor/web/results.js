@@ -8,6 +8,8 @@ import { tableCard } from "./tables.js";
 import { seriesColour } from "./theme.js";
 import { timelineFigures } from "./timeline.js";
 
+const MOST_LEFT_OUT = 3;
+
 /** @type {Record<string, {title: string, caution?: string}>} */
 const CLOCKS = {
   real: { title: "Results" },
@@ -169,9 +171,14 @@ class ChartSet {
         names.set(marks[0].skipped, [...(names.get(marks[0].skipped) ?? []), whole]);
       }
     }
-    const lines = [...names].map(([reason, some]) =>
-      el("p", "note", `Skipped, so not drawn: ${some.join("; ")} (${reason})`),
-    );
+    const lines = [...names].map(([reason, some]) => {
+      const more = some.length > MOST_LEFT_OUT ? `; and ${some.length - MOST_LEFT_OUT} more` : "";
+      return el(
+        "p",
+        "note",
+        `Skipped, so not drawn: ${some.slice(0, MOST_LEFT_OUT).join("; ")}${more} (${reason})`,
+      );
+    });
     return lines.length > 0 && box(`${this.key}-left-out`, "", ...lines);
   }
 
@@ -185,7 +192,10 @@ class ChartSet {
     const all = panels.flatMap(([, series]) => series);
     const cards = panels.map(([panel, series], at) => {
       const figure = metricFigure({ ...plot, series, panel: "" }, metric, all);
-      const config = () => figure.config(true);
+      const inLegend = series.every((one) =>
+        plot.series.some((shown) => shown.name === one.name && shown.colour === one.colour),
+      );
+      const config = (/** @type {boolean} */ legend) => figure.config(legend || !inLegend);
       return chartCard(`${this.key}-panel-${at}`, { ...figure, title: panel, note: figure.title, config });
     });
     return box(`${this.key}-panels`, "charts panels", ...cards);

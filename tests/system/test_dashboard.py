@@ -146,6 +146,62 @@ def test_a_stalled_run_shows_its_stragglers_and_then_its_timeout(bench, browser)
     assert browser.complaints() == []
 
 
+def test_a_campaign_that_only_stalls_says_why_first_and_keeps_a_selection(bench, browser):
+    stalled = bench.run(f"{ONE_RUN}loss: 100%\ntimeout: 2s", *LAB, "--set", "participants=14", status=3)
+    browser.open(start_monitor(bench, stalled.out)[1])
+    assert browser.texts("#progress .bad") == ["finished, with failures"]
+    assert browser.texts("#opening p")[0].startswith("1 of 1 run did not complete. The cause: loss.")
+    assert len(browser.texts(".straggler")) == 6 and "and 8 more" in browser.text("#stragglers")
+
+    selected = "return getSelection().toString()"
+    browser.driver.execute_script("getSelection().selectAllChildren(document.querySelector('.alert span'))")
+    before, asked = browser.driver.execute_script(selected), browser.requests()[:0]
+    wait_until(lambda: asked.extend(browser.requests()) or len(asked) > 2, "the page is drawn again")
+    assert before and browser.driver.execute_script(selected) == before
+
+
+def test_an_open_page_follows_the_next_campaign_and_counts_no_server(bench, browser):
+    first, gate = held_campaign(bench, *OWN_PORT)
+    url = dashboard_of(first)
+    browser.open(url)
+    gate.open()
+    first.wait()
+    browser.await_text("#progress", "finished")
+    assert len(browser.chart("real-hosts")["datasets"][0]["data"]) == 2
+
+    text = "name: next\nparticipants: 3\nrepetitions: 1\ndiscovery: server"
+    second = bench.run(text, "--lab", "local:3", "--dashboard", "off")
+    start_monitor(bench, second.out, ("--listen", urlsplit(url).netloc))
+    browser.await_text("h1", "next")
+    assert "3 / 3" in browser.text("[data-tile=Complete]") and "1/2" not in browser.text("#hosts")
+    wait_until(
+        lambda: len(browser.chart("real-hosts")["datasets"][0]["data"]) == 3, "its own hosts are drawn"
+    )
+
+
+def test_a_suspended_manager_is_noticed_and_the_way_on_is_given(bench, browser):
+    campaign, _ = held_campaign(bench, *OWN_PORT)
+    browser.open(dashboard_of(campaign))
+    campaign.process.send_signal(signal.SIGSTOP)
+    browser.await_text("#problems", f"discobench run --resume --out {campaign.out}", patience_s=25)
+    campaign.process.send_signal(signal.SIGCONT)
+    wait_until(lambda: "not connected" not in browser.text("#progress"), "it is back")
+
+
+def test_all_lost_hosts_are_named_and_so_is_their_return(bench, browser):
+    gate, wrapped = held_at(bench, 3)
+    campaign = bench.start(ONE_RUN, "--lab", "local:3", *wrapped, *OWN_PORT)
+    gate.await_arrival()
+    browser.open(dashboard_of(campaign))
+    agents = [agent_of(campaign, host) for host in ("host2", "host3")]
+    for sent in (signal.SIGSTOP, signal.SIGKILL):
+        for agent in agents:
+            os.kill(agent, sent)
+    browser.await_text("#problems.pinned", "Lost, and back againhost2, host3: ")
+    gate.open()
+    campaign.wait()
+
+
 def ask(url, method="GET", path="/api/state", host=None):
     address = urlsplit(url)
     with contextlib.closing(http.client.HTTPConnection(address.hostname, address.port, timeout=120)) as link:

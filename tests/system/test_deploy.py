@@ -2,12 +2,14 @@
 
 import configparser
 import os
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 from harness import BIN, ROOT, Gate, wait_until
+from manual import assert_lesson_was_learnt, commands_in
 from testbed import Testbed
 
 pytestmark = pytest.mark.full
@@ -75,10 +77,14 @@ def test_installed_from_the_package_it_runs_a_campaign_without_the_checkout(benc
         $as_nobody discobench run /usr/share/discobench/campaigns/quickstart.yaml --dry-run >&2
         $as_nobody discobench run campaign.yaml --lab local:3 --out results >&2
         discobench export results --per run
+        test -e /usr/share/bash-completion/completions/discobench
+        test -e /usr/share/discobench/campaign.schema.json
+        $as_nobody sh -ec {shlex.quote(commands_in("lesson.md"))}
         dpkg --purge discobench >&2
         test ! -e /usr/bin/discobench
     """)
     assert output.count(",complete,") == 4
+    assert_lesson_was_learnt(output)
 
 
 def test_installed_from_a_fresh_clone_it_runs_a_campaign_without_the_checkout(bench):
@@ -92,6 +98,8 @@ def test_installed_from_a_fresh_clone_it_runs_a_campaign_without_the_checkout(be
     hidden = ["unshare", "--user", "--map-root-user", "--mount"]
     hidden += ["sh", "-c", f'mount -t tmpfs gone {ROOT} && exec "$@"', "sh"]
     assert_complete(bench.run(CAMPAIGN, "--lab=local:2", prefix=hidden), "local:2", ["host1", "host2"])
+    lesson = f"PATH={bench.bin}:$PATH\n" + commands_in("lesson.md")
+    assert_lesson_was_learnt(output_of(*hidden, "sh", "-ec", lesson, cwd=bench.path))
 
 
 def start_as_the_unit_does(host, port):

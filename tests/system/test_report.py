@@ -246,9 +246,10 @@ EXCHANGE = CYCLONE + "sample_size: [32, 1024]\nduration: 0.2s\nwarmup: 0.1s\n"
 
 
 def test_latency_is_drawn_against_the_sample_size(bench, read):
-    campaign = bench.run("test: latency\n" + EXCHANGE, *LAB)
+    campaign = bench.run("test: latency\n" + EXCHANGE, *LAB, "--set", "sample_size=[32, 64000]")
     chart = read(campaign.out).chart("real-latency_p50_us")
     assert chart["x"] == {"type": "logarithmic", "title": "Sample size (bytes)"}
+    assert chart["y"]["type"] == "logarithmic"
     unit = {"Median latency (µs)": 1, "Median latency (ms)": 1000}[chart["y"]["title"]]
     assert [(x, y * unit) for x, y in curve(chart["datasets"][0])] == [
         (int(row["sample_size_bytes"]), pytest.approx(float(row["latency_p50_us"])))
@@ -267,3 +268,77 @@ def test_throughput_is_the_best_over_bursts_or_each_of_them(bench, read):
     ]
     page.click("#real-best")
     assert list(labelled(page.chart("real-mbit_per_s"))) == ["burst 1", "burst 10"]
+
+
+def test_an_answer_saves_as_plain_numbers(sweep, read):
+    page = read(sweep.out)
+    assert page.texts("#answer-1 h3") == ["What crossed the network?"]
+    saved = page.download("#answer-1-save", "what-crossed-the-network-.csv").decode()
+    assert [row["network_bytes"] for row in csv.DictReader(io.StringIO(saved))] == [
+        row["network_bytes"] for row in sweep.rows()
+    ]
+
+
+def test_the_theme_and_the_scale_last_over_a_reload(sweep, read):
+    page = read(sweep.out)
+    theme = "return document.documentElement.dataset.theme"
+    before = page.driver.execute_script(theme)
+    page.click("#theme")
+    page.click("#real-log-y")
+    page.driver.refresh()
+    page.await_text("#opening", "This campaign measured discovery with 4 to 8 participants")
+    assert page.driver.execute_script(theme) != before
+    assert page.chart("real-discovery_time_s")["y"]["type"] == "logarithmic"
+
+
+def test_a_wide_table_of_larger_systems_leaves_our_points_readable(folder, bench, read):
+    table = bench.write(
+        "wide.csv", "Number of participants,No Security,Authentication Only\n50,2,4\n3000,90,\n"
+    )
+    options = ["report", folder, "--reference", table, "--credit", "Them"]
+    assert "--wide security=discovery_time_s" in bench.discobench(*options, status=2).stderr
+    bench.discobench(*options, "--wide", "security=discovery_time_s")
+    chart = read(folder).chart("real-discovery_time_s")
+    assert chart["x"]["type"] == chart["y"]["type"] == "logarithmic"
+    lines = labelled(chart)
+    assert curve(lines["Them: security none"]) == [(50, 2), (3000, 90)]
+    assert lines["Them: Authentication Only"]["colour"] == lines["authentication-only"]["colour"]
+
+    amend(
+        folder,
+        "campaign",
+        lambda record: [point["settings"].update(slowdown=2) for point in record["points"]],
+    )
+    bench.discobench(*options, "--wide", "security=discovery_time_s")
+    assert "The published table is not drawn here" in read(folder).text("#slowed")
+
+
+def test_skipped_series_and_stalls_are_named_in_full(bench, read):
+    cases = (
+        "cases: [{participants: 2}, {participants: 4, timeout: 1ms}, {participants: 2, discovery: static}]"
+    )
+    page = read(bench.run(CYCLONE + cases, *LAB, status=3).out)
+    assert "has no static discovery" in page.text("#opening")
+    assert "Skipped, so not drawn: discovery static" in page.text("#real-left-out")
+    cut = (
+        "return [...document.querySelectorAll('.remark')].filter((one) => one.scrollWidth > one.clientWidth)"
+    )
+    assert "has no static discovery" in page.text(".remark") and page.driver.execute_script(cut) == []
+    assert [x for x, _ in curve(page.chart("real-classes")["datasets"][0])] == ["2", "4 ✕"]
+    assert [x for x, _ in curve(labelled(page.chart("real-phases"))["Incomplete runs"])] == [4]
+
+
+def test_many_series_are_split_into_charts_with_a_colour_for_each(bench, read):
+    axes = "participants: 2\ndiscovery: [multicast, unicast]\nqos: [benchmark, default]\n"
+    axes += "security: [none, authentication-only, secure-discovery]"
+    page = read(bench.run(CYCLONE + axes, *LAB).out)
+    assert page.texts("#real-panels h3") == ["discovery multicast", "discovery unicast"]
+    colours = [
+        {name: line["colour"] for name, line in labelled(page.chart(f"real-panel-{at}")).items()}
+        for at in (0, 1)
+    ]
+    assert colours[0] == colours[1] and len(set(colours[0].values())) == 6
+    page.choose("#real-panel", "discovery unicast")
+    page.choose("#real-only", "qos default · secure-discovery")
+    (line,) = labelled(page.chart("real-discovery_time_s")).values()
+    assert line["data"] == labelled(page.chart("real-panel-1"))["qos default · secure-discovery"]["data"]

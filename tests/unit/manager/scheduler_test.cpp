@@ -171,5 +171,17 @@ TEST(Search, OnNoisyCurvesItEndsWithAdjacentSizesAndResumesToTheSameRuns) {
   }
 }
 
+TEST(Schedule, MoreRepetitionsAddEachMissingRunOnceAndLeaveAnEndedSeriesEnded) {
+  const std::string yaml = "participants: [2, 4, 6]\nstop_after: 1\nrepetitions: 2";
+  const Curve curve = [](std::uint32_t size, const v1::Run& /*run*/) { return size == 4 ? stall : 1; };
+  const std::vector<v1::Run> before = play(record_of(yaml), curve);
+  const v1::Campaign more = record_of(yaml, {"repetitions=3"});
+  const std::vector<v1::Run> all = play(more, curve, before);
+  EXPECT_THAT(sizes_of(more, all), ElementsAre(2, 2, 4, 4, 6, 6, 2, 4, 6));
+  EXPECT_EQ(all[6].status(), v1::STATUS_COMPLETE);
+  EXPECT_EQ(all[6].repetition(), 3);
+  EXPECT_EQ(all[7].status(), v1::STATUS_SKIPPED);
+}
+
 }  // namespace
 }  // namespace discobench
