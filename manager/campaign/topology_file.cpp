@@ -145,6 +145,13 @@ class TopologyReader {
         {.name = space_ + "/" + name_of(node, "node_name") + suffix, .line = node.origin.line});
     if (const YamlNode* process = find(node, "process")) {
       topology_.nodes.back().process = process->kind == Kind::scalar ? printable(trim(process->text)) : "";
+      const std::string& name = topology_.nodes.back().process;
+      if (const std::string& first = processes_.emplace(fold(name), name).first->second; first != name) {
+        throw bad_input(
+            process->origin,
+            "the process " + quote(name) + " differs from " + quote(first) + " only in its spelling",
+            "spell both alike, or give one another name");
+      }
     }
     for (const bool publishes : {true, false}) {
       for (const YamlNode& entry : list_of(node, publishes ? "publishers" : "subscribers")) {
@@ -200,7 +207,8 @@ class TopologyReader {
   }
 
   Topology topology_;
-  std::string space_;  // Of the node being read
+  std::map<std::string, std::string> processes_;  // By their folded names
+  std::string space_;                             // Of the node being read
   std::map<std::string, std::string> types_;
   std::size_t ports_ = 0;
 };

@@ -42,7 +42,12 @@ class ColumnLayout {
     Places all(widths_.size());
     std::iota(all.begin(), all.end(), 0);
     if (span_of(all) > width) {
-      narrow(all, width);
+      const Places natural = widths_;
+      narrow(all, width, width / 8);
+      if (span_of(all) > width) {
+        widths_ = natural;
+        narrow(all, width, width / 3);
+      }
     }
     std::vector<std::string> parts;
     Places shown;
@@ -61,9 +66,9 @@ class ColumnLayout {
   }
 
  private:
-  /// The widest first, down to a third of the width. A word is broken only if it is past half of it.
-  void narrow(const Places& all, std::size_t width) {
-    Places least(widths_.size(), width / 3);
+  /// The widest first, down to `floor`. A word is broken only if it is past half of the width.
+  void narrow(const Places& all, std::size_t width, std::size_t floor) {
+    Places least(widths_.size(), floor);
     for (const auto& row : rows_) {
       for (std::size_t column = 0; column < row.size(); ++column) {
         for (const std::string& word : split(row[column], ' ')) {

@@ -159,5 +159,11 @@ TEST(FleetPlan, ComposingMovesEndpointsAndSparesOnlyTheGraphTopics) {
   EXPECT_THAT(sizes(v1::COMPOSITION_ROBOT), ElementsAre(55));
 }
 
+TEST(Topology, ProcessesThatDifferOnlyInCaseAreRefused) {
+  const std::string text =
+      R"({"nodes": [{"node_name": "a", "process": "nav"}, {"node_name": "b", "process": "Nav"}]})";
+  EXPECT_THAT(refusal_of([&] { read_topology(text, "r.json"); }), HasSubstr("'Nav' differs from 'nav'"));
+}
+
 }  // namespace
 }  // namespace discobench
