@@ -5,7 +5,9 @@
 #include <unistd.h>
 #include <wordexp.h>
 
+#include <algorithm>
 #include <cstring>
+#include <span>
 
 #include "common/file.hpp"
 #include "common/program/process.hpp"

@@ -14,7 +14,8 @@ void require_same(const std::string& what, const std::string& before, const std:
     const bool brief = before.size() + now.size() < 300;
     throw bad_input({"--resume"},
                     what + (brief ? " was " + quote(before) + ", and is now " + quote(now) : " has changed"),
-                    "resume with the same campaign, --set and lab, or start again in a new folder");
+                    "resume with the same campaign, --set and lab, as `run --resume --out DIR` alone does, "
+                    "or start again in a new folder");
   }
 }
 

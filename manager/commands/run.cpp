@@ -192,7 +192,8 @@ ExitStatus run(Options& options, const CLI::App& command) {
   options.lab.log_level = options.monitoring.log_level();
   log_to_stderr(options.lab.log_level);
   if (options.resume && options.out.empty()) {
-    throw bad_input({"--resume"}, "there is no folder to resume", "name the campaign's results with --out");
+    throw bad_input({"--resume"}, "there is no folder to resume",
+                    "name the campaign's results with --out, as `run --resume --out DIR`");
   }
   if (options.label.size() > longest_label) {
     throw bad_input({"--label"}, fmt::format("this is longer than {} bytes", longest_label),

@@ -29,13 +29,16 @@ std::deque<Results> read_all(const Options& options) {
   std::deque<Results> all;
   std::set<std::filesystem::path> seen;
   for (const std::string& folder : options.folders) {
+    if (options.folders.size() == 1) {
+      break;
+    }
     const Store store = Store::open(folder);
     if (seen.insert(std::filesystem::canonical(results_folder(folder))).second) {
       all.push_back({folder, store.runs(), store.campaign()});
     }
   }
   if (all.size() < 2) {
-    throw bad_input("a trend takes two results or more", "name their folders, as results/*");
+    throw bad_input("a trend takes two results or more", "name each one's folder, as results/*");
   }
   if (!options.as_given) {
     std::ranges::stable_sort(all, {}, [](const Results& one) { return one.campaign.started_unix_s(); });

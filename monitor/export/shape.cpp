@@ -36,11 +36,13 @@ std::string nearest_names(const std::string& name, Names columns) {
 
 /// Past the end, if there is none.
 std::size_t place_meant(const Names& columns, const std::string& name) {
-  const std::string plain = find_metric(name) != nullptr ? name : replace_all(fold(name), "-", "_");
+  const std::map<std::string, std::string> short_names{{"time", "discovery_time_s"}, {"memory", "rss_bytes"}};
+  std::string plain = find_metric(name) != nullptr ? name : replace_all(fold(name), "-", "_");
+  plain = short_names.contains(plain) ? short_names.at(plain) : plain;
   const Field* key = find_key(name);
   const Metric* metric = find_metric(plain);
   for (const std::string& meant :
-       {name, key == nullptr ? name : column_of(key),
+       {name, plain, key == nullptr ? name : column_of(key),
         metric == nullptr || metric->name != plain ? name : metric->headline_column()}) {
     if (const std::size_t place = place_in(columns, meant); place < columns.size()) {
       return place;
@@ -113,7 +115,34 @@ std::string in_words(const std::string& column, const Value& value) {
                                                                     : fmt::format("{:.3g}", *number);
 }
 
-/// Keeps of each row only what is shown or said.
+/// The reasons and the warnings of the points, each once.
+std::string remarks_on(const v1::Campaign& campaign, const std::vector<PointSummary>& summaries) {
+  constexpr std::size_t most_named = 3;
+  const std::vector<const Field*> axes = axes_of(campaign);
+  std::map<std::string, Names> points_by_remark;
+  for (const PointSummary& summary : summaries) {
+    const std::string name = describe(summary.point->settings(), axes);
+    if (!summary.reason.empty()) {
+      points_by_remark[(summary.skipped() ? "Skipped: " : "Not complete: ") + summary.reason].push_back(name);
+    }
+    for (const std::string& warning : summary.warnings) {
+      points_by_remark["Warning: " + warning].push_back(name);
+    }
+  }
+  Names lines;
+  for (const std::string& warning : campaign.warnings()) {
+    lines.push_back("Warning: " + warning);
+  }
+  for (const auto& [text, names] : points_by_remark) {
+    lines.push_back(names.size() == summaries.size()
+                        ? text
+                        : text + " (at " + abridged_list(names, most_named, "; ") + ")");
+  }
+  std::ranges::for_each(lines, [](std::string& line) { std::ranges::replace(line, '\n', ' '); });
+  return join(lines, "\n");
+}
+
+/// Keeps of each row only what is shown.
 class Shaper final : public TableWriter {
  public:
   Shaper(const v1::Campaign& campaign, Per per, const Shape& shape)
@@ -157,7 +186,7 @@ class Shaper final : public TableWriter {
       return place < values.size() ? values[place] : Value{};
     };
     const std::string lack = at("runs") == Value(0.0)            ? "not run"
-                             : at("runs_complete") != at("runs") ? "stalled"
+                             : at("runs_complete") != at("runs") ? "incomplete"
                                                                  : "";
     Cells& cells = table_.rows.emplace_back();
     for (const std::size_t place : places_) {
@@ -167,34 +196,11 @@ class Shaper final : public TableWriter {
                       : explained      ? lack
                                        : in_words(all_[place], values[place]));
     }
-    Names words;
-    for (const std::size_t place : keys_) {
-      if (values[place] != Value{}) {
-        words.push_back(all_[place] + "=" + to_text(values[place]));
-      }
-    }
-    const std::string name = join(words, " ");
-    names_.insert(name);
-    for (const auto& [column, title] : {std::pair{"reason", "Not complete"}, {"warnings", "Warning"}}) {
-      if (const std::string text = to_text(at(column)); !text.empty()) {
-        Names& where = remarks_[fmt::format("{}: {}", title, text)];
-        where.resize(where.size() + (std::ranges::count(where, name) == 0 ? 1 : 0), name);
-      }
-    }
   }
 
   Answer finish() {
-    constexpr std::size_t most_named = 3;
     table_.title = campaign_.name() + (campaign_.label().empty() ? "" : ", " + campaign_.label()) + " on " +
                    campaign_.lab();
-    Names lines;
-    for (const auto& [text, where] : remarks_) {
-      lines.push_back(replace_all(where.size() == names_.size() || keys_.empty()
-                                      ? text
-                                      : text + " (at " + abridged_list(where, most_named, "; ") + ")",
-                                  "\n", " "));
-    }
-    table_.note = join(lines, "\n");
     if (!shape_.pivot.empty()) {
       pivot();
     } else if (shape_.columns.empty()) {
@@ -205,7 +211,7 @@ class Shaper final : public TableWriter {
 
  private:
   void drop_empty_columns() {
-    for (auto place = std::ssize(table_.columns) - 1; place > 0; --place) {
+    for (auto place = std::ssize(table_.columns) - 1; place >= 0 && !table_.rows.empty(); --place) {
       if (std::ranges::all_of(table_.rows,
                               [&](const Cells& cells) { return to_text(cells[place]).empty(); })) {
         table_.columns.erase(table_.columns.begin() + place);
@@ -219,8 +225,9 @@ class Shaper final : public TableWriter {
     const Names figures(table_.columns.begin() + std::ssize(keys_), table_.columns.end());
     const std::size_t across = place_meant(keys, shape_.pivot);
     if (across == keys.size()) {
-      throw bad_input({"--pivot"}, quote(shape_.pivot) + " is no key that varies in this campaign",
-                      suggestion(shape_.pivot, keys));
+      throw bad_input(
+          {"--pivot"}, quote(shape_.pivot) + " is no key that varies in this campaign",
+          shape_.pivot.find(',') == std::string::npos ? suggestion(shape_.pivot, keys) : "name one key");
     }
     Cells values;
     std::vector<std::pair<Cells, std::map<Value, Cells>>> rows;
@@ -261,8 +268,6 @@ class Shaper final : public TableWriter {
   Names all_;
   std::vector<std::size_t> keys_;
   std::vector<std::size_t> places_;
-  std::set<std::string> names_;           // Of the points
-  std::map<std::string, Names> remarks_;  // With the points that each is about
   Answer table_;
 };
 
@@ -297,7 +302,9 @@ Answer shaped(const Store& store, const ExportOptions& options, const Shape& sha
   const v1::Campaign campaign = store.campaign();
   Shaper shaper(campaign, options.per, shape);
   export_table(store, options, shaper);
-  return shaper.finish();
+  Answer table = shaper.finish();
+  table.note = remarks_on(campaign, selected_points(campaign, store.runs(), options));
+  return table;
 }
 
 }  // namespace discobench

@@ -49,9 +49,11 @@ void say_changes(const Trend& trend, const std::vector<NamedSide>& results, v1::
   constexpr int most_changes = 6;
   std::size_t changes = 0;
   std::size_t open = 0;
+  std::size_t judged = 0;
   for (const Track& track : trend.tracks) {
     for (const Track::Entry& entry : track.entries) {
       const std::string verdict = verdict_at(entry);
+      judged += verdict.empty() || verdict == "too few" ? 0 : 1;
       open += verdict == "too few" || verdict == "inconclusive" ? 1 : 0;
       if ((verdict == "worse" || verdict == "better") && changes++ < most_changes) {
         const auto level = std::ranges::find(track.entries, entry.against, &Track::Entry::result);
@@ -63,10 +65,15 @@ void say_changes(const Trend& trend, const std::vector<NamedSide>& results, v1::
       }
     }
   }
-  if (changes == 0 || changes > most_changes) {
-    say(view, changes == 0
-                  ? "No change was found."
-                  : fmt::format("The table has {} more.", count_of(changes - most_changes, "change")));
+  if (judged == 0) {
+    say(view,
+        open == 0 ? "No verdict: no two results have a point in common."
+                  : "No verdict: there are too few runs.",
+        "warn");
+  } else if (changes == 0) {
+    say(view, "No change was found.");
+  } else if (changes > most_changes) {
+    say(view, fmt::format("The table has {} more.", count_of(changes - most_changes, "change")));
   }
   if (open > 0) {
     say(view, fmt::format("{} would take more repetitions to tell.", count_of(open, "row")), "warn");
@@ -102,7 +109,8 @@ v1::View view_of(const Trend& trend, const std::vector<NamedSide>& results) {
   say_changes(trend, results, view);
   Answer table{
       "Where did it change?",
-      "Medians of the runs. Each result is held against the one at which the figure last changed, with 95% "
+      "Medians of the runs; the ratio is the median over all pairs of runs. "
+      "Each result is held against the one at which the figure last changed, with 95% "
       "confidence for each row.",
       {"point", "metric", "result", "started (UTC)", "runs", "median", "against", "ratio", "verdict"}};
   for (const Track& track : trend.tracks) {

@@ -71,7 +71,7 @@ def test_columns_and_pivots_have_the_values_of_the_whole_export(workspace, sweep
 def test_markdown_for_people_is_short_and_says_what_stalled(sweep):
     text = sweep.export("--format", "readable-markdown", "--pivot", "discovery")
     assert r"=1+1 \| \*\</script\>" in text
-    assert re.search(r"\n\| 4 \|.* [\d.]+ m?s \| [\d.]+ m?s \|\n\| 6 \|.*\|  \| stalled \|\n", text)
+    assert re.search(r"\n\| 4 \|.* [\d.]+ m?s \| [\d.]+ m?s \|\n\| 6 \|.*\|  \| incomplete \|\n", text)
     assert re.search(r"\n- Not complete: .*participants=6", text)
     assert sweep.export("--format", "readable-markdown").splitlines()[2].count("|") < 16
 
@@ -149,6 +149,8 @@ def test_a_trend_marks_the_change_and_says_what_else_differs(workspace, releases
     assert [y * unit_size(chart["y"]) for _, y in curve(line)] == pytest.approx(list(map(float, own)))
     assert line["marker"] == ["circle", "circle", "triangle"]
     assert browser.texts("img") == browser.complaints() == []
+    other = workspace.run(f"{CYCLONE}participants: 3\nrepetitions: 1", *LAB).out
+    assert "No verdict: no two results" in workspace.discobench("trend", releases[0], other).stdout
     assert "two results or more" in workspace.discobench("trend", releases[0], releases[0], status=2).stderr
 
 

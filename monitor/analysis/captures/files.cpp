@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include <filesystem>
 #include <queue>
 
 #include "common/error.hpp"
