@@ -58,9 +58,10 @@ def test_a_crash_is_noticed_after_the_lease_and_a_goodbye_at_once(bench, middlew
 
 @pytest.mark.parametrize("middleware", MIDDLEWARES)
 def test_a_short_outage_loses_nothing_and_a_long_one_recovers(bench, middleware):
-    campaign = playing("{outage: host3, for: 700ms}, {outage: host3, for: 4s}", middleware)
+    # Without the wait, the lease could still count from before the short one.
+    campaign = playing("{outage: host3, for: 700ms}, {wait: 1s}, {outage: host3, for: 4s}", middleware)
     run, capture = captured_run(bench, campaign, middleware, *LAB)
-    short, long = run.rows("step")
+    short, _, long = run.rows("step")
     assert figures(short, "detection_time_s", "recovery_time_s", "matches_lost") == [None, 0, 0]
     assert figures(long, "matches_lost", "matches_lost_otherwise", "matches_stale") == [8, 0, 0]
 
