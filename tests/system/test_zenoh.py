@@ -91,7 +91,7 @@ def test_the_bytes_are_those_of_the_kernel_s_sockets(bench):
 
 
 @with_zenoh
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("mode", [pytest.param(MODES[0], marks=pytest.mark.full), *MODES[1:]])
 def test_a_crash_is_noticed_at_once_and_an_outage_after_the_lease(bench, mode):
     steps = "{crash: host1, for: 200ms}, {outage: host2, for: 200ms}, {outage: host2, for: 3s}"
     steps += ", {join: 1}, {leave: 1}"
