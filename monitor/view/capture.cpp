@@ -1,6 +1,9 @@
 // A capture's analysis as people see it.
 #include <fmt/chrono.h>
 
+#include <map>
+#include <set>
+
 #include "common/text.hpp"
 #include "common/units.hpp"
 #include "monitor/view/parts.hpp"
@@ -69,8 +72,7 @@ v1::Table classes_of(const Answer& system) {
                             {{"class", "class"}, {"bytes", "sent"}, {"percent", "%"}}, SIZE_MAX);
   shown.set_note(fmt::format(
       "{} of UDP payload in {}, with a peak of {}/s over the 100 ms until {}. Announcements of endpoints "
-      "were "
-      "repeated {} times, in {}.",
+      "were repeated {} times, in {}.",
       format_bytes(all), count_of(static_cast<std::size_t>(figure_in(system, 0, "packets_sent")), "datagram"),
       format_bytes(figure_in(system, 0, "peak_bytes_per_s")),
       format_seconds(figure_in(system, 0, "peak_time_s")), figure_in(system, 0, "repeats"),
@@ -113,6 +115,41 @@ v1::RunTimeline capture_timeline(const Answer& intervals) {
   return timeline;
 }
 
+void say_what_it_shows(const captures::Analysis& analysis, const Answer& system, v1::View& view) {
+  constexpr std::size_t most_named = 4;
+  const auto count = [&](const char* column) {
+    return static_cast<std::size_t>(figure_in(system, 0, column));
+  };
+  std::set<std::string> vendors;
+  for (const captures::Participant& one : analysis.census.participants) {
+    vendors.insert(captures::vendor_name(one.vendor));
+  }
+  say(view,
+      fmt::format("This capture has {} ({}), with {} on {}.", count_of(count("participants"), "participant"),
+                  abridged_list({vendors.begin(), vendors.end()}, most_named, ", "),
+                  count_of(count("writers") + count("readers"), "endpoint"),
+                  count_of(count("topics"), "topic")));
+  if (const Value& slowest = system.rows[0][column_of(system, "discovery_time_s_max")]; slowest != Value{}) {
+    say(view, fmt::format("It shows the discovery of {}, and the slowest took {}.",
+                          count_of(count("participants_timed"), "participant"),
+                          format_seconds(std::get<double>(slowest))));
+  } else {
+    say(view, count("participants_timed") == 0
+                  ? "It shows no participant's whole discovery, so it gives no time."
+                  : "It ended before discovery did, so it gives no time for all.");
+  }
+  std::map<std::string, std::size_t> kinds;
+  for (const captures::Problem& problem : captures::problems_in(analysis)) {
+    ++kinds[problem.kind];
+  }
+  std::vector<std::string> parts;
+  std::ranges::transform(kinds, std::back_inserter(parts),
+                         [](const auto& kind) { return fmt::format("{} ({})", kind.first, kind.second); });
+  say(view, parts.empty() ? "Nothing in it looks wrong." : "What looks wrong: " + join(parts, ", ") + ".",
+      parts.empty() ? "" : "bad");
+  point_to_warnings(view);
+}
+
 }  // namespace
 
 v1::View view_of(const captures::Analysis& analysis, const std::string& name, std::size_t most_rows) {
@@ -136,6 +173,7 @@ v1::View view_of(const captures::Analysis& analysis, const std::string& name, st
     count.set_count(static_cast<std::uint32_t>(std::min<double>(figure_in(system, 0, column), UINT32_MAX)));
   }
   std::ranges::copy(captures::limits_of(analysis), RepeatedFieldBackInserter(view.mutable_warnings()));
+  say_what_it_shows(analysis, system, view);
   *view.add_answers() = problems_of(analysis, most_rows);
   *view.add_answers() = excerpt("participant", "Participants, the busiest senders first",
                                 largest_first(captures::per_participant(analysis), "bytes_sent"),

@@ -198,6 +198,13 @@ void say(v1::View& view, const std::string& text, const std::string& tone) {
   sentence.set_tone(tone);
 }
 
+void point_to_warnings(v1::View& view) {
+  if (!view.warnings().empty()) {
+    say(view, "Read " + count_of(view.warnings_size(), "warning") + " below before you quote these figures.",
+        "warn");
+  }
+}
+
 void add_opening(const ViewSource& source, v1::View& view) {
   const bool any_complete = std::ranges::any_of(source.summaries, &PointSummary::runs_complete);
   if (!any_complete) {
@@ -227,10 +234,7 @@ void add_opening(const ViewSource& source, v1::View& view) {
   if (const std::vector<std::string> lines = skipped.lines(SIZE_MAX); !lines.empty()) {
     say(view, "Skipped: " + abridged_list(lines, most_named, "; ") + ".", "warn");
   }
-  if (!view.warnings().empty()) {
-    say(view, "Read " + count_of(view.warnings_size(), "warning") + " below before you quote these figures.",
-        "warn");
-  }
+  point_to_warnings(view);
 }
 
 }  // namespace discobench

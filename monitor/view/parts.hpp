@@ -24,6 +24,8 @@ void add_environment(const ViewSource& source, v1::View& view);
 void add_opening(const ViewSource& source, v1::View& view);
 /// Adds a sentence to the opening.
 void say(v1::View& view, const std::string& text, const std::string& tone = "");
+/// The opening's last sentence, if there are any.
+void point_to_warnings(v1::View& view);
 
 /// Shows the values as they are.
 v1::Table table_of(const std::string& key, const Answer& answer);

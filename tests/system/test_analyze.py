@@ -236,7 +236,12 @@ def test_the_report_shows_names_from_the_wire_as_text(bench, browser):
     browser.go_offline()
     browser.open((bench.path / "report.html").as_uri())
     shown = browser.driver.find_element("tag name", "body").text
-    assert f"={MARKUP}" in shown and "expired-lease" in shown
+    assert f"={MARKUP}" in shown
+    assert browser.texts("#opening p")[:3] == [
+        "This capture has 3 participants (Connext DDS), with 4 endpoints on 3 topics.",
+        "It shows the discovery of 2 participants, and the slowest took 300 ms.",
+        "What looks wrong: different-types (1), expired-lease (1), incompatible-qos (1), unanswered (1).",
+    ]
     assert len(browser.driver.find_elements("tag name", "canvas")) == 4 and browser.complaints() == []
 
 
