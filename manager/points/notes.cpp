@@ -75,11 +75,13 @@ void note_discovery(v1::Point& point, const PointSetup& setup, std::span<const v
     point.add_overrides(
         "the servers start 0.3 s ahead of the participants, so that no connection is refused");
   }
+  if (has_any_app(settings)) {
+    point.add_overrides("`participant_ids` is auto for all, since an app takes any port that is free");
+  }
   if (is_by_wire(settings)) {
     point.add_warnings(
         "completion is read from the wire: it is the arrival of the last announcement, and not the library's "
-        "last "
-        "match");
+        "last match");
   }
   if (setup.groups.front().resolved->resolution.keeps_to_one_host().empty() && !settings.has_app()) {
     point.add_overrides("traffic is bound to one address of the lab's interface");

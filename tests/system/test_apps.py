@@ -70,6 +70,7 @@ def test_dust_dds_runs_alone_and_beside_both_test_applications(bench, dust):
     )
     mixed = bench.run(f"participants: 2\nlease: 30s\n{groups}\n{ONCE}", "--app", dust, *LAB)
     assert "`lease` does not reach the app dust" in mixed.stderr
+    assert "`participant_ids` is auto for all" in mixed.rows()[0]["overrides"]
     # Dust's type has another name than the test applications'.
     assert {(row["group"], row["matches"], row["peers_found"]) for row in mixed.rows("participant")} == {
         ("main", "2", "5"),
