@@ -125,6 +125,10 @@ struct ProbeWindow {
   Counter gap_ns;
 };
 
+/// The headers of Ethernet, IP and UDP.
+inline constexpr std::uint64_t udp4_frame_overhead = 42;
+inline constexpr std::uint64_t udp6_frame_overhead = 62;
+
 /// Of a probe's end. All times are real.
 struct ProbeCounters {
   Counter frame_bytes_sent;  // With the headers of Ethernet, IP and UDP. `Traffic` leaves its datagrams out

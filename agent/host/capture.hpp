@@ -14,7 +14,8 @@ namespace discobench {
 
 class Capture {
  public:
-  /// Keeps the UDP packets to DDS's ports that have this address or a loopback or multicast one.
+  /// Keeps the UDP packets to DDS's ports, and perhaps all TCP but SSH's, that have this address or a
+  /// loopback or multicast one.
   Capture(const std::string& address, bool with_tcp, std::filesystem::path file);
 
   /// Ends it, and gives the file piece by piece.

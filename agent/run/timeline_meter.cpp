@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "proto/counters.hpp"
+
 namespace discobench {
 namespace {
 
@@ -11,7 +13,7 @@ constexpr std::chrono::milliseconds shortest_memory_period{750};
 
 /// With the headers of Ethernet, IPv4 and UDP, so that small datagrams weigh what they do on the network.
 double with_headers(const v1::Totals& tapped) {
-  return static_cast<double>(tapped.bytes_sent() + (42 * tapped.packets_sent()));
+  return static_cast<double>(tapped.bytes_sent() + (udp4_frame_overhead * tapped.packets_sent()));
 }
 
 }  // namespace

@@ -163,8 +163,7 @@ std::string how_to_allow_namespaces(const std::filesystem::path& program, const 
     return "allow them with `sudo sysctl kernel.unprivileged_userns_clone=1`";
   }
   return "allow them with `sudo sysctl user.max_user_namespaces=10000`; a container needs to allow unshare "
-         "and "
-         "mount";
+         "and mount";
 }
 
 CpuTicks read_cpu_ticks() {

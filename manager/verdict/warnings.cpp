@@ -79,8 +79,7 @@ void warn_about_disturbances(const Facts& facts, v1::Run& run) {
   warn(run, v1::Disturbance::KIND_LINK_DROPS, link_drops(run));
   warn(run, emulated && facts.settings().transport() == v1::TRANSPORT_TCP && link_drops(run),
        "the links dropped frames, and TCP repeats those by the kernel's timers, which are not slowed: the "
-       "times "
-       "are too short by an unknown amount");
+       "times are too short by an unknown amount");
   warn(run, v1::Disturbance::KIND_LATE_LINKS, late_links(facts));
   warn(run, is_slowed(facts.settings()),
        "the times are emulated: they are on the participants' slowed clocks");

@@ -130,7 +130,7 @@ ssize_t Tap::send_probe(Send call, int fd, const msghdr& message, int flags) {
   const ssize_t sent = outage.send(call, fd, outgoing, flags);
   if (leaves && sent > 0) {
     const bool ipv4 = static_cast<const sockaddr*>(message.msg_name)->sa_family == AF_INET;
-    meter.counters().probe.frame_bytes_sent += sent + (ipv4 ? 42 : 62);
+    meter.counters().probe.frame_bytes_sent += sent + (ipv4 ? udp4_frame_overhead : udp6_frame_overhead);
   }
   return sent;
 }

@@ -107,8 +107,7 @@ void WireTracker::read_participant(Peer& peer, const rtps::Submessage& submessag
   if (said->shared_memory && own_announcement_ && said->shared_memory == own_announcement_->shared_memory) {
     obstacle_ =
         "it discovers the others of its host through shared memory; give it a profile with only UDP, or a "
-        "host of "
-        "its own";
+        "host of its own";
   }
   peer.announced_number = data->number;
   peer.lease_ns = said->lease_s * 1e9 * settings_.slowdown;

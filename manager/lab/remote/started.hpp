@@ -62,8 +62,6 @@ class Shell {
 /// The first thing that was said after this word; empty if there is none.
 std::string first_of(const Shell::Answers& answers, const std::string& word);
 
-/// One word for a POSIX shell, whatever it holds.
-
 /// What a command on this machine prints. Throws, with its complaint, if it fails.
 std::string output_of(const CommandLine& command);
 

@@ -116,8 +116,7 @@ std::vector<std::string> limits_of(const Analysis& analysis) {
   if (std::ranges::any_of(census.seams_ns, parts_two_systems)) {
     limits.emplace_back(
         "no participant lives on from one file into the next, and all are counted as one system: if these "
-        "are "
-        "separate runs, give one run's files at a time");
+        "are separate runs, give one run's files at a time");
   }
   say(with(Shown::before_capture), "participant", "the capture began late, after the discovery of ",
       ": start it before the programs");
