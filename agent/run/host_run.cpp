@@ -217,6 +217,9 @@ void HostRun::work_until(int wake_fd) {
     read_load();
     send_report();
     if (Clock::now() >= last_beat_.at + heartbeat_period) {
+      if (pace_meter_ && !is_watching() && !timed_part_over_) {
+        pace_meter_->add(gains_of(processes_, Clock::now()));  // Or its old gains would count as recent
+      }
       beat();
     }
   }

@@ -20,11 +20,11 @@ def diagnosis(run):
     return row
 
 
-def behind_firewalls(bench, campaign, middleware, rules):
+def behind_firewalls(bench, campaign, middleware, rules, participants=6):
     """Runs on three hosts, where `rules` gives some of them a rule for what arrives from the others."""
     gate = Gate(bench)
     run = bench.start(
-        f"participants: 6\nrepetitions: 1\ntimeout: 4s\nmiddleware: {middleware}\n{campaign}",
+        f"participants: {participants}\nrepetitions: 1\ntimeout: 4s\nmiddleware: {middleware}\n{campaign}",
         *["--lab", "local:3", *bench.wrapped(middleware, gate.shell)],
     )
     gate.await_arrival()
@@ -110,6 +110,12 @@ def test_a_slowed_run_that_is_still_progressing_has_not_stalled(bench):
     row = diagnosis(run)
     assert row["cause"] == "still-progressing" and "50.0 ms of emulated time" in row["evidence"]
     assert "still progressing" in row["reason"] and "Why did it stall" not in run.stdout
+
+
+def test_what_a_finished_host_gained_long_ago_is_no_progress(bench):
+    # The server has host3 to itself, which awaits nothing, and finds its clients at the start.
+    run = behind_firewalls(bench, "discovery: server", "fastdds", {"host2": "drop"}, participants=2)
+    assert "progressing" not in diagnosis(run)["reason"] and "Why did it stall" in run.stdout
 
 
 def test_a_dead_server_is_called_the_server(bench):
