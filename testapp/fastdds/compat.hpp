@@ -14,6 +14,7 @@
 #include <fastdds/LibrarySettings.hpp>
 #include <fastdds/config.hpp>
 #include <fastdds/rtps/transport/TCPv4TransportDescriptor.hpp>
+#include <fastdds/rtps/transport/TransportInterface.hpp>
 #include <fastdds/rtps/transport/UDPv4TransportDescriptor.hpp>
 #include <fastdds/rtps/transport/UDPv6TransportDescriptor.hpp>
 #include <fastdds/rtps/transport/shared_mem/SharedMemTransportDescriptor.hpp>
@@ -21,6 +22,7 @@
 #include <fastdds/utils/md5.hpp>
 #else
 #include <fastdds/rtps/transport/TCPv4TransportDescriptor.h>
+#include <fastdds/rtps/transport/TransportInterface.h>
 #include <fastdds/rtps/transport/UDPv4TransportDescriptor.h>
 #include <fastdds/rtps/transport/UDPv6TransportDescriptor.h>
 #include <fastdds/rtps/transport/shared_mem/SharedMemTransportDescriptor.h>
@@ -199,6 +201,9 @@ inline constexpr bool has_secure_server = has_change({{2, 10, 0}});
 inline constexpr bool frees_handshakes = has_change({{2, 10, 7}, {2, 14, 4}, {3, 0, 2}, {3, 1, 1}});
 inline constexpr bool fragments_handshakes = frees_handshakes;
 inline constexpr bool chooses_key_agreement = has_change({{2, 10, 7}, {2, 14, 5}, {3, 0, 2}, {3, 1, 1}});
+/// Without it, two clients connect to each other at once, and one that then closes its own connection waits
+/// for that connection's thread while it holds a lock that the thread needs.
+inline constexpr bool connects_tcp_one_way = has_change({{2, 6, 8}, {2, 10, 4}, {2, 12, 2}, {2, 13, 3}});
 inline constexpr bool has_external_locators = has_change({{2, 8, 0}});
 inline constexpr bool fills_variables = has_change({{2, 12, 0}});
 inline constexpr bool key_agreement_follows_identity = has_change({{3, 2, 0}});

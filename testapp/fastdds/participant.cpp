@@ -13,6 +13,7 @@
 
 #include "testapp/core/middleware.hpp"
 #include "testapp/fastdds/entities.hpp"
+#include "testapp/fastdds/guarded_tcp.hpp"
 #include "testapp/fastdds/qos.hpp"
 #include "testapp/fastdds/sample_type.hpp"
 #include "testapp/fastdds/samples.hpp"
@@ -98,6 +99,7 @@ class Participant {
   }
 
   void leave() {
+    end_tcp_guard(participant_->get_qos());
     require(ok(participant_->delete_contained_entities()) &&
                 ok(dds::DomainParticipantFactory::get_instance()->delete_participant(participant_)),
             "delete the participant");

@@ -10,6 +10,7 @@
 #include "proto/participant.hpp"
 #include "testapp/core/library.hpp"
 #include "testapp/core/middleware.hpp"
+#include "testapp/fastdds/guarded_tcp.hpp"
 #include "testapp/fastdds/samples.hpp"
 
 namespace discobench {
@@ -202,8 +203,13 @@ v1::Resolution middleware::resolve(const v1::Configuration& configuration) {
   if (configuration.tuning().transport() == v1::TRANSPORT_TCP && !configuration.has_exchange()) {
     profile.note(
         "each participant has one TCP transport in place of UDP, with a listening port and TCP_NODELAY");
+    profile.note(fastdds::guarded_tcp_note);
     if (qos.mode() != v1::DISCOVERY_SERVER) {
       qos.resolution.set_unsupported("Fast DDS discovers over TCP only with `discovery: server`");
+    } else if (!fastdds::connects_tcp_one_way) {
+      v1::Resolution::Limit& limit = *qos.resolution.mutable_known_limit();
+      limit.clear_participants();
+      limit.set_reason(fastdds::release_name() + " can deadlock when two clients meet over TCP");
     }
   }
   if (qos.mode() == v1::DISCOVERY_STATIC && qos.resolution.unsupported().empty()) {

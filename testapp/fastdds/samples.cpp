@@ -13,6 +13,7 @@
 
 #include "proto/participant.hpp"
 #include "testapp/fastdds/entities.hpp"
+#include "testapp/fastdds/guarded_tcp.hpp"
 
 namespace discobench::fastdds {
 namespace {
@@ -186,6 +187,7 @@ void note_exchange(QosFile& file, const v1::Configuration& configuration) {
   const v1::Transport transport = configuration.tuning().transport();
   if (transport == v1::TRANSPORT_TCP || transport == v1::TRANSPORT_TLS) {
     file.note("the TCP transport has TCP_NODELAY, and receive_buffer sizes its buffers both ways");
+    file.note(guarded_tcp_note);
   } else if (transport == v1::TRANSPORT_SHM) {
     file.note(
         "the shared-memory transport has room for 8 MiB or 4 samples, in 8192 messages; data sharing is off");

@@ -1,6 +1,7 @@
 // The transports that take the place of UDP.
 #include "proto/participant.hpp"
 #include "testapp/core/middleware.hpp"
+#include "testapp/fastdds/guarded_tcp.hpp"
 #include "testapp/fastdds/samples.hpp"
 
 namespace discobench::fastdds {
@@ -74,7 +75,7 @@ void replace_transport(Qos& qos, const v1::Assignment& assignment) {
       qos.participant.transport().user_transports = {shared_memory(assignment.configuration().exchange())};
       return;
     }
-    const auto transport = std::make_shared<transports::TCPv4TransportDescriptor>();
+    const auto transport = guarded_tcp();
     transport->interfaceWhiteList = {assignment.address()};
     transport->enable_tcp_nodelay = true;
     if (assignment.configuration().has_exchange()) {

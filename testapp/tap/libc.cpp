@@ -1,5 +1,6 @@
 // The C library's socket calls. The program exports these, so the middleware's calls land here.
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 
@@ -149,6 +150,9 @@ int setsockopt(int fd, int level, int optname, const void* optval, socklen_t opt
       (optname == SO_RCVTIMEO || optname == SO_SNDTIMEO) && optlen == sizeof(timeval)) {
     const timeval timeout = discobench::real_duration(*static_cast<const timeval*>(optval));
     return real(fd, level, optname, &timeout, optlen);
+  }
+  if (auto* call = Tap::setting_no_delay.load(); call != nullptr && level == IPPROTO_TCP && optname == TCP_NODELAY) {
+    call();
   }
   const int result = real(fd, level, optname, optval, optlen);
   Tap* tap = Tap::installed;

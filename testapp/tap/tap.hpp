@@ -71,6 +71,9 @@ class Tap {
   /// The tap of this process, once there is one. It must then last until the process ends.
   static inline std::atomic<Tap*> installed = nullptr;
 
+  /// Called before TCP_NODELAY is set on a socket, whether or not a tap is installed.
+  static inline std::atomic<void (*)()> setting_no_delay = nullptr;
+
   /// While a thread has this set, what it sends is the probe's, which neither end counts as traffic.
   static inline thread_local bool probing = false;
 

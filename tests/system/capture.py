@@ -10,7 +10,7 @@ from harness import Gate, inside_network_of, wait_until
 BY_CONTENT = ["-o", "udp.try_heuristic_first:TRUE"]
 
 
-def captured_run(bench, campaign, middleware, *options):
+def captured_run(bench, campaign, middleware, *options, before=None):
     """Runs a campaign of one run. Gives it, and a capture of all that crossed the lab's bridge."""
     gate = Gate(bench)
     run = bench.start(campaign, *bench.wrapped(middleware, gate.shell), *options)
@@ -39,6 +39,8 @@ def captured_run(bench, campaign, middleware, *options):
         lambda: _mark(network.pid, b"begin") or b"begin-of-capture" in capture.read_bytes(),
         "dumpcap captures",
     )
+    if before:
+        before(run)
     gate.open()
     run.wait()
     wait_until(

@@ -194,6 +194,15 @@ class Workspace:
         return self.bin
 
 
+def keep_clients_apart(run):
+    """Drops TCP for the clients' ports, as between subnets. Clients of Fast DDS 2.9 that connect can deadlock."""
+    table = (
+        "table ip wall { chain arriving { type filter hook input priority 0; tcp dport 7410-7649 drop; }; }"
+    )
+    for agent in run.processes("discobench-agent"):
+        subprocess.run([*inside_network_of(agent), "/usr/sbin/nft", table], check=True)
+
+
 class Gate:
     """Holds participants back, before they are ready, until it is opened."""
 

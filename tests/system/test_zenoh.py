@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 from capture import captured_run, fields
-from harness import BIN, ROOT, agent_of, inside_network_of, is_running, wait_until
+from harness import BIN, ROOT, agent_of, inside_network_of, is_running, keep_clients_apart, wait_until
 from testbed import Testbed
 
 LAB = ["--lab", "local:3", "--dashboard", "off"]
@@ -62,8 +62,9 @@ def test_each_mode_gives_a_fleet_the_matches_that_dds_gives_it(bench):
 @pytest.mark.parametrize(("middleware", "mode"), OVER_TCP)
 def test_the_payload_of_tcp_and_its_frames_are_counted_as_tshark_counts_them(bench, middleware, mode):
     campaign = "participants: 2\nhosts: 3\nrepetitions: 1\ntransport: tcp\n"
-    campaign += f"middleware: {middleware}\ndiscovery: {mode}"
-    run, capture = captured_run(bench, campaign, middleware, *LAB)
+    campaign += f"middleware: {middleware}\ndiscovery: {mode}\nknown_limits: run"
+    before = keep_clients_apart if middleware == "fastdds" else None
+    run, capture = captured_run(bench, campaign, middleware, *LAB, before=before)
     segments = fields(capture, "tcp && !tcp.analysis.retransmission", "ip.src", "tcp.len", "frame.len")
     for host in run.rows("host"):
         own = [segment for segment in segments if segment[0].endswith(f".{host['host'][-1]}")]
