@@ -151,7 +151,8 @@ int setsockopt(int fd, int level, int optname, const void* optval, socklen_t opt
     const timeval timeout = discobench::real_duration(*static_cast<const timeval*>(optval));
     return real(fd, level, optname, &timeout, optlen);
   }
-  if (auto* call = Tap::setting_no_delay.load(); call != nullptr && level == IPPROTO_TCP && optname == TCP_NODELAY) {
+  if (auto* call = Tap::setting_no_delay.load();
+      call != nullptr && level == IPPROTO_TCP && optname == TCP_NODELAY) {
     call();
   }
   const int result = real(fd, level, optname, optval, optlen);

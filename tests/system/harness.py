@@ -195,10 +195,9 @@ class Workspace:
 
 
 def keep_clients_apart(run):
-    """Drops TCP for the clients' ports, as between subnets. Clients of Fast DDS 2.9 that connect can deadlock."""
-    table = (
-        "table ip wall { chain arriving { type filter hook input priority 0; tcp dport 7410-7649 drop; }; }"
-    )
+    """Drops TCP for the clients' ports, since those of Fast DDS 2.9 can deadlock once they connect."""
+    chain = "type filter hook input priority 0; tcp dport 7410-7649 drop;"
+    table = f"table ip wall {{ chain arriving {{ {chain} }}; }}"
     for agent in run.processes("discobench-agent"):
         subprocess.run([*inside_network_of(agent), "/usr/sbin/nft", table], check=True)
 
