@@ -274,7 +274,8 @@ export function classFigure(plot, series) {
   const unit = unitOf(classes[0].units, largestOf(sums));
   const barsOf = (/** @type {Metric} */ metric, /** @type {number} */ index) => ({
     label: metric.traffic_class,
-    backgroundColor: seriesColour(index),
+    // There is one class more than there are colours, and the last is what the others leave.
+    backgroundColor: index === classes.length - 1 ? colour("rest") : seriesColour(index),
     maxBarThickness: 48,
     data: marks.map((mark) => {
       const bytes = spreadOf(mark, metric)[1];

@@ -124,7 +124,7 @@ class Browser:
             const axis = ({ type, options }) => ({ type, title: options.title.text });
             const datasets = chart.data.datasets.map((one) => ({
                 label: one.label, data: one.data, dash: one.borderDash, colour: one.borderColor,
-                marker: one.pointStyle, axis: one.yAxisID }));
+                fill: one.backgroundColor, marker: one.pointStyle, axis: one.yAxisID }));
             return JSON.stringify({ x: axis(chart.scales.x), y: axis(chart.scales.y), datasets });
         """
         return json.loads(self.driver.execute_script(script, key))

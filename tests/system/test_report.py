@@ -91,6 +91,8 @@ def test_the_breakdowns_agree_with_the_export(sweep, read):
     page = read(sweep.out)
     assert "Handshake" not in labelled(page.chart("real-classes"))
     page.choose("#real-detail", "authentication-only")
+    fills = [one["fill"] for one in page.chart("real-classes")["datasets"]]
+    assert len(set(fills)) == len(fills) > 3 and all(fills)
     rows = sweep.rows("point", "--where", "security=authentication-only")
     for key, label, column in [
         ("real-classes", "Handshake", "bytes_sent_handshake_median"),
