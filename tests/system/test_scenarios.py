@@ -180,7 +180,8 @@ def test_the_probe_shows_an_outage_as_a_gap_and_is_no_traffic(bench, middleware)
     )
     run = bench.run(campaign, *LAB, "--set", "lease=1000s", "--set", "announcement_period=100s")
     quiet, cut, after = run.rows("step")
-    assert float(quiet["probe_gap_s"]) < 0.6 <= max(float(cut["probe_gap_s"]), float(after["probe_gap_s"]))
+    # The gap can be shorter than the outage, by as much as the last answer before it was late.
+    assert float(quiet["probe_gap_s"]) < 0.5 < max(float(cut["probe_gap_s"]), float(after["probe_gap_s"]))
     (row,) = run.rows("run")
     assert 2000 < float(row["probe_latency_p50_us"]) <= float(row["probe_latency_max_us"])
     # In a second it sends 400 datagrams, of about 80 bytes and 120 on the wire. The rest are late repeats.
