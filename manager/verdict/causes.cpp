@@ -136,6 +136,9 @@ std::optional<LikelyCause> unconnected(const Facts& facts, const Verdict& verdic
 }
 
 std::optional<LikelyCause> silent_hosts(const Facts& facts, const Verdict& verdict) {
+  if (verdict.run.saturated() && progress(facts, verdict)) {
+    return {};  // What the hosts have not heard may still wait in their sockets
+  }
   Links links = links_between_hosts(facts.plan, facts.seen);
   if (facts.settings().loss() > 0 && facts.settings().discovery() == v1::DISCOVERY_SERVER) {
     // A server that has lost a client's announcements has no cause to answer it.

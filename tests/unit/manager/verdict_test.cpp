@@ -104,6 +104,19 @@ TEST(Diagnosis, SilenceThatNoSettingExplainsIsTheNetworks) {
   EXPECT_EQ(recording.run().diagnosis().cause(), "multicast-blocked");
 }
 
+TEST(Diagnosis, SilenceIsNotTheNetworksWhileStarvedHostsAreCatchingUp) {
+  Recording recording("no-hops");
+  recording.record.mutable_point()->clear_obstacles();
+  recording.set_load(2, 2);
+  EXPECT_EQ(recording.run().diagnosis().cause(), "multicast-blocked");
+  recording.report(0).mutable_pace()->set_peers(3);
+  EXPECT_EQ(recording.run().diagnosis().cause(), "saturated-cpu");
+  recording.set_load(0.2, 0.2, 1.8);
+  EXPECT_EQ(recording.run().diagnosis().cause(), "cpu-quota");
+  recording.set_load(0.2, 0.2);
+  EXPECT_EQ(recording.run().diagnosis().cause(), "multicast-blocked");
+}
+
 TEST(Diagnosis, ABusyServerComesBeforeItsDropsAndADeadOneIsNamed) {
   Recording recording("server");
   recording.stall().set_drops(500, 500);
