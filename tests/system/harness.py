@@ -12,11 +12,19 @@ import textwrap
 import time
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("DISCOBENCH_BIN", ROOT / "build/release/bin"))
 MIDDLEWARES = ["fastdds", "cyclonedds"]
 NOBODY = 65534
 PATIENCE_S = 600  # Only a hang takes this long
+
+
+def by_default(cases, *chosen):
+    """A test's cases, of which all but the chosen ones are left to `scripts/test --full`."""
+    assert set(chosen) < set(cases)
+    return [case if case in chosen else pytest.param(case, marks=pytest.mark.full) for case in cases]
 
 
 def release_of(middleware):

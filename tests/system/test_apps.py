@@ -118,6 +118,7 @@ def test_a_program_is_told_its_place_and_its_children_end_with_it(bench):
     wait_until(lambda: not any(map(is_running, everything)), "all have ended")
 
 
+@pytest.mark.full
 def test_a_scenario_s_figures_follow_the_announced_lease(bench):
     steps = "{leave: host1, for: 1s}, {outage: host2, for: 500ms}, {outage: host2, for: 3s}"
     steps += ", {join: 1}, {crash: host3}"

@@ -166,6 +166,7 @@ def test_the_shipped_campaigns_plan(bench, campaign):
     assert "expected matches" in run.stdout
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(("name", "hosts"), [("security-levels", 7), ("pre-shared-key", 12)])
 def test_the_full_size_campaigns_plan_and_say_if_the_lab_is_too_small(bench, name, hosts):
     campaign = ROOT / f"campaigns/full-size/{name}.yaml"

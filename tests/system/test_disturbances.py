@@ -55,6 +55,7 @@ def test_a_cpu_quota(bench, times):
     assert "a CPU quota allows 0.25 of its" in subprocess.run(command, capture_output=True, text=True).stdout
 
 
+@pytest.mark.full
 def test_a_stall_under_a_quota_is_put_down_to_it(bench):
     campaign = "participants: 24\nsecurity: authentication-only\nrepetitions: 1\ntimeout: 1.5s"
     (row,) = bench.run(campaign, *LAB, prefix=cpu_quota(bench, 0.2).prefix, status=3).rows("run")

@@ -140,7 +140,8 @@ def test_samples_of_10_mib_arrive_intact(bench, test, transports):
     assert_intact([point for point in bench.run(BOTH + keys, *LAB).rows() if point["runs"] != "0"], 6)
 
 
-@pytest.mark.parametrize("test", ["throughput", pytest.param("latency", marks=pytest.mark.full)])
+@pytest.mark.full
+@pytest.mark.parametrize("test", ["throughput", "latency"])
 def test_100000_instances_arrive_intact(bench, test):
     run = bench.run(BOTH + f"test: {test}\ninstances: 100000\nverify: true\nsample_count: 100000", *LAB)
     assert_intact(run.rows(), 100000)

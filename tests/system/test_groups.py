@@ -53,6 +53,7 @@ def test_a_groups_key_is_an_axis_and_its_figures_are_its_own_participants(bench)
     assert "How does each group fare?" in run.stdout
 
 
+@pytest.mark.full
 def test_a_super_client_is_told_of_topics_that_it_does_not_use(bench):
     campaign = "participants: 16\ntopics: 8\nrepetitions: 1\nidle: 1s\ndiscovery: server\nservers: 2\n"
     run = bench.run(campaign + "groups:\n  console: {participants: 1, client: [plain, super]}", *LAB)

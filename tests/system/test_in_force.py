@@ -169,9 +169,17 @@ def test_an_infinite_lease_is_exported_as_that(bench):
 @pytest.mark.parametrize(
     ("text", "keys"),
     [
-        (discovery_config(tag("leaseDuration/sec", "DURATION_INFINITY")), "lease: 7s\ndiscovery: unicast"),
+        pytest.param(
+            discovery_config(tag("leaseDuration/sec", "DURATION_INFINITY")),
+            "lease: 7s\ndiscovery: unicast",
+            marks=pytest.mark.full,
+        ),
         (with_transport(tag("TTL", 3)), "discovery: server\nclient: super\nservers: 2\ntransport: udp6"),
-        (PEERS_ONLY, "receive_buffer: 50kB\ninitial_announcements: 2\nannouncement_period: 1.5s"),
+        pytest.param(
+            PEERS_ONLY,
+            "receive_buffer: 50kB\ninitial_announcements: 2\nannouncement_period: 1.5s",
+            marks=pytest.mark.full,
+        ),
         (cyclone_config(NO_MULTICAST), "lease: 7s\ntransport: udp6\nreceive_buffer: 50kB"),
     ],
     ids=["lease", "servers", "peers", "cyclonedds"],

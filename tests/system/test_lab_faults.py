@@ -5,7 +5,7 @@ import os
 import signal
 
 import pytest
-from harness import Gate, is_running, wait_until
+from harness import Gate, by_default, is_running, wait_until
 from testbed import Testbed
 
 CAMPAIGN = "{middleware: cyclonedds, participants: 2, repetitions: 1, timeout: 300s}"
@@ -71,7 +71,7 @@ def assert_retried_once(campaign, host):
     assert campaign.stderr.count("bringing back") == 1
 
 
-@pytest.mark.parametrize("phase", PHASES)
+@pytest.mark.parametrize("phase", by_default(PHASES, "measuring"))
 @pytest.mark.parametrize("fault", ["dies", pytest.param("freezes", marks=pytest.mark.full), "is cut off"])
 def test_a_lost_agent_makes_the_run_invalid_and_is_brought_back(bench, fault, phase):
     run = HeldRun(bench, phase)
@@ -90,7 +90,7 @@ def test_a_lost_agent_makes_the_run_invalid_and_is_brought_back(bench, fault, ph
     run.bed.await_clear()
 
 
-@pytest.mark.parametrize("phase", PHASES)
+@pytest.mark.parametrize("phase", by_default(PHASES, "measuring"))
 @pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP], ids=["dies", "freezes"])
 def test_agents_that_lose_their_manager_clear_up(bench, fault, phase):
     run = HeldRun(bench, phase)
@@ -102,6 +102,7 @@ def test_agents_that_lose_their_manager_clear_up(bench, fault, phase):
     run.bed.await_clear()
 
 
+@pytest.mark.full
 def test_a_host_that_stays_away_stops_the_campaign_which_then_resumes(bench):
     run = HeldRun(bench, "measuring")
     run.host.sshd.kill()

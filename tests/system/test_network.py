@@ -3,6 +3,7 @@
 import pytest
 from browser import curve
 from capture import captured_run, tshark
+from harness import by_default
 from testbed import Testbed
 
 LAB = ["--lab", "local:3"]
@@ -65,7 +66,7 @@ def test_control_traffic_on_the_same_interface_is_left_out(bench):
     assert float(run.rows("run")[0]["network_bytes"]) < 600
 
 
-@pytest.mark.parametrize("slowdown", [1, 3])
+@pytest.mark.parametrize("slowdown", by_default([1, 3], 1))
 def test_intervals_add_up_to_the_run(bench, slowdown):
     run = bench.run(SMALL + f"stagger: 100ms\nidle: 300ms\nslowdown: {slowdown}", *LAB)
     intervals = run.rows("interval")

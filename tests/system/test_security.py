@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from capture import captured_run
-from harness import MIDDLEWARES, ROOT, Gate, wait_until
+from harness import MIDDLEWARES, ROOT, Gate, by_default, wait_until
 
 LEVELS = sorted(path.stem for path in (ROOT / "governance").glob("*.xml"))
 KEYED = ["hmac-only", "psk-aes128", "psk-aes256"]
@@ -98,7 +98,9 @@ def other_authority(bench):
 
 
 @pytest.mark.parametrize("middleware", MIDDLEWARES)
-@pytest.mark.parametrize("level", ["secure-discovery", "hmac-only", "psk-aes256"])
+@pytest.mark.parametrize(
+    "level", by_default(["secure-discovery", "hmac-only", "psk-aes256"], "secure-discovery", "psk-aes256")
+)
 def test_a_participant_with_other_secrets_is_never_matched(bench, middleware, level):
     replacement = other_authority(bench) if level == "secure-discovery" else "echo another > pre_shared_key"
     campaign = f"participants: 4\nrepetitions: 1\ntimeout: 5s\nmiddleware: {middleware}\nsecurity: {level}"

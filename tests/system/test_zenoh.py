@@ -9,7 +9,16 @@ import subprocess
 
 import pytest
 from capture import captured_run, fields
-from harness import BIN, ROOT, agent_of, inside_network_of, is_running, keep_clients_apart, wait_until
+from harness import (
+    BIN,
+    ROOT,
+    agent_of,
+    by_default,
+    inside_network_of,
+    is_running,
+    keep_clients_apart,
+    wait_until,
+)
 from testbed import Testbed
 
 LAB = ["--lab", "local:3", "--dashboard", "off"]
@@ -92,7 +101,7 @@ def test_the_bytes_are_those_of_the_kernel_s_sockets(bench):
 
 
 @with_zenoh
-@pytest.mark.parametrize("mode", [pytest.param(MODES[0], marks=pytest.mark.full), *MODES[1:]])
+@pytest.mark.parametrize("mode", by_default(MODES, "server"))
 def test_a_crash_is_noticed_at_once_and_an_outage_after_the_lease(bench, mode):
     steps = "{crash: host1, for: 200ms}, {outage: host2, for: 200ms}, {outage: host2, for: 3s}"
     steps += ", {join: 1}, {leave: 1}"
