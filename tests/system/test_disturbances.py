@@ -9,11 +9,11 @@ from xml.etree import ElementTree
 
 import pytest
 from cgroups import ControlGroup, cpu_quota
-from harness import has_started, wait_until
+from harness import by_default, has_started, wait_until
 
 LAB = ["--lab", "local:3"]
 SMALL = "participants: 8\nreceive_buffer: 208 kB\nrepetitions: 1\n"
-TEN_TIMES = pytest.param(10, marks=pytest.mark.full)
+TIMES = by_default([1, 10], 1)
 OTHERS, FROZEN = "other programs took", "was frozen"
 
 
@@ -37,7 +37,7 @@ def assert_travels(bench, run, words, calm):
     return compared
 
 
-@pytest.mark.parametrize("times", [1, TEN_TIMES])
+@pytest.mark.parametrize("times", TIMES)
 def test_a_cpu_quota(bench, times):
     calm = bench.run(SMALL, *LAB)
     group = cpu_quota(bench, 0.25)
@@ -62,7 +62,7 @@ def test_a_stall_under_a_quota_is_put_down_to_it(bench):
     assert (row["cause"], row["saturated"]) == ("cpu-quota", "true")
 
 
-@pytest.mark.parametrize("times", [1, TEN_TIMES])
+@pytest.mark.parametrize("times", TIMES)
 def test_a_busy_neighbour(bench, times):
     calm = bench.run(SMALL, *LAB, "--set=participants=4")
     start_neighbours(bench)
@@ -112,7 +112,7 @@ def stop_for_a_while(processes):
         time.sleep(1.2 * (number == signal.SIGSTOP))  # The length of the freeze
 
 
-@pytest.mark.parametrize("times", [1, TEN_TIMES])
+@pytest.mark.parametrize("times", TIMES)
 def test_a_stopped_participant(bench, times):
     for _ in range(times):
         assert "a signal stopped it" in frozen_once(bench, lambda _, one: stop_for_a_while([one]))

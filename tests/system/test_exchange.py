@@ -6,7 +6,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from harness import MIDDLEWARES, wait_until
+from harness import MIDDLEWARES, by_default, wait_until
 
 TESTS = ["latency", "throughput"]
 LAB = ("--lab", "local:2")
@@ -134,7 +134,7 @@ def test_loss_applies_to_discovery_too(bench, middleware):
 
 
 @pytest.mark.parametrize("test", TESTS)
-@pytest.mark.parametrize("transports", ["udp4", pytest.param("[tcp, tls, shm]", marks=pytest.mark.full)])
+@pytest.mark.parametrize("transports", by_default(["udp4", "[tcp, tls, shm]"], "udp4"))
 def test_samples_of_10_mib_arrive_intact(bench, test, transports):
     keys = f"test: {test}\ntransport: {transports}\nsample_size: 10MiB\nverify: true\nsample_count: 6"
     assert_intact([point for point in bench.run(BOTH + keys, *LAB).rows() if point["runs"] != "0"], 6)

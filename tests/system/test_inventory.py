@@ -5,6 +5,7 @@ import random
 import subprocess
 
 import pytest
+from harness import by_default
 
 SAMPLES = {
     "ungrouped in INI": {"hosts": "a\nb\n[g]\nb\n[ungrouped:vars]\nansible_user=loose\n"},
@@ -135,9 +136,7 @@ def generated(seed):
     } | files
 
 
-@pytest.mark.parametrize(
-    "seed", [*range(8), *(pytest.param(seed, marks=pytest.mark.full) for seed in range(8, 100))]
-)
+@pytest.mark.parametrize("seed", by_default(range(100), *range(8)))
 def test_a_generated_inventory_reads_as_in_ansible(bench, seed):
     inventory = lay_out(bench, generated(seed))
     assert as_we_read(bench, inventory)[0] == as_ansible_reads(bench, inventory)

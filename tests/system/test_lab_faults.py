@@ -72,7 +72,7 @@ def assert_retried_once(campaign, host):
 
 
 @pytest.mark.parametrize("phase", by_default(PHASES, "measuring"))
-@pytest.mark.parametrize("fault", ["dies", pytest.param("freezes", marks=pytest.mark.full), "is cut off"])
+@pytest.mark.parametrize("fault", by_default(["dies", "freezes", "is cut off"], "dies", "is cut off"))
 def test_a_lost_agent_makes_the_run_invalid_and_is_brought_back(bench, fault, phase):
     run = HeldRun(bench, phase)
     agent = run.host.agent()

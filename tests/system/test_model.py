@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from cgroups import MOUNT, cores_of, cpu_group_of, require_modelled_cores
-from harness import MIDDLEWARES, ROOT, has_started, is_running, wait_until
+from harness import MIDDLEWARES, ROOT, by_default, has_started, is_running, wait_until
 
 LAB = ["--lab", "local:2"]
 WAITING = "participants: 4\nhost_cores: 2\nslowdown: 8\nidle: 10min\nrepetitions: 1"
@@ -58,7 +58,7 @@ def test_no_host_does_more_than_its_cores_allow(modelling):
     assert all(30 < float(host["modelled_cpu_percent"]) < 130 for host in run.rows("host"))
 
 
-@pytest.mark.parametrize("middleware", ["fastdds", pytest.param("cyclonedds", marks=pytest.mark.full)])
+@pytest.mark.parametrize("middleware", by_default(MIDDLEWARES, "fastdds"))
 def test_a_model_goes_with_security_joiners_and_links(modelling, middleware):
     discovery = "server" if middleware == "fastdds" else "unicast"
     run = run_model(
