@@ -139,6 +139,7 @@ int main(int argc, char** argv) {
   char text[80];
   snprintf(text, sizeof text, "[\"tcp/%s:7402\"]", argv[2]);
   zc_config_insert_json5(z_loan_mut(config), "mode", router ? "\"router\"" : "\"client\"");
+  zc_config_insert_json5(z_loan_mut(config), "connect/endpoints", "[]");
   zc_config_insert_json5(z_loan_mut(config), router ? "listen/endpoints" : "connect/endpoints", text);
   zc_config_insert_json5(z_loan_mut(config), "scouting/multicast/enabled", "false");
   zc_config_insert_json5(z_loan_mut(config), "transport/shared_memory/enabled", "false");

@@ -4,12 +4,14 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
+#include <optional>
 
 #include "common/text.hpp"
 #include "common/units.hpp"
 #include "proto/participant.hpp"
 #include "testapp/core/addresses.hpp"
 #include "testapp/core/qos_file.hpp"
+#include "testapp/zenoh/json5.hpp"
 
 namespace discobench::zenoh {
 namespace {
@@ -30,18 +32,40 @@ std::string value_in(const z_owned_config_t& config, const char* path) {
   return text;
 }
 
-/// Without the place in Zenoh's own source, and on the line of the file where it names one.
-Error rejection(const std::string& complaint) {
-  const std::string cause = complaint.substr(0, complaint.rfind(" at /"));
-  const std::size_t arrow = cause.find("--> ");
-  const auto line =
-      static_cast<unsigned>(arrow == std::string::npos ? 0 : std::strtoul(&cause[arrow + 4], nullptr, 10));
+/// Without the place in Zenoh's own source.
+std::string cause_in(const std::string& complaint) {
+  return complaint.substr(0, complaint.rfind(" at /"));
+}
+
+/// Zenoh names no place for a value of the wrong kind. It is the first that earns the same complaint alone.
+std::optional<Json5Value> value_at_fault(const std::string& cause, std::string_view text) {
+  for (const Json5Value& value : values_in_json5(text)) {
+    z_owned_config_t alone;
+    if (zc_config_from_str(&alone, value.as_document().c_str()) == Z_OK) {
+      z_drop(z_move(alone));
+    } else if (cause_in(last_error()) == cause) {
+      return value;
+    }
+  }
+  return std::nullopt;
+}
+
+/// On its line of the file's `text`, if that can be told.
+Error rejection(const std::string& complaint, std::string_view text = {}) {
+  std::string cause = cause_in(complaint);
+  unsigned line = 0;
+  if (const std::size_t arrow = cause.find("--> "); arrow != std::string::npos) {
+    line = static_cast<unsigned>(std::strtoul(&cause[arrow + 4], nullptr, 10));
+  } else if (const std::optional<Json5Value> value = value_at_fault(cause, text)) {
+    line = value->line;
+    cause = value->path() + ": " + cause;
+  }
   return bad_input({"qos", line},
                    fmt::format("{} {} refuses this file: {}", vendor, ZENOH_C, cause.substr(0, 600)),
                    "it must be the JSON5 of a session's or a router's configuration");
 }
 
-std::string why_unsupported(const v1::Configuration& configuration) {
+std::string why_unsupported(const v1::Configuration& configuration, v1::Discovery in_force) {
   const v1::Tuning& wanted = configuration.tuning();
   const v1::Exchange& exchange = configuration.exchange();
   const std::initializer_list<std::pair<bool, const char*>> faults{
@@ -51,8 +75,8 @@ std::string why_unsupported(const v1::Configuration& configuration) {
       {wanted.client() == v1::CLIENT_PLAIN,
        "tells every session of all tokens, so there is no `client: plain`"},
       {wanted.in_process_shortcut(), "has no short cut between the sessions of a process"},
-      {wanted.has_servers() && wanted.discovery() == v1::DISCOVERY_ROUTER_PER_HOST,
-       "has a router on each host here, so `servers` means nothing"},
+      {wanted.has_servers() && in_force == v1::DISCOVERY_ROUTER_PER_HOST,
+       "has a router on each host here, so `servers` needs `discovery: server`"},
       {wanted.discovery() == v1::DISCOVERY_UNICAST && !configuration.has_exchange(),
        "discovers by `multicast`, `server` or `router-per-host`"},
       {exchange.instances() > 0, "has no instances"},
@@ -72,15 +96,16 @@ Config::Config(const v1::Configuration& configuration) : from_user_(configuratio
         "pair each file with its middleware under `cases`, as in {middleware: NAME, qos: my.xml}");
   }
   if (zc_config_from_str(&config_, text.c_str()) != Z_OK) {
-    throw rejection(last_error());
+    throw rejection(last_error(), text);
   }
-  resolution.set_unsupported(why_unsupported(configuration));
+  refuse_security();
   v1::Tuning& in_force = *resolution.mutable_in_force();
   in_force.set_transport(v1::TRANSPORT_TCP);
   if (configuration.shares_process()) {
     in_force.set_in_process_shortcut(false);
   }
   choose_discovery(configuration);
+  resolution.set_unsupported(why_unsupported(configuration, in_force.discovery()));
   set_timers(configuration.tuning());
   confine();
 
@@ -186,11 +211,30 @@ void Config::set_timers(const v1::Tuning& wanted) {
   }
 }
 
+void Config::refuse_security() const {
+  const auto refuse = [](const std::string& what) {
+    throw bad_input({"qos"}, "the file has " + what + ", whose cost discobench cannot measure",
+                    "to measure the same system without that, leave it out of a copy of the file");
+  };
+  for (const char* credential : {"usrpwd/user", "usrpwd/dictionary_file", "pubkey/public_key_pem",
+                                 "pubkey/public_key_file", "pubkey/known_keys_file"}) {
+    if (get((std::string("transport/auth/") + credential).c_str()) != "null") {
+      refuse("authentication under transport/auth");
+    }
+  }
+  const std::string endpoints = get("listen/endpoints") + get("connect/endpoints");
+  for (const char* protocol : {"tls", "quic"}) {
+    if (endpoints.find(fmt::format("\"{}/", protocol)) != std::string::npos) {
+      refuse(fmt::format("an endpoint over {}", protocol));
+    }
+  }
+}
+
 void Config::confine() {
   replace("id", "null", "is left out: each session needs its own");
   replace("transport/shared_memory/enabled", "false", "is turned off");
   for (const char* path : {"transport/auth", "transport/link/tls"}) {
-    replace(path, "{}", "is left out, with its files and secrets, so its cost is not measured");
+    replace(path, "{}", "is left out: nothing uses it");
   }
   replace("plugins_loading/enabled", "false", "is turned off");
   replace("transport/link/protocols", R"(["tcp"])", "becomes TCP alone");

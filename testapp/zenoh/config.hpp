@@ -31,6 +31,7 @@ class Config {
   [[nodiscard]] v1::Discovery discovery_in_file() const;
   void choose_discovery(const v1::Configuration& configuration);
   void set_timers(const v1::Tuning& wanted);
+  void refuse_security() const;
   void confine();
   void use(const std::string& mode, const std::vector<std::string>& listen,
            const std::vector<std::string>& connect, bool scouts);

@@ -90,7 +90,7 @@ def test_the_payload_of_tcp_and_its_frames_are_counted_as_tshark_counts_them(ben
 
 @with_zenoh
 def test_the_bytes_are_those_of_the_kernel_s_sockets(bench):
-    run = bench.start(f"{ZENOH}participants: 6\nhosts: 1\ndiscovery: router-per-host\nidle: 3s", *LAB)
+    run = bench.start(f"{ZENOH}participants: 6\nhosts: 1\nannouncement_period: 3s\nidle: 3s", *LAB)
     wait_until(lambda: run.processes("discobench-testapp"), "the run begins")
     agent, by_kernel = agent_of(run, "host1"), 0
     while is_running(agent):
@@ -143,7 +143,7 @@ def test_slowed_clocks_reach_zenoh_s_timers_and_links_its_segments(bench):
     run = bench.run(f"{ZENOH}participants: 2\ndiscovery: server\n{timers}slowdown: [1, 2]", *LAB)
     usual, slowed = (float(row["idle_bytes_sent_per_s_median"]) for row in run.rows())
     assert usual > 0 and slowed == pytest.approx(usual, rel=0.3)
-    delayed = bench.run(f"{ZENOH}participants: 2\nlink_delay: 50ms", *LAB)
+    delayed = bench.run(f"{ZENOH}participants: 2\ndiscovery: multicast\nlink_delay: 50ms", *LAB)
     assert float(delayed.rows()[0]["discovery_time_s_min"]) > 0.25
 
 
@@ -166,11 +166,10 @@ OWN = """// As it might be on a robot
 {
   mode: "peer",
   id: "abc1",
-  connect: { endpoints: ["tcp/localhost:7447", "tls/192.0.2.7:7447"] },
+  connect: { endpoints: ["tcp/localhost:7447", "tcp/192.0.2.7:7447"] },
   scouting: { multicast: { enabled: false } },
   transport: {
-    link: { tx: { lease: 7000, keep_alive: 7 } },
-    auth: { usrpwd: { user: "me", password: "hunter2" } },
+    link: { tx: { lease: 7000, keep_alive: 7 }, tls: { listen_private_key: "hunter2" } },
   },
 }
 """
@@ -189,7 +188,7 @@ def test_a_user_s_configuration_is_in_force_with_the_lab_s_endpoints(bench):
     for said in (
         "connect/endpoints are replaced by the lab's",
         "id is left out",
-        "transport/auth is left out",
+        "transport/link/tls is left out",
     ):
         assert said in point["overrides"]
     stored = (run.out / "results.db").read_bytes()
@@ -202,9 +201,16 @@ def test_what_zenoh_cannot_do_is_refused_with_the_reason(bench):
     bench.write("comma.json5", '{\n  mode: "peer"\n  scouting: {},\n}')
     bench.write("late.json5", '{scouting: {gossip: {target: ["client"]}}}')
     bench.write("own.json5", OWN)
+    bench.write("tls.json5", OWN.replace("tcp/192", "tls/192"))
+    bench.write("user.json5", '{transport: {auth: {usrpwd: {user: "me", password: "hunter2"}}}}')
+    bench.write("number.json5", OWN.replace("7000", '/* 7: { */ "7s"'))
     for keys, said in [
         ("qos: typo.json5", "unknown field `scoutng`"),
         ("qos: comma.json5", "comma.json5:2: Zenoh 1.7.2 refuses this file"),
+        ("qos: number.json5", "number.json5:8: Zenoh 1.7.2 refuses this file: transport/link/tx/lease: "),
+        ("qos: tls.json5", "an endpoint over tls, whose cost discobench cannot measure"),
+        ("qos: user.json5", "authentication under transport/auth, whose cost"),
+        ("servers: 2", "`servers` needs `discovery: server`"),
         ("qos: late.json5", "not allowed as gossip target"),
         (f"qos: {ROOT}/qos/fastdds/default.xml", "Zenoh's configuration is JSON5"),
         ("security: secure-discovery", "has no DDS Security"),
