@@ -48,6 +48,23 @@ def test_the_kernel_limits_each_host_and_each_thread(modelling):
     assert all("discobench-lab" not in str(cpu_group_of(one)) for one in run.processes("discobench-agent"))
 
 
+def test_labs_with_one_process_id_have_groups_of_their_own(modelling):
+    apart = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    if os.geteuid() != 0:
+        pytest.skip("a PID namespace needs root")
+    runs = [modelling.start(WAITING, *LAB, "--dashboard=off", prefix=apart) for _ in range(2)]
+
+    def lab_group(run):
+        assert "invalid" not in run.stderr
+        groups = [cpu_group_of(pid) for pid in run.processes("discobench-testapp")]
+        return next((part for one in groups for part in one.parts if "discobench-lab" in part), None)
+
+    assert len({wait_until(lambda run=run: lab_group(run), "the model is in force") for run in runs}) == 2
+    for run in runs:
+        os.kill(run.processes("discobench")[0], signal.SIGINT)
+        run.wait(130)
+
+
 def test_no_host_does_more_than_its_cores_allow(modelling):
     run = run_model(modelling, "participants: 12\nhost_cores: 0.1\nrepetitions: 1", *LAB)
     (row,) = run.rows("run")

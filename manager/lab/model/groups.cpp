@@ -8,6 +8,7 @@
 
 #include <cerrno>
 #include <cmath>
+#include <random>
 
 #include "common/program/machine.hpp"
 #include "common/program/process.hpp"
@@ -127,8 +128,10 @@ void remove_stale_cpu_groups() {
   }
 }
 
+// Labs in two PID namespaces can have one process id, so that does not make a name.
 CpuGroups::CpuGroups()
-    : unified_(is_unified()), top_(own_cpu_group() / fmt::format("{}{}", top_prefix, getpid())) {
+    : unified_(is_unified()),
+      top_(own_cpu_group() / fmt::format("{}{}-{:08x}", top_prefix, getpid(), std::random_device()())) {
   const Descriptor turn = lock_folder(top_.parent_path(), 0);
   if (unified_) {
     set(top_.parent_path() / "cgroup.subtree_control", "+cpu");
