@@ -17,6 +17,7 @@ FOR_S = 0.2
 CAMPAIGN = f"""
 participants: 6
 middleware: cyclonedds
+qos: benchmark
 repetitions: 1
 probe_interval: 1ms
 scenarios:

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from lab import BIN, ROOT, export, report, run_command
 
-ROBOT = f"topology: {ROOT}/campaigns/mobile-robot.json\ncomposition: process\nros_distro: jazzy\n"
-AS_IT_COMES = "qos: default\nparticipant_ids: auto\n"
+ROBOT = f"topology: {ROOT}/campaigns/mobile-robot.json\nros_distro: jazzy\n"
+AS_IT_COMES = "qos: default\n"
 
 
 def timed(command: list[str]) -> tuple[float, int, str]:
@@ -86,7 +86,7 @@ def speed_and_memory(folder: Path) -> bool:
 
 def round_trip(folder: Path, middleware: str) -> bool:
     def run(system: str) -> tuple[float, set[int]]:
-        campaign = f"{system}{AS_IT_COMES}middleware: {middleware}\nstagger: 200ms\nrepetitions: 9"
+        campaign = f"{system}hosts: 3\nmiddleware: {middleware}\nstagger: 200ms\nrepetitions: 9"
         with run_command(campaign, 3) as (command, out):
             subprocess.run([*command, "--capture"], check=True, capture_output=True)
             if not (folder / f"{middleware}.json").exists():

@@ -12,7 +12,7 @@ CASES: list[tuple[str, list[str], str]] = [
     (
         "a search up to 2,500 robots",
         [],
-        f"topology: {ROOT}/campaigns/robot.json\nros_endpoints: true\nsearch: {{budget: 10s, to: 2500}}",
+        f"topology: {ROOT}/campaigns/robot.json\nplacement: spread\nsearch: {{budget: 10s, to: 2500}}",
     ),
     ("a sweep of 10,000 sizes", [], "participants: {from: 2, to: 10001}"),
     ("a search of 10,000 sizes", [], "search: {budget: 10s, to: 10001}"),

@@ -10,7 +10,7 @@ from lab import ROOT, export, run_command
 SYSTEMS = {
     "20 participants": "participants: 20\n",
     "3 robots": f"topology: {ROOT}/campaigns/mobile-robot.json\nrobots: 3\n"
-    "composition: process\nros_distro: humble\n",
+    "placement: spread\nqos: benchmark\n",
 }
 
 

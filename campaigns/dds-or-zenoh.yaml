@@ -3,8 +3,6 @@
 name: dds-or-zenoh
 topology: mobile-robot.json
 robots: 4
-composition: process
-placement: robot-per-host
 ros_distro: jazzy
 groups:
   base: {participants: 1, hosts: 1}
@@ -13,7 +11,7 @@ scenarios:
   reboot: [{crash: robot3, for: 5s}]
   server-restart: [{crash: server, for: 5s}, {join: 1}]
 cases:
-  - {middleware: [fastdds, cyclonedds], qos: default, scenario: reboot}
-  - {middleware: fastdds, qos: default, discovery: server, servers_on: base}
+  - {middleware: [fastdds, cyclonedds], scenario: reboot}
+  - {middleware: fastdds, discovery: server, servers_on: base}
   - {middleware: zenoh, discovery: [multicast, router-per-host], scenario: reboot}
   - {middleware: zenoh, discovery: server, servers_on: base}

@@ -2,10 +2,7 @@
 name: disruptions
 topology: mobile-robot.json
 robots: 3
-composition: process
-placement: robot-per-host
 ros_distro: humble
-qos: default
 probe_interval: 10ms
 timeout: 60s
 scenarios:

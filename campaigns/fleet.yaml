@@ -2,5 +2,4 @@
 name: fleet
 topology: robot.json
 robots: [1, 2, 4]
-ros_endpoints: true
 middleware: [fastdds, cyclonedds]

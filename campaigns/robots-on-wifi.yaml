@@ -2,8 +2,6 @@
 name: robots-on-wifi
 topology: mobile-robot.json # 10 nodes in 3 processes
 robots: [2, 4, 6, 8, 12, 16, 24, 32, 40]
-composition: process
-placement: robot-per-host
 ros_distro: humble
 discovery: [multicast, server]
 servers_on: console

@@ -2,7 +2,6 @@
 name: talker-listeners
 topology: talker-listeners.json
 ros_distro: humble
-qos: default
 discovery: [multicast, server]
 hosts: 1
 host_cores: 8

@@ -2,7 +2,7 @@
 include_guard(GLOBAL)
 
 get_filename_component(DISCOBENCH_ROOT "${CMAKE_CURRENT_LIST_DIR}/.." ABSOLUTE)
-set(DISCOBENCH_VERSION 0.1.0)
+set(DISCOBENCH_VERSION 0.2.0)
 
 option(DISCOBENCH_WERROR "Treat compiler warnings as errors" OFF)
 

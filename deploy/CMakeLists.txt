@@ -7,7 +7,7 @@ install(FILES ../docs/campaign.schema.json DESTINATION "${CMAKE_INSTALL_DATADIR}
 install(DIRECTORY grafana prometheus DESTINATION "${CMAKE_INSTALL_DATADIR}/discobench/deploy")
 install(DIRECTORY ../campaigns ../governance ../qos DESTINATION "${CMAKE_INSTALL_DATADIR}/discobench")
 install(DIRECTORY ../docs DESTINATION "${CMAKE_INSTALL_DOCDIR}" OPTIONAL)
-install(FILES ../README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}" OPTIONAL)
+install(FILES ../README.md ../CHANGELOG.md DESTINATION "${CMAKE_INSTALL_DOCDIR}" OPTIONAL)
 install(FILES ../LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}" RENAME copyright)
 # The programs carry copies of these packages of the distribution's, whose licences must go with them.
 foreach(package libjs-chart.js libprotobuf-dev libpugixml-dev libutfcpp-dev)

@@ -1,7 +1,7 @@
 # Installs a standing agent on each host of an inventory. docs/deploy.md has the whole procedure.
 #
 #   ansible-playbook -i hosts.ini deploy/playbook.yml \
-#     -e discobench_package=$PWD/discobench_0.1.0_amd64.deb -e discobench_credentials=$PWD/lab-credentials
+#     -e discobench_package=$PWD/discobench_0.2.0_amd64.deb -e discobench_credentials=$PWD/lab-credentials
 - name: Install discobench's standing agents
   hosts: all
   become: true

@@ -1,5 +1,6 @@
 #include "agent/rpc/service.hpp"
 
+#include "agent/host/domain_listener.hpp"
 #include "agent/host/host.hpp"
 #include "common/units.hpp"
 
@@ -39,6 +40,16 @@ grpc::Status LabService::Survey(grpc::ServerContext* context, const v1::SurveyRe
     reservation_.admit(*context, [&](const HostSettings& host_settings) {
       *answer = probe_network(*request, describe_interface(host_settings.name, host_settings.interface),
                               [&] { return context->IsCancelled(); });
+    });
+  });
+}
+
+grpc::Status LabService::Listen(grpc::ServerContext* context, const v1::ListenRequest* request,
+                                v1::ListenAnswer* answer) {
+  return guarded([&] {
+    reservation_.admit(*context, [&](const HostSettings& host_settings) {
+      *answer = listen_to_domains(*request, describe_host(host_settings.name, host_settings.interface),
+                                  [&] { return context->IsCancelled(); });
     });
   });
 }

@@ -92,6 +92,8 @@ class LabService final : public v1::LabHost::Service {
                     v1::PingAnswer* answer) override;
   grpc::Status Survey(grpc::ServerContext* context, const v1::SurveyRequest* request,
                       v1::SurveyAnswer* answer) override;
+  grpc::Status Listen(grpc::ServerContext* context, const v1::ListenRequest* request,
+                      v1::ListenAnswer* answer) override;
 
  private:
   Reservation& reservation_;

@@ -10,7 +10,7 @@
 namespace discobench {
 
 /// Campaign.method. docs/results.md says what each revision changed.
-inline constexpr unsigned method_revision = 1;
+inline constexpr unsigned method_revision = 2;
 
 std::string version();
 

@@ -84,6 +84,14 @@ bool has_any_app(const v1::Settings& settings) {
   return settings.has_app() || std::ranges::any_of(settings.groups(), &v1::Settings::has_app);
 }
 
+bool has_any_topology(const v1::Settings& settings) {
+  return settings.has_topology() || std::ranges::any_of(settings.groups(), &v1::Settings::has_topology);
+}
+
+bool is_own_system(const v1::Settings& settings) {
+  return has_any_topology(settings) || settings.has_scenario();
+}
+
 HostRange hosts_of_group(const v1::Settings& settings, std::uint32_t group) {
   HostRange range{0, settings.hosts()};
   if (group == 0 || !settings.groups(static_cast<int>(group) - 1).has_hosts()) {

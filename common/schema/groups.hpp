@@ -35,6 +35,9 @@ v1::Settings settings_of_group(const v1::Settings& settings, std::uint32_t group
 
 /// Whether its own participants, or a group's, are somebody's own program.
 bool has_any_app(const v1::Settings& settings);
+bool has_any_topology(const v1::Settings& settings);
+/// Whether the point stands for the user's own system, and not for the benchmark's.
+bool is_own_system(const v1::Settings& settings);
 
 /// Discovery servers, or routers.
 inline bool has_servers(const v1::Settings& settings) {

@@ -47,7 +47,7 @@ std::vector<PointRequest> expand_campaign(const std::string& text, const std::fi
 void refuse_if(bool condition, const PointRequest& point, const std::string& key, const std::string& cause,
                const std::string& hint);
 
-/// Gives robots the hosts that `placement` asks for, and refuses groups that cannot be had.
+/// Gives robots their `placement` and the hosts that it asks for, and refuses groups that cannot be had.
 void complete_groups(PointRequest& point);
 
 /// The group as if it were a campaign, whose errors name the place of the group's own key or of the inherited
@@ -65,10 +65,5 @@ const Field* model_key(const PointRequest& point, v1::Key::Model part);
 
 /// Throws bad input, with the line.
 Topology read_topology(const std::string& text, const std::string& source);
-
-/// Throws bad input, naming the first difference, unless runs of `now` may join the results of `stored`.
-/// What counts is what is measured: the points, their QoS, governance and libraries, and the lab. A sweep may
-/// have more repetitions.
-void check_unchanged(const v1::Campaign& stored, const v1::Campaign& now);
 
 }  // namespace discobench

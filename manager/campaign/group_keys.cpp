@@ -46,10 +46,15 @@ void refuse_if(bool condition, const PointRequest& point, const std::string& key
 
 void complete_groups(PointRequest& point) {
   v1::Settings& settings = point.settings;
-  if (settings.has_topology() && settings.placement() == v1::PLACEMENT_ROBOT_PER_HOST) {
+  if (has_any_topology(settings) && !settings.has_placement()) {
+    settings.set_placement(settings.has_hosts() ? v1::PLACEMENT_SPREAD : v1::PLACEMENT_ROBOT_PER_HOST);
+  }
+  if (has_any_topology(settings) && settings.placement() == v1::PLACEMENT_ROBOT_PER_HOST) {
     refuse_if(settings.has_hosts(), point, "hosts", "with `placement: robot-per-host`, the robots give this",
               "leave it out");
-    settings.set_hosts(std::max(1U, settings.robots()) + all_joining(settings));
+    if (settings.has_topology()) {
+      settings.set_hosts(std::max(1U, settings.robots()) + all_joining(settings));
+    }
   }
   if (settings.groups_size() > max_groups) {
     throw bad_input(point.origins.lower_bound("groups.")->second,

@@ -1,8 +1,11 @@
-#include "manager/campaign/campaign.hpp"
+#include "manager/campaign/resume.hpp"
 
 #include <fmt/format.h>
 
+#include <map>
+
 #include "common/error.hpp"
+#include "common/program/program.hpp"
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
 
@@ -35,21 +38,97 @@ std::string libraries_of(const v1::Point& point) {
   return text;
 }
 
-std::string documents_of(const v1::Campaign& campaign, const v1::Point& point, bool with_qos) {
+std::string documents_of(const v1::Campaign& campaign, const v1::Point& point) {
   std::string text;
   for (const std::uint32_t index : point.documents()) {
-    const v1::Campaign::Document& document = campaign.documents().at(static_cast<int>(index));
-    text += with_qos || !document.name().starts_with("QoS ") ? document.text() : "";
+    text += campaign.documents().at(static_cast<int>(index)).text();
   }
   return text;
 }
 
+/// By key, what its default was before revision 2 of the method, if that is another now. `own` is the point
+/// or one of its groups.
+std::map<std::string, std::string> former_defaults(const v1::Settings& point, const v1::Settings& own) {
+  std::map<std::string, std::string> former;
+  if (is_own_system(point) && !own.has_app()) {
+    former["qos"] = "benchmark";
+  }
+  if (!is_exchange(point.test()) && (is_own_system(point) || own.qos() != "benchmark")) {
+    former["participant_ids"] = "assigned";
+  }
+  if (own.has_topology()) {
+    former.insert({{"composition", "node"}, {"placement", "spread"}, {"ros_endpoints", "false"}});
+  }
+  if (!is_exchange(point.test()) && own.middleware() == "zenoh" && own.qos() == "benchmark") {
+    former["discovery"] = "multicast";
+  }
+  if (point.test() == v1::TEST_LATENCY) {
+    former["pin_cpu"] = "false";
+  }
+  return former;
+}
+
+/// A key that the points have several values of cannot be set for all.
+std::string keys_that_repeat(const v1::Campaign& stored) {
+  std::map<std::string, std::string> needed;
+  for (const v1::Point& point : stored.points()) {
+    const v1::Settings& settings = point.settings();
+    for (std::uint32_t group = 0; group < group_count(settings); ++group) {
+      const v1::Settings own = settings_of_group(settings, group);
+      for (const auto& [key, former] : former_defaults(settings, own)) {
+        const bool groups_own = !settings.has_topology() && (key == "composition" || key == "ros_endpoints");
+        if (const std::string value = to_text(value_of(own, find_key(key)));
+            value.empty() || value == former) {
+          needed[in_group(groups_own ? own.name() : "", key)] = former;
+        }
+      }
+    }
+  }
+  std::vector<std::string> for_all;
+  std::vector<std::string> for_some;
+  for (const auto& [key, former] : needed) {
+    const bool alike =
+        std::ranges::all_of(stored.points(), [&, &name = key, &value = former](const auto& point) {
+          const std::string had = to_text(value_of(point.settings(), find_key(name)));
+          return had.empty() || had == value;
+        });
+    alike ? for_all.push_back("--set " + key + "=" + former)
+          : for_some.push_back("`" + key + ": " + former + "`");
+  }
+  std::vector<std::string> parts;
+  if (!for_all.empty()) {
+    parts.push_back(join(for_all, " "));
+  }
+  if (!for_some.empty()) {
+    parts.push_back(join(for_some, ", ") + " in the cases that give no value");
+  }
+  return join(parts, ", and ");
+}
+
 }  // namespace
+
+void check_resumable(const v1::Campaign& stored, const std::string& label) {
+  if (stored.version() != version() || stored.method() != method_revision) {
+    const std::string keys = stored.method() < 2 ? keys_that_repeat(stored) : "";
+    throw bad_input({"--resume"},
+                    fmt::format("these results are from discobench {}, with revision {} of the method, and "
+                                "this is {}, with revision {}",
+                                printable(stored.version()), stored.method(), version(), method_revision),
+                    "run the campaign again into a new folder; " +
+                        (keys.empty() ? "it needs no further key to measure the same system"
+                                      : "to measure the same system, add " + printable(keys)));
+  }
+  if (!label.empty() && !stored.label().empty() && label != stored.label()) {
+    throw bad_input(
+        {"--label"},
+        "the stored runs are labelled " + quote(stored.label()) + ", and would become " + quote(label),
+        "leave the flag out, or measure what has changed into a new folder");
+  }
+}
 
 void check_unchanged(const v1::Campaign& stored, const v1::Campaign& now) {
   require_same("the lab", stored.lab(), now.lab());
   require_same("the list of hosts", hosts_of(stored), hosts_of(now));
-  require_same("the version of discobench", stored.version(), now.version());
   const auto budget = [](const v1::Campaign& one) {
     return one.has_search() ? to_text(one.search().budget_s()) + "s" : "none";
   };
@@ -77,10 +156,8 @@ void check_unchanged(const v1::Campaign& stored, const v1::Campaign& now) {
                    to_text(value_of(after.settings(), key)));
     }
     require_same("the library" + of_point, libraries_of(before), libraries_of(after));
-    // Revisions of the method write a built-in profile out differently, and the user has not changed that.
-    const bool with_qos = stored.method() == now.method() || !is_built_in_qos(after.settings());
-    require_same("the QoS, governance, topology or scenario" + of_point,
-                 documents_of(stored, before, with_qos), documents_of(now, after, with_qos));
+    require_same("the QoS, governance, topology or scenario" + of_point, documents_of(stored, before),
+                 documents_of(now, after));
   }
 }
 

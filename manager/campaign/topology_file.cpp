@@ -115,7 +115,10 @@ unsigned count_in(const YamlNode& number, const char* what, unsigned least, unsi
 class TopologyReader {
  public:
   Topology read(const YamlNode& root) {
-    check_keys(root, "a topology", {"nodes"});
+    check_keys(root, "a topology", {"nodes", "ros_endpoints"});
+    if (find(root, "ros_endpoints") != nullptr) {
+      topology_.ros_endpoints = choice_of(root, "ros_endpoints", {"false", "true"}) == 1;
+    }
     for (const YamlNode& node : list_of(root, "nodes")) {
       check_keys(node, "a node",
                  {"node_name", "node_namespace", "number", "process", "publishers", "subscribers", "clients",

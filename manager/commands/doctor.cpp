@@ -35,14 +35,6 @@ Action declare(CLI::App& command) {
                    "Only print how the inventory is read; contact no host");
   command.add_option("--domain", options->doctor.domain, "The DDS domain to check; 0 by default")
       ->check(CLI::Range(0, 232));
-  command
-      .add_option_function<std::string>(
-          "--listen-for",
-          [options](const std::string& text) {
-            options->doctor.listen = parse_duration_flag("--listen-for", text, 100);
-          },
-          "How long to listen for probes and foreign participants; 10s by default")
-      ->type_name("DURATION");
   command.add_option("--log-level", options->doctor.lab.log_level, "What goes to standard error")
       ->type_name("LEVEL");
   return [options] { return check(*options); };

@@ -19,6 +19,9 @@ std::vector<std::pair<std::string, std::string>> programs_in(const LabOptions& l
   return all;
 }
 
+/// What stands for a command or a variable's value wherever one would be shown.
+constexpr std::string_view withheld = "=...";
+
 std::vector<std::string> program_names(const LabOptions& lab) {
   std::vector<std::string> names;
   for (const auto& [flag, value] : programs_in(lab)) {
@@ -68,21 +71,23 @@ void Invocation::store_in(v1::Campaign& record) const {
 
 void Invocation::recall(const std::filesystem::path& folder, const CLI::App& command) {
   const v1::Campaign stored = Store::open(folder).campaign();
-  if (!stored.has_invocation()) {
-    throw bad_input({"--resume"}, "these results are from a release that did not keep how they were started",
-                    "give the campaign's file and its options once more");
-  }
   const v1::Invocation& kept = stored.invocation();
   const std::vector<std::string> given = program_names(lab);
   std::vector<std::string> missing;
   for (const std::string& name : kept.programs()) {
     if (std::ranges::count(given, fold(name), fold) == 0) {
-      missing.push_back(name + "=...");
+      missing.push_back(name + std::string(withheld));
     }
   }
   if (!missing.empty()) {
     throw bad_input({"--resume"}, "what to execute is never taken from a results folder",
                     "add " + join(missing, " "));
+  }
+  for (const auto& [flag, value] : programs_in(lab)) {
+    if (value.substr(std::min(value.find('='), value.size())) == withheld) {
+      throw bad_input({flag}, quote(value) + " has the dots that stand for its value",
+                      "put in what you gave when the campaign began");
+    }
   }
   file = kept.file();
   text = stored.text();
@@ -114,12 +119,22 @@ void Invocation::recall(const std::filesystem::path& folder, const CLI::App& com
   capture = capture || kept.capture();
 }
 
-std::string Invocation::resumption(const std::filesystem::path& folder) const {
-  std::string command = "discobench run --resume --out " + shell_quoted(folder.string());
-  for (const auto& [flag, value] : programs_in(lab)) {
-    command += " " + flag + " " + shell_quoted(value);
+std::string resumption(const std::filesystem::path& folder, const CLI::App& command) {
+  std::string text = "discobench run --resume --out " + shell_quoted(folder.string());
+  for (const CLI::Option* option : command.get_options()) {
+    const std::string flag = option->get_name();
+    if (option->get_positional() || flag == "--resume" || flag == "--out") {
+      continue;
+    }
+    const bool secret = flag == "--app" || flag == "--testapp-env";
+    for (const std::string& value : option->results()) {
+      text += " " + flag;
+      if (option->get_items_expected_max() > 0) {
+        text += " " + shell_quoted(secret ? value.substr(0, value.find('=')) + std::string(withheld) : value);
+      }
+    }
   }
-  return printable(command);
+  return printable(text);
 }
 
 }  // namespace discobench

@@ -20,8 +20,9 @@ struct Invocation {
   void store_in(v1::Campaign& record) const;
   /// Takes from the folder's results whatever `command` has not been given. Throws bad input.
   void recall(const std::filesystem::path& folder, const CLI::App& command);
-  /// The command that goes on with the campaign.
-  [[nodiscard]] std::string resumption(const std::filesystem::path& folder) const;
 };
+
+/// The command that goes on with the campaign: each flag of `command`, without what may be secret.
+std::string resumption(const std::filesystem::path& folder, const CLI::App& command);
 
 }  // namespace discobench

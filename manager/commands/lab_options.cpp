@@ -7,6 +7,7 @@
 #include "manager/lab/lab.hpp"
 #include "manager/lab/model/groups.hpp"
 #include "manager/lab/remote/remote.hpp"
+#include "manager/plan/limits.hpp"
 
 namespace discobench {
 
@@ -110,8 +111,9 @@ void fit_lab_to_points(LabOptions& options, const std::vector<PointRequest>& req
     for (std::uint32_t group = 0; group < group_count(request.settings); ++group) {
       options.middlewares.insert(fold(settings_of_group(request.settings, group).middleware()));
     }
-    const bool by_robots = request.settings.placement() == v1::PLACEMENT_ROBOT_PER_HOST;
-    hosts = std::max(hosts, by_robots ? all_hosts(request.settings) : 0);
+    if (request.settings.placement() == v1::PLACEMENT_ROBOT_PER_HOST) {
+      hosts = std::max(hosts, all_hosts(request.settings) + (request.settings.has_hosts() ? 0 : 1));
+    }
   }
   if (hosts > default_hosts && (options.lab.empty() || fold(options.lab) == "local")) {
     options.lab = "local:" + std::to_string(std::min(hosts, max_local_hosts));
@@ -188,6 +190,14 @@ void declare_lab_options(CLI::App& command, LabOptions& options) {
             options.host_timeout = parse_duration_flag("--host-timeout", text, 3600);
           },
           "How long a host may be silent before it counts as lost; 30s by default")
+      ->type_name("DURATION");
+  command
+      .add_option_function<std::string>(
+          "--listen-for",
+          [&options](const std::string& text) {
+            options.listen_for = parse_duration_flag("--listen-for", text, 100);
+          },
+          "How long to listen for other programs' participants on real hosts; 10s by default")
       ->type_name("DURATION");
 }
 

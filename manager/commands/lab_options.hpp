@@ -28,8 +28,6 @@ std::unique_ptr<Lab> open_lab(const LabOptions& options);
 struct DoctorOptions {
   LabOptions lab;
   std::uint32_t domain = 0;
-  /// Longer than the period at which Fast DDS and Cyclone DDS announce a participant by default.
-  Seconds listen{10};
 };
 
 struct DoctorReport {

@@ -60,8 +60,8 @@ std::string libraries_of(const v1::Host& host) {
 }
 
 /// IPv6 beside IPv4 matters only to `transport: udp6`.
-void add_second_family(DoctorReport& report, const Lab& lab, Hosts hosts) {
-  Problems problems = check_network(lab, hosts, {hosts.size(), hosts.size(), true}).unmet;
+void add_second_family(DoctorReport& report, const Lab& lab, Hosts hosts, std::uint32_t domain) {
+  Problems problems = check_network(lab, hosts, {hosts.size(), hosts.size(), true, domain}).unmet;
   for (Problem& problem : problems) {
     problem.fatal = false;
   }
@@ -90,18 +90,20 @@ void check_hosts(DoctorReport& report, const Lab& lab, const DoctorOptions& opti
   add(report, "addresses", addresses, "each host has its own");
   ProbeAnswers probes;
   if (addresses.empty()) {
-    probes = probe_hosts(lab, hosts, ipv6, options.domain, options.listen);
+    const Seconds listening = options.lab.listen_for.value_or(usual_listening);
+    auto occupied = std::async(std::launch::async, [&] { return lab.occupied_domains(); });
+    probes = probe_hosts(lab, hosts, ipv6, options.domain, listening);
     const std::string passes =
         hosts.size() == 1 ? "there is no other host" : "passes between all hosts, both ways";
     add(report, "unicast", check_unicast(hosts, probes), passes);
     add(report, "multicast", check_multicast(hosts, probes), passes);
     if (!ipv6 && hosts.size() > 1 && all_have_address(hosts, true)) {
-      add_second_family(report, lab, hosts);
+      add_second_family(report, lab, hosts, options.domain);
     }
     add(report, "load", check_load(hosts, probes), "no other work to speak of");
-    add(report, "foreigners", check_foreigners(hosts, probes, options.domain),
+    add(report, "foreigners", check_foreigners(occupied.get(), options.domain),
         fmt::format("no participant of domain {} was heard in {}", options.domain,
-                    format_seconds(options.listen.count())));
+                    format_seconds(listening.count())));
   } else {
     add_line(report, "skipped", "network", "unicast, multicast, load and foreigners need the addresses");
   }

@@ -7,6 +7,7 @@
 #include "common/program/user_file.hpp"
 #include "common/text.hpp"
 #include "manager/campaign/campaign.hpp"
+#include "manager/campaign/resume.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/commands/invocation.hpp"
 #include "manager/commands/monitoring.hpp"
@@ -45,14 +46,14 @@ std::filesystem::path default_folder(std::string name) {
   return folder;
 }
 
-ResolvedCampaign resolve_on(const Lab& lab, const std::vector<PointRequest>& requests,
-                            const Options& options) {
+ResolvedCampaign resolve_on(const Lab& lab, const std::vector<PointRequest>& requests, const Options& options,
+                            const DomainChoice& domains) {
   const std::vector<v1::Host> hosts = describe_hosts(lab);
   const Resolver resolver = [&](const std::string& testapp, const v1::Configuration& configuration) {
     return lab.agents.front().resolve(testapp, configuration);
   };
   check_largest(requests, hosts, resolver);
-  ResolvedCampaign campaign = resolve_campaign(requests, hosts, resolver);
+  ResolvedCampaign campaign = resolve_campaign(requests, hosts, resolver, domains);
   v1::Campaign& record = campaign.record;
   if (std::ranges::none_of(record.points(), [](const v1::Point& point) { return point.skipped().empty(); })) {
     throw bad_input({options.file}, "nothing can be run: " + record.points(0).skipped(),
@@ -65,7 +66,7 @@ ResolvedCampaign resolve_on(const Lab& lab, const std::vector<PointRequest>& req
         "add `--set app=" + printable(first.substr(0, first.find('='))) + "`, or give a group that key");
   }
   options.store_in(record);
-  record.set_label(replace_all(printable(trim(options.label)), "\n", " "));
+  record.set_label(options.label);
   const Goals& goals = *requests.front().goals;
   if (goals.search) {
     *record.mutable_search() = *goals.search;
@@ -109,12 +110,7 @@ std::unique_ptr<Monitor> open_results(const std::filesystem::path& folder, const
   auto monitor = std::make_unique<Monitor>(folder);
   check_unchanged(monitor->campaign(), record);
   v1::Campaign stored = monitor->campaign();
-  std::vector<std::string> warnings(record.warnings().begin(), record.warnings().end());
-  if (stored.method() != record.method() && !monitor->store().runs().empty()) {
-    warnings.emplace_back("the first runs were measured by an earlier discobench, whose method differs");
-    spdlog::warn("{}", warnings.back());
-  }
-  for (const std::string& warning : warnings) {
+  for (const std::string& warning : record.warnings()) {
     if (std::ranges::find(stored.warnings(), warning) == stored.warnings().end()) {
       stored.add_warnings(warning);
     }
@@ -125,7 +121,8 @@ std::unique_ptr<Monitor> open_results(const std::filesystem::path& folder, const
   stored.set_text(record.text());
   *stored.mutable_sets() = record.sets();
   *stored.mutable_invocation() = record.invocation();
-  if (!record.label().empty()) {
+  if (stored.label().empty() && !record.label().empty()) {
+    spdlog::info("the runs that the folder has already get the label {} too", quote(record.label()));
     stored.set_label(record.label());
   }
   monitor->update(stored);
@@ -140,7 +137,7 @@ ExitStatus status_of(const v1::Campaign& campaign, const std::vector<v1::Run>& r
   return stalled && !campaign.has_search() ? ExitStatus::incomplete : ExitStatus::success;
 }
 
-ExitStatus execute(const ResolvedCampaign& campaign, Lab& lab, Options& options) {
+ExitStatus execute(const ResolvedCampaign& campaign, Lab& lab, Options& options, const CLI::App& command) {
   const std::filesystem::path folder =
       options.out.empty() ? default_folder(campaign.record.name()) : std::filesystem::path(options.out);
   const std::unique_ptr<Monitor> results = open_results(folder, campaign.record, options.resume);
@@ -179,7 +176,7 @@ ExitStatus execute(const ResolvedCampaign& campaign, Lab& lab, Options& options)
     attempt([&] {
       print(fmt::format("Done and stored: {} of {}{}. To go on:\n  {}\n", progress.runs_done,
                         monitor.campaign().has_search() ? "about " : "", count_of(progress.runs, "run"),
-                        options.resumption(folder)));
+                        resumption(folder, command)));
     });
   }
   if (stopped) {
@@ -198,6 +195,17 @@ ExitStatus run(Options& options, const CLI::App& command) {
   if (options.label.size() > longest_label) {
     throw bad_input({"--label"}, fmt::format("this is longer than {} bytes", longest_label),
                     "name a commit or a release");
+  }
+  options.label = replace_all(printable(trim(options.label)), "\n", " ");
+  DomainChoice domains;
+  if (options.resume && std::filesystem::exists(std::filesystem::path(options.out) / results_file)) {
+    const v1::Campaign stored = Store::open(options.out).campaign();
+    check_resumable(stored, options.label);
+    for (const v1::Point& point : stored.points()) {
+      if (point.settings().has_domain()) {
+        domains.kept[point.id()] = point.settings().domain();
+      }
+    }
   }
   if (command.count("CAMPAIGN") > 0) {
     options.text = read_user_file(options.file);
@@ -220,7 +228,8 @@ ExitStatus run(Options& options, const CLI::App& command) {
   catch_interrupts();
   std::signal(SIGPIPE, SIG_IGN);  // A reader of our output that goes away must not end the campaign
   const std::unique_ptr<Lab> lab = open_lab(options.lab);
-  ResolvedCampaign campaign = resolve_on(*lab, requests, options);
+  domains.is_shared = lab->listening.has_value();
+  ResolvedCampaign campaign = resolve_on(*lab, requests, options, domains);
   // A search's dry run shows what it skips. A sweep's shows even what does not fit, unless that takes long.
   if (campaign.record.has_search() || !is_quick_to_plan(campaign)) {
     check_fit(campaign);
@@ -234,10 +243,20 @@ ExitStatus run(Options& options, const CLI::App& command) {
   if (options.lab.dry_run) {
     return ExitStatus::success;
   }
+  if (domains.is_shared) {
+    spdlog::info("listening for {}, to learn which domains are in use",
+                 format_seconds(Seconds(*lab->listening).count()));
+    domains.occupied = lab->occupied_domains();
+  }
+  if (!domains.occupied.empty()) {
+    campaign = resolve_on(*lab, requests, options, domains);
+    check_fit(campaign);
+  }
+  lab->domains = campaign.domains;
   for (const std::string& warning : lab->check(campaign.record)) {
     campaign.record.add_warnings(warning);
   }
-  return execute(campaign, *lab, options);
+  return execute(campaign, *lab, options, command);
 }
 
 Action declare(CLI::App& command) {

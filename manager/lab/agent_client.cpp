@@ -259,6 +259,13 @@ v1::SurveyAnswer AgentClient::probe_network(const v1::SurveyRequest& request) co
                            to_duration(request.duration_s()) + connection_->host_timeout);
 }
 
+v1::ListenAnswer AgentClient::listen(Clock::duration duration) const {
+  v1::ListenRequest request;
+  request.set_duration_s(Seconds(duration).count());
+  return connection_->call(connection_->lab, &v1::LabHost::Stub::Listen, request,
+                           duration + connection_->host_timeout);
+}
+
 v1::Host AgentClient::describe() const {
   return connection_->call(connection_->runs, &v1::Agent::Stub::Describe, v1::DescribeRequest(),
                            call_patience);

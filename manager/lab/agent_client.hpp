@@ -13,6 +13,7 @@
 namespace discobench {
 
 namespace v1 {
+class ListenAnswer;
 class ReserveRequest;
 class SurveyAnswer;
 class SurveyRequest;
@@ -57,6 +58,7 @@ class AgentClient {
   /// The agent's monotonic clock.
   [[nodiscard]] std::int64_t ping(Clock::duration patience) const;
   [[nodiscard]] v1::SurveyAnswer probe_network(const v1::SurveyRequest& request) const;
+  [[nodiscard]] v1::ListenAnswer listen(Clock::duration duration) const;
 
   [[nodiscard]] v1::Host describe() const;
   [[nodiscard]] v1::Resolution resolve(const std::string& testapp,

@@ -310,22 +310,39 @@ Problems check_load(Hosts hosts, const ProbeAnswers& probes) {
   return problems;
 }
 
-Problems check_foreigners(Hosts hosts, const ProbeAnswers& probes, std::uint32_t domain) {
-  Problems problems;
-  const std::string fix = "stop them, or give the lab a network of its own: a run that hears one is invalid";
-  gather(problems, hosts, false, fix, [&](const v1::Host&, std::size_t index) {
-    const auto& sources = probes[index].foreign_addresses();
-    return sources.empty() ? ""
-                           : fmt::format("foreign participants in domain {} were heard from {}", domain,
-                                         list_of({sources.begin(), sources.end()}));
-  });
-  gather(problems, hosts, false, fix, [&](const v1::Host&, std::size_t index) {
-    const auto& ports = probes[index].ports_taken();
-    return ports.empty() ? ""
-                         : fmt::format("other programs hold {} of domain {}, from UDP port {} on",
-                                       count_of(ports.size(), "port"), domain, ports[0]);
-  });
-  return problems;
+std::map<std::uint32_t, std::string> evidence_of_use(const std::vector<std::string>& hosts,
+                                                     const std::vector<v1::ListenAnswer>& heard) {
+  std::map<std::uint32_t, std::set<std::string>> announcers;
+  std::map<std::uint32_t, std::vector<std::string>> holders;
+  for (std::size_t index = 0; index < hosts.size(); ++index) {
+    for (const auto& [domain, use] : heard[index].domains()) {
+      announcers[domain].insert(use.addresses().begin(), use.addresses().end());
+      if (!use.ports().empty()) {
+        holders[domain].push_back(fmt::format("{} on {}", use.ports(0), hosts[index]));
+      }
+    }
+  }
+  std::map<std::uint32_t, std::string> evidence;
+  for (const auto& [domain, addresses] : announcers) {
+    std::vector<std::string> parts;
+    if (!addresses.empty()) {
+      parts.push_back("foreign participants were heard from " +
+                      list_of({addresses.begin(), addresses.end()}));
+    }
+    if (holders.contains(domain)) {
+      parts.push_back("other programs hold its UDP port " + list_of(holders[domain]));
+    }
+    evidence[domain] = join(parts, ", and ");
+  }
+  return evidence;
+}
+
+Problems check_foreigners(const std::map<std::uint32_t, std::string>& occupied, std::uint32_t domain) {
+  if (!occupied.contains(domain)) {
+    return {};
+  }
+  return {{false, fmt::format("domain {} is in use: {}", domain, occupied.at(domain)),
+           "leave `domain` out of the campaign, and `run` takes a quiet one"}};
 }
 
 }  // namespace discobench

@@ -1,6 +1,7 @@
 // What can be wrong with a lab, and how to mend it. `doctor` makes all the checks, and `run` some.
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -31,7 +32,11 @@ Problems check_buffers(Hosts hosts);
 Problems check_resources(Hosts hosts);
 Problems check_quotas(Hosts hosts);
 Problems check_load(Hosts hosts, const ProbeAnswers& probes);
-Problems check_foreigners(Hosts hosts, const ProbeAnswers& probes, std::uint32_t domain);
+Problems check_foreigners(const std::map<std::uint32_t, std::string>& occupied, std::uint32_t domain);
+
+/// What these hosts heard, in words, for each domain that is in use.
+std::map<std::uint32_t, std::string> evidence_of_use(const std::vector<std::string>& hosts,
+                                                     const std::vector<v1::ListenAnswer>& heard);
 
 /// "a, b, c and 9 more".
 std::string list_of(const std::vector<std::string>& names);
@@ -42,7 +47,7 @@ std::vector<double> clock_errors_s(const Lab& lab, Clock::duration host_timeout)
 /// Whether every host has an address of this kind.
 bool all_have_address(Hosts hosts, bool ipv6);
 
-/// `hosts` are those of the lab's first agents. They probe each other, and listen, for this long.
+/// `hosts` are those of the lab's first agents. They probe each other for this long.
 ProbeAnswers probe_hosts(const Lab& lab, Hosts hosts, bool ipv6, std::uint32_t domain, Seconds duration);
 
 /// What the runs of some points need of the network.
@@ -50,6 +55,7 @@ struct NetworkNeeds {
   std::size_t hosts = 0;
   std::size_t multicast_hosts = 0;  // The first ones, too
   bool ipv6 = false;
+  std::uint32_t domain = 0;  // Whose ports the probes use
 
   void add(const v1::Settings& settings);
 };

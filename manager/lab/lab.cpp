@@ -15,6 +15,27 @@ std::vector<std::string> Lab::check(const v1::Campaign& campaign) {
   return {};
 }
 
+std::map<std::uint32_t, std::string> Lab::occupied_domains() const {
+  if (!listening) {
+    return {};
+  }
+  std::vector<v1::ListenAnswer> heard(agents.size());
+  in_parallel(heard.size(), [&](std::size_t index) { heard[index] = agents[index].listen(*listening); });
+  check_interrupt();
+  std::vector<std::string> names;
+  std::ranges::transform(agents, std::back_inserter(names), &AgentClient::name);
+  return evidence_of_use(names, heard);
+}
+
+void Lab::require_quiet() const {
+  for (const auto& [domain, evidence] : occupied_domains()) {
+    if (domains.contains(domain)) {
+      throw failure(fmt::format("domain {} has come into use: {}", domain, evidence),
+                    "stop those programs, and go on with --resume");
+    }
+  }
+}
+
 std::vector<v1::Host> describe_hosts(const Lab& lab) {
   std::vector<v1::Host> hosts(lab.agents.size());
   in_parallel(hosts.size(), [&](std::size_t index) { hosts[index] = lab.agents[index].describe(); });

@@ -5,7 +5,9 @@
 #include <atomic>
 #include <functional>
 #include <future>
+#include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -35,7 +37,11 @@ struct LabOptions {
   /// How long an agent may be silent before it counts as lost. Agents beat twice a second, but on a
   /// saturated host they wait for a CPU like everything else.
   Clock::duration host_timeout = std::chrono::seconds(30);
+  std::optional<Clock::duration> listen_for;  // For other programs' participants
 };
+
+/// Longer than the period at which Fast DDS and Cyclone DDS announce a participant by default.
+inline constexpr Clock::duration usual_listening = std::chrono::seconds(10);
 
 /// Hosts with a running agent each. Destroying it stops the agents that it started.
 class Lab {
@@ -52,6 +58,15 @@ class Lab {
   /// Only the local lab can model anything. What fails is part of the report.
   virtual v1::ModelReport model(const v1::ModelRequest& /*request*/) { return {}; }
 
+  /// Listens, and gives the domains that other programs use, each with the evidence.
+  [[nodiscard]] std::map<std::uint32_t, std::string> occupied_domains() const;
+  /// Listens, and throws if other programs use one of `domains`.
+  void require_quiet() const;
+
+  /// How long it takes to hear other programs. Nothing in the local lab, which none can reach.
+  std::optional<Clock::duration> listening;
+  /// Those whose ids or ports the campaign uses.
+  std::set<std::uint32_t> domains;
   /// As exports name it: "local:7", "loopback", "ssh:12", "agents:12", "slurm:40".
   std::string label;
   std::vector<AgentClient> agents;
@@ -69,8 +84,6 @@ std::vector<v1::Host> describe_hosts(const Lab& lab);
 std::vector<std::size_t> silent_agents(const Lab& lab, Clock::duration host_timeout);
 
 // Labs on this machine. discobench-lab, in namespaces/, builds the namespaces.
-
-inline constexpr unsigned max_local_hosts = 250;
 
 /// discobench-lab's exit status when it may not make namespaces.
 inline constexpr int namespaces_forbidden_status = 77;

@@ -23,6 +23,7 @@ using namespace std::chrono_literals;
 
 constexpr auto start_patience = 60s;
 constexpr auto stop_patience = 20s;
+constexpr auto time_to_build_a_host = 1s;  // At most, on a busy machine
 
 /// What every agent is told, with the faults in it found here, once.
 std::vector<std::string> agent_arguments(const LabOptions& options) {
@@ -97,6 +98,7 @@ class ChildLab : public Lab {
       stop();
       open();
     }
+    require_quiet();
   }
 
  protected:
@@ -124,6 +126,7 @@ class ChildLab : public Lab {
   }
 
   Process& child() { return child_.value(); }
+  [[nodiscard]] Clock::duration host_timeout() const { return contact_.host_timeout; }
   [[nodiscard]] int child_input() const { return lifeline_.get(); }
 
   void stop() {
@@ -179,18 +182,19 @@ class NamespaceLab final : public ChildLab {
     }
     google::protobuf::io::FileInputStream answers(answers_.get());
     if (!google::protobuf::util::SerializeDelimitedToFileDescriptor(request, child_input()) ||
-        !answers_in_time() ||
+        !speaks_within(answers_, host_timeout()) ||
         !google::protobuf::util::ParseDelimitedFromZeroCopyStream(&report, &answers, nullptr)) {
-      report.set_failure("discobench-lab does not answer");
+      report.set_failure("discobench-lab does not answer in " +
+                         format_seconds(Seconds(host_timeout()).count()));
     }
     broken = broken || !report.failure().empty();
     return report;
   }
 
  private:
-  [[nodiscard]] bool answers_in_time() const {
-    const auto deadline = Clock::now() + start_patience;
-    for (pollfd answered{answers_.get(), POLLIN}; poll(&answered, 1, 100) <= 0;) {
+  static bool speaks_within(const Descriptor& output, Clock::duration patience) {
+    const auto deadline = Clock::now() + patience;
+    for (pollfd said{output.get(), POLLIN}; poll(&said, 1, 100) <= 0;) {
       check_interrupt();
       if (Clock::now() > deadline) {
         return false;
@@ -205,8 +209,8 @@ class NamespaceLab final : public ChildLab {
     // discobench-lab closes its output once the lab is built, having said nothing unless it failed.
     const Descriptor output = start(command_.front(), arguments, answers.write.get());
     answers_ = std::move(answers.read);
-    for (pollfd said{output.get(), POLLIN}; poll(&said, 1, 100) <= 0;) {
-      check_interrupt();
+    if (!speaks_within(output, host_timeout() + (hosts_ * time_to_build_a_host))) {
+      throw failure("cannot build the local lab: discobench-lab does not answer");
     }
     const std::string complaint(trim(read_all(output.get())));
     if (!complaint.empty()) {
@@ -233,7 +237,10 @@ class NamespaceLab final : public ChildLab {
 
 class LoopbackLab final : public ChildLab {
  public:
-  explicit LoopbackLab(const LabOptions& options) : ChildLab(options) { label = "loopback"; }
+  explicit LoopbackLab(const LabOptions& options) : ChildLab(options) {
+    label = "loopback";
+    listening = 100ms;  // All that can reach it is on this machine, and shows by its ports
+  }
   ~LoopbackLab() override { stop(); }  // Before its folder goes
 
  private:

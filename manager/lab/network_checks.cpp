@@ -60,6 +60,7 @@ void NetworkNeeds::add(const v1::Settings& settings) {
   }
   hosts = std::max<std::size_t>(hosts, all_hosts(settings));
   ipv6 = settings.transport() == v1::TRANSPORT_UDP6;
+  domain = settings.domain();
   if (settings.discovery() == v1::DISCOVERY_MULTICAST || settings.discovery() == v1::DISCOVERY_STATIC) {
     multicast_hosts = std::max<std::size_t>(multicast_hosts, all_hosts(settings));
   }
@@ -70,7 +71,7 @@ NetworkReport check_network(const Lab& lab, Hosts hosts, const NetworkNeeds& nee
   NetworkReport report;
   // Hosts that are busy, or many, begin at different times, and a switch may be slow to learn a group.
   for (const Seconds duration : {Seconds(300ms), Seconds(3s + (hosts.size() * 10ms))}) {
-    report.probes = probe_hosts(lab, hosts, needs.ipv6, 0, std::min(duration, Seconds(60s)));
+    report.probes = probe_hosts(lab, hosts, needs.ipv6, needs.domain, std::min(duration, Seconds(60s)));
     report.unmet = check_unicast(hosts, report.probes);
     if (report.unmet.empty()) {
       const auto first = report.probes.begin();

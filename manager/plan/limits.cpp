@@ -10,6 +10,7 @@
 #include "common/program/process.hpp"
 #include "common/schema/keys.hpp"
 #include "common/units.hpp"
+#include "manager/plan/crowd.hpp"
 #include "manager/plan/plan.hpp"
 
 namespace discobench {
@@ -65,15 +66,15 @@ void check_limits(const v1::Settings& settings, const v1::Resolution::Footprint&
   constexpr std::uint64_t agent_descriptors = 64;
   hosts = hosts.first(all_hosts(settings));
   const std::map<std::string, std::uint64_t> sharing = hosts_by_machine(hosts);
-  const std::string key = settings.has_topology() ? "robots" : "participants";
-  const std::uint32_t size = settings.has_topology() ? settings.robots() : settings.participants();
+  const Crowd crowd = largest_crowd(settings);
   for (const v1::Host& host : hosts) {
     // Successors are loaded from the start, and may all be on one host.
     const std::uint64_t here = processes_on(sharing.at(host.machine()), settings) + settings.successors();
     const auto refusal = [&](const std::string& need, const std::string& remedy) {
-      return bad_input(fmt::format("{}: {} would put {}{} on the machine of {}, which {}", key, size, here,
-                                   settings.has_topology() ? " participants" : "", host.name(), need),
-                       "use fewer " + key + " or more machines" + remedy);
+      return BadKey(crowd.key,
+                    fmt::format("{} would put {}{} on the machine of {}, which {}", crowd.count, here,
+                                crowd.of_robots ? " participants" : "", host.name(), need),
+                    fmt::format("use fewer {} or more machines{}", crowd.noun(), remedy));
     };
     if (const std::uint64_t memory = here * estimated_memory(settings, footprint);
         memory > host.memory_available_bytes()) {

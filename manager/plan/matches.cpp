@@ -49,7 +49,7 @@ void check_that_some_match(const Population& population) {
     throw BadKey(
         "topology", "no match crosses participants, since each matches only itself",
         "give a topic its publisher and its subscriber in different nodes, compose fewer nodes, or use "
-        "`robot_topics: shared` or `ros_endpoints: true` with two robots or more");
+        "two robots or more with `robot_topics: shared` or ROS 2's endpoints");
   }
 }
 

@@ -97,12 +97,6 @@ Layout lay_out(const v1::Settings& settings, std::span<const v1::Host> hosts,
                      ", one run would take over a year",
                  "lower one of them");
   }
-  if (allowed_domains.size() < settings.domains()) {
-    throw BadKey("domains",
-                 fmt::format("{} are asked for, and the governance file covers {}", settings.domains(),
-                             allowed_domains.size()),
-                 "widen the <domains> of its first rule");
-  }
   constexpr std::uint32_t servers_on_a_host =
       (port::unicast_offset - port::server_offset) / port::participant_gain;
   if (servers_in_domain(settings) > servers_on_a_host * hosts_of_servers(settings).count) {
@@ -111,34 +105,7 @@ Layout lay_out(const v1::Settings& settings, std::span<const v1::Host> hosts,
                              servers_on_a_host),
                  "use fewer servers or more hosts");
   }
-  Layout layout;
-  layout.domain_ids.assign(allowed_domains.begin(), allowed_domains.begin() + settings.domains());
-  for (std::uint32_t group = 0; group < group_count(settings); ++group) {
-    layout.most_on_a_host = std::max(layout.most_on_a_host, most_on_a_host(settings, group));
-  }
-
-  // Sending sockets take ephemeral ports, and one of those could be a participant's.
-  std::uint32_t limit = 65536;
-  for (const v1::Host& host : hosts.first(all_hosts(settings))) {
-    limit = std::min(limit, host.first_ephemeral_port());
-  }
-  const std::uint32_t needed = port::unicast_offset + (port::participant_gain * layout.most_on_a_host);
-  const auto end_with = [&](std::uint64_t gain) {
-    return port::base + (gain * layout.domain_ids.back()) + needed;
-  };
-  const bool usual_fits = (settings.domains() == 1 || needed <= port::usual_domain_gain) &&
-                          end_with(port::usual_domain_gain) <= limit;
-  layout.port_gain = usual_fits ? port::usual_domain_gain : needed;
-  if (end_with(layout.port_gain) > limit) {
-    const std::string key = settings.has_topology() ? "robots" : "participants";
-    throw BadKey(key,
-                 fmt::format("{}{} of a domain on each host need ports up to {}, and the "
-                             "ephemeral ports start at {}",
-                             layout.most_on_a_host, settings.has_topology() ? " participants" : "",
-                             end_with(layout.port_gain) - 1, limit),
-                 "use more hosts or fewer " + key + ", or raise net.ipv4.ip_local_port_range");
-  }
-  return layout;
+  return lay_out_ports(settings, hosts, allowed_domains);
 }
 
 namespace {
@@ -213,7 +180,7 @@ Plan assemble(const v1::Settings& settings, std::span<const v1::Host> hosts,
 Plan make_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
                const std::vector<std::uint32_t>& allowed_domains, const Topologies& topologies) {
   if (is_exchange(settings.test())) {
-    return make_exchange_plan(settings, hosts, allowed_domains.front());
+    return make_exchange_plan(settings, hosts, lay_out_ports(settings, hosts, allowed_domains));
   }
   Plan plan = assemble(settings, hosts, allowed_domains,
                        [&](std::uint32_t number) { return populate(settings, topologies, number); });

@@ -10,6 +10,7 @@
 #include "common/schema/groups.hpp"
 #include "common/schema/steps.hpp"
 #include "common/units.hpp"
+#include "manager/plan/ports.hpp"
 #include "manager/plan/workload.hpp"
 #include "proto/agent.pb.h"
 
@@ -18,14 +19,7 @@ namespace discobench {
 /// Empty if it has none for that transport.
 const std::string& address_of(const v1::Host& host, v1::Transport transport);
 
-/// What can be said of a plan without making it.
-struct Layout {
-  std::vector<std::uint32_t> domain_ids;
-  std::uint32_t port_gain = 0;
-  std::uint32_t most_on_a_host = 0;  // Of one domain
-};
-
-/// Takes the lowest of `allowed_domains`. Throws bad input if the settings cannot be planned.
+/// What can be said of a discovery test's plan without making it. Throws bad input if it cannot be planned.
 Layout lay_out(const v1::Settings& settings, std::span<const v1::Host> hosts,
                const std::vector<std::uint32_t>& allowed_domains);
 
@@ -99,8 +93,7 @@ std::vector<v1::HostPlan> share_out(const Plan& plan, const v1::HostPlan& common
 v1::Exchange exchange_qos(const v1::Settings& settings);
 v1::Exchange exchange_of(const v1::Settings& settings);
 
-Plan make_exchange_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
-                        std::uint32_t domain_id);
+Plan make_exchange_plan(const v1::Settings& settings, std::span<const v1::Host> hosts, const Layout& layout);
 
 /// Of the sender and of the receiver.
 std::array<std::uint64_t, 2> exchange_memory(const v1::Settings& settings);

@@ -46,8 +46,7 @@ v1::Exchange exchange_of(const v1::Settings& settings) {
   return exchange;
 }
 
-Plan make_exchange_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
-                        std::uint32_t domain_id) {
+Plan make_exchange_plan(const v1::Settings& settings, std::span<const v1::Host> hosts, const Layout& layout) {
   Plan plan{.hosts = settings.hosts(), .matches = 4};
   if (settings.transport() == v1::TRANSPORT_INTRAPROCESS) {
     plan.participants = {{.role = v1::ROLE_BOTH}};
@@ -62,10 +61,8 @@ Plan make_exchange_plan(const v1::Settings& settings, std::span<const v1::Host> 
   }
 
   v1::Domain& domain = plan.domains.emplace_back();
-  domain.set_id(domain_id);
-  // The usual spacing would put a high domain's ports among the ephemeral ones.
-  domain.set_port_gain(domain_id <= 100 ? port::usual_domain_gain
-                                        : port::unicast_offset + (2 * port::participant_gain));
+  domain.set_id(layout.domain_ids.front());
+  domain.set_port_gain(layout.port_gain);
   domain.set_participants(static_cast<std::uint32_t>(plan.participants.size()));
   for (const v1::Host& host : hosts.first(plan.hosts)) {
     v1::Domain::Peer& peer = *domain.add_peers();
@@ -77,7 +74,7 @@ Plan make_exchange_plan(const v1::Settings& settings, std::span<const v1::Host> 
     participant.set_index(index);
     plan.participants[index].process = index;
     plan.processes.push_back({index});
-    participant.set_domain(domain_id);
+    participant.set_domain(domain.id());
     participant.set_id(plan.hosts == 1 ? index : 0);
     participant.set_peers_expected(domain.participants() - 1);
   }

@@ -1,7 +1,9 @@
 #include "manager/plan/topology.hpp"
 
+#include <algorithm>
 #include <array>
 #include <map>
+#include <tuple>
 
 namespace discobench {
 namespace {
@@ -85,8 +87,17 @@ std::vector<v1::Endpoint> stated_endpoints(const ComposedNodes& composed, std::u
   const std::string space = settings.robot_topics() == v1::ROBOT_TOPICS_SHARED ? "" : namespace_of(robot);
   std::vector<v1::Endpoint> endpoints;
   for (const Topology::Node* node : composed.nodes) {
+    // A list from `ros2 node info` has some of those that ROS 2 adds, and a node has each of them once.
+    const std::vector<Topology::Port> added = settings.ros_endpoints()
+                                                  ? ports_of_ros(node->name, settings.ros_distro())
+                                                  : std::vector<Topology::Port>();
     for (const Topology::Port& port : node->ports) {
-      endpoints.push_back(endpoint_of(port, space));
+      if (std::ranges::none_of(added, [&](const Topology::Port& one) {
+            return std::tie(one.writer, one.name, one.prefix) ==
+                   std::tie(port.writer, port.name, port.prefix);
+          })) {
+        endpoints.push_back(endpoint_of(port, space));
+      }
     }
   }
   return endpoints;

@@ -30,6 +30,7 @@ struct Topology {
   };
 
   std::vector<Node> nodes;
+  std::optional<bool> ros_endpoints;  // The file's own default for that key
 };
 
 /// With what `system_default` stands for on one middleware. Without that, it is reliable and volatile.

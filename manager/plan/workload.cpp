@@ -9,6 +9,7 @@
 #include "common/error.hpp"
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
+#include "manager/plan/crowd.hpp"
 
 namespace discobench {
 namespace {
@@ -254,7 +255,7 @@ void check_workload(const v1::Settings& settings) {
 void check_fleet_endpoints(const v1::Settings& settings, std::uint64_t endpoints) {
   const bool numbered = settings.discovery() == v1::DISCOVERY_STATIC;
   if (endpoints * settings.domains() > max_endpoints || (numbered && endpoints > max_static_endpoints)) {
-    throw BadKey("robots",
+    throw BadKey(largest_crowd(settings).key,
                  fmt::format("their endpoints are past the limit of {}",
                              numbered ? max_static_endpoints : max_endpoints),
                  "use fewer robots");

@@ -18,7 +18,7 @@ void check_fit(ResolvedCampaign& campaign) {
         }
       } catch (const Error& error) {
         if (!campaign.record.has_search() || point == series.points.front()) {
-          throw bad_input(setup.participants_origin, error.what(), error.hint());
+          throw bad_input(setup.size_origin, error.what(), error.hint());
         }
         campaign.record.mutable_points(static_cast<int>(point->id()) - 1)
             ->set_skipped("past what the lab's memory, threads or descriptors allow");

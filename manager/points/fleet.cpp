@@ -6,6 +6,7 @@
 #include "common/program/user_file.hpp"
 #include "common/schema/keys.hpp"
 #include "manager/campaign/campaign.hpp"
+#include "manager/plan/crowd.hpp"
 #include "manager/plan/workload.hpp"
 
 namespace discobench {
@@ -20,15 +21,29 @@ void refuse_any_of(const PointRequest& request, std::initializer_list<std::strin
   }
 }
 
+bool is_graph_topic(const Topology::Port& port) {
+  return port.prefix.empty() && port.name == "/ros_discovery_info";
+}
+
 template <typename Condition>
 bool any_port(const Topology& topology, Condition condition) {
   return std::ranges::any_of(
       topology.nodes, [&](const Topology::Node& node) { return std::ranges::any_of(node.ports, condition); });
 }
 
-void complete_ros(v1::Settings& settings) {
-  settings.set_ros_endpoints(settings.has_ros_endpoints() ? settings.ros_endpoints()
-                                                          : settings.has_ros_distro());
+/// A capture's topology has all the endpoints of its system, and one without ROS 2's names is no ROS 2
+/// system.
+bool lacks_ros_endpoints(const Topology& topology) {
+  return topology.ros_endpoints.value_or(
+      !any_port(topology, is_graph_topic) &&
+      (any_port(topology, [](const Topology::Port& port) { return !port.prefix.empty(); }) ||
+       !any_port(topology, [](const Topology::Port& /*port*/) { return true; })));
+}
+
+void complete_ros(v1::Settings& settings, bool by_default) {
+  if (!settings.has_ros_endpoints()) {
+    settings.set_ros_endpoints(by_default || settings.has_ros_distro());
+  }
   if (!settings.ros_endpoints()) {
     settings.clear_ros_distro();
   } else if (!settings.has_ros_distro()) {
@@ -41,9 +56,11 @@ void complete_plain(PointRequest& request, const PointRequest* campaign) {
   const std::string cause = "this key needs a `topology`";
   const std::string hint = "name a topology file, or leave the key out; `hosts` counts machines";
   if (campaign == nullptr || !campaign->settings.has_topology()) {
-    refuse_any_of(request,
-                  {"robots", "robot_topics", "ros_endpoints", "ros_distro", "composition", "placement"},
-                  cause, hint);
+    refuse_any_of(request, {"robots", "robot_topics", "ros_endpoints", "ros_distro", "composition"}, cause,
+                  hint);
+    if (campaign == nullptr && !has_any_topology(request.settings)) {
+      refuse_any_of(request, {"placement"}, cause, hint);
+    }
     return;
   }
   for (const std::string key : {"robots", "robot_topics", "composition"}) {
@@ -52,7 +69,7 @@ void complete_plain(PointRequest& request, const PointRequest* campaign) {
               hint);
     assign(request.settings, find_key(key), {});
   }
-  complete_ros(request.settings);
+  complete_ros(request.settings, campaign->settings.ros_endpoints());
 }
 
 }  // namespace
@@ -82,20 +99,19 @@ std::shared_ptr<const TopologyFile> Fleets::complete(PointRequest& request, cons
   }
   settings.set_robots(std::max(1U, settings.robots()));
   settings.set_robot_topics(settings.has_robot_topics() ? settings.robot_topics() : v1::ROBOT_TOPICS_PRIVATE);
-  complete_ros(settings);
-  settings.set_composition(std::max(settings.composition(), v1::COMPOSITION_NODE));
-  settings.set_placement(std::max(settings.placement(), v1::PLACEMENT_SPREAD));
-  if (settings.composition() == v1::COMPOSITION_PROCESS &&
-      std::ranges::all_of(file->topology.nodes,
-                          [](const Topology::Node& node) { return node.process.empty(); })) {
+  complete_ros(settings, lacks_ros_endpoints(file->topology));
+  const bool names_processes = std::ranges::any_of(
+      file->topology.nodes, [](const Topology::Node& node) { return !node.process.empty(); });
+  if (!settings.has_composition()) {
+    settings.set_composition(names_processes ? v1::COMPOSITION_PROCESS : v1::COMPOSITION_NODE);
+  }
+  if (settings.composition() == v1::COMPOSITION_PROCESS && !names_processes) {
     throw bad_input(
         {path, file->topology.nodes.front().line},
         "`composition: process` is asked for, and no node has a `process`",
         R"(give the nodes that share one the same "process": "NAME", or use `composition: node` or `robot`)");
   }
-  if (settings.ros_endpoints() && any_port(file->topology, [](const Topology::Port& port) {
-        return port.prefix.empty() && port.name == "/ros_discovery_info";
-      })) {
+  if (settings.ros_endpoints() && any_port(file->topology, is_graph_topic)) {
     const std::string key = request.origins.contains("ros_endpoints") ? "ros_endpoints" : "ros_distro";
     refuse_if(true, request, key,
               "the topology has ROS 2's own endpoints already, as one from a capture does",
@@ -110,9 +126,10 @@ std::shared_ptr<const TopologyFile> Fleets::complete(PointRequest& request, cons
   const std::size_t nodes = compose(file->topology, settings.composition()).size();
   const double most = rules_of(find_key("participants")).max();
   if (static_cast<double>((settings.robots() + all_joining(settings)) * nodes) > most) {
-    throw bad_input(request.origin("robots"),
-                    fmt::format("robots: their nodes are past the limit of {} participants", most),
-                    "use fewer robots");
+    const Crowd crowd = largest_crowd(settings);
+    refuse_if(true, request, crowd.key,
+              fmt::format("the robots' nodes are past the limit of {} participants", most),
+              "use fewer robots");
   }
   settings.set_participants(static_cast<std::uint32_t>(settings.robots() * nodes));
   request.origins["participants"] = request.origin("robots");

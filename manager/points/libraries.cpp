@@ -7,6 +7,7 @@
 #include "common/program/user_file.hpp"
 #include "common/text.hpp"
 #include "manager/plan/plan.hpp"
+#include "manager/points/defaults.hpp"
 #include "proto/optional_middlewares.hpp"
 
 namespace discobench {
@@ -64,12 +65,14 @@ std::string Libraries::middleware_name(const PointRequest& request, HostRange us
   return *found;
 }
 
-std::shared_ptr<const Resolved> Libraries::resolve(PointRequest& request, const SecurityLevel& security,
-                                                   HostRange used) {
+std::shared_ptr<const Resolved> Libraries::resolve(PointRequest& request, const v1::Settings& point,
+                                                   std::uint32_t group, const SecurityLevel& security) {
   v1::Settings& settings = request.settings;
-  settings.set_middleware(*middlewares_.insert(middleware_name(request, used)).first);
+  settings.set_middleware(*middlewares_.insert(middleware_name(request, hosts_of_group(point, group))).first);
   if (settings.has_app()) {
     settings.set_qos("default");
+  } else if (!settings.has_qos()) {
+    settings.set_qos(usual_qos(point, hosts_.front().testapps().at(settings.middleware())));
   }
   const std::vector<std::string> profiles{"benchmark", "default"};
   const bool built_in = std::ranges::find(profiles, fold(settings.qos())) != profiles.end();

@@ -31,10 +31,10 @@ class Libraries {
  public:
   Libraries(std::span<const v1::Host> hosts, const Resolver& resolver) : hosts_(hosts), resolver_(resolver) {}
 
-  /// Also spells `middleware` and `qos` as results have them. Throws bad input, also if one of the hosts in
-  /// `used` lacks the test application.
-  std::shared_ptr<const Resolved> resolve(PointRequest& request, const SecurityLevel& security,
-                                          HostRange used);
+  /// `request` is that of one of the point's groups. Also fills in `qos`, and spells that and `middleware` as
+  /// results have them. Throws bad input, also if one of the group's hosts lacks the test application.
+  std::shared_ptr<const Resolved> resolve(PointRequest& request, const v1::Settings& point,
+                                          std::uint32_t group, const SecurityLevel& security);
 
   /// About the builds that those resolved so far have loaded.
   [[nodiscard]] std::vector<std::string> warnings() const;

@@ -7,7 +7,10 @@
 
 #include "common/program/program.hpp"
 #include "common/text.hpp"
+#include "manager/plan/crowd.hpp"
 #include "manager/plan/model.hpp"
+#include "manager/points/defaults.hpp"
+#include "manager/points/hosts.hpp"
 #include "proto/participant.hpp"
 
 namespace discobench {
@@ -78,20 +81,44 @@ void complete_group(v1::Settings& group, v1::Settings whole, const v1::Resolutio
   }
 }
 
+/// These follow from other keys, so they are an axis only where they were given.
+v1::Settings without_derived_defaults(const PointRequest& request) {
+  v1::Settings asked = request.settings;
+  for (const char* key : {"qos", "participant_ids", "pin_cpu", "placement", "composition", "ros_endpoints"}) {
+    if (!request.origins.contains(key)) {
+      assign(asked, find_key(key), {});
+    }
+  }
+  return asked;
+}
+
+/// Gives a BadKey the place where its key was given.
+template <typename Work>
+void at_their_keys(const PointRequest& request, Work work) {
+  try {
+    work();
+  } catch (const BadKey& error) {
+    throw bad_input(request.origin(error.key), error.what(), error.hint());
+  }
+}
+
 class PointResolver {
  public:
-  PointResolver(const std::vector<v1::Host>& hosts, const Resolver& resolver)
-      : hosts_(with_absent_middlewares(hosts)), libraries_(hosts_, resolver) {
+  PointResolver(const std::vector<v1::Host>& hosts, const Resolver& resolver, const DomainChoice& domains)
+      : hosts_(with_absent_middlewares(hosts)), libraries_(hosts_, resolver), domains_(domains) {
     campaign_.record.mutable_hosts()->Assign(hosts.begin(), hosts.end());
   }
 
   void add(PointRequest request) {
     v1::Settings& settings = request.settings;
     const bool exchange = is_exchange(settings.test());
-    const bool hosts_given = settings.has_hosts();
+    const auto in_lab = static_cast<std::uint32_t>(hosts_.size());
     left_out_.insert(request.left_out.begin(), request.left_out.end());
     if (!exchange) {
       complete_apps(request, hosts_.front());
+    }
+    if (!exchange && !settings.has_participant_ids()) {
+      settings.set_participant_ids(usual_participant_ids(settings));
     }
     std::vector<PointRequest> groups;
     for (std::uint32_t group = 1; group < group_count(settings); ++group) {
@@ -102,14 +129,18 @@ class PointResolver {
       complete_exchange(request, hosts_.size());
     }
     const auto fleet = fleets_.complete(request, nullptr);
-    choose_hosts(request);
+    take_free_hosts(settings, in_lab);
     PointSetup setup{.security = security_level(request),
-                     .participants_origin = request.origin(exchange ? "sample_size" : "participants")};
-    setup.groups.push_back(resolve(request, fleet, *setup.security, hosts_of_group(settings, 0)));
+                     .size_origin = request.origin(exchange ? "sample_size" : largest_crowd(settings).key)};
+    setup.groups.push_back(resolve(request, settings, 0, fleet, *setup.security));
     const v1::Resolution& resolution = setup.groups.front().resolved->resolution;
-    const bool kept_to_one_host = !hosts_given && !resolution.keeps_to_one_host().empty();
-    if (kept_to_one_host) {
-      settings.set_hosts(1);
+    const bool kept_to_one_host = !resolution.keeps_to_one_host().empty() && keep_to_one_host(request);
+    // A search may never reach such a size, so it skips it.
+    if (settings.placement() != v1::PLACEMENT_ROBOT_PER_HOST || !request.goals->search || asked_.empty()) {
+      check_lab_size(request, in_lab);
+    }
+    if (exchange && !settings.has_pin_cpu()) {
+      settings.set_pin_cpu(competes_for_cores(settings, hosts_));
     }
 
     v1::Point point;
@@ -117,7 +148,7 @@ class PointResolver {
     for (int place = 0; PointRequest & group : groups) {
       check_transport(group);
       const auto own_fleet = fleets_.complete(group, &request);
-      setup.groups.push_back(resolve(group, own_fleet, *setup.security, hosts_of_group(settings, place + 1)));
+      setup.groups.push_back(resolve(group, settings, place + 1, own_fleet, *setup.security));
       complete_group(*in_force.mutable_groups(place++), group.settings,
                      setup.groups.back().resolved->resolution, in_force);
     }
@@ -125,7 +156,11 @@ class PointResolver {
       return;
     }
     take_values(settings, in_force, keys_in({&settings}));
-    asked_.push_back(settings);
+    asked_.push_back(without_derived_defaults(request));
+    if (const double span = whole_idle_periods_s(in_force);
+        span > in_force.idle() && !request.origins.contains("announcement_period")) {
+      in_force.set_idle_span(span);
+    }
 
     point.set_id(campaign_.record.points_size() + 1);
     describe_groups(point, setup);
@@ -138,6 +173,9 @@ class PointResolver {
                           resolution.keeps_to_one_host());
     }
     point.set_skipped(reason_to_skip(in_force, setup, hosts_));
+    if (point.skipped().empty()) {
+      take_domain(point, request, setup);
+    }
     if (point.skipped().empty() && exchange) {
       setup.security->check_topics(2);
       label_batches(point, resolution);
@@ -175,29 +213,16 @@ class PointResolver {
   }
 
  private:
-  void choose_hosts(PointRequest& request) const {
-    v1::Settings& settings = request.settings;
-    const auto in_lab = static_cast<std::uint32_t>(hosts_.size());
-    if (!settings.has_hosts()) {
-      settings.set_hosts(in_lab - std::min(in_lab - 1, all_hosts(settings)));
+  void take_domain(v1::Point& point, const PointRequest& request, const PointSetup& setup) {
+    std::uint32_t ports_probed = 0;
+    for (const GroupSetup& group : setup.groups) {
+      ports_probed = std::max(ports_probed, group.resolved->resolution.ports_probed());
     }
-    const bool by_robots = settings.placement() == v1::PLACEMENT_ROBOT_PER_HOST;
-    // A search may never reach such a size, so it skips it.
-    if (all_hosts(settings) <= in_lab || (by_robots && request.goals->search && !asked_.empty())) {
-      return;
-    }
-    std::string key = by_robots ? "robots" : "hosts";
-    for (const v1::Settings& group : settings.groups()) {
-      key = settings.hosts() <= in_lab && request.origins.contains(in_group(group.name(), "hosts")) &&
-                    group.has_hosts()
-                ? in_group(group.name(), "hosts")
-                : key;
-    }
-    const std::string needed = key == "hosts" && all_hosts(settings) == settings.hosts()
-                                   ? fmt::format("{} are asked for", settings.hosts())
-                                   : fmt::format("{} hosts are needed in all", all_hosts(settings));
-    refuse_if(true, request, key, fmt::format("{}, and the lab has {}", needed, in_lab),
-              fmt::format("use a larger lab, such as --lab local:{}", all_hosts(settings)));
+    const bool probes = point.settings().participant_ids() == v1::PARTICIPANT_IDS_AUTO;
+    at_their_keys(request, [&] {
+      campaign_.domains.merge(
+          choose_domain(point, hosts_, setup.security->domains(), probes ? ports_probed : 0, domains_));
+    });
   }
 
   std::shared_ptr<const SecurityLevel> security_level(const PointRequest& request) {
@@ -208,10 +233,11 @@ class PointResolver {
     return level;
   }
 
-  GroupSetup resolve(PointRequest& request, const std::shared_ptr<const TopologyFile>& fleet,
-                     const SecurityLevel& security, HostRange used) {
+  /// `request` is that of the point's group at this place.
+  GroupSetup resolve(PointRequest& request, const v1::Settings& point, std::uint32_t place,
+                     const std::shared_ptr<const TopologyFile>& fleet, const SecurityLevel& security) {
     drop_idle_keys(request, security);
-    const auto resolved = libraries_.resolve(request, security, used);
+    const auto resolved = libraries_.resolve(request, point, place, security);
     return {resolved, fleet ? fleets_.specialise(*fleet, resolved->resolution) : nullptr};
   }
 
@@ -256,7 +282,7 @@ class PointResolver {
 
   /// Also works out the footprint: the largest of any group, with what the topologies' endpoints cost.
   void check_plan(const v1::Settings& settings, const PointRequest& request, PointSetup& setup) {
-    try {
+    at_their_keys(request, [&] {
       lay_out(settings, hosts_, setup.security->domains());
       check_model(settings, hosts_.front());
       if (!settings.has_topology()) {
@@ -270,9 +296,7 @@ class PointResolver {
                               ? own
                               : setup.footprint;
       }
-    } catch (const BadKey& error) {
-      throw bad_input(request.origin(error.key), error.what(), error.hint());
-    }
+    });
   }
 
   /// A point that lacks a target is skipped, as long as some point can play the scenario.
@@ -318,6 +342,7 @@ class PointResolver {
 
   const std::vector<v1::Host> hosts_;
   Libraries libraries_;
+  const DomainChoice& domains_;
   ResolvedCampaign campaign_;
   std::vector<v1::Settings> asked_;
   std::set<std::string> seen_;
@@ -331,8 +356,9 @@ class PointResolver {
 }  // namespace
 
 ResolvedCampaign resolve_campaign(const std::vector<PointRequest>& requests,
-                                  const std::vector<v1::Host>& hosts, const Resolver& resolver) {
-  PointResolver points(hosts, resolver);
+                                  const std::vector<v1::Host>& hosts, const Resolver& resolver,
+                                  const DomainChoice& domains) {
+  PointResolver points(hosts, resolver, domains);
   for (const PointRequest& request : requests) {
     check_interrupt();
     points.add(request);

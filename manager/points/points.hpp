@@ -6,6 +6,7 @@
 #include <vector>
 #include "manager/campaign/campaign.hpp"
 #include "manager/plan/plan.hpp"
+#include "manager/points/domains.hpp"
 #include "manager/points/fleet.hpp"
 #include "manager/security/level.hpp"
 #include "proto/results.pb.h"
@@ -17,7 +18,7 @@ struct PointSetup {
   std::vector<GroupSetup> groups;  // The main one first
   std::shared_ptr<const SecurityLevel> security;
   v1::Resolution::Footprint footprint;
-  Origin participants_origin;  // To blame if it does not fit
+  Origin size_origin;  // To blame if it does not fit
 
   [[nodiscard]] Plan plan(const v1::Settings& settings, std::span<const v1::Host> hosts) const {
     return make_plan(settings, hosts, security->domains(), topologies_of(groups));
@@ -26,7 +27,8 @@ struct PointSetup {
 
 struct ResolvedCampaign {
   v1::Campaign record;
-  std::vector<PointSetup> setups;  // One for each of record.points
+  std::vector<PointSetup> setups;   // One for each of record.points
+  std::set<std::uint32_t> domains;  // Those whose ids or ports the points use
 
   [[nodiscard]] const v1::Point& point(std::uint32_t id) const {
     return record.points(static_cast<int>(id) - 1);
@@ -37,7 +39,8 @@ struct ResolvedCampaign {
 /// Fills in the values in force, drops the points that then equal an earlier one, and marks those to
 /// skip. Throws bad input for a point that cannot be planned.
 ResolvedCampaign resolve_campaign(const std::vector<PointRequest>& requests,
-                                  const std::vector<v1::Host>& hosts, const Resolver& resolver);
+                                  const std::vector<v1::Host>& hosts, const Resolver& resolver,
+                                  const DomainChoice& domains = {});
 
 /// For a point that is not skipped. `search` is null in a sweep.
 void add_notes(v1::Point& point, const PointSetup& setup, std::span<const v1::Host> hosts,

@@ -264,7 +264,10 @@ void export_points(const v1::Campaign& campaign, const std::vector<v1::Run>& run
 
 void export_runs(const Store& store, const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
                  const ExportOptions& options, TableWriter& writer) {
-  const Subject subject{campaign};
+  Subject subject{campaign};
+  if (options.per == Per::participant) {
+    std::erase(subject.keys, find_key("domain"));  // The column is the participant's own
+  }
   writer.begin(header(options.per, subject).columns());
   for (const v1::Run& run : runs) {
     if (options.filter.selects(point_of(campaign, run))) {

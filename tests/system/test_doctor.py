@@ -5,7 +5,7 @@ import re
 import sys
 
 from harness import wait_until
-from testbed import Testbed
+from testbed import FIRST_PARTICIPANT_PORT, QUIET_DOMAIN, Testbed
 
 SMALL = "{middleware: cyclonedds, participants: 3, repetitions: 1}"
 HOLD_A_PORT = (
@@ -57,15 +57,17 @@ def test_foreign_participants_and_other_load_are_found(bench):
     stranger = bed.hosts[2]
     campaign = "{middleware: cyclonedds, participants: 2, repetitions: 10000, announcement_period: 0.1s}"
     bed.start(campaign, "--limit=node03")
-    wait_until(lambda: stranger.has_port("udp", 7410), "a participant is up")
+    wait_until(lambda: stranger.has_port("udp", FIRST_PARTICIPANT_PORT), "a participant is up")
     bed.hosts[1].spawn(sys.executable, "-c", HOLD_A_PORT)
     wait_until(lambda: bed.hosts[1].has_port("udp", 7412), "the port is taken")
     for _ in range(os.cpu_count()):
         stranger.spawn("sh", "-c", "while :; do :; done")
-    report = bed.doctor("--limit=!node03", listen="3s")
-    assert "node01, node02: foreign participants in domain 0 were heard from 198.18.0.3" in report
-    assert "node02: other programs hold 1 port of domain 0, from UDP port 7412 on" in report
+    report = bed.doctor("--limit=!node03", f"--domain={QUIET_DOMAIN}", listen="3s")
+    assert f"domain {QUIET_DOMAIN} is in use: foreign participants were heard from 198.18.0.3" in report
     assert "warning load node01, node02: other work takes more than" in report
+    assert "domain 0 is in use: other programs hold its UDP port 7412 on node02" in bed.doctor(
+        "--limit=!node03"
+    )
     assert "ok foreigners" in bed.doctor("--limit=!node03", "--domain=1")
 
 

@@ -134,6 +134,7 @@ def test_without_user_namespaces_the_default_lab_is_loopback_and_says_so(bench):
     for point in run.rows():
         assert (point["lab"], point["hosts"], point["runs_complete"]) == ("loopback", "1", "1")
         assert "one host on loopback" in point["warnings"]
+        assert point["domain"] != "0"  # This machine's own programs share its loopback
     assert list(temporary.iterdir()) == []
 
 

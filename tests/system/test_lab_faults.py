@@ -6,7 +6,7 @@ import signal
 
 import pytest
 from harness import Gate, by_default, is_running, wait_until
-from testbed import Testbed
+from testbed import FIRST_PARTICIPANT_PORT, Testbed
 
 CAMPAIGN = "{middleware: cyclonedds, participants: 2, repetitions: 1, timeout: 300s}"
 TIMEOUT = "--host-timeout=3s"
@@ -37,7 +37,7 @@ class HeldRun:
             host.cut("dds")  # So that nothing matches
             self._held.callback(host.connect, "dds")
             gate.open()
-            wait_until(lambda: host.has_port("udp", 7410), "the participant has started")
+            wait_until(lambda: host.has_port("udp", FIRST_PARTICIPANT_PORT), "the participant has started")
         else:
             # An agent reads this file only to report on the hold, and a pipe in its place keeps it there.
             pipe = bench.path / "memory"
@@ -180,6 +180,19 @@ def test_the_local_lab_brings_an_agent_back(bench, fault):
     gate.open()
     assert_retried_once(campaign.wait(), "host2")
     assert not is_running(agent)
+
+
+def test_a_frozen_lab_is_given_up_after_the_host_timeout_and_built_anew(bench):
+    gate = Gate(bench)
+    options = ["--lab=local:2", TIMEOUT, "--set=link_delay=1ms", *bench.wrapped("cyclonedds", gate.shell)]
+    campaign = bench.start(CAMPAIGN, *options)
+    gate.await_arrival()
+    for process in campaign.processes("discobench-lab"):
+        os.kill(process, signal.SIGSTOP)
+    gate.open()
+    first, second = campaign.wait().rows("run", "--all-attempts")
+    assert (first["status"], second["status"]) == ("invalid", "complete")
+    assert "discobench-lab does not answer in 3" in first["reason"]
 
 
 @pytest.mark.full

@@ -2,13 +2,14 @@
 
 import os
 import random
+import shlex
 import signal
 import sqlite3
 import subprocess
 from pathlib import Path
 
 import pytest
-from harness import Campaign, has_started, is_running, wait_until
+from harness import Campaign, Gate, has_started, is_running, wait_until
 
 
 def resume(bench, *options, prefix=()):
@@ -138,3 +139,22 @@ def test_a_full_disk_stops_the_campaign_with_its_stored_runs_intact(bench):
     finished = run.stderr.count("complete in")
     assert 0 < finished < 60
     assert_each_run_once(run, points=1, repetitions=finished)
+
+
+def test_the_command_to_go_on_has_every_flag_and_no_secret(bench):
+    gate = Gate(bench)
+    options = ["--junit", "junit.xml", "--dashboard", "off", "--log-level", "debug", "--capture"]
+    options += ["--lab", "local:2", "--set", "repetitions=1", *bench.wrapped("fastdds", gate.shell)]
+    run = bench.start("participants: 2", *options, "--testapp-env", "fastdds:TOKEN=hunter2")
+    gate.await_arrival()
+    run.process.send_signal(signal.SIGINT)
+    command = shlex.split(run.wait(130).stdout.splitlines()[-1])
+    expected = ["discobench", "run", "--resume", "--out", str(run.out), *options]
+    assert sorted(command) == sorted([*expected, "--testapp-env", "fastdds:TOKEN=..."])
+    assert "<error" in (bench.path / "junit.xml").read_text()
+
+    gate.open()
+    assert "has the dots that stand for its value" in bench.discobench(*command[1:], status=2).stderr
+    bench.discobench(*(word.replace("...", "hunter2") for word in command[1:]))
+    assert [row["status"] for row in run.rows("run")] == ["complete"]
+    assert "<error" not in (bench.path / "junit.xml").read_text()

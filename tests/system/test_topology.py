@@ -35,6 +35,7 @@ ROBOT = {
     ]
 }
 FLEET = "topology: robot.json\nrobots: 2\nrepetitions: 1\n"
+BARE = "ros_endpoints: false\n"
 
 
 def totals(run, *options):
@@ -48,7 +49,9 @@ def totals(run, *options):
 )
 def test_robots_reach_the_matches_that_the_file_implies(bench, middleware, mode):
     bench.write("robot.json", json.dumps(ROBOT, indent="\t"))
-    run = bench.run(FLEET + f"middleware: {middleware}\ndiscovery: {mode}\nrobot_topics: [private, shared]")
+    run = bench.run(
+        FLEET + BARE + f"middleware: {middleware}\ndiscovery: {mode}\nrobot_topics: [private, shared]"
+    )
     assert totals(run, "--where", "robot_topics=private") == [10, 12, 14, 2 * (2 * 5 + 4)]
     assert totals(run, "--where", "robot_topics=shared") == [10, 12, 14, 2 * (4 * 6)]
 
@@ -56,7 +59,7 @@ def test_robots_reach_the_matches_that_the_file_implies(bench, middleware, mode)
 @pytest.mark.parametrize("middleware", MIDDLEWARES)
 def test_ros_adds_its_own_endpoints_under_their_own_names(bench, middleware):
     bench.write("robot.json", json.dumps(ROBOT))
-    run, capture = captured_run(bench, FLEET + f"middleware: {middleware}\nros_endpoints: true", middleware)
+    run, capture = captured_run(bench, FLEET + f"middleware: {middleware}", middleware)
     # Every node writes and reads parameter_events and ros_discovery_info.
     assert totals(run) == [10, 12 + 90, 14 + 80, 28 + 2 * 2 * 10 * 10]
     for name in [b"rt/robot2/scan\0", b"rt/tf\0", b"rq/robot1/filter_2/get_parametersRequest", b"map_type"]:
@@ -65,7 +68,7 @@ def test_ros_adds_its_own_endpoints_under_their_own_names(bench, middleware):
 
 def test_a_robot_can_join_late(bench):
     bench.write("robot.json", json.dumps(ROBOT))
-    run = bench.run(FLEET + "late_joiners: 1")
+    run = bench.run(FLEET + BARE + "late_joiners: 1")
     assert totals(run) == [15, 18, 21, 2 * (3 * 5 + 9)]
     assert [p["role"] for p in run.rows("participant")].count("joiner") == 5
 
@@ -97,14 +100,14 @@ def test_a_faulty_topology_is_refused(bench, change, campaign, message):
 
 def test_comment_lines_are_passed_over_and_still_counted(bench):
     bench.write("robot.json", "// Exported\n" + json.dumps(ROBOT))
-    assert "10 participants" in bench.run(FLEET, "--dry-run", "--lab", "local:1").stdout
+    assert "10 participants" in bench.run(FLEET + "hosts: 1", "--dry-run", "--lab", "local:1").stdout
     bench.write("robot.json", '// Exported\n{"nodes": [\n  // The first\n  {"node_nmae": "a"}]}')
     assert "robot.json:4:" in bench.refused(FLEET)
 
 
 def test_a_topology_without_matches_is_refused(bench):
     bench.write("robot.json", json.dumps({"nodes": [{"node_name": "a", "publishers": [topic("x")]}]}))
-    assert "nothing would match" in bench.refused(FLEET, "--lab", "local:1")
+    assert "nothing would match" in bench.refused(FLEET + BARE, "--lab", "local:2")
 
 
 def test_system_default_liveliness_and_raw_names_match_as_in_ros(bench):
@@ -119,7 +122,10 @@ def test_system_default_liveliness_and_raw_names_match_as_in_ros(bench):
     ]
     nodes = [{"node_name": "one", "publishers": offers}, {"node_name": "two", "subscribers": requests}]
     bench.write("robot.json", json.dumps({"nodes": nodes}))
-    run = bench.run("topology: robot.json\nrepetitions: 1\nidle: 300ms\nmiddleware: [fastdds, cyclonedds]")
+    run = bench.run(
+        f"topology: robot.json\nrepetitions: 1\n{BARE}idle: 300ms\nannouncement_period: 300ms\n"
+        "middleware: [fastdds, cyclonedds]"
+    )
     assert totals(run, "--where", "middleware=fastdds")[-1] == 2 * 3
     assert totals(run, "--where", "middleware=cyclonedds")[-1] == 2 * 2
 
@@ -155,7 +161,7 @@ def test_jazzy_announces_type_hashes_and_their_service(bench, middleware):
 
 def test_the_default_lab_grows_to_a_host_for_each_robot(bench):
     bench.write("robot.json", json.dumps(ROBOT))
-    campaign = "topology: robot.json\nrobots: [2, 8]\nplacement: robot-per-host\nlate_joiners: 1\n"
+    campaign = "topology: robot.json\nrobots: [2, 8]\nlate_joiners: 1\n"
     run = bench.run(campaign + "composition: robot\nmiddleware: cyclonedds\nrepetitions: 1")
     rows = run.rows("participant", "--where", "robots=8")
     assert [(row["robot"], row["host"]) for row in rows] == [(str(n), f"host{n}") for n in range(1, 10)]

@@ -13,6 +13,8 @@ from harness import command_line, is_running, wait_until
 
 SSH_PORT = 2222
 HUB_ADDRESS = "198.19.0.254"
+QUIET_DOMAIN = 73  # The one that a run on real hosts takes, if nobody uses it
+FIRST_PARTICIPANT_PORT = 7410 + 250 * QUIET_DOMAIN
 
 
 def _network_of(pid):
@@ -253,11 +255,13 @@ class Testbed:
         self.options = ["--lab", self.inventory, "--credentials", folder]
         return folder
 
-    def start(self, campaign, *options):
-        return self.bench.start(campaign, *self.options, *options, prefix=self.prefix)
+    def start(self, campaign, *options, listen="1s"):
+        """With `listen=None`, it listens for other programs as long as it does for a user."""
+        brief = [f"--listen-for={listen}"] if listen else []
+        return self.bench.start(campaign, *self.options, *brief, *options, prefix=self.prefix)
 
-    def run(self, campaign, *options, status=0):
-        return self.start(campaign, *options).wait(status)
+    def run(self, campaign, *options, status=0, **keywords):
+        return self.start(campaign, *options, **keywords).wait(status)
 
     def doctor(self, *options, status=0, listen="1s"):
         """Gives its report with single spaces."""

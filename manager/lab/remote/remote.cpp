@@ -142,7 +142,6 @@ class RemoteLab final : public Lab {
       }
       const Hosts used = Hosts(described_).first(needs.hosts);
       std::ranges::move(check_load(used, report.probes), std::back_inserter(found));
-      std::ranges::move(check_foreigners(used, report.probes, 0), std::back_inserter(found));
     }
     for (const Problem& problem : found) {
       if (const std::string note = problem.text + "; " + problem.fix; std::ranges::count(notes, note) == 0) {
@@ -195,6 +194,8 @@ class RemoteLab final : public Lab {
         }
       }
     });
+    // The participants of an agent that was lost outlive it for a while, and are no foreigners.
+    lost.empty() ? require_quiet() : persist("a quiet domain", [&] { require_quiet(); });
   }
 
  private:
@@ -255,6 +256,7 @@ std::unique_ptr<Lab> open_remote_lab(const std::string& kind, std::vector<Remote
   const std::string label = fmt::format("{}:{}", kind, hosts.size());
   auto lab = std::make_unique<RemoteLab>(std::move(hosts), options);
   lab->label = label;
+  lab->listening = options.listen_for.value_or(usual_listening);
   lab->start();
   return lab;
 }

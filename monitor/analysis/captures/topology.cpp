@@ -100,7 +100,7 @@ class TopologyWriter {
       made_.endpoints += endpoints.size();
     }
     made_.nodes = nodes.size();
-    made_.json = Json{{"nodes", nodes}}.dump(2) + "\n";
+    made_.json = Json{{"ros_endpoints", false}, {"nodes", nodes}}.dump(2) + "\n";
     check_matches();
     return made_;
   }
