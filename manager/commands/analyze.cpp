@@ -18,6 +18,7 @@ struct Options {
   std::string report;
   std::string topology;
   std::vector<std::string> addresses;
+  bool force = false;
 };
 
 std::string name_of(const std::vector<std::string>& captures) {
@@ -65,6 +66,10 @@ ExitStatus analyze(const Options& options) {
   }
   if (!options.topology.empty()) {
     check_output_name("--topology", options.topology, {".json"}, "a JSON");
+    if (!options.force && std::filesystem::exists(options.topology)) {
+      throw bad_input({"--topology"}, quote(options.topology) + " exists, and may have been edited",
+                      "name another file, or replace it with --force");
+    }
   }
   const captures::Census census = captures::take_census(options.captures);
   const captures::Analysis analysis(census);
@@ -111,6 +116,7 @@ Action declare(CLI::App& command) {
       ->type_name("ADDRESS")
       ->allow_extra_args(false)
       ->needs(topology);
+  command.add_flag("--force", options->force, "Replace the topology's file if it exists");
   return [options] { return analyze(*options); };
 }
 

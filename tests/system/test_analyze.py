@@ -222,6 +222,18 @@ def test_what_looks_wrong_is_named(bench):
     assert "nothing would match" in bench.refused("topology: odd.json")
 
 
+def test_a_topology_that_may_have_been_edited_is_replaced_only_by_force(bench):
+    capture = troubled(bench.path / "troubled.pcap", "a")
+    edited, report = bench.write("robot.json", "edited"), bench.write("report.html", "old")
+    outputs = ["--topology", edited, "--report", report]
+    assert "--force" in bench.discobench("analyze", capture, *outputs, status=2).stderr
+    assert (edited.read_text(), report.read_text()) == ("edited", "old")
+    bench.discobench("analyze", capture, "--report", report)
+    assert report.read_text() != "old"
+    bench.discobench("analyze", capture, *outputs, "--force")
+    assert json.loads(edited.read_text())["ros_endpoints"] is False
+
+
 def test_equal_datagrams_without_an_ip_id_are_repeats_and_with_one_are_copies(bench):
     for ip_id, packets in ((0, "3"), (7, "1")):
         frames = [(1 + n / 100, datagram(1, hello(1), ip_id=ip_id)) for n in range(3)]
