@@ -24,6 +24,7 @@ struct Options {
   std::string junit;
   std::string report;
   std::string summary;
+  bool repetitions_needed = false;
 };
 
 struct Results {
@@ -89,8 +90,27 @@ void check_options(const Options& options) {
   }
 }
 
+/// Results like these have the same rows as a comparison of these with themselves.
+ExitStatus print_repetitions_needed(const Options& options) {
+  const Results results{Store::open(options.base)};
+  Side side(results.campaign, results.runs);
+  select(options.conditions, side);
+  const std::size_t needed =
+      compare(side, side, nullptr, read_criteria(test_of(results.campaign), options.metrics, options.margins))
+          .runs_needed;
+  std::size_t most = needed;  // `--set` gives every point the same, and `--resume` takes no runs away
+  for (const v1::Point& point : results.campaign.points()) {
+    most = std::max<std::size_t>(most, point.settings().repetitions());
+  }
+  if (!results.campaign.has_search() && std::ranges::any_of(side.members, [&](const Side::Member& one) {
+        return one.point->settings().repetitions() < needed;
+      })) {
+    print(std::to_string(most) + "\n");
+  }
+  return ExitStatus::success;
+}
+
 ExitStatus compare_results(const Options& options) {
-  log_to_stderr("info");
   check_options(options);
   StandardOutput out;
   const auto writer = choose<decltype(&csv_writer)>(
@@ -153,9 +173,9 @@ Action declare(CLI::App& command) {
   auto options = std::make_shared<Options>();
   command.description("Tell whether results are better or worse than others");
   command.add_option("BASE_DIR", options->base, "The results to compare with")->required();
-  command.add_option("NEW_DIR", options->next, "The results to judge");
-  command.add_option("--by", options->by, "Compare two values of one key, within BASE_DIR")
-      ->type_name("KEY=BASE,NEW");
+  CLI::Option* next = command.add_option("NEW_DIR", options->next, "The results to judge");
+  CLI::Option* by = command.add_option("--by", options->by, "Compare two values of one key, within BASE_DIR")
+                        ->type_name("KEY=BASE,NEW");
   add_repeatable(command, "--max-regression", options->margins, "[METRIC=]PERCENT",
                  "The change that is still the same; 5% by default");
   add_repeatable(command, "--metric", options->metrics, "METRIC",
@@ -167,7 +187,14 @@ Action declare(CLI::App& command) {
       ->type_name("FILE");
   command.add_option("--summary", options->summary, "Also write a short verdict, for a pull request")
       ->type_name("FILE.md");
-  return [options] { return compare_results(*options); };
+  command
+      .add_flag("--repetitions-needed", options->repetitions_needed,
+                "Only print the repetitions that a verdict takes, if the sweep in BASE_DIR has fewer")
+      ->excludes(next, by);
+  return [options] {
+    log_to_stderr("info");
+    return options->repetitions_needed ? print_repetitions_needed(*options) : compare_results(*options);
+  };
 }
 
 const Command registered("compare", declare);

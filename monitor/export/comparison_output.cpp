@@ -32,10 +32,28 @@ Value interval_text(const std::optional<Interval>& interval, Format format) {
          (bounded ? fmt::format(" [{}, {}]", format(interval->low), format(interval->high)) : "");
 }
 
-constexpr const char* inconclusive = "inconclusive";
+std::size_t count_with(const Comparison& comparison, Change change) {
+  return std::ranges::count(comparison.findings, change, &Finding::change);
+}
 
-std::string reading_of(const Finding& finding) {
-  return finding.inconclusive ? inconclusive : word_for(finding.change);
+/// What a reader of the summary needs first has the lowest number.
+int urgency_of(const Finding& finding) {
+  constexpr std::array order{Change::worse, Change::better, Change::too_few, Change::inconclusive};
+  return finding.looks_worse ? 1
+                             : 2 * static_cast<int>(std::ranges::find(order, finding.change) - order.begin());
+}
+
+TestCase::Result result_of(const Finding& finding) {
+  switch (finding.change) {
+    case Change::worse:
+      return TestCase::Result::failure;
+    case Change::inconclusive:
+      return finding.looks_worse ? TestCase::Result::error : TestCase::Result::skipped;
+    case Change::too_few:
+      return finding.criterion.added ? TestCase::Result::skipped : TestCase::Result::error;
+    default:
+      return TestCase::Result::pass;
+  }
 }
 
 std::string confidence_in(const Comparison& comparison) {
@@ -67,7 +85,7 @@ std::vector<Value> readable_row(const Comparison& comparison, const Finding& fin
           interval_text(finding.difference,
                         [&](double x) { return (x > 0 ? "+" : "") + format_figure(unit, x); }),
           interval_text(finding.ratio, [](double x) { return fmt::format("{:.2f}", x); }),
-          reading_of(finding)};
+          word_for(finding.change)};
 }
 
 Value finite(const std::optional<double>& number) {
@@ -96,18 +114,19 @@ Answer as_answer(const Comparison& comparison) {
   for (const auto& [reason, rows] : reasons) {
     answer.note += fmt::format("\nToo few to tell in {}: {}.", count_of(rows, "row"), reason);
   }
-  const auto count = [&](const std::string& word) {
-    return std::ranges::count(comparison.findings, word, reading_of);
-  };
-  std::vector<std::string> counts;
-  for (const Change change : {Change::worse, Change::better, Change::same, Change::too_few}) {
-    counts.push_back(fmt::format("{} {}", count(word_for(change)), word_for(change)));
-  }
-  if (count(inconclusive) > 0) {
+  if (count_with(comparison, Change::inconclusive) > 0) {
     answer.note +=
-        "\nAn inconclusive row shows no change past the margin, and rules none out: it takes more "
+        "\nAn inconclusive row neither shows a change past the margin nor rules one out: it takes more "
         "repetitions.";
-    counts.insert(counts.end() - 1, fmt::format("{} {}", count(inconclusive), inconclusive));
+  }
+  if (const auto doubts = std::ranges::count_if(comparison.findings, &Finding::looks_worse); doubts > 0) {
+    answer.note +=
+        fmt::format(" In {}, the estimate is a regression past the margin.", count_of(doubts, "row"));
+  }
+  std::vector<std::string> counts;
+  for (const Change change :
+       {Change::worse, Change::better, Change::same, Change::inconclusive, Change::too_few}) {
+    counts.push_back(fmt::format("{} {}", count_with(comparison, change), word_for(change)));
   }
   answer.note += "\n" + join(counts, ", ") + ".";
   export_comparison(comparison, answer.saved);
@@ -115,21 +134,23 @@ Answer as_answer(const Comparison& comparison) {
 }
 
 std::string verdict_of(const Comparison& comparison) {
-  const auto count = [&](const std::string& word) {
-    return std::ranges::count(comparison.findings, word, reading_of);
-  };
+  const auto count = [&](Change change) { return count_with(comparison, change); };
   const std::string all = count_of(comparison.findings.size(), "figure");
   if (comparison.status() == ExitStatus::regression) {
-    return fmt::format("Regression: {} of {} got worse.", count("worse"), all);
+    return fmt::format("Regression: {} of {} got worse.", count(Change::worse), all);
+  }
+  if (const auto doubts = std::ranges::count_if(comparison.findings, &Finding::looks_worse); doubts > 0) {
+    return fmt::format("Inconclusive: {} of {} may have got worse, and it takes more repetitions to tell.",
+                       doubts, all);
   }
   if (comparison.status() == ExitStatus::inconclusive) {
     return comparison.findings.empty()
                ? "No verdict: nothing was compared."
-               : fmt::format("No verdict: too few runs for {} of {}.", count("too few"), all);
+               : fmt::format("No verdict: too few runs for {} of {}.", count(Change::too_few), all);
   }
-  const auto open = count(inconclusive) + count("too few");
+  const auto open = count(Change::inconclusive) + count(Change::too_few);
   return fmt::format("No regression found in {}{}{}.", all,
-                     count("better") > 0 ? fmt::format("; {} got better", count("better")) : "",
+                     count(Change::better) > 0 ? fmt::format("; {} got better", count(Change::better)) : "",
                      open > 0 ? fmt::format("; {} would take more repetitions to tell", open) : "");
 }
 
@@ -138,15 +159,18 @@ std::string markdown_summary(const Comparison& comparison, const std::string& si
   constexpr std::size_t most_warnings = 8;
   Answer answer = as_answer(comparison);
   const std::string counts = split(answer.note, '\n').back();
-  const std::array<Value, 3> order{std::string("worse"), std::string("better"), std::string("too few")};
-  const auto rank = [&](const std::vector<Value>& row) { return std::ranges::find(order, row.back()); };
-  std::erase_if(answer.rows, [&](const auto& row) { return rank(row) == order.end(); });
-  std::ranges::stable_sort(answer.rows, {}, rank);
+  std::vector<Finding> shown = comparison.findings;
+  std::erase_if(shown, [](const Finding& one) { return one.change == Change::same; });
+  std::ranges::stable_sort(shown, {}, urgency_of);
+  answer.rows.clear();
+  for (const Finding& finding : shown) {
+    answer.rows.push_back(readable_row(comparison, finding));
+  }
   answer.title = verdict_of(comparison);
   answer.note = fmt::format("Compared: {}.\nAll rows: {}", sides, counts);
   if (answer.rows.size() > most_rows) {
-    answer.note += fmt::format("\nThe table has {} of the {} that are worse, better or too few.", most_rows,
-                               answer.rows.size());
+    answer.note +=
+        fmt::format("\nThe table has {} of the {} that are not the same.", most_rows, answer.rows.size());
     answer.rows.resize(most_rows);
   }
   std::vector<std::string> warnings;
@@ -165,7 +189,7 @@ void export_comparison(const Comparison& comparison, TableWriter& writer) {
   columns.insert(columns.end(),
                  {"emulated", "clock", "metric", "base_runs", "new_runs", "base", "new", "difference",
                   "difference_low", "difference_high", "ratio", "ratio_low", "ratio_high",
-                  "max_regression_percent", "verdict", "note", "warnings", inconclusive});
+                  "max_regression_percent", "verdict", "note", "warnings", "inconclusive"});
   writer.begin(columns);
   const std::string warnings = join(comparison.pairing.warnings, "; ");
   for (const Finding& finding : comparison.findings) {
@@ -184,7 +208,7 @@ void export_comparison(const Comparison& comparison, TableWriter& writer) {
       }
     }
     row.insert(row.end(), {finding.criterion.margin_percent, word_for(finding.change), finding.note, warnings,
-                           finding.inconclusive});
+                           finding.change == Change::inconclusive});
     writer.row(row);
   }
   writer.end();
@@ -194,18 +218,14 @@ TestSuite as_suite(const Comparison& comparison, const std::string& name) {
   TestSuite suite{name, {}, join(comparison.warnings, "\n")};
   for (const Finding& finding : comparison.findings) {
     const std::vector<Value> row = readable_row(comparison, finding);
-    std::string message = reading_of(finding);
+    std::string message = word_for(finding.change);
     if (finding.difference) {
       message += fmt::format(": {} to {}, difference {}", to_text(row[3]), to_text(row[4]), to_text(row[5]));
     }
     message += (finding.ratio ? ", ratio " + to_text(row[6]) : "") +
                (finding.note.empty() ? "" : "; " + finding.note);
-    suite.cases.push_back({to_text(row[0]), finding.criterion.column,
-                           finding.change == Change::worse     ? TestCase::Result::failure
-                           : finding.change != Change::too_few ? TestCase::Result::pass
-                           : finding.criterion.added           ? TestCase::Result::skipped
-                                                               : TestCase::Result::error,
-                           message, 0, warnings_of(finding.pair)});
+    suite.cases.push_back({to_text(row[0]), finding.criterion.column, result_of(finding), message, 0,
+                           warnings_of(finding.pair)});
   }
   if (suite.cases.empty()) {
     suite.cases.push_back({"all points", "pairs", TestCase::Result::error, as_answer(comparison).note});

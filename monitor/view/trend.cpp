@@ -28,10 +28,7 @@ std::string figure_at(const Track& track, const Track::Entry& entry) {
 }
 
 std::string verdict_at(const Track::Entry& entry) {
-  if (!entry.finding) {
-    return "";
-  }
-  return entry.finding->inconclusive ? "inconclusive" : word_for(entry.finding->change);
+  return entry.finding ? word_for(entry.finding->change) : "";
 }
 
 Value ratio_at(const Track::Entry& entry, double Interval::* part) {

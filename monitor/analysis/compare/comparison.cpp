@@ -71,6 +71,8 @@ class Judge {
     }
   }
 
+  [[nodiscard]] std::size_t fewest_runs() const { return runs_needed_; }
+
  private:
   /// The critical rank. If there is none, the finding's note says why.
   std::size_t rank_for(Finding& finding) {
@@ -112,8 +114,8 @@ class Judge {
                           enough ? 100 * change.high : infinity};
     finding.difference = points;
     if (enough) {
-      conclude(finding, points.low, points.high, -points.high, -points.low);
-      finding.inconclusive = finding.inconclusive && base.count + next.count > 0;
+      conclude(finding, points, {-points.estimate, -points.high, -points.low});
+      finding.change = base.count + next.count == 0 ? Change::same : finding.change;
     }
   }
 
@@ -150,26 +152,29 @@ class Judge {
     }
     // As users count a regression: so much more of a cost, or so much less of a rate.
     const auto percent = [&](double ratio) { return 100 * (higher ? 1 - (1 / ratio) : ratio - 1); };
-    conclude(finding, percent(cost.low), percent(cost.high), percent(1 / cost.high), percent(1 / cost.low));
-    if (finding.change == Change::same && std::isinf(cost.high)) {
+    conclude(finding, {percent(cost.estimate), percent(cost.low), percent(cost.high)},
+             {percent(1 / cost.estimate), percent(1 / cost.high), percent(1 / cost.low)});
+    if (finding.change == Change::inconclusive && std::isinf(cost.high)) {
       finding.change = Change::too_few;
       finding.hidden_percent.reset();
-      finding.inconclusive = false;
+      finding.looks_worse = false;
       finding.note = std::ranges::any_of(finding.pair.next->runs, stalled)
                          ? "with these stalls, no regression can be ruled out"
                          : "with these zeros or missing figures, no regression can be ruled out";
     }
   }
 
-  /// The least and the most regression that the interval allows, and the same with the sides swapped.
-  static void conclude(Finding& finding, double least, double most, double least_swapped,
-                       double most_swapped) {
+  /// The regression in the margin's unit, and the same with the sides swapped.
+  static void conclude(Finding& finding, const Interval& regression, const Interval& swapped) {
     const double margin = finding.criterion.margin_percent + 1e-9;  // Logarithms round
-    finding.change = least > margin ? Change::worse : least_swapped > margin ? Change::better : Change::same;
-    finding.inconclusive = finding.change == Change::same && std::max(most, most_swapped) > margin;
-    if (finding.change == Change::same && most > margin) {
-      finding.hidden_percent = most;
-      finding.note = fmt::format("could be up to {:.0f}{} worse", std::ceil(most),
+    finding.change = regression.low > margin                            ? Change::worse
+                     : swapped.low > margin                             ? Change::better
+                     : std::max(regression.high, swapped.high) > margin ? Change::inconclusive
+                                                                        : Change::same;
+    if (finding.change == Change::inconclusive && regression.high > margin) {
+      finding.looks_worse = regression.estimate > margin;
+      finding.hidden_percent = regression.high;
+      finding.note = fmt::format("could be up to {:.0f}{} worse", std::ceil(regression.high),
                                  finding.criterion.metric == nullptr ? " points" : "%");
     }
   }
@@ -202,7 +207,7 @@ void warn_about_hidden(Comparison& comparison, const std::vector<Criterion>& cri
 }  // namespace
 
 std::string word_for(Change change) {
-  constexpr std::array words{"better", "same", "worse", "too few"};
+  constexpr std::array words{"better", "same", "worse", "inconclusive", "too few"};
   return words.at(static_cast<std::size_t>(change));
 }
 
@@ -210,9 +215,10 @@ ExitStatus Comparison::status() const {
   if (std::ranges::count(findings, Change::worse, &Finding::change) > 0) {
     return ExitStatus::regression;
   }
-  const bool too_few = std::ranges::any_of(
-      findings, [](const Finding& one) { return one.change == Change::too_few && !one.criterion.added; });
-  return findings.empty() || too_few ? ExitStatus::inconclusive : ExitStatus::success;
+  const bool undecided = std::ranges::any_of(findings, [](const Finding& one) {
+    return one.looks_worse || (one.change == Change::too_few && !one.criterion.added);
+  });
+  return findings.empty() || undecided ? ExitStatus::inconclusive : ExitStatus::success;
 }
 
 Finding judge_alone(const Pair& pair, const Criterion& criterion) {
@@ -251,6 +257,7 @@ Comparison compare(const Side& base, const Side& next, const Field* by,
     for (Finding& finding : comparison.findings) {
       if (in_family(finding)) {
         judge.decide(finding);
+        comparison.runs_needed = std::max(comparison.runs_needed, judge.fewest_runs());
       }
     }
   }

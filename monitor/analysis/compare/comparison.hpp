@@ -30,7 +30,8 @@ struct Criterion {
 std::vector<Criterion> read_criteria(v1::Test test, const std::vector<std::string>& names,
                                      const std::vector<std::string>& margins);
 
-enum class Change : std::uint8_t { better, same, worse, too_few };
+/// `inconclusive`: the interval allows both a change within the margin and one past it.
+enum class Change : std::uint8_t { better, same, worse, inconclusive, too_few };
 
 std::string word_for(Change change);
 
@@ -48,9 +49,9 @@ struct Finding {
   std::optional<Interval> difference;  // New minus base
   std::optional<Interval> ratio;       // New over base; not for the share of stalls
   Change change = Change::too_few;
-  /// For `same`: the regression past the margin that its interval still allows, in the margin's unit.
+  /// Short of `worse`: the regression past the margin that its interval still allows, in the margin's unit.
   std::optional<double> hidden_percent;
-  bool inconclusive = false;  // `same`, but the runs leave room for a change past the margin
+  bool looks_worse = false;  // `inconclusive`, and the estimate is a regression past the margin
   std::string note;
 };
 
@@ -59,6 +60,7 @@ struct Comparison {
   Pairing pairing;
   std::vector<Finding> findings;
   std::vector<std::string> warnings;
+  std::size_t runs_needed = 0;  // On each side of each pair, for every row to have an interval
 
   /// A regression, or else too little to go on, or else success.
   [[nodiscard]] ExitStatus status() const;
