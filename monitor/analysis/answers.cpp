@@ -74,18 +74,21 @@ Answer within_thresholds(const v1::Campaign& campaign, const std::vector<v1::Run
 
 Answer how_it_grows(const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
                     const std::vector<PointSummary>& summaries) {
-  const std::vector<Column> columns = usual_columns();
+  std::vector<Column> columns = usual_columns();
+  columns.insert(columns.end(), {{"system_bytes_sent", "sent by all"}, {"network_bytes", "network"}});
   Answer answer{
       "How does it grow?",
       "The exponent k in size^k, with its standard error: 1 is linear, 2 quadratic. Time is the last "
-      "participant's; the rest are for one participant, so the whole system's k is 1 more.",
+      "participant's, the last two columns are the whole system's, and the rest are for the median " +
+          cost_bearer(campaign) + ".",
       {"series", "sizes"}};
+  bool any_unfit = false;
   for (const Column& column : columns) {
     answer.columns.emplace_back(column.title);
   }
   for (const Series& series : series_of(campaign)) {
     const Growth growth = growth_of(series, summaries);
-    if (growth.laws.empty()) {
+    if (growth.laws.empty() && growth.unfit.empty()) {
       continue;
     }
     std::vector<Value> row{
@@ -95,14 +98,22 @@ Answer how_it_grows(const v1::Campaign& campaign, const std::vector<v1::Run>& ru
                     size_key(series.settings())->name(), growth.saturated ? " (saturated)" : "")};
     for (const Column& column : columns) {
       const auto found = growth.laws.find(column.metric);
-      if (found == growth.laws.end()) {
+      if (growth.unfit.contains(column.metric)) {
+        row.emplace_back("no fit");
+        any_unfit = true;
+      } else if (found == growth.laws.end()) {
         row.emplace_back();
       } else {
-        const auto& [exponent, error] = found->second;
-        row.emplace_back(fmt::format("{:.2f}", exponent) + (error ? fmt::format(" +/- {:.2f}", *error) : ""));
+        const PowerLaw& law = found->second;
+        row.emplace_back(fmt::format("{:.2f}", law.exponent) +
+                         (law.error ? fmt::format(" +/- {:.2f}", *law.error) : ""));
       }
     }
     answer.rows.push_back(std::move(row));
+  }
+  if (any_unfit) {
+    answer.note +=
+        fmt::format("\nNo fit: a figure is off the best power law by a factor of over {}.", largest_misfit);
   }
   if (!answer.rows.empty()) {
     export_series(campaign, runs, {}, answer.saved);
@@ -154,9 +165,11 @@ Answer with_figures(Answer answer, const std::vector<Column>& columns, const v1:
 }
 
 Answer how_groups_fare(const v1::Campaign& campaign, const std::vector<PointSummary>& summaries) {
-  Answer answer{"How does each group fare?",
-                "The last participant's time, and the median participant's costs until it was complete.",
-                {"point", "group"}};
+  Answer answer{
+      "How does each group fare?",
+      fmt::format("The last participant's time, and the costs of the median {} until it was complete.",
+                  cost_bearer(campaign)),
+      {"point", "group"}};
   const std::vector<std::string> plain = add_columns(answer, usual_columns());
   const std::vector<const Field*> axes = axes_of(campaign);
   for (const PointSummary& summary : summaries) {
@@ -187,7 +200,7 @@ std::vector<Answer> answers(const v1::Campaign& campaign, const std::vector<v1::
   all.push_back(with_figures(
       {"What crossed the network?",
        "Whole frames that left the hosts until the last participant was complete, and their peak over "
-       "100 ms. The payload also counts what stayed within a host."},
+       "100 ms. The payload also counts what went through sockets within a host."},
       {{"network_bytes", "network"},
        {"network_peak_bytes_per_s", "peak"},
        {"system_bytes_sent", "payload sent"},
@@ -206,26 +219,28 @@ std::vector<Answer> answers(const v1::Campaign& campaign, const std::vector<v1::
                     {"server_incumbent_cpu_s", "CPU for joiners"},
                     {"server_idle_bytes_sent_per_s", "sent when idle"}},
                    campaign, summaries));
-  all.push_back(
-      with_figures({"What does a newcomer cost?",
-                    "The last joiner's time, the median joiner's costs, and what all the joiners together "
-                    "cost the median participant that was already there."},
-                   {{"joiner_discovery_time_s", "joiner time"},
-                    {"joiner_bytes_sent", "joiner sent"},
-                    {"joiner_bytes_received", "joiner received"},
-                    {"joiner_cpu_s", "joiner CPU"},
-                    {"incumbent_bytes_sent", "incumbent sent"},
-                    {"incumbent_bytes_received", "incumbent received"},
-                    {"incumbent_cpu_s", "incumbent CPU"}},
-                   campaign, summaries));
-  all.push_back(with_figures({"What does idling cost?", "For the median participant, after discovery."},
-                             {{"idle_bytes_sent_per_s", "sent"},
-                              {"idle_bytes_received_per_s", "received"},
-                              {"idle_packets_sent_per_s", "packets sent"},
-                              {"idle_packets_received_per_s", "packets received"},
-                              {"idle_cpu_percent", "CPU"},
-                              {"idle_rss_growth_bytes", "memory growth"}},
-                             campaign, summaries));
+  all.push_back(with_figures(
+      {"What does a newcomer cost?",
+       fmt::format("The last joiner's time, the costs of the median joining {0}, and what all the joiners "
+                   "together cost the median {0} that was already there.",
+                   cost_bearer(campaign))},
+      {{"joiner_discovery_time_s", "joiner time"},
+       {"joiner_bytes_sent", "joiner sent"},
+       {"joiner_bytes_received", "joiner received"},
+       {"joiner_cpu_s", "joiner CPU"},
+       {"incumbent_bytes_sent", "incumbent sent"},
+       {"incumbent_bytes_received", "incumbent received"},
+       {"incumbent_cpu_s", "incumbent CPU"}},
+      campaign, summaries));
+  all.push_back(with_figures(
+      {"What does idling cost?", "For the median " + cost_bearer(campaign) + ", after discovery."},
+      {{"idle_bytes_sent_per_s", "sent"},
+       {"idle_bytes_received_per_s", "received"},
+       {"idle_packets_sent_per_s", "packets sent"},
+       {"idle_packets_received_per_s", "packets received"},
+       {"idle_cpu_percent", "CPU"},
+       {"idle_rss_growth_bytes", "memory growth"}},
+      campaign, summaries));
   std::ranges::move(answers_on_steps(campaign, runs), std::back_inserter(all));
   all.push_back(
       with_figures({"What did the probe see?",

@@ -33,13 +33,21 @@ std::optional<PowerLaw> fit_power_law(const std::map<double, double>& figures_by
   if (count > 2) {
     law.error = std::sqrt(std::max(0.0, yy - (law.exponent * xy)) / (count - 2) / xx);
   }
+  for (const auto& [size, figure] : figures_by_size) {
+    const double residual = std::log(figure) - mean_y - (law.exponent * (std::log(size) - mean_x));
+    law.misfit = std::max(law.misfit, std::exp(std::abs(residual)));
+  }
   return law;
 }
 
 Growth growth_of(const Series& series, const std::vector<PointSummary>& summaries) {
   Growth growth;
   std::vector<const PointSummary*> fitted;
+  const bool spreads = all_hosts(series.points.back()->settings()) > 1;
   for (const v1::Point* point : series.points) {
+    if (spreads && all_hosts(point->settings()) == 1) {
+      continue;
+    }
     const auto found = std::ranges::lower_bound(summaries, point->id(), {},
                                                 [](const PointSummary& one) { return one.point->id(); });
     if (found != summaries.end() && found->point == point && 2 * found->runs_complete > found->runs) {
@@ -56,8 +64,10 @@ Growth growth_of(const Series& series, const std::vector<PointSummary>& summarie
       figures[size_of(*summary->point)] =
           found == summary->metrics.end() ? 0 : metric.headline(found->second);
     }
-    if (const auto law = fit_power_law(figures)) {
+    if (const auto law = fit_power_law(figures); law && law->misfit <= largest_misfit) {
       growth.laws[metric.name] = *law;
+    } else if (law) {
+      growth.unfit.insert(metric.name);
     }
   }
   return growth;

@@ -252,6 +252,26 @@ std::vector<PointSummary> summarise_points(const v1::Campaign& campaign, const s
   return summaries;
 }
 
+std::size_t runs_planned(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
+  std::size_t planned = 0;
+  for (const v1::Point& point : campaign.points()) {
+    planned += point.skipped().empty() ? point.settings().repetitions() : 0;
+  }
+  return planned - std::ranges::count_if(runs, [&](const v1::Run& run) {
+           return run.status() == v1::STATUS_SKIPPED && point_of(campaign, run).skipped().empty();
+         });
+}
+
+bool shares_processes(const v1::Settings& settings) {
+  const auto shares = [](const v1::Settings& one) { return one.participants_per_process() > 1; };
+  return shares(settings) || std::ranges::any_of(settings.groups(), shares);
+}
+
+std::string cost_bearer(const v1::Campaign& campaign) {
+  return std::ranges::any_of(campaign.points(), shares_processes, &v1::Point::settings) ? "process"
+                                                                                        : "participant";
+}
+
 std::vector<PointSummary> best_over_bursts(const std::vector<PointSummary>& summaries) {
   const auto rate = [](const PointSummary& summary) {
     const auto found = summary.metrics.find("mbit_per_s");

@@ -63,6 +63,8 @@ struct PointSummary {
   std::optional<std::uint64_t> matches_lost;
   std::map<std::string, v1::Spread> metrics;
 
+  /// So many of its runs are incomplete that it has no time, which ranks as infinitely slow.
+  [[nodiscard]] bool stalled() const { return runs > 0 && 2 * runs_complete <= runs; }
   /// From the start, or by `stop_after` before its first run.
   [[nodiscard]] bool skipped() const { return !point->skipped().empty() || (runs == 0 && runs_skipped > 0); }
 };
@@ -70,6 +72,14 @@ struct PointSummary {
 /// One summary for each of the campaign's points, from each run's last attempt. Of a search's points, only
 /// those that it has tried.
 std::vector<PointSummary> summarise_points(const v1::Campaign& campaign, const std::vector<v1::Run>& runs);
+
+/// How many findings a sweep has at its end: its points' repetitions, less those that are skipped.
+std::size_t runs_planned(const v1::Campaign& campaign, const std::vector<v1::Run>& runs);
+
+/// Whether some of the participants, or of a group's, are to share processes.
+bool shares_processes(const v1::Settings& settings);
+/// What bytes, CPU time and memory are counted for: "process" if any point shares those, or "participant".
+std::string cost_bearer(const v1::Campaign& campaign);
 
 /// Of the throughput points that differ only in `burst` and `burst_interval`, the one with the most
 /// Mbit/s, or the first if none has a figure. In the order of the points.

@@ -7,10 +7,11 @@ import math
 import random
 import shutil
 import sqlite3
+import subprocess
 from xml.etree import ElementTree
 
 import pytest
-from harness import Workspace
+from harness import ROOT, Workspace
 from scipy import stats
 
 CAMPAIGN = "name: 'a <b> & c'\nparticipants: [4, 8]\nrepetitions: 8\n"
@@ -52,7 +53,14 @@ def with_times(bench, base, name, *times):
     ],
 )
 def test_a_rerun_is_not_worse(bench, base, margins):
-    rows = compared(bench, base.out, bench.run(CAMPAIGN, "--lab", "local:2").out, *margins, status=0)
+    rerun = bench.run(CAMPAIGN, "--lab", "local:2").out
+    command = [bench.bin / "discobench", "compare", base.out, rerun, *margins, "--format=json"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    rows = json.loads(done.stdout)
+    assert not {"worse", "too few"} & {row["verdict"] for row in rows}
+    # Chance alone can put the estimate of a time past a margin of 5%.
+    doubtful = any(100 * ((row["ratio"] or 1) - 1) > row["max_regression_percent"] for row in rows)
+    assert done.returncode == (5 if doubtful else 0)
     assert [(row["base_runs"], row["new_runs"]) for row in rows] == [(8, 8)] * 10
 
 
@@ -130,17 +138,39 @@ def test_the_share_of_stalls_has_newcombes_interval(bench, base):
     assert row["difference_high"] == pytest.approx(100 * (0.2 + math.hypot(new.high - 0.8, 0.6 - old.low)))
 
 
-def test_the_growth_exponent_is_scipys_slope(bench):
-    run = bench.run("participants: [2, 4, 6, 8]\nrepetitions: 1\n", "--lab=local:2")
-    logs = [
-        [math.log(float(row[name])) for row in run.rows()]
-        for name in ("participants", "bytes_received_median")
-    ]
-    fit = stats.linregress(*logs)
+def test_the_growth_exponents_of_a_fleet_are_scipys_slopes_without_the_lone_robot(bench):
+    fleet = f"topology: {ROOT}/campaigns/mobile-robot.json\nrobots: [1, 2, 3, 4, 5, 6]\nros_distro: jazzy\n"
+    layout = "composition: process\nplacement: robot-per-host\nmiddleware: zenoh\ndiscovery: multicast\n"
+    run = bench.run(fleet + layout + "repetitions: 1", "--lab=local:6")
     [series] = run.rows("series")
-    assert float(series["bytes_received_exponent"]) == pytest.approx(fit.slope)
-    assert float(series["bytes_received_exponent_error"]) == pytest.approx(fit.stderr, abs=1e-6)
-    assert f"{fit.slope:.2f} +/- {fit.stderr:.2f}" in run.stdout
+    assert (series["fitted_from"], series["fitted_to"]) == ("2", "6")
+    for metric in ["network_bytes", "system_bytes_sent"]:
+        fit = stats.linregress(
+            *([math.log(float(row[name])) for row in run.rows()[1:]] for name in ("robots", metric))
+        )
+        assert float(series[f"{metric}_exponent"]) == pytest.approx(fit.slope)
+        assert float(series[f"{metric}_exponent_error"]) == pytest.approx(fit.stderr, abs=1e-6)
+        assert f"{fit.slope:.2f} +/- {fit.stderr:.2f}" in run.stdout
+    # Each robot tells each other one: n * (n - 1) has the exponent 2.46 from 2 to 6.
+    assert float(series["network_bytes_exponent"]) == pytest.approx(2.46, abs=0.3)
+
+
+def test_inconclusive_is_a_verdict_of_its_own_in_every_output(bench, base):
+    spread = [0.7, 0.8, 0.9, 1, 1, 1.1, 1.2, 1.3]
+    old = with_times(bench, base, "old", [1] * 8, [1] * 8)
+    new = with_times(bench, base, "new", spread, [1.1 * time for time in spread])
+    outputs = ["--junit=out.xml", "--summary=out.md", "--report=out.html"]
+    rows = compared(bench, old, new, "--metric=time", *outputs, status=5)
+    assert [(row["verdict"], row["ratio"]) for row in rows] == [("inconclusive", 1), ("inconclusive", 1.1)]
+    cases = ElementTree.parse(bench.path / "out.xml").findall(".//testcase")
+    assert [(case[0].tag, case[0].get("message").split(":")[0]) for case in cases] == [
+        ("skipped", "inconclusive"),
+        ("error", "inconclusive"),
+    ]
+    for name in ["out.md", "out.html"]:
+        assert "Inconclusive: 1 of 2 figures may have got worse" in (bench.path / name).read_text()
+    text = bench.discobench("compare", old, new, "--metric=time", "--where=participants=4").stdout
+    assert "0 same, 1 inconclusive" in text
 
 
 def test_missing_runs_are_never_a_pass_and_unbounded_figures_are_empty(bench, base):

@@ -40,7 +40,7 @@ Texts verdicts(const Figures& before, const Figures& after, const Texts& margins
   Texts words;
   for (const Finding& finding :
        compare(base, next, nullptr, read_criteria(test_of(campaign), {metric, "stalls"}, margins)).findings) {
-    words.push_back(word_for(finding.change) + (finding.hidden_percent && finding.ratio ? "?" : ""));
+    words.push_back(word_for(finding.change) + (finding.looks_worse ? "!" : ""));
   }
   return words;
 }
@@ -63,12 +63,37 @@ TEST(Growth, FitsEachSeriesOverTheSizesThatCompleted) {
   const auto all = answers(campaign, runs_with({{1}, {4}, {16}, {stall}, {3}, {6}}));
   ASSERT_EQ(all.size(), 1);
   EXPECT_THAT(texts(all[0].rows.at(0)),
-              ElementsAre("slowdown=1", "10 to 40 participants", "2.00 +/- 0.00", "", "", "", ""));
+              ElementsAre("slowdown=1", "10 to 40 participants", "2.00 +/- 0.00", "", "", "", "", "", ""));
   EXPECT_THAT(texts(all[0].rows.at(1)),
-              ElementsAre("slowdown=4 (emulated)", "10 to 20 participants", "1.00", "", "", "", ""));
+              ElementsAre("slowdown=4 (emulated)", "10 to 20 participants", "1.00", "", "", "", "", "", ""));
   EXPECT_THAT(answers(campaign, {}), IsEmpty());
   EXPECT_FALSE(fit_power_law({{10, 0}, {20, 1}}));
   EXPECT_EQ(series_of(record_of("cases: [{participants: [2, 3]}, {participants: 4, timeout: 9}]")).size(), 1);
+}
+
+TEST(Growth, FiguresOnBothSidesOfACliffHaveNoExponent) {
+  const v1::Campaign campaign =
+      record_of("participants: [2, 3, 4, 5, 6]\nthresholds: {discovery_time_s_exponent: 9}");
+  const auto runs = runs_with({{0.012}, {0.019}, {1.02}, {1.03}, {1.06}});
+  EXPECT_EQ(to_text(answers(campaign, runs).at(0).rows.at(0).at(2)), "no fit");
+  EXPECT_EQ(check_thresholds(campaign, runs).at(0).verdict(), "missing");
+  const auto noisy = runs_with({{2.4}, {2.5}, {4.8}, {4.2}, {6.5}});
+  EXPECT_EQ(check_thresholds(campaign, noisy).at(0).verdict(), "met");
+}
+
+TEST(Growth, TheSystemsIsFittedOverTheSizesThatUseTheNetwork) {
+  v1::Campaign campaign = record_of("participants: [2, 4, 6, 8, 10, 12]");
+  auto runs = runs_with({{1}, {1}, {1}, {1}, {1}, {1}});
+  for (v1::Run& run : runs) {
+    const double hosts = run.point();
+    campaign.mutable_points(static_cast<int>(run.point()) - 1)->mutable_settings()->set_hosts(run.point());
+    set_figure(run, "bytes_sent", 5000);  // The median participant does not see what a few others send
+    set_figure(run, "system_bytes_sent", 1e5 * hosts * hosts);
+    set_figure(run, "network_bytes", 72 + (1.6e5 * hosts * (hosts - 1)));
+  }
+  EXPECT_THAT(texts(answers(campaign, runs).at(0).rows.at(0)),
+              ElementsAre("all points", "4 to 12 participants", testing::_,
+                          testing::ContainsRegex("^-?0.00 "), "", "", "", "2.00 +/- 0.00", "2.46 +/- 0.06"));
 }
 
 TEST(Answers, ShowIdleCostsOnlyWhereTheyWereMeasured) {
@@ -119,20 +144,40 @@ TEST(Compare, OnlyAnIntervalWhollyPastTheMarginIsAChange) {
   EXPECT_THAT(verdicts(about(1), about(1.07)), ElementsAre("worse", "same"));
   EXPECT_THAT(verdicts(about(1.07), about(1)), ElementsAre("better", "same"));
   EXPECT_THAT(verdicts(about(1), about(1.03)), ElementsAre("same", "same"));
-  EXPECT_THAT(verdicts(about(1), about(1.052)), ElementsAre("same?", "same"));
+  EXPECT_THAT(verdicts(about(1), about(1.052)), ElementsAre("inconclusive!", "same"));
   EXPECT_THAT(verdicts(about(1), about(1.07), {"time=10%", "1"}), ElementsAre("same", "same"));
   EXPECT_THAT(verdicts(Figures(8, 100), Figures(8, 105)), ElementsAre("same", "same"));
   EXPECT_THAT(verdicts({1, 1, 1}, {9, 9, 9}), ElementsAre("too few", "too few"));
   EXPECT_THAT(verdicts(about(1), {}), ElementsAre("too few", "too few"));
 }
 
+TEST(Compare, AnInconclusiveRowFailsOnlyIfItsEstimateIsARegressionPastTheMargin) {
+  const v1::Campaign campaign = record_of("participants: 2");
+  for (const auto& [level, status, result] : {std::tuple{0.9, ExitStatus::success, TestCase::Result::skipped},
+                                              {1.03, ExitStatus::success, TestCase::Result::skipped},
+                                              {1.1, ExitStatus::inconclusive, TestCase::Result::error}}) {
+    Figures wide{0.7, 0.8, 0.9, 1, 1, 1.1, 1.2, 1.3};
+    std::ranges::for_each(wide, [by = level](double& figure) { figure *= by; });
+    const auto before = runs_with({Figures(8, 1)});
+    const auto after = runs_with({wide});
+    const Side base(campaign, before);
+    const Side next(campaign, after);
+    const Comparison comparison =
+        compare(base, next, nullptr, read_criteria(v1::TEST_DISCOVERY, {"time"}, {}));
+    EXPECT_EQ(comparison.findings.at(0).change, Change::inconclusive) << level;
+    EXPECT_EQ(comparison.status(), status) << level;
+    EXPECT_EQ(as_suite(comparison, "").cases.at(0).result, result) << level;
+    EXPECT_THAT(markdown_summary(comparison, ""), HasSubstr("| inconclusive |")) << level;
+  }
+}
+
 TEST(Compare, AStallIsInfinitelySlow) {
   EXPECT_THAT(verdicts(about(1), about(1, 8)), ElementsAre("worse", "worse"));
   EXPECT_THAT(verdicts(about(1, 8), about(1)), ElementsAre("better", "better"));
-  EXPECT_THAT(verdicts(about(1), about(2, 3)), ElementsAre("worse", "same"));
-  EXPECT_THAT(verdicts(about(1), about(1, 3)), ElementsAre("too few", "same"));
-  EXPECT_THAT(verdicts(about(1, 3), about(1)), ElementsAre("same", "same"));
-  EXPECT_THAT(verdicts(about(1, 8), about(1, 8)), ElementsAre("too few", "same"));
+  EXPECT_THAT(verdicts(about(1), about(2, 3)), ElementsAre("worse", "inconclusive!"));
+  EXPECT_THAT(verdicts(about(1), about(1, 3)), ElementsAre("too few", "inconclusive!"));
+  EXPECT_THAT(verdicts(about(1, 3), about(1)), ElementsAre("inconclusive", "inconclusive"));
+  EXPECT_THAT(verdicts(about(1, 8), about(1, 8)), ElementsAre("too few", "inconclusive"));
 }
 
 TEST(Compare, MoreThroughputIsBetterAndMoreLatencyWorse) {
@@ -141,7 +186,7 @@ TEST(Compare, MoreThroughputIsBetterAndMoreLatencyWorse) {
   EXPECT_THAT(verdicts(about(100), about(96), {}, throughput), ElementsAre("same", "same"));
   EXPECT_THAT(verdicts(about(100), about(110), {}, throughput), ElementsAre("better", "same"));
   EXPECT_THAT(verdicts(about(100), about(100, 8), {}, throughput), ElementsAre("worse", "worse"));
-  EXPECT_THAT(verdicts(about(100, 8), about(100, 8), {}, throughput), ElementsAre("too few", "same"));
+  EXPECT_THAT(verdicts(about(100, 8), about(100, 8), {}, throughput), ElementsAre("too few", "inconclusive"));
   EXPECT_THAT(verdicts(about(100), about(110), {}, "test: latency"), ElementsAre("worse", "same"));
 }
 
