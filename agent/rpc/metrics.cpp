@@ -78,8 +78,9 @@ class AgentMetrics::Readings final : public prometheus::Collectable {
     add("failures_total", "Runs that the agent could not go on with.", failures_);
     add("crashes_total", "Participants that ended before they were told to.", crashes_);
     add("udp_drops_total", "UDP datagrams that the kernel dropped during runs.", udp_drops_);
-    add("participants", "Participants of the current run.", now.participants());
-    add("participants_ready", "Participants that are ready to start.", now.ready());
+    add("participants", "Living participants of the current run.", now.participants());
+    add("participants_ready", "Participants that are ready to start.",
+        std::min(now.ready(), now.participants()));
     add("participants_started", "Participants that have started.", now.started());
     add("participants_complete", "Participants that have all their matches.", now.complete());
     add("matches", "Matches reached in the current run.", now.matches());
@@ -88,8 +89,10 @@ class AgentMetrics::Readings final : public prometheus::Collectable {
       const v1::HostSample& sample = now.sample();
       add("cpu_busy_ratio", "Share of the host's CPU time that is in use.", sample.cpu_busy_percent() / 100);
       add("memory_used_bytes", "The host's memory in use.", sample.memory_used_bytes());
-      add("sent_bytes_per_second", "UDP payload that the participants send.", sample.bytes_sent_per_s());
-      add("received_bytes_per_second", "UDP payload that they receive.", sample.bytes_received_per_s());
+      add("sent_bytes_per_second", "UDP or TCP payload that the participants send.",
+          sample.bytes_sent_per_s());
+      add("received_bytes_per_second", "UDP or TCP payload that they receive.",
+          sample.bytes_received_per_s());
     }
     return families;
   }

@@ -15,8 +15,14 @@ constexpr std::chrono::seconds inquiry_patience{3};
 void HostRun::beat() {
   v1::Event event;
   Beat now;
-  v1::Progress& progress = *event.mutable_progress() = progress_of(processes_, now.at);
-  progress.set_participants(static_cast<std::uint32_t>(places_.size()));
+  v1::Progress& progress = *event.mutable_progress() = progress_of(processes_, first_processes_, now.at);
+  for (auto place = static_cast<int>(processes_.size()); place < plan_.processes_size(); ++place) {
+    const v1::Process& unloaded = plan_.processes(place);
+    if (first_processes_.contains(unloaded.participants(0).index())) {
+      progress.set_participants(progress.participants() + unloaded.participants_size());
+      progress.set_servers(progress.servers() + (unloaded.participants(0).server() ? 1 : 0));
+    }
+  }
   progress.set_ready(participants_ready_);
   const v1::Totals traffic = traffic_of(processes_);
   now.bytes_sent = traffic.bytes_sent();

@@ -41,21 +41,25 @@ ProbeCounters& probe_of(const RunningProcess& process) {
 
 }  // namespace
 
-v1::Progress progress_of(const Processes& processes, Clock::time_point now) {
+v1::Progress progress_of(const Processes& processes, const std::set<std::uint32_t>& first,
+                         Clock::time_point now) {
   v1::Progress progress;
   std::vector<v1::Progress::Straggler> stragglers;
   for (const RunningProcess& process : processes) {
     progress.set_samples_sent(progress.samples_sent() + process.counters().sender.sent);
     progress.set_samples_received(progress.samples_received() + process.counters().receiver.received);
-    progress.set_servers(progress.servers() + (process.members.front().participant.server() ? 1 : 0));
     if (process.excused) {
       continue;
     }
+    const bool living = first.contains(process.index()) || (process.start && *process.start <= now);
     for (const Member& member : process.members) {
       const Counters& counters = member.counters;
       progress.set_matches(progress.matches() + member.matches());
       progress.set_matches_expected(progress.matches_expected() + (process.due ? member.matches_due() : 0));
-      if (!process.start) {
+      const bool server = member.participant.server();
+      progress.set_participants(progress.participants() + (living ? 1 : 0));
+      progress.set_servers(progress.servers() + (living && server ? 1 : 0));
+      if (!living || !process.start) {
         continue;
       }
       const bool started = counters.started_ns != 0;
@@ -63,13 +67,16 @@ v1::Progress progress_of(const Processes& processes, Clock::time_point now) {
           (started ? from_ns(static_cast<std::int64_t>(counters.started_ns)) : now) - *process.start;
       progress.set_started(progress.started() + (started ? 1 : 0));
       progress.set_start_delay_s(std::max(progress.start_delay_s(), delay.count()));
-      if (!member.reached_ns()) {
+      if (server) {
+        continue;
+      }
+      if (member.reached_ns()) {
+        progress.set_complete(progress.complete() + (started ? 1 : 0));
+      } else if (member.is_by_wire() || member.matches() != member.matches_due()) {
         v1::Progress::Straggler& straggler = stragglers.emplace_back();
         straggler.set_index(member.participant.index());
         straggler.set_matches(static_cast<std::uint32_t>(member.matches()));
         straggler.set_matches_expected(member.matches_due());
-      } else if (started && !member.participant.server()) {
-        progress.set_complete(progress.complete() + 1);
       }
     }
   }

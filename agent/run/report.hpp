@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <set>
 #include "agent/host/sampler.hpp"
 #include "agent/run/running_process.hpp"
 #include "common/units.hpp"
@@ -34,8 +35,9 @@ class PaceMeter {
   std::deque<Sample> samples_;  // The first is the last one before that stretch
 };
 
-/// All but `participants`, `ready` and `sample`.
-v1::Progress progress_of(const Processes& processes, Clock::time_point now);
+/// All but `ready` and `sample`. `first` has the processes of the first phase, which count from the outset.
+v1::Progress progress_of(const Processes& processes, const std::set<std::uint32_t>& first,
+                         Clock::time_point now);
 
 /// The CPU time that they have used.
 std::uint64_t cpu_ns_of(const Processes& processes);

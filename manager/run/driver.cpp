@@ -178,6 +178,7 @@ class Driver {
     converged_ = began;
     begin_phase(began);
     around_.enter(v1::STAGE_MEASURING, began);
+    around_.expect_by(deadline);
     if (!phase.label().empty()) {
       around_.mark(phase.label(), began, timed);
     }

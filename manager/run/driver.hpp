@@ -27,6 +27,8 @@ class Surroundings {
   virtual void enter(v1::Stage stage, Clock::time_point since) = 0;
   /// A phase with a label begins, and is timed from the second instant on.
   virtual void mark(const std::string& /*label*/, Clock::time_point /*from*/, Clock::time_point /*timed*/) {}
+  /// The phase that has just begun times out then.
+  virtual void expect_by(Clock::time_point /*deadline*/) {}
   /// Whether the reports leave a doubt about other programs' load, which a longer look would settle.
   virtual bool wants_longer_look(const v1::Observation& seen) = 0;
   /// The lab's model holds from when the participants are ready until the hold.

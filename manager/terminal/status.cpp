@@ -37,7 +37,7 @@ std::string activity_of(const LiveRun& live, const v1::Campaign& campaign) {
     return fmt::format("preparing, {} ready", ready);
   }
   if (live.stage != v1::STAGE_MEASURING) {
-    return "finishing";
+    return spelling(live.stage);
   }
   const double seconds = std::max(0.0, Seconds(Clock::now() - live.since).count());
   if (samples > 0) {

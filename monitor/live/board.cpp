@@ -18,17 +18,11 @@ using v1::Problem;
 
 constexpr auto heartbeat_deadline = 3s;  // Six beats
 constexpr double late_start_s = 0.1;
-constexpr double saturated_percent = 90;
 constexpr int saturated_samples = 2;
 constexpr auto first_history_step = 200ms;
 constexpr int max_history = 240;
 constexpr int max_cpu_history = 60;
 constexpr std::size_t max_stragglers = 6;
-constexpr std::size_t max_text_bytes = 600;
-
-std::string shortened(std::string_view text) {
-  return printable(text.substr(0, max_text_bytes)) + (text.size() > max_text_bytes ? "…" : "");
-}
 
 void drop_every_other(google::protobuf::RepeatedPtrField<v1::Tally>& history) {
   const int kept = (history.size() + 1) / 2;
@@ -54,11 +48,12 @@ LiveBoard::LiveBoard(const v1::Campaign& campaign, const std::vector<v1::Run>& s
     shown.set_name(host.name());
     shown.set_memory_bytes(static_cast<double>(host.memory_bytes()));
   }
+  const std::vector<const Field*> axes = axes_of(campaign);
   for (const v1::Run& run : stored) {
-    open_attempt(run);
-    judge_outcome(run);
+    problems_.open_attempt(run.id(), describe(point_of(campaign, run).settings(), axes));
+    problems_.judge_outcome(run);
   }
-  open_attempt({});
+  problems_.open_attempt(0, "");
 }
 
 void LiveBoard::set_progress(const CampaignProgress& progress, Clock::time_point now) {
@@ -71,17 +66,11 @@ void LiveBoard::set_progress(const CampaignProgress& progress, Clock::time_point
   }
 }
 
-void LiveBoard::open_attempt(const v1::Run& run) {
-  run_id_ = run.id();
-  for (auto& [kind, problem] : problems_) {
-    problem.set_current(false);
-  }
-}
-
 void LiveBoard::begin_run(const v1::Campaign& campaign, const v1::Run& run, Clock::time_point now) {
   const v1::Settings& settings = point_of(campaign, run).settings();
   const std::lock_guard lock(mutex_);
-  open_attempt(run);
+  const std::string name = describe(settings, axes_of(campaign));
+  problems_.open_attempt(run.id(), name);
   run_began_ = entry_closes_ = now;
   history_step_ = first_history_step;
   streaming_ = false;
@@ -103,10 +92,10 @@ void LiveBoard::begin_run(const v1::Campaign& campaign, const v1::Run& run, Cloc
   attempt.set_point(run.point());
   attempt.set_repetition(run.repetition());
   attempt.set_attempt(run.attempt());
-  attempt.set_settings(describe(settings, axes_of(campaign)));
+  attempt.set_settings(name);
   attempt.set_clock(clock_of(settings));
   attempt.set_slowdown(slowdown_of(as_run(settings, run)));
-  attempt.set_timeout_s(real_timeout_s(as_run(settings, run)));
+  attempt.set_steps_planned(static_cast<std::uint32_t>(cycles_of(settings).size()));
   stage_ = v1::STAGE_PREPARING;
   attempt.set_phase(spelling(stage_));
   attempt.set_participants(settings.participants() + participants_in_groups(settings));
@@ -118,33 +107,26 @@ void LiveBoard::enter(v1::Stage stage, Clock::time_point since) {
   const std::lock_guard lock(mutex_);
   stage_ = stage;
   live_.mutable_attempt()->set_phase(spelling(stage));
+  live_.mutable_attempt()->clear_deadline_s();
   if (stage == v1::STAGE_MEASURING && !live_.attempt().has_start_s()) {
     live_.mutable_attempt()->set_start_s(Seconds(since - run_began_).count());
   }
 }
 
+void LiveBoard::expect_by(Clock::time_point deadline) {
+  const std::lock_guard lock(mutex_);
+  live_.mutable_attempt()->set_deadline_s(Seconds(deadline - run_began_).count());
+}
+
 void LiveBoard::begin_step(const std::string& label, Clock::time_point from, Clock::time_point return_at) {
   const std::lock_guard lock(mutex_);
+  if (auto& earlier = *live_.mutable_attempt()->mutable_steps(); !earlier.empty()) {
+    earlier.rbegin()->set_recovered(true);  // Or the run would have ended there
+  }
   v1::LiveAttempt::Step& step = *live_.mutable_attempt()->add_steps();
   step.set_label(label);
   step.set_from_s(Seconds(from - run_began_).count());
   step.set_return_s(Seconds(return_at - run_began_).count());
-}
-
-void LiveBoard::raise(Problem::Kind kind, const std::string& host, const std::string& text) {
-  Problem& problem = problems_[kind];
-  if (!problem.current()) {
-    problem.set_kind(kind);
-    problem.set_current(true);
-    problem.set_attempts(problem.attempts() + 1);
-    problem.set_run(run_id_);
-    problem.set_over(false);
-    problem.clear_hosts();
-  }
-  if (!host.empty() && std::ranges::find(problem.hosts(), host) == problem.hosts().end()) {
-    problem.add_hosts(host);
-  }
-  problem.set_text(shortened(text));
 }
 
 void LiveBoard::observe(std::size_t host, const v1::Event& event, Clock::time_point now) {
@@ -165,17 +147,18 @@ void LiveBoard::observe(std::size_t host, const v1::Event& event, Clock::time_po
     take_heartbeat(host, event.progress(), now);
   } else if (event.has_crash()) {
     const v1::Crash& crash = event.crash();
-    raise(Problem::KIND_CRASH, shown.name(),
-          fmt::format("{} {}{}{}",
-                      crash.server() ? "the discovery server" : fmt::format("participant {}", crash.index()),
-                      crash.exit(), crash.last_log().empty() ? "" : "; its last lines: ", crash.last_log()));
+    problems_.raise(
+        Problem::KIND_CRASH, shown.name(),
+        fmt::format("{} {}{}{}",
+                    crash.server() ? "the discovery server" : fmt::format("participant {}", crash.index()),
+                    crash.exit(), crash.last_log().empty() ? "" : "; its last lines: ", crash.last_log()));
   } else if (event.has_stopped()) {
     count_drops(shown, event.stopped().udp_drops());
     feeds_[host].heard.reset();
   } else if (event.has_failure()) {
     shown.set_link(LiveHost::LINK_LOST);
     feeds_[host].heard.reset();
-    raise(Problem::KIND_HOST_LOST, shown.name(), event.failure());
+    problems_.raise(Problem::KIND_HOST_LOST, shown.name(), event.failure());
   }
 }
 
@@ -200,16 +183,17 @@ void LiveBoard::take_heartbeat(std::size_t host, const v1::Progress& progress, C
   const bool timed = stage_ == v1::STAGE_MEASURING && feed.progress.started() > 0;
   feed.busy_samples = timed && sample.cpu_busy_percent() >= saturated_percent ? feed.busy_samples + 1 : 0;
   feed.progress = progress;
+  feed.has_beaten = true;
   shown.set_participants(progress.participants());
   shown.set_servers(progress.servers());
   shown.set_complete(progress.complete());
   if (feed.busy_samples >= saturated_samples) {
-    raise(Problem::KIND_SATURATED, shown.name(),
-          "the CPU has no time to spare, so the run measures the host too");
+    problems_.raise(Problem::KIND_SATURATED, shown.name(),
+                    "the CPU has no time to spare, so the run measures the host too");
   }
   if (progress.start_delay_s() > late_start_s) {
     const auto delay = [](const Feed& one) { return one.progress.start_delay_s(); };
-    raise(
+    problems_.raise(
         Problem::KIND_LATE_START, shown.name(),
         "participants started up to " + format_seconds(delay(std::ranges::max(feeds_, {}, delay))) + " late");
   }
@@ -228,14 +212,15 @@ void LiveBoard::add_up(Clock::time_point now) {
     participants += progress.participants();
     servers += progress.servers();
     expected += static_cast<double>(progress.matches_expected());
-    tally.set_ready(tally.ready() + progress.ready());
+    tally.set_ready(tally.ready() + std::min(progress.ready(), progress.participants()));
     tally.set_started(tally.started() + progress.started());
     tally.set_complete(tally.complete() + progress.complete());
     tally.set_matches(tally.matches() + static_cast<double>(progress.matches()));
     tally.set_samples_sent(tally.samples_sent() + static_cast<double>(progress.samples_sent()));
     tally.set_samples_received(tally.samples_received() + static_cast<double>(progress.samples_received()));
   }
-  attempt.set_participants(std::max(attempt.participants(), participants));
+  const bool all_counted = std::ranges::all_of(feeds_, &Feed::has_beaten);
+  attempt.set_participants(all_counted ? participants : std::max(attempt.participants(), participants));
   attempt.set_servers(servers);
   attempt.set_matches_expected(expected);
   *attempt.mutable_now() = tally;
@@ -277,25 +262,6 @@ void LiveBoard::rank_stragglers() {
   live_.mutable_attempt()->mutable_stragglers()->Assign(stragglers.begin(), stragglers.end());
 }
 
-void LiveBoard::judge_outcome(const v1::Run& run) {
-  if (run.status() == v1::STATUS_INVALID) {
-    raise(Problem::KIND_INVALID_RUN, "", run.reason());
-  } else if (run.status() == v1::STATUS_INCOMPLETE && run.timed_out()) {
-    raise(Problem::KIND_TIMEOUT, "", run.reason());
-  } else if (run.status() == v1::STATUS_INCOMPLETE) {
-    const auto crash = problems_.find(Problem::KIND_CRASH);
-    if (crash == problems_.end() || !crash->second.current()) {
-      raise(Problem::KIND_INCOMPLETE_RUN, "", run.reason());
-    }
-  }
-  for (const v1::HostResult& host : run.hosts()) {
-    if (run.saturated() && host.cpu_busy_percent() >= saturated_percent) {
-      raise(Problem::KIND_SATURATED, host.host(),
-            "the CPU had no time to spare, so the run measured the host too");
-    }
-  }
-}
-
 void LiveBoard::record(const v1::Run& run, Clock::time_point now) {
   const std::lock_guard lock(mutex_);
   live_.set_changes(live_.changes() + 1);
@@ -306,12 +272,15 @@ void LiveBoard::record(const v1::Run& run, Clock::time_point now) {
   for (LiveHost& host : *live_.mutable_hosts()) {
     if (host.link() == LiveHost::LINK_LATE && run.lab_fault().host() == host.name()) {
       host.set_link(LiveHost::LINK_LOST);
-      raise(Problem::KIND_HOST_LOST, host.name(), run.lab_fault().cause());
+      problems_.raise(Problem::KIND_HOST_LOST, host.name(), run.lab_fault().cause());
     }
   }
-  judge_outcome(run);
+  problems_.judge_outcome(run);
   rank_stragglers();
   feeds_.clear();
+  for (int step = 0; step < std::min(run.steps_size(), live_.attempt().steps_size()); ++step) {
+    live_.mutable_attempt()->mutable_steps(step)->set_recovered(run.steps(step).recovered());
+  }
   live_.mutable_attempt()->set_phase(spelling(run.status()));
   live_.mutable_attempt()->mutable_now()->set_at_s(Seconds(now - run_began_).count());
 }
@@ -320,8 +289,8 @@ void LiveBoard::note_lost(std::size_t host) {
   const std::lock_guard lock(mutex_);
   LiveHost& shown = *live_.mutable_hosts(static_cast<int>(host));
   shown.set_link(LiveHost::LINK_LOST);
-  const Problem& known = problems_[Problem::KIND_HOST_LOST];
-  raise(Problem::KIND_HOST_LOST, shown.name(), known.current() ? known.text() : "its agent does not answer");
+  const std::string known = problems_.current_text(Problem::KIND_HOST_LOST);
+  problems_.raise(Problem::KIND_HOST_LOST, shown.name(), known.empty() ? "its agent does not answer" : known);
 }
 
 void LiveBoard::note_recovery() {
@@ -329,9 +298,7 @@ void LiveBoard::note_recovery() {
   for (LiveHost& host : *live_.mutable_hosts()) {
     host.set_link(host.link() == LiveHost::LINK_LOST ? LiveHost::LINK_IDLE : host.link());
   }
-  if (const auto lost = problems_.find(Problem::KIND_HOST_LOST); lost != problems_.end()) {
-    lost->second.set_over(true);
-  }
+  problems_.note_over(Problem::KIND_HOST_LOST);
 }
 
 void LiveBoard::note_change() {
@@ -363,8 +330,8 @@ void LiveBoard::check_heartbeats(Clock::time_point now) {
       heard = now;
     } else if (heard && now - *heard > heartbeat_deadline) {
       live_.mutable_hosts(host)->set_link(LiveHost::LINK_LATE);
-      raise(Problem::KIND_LATE_HEARTBEAT, live_.hosts(host).name(),
-            fmt::format("no heartbeat for {:.0f} s", Seconds(now - *heard).count()));
+      problems_.raise(Problem::KIND_LATE_HEARTBEAT, live_.hosts(host).name(),
+                      fmt::format("no heartbeat for {:.0f} s", Seconds(now - *heard).count()));
     }
   }
 }
@@ -375,9 +342,7 @@ v1::Live LiveBoard::review(Clock::time_point now) {
   rank_stragglers();
   v1::Live live = live_;
   live.set_updated_unix_s(unix_time());
-  for (const auto& [kind, problem] : problems_) {
-    *live.add_problems() = problem;
-  }
+  problems_.add_to(live);
   if (live.state() == v1::Live::STATE_RUNNING) {
     live.set_elapsed_s(Seconds(now - began_).count());
     if (due_) {

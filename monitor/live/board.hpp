@@ -1,8 +1,7 @@
-// What is happening now, gathered from a campaign's events. docs/monitor.md describes the problems.
+// What is happening now, gathered from a campaign's events.
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -10,6 +9,7 @@
 #include <thread>
 #include <vector>
 #include "common/units.hpp"
+#include "monitor/live/problems.hpp"
 #include "proto/agent.pb.h"
 #include "proto/live.pb.h"
 
@@ -32,6 +32,8 @@ class LiveBoard {
   void begin_run(const v1::Campaign& campaign, const v1::Run& run, Clock::time_point now);
   /// For `measuring`, `since` is the instant at which the participants are to start.
   void enter(v1::Stage stage, Clock::time_point since);
+  /// When the present wait times out.
+  void expect_by(Clock::time_point deadline);
   void begin_step(const std::string& label, Clock::time_point from, Clock::time_point return_at);
   void observe(std::size_t host, const v1::Event& event, Clock::time_point now);
   /// Once the run is stored.
@@ -50,13 +52,11 @@ class LiveBoard {
  private:
   struct Feed {
     v1::Progress progress;
+    bool has_beaten = false;
     std::optional<Clock::time_point> heard;  // Nothing while no heartbeat is due
     int busy_samples = 0;                    // In a row
   };
 
-  void open_attempt(const v1::Run& run);
-  void raise(v1::Problem::Kind kind, const std::string& host, const std::string& text);
-  void judge_outcome(const v1::Run& run);
   void take_heartbeat(std::size_t host, const v1::Progress& progress, Clock::time_point now);
   void add_up(Clock::time_point now);
   void rank_stragglers();
@@ -64,9 +64,8 @@ class LiveBoard {
 
   std::mutex mutex_;
   v1::Live live_;  // Without its problems and what depends on the time
-  std::map<v1::Problem::Kind, v1::Problem> problems_;
+  ProblemLog problems_;
   std::vector<Feed> feeds_;  // For the hosts of the attempt that is under way
-  std::uint32_t run_id_ = 0;
   v1::Stage stage_ = v1::STAGE_PREPARING;
   bool streaming_ = false;  // A host has spoken in this attempt
   Clock::duration history_step_{};

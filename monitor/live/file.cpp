@@ -1,12 +1,12 @@
 #include "monitor/live/board.hpp"
 
 #include <condition_variable>
-#include <set>
 
 #include "common/file.hpp"
 #include "common/program/program.hpp"
 #include "common/schema/keys.hpp"
 #include "monitor/results/store.hpp"
+#include "monitor/results/summary.hpp"
 
 namespace discobench {
 namespace {
@@ -74,14 +74,10 @@ const v1::Live& LiveReader::from_results() {
   from_results_ = LiveBoard(campaign, attempts, Clock::now()).review(Clock::now());
   from_results_.set_state(v1::Live::STATE_STORED);
   from_results_.clear_elapsed_s();
-  std::set<std::uint32_t> done;
-  for (const v1::Run& run : attempts) {
-    if (is_finding(run)) {
-      done.insert(run.id());
-    }
+  from_results_.set_runs_done(static_cast<std::uint32_t>(std::ranges::count_if(attempts, is_finding)));
+  if (!campaign.has_search()) {
+    from_results_.set_runs(static_cast<std::uint32_t>(runs_planned(campaign, attempts)));
   }
-  from_results_.set_runs_done(static_cast<std::uint32_t>(done.size()));
-  from_results_.set_runs(from_results_.runs_done());
   results_written_ = written;
   return from_results_;
 }

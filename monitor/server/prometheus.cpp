@@ -45,7 +45,8 @@ void add_attempt(Families& families, const v1::LiveAttempt& attempt) {
   families.add("run_number", "The latest run's place in the schedule.", attempt.run());
   families.add("run_point", "The latest run's point.", attempt.point());
   families.add("run_elapsed_seconds", "Real time since the run began to prepare.", now.at_s());
-  families.add("run_participants", "Participants of the run, servers included.", attempt.participants());
+  families.add("run_participants", "Living participants of the run, servers included.",
+               attempt.participants());
   families.add("run_participants_ready", "Participants that are ready to start.", now.ready());
   families.add("run_participants_started", "Participants that have started.", now.started());
   families.add("run_participants_complete", "Participants that have all their matches.", now.complete());
@@ -67,8 +68,8 @@ void add_host(Families& families, const v1::LiveHost& host, bool running) {
   if (running && host.link() == v1::LiveHost::LINK_CONNECTED && !host.cpu_history_percent().empty()) {
     add("cpu_busy_ratio", "Share of the host's CPU time that is in use.", host.cpu_busy_percent() / 100);
     add("memory_used_bytes", "The host's memory in use.", host.memory_used_bytes());
-    add("sent_bytes_per_second", "UDP payload that its participants send.", host.bytes_sent_per_s());
-    add("received_bytes_per_second", "UDP payload that its participants receive.",
+    add("sent_bytes_per_second", "UDP or TCP payload that its participants send.", host.bytes_sent_per_s());
+    add("received_bytes_per_second", "UDP or TCP payload that its participants receive.",
         host.bytes_received_per_s());
   }
 }
@@ -84,8 +85,8 @@ struct Figure {
 constexpr const char* latency_help = "Half of a round trip.";
 constexpr std::array figures{
     Figure{"discovery_time_s", "discovery_time_seconds", "Time until a participant has all its matches."},
-    Figure{"bytes_sent", "sent_bytes", "UDP payload that a participant sent until then."},
-    Figure{"bytes_received", "received_bytes", "UDP payload that a participant received until then."},
+    Figure{"bytes_sent", "sent_bytes", "UDP or TCP payload that a participant sent until then."},
+    Figure{"bytes_received", "received_bytes", "UDP or TCP payload that a participant received until then."},
     Figure{"cpu_s", "cpu_seconds", "CPU time that a participant used until then."},
     Figure{"rss_bytes", "resident_memory_bytes", "A participant's resident memory after discovery."},
     Figure{"latency_p50_us", "latency_seconds", latency_help, 1e-6, "50"},
@@ -139,7 +140,9 @@ std::string live_metrics(const v1::Live& live) {
     families.add("campaign_state", "1 for the state that the campaign is in.",
                  live.state() == states->value(i)->number(), {{"state", label_of(states->value(i))}});
   }
-  families.add("campaign_runs", "Runs that the campaign is to make.", live.runs());
+  if (live.has_runs()) {
+    families.add("campaign_runs", "Runs that the campaign is to make.", live.runs());
+  }
   families.add("campaign_runs_done", "Runs that have given a finding.", live.runs_done());
   if (live.has_remaining_s()) {
     families.add("campaign_remaining_seconds", "Forecast of the time until the campaign ends.",

@@ -28,6 +28,7 @@ class FakeLab final : public Surroundings {
 
   Clock::time_point now() override { return now_; }
   void enter(v1::Stage /*stage*/, Clock::time_point /*since*/) override {}
+  void expect_by(Clock::time_point deadline) override { deadlines.push_back(deadline); }
   bool wants_longer_look(const v1::Observation& /*seen*/) override { return false; }
 
   void send(std::size_t host, v1::Command command) override {
@@ -91,6 +92,7 @@ class FakeLab final : public Surroundings {
   // On the driver's clock.
   std::array<std::vector<Clock::time_point>, 2> begins;
   std::array<std::vector<Clock::time_point>, 2> snapshots;
+  std::vector<Clock::time_point> deadlines;
 
  private:
   Clock::time_point now_ = zero;
@@ -119,6 +121,12 @@ TEST(Driver, ATimeoutCountsFromTheLastStartAndEndsTheRun) {
     EXPECT_EQ(seen.phases_begun(), timed_out ? 1U : 3U);
     EXPECT_TRUE(seen.hosts(0).has_report());
   }
+}
+
+TEST(Driver, TellsTheDeadlineOfEachWait) {
+  FakeLab lab;
+  lab.drive("stagger: 3s\nlate_joiners: 1");
+  EXPECT_THAT(lab.deadlines, ElementsAre(lab.begins[0].at(0) + 13s, lab.begins[0].at(2) + 10s));
 }
 
 TEST(Driver, WordThatComesAfterTheDeadlineCountsByItsInstant) {

@@ -122,6 +122,7 @@ TEST_F(Board, AProblemCountsOnceInARunAndOutlivesIt) {
 }
 
 TEST_F(Board, HeartbeatsThatComeTogetherMakeOneEntry) {
+  progress.set_participants(2);
   progress.set_ready(2);
   now += 500ms;
   beat(0);
@@ -130,6 +131,51 @@ TEST_F(Board, HeartbeatsThatComeTogetherMakeOneEntry) {
   const v1::Live live = board.review(now);
   ASSERT_EQ(live.attempt().history_size(), 2);
   EXPECT_EQ(live.attempt().history(1).ready(), 4U);
+}
+
+TEST_F(Board, CountsTheLivingOnceEveryHostHasSpoken) {
+  progress.set_participants(1);
+  progress.set_ready(3);
+  beat(0);
+  EXPECT_EQ(board.review(now).attempt().participants(), 4U);
+  beat(1);
+  EXPECT_EQ(board.review(now).attempt().participants(), 2U);
+  EXPECT_EQ(board.review(now).attempt().now().ready(), 2U);
+}
+
+TEST_F(Board, ADeadlineLastsAsLongAsItsPhase) {
+  board.enter(v1::STAGE_MEASURING, now + 1s);
+  board.expect_by(now + 19s);
+  EXPECT_EQ(board.review(now).attempt().deadline_s(), 19);
+  board.enter(v1::STAGE_HOLDING, now + 2s);
+  EXPECT_FALSE(board.review(now).attempt().has_deadline_s());
+}
+
+TEST_F(Board, AStallHasItsCauseAndItsStep) {
+  board.begin_step("first", now, now);
+  board.begin_step("second", now, now);
+  EXPECT_TRUE(board.review(now).attempt().steps(0).recovered());
+  EXPECT_FALSE(board.review(now).attempt().steps(1).has_recovered());
+  run.set_status(v1::STATUS_INCOMPLETE);
+  run.set_timed_out(true);
+  run.mutable_diagnosis()->set_cause("loss");
+  run.add_steps()->set_recovered(true);
+  run.add_steps();
+  board.record(run, now);
+  const v1::Live live = board.review(now);
+  EXPECT_TRUE(live.attempt().steps(1).has_recovered() && !live.attempt().steps(1).recovered());
+  EXPECT_EQ(live.problems(0).cause(), "loss");
+  EXPECT_EQ(live.problems(0).settings(), "participants=4");
+}
+
+TEST_F(Board, AnInvalidRunIsOverOnceItsRetryHasAFinding) {
+  run.set_status(v1::STATUS_INVALID);
+  board.record(run, now);
+  board.begin_run(campaign, run, now);
+  EXPECT_FALSE(board.review(now).problems(0).over());
+  run.set_status(v1::STATUS_COMPLETE);
+  board.record(run, now);
+  EXPECT_TRUE(board.review(now).problems(0).over());
 }
 
 TEST_F(Board, DropsAddUpOverRuns) {
