@@ -41,7 +41,11 @@ std::string draw_answer(const v1::Table& table) {
 }
 
 std::string draw_results(const v1::View& view) {
-  std::string text = fmt::format("\n{}\n{}\n{}\n", view.summary().title(),
+  std::string opening;
+  for (const v1::View::Sentence& sentence : view.opening()) {
+    opening += paragraphs_of(sentence.text());
+  }
+  std::string text = fmt::format("\n{}\n{}\n{}\n{}\n", view.summary().title(), printable(opening),
                                  paragraphs_of(view.summary().note()), draw_table(view.summary()));
   for (const std::string& remark : view.remarks()) {
     text += remark + "\n";

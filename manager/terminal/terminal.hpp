@@ -35,7 +35,7 @@ std::string describe_plans(const ResolvedCampaign& campaign);
 /// Its title, its rows and its note.
 std::string draw_answer(const v1::Table& table);
 
-/// The main figures of each point, what to be wary of, why runs stalled, and the answers.
+/// The opening, the main figures of each point, what to be wary of, why runs stalled, and the answers.
 std::string draw_results(const v1::View& view);
 
 }  // namespace discobench

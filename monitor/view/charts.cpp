@@ -7,6 +7,7 @@
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "monitor/results/series.hpp"
+#include "monitor/view/method.hpp"
 #include "monitor/view/parts.hpp"
 
 namespace discobench {
@@ -15,7 +16,7 @@ namespace {
 using Keys = std::vector<const Field*>;
 using Places = std::vector<std::size_t>;
 
-constexpr std::size_t colours = 8;  // In monitor/web/style.css
+constexpr std::size_t colours = 8;  // Those of monitor/web/style.css; further ones are harder to tell apart
 
 Keys without(Keys keys, const Keys& unwanted) {
   std::erase_if(keys, [&](const Field* key) { return std::ranges::count(unwanted, key) > 0; });
@@ -105,7 +106,10 @@ void add_published(const ViewSource& source, const Field* x, const std::vector<c
   std::ranges::copy_if(
       without(source.axes, twins_of(x)), std::back_inserter(compared),
       [&](const Field* key) { return std::ranges::count(table.columns, column_of(key)) > 0; });
-  auto spare = static_cast<std::uint32_t>(own.size());
+  std::uint32_t spare = 0;  // These stand in every panel, so they take colours that no panel has
+  for (const v1::View::Series& series : plot.series()) {
+    spare = std::max(spare, series.colour() + 1);
+  }
   for (const Places& rows : published.grouped_by(keys)) {
     const auto same = std::ranges::find_if(own, [&](const v1::Settings* settings) {
       return std::ranges::all_of(compared, [&](const Field* key) {
@@ -173,7 +177,7 @@ void add_series(const std::vector<Series>& all, const Keys& naming, v1::View::Pl
     const std::size_t place = filled[panel]++;
     series.set_name(series_name(one, rest));
     series.set_colour(static_cast<std::uint32_t>(
-        fixed.empty() || names.size() > colours ? place : names.at(series.name())));
+        fixed.empty() || names.size() > colours ? place % colours : names.at(series.name())));
     const bool overflows = place >= colours || (panel.empty() && all.size() > colours);
     series.set_panel(overflows
                          ? fmt::format("{}{}part {}", panel, panel.empty() ? "" : ", ", (place / colours) + 1)
@@ -296,8 +300,7 @@ void add_charts(const ViewSource& source, v1::View& view) {
     const v1::Metric& options = one->options;
     v1::View::Metric& metric = *view.add_metrics();
     metric.set_name(one->name);
-    metric.set_single(one->is_single());
-    metric.set_of_steps(one->over == Over::steps);
+    metric.set_each(spread_over(*one, source.campaign));
     metric.set_label((options.traffic_class() ? "Bytes sent: " : "") + options.label());
     std::ranges::copy(units_of(options), RepeatedFieldBackInserter(metric.mutable_units()));
     metric.set_main(options.main());

@@ -97,6 +97,7 @@ void add_environment(const ViewSource& source, v1::View& view) {
        "Where the command line departs from the campaign's file, and discobench from the QoS or the library.",
        {"Override", "Points"},
        overrides.rows(source.summaries.size())});
+  view.mutable_overrides()->mutable_columns(0)->set_prose(true);
   view.add_documents()->set_title("The campaign's file");
   view.mutable_documents(0)->set_text(campaign.text());
   for (int place = 0; place < campaign.documents_size(); ++place) {

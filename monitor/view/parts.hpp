@@ -14,7 +14,16 @@ struct ViewSource {
   std::vector<const Field*> axes = axes_of(campaign);
   std::vector<const Metric*> all_metrics = metrics_of(campaign);
   std::vector<PointSummary> summaries = summarise_points(campaign, runs);
+
+  /// `sample_size`; `robots` if all points have those; or `participants`.
+  [[nodiscard]] const Field* size_key() const;
+  /// "4 to 8 robots", "samples of 32 B".
+  [[nodiscard]] std::string sizes_in_words(double from, double to) const;
+  /// Those that tell series apart.
+  [[nodiscard]] std::vector<const Field*> other_axes() const;
 };
+
+double size_at(const Field* key, const PointSummary& summary);
 
 void add_charts(const ViewSource& source, v1::View& view);
 void add_point_tables(const ViewSource& source, v1::View& view);
@@ -37,6 +46,8 @@ std::vector<v1::View::Unit> units_of(const v1::Metric& metric);
 /// In the unit of that metric's that suits the values.
 v1::RunTimeline::Line line_of(const std::string& label, const std::vector<double>& values,
                               const v1::Metric& like);
+/// For a row of runs: the causes of the incomplete ones first.
+std::string remark_of(const std::string& reason, const std::vector<std::string>& causes);
 /// "Sample size (bytes)".
 std::string title_of(const Field* key);
 /// "participants 4 · fastdds", for the keys that have a value.

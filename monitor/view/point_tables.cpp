@@ -94,10 +94,13 @@ void add_figure_columns(v1::Table& table, const Shown& points, const Metric& met
 v1::Table terminal_table(const ViewSource& source, const Shown& points, bool with_clock) {
   v1::Table table = keys_table(source, points, with_clock);
   table.set_title(source.campaign.name() + " on " + source.campaign.lab());
+  const bool by_process = cost_bearer(source.campaign) == "process";
   table.set_note(
-      std::string(source.test == v1::TEST_LATENCY ? "Latency in microseconds, as half the round trip"
-                  : source.test == v1::TEST_THROUGHPUT
-                      ? "Throughput at the receiver"
+      std::string(source.test == v1::TEST_LATENCY      ? "Latency in microseconds, as half the round trip"
+                  : source.test == v1::TEST_THROUGHPUT ? "Throughput at the receiver"
+                  : by_process
+                      ? "Discovery time over a run's participants, and bytes until then and resident memory "
+                        "over its processes"
                       : "Discovery time, bytes until then and resident memory, over a run's participants") +
       "; medians of the runs.");
   for (const Metric& metric : metrics(source.test)) {
@@ -149,7 +152,7 @@ void add_point_tables(const ViewSource& source, v1::View& view) {
     for (int row = 0; row < table.rows_size(); ++row) {
       table.mutable_rows(row)->set_stalled(points[row]->runs_complete < points[row]->runs);
       table.mutable_rows(row)->set_saturated(points[row]->runs_saturated > 0);
-      table.mutable_rows(row)->set_remark(points[row]->reason);
+      table.mutable_rows(row)->set_remark(remark_of(points[row]->reason, points[row]->causes));
     }
   }
 }

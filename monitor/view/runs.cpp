@@ -131,7 +131,7 @@ void add_runs(const ViewSource& source, v1::View& view) {
     table.mutable_rows(row)->set_stalled(run.status() == v1::STATUS_INCOMPLETE ||
                                          run.status() == v1::STATUS_INVALID);
     table.mutable_rows(row)->set_saturated(run.saturated());
-    table.mutable_rows(row)->set_remark(run.reason());
+    table.mutable_rows(row)->set_remark(remark_of(run.reason(), {run.diagnosis().cause()}));
   }
   add_stalls(source, view);
 }

@@ -5,6 +5,8 @@
 #include <set>
 
 #include "common/text.hpp"
+#include "common/units.hpp"
+#include "monitor/view/method.hpp"
 #include "monitor/view/parts.hpp"
 
 namespace discobench {
@@ -28,8 +30,16 @@ void add_heading(const ViewSource& source, v1::View& view) {
                              fmt::gmtime(static_cast<std::time_t>(campaign.started_unix_s()))));
   std::vector<const Field*> fixed;
   for (const char* name : {"middleware", "discovery", "transport", "security"}) {
-    if (std::ranges::count(source.axes, find_key(name)) == 0 && !campaign.points().empty()) {
-      fixed.push_back(find_key(name));
+    // One that is no axis can still differ, as the transport does with the library.
+    const Field* key = find_key(name);
+    std::set<Value> values;
+    for (const v1::Point& point : campaign.points()) {
+      for (std::uint32_t group = 0; group < group_count(point.settings()); ++group) {
+        values.insert(value_of(settings_of_group(point.settings(), group), key));
+      }
+    }
+    if (values.size() == 1) {
+      fixed.push_back(key);
     }
   }
   view.set_caption(fmt::format("{}, on {}. {}discobench {}.", view.name(), campaign.lab(),
@@ -59,11 +69,8 @@ void add_counts(const ViewSource& source, v1::View& view) {
   add("Runs on a saturated host", std::ranges::count_if(source.runs, &v1::Run::saturated));
   add("Runs skipped", with(v1::STATUS_SKIPPED));
   add("Runs invalid", with(v1::STATUS_INVALID));
-  std::ptrdiff_t planned = 0;
-  for (const v1::Point& point : source.campaign.points()) {
-    planned += point.settings().repetitions();
-  }
-  if (const auto missing = planned - std::ssize(source.runs) + with(v1::STATUS_INVALID);
+  const auto planned = static_cast<std::ptrdiff_t>(runs_planned(source.campaign, source.runs));
+  if (const auto missing = planned - std::ranges::count_if(source.runs, is_finding);
       missing > 0 && !source.campaign.has_search()) {
     view.set_unfinished(fmt::format("{} of {} had no result when this report was written.",
                                     count_of(missing, "run"), planned));
@@ -88,6 +95,31 @@ void add_warnings(const ViewSource& source, v1::View& view) {
 }
 
 }  // namespace
+
+const Field* ViewSource::size_key() const {
+  const bool robots = std::ranges::all_of(
+      summaries, [](const PointSummary& one) { return one.point->settings().has_topology(); });
+  return find_key(is_exchange(test) ? "sample_size" : robots ? "robots" : "participants");
+}
+
+std::string ViewSource::sizes_in_words(double from, double to) const {
+  const auto words = [&](double size) { return is_exchange(test) ? format_bytes(size) : to_text(size); };
+  const std::string range = from == to ? words(to) : words(from) + " to " + words(to);
+  const std::string& noun = size_key()->name();
+  return is_exchange(test) ? "samples of " + range
+                           : range + " " + (to == 1 ? noun.substr(0, noun.size() - 1) : noun);
+}
+
+std::vector<const Field*> ViewSource::other_axes() const {
+  std::vector<const Field*> keys = series_axes(campaign);
+  std::erase_if(keys, is_size_key);
+  return keys;
+}
+
+double size_at(const Field* key, const PointSummary& summary) {
+  const Value size = value_of(summary.point->settings(), key);
+  return size == Value{} ? 0 : std::get<double>(size);
+}
 
 std::vector<v1::HostShare> distribution_of(const Store& store, const v1::Run& run) {
   std::vector<v1::HostShare> shares;
@@ -120,7 +152,7 @@ v1::View view_of(const Store& store, const ViewOptions& options) {
   const ViewSource source{campaign, runs, options};
   v1::View view;
   for (const auto add : {add_heading, add_counts, add_warnings, add_charts, add_point_tables, add_runs,
-                         add_environment, add_opening}) {
+                         add_environment, add_method, add_opening}) {
     add(source, view);
   }
   for (const Answer& answer : answers(campaign, runs)) {

@@ -103,6 +103,11 @@ std::vector<v1::View::Unit> units_of(const v1::Metric& metric) {
   }
 }
 
+std::string remark_of(const std::string& reason, const std::vector<std::string>& causes) {
+  const std::string named = join(causes, ", ");
+  return named.empty() ? reason : fmt::format("Cause: {}. Outcome: {}", named, reason);
+}
+
 std::string title_of(const Field* key) {
   constexpr std::array units{"", " (s)", " (bytes)", " (%)", " (Mbit/s)"};
   std::string title = words_for(key) + units.at(rules_of(key).unit());
@@ -137,7 +142,10 @@ void Remarks::add(const std::string& text, std::uint32_t point) {
   if (added) {
     order_.push_back(text);
   }
-  entry->second.push_back(point);
+  std::vector<std::uint32_t>& points = entry->second;
+  if (const auto place = std::ranges::lower_bound(points, point); place == points.end() || *place != point) {
+    points.insert(place, point);
+  }
 }
 
 std::vector<std::vector<Value>> Remarks::rows(std::size_t all_points) const {

@@ -1,5 +1,5 @@
 // The live page. All that it shows comes from the server each second, so reloading loses nothing.
-import { badge, box, el, meter, place } from "./dom.js";
+import { badge, box, el, meter, place, prose } from "./dom.js";
 import { openingCard, warningList } from "./findings.js";
 import { countOf, duration } from "./format.js";
 import { pageHeader } from "./header.js";
@@ -73,7 +73,8 @@ function progressOf(live) {
       !latest.fault &&
       `about ${duration(Math.max(1, live.remaining_s))} remaining`,
   ];
-  const count = el("b", "", `${live.runs_done} of ${countOf(live.runs, "run")}`);
+  const { runs, runs_done: done } = live;
+  const count = el("b", "", runs === undefined ? countOf(done, "run") : `${done} of ${countOf(runs, "run")}`);
   const line = el(
     "div",
     "head",
@@ -81,7 +82,7 @@ function progressOf(live) {
     count,
     el("span", "note grow", times.filter(Boolean).join(" · ")),
   );
-  return box("progress", "progress", line, meter(live.runs_done / live.runs));
+  return box("progress", "progress", line, runs !== undefined && meter(done / runs));
 }
 
 /** @param {Live} [live] */
@@ -92,10 +93,13 @@ function alertsOf(live) {
   const gone = `What is shown is old: discobench has ended, or is suspended (${latest.fault}). ${onward}`;
   const silent = `Nothing is being written: discobench run was killed or suspended, or its disk is full. ${onward}`;
   const alerts = [
-    latest.fault && alertRow("Dashboard not connected", "bad current", gone),
-    live?.state === "STATE_SILENT" && alertRow("Campaign silent", "bad current", silent),
+    latest.fault && alertRow("Dashboard not connected", "bad current", [gone]),
+    live?.state === "STATE_SILENT" && alertRow("Campaign silent", "bad current", [silent]),
     live?.state === "STATE_STOPPED" &&
-      alertRow("Campaign stopped", "bad current", `${live.stop_cause}. ${onward}`),
+      alertRow("Campaign stopped", "bad current", [...prose(live.stop_cause), `. ${onward}`]),
+    live?.state === "STATE_STORED" &&
+      live.runs_done < (live.runs ?? 0) &&
+      alertRow("Unfinished campaign", "warn current", [onward]),
     ...(live?.problems ?? []).map(problemRow),
   ];
   const grave = alerts.some((row) => row && row.matches(".bad.current"));
@@ -104,6 +108,15 @@ function alertsOf(live) {
   const pinned = (grave || lost) && (live?.state === "STATE_RUNNING" || live?.state === "STATE_SILENT");
   const list = box("problems", pinned ? "problems pinned" : "problems", ...alerts);
   return { list, grave };
+}
+
+/** @param {Live} live */
+function reportLine({ state }) {
+  const where = {
+    STATE_FINISHED: ["The report is ", el("code", "", `${latest.folder}/report.html`)],
+    STATE_STORED: ["To write the report: ", el("code", "", `discobench report ${latest.folder}`)],
+  }[/** @type {string} */ (state)];
+  return where && box("report-line", "card", ...where);
 }
 
 function drawLive() {
@@ -115,12 +128,13 @@ function drawLive() {
   }
   const running = live.state === "STATE_RUNNING" && !latest.fault;
   // A tab in the background still tells.
-  document.title = `${grave ? "⚠ " : ""}${live.runs_done}/${live.runs} ${results.name} · discobench`;
+  document.title = `${grave ? "⚠ " : ""}${live.runs_done}/${live.runs ?? "?"} ${results.name} · discobench`;
   document.body.className = "dashboard";
   place(
     document.body,
     pageHeader(results, progressOf(live), themeButton),
     live.state !== "STATE_RUNNING" && openingCard(results),
+    reportLine(live),
     list,
     live.attempt &&
       box(

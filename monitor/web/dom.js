@@ -16,6 +16,14 @@ export function el(tag, classes = "", ...children) {
 /** @type {(child: Child) => child is Node | string} */
 const isShown = (child) => Boolean(child);
 
+/**
+ * One of discobench's sentences, whose keys and commands are in backticks.
+ * @param {string} text
+ */
+export function prose(text) {
+  return text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? el("code", "", part) : part));
+}
+
 /** @type {WeakSet<object>} What `keep` has made */
 const lasting = new WeakSet();
 

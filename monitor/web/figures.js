@@ -106,13 +106,19 @@ function tipOf(plot, series, mark, metric) {
   ].filter(Boolean);
 }
 
-/** @type {(plot: Plot, series: Series) => Mark[]} */
-function marksToDraw(plot, series) {
-  return series.marks.filter((mark) => (series.published || mark.runs) && !(plot.logX && !mark.x));
+/** @type {(series: Series) => Mark[]} */
+function marksToDraw(series) {
+  return series.marks.filter((mark) => series.published || mark.runs);
 }
 
-/** @type {(plot: Plot, value: number, unit: Unit) => number} */
-const heightOf = (plot, value, unit) => (plot.logY && value <= 0 ? NaN : value / unit.size);
+/**
+ * A logarithmic scale would leave out the figures of 0 and less.
+ * @type {(plot: Plot, figures: number[]) => {logY: boolean, remark: string}}
+ */
+function scaleFor(plot, figures) {
+  const logY = plot.logY && !figures.some((figure) => figure <= 0);
+  return { logY, remark: logY === plot.logY ? "" : "a linear scale, to show 0" };
+}
 
 /**
  * @param {Plot} plot
@@ -122,12 +128,12 @@ const heightOf = (plot, value, unit) => (plot.logY && value <= 0 ? NaN : value /
  * @returns {Line[]}
  */
 function linesOf(plot, series, metric, unit) {
-  const marks = marksToDraw(plot, series).filter((mark) => !series.published || hasValue(mark, metric));
+  const marks = marksToDraw(series).filter((mark) => !series.published || hasValue(mark, metric));
   const ink = seriesColour(series.colour);
   const points = (/** @type {Mark[]} */ some, /** @type {number} */ statistic) =>
     some.map((mark) => ({
       x: mark.x,
-      y: heightOf(plot, spreadOf(mark, metric)[statistic], unit),
+      y: spreadOf(mark, metric)[statistic] / unit.size,
       tip: tipOf(plot, series, mark, metric),
     }));
   const common = { borderColor: ink, backgroundColor: ink, clip: 12 };
@@ -226,9 +232,7 @@ function scalesOf(plot, lines, y) {
  * @returns {Figure}
  */
 export function metricFigure(plot, metric, beside = plot.series) {
-  const figures = beside
-    .flatMap((series) => marksToDraw(plot, series))
-    .flatMap((mark) => spreadOf(mark, metric));
+  const figures = beside.flatMap((series) => marksToDraw(series)).flatMap((mark) => spreadOf(mark, metric));
   const unit = unitOf(metric.units, largestOf(figures));
   const least = figures.reduce((so, one) => (one > 0 && one < so ? one : so), largestOf(figures));
   const shared = beside !== plot.series && {
@@ -236,22 +240,21 @@ export function metricFigure(plot, metric, beside = plot.series) {
     suggestedMax: largestOf(figures) / unit.size,
   };
   const own = plot.series.filter((series) => !series.published).flatMap((series) => series.marks);
-  const discovery = !metric.single;
+  const { logY, remark } = scaleFor(plot, figures);
   const key = [
-    discovery &&
-      `Solid: the median ${metric.of_steps ? "step" : "participant"}. Dashed: the minimum and the maximum.`,
+    metric.each && `Solid: the median ${metric.each}. Dashed: the minimum and the maximum.`,
     own.some(hasIncompleteRuns) && "Crosses: incomplete runs; above the scale, too many for a figure.",
     own.some((mark) => mark.runs_saturated) && "Hollow: a host was saturated.",
   ];
   return {
     title: titled(plot, metric.label),
-    note: [discovery ? "Per participant; median of the runs" : "Median of the runs", plot.panel]
+    note: [metric.each ? `Per ${metric.each}; median of the runs` : "Median of the runs", plot.panel, remark]
       .filter(Boolean)
       .join("; "),
     caption: [...key.map((line) => line || ""), ...captionOf(plot)],
     config: (legend) => {
       const datasets = sideBySide(plot.series.map((series) => linesOf(plot, series, metric, unit)));
-      const y = verticalAxis(plot, metric.label.length > 24 ? "Value" : metric.label, unit, plot.logY);
+      const y = verticalAxis(plot, metric.label.length > 24 ? "Value" : metric.label, unit, logY);
       return chartConfig("line", { datasets }, scalesOf(plot, datasets, { ...y, ...shared }), legend);
     },
   };
@@ -285,7 +288,7 @@ export function classFigure(plot, series) {
   });
   return {
     title: titled(plot, "Bytes sent, by class of traffic"),
-    note: `The median of each class; ${series.name}${marks.some(hasIncompleteRuns) ? ". ✕: incomplete runs" : ""}`,
+    note: `Of each class, the median ${classes[0].each}; ${series.name}${marks.some(hasIncompleteRuns) ? ". ✕: incomplete runs" : ""}`,
     caption: captionOf({ ...plot, series: [series] }),
     config: () => {
       const datasets = classes.map(barsOf).filter(({ data }) => data.some(({ y }) => y > 0));
@@ -306,10 +309,11 @@ export function classFigure(plot, series) {
  * @returns {Figure}
  */
 export function phaseFigure(plot, series) {
-  const marks = marksToDraw(plot, series);
+  const marks = marksToDraw(series);
   const milestones = plot.metrics.filter((metric) => metric.milestone);
   const times = marks.flatMap((mark) => milestones.map((metric) => spreadOf(mark, metric)[1]));
   const unit = unitOf(milestones[0].units, largestOf(times));
+  const { logY, remark } = scaleFor(plot, times);
   const lineOf = (/** @type {Metric} */ metric, /** @type {number} */ index) => ({
     label: metric.milestone,
     borderColor: seriesColour(index),
@@ -321,12 +325,12 @@ export function phaseFigure(plot, series) {
     data: marks.map((mark) => {
       const time = spreadOf(mark, metric)[1];
       const tip = [mark.label, titled(plot, `${metric.milestone}: ${quantity(metric.units, time)}`)];
-      return { x: mark.x, y: heightOf(plot, time, unit), tip };
+      return { x: mark.x, y: time / unit.size, tip };
     }),
   });
   return {
     title: titled(plot, "Time by phase"),
-    note: `From the start, for the median participant; ${series.name}`,
+    note: ["From the start, for the median participant", series.name, remark].filter(Boolean).join("; "),
     caption: captionOf({ ...plot, series: [series] }),
     config: () => {
       /** @type {Line[]} */
@@ -350,7 +354,7 @@ export function phaseFigure(plot, series) {
           yAxisID: "edge",
         });
       }
-      const scales = scalesOf(plot, datasets, verticalAxis(plot, "Time", unit, plot.logY));
+      const scales = scalesOf(plot, datasets, verticalAxis(plot, "Time", unit, logY));
       return chartConfig("line", { datasets }, scales, true);
     },
   };

@@ -1,7 +1,7 @@
 // The dashboard's cards of what is happening now.
-import { withBands } from "./bands.js";
+import { stepLine, withBands } from "./bands.js";
 import { axis, chartCanvas, chartConfig } from "./chart.js";
-import { badge, box, el, meter } from "./dom.js";
+import { badge, box, el, meter, prose } from "./dom.js";
 import { countOf, duration, quantity, rounded } from "./format.js";
 import { tableOf } from "./tables.js";
 import { colour, seriesColour } from "./theme.js";
@@ -17,6 +17,9 @@ const PROBLEM_KINDS = {
   KIND_LATE_START: ["Late start", "warn"],
   KIND_SATURATED: ["Host saturated", "warn"],
 };
+
+/** @type {Record<string, string>} */
+const PAST_TITLES = { KIND_HOST_LOST: "Lost, and back again", KIND_INVALID_RUN: "Invalid, and run again" };
 
 /** @type {Record<string, [word: string, tone: string]>} */
 const LINKS = {
@@ -35,21 +38,33 @@ const SATURATED_PERCENT = 90;
 /**
  * @param {string} title
  * @param {string} tone
- * @param {string} text
+ * @param {Child[]} content
  * @param {string} when
  */
-export function alertRow(title, tone, text, when = "") {
-  return el("div", `alert ${tone}`, el("strong", "", title), el("span", "", text), el("span", "note", when));
+export function alertRow(title, tone, content, when = "") {
+  const body = el("span", "", ...content);
+  return el("div", `alert ${tone}`, el("strong", "", title), body, el("span", "note", when));
 }
 
 /** @param {Problem} problem */
-export function problemRow({ kind, hosts, text, run, attempts, current, over }) {
-  const [title, tone] = over ? ["Lost, and back again", "warn"] : (PROBLEM_KINDS[kind] ?? ["Problem", "bad"]);
+function causeOf({ cause, evidence, remedy }) {
+  const parts = [`${cause}${evidence && `: ${evidence}`}.`, remedy && ` Remedy: ${remedy}.`];
+  return cause && el("span", "cause", el("b", "", "Cause: "), ...prose(parts.join("")));
+}
+
+/** @param {Problem} problem */
+export function problemRow(problem) {
+  const { kind, hosts, text, run, settings, attempts, current, over } = problem;
+  const [name, alarm] = PROBLEM_KINDS[kind] ?? ["Problem", "bad"];
+  const [title, tone] = over ? [PAST_TITLES[kind] ?? `${name}, now over`, "warn"] : [name, alarm];
   const unnamed = hosts.length - MOST_NAMED_HOSTS;
   const sorted = hosts.toSorted(new Intl.Collator("en", { numeric: true }).compare);
   const where = sorted.slice(0, MOST_NAMED_HOSTS).join(", ") + (unnamed > 0 ? ` and ${unnamed} more` : "");
-  const when = `run ${run}${attempts > 1 ? `, and ${countOf(attempts - 1, "time")} before` : ""}`;
-  return alertRow(title, current ? `${tone} current` : tone, where ? `${where}: ${text}` : text, when);
+  const when = `run ${run} (${settings})${attempts > 1 ? `, and ${countOf(attempts - 1, "time")} before` : ""}`;
+  // A crash's text ends in the participant's own lines.
+  const what = kind === "KIND_CRASH" ? [text] : prose(text);
+  const content = [where && `${where}: `, ...what, causeOf(problem)];
+  return alertRow(title, current ? `${tone} current` : tone, content, when);
 }
 
 /**
@@ -123,14 +138,14 @@ function historyChart(key, attempt, title, lines, goal) {
     from_s: step.from_s - origin,
     return_s: step.return_s - origin,
     to_s: (attempt.steps[at + 1]?.from_s ?? attempt.now.at_s) - origin,
-    failed: attempt.phase === "incomplete" && at + 1 === attempt.steps.length,
+    failed: step.recovered === false,
   }));
   const config = withBands(chartConfig("line", { datasets }, scales, true), bands);
   return chartCanvas(key, config, `${title} over time`);
 }
 
 /** @param {LiveAttempt} attempt */
-function stragglerList({ stragglers, more_stragglers: more }) {
+function stragglerList({ stragglers, more_stragglers: more, participants, servers, now }) {
   const items = stragglers.map(({ index, host, matches, matches_expected: expected }) =>
     el(
       "span",
@@ -140,8 +155,26 @@ function stragglerList({ stragglers, more_stragglers: more }) {
       expected > 0 && meter(matches / expected),
     ),
   );
-  const title = el("span", "note", items.length ? "Stragglers, by matches" : "No stragglers");
+  const waiting =
+    now.started < participants ? 0 : participants - servers - now.complete - items.length - more;
+  const title = el(
+    "span",
+    "note",
+    items.length ? "Stragglers, by matches" : "No stragglers",
+    waiting > 0 && `. With all their matches, but still to drop or confirm a peer: ${waiting}`,
+  );
   return box("stragglers", "stragglers", title, ...items, more > 0 && el("span", "note", `and ${more} more`));
+}
+
+/**
+ * @param {LiveAttempt} attempt
+ * @param {boolean} running
+ */
+function stepsOf({ steps, steps_planned: planned, now, timed }, running) {
+  const left = (steps.at(-1)?.return_s ?? 0) - now.at_s;
+  const back = left > 0 ? `, returns in ${duration(left)}` : "";
+  const state = running && timed ? `under way (step ${steps.length} of ${planned})${back}` : "no outcome";
+  return stepLine("steps-now", steps, state);
 }
 
 /**
@@ -156,7 +189,10 @@ export function attemptCard(attempt, running, exchange) {
   const emulated = attempt.clock === "slowed" || attempt.clock === "modelled";
   const passed = Math.max(0, now.at_s - Number(attempt.start_s));
   const own = emulated ? ` (${duration(passed / attempt.slowdown)} ${attempt.clock})` : "";
-  const clock = attempt.timed && `${duration(passed)}${own}, timeout ${duration(attempt.timeout_s)}`;
+  const { deadline_s: deadline } = attempt;
+  const limit =
+    deadline === undefined ? "" : `, times out at ${duration(deadline - Number(attempt.start_s))}`;
+  const clock = attempt.timed && `${duration(passed)}${own}${limit}`;
   const head = el(
     "div",
     "head",
@@ -194,7 +230,15 @@ export function attemptCard(attempt, running, exchange) {
         ])
       : historyChart("progress-now", attempt, "Matches", [["matches", "Reached", 0]], expected),
   );
-  return box("attempt", "card", head, tiles, charts, !exchange && stragglerList(attempt));
+  return box(
+    "attempt",
+    "card",
+    head,
+    tiles,
+    stepsOf(attempt, running),
+    charts,
+    !exchange && stragglerList(attempt),
+  );
 }
 
 /** @param {number[]} percents */

@@ -22,7 +22,7 @@ function overview() {
     openingCard(stored),
     ...stored.first_answers.map(tableCard),
     stored.unfinished &&
-      box("problems", "problems", alertRow("Unfinished campaign", "warn current", stored.unfinished)),
+      box("problems", "problems", alertRow("Unfinished campaign", "warn current", [stored.unfinished])),
     tiles.length > 0 && box("overview", "card", el("div", "tiles", ...tiles)),
   ];
 }

@@ -1,6 +1,7 @@
 // The results on a page: the reader's choices, and the charts and tables that follow from them.
+import { stepLine } from "./bands.js";
 import { chartCard } from "./chart.js";
-import { box, button, choice, el, folded, place, section } from "./dom.js";
+import { box, button, choice, el, folded, place, prose, section } from "./dom.js";
 import { classFigure, hasValue, hostFigure, metricFigure, phaseFigure } from "./figures.js";
 import { findingCards } from "./findings.js";
 import { recalled, remember } from "./memory.js";
@@ -91,7 +92,9 @@ class ChartSet {
       plots.map((one) => [one.x, one.x_title]),
     );
     const chosen = plots.find((one) => one.x === x) ?? plots[0];
-    const [logX, logXSwitch] = this.toggle("log-x", "Log x", chosen.log_x);
+    const [wantsLogX, logXSwitch] = this.toggle("log-x", "Log x", chosen.log_x);
+    const canLogX = chosen.series.every((one) => one.marks.every((mark) => mark.x > 0));
+    const logX = wantsLogX && canLogX;
     const [logY, logYSwitch] = this.toggle("log-y", "Log y", chosen.log_y);
     const [clipped, clipSwitch] = this.toggle("clip", "Measured range only", false);
 
@@ -114,21 +117,16 @@ class ChartSet {
     const inPanel = (/** @type {string} */ name) =>
       [...own, ...published].filter((one) => [name, ""].includes(one.panel));
     const listed = inPanel(panel);
-    const [only, onlyChoice] = this.select("only", "Show", [
-      ["", "all series"],
-      ...listed.map(({ name }) => /** @type {[string, string]} */ ([name, name])),
-    ]);
-    const isOn = (/** @type {Series} */ { name }) =>
-      only ? name === only : this.chosen(`series-${name}`) !== false;
+    const isOn = (/** @type {Series} */ { name }) => this.chosen(`series-${name}`) !== false;
     const series = listed.filter(isOn);
     const metrics = view.metrics.map((metric, at) => ({ ...metric, place: at }));
     const plot = { view, metrics, clock: this.key, x_title: chosen.x_title, series, logX, logY, panel };
     const controls = [
-      listed.length > 2 && onlyChoice,
+      listed.length > 2 && this.showChoice([...own, ...published], listed, series),
       xChoice,
       hasBursts && bestSwitch,
       published.length > 0 && clipSwitch,
-      logXSwitch,
+      canLogX && logXSwitch,
       logYSwitch,
     ];
     const { caution } = CLOCKS[this.key];
@@ -161,6 +159,30 @@ class ChartSet {
     );
   }
 
+  /**
+   * It sets the legend's switches, and reads as they stand.
+   * @param {Series[]} all Of every panel
+   * @param {Series[]} listed
+   * @param {Series[]} shown
+   */
+  showChoice(all, listed, shown) {
+    /** @type {[string, string][]} */
+    const options = [["all", "all series"]];
+    for (const { name } of listed) options.push([`only ${name}`, name]);
+    const value =
+      shown.length === listed.length ? "all" : shown.length === 1 ? `only ${shown[0].name}` : "some";
+    if (value === "some") options.push([value, `${shown.length} of ${listed.length} series`]);
+    return choice(`${this.key}-only`, "Show", options, value, (picked) => {
+      for (const name of new Set(all.map((one) => one.name))) {
+        remember(
+          `${this.campaign} ${this.key} series-${name}`,
+          picked === "all" || picked === `only ${name}`,
+        );
+      }
+      this.redraw();
+    });
+  }
+
   /** @param {Series[]} all */
   leftOut(all) {
     /** @type {Map<string, string[]>} */
@@ -176,7 +198,8 @@ class ChartSet {
       return el(
         "p",
         "note",
-        `Skipped, so not drawn: ${some.slice(0, MOST_LEFT_OUT).join("; ")}${more} (${reason})`,
+        `Skipped, so not drawn: ${some.slice(0, MOST_LEFT_OUT).join("; ")}${more} `,
+        ...prose(`(${reason})`),
       );
     });
     return lines.length > 0 && box(`${this.key}-left-out`, "", ...lines);
@@ -285,6 +308,10 @@ class ChartSet {
       ),
       ...this.detailOf(run, "timeline").flatMap((timeline) => [
         el("h3", "", "The run over time"),
+        stepLine(
+          `${this.key}-steps`,
+          timeline.bands.map(({ label, failed }) => ({ label, recovered: !failed })),
+        ),
         box(
           `${this.key}-timeline`,
           "charts",

@@ -1,5 +1,5 @@
 // Draws the view's tables.
-import { badge, box, button, download, el } from "./dom.js";
+import { badge, box, button, download, el, prose } from "./dom.js";
 
 /**
  * @param {HTMLElement[][]} head
@@ -23,24 +23,26 @@ function groupCells(columns) {
 
 /** @param {Table} table */
 export function tableCard({ key, title, note, columns, rows, csv }) {
-  const remarked = rows.some((row) => row.remark || row.saturated);
   const lead = columns.filter((column) => !column.name).length;
-  const cellsOf = (/** @type {Row} */ row) => {
-    const cells = columns.map(({ name, numeric }, at) => {
+  const linesOf = (/** @type {Row} */ row) => {
+    const cells = columns.map((column, at) => {
+      const { name, numeric } = column;
       const classes = [numeric && "number", row.stalled && at === lead - 1 && "bad"];
       const text = row.cells[at] || "–";
       const isVerdict = row.tone && at === columns.length - 1;
-      const cell = el("td", classes.filter(Boolean).join(" "), isVerdict ? badge(text, row.tone) : text);
+      const content = isVerdict ? [badge(text, row.tone)] : column.prose ? prose(text) : [text];
+      const cell = el("td", classes.filter(Boolean).join(" "), ...content);
       if (name) Object.assign(cell, { title: row.exact[at - lead] }).dataset.column = name;
       return cell;
     });
-    const remark = el("span", "", row.remark);
-    return remarked
-      ? [...cells, el("td", "remark", row.saturated && badge("saturated", "warn"), remark)]
-      : cells;
+    if (row.saturated) cells[lead - 1].append(" ", badge("saturated", "warn"));
+    if (!row.remark) return [cells];
+    // Under its row, and in view however wide the table is.
+    const remark = el("td", "remark", el("div", "", ...prose(row.remark)));
+    remark.colSpan = columns.length;
+    return [cells, [remark]];
   };
-  const titles = columns.map((column) => el("th", column.numeric ? "number" : "", column.title));
-  const head = [remarked ? [...titles, el("th", "", "Remarks")] : titles];
+  const head = [columns.map((column) => el("th", column.numeric ? "number" : "", column.title))];
   if (columns.some((column) => column.group)) head.unshift(groupCells(columns));
   const save = button(`${key}-save`, "CSV", () =>
     download(`${title}.csv`, new Blob([csv], { type: "text/csv" })),
@@ -50,7 +52,7 @@ export function tableCard({ key, title, note, columns, rows, csv }) {
     key,
     "card",
     box(`${key}-head`, "head", el("h3", "", title), save),
-    note && el("p", "note lines", note),
-    box(`${key}-scroll`, "scroll", tableOf(head, rows.map(cellsOf))),
+    note && el("p", "note lines", ...prose(note)),
+    box(`${key}-scroll`, "scroll", tableOf(head, rows.flatMap(linesOf))),
   );
 }

@@ -10,9 +10,15 @@ export function colour(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 }
 
-/** @param {number} index */
+/**
+ * As #rrggbb. Past those of style.css, each turns the hue by the golden angle, so that none comes twice.
+ * @param {number} index
+ */
 export function seriesColour(index) {
-  return colour(`series-${index % SERIES_COLOURS}`);
+  if (index < SERIES_COLOURS) return colour(`series-${index}`);
+  const painter = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
+  painter.fillStyle = `hsl(${270 + 137.508 * (index - SERIES_COLOURS)} 70% ${index % 2 ? 42 : 60}%)`;
+  return painter.fillStyle;
 }
 
 /**

@@ -60,7 +60,7 @@ class Browser:
             "--disable-component-update",
             "--disable-sync",
             "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-            "--window-size=1440,1000",
+            "--window-size=1280,1000",
             f"--user-data-dir={folder / 'profile'}",
             *(["--no-sandbox"] if os.geteuid() == 0 else []),
         ]:
@@ -132,7 +132,7 @@ class Browser:
     def figures(self, key="points"):
         """The unrounded figures of each row in a table of points."""
         script = """
-            const rows = [...document.querySelectorAll(`#${arguments[0]} tbody tr`)];
+            const rows = [...document.querySelectorAll(`#${arguments[0]} tbody tr:not(:has(.remark))`)];
             return rows.map((row) => Object.fromEntries(
                 [...row.querySelectorAll("[data-column]")].map((cell) => [cell.dataset.column, cell.title])));
         """

@@ -53,6 +53,7 @@ def test_the_numbers_move_and_end_as_those_of_the_csv(bench, browser):
     browser.await_text("#progress", "finished")
     assert browser.driver.execute_script("return window.neverReloaded")
     assert "6 of 6 runs" in browser.text("#progress")
+    assert browser.text("#report-line code") == str(campaign.out / "report.html")
     last = campaign.rows("run")[-1]
     size = int(last["participants"])
     assert f"{size} / {size}" in browser.text("[data-tile=Complete]")
@@ -201,6 +202,8 @@ def test_all_lost_hosts_are_named_and_so_is_their_return(bench, browser):
     browser.await_text("#problems.pinned", "Lost, and back againhost2, host3: ")
     gate.open()
     campaign.wait()
+    browser.await_text("#problems .warn", "Invalid, and run again")
+    assert browser.texts("#problems .bad") == []
 
 
 def ask(url, method="GET", path="/api/state", host=None):

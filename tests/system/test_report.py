@@ -72,7 +72,7 @@ def test_the_report_has_the_figures_the_method_and_the_environment(sweep, read):
     assert len(page.texts("#host-table tbody tr")) == 2
     assert "--set lease=150s" in page.text("#override-table")
     for override in filter(None, rows[-1]["overrides"].split("; ")):
-        assert override in page.text("#override-table")
+        assert override.replace("`", "") in page.text("#override-table")
 
     page.click("#real-log-y")
     assert page.chart("real-bytes_sent")["y"]["type"] == "logarithmic"
@@ -197,6 +197,27 @@ def test_a_published_table_lies_over_the_charts_with_its_credit(folder, bench, r
     assert curve(labelled(page.chart("real-discovery_time_s"))[f"{MARKUP}: security none"]) == [(4, 1.5)]
 
 
+def test_every_published_series_has_its_own_colour_and_show_agrees_with_the_legend(folder, bench, read):
+    table = "participants,qos,discovery_time_s\n" + "".join(f"4,q{at},{at + 1}\n" for at in range(12))
+    bench.discobench("report", folder, "--reference", bench.write("t.csv", table), "--credit", "Them")
+    page = read(folder)
+    assert len({one["colour"] for one in labelled(page.chart("real-discovery_time_s")).values()}) == 14
+
+    def shown():
+        drawn = list(labelled(page.chart("real-discovery_time_s")))
+        assert page.texts("#real-legend [aria-pressed=true]") == drawn
+        return page.text("#real-only :checked"), len(drawn)
+
+    page.click("#real-legend button")
+    assert shown() == ("13 of 14 series", 13)
+    page.choose("#real-only", "authentication-only")
+    assert shown() == ("authentication-only", 1)
+    page.click("#real-legend button")
+    assert shown() == ("2 of 14 series", 2)
+    page.choose("#real-only", "all series")
+    assert shown() == ("all series", 14)
+
+
 def test_our_own_export_is_a_reference(folder, bench, read):
     bench.discobench("report", folder, "--reference", folder / "summary.csv", "--credit", "before")
     series = labelled(read(folder).chart("real-rss_bytes"))
@@ -230,6 +251,10 @@ def test_servers_joiners_and_idling_get_their_charts(bench, read):
         chart = page.chart(f"real-{metric}")
         ((_, drawn),) = curve(chart["datasets"][0])
         assert drawn * unit_size(chart["y"]) == pytest.approx(float(row[f"{metric}_median"]))
+    notes = [
+        page.text(f"#real-{name} > .note") for name in ["bytes_sent", "server_rss_bytes", "network_bytes"]
+    ]
+    assert [note.split(";")[0] for note in notes] == ["Per participant", "Per server", "Median of the runs"]
     assert page.chart("real-idle_cpu_percent")["y"]["title"].endswith("(%)")
 
 
@@ -249,7 +274,10 @@ EXCHANGE = CYCLONE + "sample_size: [32, 1024]\nduration: 0.2s\nwarmup: 0.1s\n"
 
 def test_latency_is_drawn_against_the_sample_size(bench, read):
     campaign = bench.run("test: latency\n" + EXCHANGE, *LAB, "--set", "sample_size=[32, 64000]")
-    chart = read(campaign.out).chart("real-latency_p50_us")
+    page = read(campaign.out)
+    lost = page.chart("real-samples_lost_percent")
+    assert (lost["y"]["type"], curve(lost["datasets"][0])) == ("linear", [(32, 0), (64000, 0)])
+    chart = page.chart("real-latency_p50_us")
     assert chart["x"] == {"type": "logarithmic", "title": "Sample size (bytes)"}
     assert chart["y"]["type"] == "logarithmic"
     unit = {"Median latency (µs)": 1, "Median latency (ms)": 1000}[chart["y"]["title"]]
@@ -319,13 +347,24 @@ def test_skipped_series_and_stalls_are_named_in_full(bench, read):
     cases = (
         "cases: [{participants: 2}, {participants: 4, timeout: 1ms}, {participants: 2, discovery: static}]"
     )
-    page = read(bench.run(CYCLONE + cases, *LAB, status=3).out)
+    campaign = bench.run(CYCLONE + cases, *LAB, status=3)
+    page = read(campaign.out)
     assert "has no static discovery" in page.text("#opening")
     assert "Skipped, so not drawn: discovery static" in page.text("#real-left-out")
-    cut = (
-        "return [...document.querySelectorAll('.remark')].filter((one) => one.scrollWidth > one.clientWidth)"
-    )
-    assert "has no static discovery" in page.text(".remark") and page.driver.execute_script(cut) == []
+    assert "The worst did not complete: participants 4" in page.text("#opening")
+    assert page.texts("#points .remark")[0].startswith(f"Cause: {campaign.rows()[1]['cause']}. ")
+    assert "has no static discovery" in page.text(".remark")
+    out_of_view = """
+        const frame = document.querySelector("#points-scroll");
+        frame.querySelector("table").style.minWidth = "3000px";
+        return [0, 3000].flatMap((left) => {
+            frame.scrollLeft = left;
+            const boxes = [...frame.querySelectorAll(".remark > *")].map((it) => it.getBoundingClientRect());
+            return boxes.map((box) => box.left < 0 || box.right > frame.getBoundingClientRect().right);
+        });
+    """
+    assert page.driver.execute_script(out_of_view) == [False] * 4
+    assert "`" not in page.text("#opening, #warnings, #findings, #points, #method, #override-table")
     assert [x for x, _ in curve(page.chart("real-classes")["datasets"][0])] == ["2", "4 ✕"]
     assert [x for x, _ in curve(labelled(page.chart("real-phases"))["Incomplete runs"])] == [4]
 

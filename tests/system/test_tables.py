@@ -92,7 +92,7 @@ def test_an_unknown_column_or_key_gets_the_nearest_names(workspace, sweep, optio
 
 
 def test_a_table_fits_the_terminal_and_loses_no_figure(sweep):
-    table = sweep.stdout[: sweep.stdout.index("not complete: ")]
+    table = sweep.stdout[: sweep.stdout.index("not complete: timeout")]
     assert 100 < max(map(len, table.splitlines())) <= 132 and "memory (MiB)" in table
 
     ours, theirs = pty.openpty()

@@ -10,14 +10,18 @@
 namespace discobench {
 namespace {
 
-v1::View view_with(const std::string& yaml, const std::vector<v1::Run>& runs,
+v1::View view_with(const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
                    const ViewOptions& options = {}) {
   const TemporaryFolder folder;
-  Store store = Store::create(folder.path(), record_of(yaml));
+  Store store = Store::create(folder.path(), campaign);
   for (const v1::Run& run : runs) {
     store.add(run, {});
   }
   return view_of(store, options);
+}
+
+v1::View view_with(const std::string& yaml, const std::vector<v1::Run>& runs) {
+  return view_with(record_of(yaml), runs);
 }
 
 /// DISCOBENCH_GOLDEN=write makes the file say what the code does.
@@ -69,6 +73,46 @@ TEST(View, HasSeriesAgainstEachNumericKeyAndKeepsTheClocksApart) {
   EXPECT_EQ(view.plots(1).x_title(), "Lease (s)");
   EXPECT_THAT(series_in(view.plots(3)), ElementsAre("participants 2 · slowed, slowdown 3 x3",
                                                     "participants 4 · slowed, slowdown 3 x3"));
+}
+
+std::string each_of(const v1::View& view, const std::string& metric) {
+  return std::ranges::find(view.metrics(), metric, &v1::View::Metric::name)->each();
+}
+
+std::string method_in(const v1::View& view) {
+  std::string text;
+  for (const v1::View::Text& entry : view.method()) {
+    text += entry.text() + "\n";
+  }
+  return text;
+}
+
+TEST(View, AChartSaysWhatItsSpreadIsOver) {
+  const v1::View own = view_with("participants: 4", {});
+  const v1::View shared = view_with("participants: 4\nparticipants_per_process: [1, 2]", {});
+  EXPECT_EQ(each_of(own, "bytes_sent"), "participant");
+  EXPECT_EQ(each_of(own, "step_bytes_sent"), "step");
+  EXPECT_EQ(each_of(own, "server_cpu_s"), "server");
+  EXPECT_EQ(each_of(own, "network_bytes"), "");
+  EXPECT_EQ(each_of(shared, "bytes_sent"), "process");
+  EXPECT_EQ(each_of(shared, "discovery_time_s"), "participant");
+  EXPECT_THAT(shared.summary().note(), HasSubstr("memory over its processes"));
+}
+
+TEST(View, TheMethodAndTheCaptionAreTrueOfEachPoint) {
+  EXPECT_THAT(method_in(view_with("participants: 4\nparticipants_per_process: [1, 2]", {})),
+              AllOf(HasSubstr("a process of its own (point 1)"), HasSubstr("counted once (point 2)")));
+  EXPECT_THAT(method_in(view_with("participants: 4\ntransport: tcp", {})),
+              AllOf(HasSubstr("Over TCP"), testing::Not(HasSubstr("UDP"))));
+  v1::Campaign mixed = record_of("participants: 4\nmiddleware: [a, b]\ntransport: udp4");
+  EXPECT_THAT(view_with(mixed, {}).caption(), HasSubstr("udp4"));
+  mixed.mutable_points(1)->mutable_settings()->set_transport(v1::TRANSPORT_TCP);
+  EXPECT_THAT(view_with(mixed, {}).caption(), testing::Not(HasSubstr("udp4")));
+}
+
+TEST(View, MicrosecondsHaveOneSign) {
+  const v1::View view = view_with("test: latency", runs_with({{35}}, "latency_p50_us"));
+  EXPECT_THAT(view.opening(1).text(), HasSubstr("was 35 " + view.metrics(0).units(0).name()));
 }
 
 TEST(View, EveryMetricOfTheCatalogueHasItsFigureInItsPlace) {
