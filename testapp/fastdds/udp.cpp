@@ -7,6 +7,7 @@
 #include "proto/participant.hpp"
 #include "testapp/core/middleware.hpp"
 #include "testapp/fastdds/qos.hpp"
+#include "testapp/fastdds/shm_beside_udp.hpp"
 
 namespace discobench::fastdds {
 namespace {
@@ -151,11 +152,11 @@ void describe_transport(pugi::xml_node element, const Udp& transport, bool loopb
 }
 
 /// The file's own, or else the one that the library adds to its built-in UDP.
-std::shared_ptr<transports::TransportDescriptorInterface> shared_memory_of(
+std::shared_ptr<transports::SharedMemTransportDescriptor> shared_memory_of(
     const dds::TransportConfigQos& config) {
   for (const auto& descriptor : config.user_transports) {
-    if (std::dynamic_pointer_cast<transports::SharedMemTransportDescriptor>(descriptor) != nullptr) {
-      return descriptor;
+    if (auto own = std::dynamic_pointer_cast<transports::SharedMemTransportDescriptor>(descriptor)) {
+      return own;
     }
   }
   auto transport = std::make_shared<transports::SharedMemTransportDescriptor>();
@@ -248,7 +249,7 @@ void choose_transports(Qos& qos, Profile& profile, const v1::Configuration& conf
   const auto shm = wanted.transport() == v1::TRANSPORT_UDP4_PLUS_SHM ? shared_memory_of(config) : nullptr;
   config.user_transports.assign(qos.udp.begin(), qos.udp.end());
   if (shm != nullptr) {
-    config.user_transports.push_back(shm);
+    config.user_transports.push_back(beside_udp(*shm));
   }
 
   v1::Tuning& in_force = *qos.resolution.mutable_in_force();
