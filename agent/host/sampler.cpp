@@ -24,6 +24,15 @@ double seconds_between(std::uint64_t from_ticks, std::uint64_t to_ticks) {
          static_cast<double>(sysconf(_SC_CLK_TCK));
 }
 
+/// Datagrams that lack a fragment. The kernel calls one failed only after half a minute or more, which may be
+/// in a later run, so those that it still waits for count too.
+std::uint64_t unassembled(const std::string& counters) {
+  const std::string waiting = read_if_present("/proc/net/sockstat") + read_if_present("/proc/net/sockstat6");
+  return number_after(counters, "IpReasmFails").value_or(0) +
+         number_after(counters, "Ip6ReasmFails").value_or(0) +
+         number_after(waiting, "FRAG: inuse").value_or(0) + number_after(waiting, "FRAG6: inuse").value_or(0);
+}
+
 }  // namespace
 
 LoadMeter::LoadMeter(std::uint64_t participants_cpu_ns, Clock::duration least_span)
@@ -54,10 +63,11 @@ UdpCounts read_udp_counts() {
   std::string pairs = read_if_present("/proc/net/snmp6");
   std::vector<std::string> names;
   for (const std::string& line : split(read_if_present("/proc/net/snmp"), '\n')) {
-    if (line.starts_with("Udp: ")) {
+    if (line.starts_with("Ip: ") || line.starts_with("Udp: ")) {
       const std::vector<std::string> words = split(line, ' ');
-      for (std::size_t i = 0; i < std::min(names.size(), words.size()); ++i) {
-        pairs += "Udp" + names[i] + " " + words[i] + "\n";
+      const bool has_numbers = !names.empty() && names[0] == words[0];
+      for (std::size_t i = 1; has_numbers && i < std::min(names.size(), words.size()); ++i) {
+        pairs += line.substr(0, line.find(':')) + names[i] + " " + words[i] + "\n";
       }
       names = words;
     }
@@ -66,7 +76,8 @@ UdpCounts read_udp_counts() {
     return number_after(pairs, "Udp" + name).value_or(0) + number_after(pairs, "Udp6" + name).value_or(0);
   };
   // InErrors includes the overflows of receive buffers.
-  return {both("OutDatagrams"), both("InDatagrams"), both("InErrors") + both("SndbufErrors")};
+  return {both("OutDatagrams"), both("InDatagrams"),
+          both("InErrors") + both("SndbufErrors") + unassembled(pairs)};
 }
 
 std::uint64_t read_memory_used() {

@@ -18,6 +18,11 @@ struct UdpCounts {
   std::uint64_t sent = 0;
   std::uint64_t received = 0;
   std::uint64_t dropped = 0;
+
+  /// A datagram whose last fragment is on its way counts as dropped for that moment, so the count can fall.
+  [[nodiscard]] std::uint64_t dropped_since(const UdpCounts& before) const {
+    return dropped > before.dropped ? dropped - before.dropped : 0;
+  }
 };
 
 UdpCounts read_udp_counts();
