@@ -9,10 +9,31 @@
 
 namespace discobench {
 
+namespace {
+
+std::string command_hash(const std::string& command) {
+  return short_hash(command, "--app");
+}
+
+}  // namespace
+
+std::vector<std::string> middleware_variables(std::vector<std::string> variables) {
+  constexpr std::array prefixes{
+      "ROS_",    "ROS2_", "RMW_",  "RCL_",  "RCUTILS_", "FASTRTPS_", "SKIP_DEFAULT_XML",
+      "CONNEXT", "RTI_",  "OSPL_", "ZENOH_"};
+  std::erase_if(variables, [&](const std::string& variable) {
+    const std::string name = variable.substr(0, variable.find('='));
+    return name == "ROS_DOMAIN_ID" ||  // The run replaces it
+           (name.find("DDS") == std::string::npos &&
+            std::ranges::none_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); }));
+  });
+  return variables;
+}
+
 v1::Description describe_app(const std::string& command) {
   const std::filesystem::path program = read_app_command(command).program;
-  // So that results tell one build or command from another.
-  const std::string identity = command + '\0' + read_if_present(program);
+  // So that results tell one build or command from another. Only the short hash of the command goes into it.
+  const std::string identity = command_hash(command) + read_if_present(program);
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
   SHA256(reinterpret_cast<const unsigned char*>(identity.data()), identity.size(), digest.data());
   v1::Description description;
@@ -35,8 +56,9 @@ v1::Resolution resolve_app(const std::string& command, const v1::Configuration& 
   // It only decides which address the program is told.
   const bool ipv6 = configuration.tuning().transport() == v1::TRANSPORT_UDP6;
   resolution.mutable_in_force()->set_transport(ipv6 ? v1::TRANSPORT_UDP6 : v1::TRANSPORT_UDP4);
-  resolution.add_overrides("`" + printable(command) +
-                           "` runs with its own settings and endpoints, and its loading is timed");
+  resolution.add_overrides(
+      fmt::format("`{}` (command {}) runs with its own settings and endpoints, and its loading is timed",
+                  printable(read_app_command(command).program.filename().string()), command_hash(command)));
   // A guess, for a program that is not much larger than its library. Two processes keep it.
   resolution.mutable_footprint()->set_memory_bytes(8 << 20);
   resolution.mutable_footprint()->set_memory_bytes_per_peer(16 << 10);

@@ -14,6 +14,7 @@ namespace {
 
 constexpr auto patience = std::chrono::seconds(30);
 constexpr std::size_t max_answer_bytes = 8 << 20;
+constexpr std::size_t max_said_bytes = 2000;
 
 std::string contents(const Descriptor& file, std::size_t limit) {
   lseek(file.get(), 0, SEEK_SET);
@@ -21,7 +22,7 @@ std::string contents(const Descriptor& file, std::size_t limit) {
 }
 
 template <typename Answer>
-Answer ask(Launch launch, const std::string& request) {
+Answer ask(Launch launch, const std::string& request, const Secrets& secrets) {
   const TemporaryFolder folder(launch.folder);
   const Descriptor input = memory_file(request);
   const Descriptor log = memory_file();
@@ -31,15 +32,56 @@ Answer ask(Launch launch, const std::string& request) {
   const std::optional<int> status = Process(launch).wait_for(patience);
   Answer answer;
   if (status != 0 || !answer.ParseFromString(contents(output, max_answer_bytes))) {
+    const std::string said = contents(log, max_said_bytes).substr(0, max_said_bytes);
     throw bad_input(launch.program.string() + " gave no answer to `" + launch.arguments[0] + "`: it " +
                         (status ? describe_exit(*status) : "did not end") + ". " +
-                        printable(trim(contents(log, 2000).substr(0, 2000))),
+                        printable(trim(secrets.hidden(said, said.size() == max_said_bytes))),
                     "it must be a discobench test application that can find its libraries");
   }
   return answer;
 }
 
+/// Of two with one name, the later counts.
+void record_variables(const std::vector<std::string>& variables, v1::Description& description) {
+  for (const std::string& variable : variables) {
+    const std::string name = variable.substr(0, variable.find('='));
+    (*description.mutable_variables())[printable(name)] = short_hash(variable, name);
+  }
+}
+
+/// A QoS file may have had variables filled in.
+void hide_in(v1::Resolution& resolution, const Secrets& secrets) {
+  std::vector texts{resolution.mutable_effective_qos(), resolution.mutable_unsupported(),
+                    resolution.mutable_keeps_to_one_host()};
+  if (resolution.has_refusal()) {
+    texts.insert(texts.end(), {resolution.mutable_refusal()->mutable_cause(),
+                               resolution.mutable_refusal()->mutable_hint()});
+  }
+  for (std::string& text : *resolution.mutable_overrides()) {
+    texts.push_back(&text);
+  }
+  for (v1::Resolution::Ceiling& ceiling : *resolution.mutable_ceilings()) {
+    texts.push_back(ceiling.mutable_setting());
+  }
+  for (std::string* text : texts) {
+    *text = printable(secrets.hidden(*text));
+  }
+}
+
 }  // namespace
+
+Secrets Testapp::secrets() const {
+  const AppCommand command = app ? read_app_command(*app) : AppCommand();
+  Secrets secrets;
+  for (const std::vector<std::string>& variables : {environment, command.variables}) {
+    std::ranges::for_each(variables, [&](const std::string& variable) { secrets.add_variable(variable); });
+  }
+  std::ranges::for_each(command.arguments, [&](const std::string& word) { secrets.add_argument(word); });
+  for (const std::string& variable : app ? own_environment() : std::vector<std::string>()) {
+    secrets.add_inherited(variable);
+  }
+  return secrets;
+}
 
 Launch Testapp::launch(const std::string& mode, const std::filesystem::path& folder) const {
   Launch launch{.program = program, .arguments = {mode}, .environment = environment, .folder = folder};
@@ -57,9 +99,14 @@ Launch Testapp::launch(const std::string& mode, const std::filesystem::path& fol
 
 v1::Description Testapp::describe(const std::filesystem::path& folder) const {
   if (app) {
-    return describe_app(*app);
+    v1::Description description = describe_app(*app);
+    for (const std::vector<std::string>& variables :
+         {middleware_variables(own_environment()), environment, read_app_command(*app).variables}) {
+      record_variables(variables, description);
+    }
+    return description;
   }
-  auto description = ask<v1::Description>(launch("describe", folder), "");
+  auto description = ask<v1::Description>(launch("describe", folder), "", secrets());
   if (description.protocol_version() != testapp_protocol_version) {
     throw bad_input(description.protocol_version() == 0
                         ? program.string() + " is not a discobench test application"
@@ -68,13 +115,19 @@ v1::Description Testapp::describe(const std::filesystem::path& folder) const {
                               std::to_string(testapp_protocol_version),
                     "build it from this version of discobench");
   }
+  record_variables(environment, description);
   return description;
 }
 
 v1::Resolution Testapp::resolve(const v1::Configuration& configuration,
                                 const std::filesystem::path& folder) const {
-  return app ? resolve_app(*app, configuration)
-             : ask<v1::Resolution>(launch("resolve", folder), configuration.SerializeAsString());
+  if (app) {
+    return resolve_app(*app, configuration);
+  }
+  auto resolution =
+      ask<v1::Resolution>(launch("resolve", folder), configuration.SerializeAsString(), secrets());
+  hide_in(resolution, secrets());
+  return resolution;
 }
 
 Testapps configure_testapps(const std::vector<std::string>& programs, const std::vector<std::string>& apps,

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/host/secrets.hpp"
 #include "common/program/process.hpp"
 #include "proto/participant.pb.h"
 
@@ -23,9 +24,13 @@ struct Testapp {
   [[nodiscard]] v1::Description describe(const std::filesystem::path& folder) const;
   [[nodiscard]] v1::Resolution resolve(const v1::Configuration& configuration,
                                        const std::filesystem::path& folder) const;
+  /// What must be hidden in all that it says.
+  [[nodiscard]] Secrets secrets() const;
 };
 
 // What an app cannot say of itself.
+/// Those of its variables, as NAME=VALUE, that DDS libraries and ROS 2 read.
+std::vector<std::string> middleware_variables(std::vector<std::string> variables);
 v1::Description describe_app(const std::string& command);
 v1::Resolution resolve_app(const std::string& command, const v1::Configuration& configuration);
 

@@ -17,10 +17,10 @@
 namespace discobench {
 namespace {
 
-/// `hidden` has no braces of known placeholders.
-Error unreadable(const std::string& command, const std::string& hidden, int fault) {
+/// `hidden` has no braces of known placeholders. No message quotes a command, which may hold a password.
+Error unreadable(const std::string& hidden, int fault) {
   const auto refusal = [&](const std::string& cause, const std::string& hint) {
-    return bad_input({"--app"}, quote(command) + " " + cause, hint);
+    return bad_input({"--app"}, "the command " + cause, hint);
   };
   if (fault == WRDE_SYNTAX) {
     return refusal("has a quote that is not closed", "close it");
@@ -34,8 +34,8 @@ Error unreadable(const std::string& command, const std::string& hidden, int faul
   if (const std::size_t open = hidden.find('{');
       open != std::string::npos && hidden.find('}', open) != std::string::npos) {
     const std::string name = hidden.substr(open + 1, hidden.find('}', open) - open - 1);
-    return refusal("has the unknown placeholder {" + printable(name) + "}",
-                   suggestion(name, {app_placeholders.begin(), app_placeholders.end()}));
+    const std::vector<std::string> known(app_placeholders.begin(), app_placeholders.end());
+    return refusal("has braces that are no placeholder, outside of quotes", suggestion(name, known));
   }
   return refusal("needs a shell, for a pipe, a redirection or the like",
                  "use sh -c '...'; what the program prints goes to its host's log");
@@ -50,7 +50,7 @@ std::vector<std::string> shell_words(const std::string& command) {
   wordexp_t expanded{};
   // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing changes the environment
   if (const int fault = wordexp(hidden.c_str(), &expanded, WRDE_NOCMD | WRDE_UNDEF); fault != 0) {
-    throw unreadable(command, hidden, fault);
+    throw unreadable(hidden, fault);
   }
   std::vector<std::string> words;
   for (const char* word : std::span(expanded.we_wordv, expanded.we_wordc)) {
@@ -94,7 +94,7 @@ std::map<std::string, std::string> parse_apps(const std::vector<std::string>& op
     const std::string name = option.substr(0, equals);
     if (equals == std::string::npos || name.empty() || name != printable(name) ||
         name.find_first_of(":,/ ") != std::string::npos || trim(option.substr(equals + 1)).empty()) {
-      throw bad_input({"--app"}, quote(option) + " is not NAME=COMMAND",
+      throw bad_input({"--app"}, "its value is not NAME=COMMAND",
                       "write it as 'perf=ddsperf -i {domain} sub', with no : , / or space in the name");
     }
     if (!commands.emplace(name, option.substr(equals + 1)).second ||
@@ -111,10 +111,19 @@ AppCommand read_app_command(const std::string& command) {
     return word.find('=') != std::string::npos && word.find('=') < word.find('/');
   });
   if (first == words.end()) {
-    throw bad_input({"--app"}, quote(command) + " names no program", "add one");
+    throw bad_input({"--app"}, "the command names no program", "add one");
   }
-  const std::filesystem::path program =
-      first->find('/') == std::string::npos ? find_program(*first) : std::filesystem::path(*first);
+  const auto path_of = [](const std::string& word) {
+    return word.find('/') == std::string::npos ? find_program(word) : std::filesystem::path(word);
+  };
+  const std::filesystem::path program = path_of(*first);
+  // This word is then a variable's value, or a part of one, which no message may show.
+  if (!std::filesystem::is_regular_file(program) && first + 1 != words.end() &&
+      std::filesystem::is_regular_file(path_of(first[1]))) {
+    throw bad_input({"--app"},
+                    "the word before " + quote(path_of(first[1]).filename().string()) + " is no program",
+                    "write it as 'NAME=VARIABLE=\"VALUE\" PROGRAM ARGUMENT'");
+  }
   if (const int number = access(program.c_str(), X_OK) == 0 ? EISDIR : errno;
       number != EISDIR || std::filesystem::is_directory(program)) {
     throw bad_input({"--app"}, "cannot run " + quote(*first) + ": " + errno_text(number),

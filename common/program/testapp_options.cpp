@@ -33,7 +33,7 @@ std::multimap<std::string, std::string> parse_testapp_variables(const std::vecto
     const auto colon = option.find(':');
     const auto equals = option.find('=');
     if (equals == std::string::npos || colon >= equals || colon + 1 == equals) {
-      throw bad_input({"--testapp-env"}, quote(option) + " is not NAME:VAR=VALUE",
+      throw bad_input({"--testapp-env"}, "its value is not NAME:VAR=VALUE",
                       "write it as fastdds:LD_LIBRARY_PATH=/opt/openssl/lib");
     }
     variables.emplace(option.substr(0, colon), option.substr(colon + 1));

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "common/schema/groups.hpp"
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
@@ -129,6 +130,42 @@ void warn_about_overrides(const v1::Point& point, const v1::Point& other, const 
   }
 }
 
+/// By name: the hashes that each has on the hosts.
+std::map<std::string, std::string> variables_of(const v1::Campaign& campaign, const std::string& program) {
+  std::map<std::string, std::string> hashes;
+  const auto variables_on = [&](const v1::Host& host) -> const auto& {
+    const auto found = host.testapps().find(program);
+    return (found == host.testapps().end() ? v1::Description::default_instance() : found->second).variables();
+  };
+  for (const v1::Host& host : campaign.hosts()) {
+    for (const auto& variable : variables_on(host)) {
+      hashes[variable.first];
+    }
+  }
+  for (auto& entry : hashes) {
+    entry.second = over_hosts(campaign, [&](const v1::Host& host) {
+      return variables_on(host).count(entry.first) > 0 ? "hash " + variables_on(host).at(entry.first)
+                                                       : "unset";
+    });
+  }
+  return hashes;
+}
+
+void warn_about_variables(const Side& base, const Side& next, const Pair& pair, Warnings& warnings) {
+  const v1::Settings& before = pair.base->point->settings();
+  const v1::Settings& after = pair.next->point->settings();
+  for (std::uint32_t group = 0; group < std::min(group_count(before), group_count(after)); ++group) {
+    auto was = variables_of(*base.campaign, settings_of_group(before, group).middleware());
+    auto is = variables_of(*next.campaign, settings_of_group(after, group).middleware());
+    for (const auto& entry : is) {
+      was[entry.first];
+    }
+    for (const auto& [name, hashes] : was) {
+      warnings.if_different("the variable " + name + " differs", hashes, is[name]);
+    }
+  }
+}
+
 void warn_about_pair(const Side& base, const Side& next, const Pair& pair, const Field* by,
                      Warnings& warnings) {
   const v1::Point& before = *pair.base->point;
@@ -150,6 +187,7 @@ void warn_about_pair(const Side& base, const Side& next, const Pair& pair, const
     }
     warn_about_documents(base, next, pair, warnings);
   }
+  warn_about_variables(base, next, pair, warnings);
   warn_about_overrides(before, after, "base", warnings);
   warn_about_overrides(after, before, "new", warnings);
 }

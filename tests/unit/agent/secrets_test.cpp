@@ -1,0 +1,48 @@
+#include "agent/host/secrets.hpp"
+
+#include "agent/host/testapps.hpp"
+#include "tests/unit/expect.hpp"
+
+namespace discobench {
+namespace {
+
+TEST(Secrets, AShortOneIsHiddenAsAWordAndALongOneAnywhere) {
+  Secrets secrets;
+  secrets.add_argument("prog --key=y -n 7 {domain}/hunter22");
+  secrets.add_variable("PIN=1234");
+  EXPECT_EQ(secrets.hidden("['--key', 'y'] is why 7 tries in the domain failed"),
+            "['***', '***'] is why 7 tries in the domain failed");
+  EXPECT_EQ(secrets.hidden("x0/hunter22x pin 1234, port 12345"), "x0***x pin ${PIN}, port 12345");
+}
+
+TEST(Secrets, OverlapsEscapesLinesAndCutsLeaveNoPart) {
+  Secrets secrets;
+  secrets.add_argument("abcdefgh efghijkl");
+  secrets.add_variable("KEY=line<one>\nit's&two");
+  EXPECT_EQ(secrets.hidden("abcdefghijkl"), "******");
+  EXPECT_EQ(secrets.hidden("line&lt;one&gt;"), "${KEY}");
+  EXPECT_EQ(secrets.hidden("'it\\'s&two'"), "'${KEY}\\'${KEY}'");
+  EXPECT_EQ(secrets.hidden("with abcd", true), "with ***");
+  EXPECT_EQ(secrets.hidden("with abcd"), "with abcd");
+}
+
+TEST(Secrets, AnInheritedVariableLeavesEverydayWordsAlone) {
+  Secrets secrets;
+  for (const char* variable : {"LANG=C", "NOTE=not the password1", "PW=abc"}) {
+    secrets.add_inherited(variable);
+  }
+  EXPECT_EQ(secrets.hidden("LANG=C is not C, abc or password1"), "LANG=${LANG} is not C, ${PW} or ${NOTE}");
+}
+
+TEST(Secrets, AHashIsShortAndTheSameInEveryRelease) {
+  EXPECT_EQ(short_hash("ROS_DISTRO=jazzy", "ROS_DISTRO"), "6c06");  // By Python's hashlib.scrypt
+}
+
+TEST(Secrets, OnlyTheMiddlewaresVariablesAreRecorded) {
+  EXPECT_THAT(
+      middleware_variables({"CYCLONEDDS_URI=a", "HOME=DDS", "ROS_DOMAIN_ID=3", "RMW_IMPLEMENTATION=b"}),
+      ElementsAre("CYCLONEDDS_URI=a", "RMW_IMPLEMENTATION=b"));
+}
+
+}  // namespace
+}  // namespace discobench
