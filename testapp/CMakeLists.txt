@@ -37,12 +37,15 @@ set_target_properties(discobench_testapp PROPERTIES UNITY_BUILD ON UNITY_BUILD_B
 target_link_libraries(discobench_testapp PUBLIC discobench_wire discobench_proto_lite ${CMAKE_DL_LIBS})
 
 # The C library's functions that the tap and the clocks take over, and those of clock/other_waits.cpp.
-set(taken_calls bind connect readv recv recvfrom recvmsg send sendmsg sendto setsockopt writev
-                clock_gettime clock_nanosleep epoll_wait gettimeofday nanosleep poll pthread_cond_clockwait
-                pthread_cond_timedwait pthread_mutex_clocklock pthread_mutex_timedlock select sem_timedwait
-                timerfd_settime)
-set(other_waits alarm epoll_pwait ppoll pselect sem_clockwait setitimer sigtimedwait sleep syscall time timer_settime
-                usleep __poll_chk)
+set(taken_calls bind connect getsockopt readv recv recvfrom recvmsg send sendmsg sendto setsockopt writev
+                clock_gettime clock_nanosleep epoll_wait gettimeofday nanosleep poll select
+                cnd_timedwait mq_timedreceive mq_timedsend mtx_timedlock pthread_clockjoin_np pthread_cond_clockwait
+                pthread_cond_timedwait pthread_mutex_clocklock pthread_mutex_timedlock pthread_rwlock_clockrdlock
+                pthread_rwlock_clockwrlock pthread_rwlock_timedrdlock pthread_rwlock_timedwrlock
+                pthread_timedjoin_np sem_clockwait sem_timedwait
+                alarm getitimer setitimer timer_gettime timer_settime timerfd_gettime timerfd_settime ualarm)
+set(other_waits aio_suspend aio_suspend64 epoll_pwait epoll_pwait2 ftime gai_suspend ppoll pselect semtimedop
+                sigtimedwait sleep syscall thrd_sleep time times timespec_get usleep __poll_chk __ppoll_chk)
 
 # discobench_testapp(MIDDLEWARE SOURCE...) defines the program discobench-testapp-MIDDLEWARE.
 function(discobench_testapp middleware)
@@ -51,7 +54,7 @@ function(discobench_testapp middleware)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_link_libraries(${target} PRIVATE discobench_testapp)
   target_link_options(${target} PRIVATE LINKER:--gc-sections LINKER:--exclude-libs,libprotobuf-lite.a:libpugixml.a)
-  foreach(call IN LISTS taken_calls)
+  foreach(call IN LISTS taken_calls ITEMS close) # Only an outage for TCP takes that over
     target_link_options(${target} PRIVATE LINKER:--export-dynamic-symbol=${call})
   endforeach()
   # Participants get no LD_LIBRARY_PATH, and only this older kind of path also serves the libraries' own needs.

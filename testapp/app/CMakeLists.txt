@@ -6,11 +6,12 @@ target_link_options(discobench-app PRIVATE LINKER:--gc-sections)
 
 # It is loaded into any program, so it needs only the C library, and shows only the calls that it takes over.
 file(GLOB parser CONFIGURE_DEPENDS "${DISCOBENCH_ROOT}/common/rtps/*.cpp")
-set(tap libc loss meter outage tap wire_tracker wire_watch)
+set(tap libc loss meter outage socket_log sockets tap wire_tracker wire_watch)
 list(TRANSFORM tap REPLACE "(.+)" "../tap/\\1.cpp")
-add_library(discobench-app-tap MODULE other_calls.cpp raw_waits.cpp tap.cpp ../clock/other_waits.cpp
-            ../clock/slowdown.cpp ${tap} ${parser})
-set(shown ${taken_calls} ${other_waits} recvmmsg sendmmsg __recv_chk __recvfrom_chk)
+file(GLOB clocks CONFIGURE_DEPENDS ../clock/*.cpp)
+add_library(discobench-app-tap MODULE domain_guard.cpp lab_interface.cpp other_calls.cpp raw_waits.cpp tap.cpp
+            ${clocks} ${tap} ${parser})
+set(shown ${taken_calls} ${other_waits} getifaddrs recvmmsg sendmmsg socket __recv_chk __recvfrom_chk)
 file(CONFIGURE OUTPUT shown.map CONTENT "{ global: ${shown}; local: *; };")
 set_target_properties(discobench-app-tap PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${DISCOBENCH_PROGRAMS}"
                       UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 LINK_LIBRARIES "")

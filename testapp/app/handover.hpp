@@ -3,6 +3,7 @@
 // /proc.
 #pragma once
 
+#include <net/if.h>
 #include <netinet/in.h>
 
 #include "testapp/tap/wire_tracker.hpp"
@@ -11,17 +12,20 @@ namespace discobench::app {
 
 /// In the environment: the keeper's /proc/PID/fd/.
 inline constexpr const char* keeper_variable = "DISCOBENCH_KEEPER";
-// Beside `testapp_counters_fd`.
-inline constexpr int settings_fd = 5;
-inline constexpr int orders_fd = 6;  // A pipe
-inline constexpr int tap_library_fd = 7;
+// Beside `testapp_counters_fd` and `testapp_sockets_fd`.
+inline constexpr int settings_fd = 6;
+inline constexpr int orders_fd = 7;  // A pipe
+inline constexpr int tap_library_fd = 8;
 
 struct TapSettings {
   WireTracker::Settings wire;
   double loss_percent = 0;
   std::uint64_t loss_seed = 0;
   std::uint32_t index = 0;
+  std::uint32_t domain = 0;
+  bool logs_sockets = false;
   std::array<char, INET6_ADDRSTRLEN> address{};
+  std::array<char, IF_NAMESIZE> interface{};
 };
 
 /// An outage if it has an end, and otherwise a goal, whose `gone` and `parting` follow it.

@@ -132,8 +132,13 @@ class Keeper {
 
  private:
   void hand_over() {
-    TapSettings settings{wire_settings_of(assignment_), assignment_.conditions().loss_percent(),
-                         assignment_.conditions().loss_seed(), assignment_.participant().index()};
+    TapSettings settings{wire_settings_of(assignment_),
+                         assignment_.conditions().loss_percent(),
+                         assignment_.conditions().loss_seed(),
+                         assignment_.participant().index(),
+                         assignment_.domain().id(),
+                         assignment_.logs_sockets()};
+    assignment_.interface().copy(settings.interface.data(), settings.interface.size() - 1);
     assignment_.address().copy(settings.address.data(), settings.address.size() - 1);
     const std::filesystem::path path = program_folder() / app_tap_library;
     const Descriptor library =

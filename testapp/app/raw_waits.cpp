@@ -52,7 +52,7 @@ Dl_info object_at(const void* address) {
 }  // namespace
 
 bool has_raw_wait() {
-  static const void* const plain_call = in_libc<void>("syscall");
+  const void* const plain_call = LibcFunction<"syscall">::address();
   const std::unique_ptr<DIR, int (*)(DIR*)> threads(opendir("/proc/self/task"), closedir);
   // NOLINTNEXTLINE(concurrency-mt-unsafe): the stream is this thread's
   while (const dirent* thread = threads ? readdir(threads.get()) : nullptr) {

@@ -9,9 +9,12 @@
 #include <csignal>
 #include <thread>
 
+#include "testapp/app/domain_guard.hpp"
 #include "testapp/app/handover.hpp"
+#include "testapp/app/lab_interface.hpp"
 #include "testapp/app/raw_waits.hpp"
 #include "testapp/clock/slowdown.hpp"
+#include "testapp/tap/socket_log.hpp"
 #include "testapp/tap/wire_watch.hpp"
 
 namespace discobench::app {
@@ -28,13 +31,55 @@ bool read_exactly(int fd, void* into, std::size_t size) {
   return true;
 }
 
-class AppTap final : public DatagramWatcher {
+/// RTPX is RTI's, and RTCP begins Fast DDS's messages over TCP.
+bool begins_as_rtps(const msghdr& message) {
+  std::array<std::uint8_t, 4> room{};
+  const std::string_view magic(reinterpret_cast<const char*>(room.data()), copy_start(message, room).size());
+  return magic == "RTPS" || magic == "RTPX" || magic == "RTCP";
+}
+
+class AppTap final : public DatagramWatcher, public Confinement {
  public:
   AppTap(std::string keeper, const TapSettings& settings, Counters& counters)
-      : keeper_(std::move(keeper)), settings_(settings), meter_({&counters}), tap_(meter_, filters()) {
+      : keeper_(std::move(keeper)),
+        settings_(settings),
+        meter_({&counters}),
+        tap_(meter_, filters()),
+        domain_(settings.domain),
+        lab_(settings.interface.data()),
+        socket_log_(keeper_ + std::to_string(testapp_sockets_fd)) {
     tap_.watcher = this;
+    tap_.confinement = this;
+    LabInterface::installed = &lab_;
+    SocketLog::installed = settings.logs_sockets ? &socket_log_ : nullptr;
     Tap::installed = &tap_;
   }
+
+  ssize_t send(int fd, const msghdr& message, const std::function<ssize_t(const msghdr&)>& onward) override {
+    SocketEnd destination = begins_as_rtps(message) ? destination_of(fd, message) : SocketEnd();
+    if (!destination) {
+      return onward(message);
+    }
+    if (is_tcp(fd)) {
+      end_as_unmeasurable(meter_.counters(), "it sends RTPS over TCP; give it a profile with only UDP");
+    }
+    const DomainGuard::Ruling ruling = domain_.sending(gather(message, 65536), destination.port());
+    if (!ruling.trespass.empty()) {
+      end_as_unmeasurable(meter_.counters(), ruling.trespass.c_str());
+    }
+    std::optional<std::vector<std::uint8_t>> controls = lab_.controls_for(fd, message);
+    if (!controls && !has_dropped_.exchange(true)) {
+      dprintf(STDERR_FILENO, "discobench drops the RTPS that would leave by another interface than %s\n",
+              lab_.name().c_str());
+    }
+    if (!controls || !ruling.passes) {
+      return size_of(message);
+    }
+    return onward({destination.get(), destination.size, message.msg_iov, message.msg_iovlen, controls->data(),
+                   controls->size()});
+  }
+
+  [[nodiscard]] unsigned multicast_interface() const override { return lab_.index(); }
 
   void sending(rtps::Bytes datagram) override {
     if (rtps::sender_hash(datagram) != 0) {
@@ -45,6 +90,7 @@ class AppTap final : public DatagramWatcher {
 
   void received(rtps::Bytes datagram) override {
     if (rtps::is_rtps(datagram)) {
+      domain_.received(datagram);
       watch().received(datagram);
     }
   }
@@ -117,6 +163,10 @@ class AppTap final : public DatagramWatcher {
   TapSettings settings_;
   Meter meter_;
   Tap tap_;
+  DomainGuard domain_;
+  LabInterface lab_;
+  SocketLog socket_log_;
+  std::atomic<bool> has_dropped_ = false;
   std::once_flag claimed_;
   std::once_flag watching_;
   std::optional<WireWatch> watch_;

@@ -1,14 +1,10 @@
 // The program exports these functions of the C library, so the middleware's calls land here.
 #include "testapp/clock/slowdown.hpp"
 
-#include <dlfcn.h>
 #include <poll.h>
-#include <pthread.h>
-#include <semaphore.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
 #include <sys/time.h>
-#include <sys/timerfd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -31,13 +27,11 @@ using discobench::real_milliseconds;
 using discobench::slowed_duration;
 
 [[gnu::always_inline]] inline int real_clock_gettime(clockid_t clock, timespec* now) {
-  static auto* const real = in_libc<int(clockid_t, timespec*)>("clock_gettime");
-  return real(clock, now);
+  return in_libc<"clock_gettime">(clock_gettime)(clock, now);
 }
 
 int real_clock_nanosleep(clockid_t clock, int flags, const timespec* time, timespec* left) {
-  static auto* const real = in_libc<int(clockid_t, int, const timespec*, timespec*)>("clock_nanosleep");
-  return real(clock, flags, time, left);
+  return in_libc<"clock_nanosleep">(clock_nanosleep)(clock, flags, time, left);
 }
 
 std::int64_t to_ns(const timespec& time) {
@@ -61,9 +55,9 @@ std::int64_t stretched(std::int64_t ns) {
                  : static_cast<std::int64_t>(std::min(static_cast<double>(ns + 1) * factor, longest_wait_ns));
 }
 
+/// All but those of CPU time and of devices, which have negative ids.
 bool is_slowed(clockid_t clock) {
-  return factor != 1 && (clock == CLOCK_MONOTONIC || clock == CLOCK_REALTIME || clock == CLOCK_BOOTTIME ||
-                         clock == CLOCK_MONOTONIC_COARSE || clock == CLOCK_REALTIME_COARSE);
+  return factor != 1 && clock >= 0 && clock != CLOCK_PROCESS_CPUTIME_ID && clock != CLOCK_THREAD_CPUTIME_ID;
 }
 
 }  // namespace
@@ -89,7 +83,21 @@ int real_milliseconds(int timeout) {
 }
 
 timespec slowed_duration(const timespec& duration) {
-  return from_ns(static_cast<std::int64_t>(static_cast<double>(to_ns(duration)) / factor));
+  return factor == 1 ? duration
+                     : from_ns(static_cast<std::int64_t>(static_cast<double>(to_ns(duration)) / factor));
+}
+
+timeval slowed_duration(const timeval& duration) {
+  const timespec shorter = slowed_duration(timespec{duration.tv_sec, duration.tv_usec * 1000});
+  return {shorter.tv_sec, shorter.tv_nsec / 1000};
+}
+
+RealTime real_timeout(const timespec* duration) {
+  return {duration != nullptr ? std::optional(real_duration(*duration)) : std::nullopt};
+}
+
+RealTime real_deadline(const timespec* instant) {
+  return {instant != nullptr ? std::optional(real_instant(*instant)) : std::nullopt};
 }
 
 bool clocks_are_slowed() {
@@ -97,11 +105,15 @@ bool clocks_are_slowed() {
 }
 
 void slow_clocks_down(double by) {
-  timespec wall{};
-  real_clock_gettime(CLOCK_REALTIME, &wall);
-  wall_origin_ns = to_ns(wall);
+  wall_origin_ns = real_wall_ns();
   monotonic_origin_ns = real_now_ns();
   factor = std::max(1.0, by);
+}
+
+std::int64_t real_wall_ns() {
+  timespec now{};
+  real_clock_gettime(CLOCK_REALTIME, &now);
+  return to_ns(now);
 }
 
 std::int64_t real_now_ns() {
@@ -141,6 +153,9 @@ int gettimeofday(timeval* tv, void* /*zone*/) noexcept {
 }
 
 int clock_nanosleep(clockid_t clock_id, int flags, const timespec* req, timespec* rem) {
+  if (!is_slowed(clock_id)) {
+    return real_clock_nanosleep(clock_id, flags, req, rem);
+  }
   const bool absolute = (flags & TIMER_ABSTIME) != 0;
   const timespec time = absolute ? real_instant(*req) : real_duration(*req);
   const int result = real_clock_nanosleep(clock_id, flags, &time, rem);
@@ -156,71 +171,23 @@ int nanosleep(const timespec* requested_time, timespec* remaining) {
   return result != 0 ? -1 : 0;
 }
 
-int pthread_cond_timedwait(pthread_cond_t* cond, pthread_mutex_t* mutex, const timespec* abstime) {
-  using Call = int(pthread_cond_t*, pthread_mutex_t*, const timespec*);
-  // On some platforms this has an older version too, which dlsym may prefer.
-  static void* const newer = dlvsym(RTLD_NEXT, "pthread_cond_timedwait", "GLIBC_2.3.2");
-  static auto* const real =
-      newer != nullptr ? reinterpret_cast<Call*>(newer) : in_libc<Call>("pthread_cond_timedwait");
-  const timespec deadline = real_instant(*abstime);
-  return real(cond, mutex, &deadline);
-}
-
-int pthread_cond_clockwait(pthread_cond_t* cond, pthread_mutex_t* mutex, clockid_t clock_id,
-                           const timespec* abstime) {
-  static auto* const real =
-      in_libc<int(pthread_cond_t*, pthread_mutex_t*, clockid_t, const timespec*)>("pthread_cond_clockwait");
-  const timespec deadline = real_instant(*abstime);
-  return real(cond, mutex, clock_id, &deadline);
-}
-
-int pthread_mutex_timedlock(pthread_mutex_t* mutex, const timespec* abstime) noexcept {
-  static auto* const real = in_libc<int(pthread_mutex_t*, const timespec*)>("pthread_mutex_timedlock");
-  const timespec deadline = real_instant(*abstime);
-  return real(mutex, &deadline);
-}
-
-int pthread_mutex_clocklock(pthread_mutex_t* mutex, clockid_t clockid, const timespec* abstime) noexcept {
-  static auto* const real =
-      in_libc<int(pthread_mutex_t*, clockid_t, const timespec*)>("pthread_mutex_clocklock");
-  const timespec deadline = real_instant(*abstime);
-  return real(mutex, clockid, &deadline);
-}
-
-int sem_timedwait(sem_t* sem, const timespec* abstime) {
-  static auto* const real = in_libc<int(sem_t*, const timespec*)>("sem_timedwait");
-  const timespec deadline = real_instant(*abstime);
-  return real(sem, &deadline);
-}
-
-int timerfd_settime(int ufd, int flags, const itimerspec* utmr, itimerspec* otmr) noexcept {
-  static auto* const real = in_libc<int(int, int, const itimerspec*, itimerspec*)>("timerfd_settime");
-  const bool instant = (flags & TFD_TIMER_ABSTIME) != 0;  // Zero, which disarms it, stays zero either way
-  const itimerspec timer{real_duration(utmr->it_interval),
-                         instant ? real_instant(utmr->it_value) : real_duration(utmr->it_value)};
-  return real(ufd, flags, &timer, otmr);
-}
-
 int select(int nfds, fd_set* readfds, fd_set* writefds, fd_set* exceptfds, timeval* timeout) {
-  static auto* const real = in_libc<int(int, fd_set*, fd_set*, fd_set*, timeval*)>("select");
+  auto* const real = in_libc<"select">(select);
   if (timeout == nullptr || factor == 1) {
     return real(nfds, readfds, writefds, exceptfds, timeout);
   }
   timeval left = real_duration(*timeout);
   const int result = real(nfds, readfds, writefds, exceptfds, &left);
-  const timespec shorter = slowed_duration({left.tv_sec, left.tv_usec * 1000});
-  *timeout = {shorter.tv_sec, shorter.tv_nsec / 1000};
+  *timeout = slowed_duration(left);
   return result;
 }
 
 int poll(pollfd* fds, nfds_t nfds, int timeout) {
-  static auto* const real = in_libc<int(pollfd*, nfds_t, int)>("poll");
-  return real(fds, nfds, real_milliseconds(timeout));
+  return in_libc<"poll">(poll)(fds, nfds, real_milliseconds(timeout));
 }
 
 int epoll_wait(int epfd, epoll_event* events, int maxevents, int timeout) {
-  static auto* const real = in_libc<int(int, epoll_event*, int, int)>("epoll_wait");
-  return real(epfd, events, maxevents, real_milliseconds(timeout));
+  return in_libc<"epoll_wait">(epoll_wait)(epfd, events, maxevents, real_milliseconds(timeout));
 }
 
 }  // extern "C"

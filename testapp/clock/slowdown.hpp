@@ -2,10 +2,12 @@
 // docs/scale.md has the model.
 #pragma once
 
-#include <dlfcn.h>
 #include <sys/time.h>
 #include <cstdint>
 #include <ctime>
+#include <optional>
+
+#include "testapp/clock/libc_function.hpp"
 
 namespace discobench {
 
@@ -20,17 +22,24 @@ timeval real_duration(const timeval& duration);
 timespec real_instant(const timespec& instant);
 int real_milliseconds(int timeout);
 timespec slowed_duration(const timespec& duration);
+timeval slowed_duration(const timeval& duration);
 
-/// The C library's own function, of a name that the program has taken over.
-template <typename Function>
-Function* in_libc(const char* name) {
-  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
-}
+/// A time that a call may be given. As a temporary, it lasts to the end of that call.
+struct RealTime {
+  [[nodiscard]] const timespec* get() const { return time ? &*time : nullptr; }
 
-/// CLOCK_MONOTONIC as the agent sees it, whatever the library is shown.
+  std::optional<timespec> time;
+};
+
+// Of a duration and of an instant, which may be null.
+RealTime real_timeout(const timespec* duration);
+RealTime real_deadline(const timespec* instant);
+
+// CLOCK_MONOTONIC and CLOCK_REALTIME as the agent sees them, whatever the library is shown.
 std::int64_t real_now_ns();
+std::int64_t real_wall_ns();
 
-/// Sleeps until an instant of that clock.
+/// Sleeps until an instant of the first.
 void sleep_until_real(std::int64_t ns);
 
 }  // namespace discobench

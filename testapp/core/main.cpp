@@ -13,6 +13,7 @@
 #include "testapp/core/middleware.hpp"
 #include "testapp/exchange/probe.hpp"
 #include "testapp/exchange/session.hpp"
+#include "testapp/tap/socket_log.hpp"
 #include "testapp/tap/stream_outage.hpp"
 #include "testapp/tap/wire_watch.hpp"
 
@@ -138,6 +139,10 @@ class Running {
     close(testapp_counters_fd);
     meter_.counters().pid = getpid();
     slow_clocks_down(assignment_.conditions().slowdown());
+    if (assignment_.logs_sockets()) {
+      socket_log_ = std::make_unique<SocketLog>("/proc/self/fd/" + std::to_string(testapp_sockets_fd));
+      SocketLog::installed = socket_log_.get();
+    }
     install_tap();
     if (configuration.has_exchange()) {
       session_.emplace(assignment_, middleware::needs.packed_batches, tap_);
@@ -184,6 +189,7 @@ class Running {
       // among threads stalls it for some 20 ms.
       close(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 255));
       streams_ = std::make_unique<StreamOutage>(assignment_.address());
+      StreamOutage::installed = streams_.get();
       tap_.opening_stream = std::bind_front(&StreamOutage::opening, streams_.get());
       std::ranges::for_each(blocks_, [](Counters* block) { block->counts_streams = 1; });
     } else if (is_by_wire(configuration)) {
@@ -240,6 +246,7 @@ class Running {
   std::vector<Counters*> blocks_;
   Meter meter_;
   Tap tap_;
+  std::unique_ptr<SocketLog> socket_log_;
   std::unique_ptr<StreamOutage> streams_;
   std::unique_ptr<ByWire> by_wire_;
   std::optional<exchange::Session> session_;

@@ -4,35 +4,51 @@
 #include <sys/socket.h>
 #include <sys/uio.h>
 
+#include <cstring>
+
 #include "testapp/clock/slowdown.hpp"
+#include "testapp/tap/socket_log.hpp"
 #include "testapp/tap/tap.hpp"
 
 namespace {
 
 using discobench::in_libc;
 using discobench::is_internet;
+using discobench::SocketLog;
 using discobench::Tap;
 
+void log_sending(int fd, const msghdr& message) {
+  if (SocketLog* log = SocketLog::installed) {
+    log->sending(fd, message);
+  }
+}
+
 ssize_t real_sendmsg(int fd, const msghdr* message, int flags) {
-  static auto* const real = in_libc<ssize_t(int, const msghdr*, int)>("sendmsg");
+  auto* const real = in_libc<"sendmsg">(sendmsg);
+  log_sending(fd, *message);
   return real(fd, message, flags);
 }
 
 ssize_t real_recvmsg(int fd, msghdr* message, int flags) {
-  static auto* const real = in_libc<ssize_t(int, msghdr*, int)>("recvmsg");
+  auto* const real = in_libc<"recvmsg">(recvmsg);
   return real(fd, message, flags);
 }
 
 // A message in one piece goes to the kernel by the call that the library chose, which is cheaper.
 ssize_t real_sendto(int fd, const msghdr* message, int flags) {
-  static auto* const real = in_libc<ssize_t(int, const void*, size_t, int, const void*, socklen_t)>("sendto");
-  return real(fd, message->msg_iov->iov_base, message->msg_iov->iov_len, flags, message->msg_name,
-              message->msg_namelen);
+  if (message->msg_controllen != 0) {
+    return real_sendmsg(fd, message, flags);
+  }
+  auto* const real = in_libc<"sendto">(sendto);
+  log_sending(fd, *message);
+  return real(fd, message->msg_iov->iov_base, message->msg_iov->iov_len, flags,
+              static_cast<sockaddr*>(message->msg_name), message->msg_namelen);
 }
 
 ssize_t real_recvfrom(int fd, msghdr* message, int flags) {
-  static auto* const real = in_libc<ssize_t(int, void*, size_t, int, void*, socklen_t*)>("recvfrom");
-  return real(fd, message->msg_iov->iov_base, message->msg_iov->iov_len, flags, message->msg_name,
+  auto* const real = in_libc<"recvfrom">(recvfrom);
+  return real(fd, message->msg_iov->iov_base, message->msg_iov->iov_len, flags,
+              static_cast<sockaddr*>(message->msg_name),
               message->msg_name != nullptr ? &message->msg_namelen : nullptr);
 }
 
@@ -56,7 +72,7 @@ ssize_t received_on(Tap* tap, ssize_t size) {
   return size;
 }
 
-ssize_t send_through_tap(Tap::Send call, int fd, const msghdr& message, int flags) {
+ssize_t send_counted(Tap::Send call, int fd, const msghdr& message, int flags) {
   if (Tap* counting = tap_of_stream(fd)) {
     return sent_on(counting, call(fd, &message, flags));
   }
@@ -64,6 +80,35 @@ ssize_t send_through_tap(Tap::Send call, int fd, const msghdr& message, int flag
   return tap != nullptr && is_internet(message.msg_name, message.msg_namelen)
              ? tap->send(call, fd, message, flags)
              : call(fd, &message, flags);
+}
+
+ssize_t send_through_tap(Tap::Send call, int fd, const msghdr& message, int flags) {
+  const Tap* tap = Tap::installed;
+  const auto onward = [&](const msghdr& allowed) { return send_counted(call, fd, allowed, flags); };
+  return tap != nullptr && tap->confinement != nullptr
+             ? tap->confinement->send(fd, message, std::cref(onward))
+             : onward(message);
+}
+
+/// Nothing unless the option joins a multicast group on whichever interface the routes pick.
+std::optional<int> join_on(unsigned interface, int fd, int level, int option, const void* value,
+                           socklen_t size) {
+  auto* const real = in_libc<"setsockopt">(setsockopt);
+  if (ip_mreqn join{}; level == IPPROTO_IP && option == IP_ADD_MEMBERSHIP && size >= sizeof(ip_mreq)) {
+    std::memcpy(&join, value, size < sizeof join ? sizeof(ip_mreq) : sizeof join);
+    if (join.imr_address.s_addr == INADDR_ANY && join.imr_ifindex == 0) {
+      join.imr_ifindex = static_cast<int>(interface);
+      return real(fd, level, option, &join, sizeof join);
+    }
+  }
+  if (ipv6_mreq join{}; level == IPPROTO_IPV6 && option == IPV6_JOIN_GROUP && size >= sizeof join) {
+    std::memcpy(&join, value, sizeof join);
+    if (join.ipv6mr_interface == 0) {
+      join.ipv6mr_interface = interface;
+      return real(fd, level, option, &join, sizeof join);
+    }
+  }
+  return std::nullopt;
 }
 
 ssize_t receive_through_tap(Tap::Receive call, int fd, msghdr& message, int flags) {
@@ -127,25 +172,28 @@ ssize_t recv(int fd, void* buf, size_t n, int flags) {
 }
 
 ssize_t writev(int fd, const iovec* iovec, int count) {
-  static auto* const real = in_libc<ssize_t(int, const struct iovec*, int)>("writev");
+  auto* const real = in_libc<"writev">(writev);
   return sent_on(tap_of_stream(fd), real(fd, iovec, count));
 }
 
 ssize_t readv(int fd, const iovec* iovec, int count) {
-  static auto* const real = in_libc<ssize_t(int, const struct iovec*, int)>("readv");
+  auto* const real = in_libc<"readv">(readv);
   return received_on(tap_of_stream(fd), real(fd, iovec, count));
 }
 
 int connect(int fd, const sockaddr* addr, socklen_t len) {
-  static auto* const real = in_libc<int(int, const sockaddr*, socklen_t)>("connect");
+  auto* const real = in_libc<"connect">(connect);
   if (Tap* tap = is_internet(addr, len) ? tap_of_stream(fd) : nullptr) {
     tap->opening_stream(fd, addr);
+  }
+  if (SocketLog* log = is_internet(addr, len) ? SocketLog::installed.load() : nullptr) {
+    log->connecting(fd, addr);
   }
   return real(fd, addr, len);
 }
 
 int setsockopt(int fd, int level, int optname, const void* optval, socklen_t optlen) noexcept {
-  static auto* const real = in_libc<int(int, int, int, const void*, socklen_t)>("setsockopt");
+  auto* const real = in_libc<"setsockopt">(setsockopt);
   if (discobench::clocks_are_slowed() && level == SOL_SOCKET &&
       (optname == SO_RCVTIMEO || optname == SO_SNDTIMEO) && optlen == sizeof(timeval)) {
     const timeval timeout = discobench::real_duration(*static_cast<const timeval*>(optval));
@@ -155,8 +203,14 @@ int setsockopt(int fd, int level, int optname, const void* optval, socklen_t opt
       call != nullptr && level == IPPROTO_TCP && optname == TCP_NODELAY) {
     call();
   }
-  const int result = real(fd, level, optname, optval, optlen);
   Tap* tap = Tap::installed;
+  if (tap != nullptr && tap->confinement != nullptr && optval != nullptr) {
+    if (const auto joined =
+            join_on(tap->confinement->multicast_interface(), fd, level, optname, optval, optlen)) {
+      return *joined;
+    }
+  }
+  const int result = real(fd, level, optname, optval, optlen);
   if (result == 0 && tap != nullptr && level == SOL_SOCKET &&
       (optname == SO_RCVBUF || optname == SO_SNDBUF) && optlen == sizeof(int)) {
     tap->meter.buffer_asked(fd, optname, *static_cast<const int*>(optval));
@@ -164,15 +218,26 @@ int setsockopt(int fd, int level, int optname, const void* optval, socklen_t opt
   return result;
 }
 
+int getsockopt(int fd, int level, int optname, void* optval, socklen_t* optlen) noexcept {
+  const int result = in_libc<"getsockopt">(getsockopt)(fd, level, optname, optval, optlen);
+  if (result == 0 && level == SOL_SOCKET && (optname == SO_RCVTIMEO || optname == SO_SNDTIMEO) &&
+      *optlen == sizeof(timeval)) {
+    *static_cast<timeval*>(optval) = discobench::slowed_duration(*static_cast<timeval*>(optval));
+  }
+  return result;
+}
+
 int bind(int fd, const sockaddr* addr, socklen_t len) noexcept {
-  static auto* const real = in_libc<int(int, const sockaddr*, socklen_t)>("bind");
+  auto* const real = in_libc<"bind">(bind);
   if (Tap* tap = tap_of_stream(fd)) {
     tap->opening_stream(fd, nullptr);
   }
   const int result = real(fd, addr, len);
   if (Tap* tap = Tap::installed; tap != nullptr && is_internet(addr, len)) {
-    // The port is at the same place in both families' addresses.
-    tap->meter.bound(fd, reinterpret_cast<const sockaddr_in*>(addr)->sin_port != 0, result == 0);
+    tap->meter.bound(fd, discobench::port_of(addr) != 0, result == 0);
+  }
+  if (SocketLog* log = result == 0 && is_internet(addr, len) ? SocketLog::installed.load() : nullptr) {
+    log->bound(fd);
   }
   return result;
 }

@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "testapp/clock/slowdown.hpp"
+#include "testapp/tap/sockets.hpp"
 
 namespace discobench {
 namespace {
@@ -54,11 +55,7 @@ ssize_t Outage::send(ssize_t (*call)(int, const msghdr*, int), int fd, const msg
     return call(fd, &message, flags);
   }
   if (!multicast) {
-    ssize_t size = 0;
-    for (std::size_t part = 0; part < message.msg_iovlen; ++part) {
-      size += static_cast<ssize_t>(message.msg_iov[part].iov_len);
-    }
-    return size;
+    return size_of(message);
   }
   const int level = ipv4 != nullptr ? IPPROTO_IP : IPPROTO_IPV6;
   const int option = ipv4 != nullptr ? IP_MULTICAST_TTL : IPV6_MULTICAST_HOPS;

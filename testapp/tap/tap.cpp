@@ -3,7 +3,6 @@
 #include <netinet/in.h>
 
 #include <algorithm>
-#include <cerrno>
 
 namespace discobench {
 namespace {
@@ -30,22 +29,6 @@ DatagramBuffer& scratch() {
   return *buffer;
 }
 
-/// The first `limit` bytes of a message in one piece. A library may pass a dozen.
-Datagram gather(const msghdr& message, std::size_t limit) {
-  const std::span parts(message.msg_iov, message.msg_iovlen);
-  if (parts.size() == 1) {
-    return {static_cast<std::uint8_t*>(parts[0].iov_base), std::min(parts[0].iov_len, limit)};
-  }
-  DatagramBuffer& whole = scratch<0>();
-  std::size_t size = 0;
-  for (const iovec& part : parts) {
-    const std::size_t taken = std::min(part.iov_len, limit - size);
-    std::copy_n(static_cast<const std::uint8_t*>(part.iov_base), taken, whole.data() + size);
-    size += taken;
-  }
-  return {whole.data(), size};
-}
-
 std::size_t scatter(rtps::Bytes bytes, msghdr& message) {
   std::size_t size = 0;
   for (const iovec& part : std::span(message.msg_iov, message.msg_iovlen)) {
@@ -59,21 +42,12 @@ std::size_t scatter(rtps::Bytes bytes, msghdr& message) {
 
 }  // namespace
 
-bool is_tcp(int fd) {
-  const int number = errno;
-  int protocol = 0;
-  socklen_t size = sizeof protocol;
-  getsockopt(fd, SOL_SOCKET, SO_PROTOCOL, &protocol, &size);
-  errno = number;
-  return protocol == IPPROTO_TCP;
-}
-
-bool is_internet(const void* address, socklen_t size) {
-  if (address == nullptr || size < sizeof(sockaddr_in)) {
-    return false;
+Datagram gather(const msghdr& message, std::size_t limit) {
+  const std::span parts(message.msg_iov, message.msg_iovlen);
+  if (parts.size() == 1) {
+    return {static_cast<std::uint8_t*>(parts[0].iov_base), std::min(parts[0].iov_len, limit)};
   }
-  const sa_family_t family = static_cast<const sockaddr*>(address)->sa_family;
-  return family == AF_INET || family == AF_INET6;
+  return copy_start(message, std::span(scratch<0>()).first(std::min(limit, scratch<0>().size())));
 }
 
 Tap::Tap(Meter& counting, std::vector<std::unique_ptr<DatagramFilter>> filters)
@@ -152,6 +126,9 @@ ssize_t Tap::receive(Receive call, int fd, msghdr& message, int flags) {
   message.msg_controllen = incoming.msg_controllen;
   message.msg_flags = incoming.msg_flags;
   const bool is_datagram = is_internet(message.msg_name, message.msg_namelen);
+  if (!is_datagram && !rewrites_) {
+    return size;
+  }
   const bool of_probe = is_datagram && unmark_probe(incoming, size);
   const Datagram arrived = gather(
       incoming, rewrites_ || watcher != nullptr ? size : std::min<std::size_t>(size, rtps::header_size));

@@ -10,6 +10,7 @@
 #include "testapp/tap/meter.hpp"
 #include "testapp/tap/outage.hpp"
 #include "testapp/tap/protection.hpp"
+#include "testapp/tap/sockets.hpp"
 
 namespace discobench {
 
@@ -59,6 +60,17 @@ class DatagramWatcher {
   virtual void received(rtps::Bytes datagram) = 0;
 };
 
+/// Decides what somebody's own program may send, and where it listens.
+class Confinement {
+ public:
+  virtual ~Confinement() = default;
+  /// Is shown every message for any socket. It passes that or another on to `onward`, or drops it.
+  virtual ssize_t send(int fd, const msghdr& message,
+                       const std::function<ssize_t(const msghdr&)>& onward) = 0;
+  /// The index of the interface on which to join a multicast group, if the program leaves that open.
+  [[nodiscard]] virtual unsigned multicast_interface() const = 0;
+};
+
 class Tap {
  public:
   /// The system call that a send or a receive comes down to.
@@ -88,7 +100,9 @@ class Tap {
   /// Set where participants discover over TCP, whose payload then counts. It is told of each such socket as
   /// that is bound, or before it connects to a peer.
   std::function<void(int fd, const sockaddr* peer)> opening_stream;
-  DatagramWatcher* watcher = nullptr;  // Set before it is installed
+  // Set before it is installed.
+  DatagramWatcher* watcher = nullptr;
+  Confinement* confinement = nullptr;
 
  private:
   ssize_t send_probe(Send call, int fd, const msghdr& message, int flags);
@@ -99,9 +113,8 @@ class Tap {
   std::atomic<bool> classifies_ = true;
 };
 
-bool is_tcp(int fd);
-
-/// IPv4 or IPv6. A stream socket's sends and receives carry no address, so this marks a datagram.
-bool is_internet(const void* address, socklen_t size);
+/// The first `limit` bytes of a message in one piece, until this thread asks again. A library may pass a
+/// dozen.
+Datagram gather(const msghdr& message, std::size_t limit);
 
 }  // namespace discobench

@@ -201,7 +201,8 @@ def test_a_modelled_host_confines_a_program_s_children(bench):
 
 def test_a_program_that_cannot_be_measured_is_named(bench):
     campaign = "participants: 2\nrepetitions: 1\ntimeout: 2s\napp: own"
-    ended = bench.run(campaign, "--app", "own=sh -c 'echo no licence for {role} >&2; exit 7'", *LAB, status=3)
+    unlicensed = bench.script("unlicensed", "echo no licence for $DISCOBENCH_ROLE >&2; exit 7")
+    ended = bench.run(campaign, "--app", f"own={unlicensed}", *LAB, status=3)
     assert re.search("exited with status 7.*; its last lines: no licence for", ended.rows("run")[0]["reason"])
     assert (
         bench.run(campaign, "--app", "own=sleep 600", *LAB, status=3).rows("run")[0]["cause"]
@@ -216,7 +217,9 @@ def test_a_program_that_cannot_be_measured_is_named(bench):
     assert (
         "several processes" in bench.run(campaign.replace("2s", "60s"), "--app", both, *LAB, status=2).stderr
     )
-    apart = bench.run(campaign, "--app", "own=ddsperf -i {index} sub", *LAB, status=3)
+    group = "<Discovery><SPDPMulticastAddress>239.255.1.{index}</SPDPMulticastAddress></Discovery>"
+    own_groups = f"own=CYCLONEDDS_URI='{group}' ddsperf sub"
+    apart = bench.run(campaign, "--app", own_groups, *LAB, status=3)
     assert "join the domain {domain}" in apart.stdout
     plain = f"own={BIN.parent}/tests/plain/plain-fastdds"
     assert (
@@ -231,7 +234,11 @@ def test_bad_commands_and_keys_are_refused_before_anything_starts(bench):
     for keys, option, said in [
         ("app: own", "own=no-such-program", "cannot run 'no-such-program'"),
         ("app: own", static, "linked statically"),
-        ("app: own", "own=ddsperf {domian}", "{domian}\n hint: did you mean 'domain'?"),
+        (
+            "app: own",
+            "own=ddsperf {domian}",
+            "no placeholder, outside of quotes\n hint: did you mean 'domain'?",
+        ),
         ("app: own", "own=ddsperf 'sub", "not closed"),
         ("app: own", "own=ddsperf sub >log", "needs a shell"),
         ("app: own", "own=ddsperf -i $DISCOBENCH_DOMAIN", "use a placeholder"),
@@ -252,7 +259,7 @@ def test_bad_commands_and_keys_are_refused_before_anything_starts(bench):
 def test_over_ssh_the_command_travels_and_a_standing_agent_keeps_its_own(bench):
     campaign = f"participants: 2\napp: perf\n{ONCE}"
     interface = '<General><Interfaces><NetworkInterface name="{interface}"/></Interfaces></General>'
-    on_dds = f"perf=CYCLONEDDS_URI='{interface}' ddsperf sub"
+    on_dds = f"perf=CYCLONEDDS_URI='{interface}' ddsperf -i {{domain}} sub"
     bed = Testbed(bench, 2)
     assert bed.run(campaign, "--app", on_dds, "--copy-programs").rows()[0]["runs_complete"] == "1"
     assert not any(host.processes("ddsperf") for host in bed.hosts)
