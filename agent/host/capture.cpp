@@ -9,7 +9,7 @@
 
 #include "common/error.hpp"
 #include "common/file.hpp"
-#include "proto/counters.hpp"
+#include "common/units.hpp"
 
 namespace discobench {
 namespace {
@@ -21,7 +21,7 @@ constexpr std::size_t piece_bytes = 1 << 20;
 
 }  // namespace
 
-Capture::Capture(const std::string& address, bool with_tcp, std::filesystem::path file)
+Capture::Capture(std::filesystem::path file)
     : file_(std::move(file)), source_(nullptr, pcap_close), sink_(nullptr, pcap_dump_close) {
   std::array<char, PCAP_ERRBUF_SIZE> problem{};
   source_.reset(pcap_create("any", problem.data()));
@@ -35,31 +35,37 @@ Capture::Capture(const std::string& address, bool with_tcp, std::filesystem::pat
   pcap_set_timeout(source_.get(), batch_ms);
   pcap_set_buffer_size(source_.get(), kernel_buffer_bytes);
   require(pcap_activate(source_.get()) >= 0);
-
-  // The later fragments of a datagram have no ports.
-  const std::string wanted = fmt::format(
-      "(host {} or host 127.0.0.1 or host ::1 or dst net 224.0.0.0/4 or dst net ff00::/8) and "
-      "(udp dst portrange {}-65535 or (udp and ip[6:2] & 0x1fff != 0) or ip6[6] == 44{})",
-      address, port::base, with_tcp ? " or (tcp and not port 22)" : "");
+  require(pcap_set_datalink(source_.get(), DLT_LINUX_SLL) == 0);
   bpf_program filter{};
-  require(pcap_compile(source_.get(), &filter, wanted.c_str(), 1, PCAP_NETMASK_UNKNOWN) == 0);
+  require(pcap_compile(source_.get(), &filter, "udp or tcp", 1, PCAP_NETMASK_UNKNOWN) == 0);
   const int filtered = pcap_setfilter(source_.get(), &filter);
   pcap_freecode(&filter);
   require(filtered == 0 && pcap_setnonblock(source_.get(), 1, problem.data()) == 0);
+  write_private_file(file_, "");
   sink_.reset(pcap_dump_open(source_.get(), file_.c_str()));
   require(sink_ != nullptr);
   thread_ = std::jthread([this](const std::stop_token& stop) { keep(stop); });
 }
 
 void Capture::keep(const std::stop_token& stop) {
-  // After the request to stop, a few more rounds bring in what the kernel was holding back.
-  for (int last_rounds = 3; last_rounds > 0 && !full_; last_rounds -= stop.stop_requested() ? 1 : 0) {
+  const auto take = [](u_char* user, const pcap_pkthdr* header, const u_char* frame) {
+    auto& self = *reinterpret_cast<Capture*>(user);
+    const std::optional<HostPacket> packet = read_host_packet({frame, header->caplen});
+    if (packet && self.sockets_.keeps(
+                      *packet, (header->ts.tv_sec * 1'000'000'000ULL) + (header->ts.tv_usec * 1000ULL))) {
+      pcap_dump(reinterpret_cast<u_char*>(self.sink_.get()), header, frame);
+    }
+  };
+  // After the request to stop, it goes on until the kernel has given up what it was holding back.
+  for (auto end = Clock::time_point::max(), began = Clock::now(); began < end && !full_;) {
+    began = Clock::now();
+    if (stop.stop_requested()) {
+      end = std::min(end, began + std::chrono::milliseconds(4 * batch_ms));
+    }
     pollfd ready{.fd = pcap_get_selectable_fd(source_.get()), .events = POLLIN};
     poll(&ready, 1, 2 * batch_ms);
-    while (!full_ &&
-           pcap_dispatch(source_.get(), -1, pcap_dump, reinterpret_cast<u_char*>(sink_.get())) > 0) {
-      full_ = pcap_dump_ftell(sink_.get()) > max_file_bytes;
-    }
+    pcap_dispatch(source_.get(), -1, take, reinterpret_cast<u_char*>(this));
+    full_ = pcap_dump_ftell(sink_.get()) > max_file_bytes;
   }
 }
 
@@ -70,6 +76,9 @@ void Capture::deliver(const std::function<void(std::string)>& take) {
   } else if (pcap_stats(source_.get(), &counts) == 0 && counts.ps_drop > 0) {
     spdlog::warn("the capture lacks {} packets, which came faster than they could be written",
                  counts.ps_drop);
+  }
+  if (!sockets_.are_known()) {
+    spdlog::warn("the capture is empty, since no participant has told of a socket");
   }
   sink_.reset();
   const Descriptor file(checked(open(file_.c_str(), O_RDONLY | O_CLOEXEC), "open the capture"));

@@ -7,6 +7,8 @@
 #include <string>
 #include <thread>
 
+#include "agent/host/own_sockets.hpp"
+
 struct pcap;
 struct pcap_dumper;
 
@@ -14,9 +16,10 @@ namespace discobench {
 
 class Capture {
  public:
-  /// Keeps the UDP packets to DDS's ports, and perhaps all TCP but SSH's, that have this address or a
-  /// loopback or multicast one.
-  Capture(const std::string& address, bool with_tcp, std::filesystem::path file);
+  /// Keeps what `OwnSockets` does, of any interface.
+  explicit Capture(std::filesystem::path file);
+
+  [[nodiscard]] int socket_log_fd() const { return sockets_.log_fd(); }
 
   /// Ends it, and gives the file piece by piece.
   void deliver(const std::function<void(std::string)>& take);
@@ -25,6 +28,7 @@ class Capture {
   void keep(const std::stop_token& stop);
 
   std::filesystem::path file_;
+  OwnSockets sockets_;
   std::unique_ptr<pcap, void (*)(pcap*)> source_;
   std::unique_ptr<pcap_dumper, void (*)(pcap_dumper*)> sink_;
   bool full_ = false;

@@ -89,8 +89,8 @@ HostRun::HostRun(v1::HostPlan plan, const Testapps& testapps, const v1::Host& ho
     first_processes_.insert(action.processes().begin(), action.processes().end());
   }
   if (plan_.capture()) {
-    capture_.emplace(common_.address(), plan_.transport() == v1::TRANSPORT_TCP,
-                     folder_.path() / "capture.pcap");
+    capture_.emplace(folder_.path() / "capture.pcap");
+    common_.set_logs_sockets(true);
   }
   spdlog::info("{}: preparing {}{}", printable(plan_.label()), count_of(places_.size(), "participant"),
                testapps_.empty() ? "" : " of " + testapps_.front()->program.string());
@@ -122,9 +122,16 @@ void HostRun::launch_some() {
         testapps_[planned.program()]->launch("run", folder_.path() / std::to_string(original_of(first)));
     launch.first_to_be_killed = true;
     launch.niceness = static_cast<int>(std::min(plan_.niceness(), max_niceness));
-    RunningProcess& process = processes_.emplace_back(
-        std::move(launch), planned, common_,
-        credentials == plan_.credentials().end() ? nullptr : &credentials->second, log_groups_);
+    if (capture_) {
+      launch.descriptors = {capture_->socket_log_fd()};
+    }
+    if (!secrets_.contains(planned.program())) {
+      secrets_[planned.program()] = testapps_[planned.program()]->secrets();
+    }
+    RunningProcess& process =
+        processes_.emplace_back(std::move(launch), planned, common_,
+                                credentials == plan_.credentials().end() ? nullptr : &credentials->second,
+                                secrets_[planned.program()], log_groups_);
     if (planned.has_predecessor()) {
       process.succeed(process_of(planned.predecessor()));
     }
@@ -241,6 +248,8 @@ void HostRun::handle(const v1::Command& command) {
   } else if (command.has_hold()) {
     hold(command.hold().stalled());
   } else if (command.has_watch() && held_ && !load_meter_) {
+    // Only a busy machine gets this look, and what they sent meanwhile would be in the host's totals.
+    std::ranges::for_each(processes_, &RunningProcess::suspend);
     load_meter_.emplace(cpu_ns_of(processes_), std::chrono::nanoseconds(command.watch().duration_ns()))
         .begin();
   } else if (command.has_stop()) {

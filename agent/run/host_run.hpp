@@ -74,6 +74,7 @@ class HostRun {
   int wake_fd_ = -1;
   std::optional<SharedMemoryFiles> shared_files_;  // Before the processes, so that it outlasts them
   std::optional<Capture> capture_;
+  std::map<std::uint32_t, Secrets> secrets_;  // By program
   LogGroups log_groups_;
   Processes processes_;
   std::map<std::uint32_t, std::pair<std::size_t, std::uint32_t>>

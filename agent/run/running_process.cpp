@@ -46,8 +46,10 @@ std::optional<std::uint64_t> bytes_of(const std::string& text, std::string_view 
 }  // namespace
 
 RunningProcess::RunningProcess(Launch launch, const v1::Process& planned, v1::Assignment assignment,
-                               const v1::Credentials* credentials, LogGroups& log_groups)
+                               const v1::Credentials* credentials, const Secrets& secrets,
+                               LogGroups& log_groups)
     : folder_(launch.folder),
+      secrets_(secrets),
       log_groups_(log_groups),
       heard_slots_(std::bit_ceil(
           (std::size_t{2} * (assignment.domain().participants() + assignment.domain().successors())) + 64)) {
@@ -85,7 +87,8 @@ RunningProcess::RunningProcess(Launch launch, const v1::Process& planned, v1::As
   fcntl(output_.get(), F_SETFL, O_NONBLOCK);
   const Descriptor request = memory_file(assignment.SerializeAsString());
 
-  launch.descriptors = {request.get(), output.write.get(), output.write.get(), far_end.get(), block.get()};
+  launch.descriptors.insert(launch.descriptors.begin(), {request.get(), output.write.get(),
+                                                         output.write.get(), far_end.get(), block.get()});
   process_.emplace(launch);
 }
 
@@ -125,7 +128,7 @@ void RunningProcess::log_line(std::string_view line) {
   if (trim(line).empty()) {
     return;
   }
-  last_lines_.push_back(printable(trim(line)));
+  last_lines_.push_back(printable(trim(secrets_.hidden(line, line.size() >= max_line_bytes))));
   log_groups_.add(index(), last_lines_.back());
   if (++lines_ <= max_logged_lines) {
     spdlog::info("participant {}: {}", index(), last_lines_.back());

@@ -18,9 +18,9 @@ namespace discobench {
 class RunningProcess {
  public:
   /// Makes the launch's folder, with the credentials if there are any, unless it is a predecessor's.
-  /// `planned` must outlast it.
+  /// The launch's descriptors follow those of the protocol. `planned` and `secrets` must outlast it.
   RunningProcess(Launch launch, const v1::Process& planned, v1::Assignment assignment,
-                 const v1::Credentials* credentials, LogGroups& log_groups);
+                 const v1::Credentials* credentials, const Secrets& secrets, LogGroups& log_groups);
 
   [[nodiscard]] std::uint32_t index() const { return members.front().participant.index(); }
   [[nodiscard]] const Counters& counters() const { return *counters_; }
@@ -70,6 +70,7 @@ class RunningProcess {
   }
   void add_names(v1::Report& report) const;
 
+  void suspend() const { process_->signal(SIGSTOP); }
   void signal_kill() const { process_->signal(SIGKILL); }
   void await_end();
 
@@ -84,6 +85,7 @@ class RunningProcess {
   void flush();
 
   std::filesystem::path folder_;
+  const Secrets& secrets_;
   LogGroups& log_groups_;
   std::size_t heard_slots_;
   std::unique_ptr<Counters, std::function<void(Counters*)>> counters_;

@@ -11,6 +11,7 @@
 #include "manager/plan/limits.hpp"
 #include "manager/plan/model.hpp"
 #include "manager/plan/plan.hpp"
+#include "manager/run/captures.hpp"
 #include "manager/run/driver.hpp"
 #include "manager/verdict/symptoms.hpp"
 
@@ -20,14 +21,9 @@ namespace {
 /// The real clock, a stream to each agent, and the monitor.
 class LabSurroundings final : public Surroundings {
  public:
-  /// `file_stem` names the attempt.
-  LabSurroundings(const RunContext& context, const Facts& facts, v1::LabModel model, std::string file_stem)
-      : context_(context), facts_(facts), model_(std::move(model)), file_stem_(std::move(file_stem)) {
+  LabSurroundings(const RunContext& context, const Facts& facts, v1::LabModel model, CaptureFiles& captures)
+      : context_(context), facts_(facts), model_(std::move(model)), captures_(captures) {
     for (std::size_t host = 0; host < facts.plan.hosts; ++host) {
-      if (!context.captures.empty()) {
-        std::filesystem::create_directories(context.captures);
-        std::filesystem::remove(capture_of(host));  // Left by a manager that was killed during this attempt
-      }
       streams_.push_back(context.lab.agents[host].open_run([this, host](v1::Event event) {
         const auto arrived = Clock::now();
         const std::lock_guard lock(mutex_);
@@ -68,27 +64,33 @@ class LabSurroundings final : public Surroundings {
     for (const Arrival& arrival : taken) {
       context_.monitor.observe(arrival.host, arrival.event);
       if (arrival.event.has_capture() && !context_.captures.empty()) {
-        append_to_file(capture_of(arrival.host), arrival.event.capture());
+        captures_.add(arrival.host, arrival.event.capture());
       }
     }
     return taken;
   }
 
  private:
-  [[nodiscard]] std::filesystem::path capture_of(std::size_t host) const {
-    return context_.captures /
-           (file_stem_ + "-" + replace_all(facts_.hosts[host].name(), "/", "_") + ".pcap");
-  }
-
   const RunContext& context_;
   const Facts& facts_;
   v1::LabModel model_;
-  std::string file_stem_;
+  CaptureFiles& captures_;
   std::mutex mutex_;
   std::condition_variable filled_;
   std::deque<Arrival> arrivals_;
   std::vector<std::unique_ptr<RunStream>> streams_;  // Last: they write to the rest until they are destroyed
 };
+
+/// None unless the campaign is captured.
+std::vector<std::filesystem::path> capture_paths(const RunContext& context, const Facts& facts,
+                                                 const std::string& file_stem) {
+  std::vector<std::filesystem::path> paths;
+  for (std::size_t host = 0; host < facts.plan.hosts && !context.captures.empty(); ++host) {
+    paths.push_back(context.captures /
+                    (file_stem + "-" + replace_all(facts.hosts[host].name(), "/", "_") + ".pcap"));
+  }
+  return paths;
+}
 
 std::uint64_t seed_of(const v1::Settings& settings, const v1::Run& run) {
   return std::uint64_t{settings.seed()} << 32U | run.id();
@@ -157,10 +159,12 @@ Verdict attempt_run(const RunContext& context, Issuer& issuer, v1::Run run) {
   const Facts facts{point, hosts, plan, seen};
   const std::vector<v1::HostPlan> plans = host_plans(context, issuer, run, facts);
   const std::string file_stem = fmt::format("run{}-attempt{}", run.id(), run.attempt());
+  CaptureFiles captures(capture_paths(context, facts, file_stem));
   seen = drive(*std::make_unique<LabSurroundings>(
-                   context, facts, model_of(point.settings(), seed_of(point.settings(), run)), file_stem),
+                   context, facts, model_of(point.settings(), seed_of(point.settings(), run)), captures),
                plans, hosts, context.host_timeout);
   run.set_wall_time_s(Seconds(Clock::now() - began).count());
+  captures.write();
   for (int host = 0; host < seen.hosts_size(); ++host) {
     add_figures(plans[host], *seen.mutable_hosts(host)->mutable_report());
   }

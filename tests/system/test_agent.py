@@ -2,9 +2,10 @@
 
 import os
 import time
+from pathlib import Path
 
 import pytest
-from harness import MIDDLEWARES, descendants
+from harness import MIDDLEWARES, descendants, wait_until
 from rpc import Agent
 
 NETWORK = {
@@ -116,3 +117,19 @@ def test_a_match_with_a_peer_that_is_gone_does_not_count(agent, protos, middlewa
     for phase in [1, 2]:
         agent.send(begin={"phase": phase, "at_ns": (start := soon()), "gone": names[1]})
         assert (converge(agent, "snapshot") > start) == (phase == 2)
+
+
+def test_participants_send_nothing_during_a_longer_look_at_the_load(agent):
+    """Or the host's totals would grow whenever the machine is busy."""
+    prepare(agent, "cyclonedds", [[participant(0, True, 1)], [participant(1, False, 1)]], [starting(0, 1)])
+    agent.send(begin={"at_ns": soon()})
+    converge(agent, "snapshot")
+    report_of(agent)
+    agent.send(watch={"duration_ns": 100_000_000})
+    processes = descendants(os.getpid(), "discobench-testapp")
+    wait_until(
+        lambda: all("T (stopped)" in Path(f"/proc/{pid}/status").read_text() for pid in processes),
+        "they rest",
+    )
+    agent.send(stop={})
+    assert agent.next_event().HasField("stopped") and len(processes) == 2

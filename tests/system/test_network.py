@@ -1,9 +1,11 @@
 """What crossed the network, against a capture on the lab's bridge; and a run's intervals."""
 
+import subprocess
+
 import pytest
 from browser import curve
 from capture import captured_run, tshark
-from harness import by_default
+from harness import Gate, agent_of, by_default, inside_network_of, wait_until
 from testbed import Testbed
 
 LAB = ["--lab", "local:3"]
@@ -75,13 +77,33 @@ def test_intervals_add_up_to_the_run(bench, slowdown):
         own = [row for row in intervals if row["host"] == host["host"]]
         members = [row for row in run.rows("participant") if row["host"] == host["host"]]
         assert int(own[-1]["matches"]) == sum(int(row["matches"]) for row in members) > int(own[0]["matches"])
-        # The host's count goes on past the last interval, through the goodbyes, which are about 5% of it.
-        sent, whole = sum(int(row["bytes_sent"]) for row in own), int(host["tap_bytes_sent"])
-        assert max(0.85 * whole, sum(float(row["bytes_sent_total"]) for row in members)) <= sent <= whole
+        sent = sum(int(row["bytes_sent"]) for row in own)
+        assert sent == pytest.approx(int(host["tap_bytes_sent"]), rel=0.05)
+        assert sent >= sum(float(row["bytes_sent_total"]) for row in members)
         assert int(own[-1]["rss_bytes"]) == pytest.approx(
             sum(float(row["rss_bytes"]) for row in members), rel=0.1
         )
         assert sum(float(row["cpu_s"]) for row in own) >= sum(float(row["cpu_s"]) for row in members)
+
+
+def test_a_datagram_that_lost_a_fragment_is_a_drop_of_its_own_run(bench):
+    gate = Gate(bench)
+    campaign = "participants: 2\nhosts: 2\nrepetitions: 2\nmiddleware: cyclonedds"
+    run = bench.start(campaign, *bench.wrapped("cyclonedds", gate.shell), *LAB)
+    gate.await_arrival()
+    sender, receiver = (inside_network_of(agent_of(run, host)) for host in ("host1", "host2"))
+    wait_until(lambda: len(run.processes("flock")) == 2, "both hosts are prepared")
+    rules = "ip frag-off & 0x3fff != 0 ip frag-off & 0x2000 == 0 drop; frag more-fragments 0 drop;"
+    chain = f"type filter hook ingress device eth0 priority 0; {rules}"
+    subprocess.run(
+        [*receiver, "/usr/sbin/nft", f"table netdev lossy {{ chain c {{ {chain} }}; }}"], check=True
+    )
+    send = """import socket
+for family, address in [(socket.AF_INET, "198.18.0.2")] * 3 + [(socket.AF_INET6, "2001:2::2")] * 2:
+    socket.socket(family, socket.SOCK_DGRAM).sendto(bytes(4000), (address, 9))"""
+    subprocess.run([*sender, "/usr/bin/python3", "-I", "-c", send], check=True)
+    gate.open()
+    assert [row["udp_drops"] for row in run.wait().rows("run")] == ["5", "0"]
 
 
 def test_the_report_draws_the_intervals(bench, browser):
