@@ -107,9 +107,10 @@ std::map<std::string, std::string> parse_apps(const std::vector<std::string>& op
 
 AppCommand read_app_command(const std::string& command) {
   const std::vector<std::string> words = shell_words(command);
-  const auto first = std::ranges::find_if_not(words, [](const std::string& word) {
+  const auto is_variable = [](const std::string& word) {
     return word.find('=') != std::string::npos && word.find('=') < word.find('/');
-  });
+  };
+  const auto first = std::ranges::find_if_not(words, is_variable);
   if (first == words.end()) {
     throw bad_input({"--app"}, "the command names no program", "add one");
   }
@@ -118,10 +119,9 @@ AppCommand read_app_command(const std::string& command) {
   };
   const std::filesystem::path program = path_of(*first);
   // This word is then a variable's value, or a part of one, which no message may show.
-  if (!std::filesystem::is_regular_file(program) && first + 1 != words.end() &&
-      std::filesystem::is_regular_file(path_of(first[1]))) {
-    throw bad_input({"--app"},
-                    "the word before " + quote(path_of(first[1]).filename().string()) + " is no program",
+  if (const auto next = std::find_if_not(first + 1, words.end(), is_variable);
+      !std::filesystem::exists(program) && next != words.end() && access(path_of(*next).c_str(), X_OK) == 0) {
+    throw bad_input({"--app"}, "the first word of the command is no program, though a later one is",
                     "write it as 'NAME=VARIABLE=\"VALUE\" PROGRAM ARGUMENT'");
   }
   if (const int number = access(program.c_str(), X_OK) == 0 ? EISDIR : errno;

@@ -116,6 +116,7 @@ def test_no_refusal_repeats_a_command_or_a_variable(bench):
         f"--app=own=TOKEN={MARKER}",
         f"--app=own=TOKEN={MARKER} no-such-program",
         f"--app=TOKEN={MARKER} ddsperf sub",
+        f"--app=TOKEN={MARKER} OTHER=1 ddsperf sub",
         f"--app=ddsperf --password={MARKER}",
         f"--testapp-env=TOKEN={MARKER}",
         f"--testapp-env=nobody:TOKEN={MARKER}",
