@@ -115,7 +115,7 @@ std::string format_figure(const v1::Metric& metric, double figure) {
     case v1::Metric::SECONDS:
       return format_seconds(figure);
     case v1::Metric::MICROSECONDS:
-      return number + " us";
+      return number + " µs";
     case v1::Metric::BYTES:
       return format_bytes(figure) + rate;
     case v1::Metric::MEGABITS:

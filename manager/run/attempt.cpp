@@ -39,6 +39,7 @@ class LabSurroundings final : public Surroundings {
   void mark(const std::string& label, Clock::time_point from, Clock::time_point timed) override {
     context_.monitor.begin_step(label, from, timed);
   }
+  void expect_by(Clock::time_point deadline) override { context_.monitor.board()->expect_by(deadline); }
   bool wants_longer_look(const v1::Observation& seen) override {
     return may_be_a_burst({facts_.point, facts_.hosts, facts_.plan, seen});
   }

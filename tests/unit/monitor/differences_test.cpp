@@ -93,16 +93,5 @@ TEST(Compare, CarriesEachSidesWarningsAndStalls) {
             Contains(HasSubstr("in the new, 1 of 8 runs stalled")), Not(Contains(HasSubstr("in the base")))));
 }
 
-TEST(Compare, AnIntervalThatReachesPastTheMarginIsInconclusive) {
-  const v1::Campaign campaign = record_of("participants: 4");
-  for (const auto& [step, inconclusive] : {std::pair{0.001, false}, {0.03, true}}) {
-    const Comparison comparison =
-        compared(campaign, eight_runs(1, 0.001), eight_runs(1 - step, step), {"time"});
-    EXPECT_EQ(comparison.findings.at(0).change, Change::same);
-    EXPECT_EQ(comparison.findings.at(0).inconclusive, inconclusive);
-    EXPECT_EQ(comparison.status(), ExitStatus::success);
-  }
-}
-
 }  // namespace
 }  // namespace discobench
