@@ -34,7 +34,7 @@ void HostRun::beat() {
   sample.set_bytes_sent_per_s(static_cast<double>(now.bytes_sent - last_beat_.bytes_sent) / elapsed);
   sample.set_bytes_received_per_s(static_cast<double>(now.bytes_received - last_beat_.bytes_received) /
                                   elapsed);
-  sample.set_udp_drops(read_udp_counts().dropped - udp_before_.dropped);
+  sample.set_udp_drops(read_udp_counts().dropped_since(udp_before_));
   last_beat_ = now;
   emit_(std::move(event));
 }
@@ -106,7 +106,7 @@ void HostRun::stop() {
   const UdpCounts udp = read_udp_counts();
   result.set_udp_packets_sent(udp.sent - udp_before_.sent);
   result.set_udp_packets_received(udp.received - udp_before_.received);
-  result.set_udp_drops(udp.dropped - udp_before_.dropped);
+  result.set_udp_drops(udp.dropped_since(udp_before_));
   result.set_oom_kills(read_oom_kills() - oom_kills_before_);
   for (const v1::Load& load : loads_) {
     result.set_cpu_busy_percent(

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <set>
 
 #include "common/error.hpp"
 #include "common/program/program.hpp"
@@ -28,6 +29,19 @@ std::string hosts_of(const v1::Campaign& campaign) {
     hosts.push_back(fmt::format("{} ({} cores)", host.name(), host.cores()));
   }
   return join(hosts, ", ");
+}
+
+/// By name and hash.
+std::string variables_of(const v1::Campaign& campaign) {
+  std::set<std::string> all;
+  for (const v1::Host& host : campaign.hosts()) {
+    for (const auto& [program, description] : host.testapps()) {
+      for (const auto& [name, hash] : description.variables()) {
+        all.insert(fmt::format("{}:{} (hash {})", program, name, hash));
+      }
+    }
+  }
+  return all.empty() ? "none" : join({all.begin(), all.end()}, ", ");
 }
 
 std::string libraries_of(const v1::Point& point) {
@@ -129,6 +143,7 @@ void check_resumable(const v1::Campaign& stored, const std::string& label) {
 void check_unchanged(const v1::Campaign& stored, const v1::Campaign& now) {
   require_same("the lab", stored.lab(), now.lab());
   require_same("the list of hosts", hosts_of(stored), hosts_of(now));
+  require_same("the list of variables", variables_of(stored), variables_of(now));
   const auto budget = [](const v1::Campaign& one) {
     return one.has_search() ? to_text(one.search().budget_s()) + "s" : "none";
   };

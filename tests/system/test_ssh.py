@@ -69,11 +69,10 @@ def test_programs_are_copied_only_where_they_are_not_installed(bench):
 
 def test_another_test_application_is_copied_and_its_variables_stay_text(bench):
     bed = Testbed(bench, 1)
-    options = bench.wrapped("cyclonedds", 'echo "$0 got $WORDS"')
+    options = bench.wrapped("cyclonedds", f'echo "$0 got $WORDS" >{bench.path}/got')
     words = 'it\'s $(touch pwned) `x` "y" \\'
-    campaign = bed.run(SMALL, *options, f"--testapp-env=cyclonedds:WORDS={words}", "--copy-programs")
-    log = (campaign.out / "logs/node01.log").read_text()
-    assert f"/testapp-cyclonedds got {words}\n" in log
+    bed.run(SMALL, *options, f"--testapp-env=cyclonedds:WORDS={words}", "--copy-programs")
+    assert f"/testapp-cyclonedds got {words}\n" in (bench.path / "got").read_text()
     assert not (bench.path / "pwned").exists()
 
 
