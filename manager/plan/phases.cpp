@@ -75,7 +75,8 @@ void add_phases(Plan& plan, const v1::Settings& settings) {
         ->set_plus_last_phase(true);
   }
   if (settings.idle() > 0) {
-    add_wait(plan, "idling", settings.idle() * slowdown_of(settings)).set_measured(true);
+    add_wait(plan, "idling", std::max(settings.idle(), settings.idle_span()) * slowdown_of(settings))
+        .set_measured(true);
   }
   if (settings.late_joiners() > 0) {
     v1::Phase& joining = add_start(plan, "joining", true, real_timeout_s(settings));

@@ -6,6 +6,7 @@
 #include "common/text.hpp"
 #include "manager/plan/limits.hpp"
 #include "manager/plan/model.hpp"
+#include "manager/points/defaults.hpp"
 #include "proto/counters.hpp"
 
 namespace discobench {
@@ -91,7 +92,11 @@ void note_discovery(v1::Point& point, const PointSetup& setup, std::span<const v
         "the peer lists hold the late joiners from the start, so the others announce to them, and send more, "
         "before anyone joins");
   }
-  if (settings.idle() > 0 && settings.idle() < settings.announcement_period()) {
+  if (settings.has_idle_span()) {
+    point.add_overrides(
+        fmt::format("the idle time is rounded up to {} s, in whole periods of the announcements",
+                    format_number(settings.idle_span())));
+  } else if (settings.idle() > 0 && settings.idle() < settings.announcement_period()) {
     point.add_warnings(
         "`idle` is shorter than `announcement_period`, so the idle rates depend on whether an announcement "
         "falls within it: make it several periods long");
@@ -103,12 +108,24 @@ void note_discovery(v1::Point& point, const PointSetup& setup, std::span<const v
       std::ranges::any_of(settings.steps(), is_silent)) {
     point.add_warnings(
         "`qos: benchmark` has a lease of 200 s, and no crash or outage is noticed sooner: for your own "
-        "system's, "
-        "use `qos: default`, your QoS file or `lease`");
+        "system's, leave `qos` out, or give your QoS file or `lease`");
   }
   if (is_crowded(settings, hosts) && !is_modelled(settings) && !has_links(settings)) {
     point.add_overrides(
         "participants run at a lower priority than other programs, since so many share a machine");
+  }
+}
+
+void note_domains_in_files(v1::Point& point, const PointSetup& setup) {
+  const v1::Settings& settings = point.settings();
+  for (std::uint32_t group = 0; group < setup.groups.size(); ++group) {
+    if (const v1::Resolution& resolution = setup.groups[group].resolved->resolution;
+        resolution.has_domain_in_file() && resolution.domain_in_file() != settings.domain()) {
+      add_once(*point.mutable_overrides(), settings, group,
+               fmt::format("{} names domain {}, and its settings are measured in domain {}",
+                           settings_of_group(settings, group).qos(), resolution.domain_in_file(),
+                           settings.domain()));
+    }
   }
 }
 
@@ -136,9 +153,7 @@ void note_model(v1::Point& point, const v1::Host& machine) {
 
 void warn_about_placement(v1::Point& point, std::span<const v1::Host> hosts) {
   const v1::Settings& settings = point.settings();
-  if (settings.test() == v1::TEST_LATENCY && !settings.pin_cpu() && hosts[0].cores() > 1 &&
-      settings.transport() != v1::TRANSPORT_INTRAPROCESS &&
-      hosts[0].machine() == hosts[settings.hosts() - 1].machine()) {
+  if (!settings.pin_cpu() && competes_for_cores(settings, hosts)) {
     point.add_warnings(
         "both sides share one machine, where the latency depends on which cores the kernel gives them: "
         "`pin_cpu: true` fixes those");
@@ -185,6 +200,7 @@ void add_notes(v1::Point& point, const PointSetup& setup, std::span<const v1::Ho
                                     point.library().vendor(),
                                     protection == v1::PROTECTION_HMAC ? "signing" : "encrypting"));
   }
+  note_domains_in_files(point, setup);
   note_model(point, hosts.front());
   warn_about_placement(point, hosts);
   if (search != nullptr && settings.stagger() > 0) {

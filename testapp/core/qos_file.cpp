@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 #include <cstdlib>
 #include <map>
 
@@ -211,7 +212,17 @@ void QosFile::remove(pugi::xml_node top, Names names, const std::string& what_in
   }
 }
 
+void QosFile::note_domain(std::string_view id) {
+  std::uint32_t number = 0;
+  if (std::from_chars(id.data(), id.data() + id.size(), number).ec == std::errc()) {
+    domain_ = number;
+  }
+}
+
 void QosFile::record(v1::Resolution& resolution) const {
+  if (domain_) {
+    resolution.set_domain_in_file(*domain_);
+  }
   resolution.set_effective_qos(printable(text()));
   for (const std::string& one : overrides_) {
     resolution.add_overrides(printable(one));

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -48,6 +49,8 @@ class QosFile {
   void note_for_user(const std::string& text);
   /// Removes those elements. Each that said something is noted as "<name> <what_instead>".
   void remove(pugi::xml_node top, Names names, const std::string& what_instead);
+  /// Records the domain that the file is for, if `id` is a number.
+  void note_domain(std::string_view id);
   /// Stores the file as it is now, and the notes.
   void record(v1::Resolution& resolution) const;
 
@@ -60,6 +63,7 @@ class QosFile {
   XmlFile xml_;
   pugi::xml_node root_;
   std::vector<std::string> overrides_;
+  std::optional<std::uint32_t> domain_;
 };
 
 }  // namespace discobench

@@ -98,7 +98,7 @@ void Config::normalise() {
                             "keep only the <Domain> to measure");
       }
       chosen = id;
-      file_.note("the settings of domain " + quote(id) + " are applied to the plan's domains");
+      file_.note_domain(id);
     }
     id_element.parent().remove_child(id_element);
     merge(child, domain_);
@@ -136,7 +136,9 @@ void Config::confine() {
   file_.remove(domain_,
                {"SPDPMulticastAddress", "DefaultMulticastAddress", "NetworkPartitions", "PartitionMappings"},
                "is replaced by the lab's addresses");
-  file_.remove(domain_, {"Ports", "ExternalDomainId"}, "is replaced by the plan's ids and ports");
+  file_.note_domain(text_of(get("ExternalDomainId")));
+  file_.remove(domain_, {"ExternalDomainId"}, "");
+  file_.remove(domain_, {"Ports"}, "is replaced by the plan's ids and ports");
 
   // The library must read the interfaces and peers, but not look their names up, nor trip on placeholders.
   std::size_t unknown = 0;

@@ -56,8 +56,13 @@ Profile::Profile(const v1::Configuration& configuration) : QosFile(configuration
            "is replaced by the lab's addresses");
   }
   const std::string by_plan = "is replaced by the plan's ids and ports";
-  remove(root(), {"domainId", "participantID", "prefix", "output_port", "userDefinedID", "entityID"},
-         by_plan);
+  for (const pugi::xml_node id : find(root(), {"domainId"})) {
+    if (id.parent().parent() == profiles_ && std::ranges::count(unused_, id.parent()) == 0) {
+      note_domain(text_of(id));
+    }
+  }
+  remove(root(), {"domainId"}, "");
+  remove(root(), {"participantID", "prefix", "output_port", "userDefinedID", "entityID"}, by_plan);
   for (const pugi::xml_node settings : find(root(), {"rtps"})) {
     remove(settings.child("port"), {"port"}, by_plan);
   }

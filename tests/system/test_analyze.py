@@ -17,8 +17,8 @@ from harness import MIDDLEWARES, ROOT, Workspace
 from pcaps import datagram, hello, troubled
 
 LAB = ["--lab", "local:3", "--dashboard", "off"]
-ROBOT = f"topology: {ROOT}/campaigns/mobile-robot.json\ncomposition: process\nros_distro: jazzy\n"
-ONCE = "repetitions: 1\nqos: default\nparticipant_ids: auto\n"
+ROBOT = f"topology: {ROOT}/campaigns/mobile-robot.json\nplacement: spread\nros_distro: jazzy\n"
+ONCE = "repetitions: 1\nqos: default\n"
 
 
 def table(bench, per, *captures):

@@ -1,6 +1,7 @@
 """What a user's file implies stays in force, is stored, and is said."""
 
 import json
+import re
 import sqlite3
 import subprocess
 
@@ -46,7 +47,9 @@ def stored_qos(run):
     ids=MIDDLEWARES,
 )
 def test_a_file_that_implies_no_multicast_is_unicast_with_its_ceiling(bench, text, ceiling):
-    (point,) = bench.run(campaign(bench, text, participants=10), *LAB).rows()
+    planned = bench.run(campaign(bench, text, participants=12), *LAB, "--dry-run").stderr
+    assert re.search(f"warning: {ceiling}.* so expect a stall", planned)
+    (point,) = bench.run(campaign(bench, text, "participant_ids: assigned", participants=10), *LAB).rows()
     assert point["discovery"] == "unicast" and ceiling in point["overrides"]
 
 
@@ -157,7 +160,9 @@ def test_receive_buffer_takes_the_place_of_a_minimum_that_the_kernel_refuses(ben
     ids=["default", "given", "peers", "locator"],
 )
 def test_a_variable_with_a_value_or_in_what_is_replaced_is_no_fault(bench, text, options, discovery):
-    assert bench.run(campaign(bench, text), *LAB, *options).rows()[0]["discovery"] == discovery
+    assert (
+        bench.run(campaign(bench, text, participants=2), *LAB, *options).rows()[0]["discovery"] == discovery
+    )
 
 
 def test_an_infinite_lease_is_exported_as_that(bench):

@@ -45,7 +45,7 @@ def test_a_fastdds_files_settings_stay_in_force_and_overrides_are_told(bench):
         assert override in point["overrides"] and override in run.stderr
 
 
-def test_a_cyclone_files_settings_stay_in_force_and_its_ceiling_is_raised(bench):
+def test_a_cyclone_files_settings_stay_in_force_and_assigned_ids_raise_its_ceiling(bench):
     bench.write(
         "my.xml",
         cyclone_config(
@@ -58,7 +58,7 @@ def test_a_cyclone_files_settings_stay_in_force_and_its_ceiling_is_raised(bench)
             <PacketCaptureFile>{bench.path}/packets</PacketCaptureFile></Tracing>"""
         ),
     )
-    run = bench.run(ONE_RUN + "middleware: cyclonedds", "--lab", "local:2")
+    run = bench.run(ONE_RUN + "middleware: cyclonedds\nparticipant_ids: assigned", "--lab", "local:2")
     (point,) = run.rows()
     assert (point["discovery"], point["transport"], point["lease_s"]) == ("unicast", "udp6", "60")
     assert run.rows("host")[0]["receive_buffer_granted_bytes"] == point["receive_buffer_bytes"] == "102400"

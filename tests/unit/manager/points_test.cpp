@@ -1,0 +1,306 @@
+// The defaults that depend on a point or its lab, the choice of its domain, and what --resume says.
+#include "manager/points/points.hpp"
+
+#include "common/file.hpp"
+#include "common/program/program.hpp"
+#include "manager/campaign/resume.hpp"
+#include "manager/lab/checks.hpp"
+#include "proto/lab.pb.h"
+#include "tests/unit/expect.hpp"
+
+namespace discobench {
+namespace {
+
+/// Campaigns on a lab of one machine, whose libraries take any QoS as it is.
+struct Resolving {
+  explicit Resolving(unsigned size = 4) : hosts(size) {
+    for (v1::Host& host : hosts) {
+      host.set_name("node");
+      host.set_cores(2);
+      host.set_address4("198.18.0.1");
+      host.set_first_ephemeral_port(32768);
+      host.set_memory_available_bytes(1ULL << 33U);
+      host.set_threads_available(100'000);
+      host.set_descriptor_limit(100'000);
+      host.set_runs_scenarios(true);
+      for (const char* name : {"fastdds", "zenoh"}) {
+        (*host.mutable_testapps())[name].set_scenarios(true);
+        (*host.mutable_testapps())[name].set_exchange(true);
+      }
+      (*host.mutable_testapps())["zenoh"].set_protocol("zenoh");
+    }
+    write_robot("");
+    write("own.xml", "<profiles/>");
+  }
+
+  void write(const std::string& name, const std::string& text) const {
+    replace_file(folder.path() / name, text);
+  }
+
+  /// Three nodes in two processes.
+  void write_robot(const std::string& top, const std::string& topic = R"("topic_name": "scan")") const {
+    write("robot.json", fmt::format(R"({{{0} "nodes": [
+        {{"node_name": "a", "process": "p", "publishers": [{{{1}, "msg_type": "T"}}]}},
+        {{"node_name": "b", "process": "p"}},
+        {{"node_name": "c", "subscribers": [{{{1}, "msg_type": "T"}}]}}]}})",
+                                    top, topic));
+  }
+
+  [[nodiscard]] ResolvedCampaign resolve(const std::string& yaml,
+                                         const std::vector<std::string>& sets = {}) const {
+    const Resolver as_it_is = [&](const std::string& /*testapp*/, const v1::Configuration& configuration) {
+      v1::Resolution resolution = answer;
+      resolution.mutable_in_force()->MergeFrom(configuration.tuning());
+      return resolution;
+    };
+    ResolvedCampaign campaign =
+        resolve_campaign(expand_campaign(yaml, folder.path() / "c.yaml", sets), hosts, as_it_is, domains);
+    check_fit(campaign);
+    return campaign;
+  }
+
+  /// The values of these keys in each point.
+  [[nodiscard]] std::vector<std::string> values(const std::string& yaml,
+                                                const std::vector<std::string>& keys) const {
+    std::vector<std::string> points;
+    const ResolvedCampaign campaign = resolve(yaml);
+    for (const v1::Point& point : campaign.record.points()) {
+      std::vector<std::string> texts;
+      for (const std::string& key : keys) {
+        texts.push_back(to_text(value_of(point.settings(), find_key(key))));
+      }
+      points.push_back(join(texts, " "));
+    }
+    return points;
+  }
+
+  [[nodiscard]] std::string refusal(const std::string& yaml) const {
+    return replace_all(refusal_of([&] { std::ignore = resolve(yaml); }), folder.path().string() + "/", "");
+  }
+
+  TemporaryFolder folder;
+  std::vector<v1::Host> hosts;
+  v1::Resolution answer;
+  DomainChoice domains;
+};
+
+const std::string two_robots = "topology: robot.json\nrobots: 2\n";
+
+TEST(Defaults, ATopologyIsAFleetOfProcessesUnlessAKeySaysOtherwise) {
+  const std::vector<std::string> keys{"participants", "hosts", "composition", "placement", "ros_endpoints"};
+  const Resolving lab;
+  EXPECT_THAT(lab.values(two_robots, keys), ElementsAre("4 2 process robot-per-host true"));
+  EXPECT_THAT(lab.values(two_robots + "hosts: 3", keys), ElementsAre("4 3 process spread true"));
+  EXPECT_THAT(lab.values(two_robots + "composition: node\nplacement: spread\nros_endpoints: false", keys),
+              ElementsAre("6 4 node spread false"));
+}
+
+TEST(Defaults, AGroupsTopologyIsAFleetBesidePlainParticipants) {
+  EXPECT_THAT(Resolving().values(
+                  "participants: 2\ngroups: {g: {topology: robot.json, robots: 3}}",
+                  {"hosts", "groups.g.hosts", "groups.g.participants", "groups.g.ros_endpoints", "qos"}),
+              ElementsAre("1 3 6 true default"));
+}
+
+TEST(Defaults, RosEndpointsAreNotAddedToAFileThatHasThemOrIsNotOfRos) {
+  const Resolving lab;
+  const std::string raw = R"(, "qos_avoid_ros_namespace_conventions": true)";
+  const auto added = [&](const std::string& top, const std::string& topic) {
+    lab.write_robot(top, topic);
+    return lab.values(two_robots + "groups: {g: {participants: 1}}",
+                      {"ros_endpoints", "groups.g.ros_endpoints"});
+  };
+  EXPECT_THAT(added("", R"("topic_name": "scan")"), ElementsAre("true "));
+  EXPECT_THAT(added(R"("ros_endpoints": false,)", R"("topic_name": "scan")"), ElementsAre("false "));
+  EXPECT_THAT(added("", R"("topic_name": "/ros_discovery_info")" + raw), ElementsAre("false "));
+  EXPECT_THAT(added("", R"("topic_name": "Square")" + raw), ElementsAre("false "));
+}
+
+TEST(Defaults, ANodeThatListsOneOfRossEndpointsHasItOnce) {
+  const Resolving lab;
+  lab.write_robot("", R"("topic_name": "/parameter_events")");
+  const ResolvedCampaign campaign = lab.resolve("topology: robot.json");
+  // Each of 3 nodes writes and reads that, and each of 2 participants the graph.
+  EXPECT_EQ(campaign.setup(1).plan(campaign.point(1).settings(), lab.hosts).matches, 2U * (3 * 3 + 2 * 2));
+}
+
+TEST(Defaults, AQosThatKeepsToOneHostPutsTheFleetThere) {
+  Resolving lab(1);
+  lab.answer.set_keeps_to_one_host("a loopback interface");
+  EXPECT_THAT(lab.values(two_robots, {"hosts", "placement"}), ElementsAre("1 spread"));
+}
+
+TEST(Defaults, OnlyAPlainSweepHasTheBenchmarksSettings) {
+  const Resolving lab;
+  const auto of = [&](const std::string& yaml) { return lab.values(yaml, {"qos", "participant_ids"}); };
+  const std::string steps = "participants: 4\nscenarios: {s: [{wait: 1s}]}\n";
+  EXPECT_THAT(of("participants: 4"), ElementsAre("benchmark assigned"));
+  EXPECT_THAT(of(two_robots + "middleware: [fastdds, zenoh]"), ElementsAre("default auto", "benchmark auto"));
+  EXPECT_THAT(of(steps + "scenario: [none, s]"), ElementsAre("default auto", "default auto"));
+  EXPECT_THAT(of(steps + "qos: benchmark"), ElementsAre("benchmark assigned"));
+  EXPECT_THAT(of("participants: 4\nqos: own.xml"), ElementsAre("own.xml auto"));
+  EXPECT_THAT(of("participants: 4\ngroups: {g: {participants: 1, qos: own.xml}}"),
+              ElementsAre("benchmark auto"));
+  EXPECT_THAT(of(two_robots + "discovery: unicast"), ElementsAre("default assigned"));
+}
+
+TEST(Defaults, OneThatFollowsFromAnAxisIsNoAxisItself) {
+  const Resolving lab;
+  EXPECT_THAT(lab.resolve(two_robots + "middleware: [fastdds, zenoh]").record.axes(),
+              ElementsAre("middleware"));
+  EXPECT_THAT(lab.resolve("participants: 4\nqos: [benchmark, default]").record.axes(), ElementsAre("qos"));
+}
+
+TEST(Defaults, LatencyIsPinnedWhereItsSidesShareCores) {
+  Resolving lab(2);
+  EXPECT_THAT(lab.values("test: latency\ntransport: [udp4, intraprocess]", {"pin_cpu"}),
+              ElementsAre("true", "false"));
+  EXPECT_THAT(lab.values("test: latency\npin_cpu: false", {"pin_cpu"}), ElementsAre("false"));
+  EXPECT_THAT(lab.values("test: throughput", {"pin_cpu"}), ElementsAre("false"));
+  lab.hosts[1].set_machine("another");
+  EXPECT_THAT(lab.values("test: latency\nhosts: [1, 2]", {"pin_cpu"}), ElementsAre("true", "false"));
+  lab.hosts[0].set_cores(1);
+  EXPECT_THAT(lab.values("test: latency\nhosts: 1", {"pin_cpu"}), ElementsAre("false"));
+}
+
+TEST(Defaults, TheIdleTimeIsWholePeriodsUnlessBothAreGiven) {
+  Resolving lab;
+  lab.answer.mutable_in_force()->set_announcement_period(3);
+  const auto idling_s = [&](const std::string& keys) {
+    const ResolvedCampaign campaign = lab.resolve("participants: 2\n" + keys);
+    const Plan plan = campaign.setup(1).plan(campaign.point(1).settings(), lab.hosts);
+    return static_cast<double>(plan.phases.back().duration().ns()) / 1e9;
+  };
+  EXPECT_EQ(idling_s("idle: 1s"), 3);
+  EXPECT_EQ(idling_s("idle: 6s"), 6);
+  EXPECT_EQ(idling_s("idle: 7s"), 9);
+  EXPECT_EQ(idling_s("idle: 1s\nannouncement_period: 1h"), 1);
+}
+
+TEST(TooLarge, TheKeyThatBringsMostIsBlamedAndTheHintCanBeFollowed) {
+  Resolving lab(2);
+  EXPECT_THAT(lab.refusal("topology: robot.json\nrobots: 3"),
+              AllOf(HasSubstr("c.yaml:2: robots: 3 hosts are needed"), HasSubstr("local:3"),
+                    HasSubstr("`hosts: 2`")));
+  EXPECT_THAT(lab.values("topology: robot.json\nrobots: 3\nhosts: 2", {"participants"}), ElementsAre("6"));
+  EXPECT_THAT(lab.refusal("topology: robot.json\nrobots: 251"),
+              AllOf(HasSubstr("at most 250 hosts"), testing::Not(HasSubstr("local:251"))));
+  lab.answer.mutable_footprint()->set_memory_bytes(1 << 20);
+  const std::string joining = "scenarios:\n  s:\n    - wait: 1s\n    - join: 10000";
+  EXPECT_THAT(lab.refusal("participants: 4\n" + joining),
+              HasSubstr("c.yaml:5: scenarios.s, step 2: 10000 would put"));
+  EXPECT_THAT(lab.refusal(two_robots + joining), HasSubstr("c.yaml:6: scenarios.s, step 2: 10002 hosts"));
+  EXPECT_THAT(lab.refusal("participants: 4\nlate_joiners: 10000"), HasSubstr("c.yaml:2: late_joiners: "));
+  EXPECT_THAT(lab.refusal("participants: 4\ngroups: {g: {participants: 10000}}"),
+              HasSubstr("c.yaml:2: groups.g.participants: "));
+}
+
+std::string governance_of(const std::string& domains) {
+  std::string text(built_in_governance("secure-discovery.xml"));
+  const std::size_t from = text.find("<domains>");
+  return text.replace(from, text.find("</domains>") - from, "<domains>" + domains);
+}
+
+TEST(Domain, TheLocalLabHasTheLowestAndARealOneAQuietOne) {
+  Resolving lab;
+  const auto chosen = [&](const std::string& yaml) { return lab.values(yaml, {"domain"}).front(); };
+  lab.write("high.xml", governance_of("<id>200</id>"));
+  EXPECT_EQ(chosen("participants: 4"), "0");
+  EXPECT_EQ(chosen("participants: 4\nsecurity: high.xml"), "200");
+  lab.domains.is_shared = true;
+  EXPECT_EQ(chosen("participants: 4"), "73");
+  EXPECT_EQ(chosen("test: latency"), "73");
+  EXPECT_EQ(chosen("participants: 4\ndomain: 0"), "0");
+  lab.domains.occupied = {{1, "heard"}, {74, "heard"}};
+  EXPECT_EQ(chosen("participants: 4"), "73");
+  EXPECT_EQ(chosen("participants: 4\ndomains: 2"), "75");
+  EXPECT_EQ(chosen("participants: 130\nhosts: 1"), "75");  // Its ports reach into the next domain's
+  EXPECT_EQ(chosen("participants: 100\ndomains: 50"), "2");
+  EXPECT_THAT(lab.resolve("participants: 130\nhosts: 1").domains, ElementsAre(75, 76));
+}
+
+TEST(Domain, PortsAtAnotherSpacingKeepOutOfAnOccupiedDomain) {
+  Resolving lab;
+  lab.domains = {.is_shared = true, .occupied = {{0, "heard"}}};
+  const ResolvedCampaign campaign = lab.resolve("participants: 400\ndomains: 200");
+  const Plan plan = campaign.setup(1).plan(campaign.point(1).settings(), lab.hosts);
+  EXPECT_LT(plan.domains.front().port_gain(), 250U);
+  EXPECT_GE(plan.domains.front().port_gain() * plan.domains.front().id(), 250U);
+}
+
+TEST(Domain, OneThatIsInUseOrDoesNotFitIsRefused) {
+  Resolving lab;
+  lab.write("zero.xml", governance_of("<id>0</id>"));
+  lab.domains = {.is_shared = true, .occupied = {{5, "somebody was heard"}}};
+  EXPECT_THAT(lab.refusal("participants: 4\ndomain: 5"),
+              HasSubstr("c.yaml:2: domain: domain 5 is in use: somebody"));
+  EXPECT_THAT(lab.refusal("participants: 130\nhosts: 1\ndomain: 4"),
+              HasSubstr("domain 5, whose ports it needs too,"));
+  EXPECT_EQ(lab.refusal("participants: 4\ndomain: 101"), "(accepted)");
+  EXPECT_THAT(lab.refusal("participants: 4\ndomain: 102"),
+              AllOf(HasSubstr("c.yaml:2: domain: "), HasSubstr("use 0 to 101")));
+  EXPECT_THAT(lab.refusal("test: latency\ndomain: 230"), HasSubstr("use 0 to 101"));
+  EXPECT_THAT(lab.refusal("participants: 60\nhosts: 1\ndomain: 101"), HasSubstr("use 0 to 100"));
+  EXPECT_THAT(lab.refusal("participants: 4\ndomains: 2\ndomain: 101"), HasSubstr("use 0 to 100"));
+  EXPECT_THAT(lab.refusal("participants: 4\nsecurity: zero.xml\ndomain: 3"),
+              HasSubstr("does not cover domain 3"));
+  EXPECT_THAT(lab.refusal("participants: 4\nsecurity: zero.xml"), HasSubstr("give `domain: 0`"));
+  EXPECT_EQ(lab.refusal("participants: 4\nsecurity: zero.xml\ndomain: 0"), "(accepted)");
+}
+
+TEST(Domain, AResumedCampaignKeepsItsOwn) {
+  Resolving lab;
+  lab.domains = {.is_shared = true, .kept = {{1, 80}}};
+  EXPECT_THAT(lab.values("participants: 4", {"domain"}), ElementsAre("80"));
+  lab.domains.occupied = {{80, "heard"}};
+  EXPECT_THAT(lab.refusal("participants: 4"), HasSubstr("the campaign began in it"));
+}
+
+TEST(Domain, WhatTheHostsHeardIsToldOnceForEachDomain) {
+  std::vector<v1::ListenAnswer> heard(2);
+  for (v1::ListenAnswer& one : heard) {
+    (*one.mutable_domains())[0].add_addresses("198.18.0.9");
+  }
+  (*heard[1].mutable_domains())[0].add_ports(7400);
+  (*heard[0].mutable_domains())[4].add_ports(8472);
+  EXPECT_THAT(
+      evidence_of_use({"a", "b"}, heard),
+      ElementsAre(std::pair(0,
+                            "foreign participants were heard from 198.18.0.9, and other programs hold its "
+                            "UDP port 7400 on b"),
+                  std::pair(4, "other programs hold its UDP port 8472 on a")));
+}
+
+TEST(Resume, AnEarlierReleasesResultsAreRefusedWithTheKeysThatRepeatThem) {
+  const Resolving lab;
+  const auto advice_on = [&](const std::string& yaml) {
+    v1::Campaign stored = lab.resolve(yaml).record;
+    stored.set_version("0.1.0");
+    stored.set_method(1);
+    return refusal_of([&] { check_resumable(stored, ""); });
+  };
+  EXPECT_THAT(advice_on("participants: 4"),
+              AllOf(HasSubstr("from discobench 0.1.0"), HasSubstr("no further key")));
+  EXPECT_THAT(
+      advice_on(two_robots + "qos: benchmark\ncomposition: node\nplacement: spread\nros_endpoints: false"),
+      testing::EndsWith("add --set composition=node --set participant_ids=assigned --set placement=spread "
+                        "--set qos=benchmark --set ros_endpoints=false"));
+  EXPECT_THAT(advice_on("participants: 4\nmiddleware: zenoh\ndiscovery: [multicast, server]"),
+              testing::EndsWith("add `discovery: multicast` in the cases that give no value"));
+  EXPECT_THAT(advice_on("test: latency\npin_cpu: false"), testing::EndsWith("add --set pin_cpu=false"));
+}
+
+TEST(Resume, ALabelDoesNotRenameStoredRuns) {
+  v1::Campaign stored;
+  stored.set_version(version());
+  stored.set_method(method_revision);
+  stored.set_label("v1");
+  for (const char* label : {"", "v1"}) {
+    EXPECT_EQ(refusal_of([&] { check_resumable(stored, label); }), "(accepted)");
+  }
+  EXPECT_THAT(refusal_of([&] { check_resumable(stored, "v2"); }),
+              HasSubstr("labelled 'v1', and would become 'v2'"));
+}
+
+}  // namespace
+}  // namespace discobench
