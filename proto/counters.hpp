@@ -213,6 +213,12 @@ struct Counters {
   Counter unmeasurable;         // 1 once the tap has said why on standard error, and ends the process
 
   Counter counts_streams;  // 1 if `traffic` has the payload of TCP, whose packets and classes mean nothing
+
+  // What the present goal's step is not to be charged with.
+  Counter matches_lost_earlier;   // Of `matches_lost`: before that goal, or with peers that went before it
+  Counter matches_stale_earlier;  // Of `matches_stale`: with peers that went before it
+
+  Counter matches_unrouted;  // Known by their announcements, but the library has no route for them
 };
 
 /// The two words change one after the other.

@@ -199,6 +199,7 @@ void HostRun::check_convergence() {
   }
   if (const std::int64_t least_ns = to_ns(*start_) + phase_->converged().least_ns(); change_meter_) {
     await(to_ns(Clock::now()) >= least_ns ? std::optional<std::uint64_t>(least_ns) : std::nullopt);
+    await(change_meter_->probe_resumed_ns(processes_));
   }
   v1::Event event;
   if (last_ns && !matched_) {

@@ -52,6 +52,8 @@ void Tracker::aim(const v1::Goal& goal) {
                        [&](std::uint64_t name) { return goal.parting_peers() && parting_.contains(name); });
   counters_.parting_left = parting_peers_.size();
   counters_.parted_ns = 0;
+  counters_.matches_lost_earlier = counters_.matches_lost.load();
+  counters_.matches_stale_earlier = 0;
   identifies_ = identifies_ || goal.lasting() || !gone_.empty();
   for (Endpoint& endpoint : endpoints_) {
     identify(endpoint);
@@ -71,6 +73,10 @@ void Tracker::await_lasting_goal() {
   aimed_.wait(lock, [this] { return lasting_; });
 }
 
+bool Tracker::went_earlier(const Identity& peer) const {
+  return peer.stale && !parting_.contains(peer.name);
+}
+
 void Tracker::identify(Endpoint& endpoint) {
   while (identifies_ && endpoint.identities.size() < endpoint.peers.size()) {
     endpoint.identities.push_back({endpoint.name_of(endpoint.peers[endpoint.identities.size()])});
@@ -83,6 +89,7 @@ void Tracker::identify(Endpoint& endpoint) {
     }
     peer.parting = parting_.contains(peer.name);
     counters_.parting_left += peer.parting ? 1 : 0;
+    counters_.matches_stale_earlier += went_earlier(peer) ? 1 : 0;
   }
 }
 
@@ -91,10 +98,10 @@ void Tracker::add_match(Endpoint& endpoint, std::uint64_t peer) {
   if (identifies_) {
     const std::uint64_t name = endpoint.name_of(peer);
     // A server can tell of a peer that is gone already.
-    const std::uint32_t stale =
-        endpoint.identities.emplace_back(Identity{name, gone_.contains(name)}).stale ? 1 : 0;
-    endpoint.stale += stale;
-    counters_.matches_stale += stale;
+    const Identity& added = endpoint.identities.emplace_back(Identity{name, gone_.contains(name)});
+    endpoint.stale += added.stale ? 1 : 0;
+    counters_.matches_stale += added.stale ? 1 : 0;
+    counters_.matches_stale_earlier += went_earlier(added) ? 1 : 0;
   }
 }
 
@@ -113,6 +120,10 @@ void Tracker::remove_match(Endpoint& endpoint, std::uint64_t peer) {
   endpoint.stale -= lost.stale ? 1 : 0;
   counters_.matches_stale -= lost.stale ? 1 : 0;
   counters_.matches_lost_otherwise += lost.stale || parting_.contains(lost.name) ? 0 : 1;
+  if (went_earlier(lost)) {
+    --counters_.matches_stale_earlier;
+    ++counters_.matches_lost_earlier;
+  }
   if (lost.parting) {
     count_down();
   }

@@ -38,6 +38,8 @@ class Tracker {
 
   void matched(int endpoint, const Status& status);
   void incompatible_qos() { ++counters_.incompatible_qos; }
+  /// A match that is announced, and that the library has no route for, has come or gone.
+  void unrouted(int change) { counters_.matches_unrouted += change; }
   void peer_found(std::uint64_t name);
   void peer_lost(std::uint64_t name);
   /// Once for each peer.
@@ -64,6 +66,8 @@ class Tracker {
   };
 
   // With the lock held.
+  /// Before the step that the present goal belongs to.
+  [[nodiscard]] bool went_earlier(const Identity& peer) const;
   void identify(Endpoint& endpoint);
   void add_match(Endpoint& endpoint, std::uint64_t peer);
   void remove_match(Endpoint& endpoint, std::uint64_t peer);

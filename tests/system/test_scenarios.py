@@ -95,6 +95,25 @@ def test_a_successor_is_matched_afresh_beside_its_stale_predecessor(bench, middl
     assert run.rows()[0]["recovery_time_s_max"] == step["recovery_time_s"]
 
 
+@pytest.mark.parametrize(
+    "keys",
+    by_default(
+        ["middleware: fastdds", "middleware: cyclonedds", "completion: wire"],
+        "middleware: fastdds",
+        "completion: wire",
+    ),
+)
+def test_a_step_is_not_charged_with_the_stale_matches_of_an_earlier_one(bench, keys):
+    steps = "{crash: host2, for: 100ms}, {wait: 100ms}, {outage: host3, for: 300ms}, {wait: 5s}"
+    campaign = BASE.replace("lease: 3s", "lease: 6s") + f"{keys}\nscenarios:\n  test: [{steps}]"
+    run = bench.run(campaign, *LAB)
+    # The two victims had four matches with the others. Those run out later, and only the run has them.
+    crash, *later = (figures(step, "matches_lost", "matches_stale") for step in run.rows("step"))
+    assert crash == [0, 4] and later == [[0, 0]] * 3
+    (row,) = run.rows("run")
+    assert row["matches_lost"] == "4" and "lost" not in row["warnings"]
+
+
 @pytest.mark.parametrize("middleware", by_default(MIDDLEWARES, "cyclonedds"))
 def test_steps_work_with_security_groups_joiners_and_a_slowed_clock(bench, middleware):
     more = "security: secure-discovery\nlate_joiners: 1\nslowdown: 2\nprobe_interval: 20ms\n"
@@ -182,13 +201,20 @@ def test_the_probe_shows_an_outage_as_a_gap_and_is_no_traffic(bench, middleware)
     run = bench.run(campaign, *LAB, "--set", "lease=1000s", "--set", "announcement_period=100s")
     quiet, cut, after = run.rows("step")
     # The gap can be shorter than the outage, by as much as the last answer before it was late.
-    assert float(quiet["probe_gap_s"]) < 0.5 < max(float(cut["probe_gap_s"]), float(after["probe_gap_s"]))
+    assert max(float(quiet["probe_gap_s"]), float(after["probe_gap_s"])) < 0.5 < float(cut["probe_gap_s"])
     (row,) = run.rows("run")
     assert 2000 < float(row["probe_latency_p50_us"]) <= float(row["probe_latency_max_us"])
     # In a second it sends 400 datagrams, of about 80 bytes and 120 on the wire. The rest are late repeats.
     assert float(quiet["bytes_sent"]) < 16000 and float(quiet["network_bytes"]) < 24000
     hosts = run.rows("host")
     assert sum(int(host["udp_packets_sent"]) - int(host["tap_packets_sent"]) for host in hosts) > 300
+
+
+def test_the_gap_that_an_outage_leaves_is_not_the_next_step_s(bench):
+    # The pings are so far apart that the first one after the return would fall into the next step.
+    campaign = playing("{outage: host2, for: 1.5s, times: 2}, {wait: 1s}", more="probe_interval: 700ms")
+    *cuts, after = bench.run(campaign, *LAB, "--set=lease=100s").rows("step")
+    assert float(after["probe_gap_s"]) < 1.5 < min(float(cut["probe_gap_s"]) for cut in cuts)
 
 
 def test_the_probes_latency_is_that_of_a_capture(bench):

@@ -93,6 +93,34 @@ TEST_F(TrackerTest, ALastingGoalIsLostWithAMatchAndTimedAtItsReturn) {
   EXPECT_EQ(counters->matches_unidentified, 1);
 }
 
+TEST_F(TrackerTest, AGoalIsNotChargedWithThePeersThatWentBeforeIt) {
+  const auto own = [&] {
+    return std::pair(counters->matches_lost - counters->matches_lost_earlier,
+                     counters->matches_stale - counters->matches_stale_earlier);
+  };
+  const auto crash_of = [](std::uint64_t peer) {
+    v1::Goal goal = lasting_goal(peer);
+    goal.add_gone(peer);
+    return goal;
+  };
+  Tracker plain = tracker(3, false);
+  for (const std::uint32_t peer : {1, 2, 3}) {
+    plain.matched(0, {peer, peer, +1, peer});
+  }
+  plain.aim(crash_of(1));
+  EXPECT_EQ(own(), std::pair(0UL, 1UL));
+  plain.aim(crash_of(2));
+  EXPECT_EQ(own(), std::pair(0UL, 1UL));
+  plain.matched(0, {2, 3, -1, 1});
+  EXPECT_EQ(own(), std::pair(0UL, 1UL));
+  plain.matched(0, {1, 3, -1, 2});
+  EXPECT_EQ(own(), std::pair(1UL, 0UL));
+  plain.aim(lasting_goal(3));
+  plain.matched(0, {2, 4, +1, 1});  // A server tells of one that is gone
+  EXPECT_EQ(own(), std::pair(0UL, 0UL));
+  EXPECT_EQ(counters->matches_lost, 2);
+}
+
 TEST_F(TrackerTest, ANewcomerIsNotCompletedByAPeerThatIsGone) {
   Tracker newcomer = tracker(1, false);
   v1::Goal goal = lasting_goal(7);
