@@ -9,6 +9,9 @@ void read_counts(const Counters& counters, v1::ParticipantResult& result) {
   const auto count = [](const Counter& counter) { return static_cast<std::uint32_t>(counter.load()); };
   result.set_matches(static_cast<std::uint32_t>(living_matches(counters)));
   result.set_matches_lost(count(counters.matches_lost));
+  if (const std::uint32_t unrouted = count(counters.matches_unrouted); unrouted > 0) {
+    result.set_matches_unrouted(unrouted);
+  }
   result.set_peers_found(count(counters.peers_found));
   result.set_peers_lost(count(counters.peers_lost));
   result.set_peers_authenticated(count(counters.peers_authenticated));

@@ -6,6 +6,8 @@
 
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
+#include "manager/plan/access_control.hpp"
+#include "manager/plan/cures.hpp"
 
 namespace discobench {
 namespace {
@@ -17,12 +19,12 @@ using Ceiling = v1::Resolution::Ceiling;
 constexpr std::uint32_t ecdsa_handshake_bytes = 4600;
 constexpr std::uint32_t rsa_handshake_bytes = 6200;
 
-v1::Obstacle obstacle(v1::Cause cause, const std::string& evidence, const std::string& remedy,
+v1::Obstacle obstacle(v1::Cause cause, const std::string& evidence, const Remedy& remedy,
                       bool may_crash = false) {
   v1::Obstacle made;
   made.set_cause(cause);
   made.set_evidence(evidence);
-  made.set_remedy(remedy);
+  made.set_remedy(in_words(remedy));
   made.set_may_crash(may_crash);
   return made;
 }
@@ -90,13 +92,14 @@ std::vector<v1::Obstacle> find_obstacles(const v1::Settings& settings, std::uint
   std::vector<v1::Obstacle> found;
   if (is_past_known_limit(settings, resolution)) {
     found.push_back(obstacle(v1::CAUSE_KNOWN_LIMIT, resolution.known_limit().reason(),
-                             "use a later release of the library, or another middleware", true));
+                             {{"use a later release of the library, with --testapp"}}, true));
   }
   const v1::Resolution::Limit& on_host = resolution.host_ceiling();
   if (const std::string evidence = past_host_ceiling(settings, group, resolution);
       !evidence.empty() && settings.participant_ids() == v1::PARTICIPANT_IDS_AUTO) {
-    const std::string remedy =
-        "raise " + on_host.reason() + " in the QoS, use more hosts, or use `participant_ids: assigned`";
+    const Remedy remedy{{fmt::format("raise {} in a QoS file, so that it allows {}", on_host.reason(),
+                                     most_on_a_host(settings, group))},
+                        cures::assigned_ids(settings)};
     if (!on_host.of_peers()) {
       found.push_back(obstacle(v1::CAUSE_PORT_CEILING, evidence, remedy));
     } else if (all_in_largest_domain(settings) > (all_hosts(settings) * on_host.participants()) + 1) {
@@ -109,7 +112,7 @@ std::vector<v1::Obstacle> find_obstacles(const v1::Settings& settings, std::uint
     found.push_back(obstacle(v1::CAUSE_QOS_LIMIT,
                              fmt::format("{} allows 1 host, and the plan needs {}",
                                          resolution.keeps_to_one_host(), all_hosts(settings)),
-                             "leave `hosts` out, or change that setting in the QoS file"));
+                             {{"change that setting in the QoS file"}, cures::on_one_host(settings)}));
   }
   for (const Ceiling& ceiling : resolution.ceilings()) {
     if (const Need need = need_of(ceiling.count(), settings, group, plan); need.count > ceiling.most()) {
@@ -118,8 +121,15 @@ std::vector<v1::Obstacle> find_obstacles(const v1::Settings& settings, std::uint
           v1::CAUSE_QOS_LIMIT,
           fmt::format("{} allows {}{}, and the plan needs {}{}", ceiling.setting(),
                       count_of(ceiling.most(), need.noun), need.where, handshake ? "about " : "", need.count),
-          "change that setting in the QoS file", handshake));
+          {{"change that setting in the QoS file"}}, handshake));
     }
+  }
+  if (const std::string denied = is_exchange(settings.test())
+                                     ? ""
+                                     : denied_by_access_control(resolution.effective_qos(), group, plan);
+      !denied.empty()) {
+    found.push_back(
+        obstacle(v1::CAUSE_ACCESS_DENIED, denied, {{"allow that in the file's `access_control`"}}));
   }
   return found;
 }

@@ -1,7 +1,10 @@
 // Why the lab's libraries cannot run a point.
 #include <fmt/format.h>
 
+#include <set>
+
 #include "common/schema/clock.hpp"
+#include "manager/plan/cures.hpp"
 #include "manager/plan/limits.hpp"
 #include "manager/points/points.hpp"
 
@@ -35,17 +38,18 @@ std::string why_too_old(const v1::Settings& own, const GroupSetup& group,
   return {};
 }
 
-std::string why_not_on(const v1::Host& host, const v1::Settings& own, const v1::Resolution& resolution) {
+std::string why_not_on(const v1::Host& host, const v1::Settings& settings, const v1::Settings& own,
+                       const v1::Resolution& resolution) {
   if (is_exchange(own.test()) && !host.testapps().at(own.middleware()).exchange()) {
     return fmt::format("the test application {} on {} measures only discovery", own.middleware(),
                        host.name());
   }
   // The kernel reports twice what it grants, and the library goes by that.
   if (host.rmem_max_bytes() != 0 && 2 * host.rmem_max_bytes() < resolution.least_receive_buffer()) {
-    return fmt::format(
-        "the QoS needs a receive buffer of {} bytes, and net.core.rmem_max is {} on {}: raise "
-        "that, or set `receive_buffer`",
-        resolution.least_receive_buffer(), host.rmem_max_bytes(), host.name());
+    return with_remedy(
+        fmt::format("the QoS needs a receive buffer of {} bytes, and net.core.rmem_max is {} on {}",
+                    resolution.least_receive_buffer(), host.rmem_max_bytes(), host.name()),
+        {{"raise that"}, cures::receive_buffer_of(settings, host.rmem_max_bytes())});
   }
   if (address_of(host, own.transport()).empty()) {
     return fmt::format("{} has no address for {} on {}", host.name(), spelling(own.transport()),
@@ -106,6 +110,41 @@ std::string why_apart(const v1::Settings& settings, const v1::Settings& own, con
   return {};
 }
 
+/// Over IPv6, Fast DDS and Cyclone DDS announce to different multicast groups. Cyclone DDS hears the other's
+/// only where Fast DDS has joined it on the same host, and Fast DDS hears only its own.
+std::string why_vendors_apart(const v1::Settings& settings, const PointSetup& setup,
+                              std::span<const v1::Host> hosts) {
+  std::vector<std::string> vendors;
+  for (std::uint32_t group = 0; group < setup.groups.size(); ++group) {
+    const v1::Settings own = settings_of_group(settings, group);
+    if (own.transport() != v1::TRANSPORT_UDP6 || own.discovery() != v1::DISCOVERY_MULTICAST ||
+        setup.groups[group].resolved->resolution.ports_probed() > 0) {
+      return {};  // Announcements to a list of peers reach all
+    }
+    vendors.push_back(hosts.front().testapps().at(own.middleware()).library().vendor());
+  }
+  if (std::ranges::count(vendors, "Fast DDS") == 0 || std::ranges::count(vendors, "Cyclone DDS") == 0) {
+    return {};
+  }
+  std::map<std::string, std::set<std::uint32_t>> hosts_of;
+  try {
+    for (const PlannedParticipant& one : setup.plan(settings, hosts).participants) {
+      if (one.phase == 0) {
+        hosts_of[vendors[one.group]].insert(one.host);
+      }
+    }
+  } catch (const BadKey&) {
+    return {};  // It is refused later, with the key's origin
+  }
+  if (hosts_of["Fast DDS"].empty() || std::ranges::includes(hosts_of["Fast DDS"], hosts_of["Cyclone DDS"])) {
+    return {};
+  }
+  return with_remedy(
+      "over IPv6, Fast DDS announces to the multicast group ff1e::ffff:efff:1 and Cyclone DDS to "
+      "ff02::ffff:239.255.0.1, so they do not find each other between hosts",
+      {cures::unicast_discovery(settings, hosts.front()), cures::over_udp4(settings)});
+}
+
 std::string why_not(const v1::Settings& settings, std::uint32_t place, const GroupSetup& group,
                     std::span<const v1::Host> hosts) {
   const v1::Settings own = settings_of_group(settings, place);
@@ -125,7 +164,7 @@ std::string why_not(const v1::Settings& settings, std::uint32_t place, const Gro
       resolution.unsupported(), why_apart(settings, own, hosts.front()), why_not_over_tcp(settings, group)};
   for (const v1::Host& host : hosts.subspan(used.first, used.count)) {
     reasons.push_back(why_no_scenario(host, settings, own.middleware()));
-    reasons.push_back(why_not_on(host, own, resolution));
+    reasons.push_back(why_not_on(host, settings, own, resolution));
   }
   if (settings.known_limits() == v1::KNOWN_LIMITS_SKIP && is_past_known_limit(settings, resolution)) {
     reasons.push_back(resolution.known_limit().reason() + " (`known_limits: run` tries it anyway)");
@@ -150,7 +189,7 @@ std::string reason_to_skip(const v1::Settings& settings, const PointSetup& setup
       return about_group(settings, group, reason);
     }
   }
-  return {};
+  return why_vendors_apart(settings, setup, hosts);
 }
 
 }  // namespace discobench

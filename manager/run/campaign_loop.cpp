@@ -42,8 +42,14 @@ void run_campaign(const RunContext& context) {
     if (!skipped && is_modelled(settings)) {
       next->set_slowdown(choose_slowdown(settings, context.campaign.record.hosts(0), factors[next->point()]));
     }
-    const auto [run, participants, intervals, server_noun] =
+    auto [run, participants, intervals, server_noun] =
         skipped ? Verdict{*next} : attempt_run(context, issuer, *next);
+    // A sweep can go on past a run without a finding, but a search would take it for a size that fails.
+    const bool undecided =
+        !skipped && run.status() == v1::STATUS_SKIPPED && context.campaign.record.has_search();
+    if (undecided) {
+      run.set_status(v1::STATUS_INVALID);
+    }
     context.monitor.record(run, participants, intervals);
     learn(run);
     if (!skipped) {
@@ -52,6 +58,10 @@ void run_campaign(const RunContext& context) {
     }
     if (run.unmeasurable()) {
       throw bad_input({"--app"}, run.reason(), "capture it instead, and use `discobench analyze`");
+    }
+    if (undecided) {
+      throw failure(fmt::format("the search cannot go on past run {}: {}", run.id(), run.reason()),
+                    "or end the search below this size, with `to`");
     }
     tries = run.status() == v1::STATUS_INVALID ? tries + 1 : 0;
     if (tries >= (run.fell_behind() && settings.slowdown() == 0 ? max_slower_tries : max_tries)) {

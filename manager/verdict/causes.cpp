@@ -3,24 +3,20 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
-#include "manager/verdict/model_checks.hpp"
+#include "manager/plan/cures.hpp"
+#include "manager/verdict/slowing_causes.hpp"
 #include "manager/verdict/steps.hpp"
 #include "manager/verdict/symptoms.hpp"
-#include "monitor/results/summary.hpp"
 
 namespace discobench {
 namespace {
 
 using Result = v1::ParticipantResult;
-
-/// Healthy runs lose a few datagrams too, and mend that at once.
-constexpr double telling_share_of_drops = 0.01;
-// In a healthy run a server uses a few times a client's CPU time, and a small part of a core.
-constexpr double busy_server_ratio = 10;
-constexpr double busy_server_cores = 0.2;
 
 /// "3 participants on host1, host2", or nothing if there is none.
 template <typename Condition>
@@ -41,7 +37,7 @@ std::string those(const Verdict& verdict, Condition condition) {
 }
 
 LikelyCause cause_in(const v1::Obstacle& obstacle) {
-  return {obstacle.cause(), obstacle.evidence(), obstacle.remedy()};
+  return {obstacle.cause(), obstacle.evidence(), {{obstacle.remedy()}}};
 }
 
 std::optional<LikelyCause> port_ceiling(const Facts& facts, const Verdict& verdict) {
@@ -56,11 +52,12 @@ std::optional<LikelyCause> port_ceiling(const Facts& facts, const Verdict& verdi
   const auto planned =
       std::ranges::find(facts.point.obstacles(), v1::CAUSE_PORT_CEILING, &v1::Obstacle::cause);
   if (planned == facts.point.obstacles().end()) {
-    return LikelyCause{v1::CAUSE_PORT_CEILING, who + " found no free port",
-                       "widen the library's range of ports in the QoS, or use `participant_ids: assigned`"};
+    return LikelyCause{v1::CAUSE_PORT_CEILING,
+                       who + " found no free port",
+                       {{"widen the library's range of ports in its QoS"}}};
   }
-  return LikelyCause{planned->cause(), who + " found no free port; " + planned->evidence(),
-                     planned->remedy()};
+  return LikelyCause{
+      planned->cause(), who + " found no free port; " + planned->evidence(), {{planned->remedy()}}};
 }
 
 std::optional<LikelyCause> obstacle(const Facts& facts, const Verdict& verdict) {
@@ -82,21 +79,21 @@ std::optional<LikelyCause> crash(const Facts& facts, const Verdict& verdict) {
   }
   const v1::Crash& first = facts.seen.crashes(0);
   const auto ended = [](const Result& one) { return !one.exit().empty(); };
-  return LikelyCause{v1::CAUSE_CRASH,
-                     verdict.count(ended) > 1
-                         ? fmt::format("{} {}, and in all {} ended", name_of(verdict, first.index()),
-                                       first.exit(), those(verdict, ended))
-                         : name_of(verdict, first.index()) + " " + first.exit(),
-                     std::string("read its last lines, in `reason` and in its host's log") +
-                         (has_any_app(facts.settings()) ? "; an app must run until it is stopped"
-                                                        : ", and try a later release of the library")};
+  return LikelyCause{
+      v1::CAUSE_CRASH,
+      verdict.count(ended) > 1 ? fmt::format("{} {}, and in all {} ended", name_of(verdict, first.index()),
+                                             first.exit(), those(verdict, ended))
+                               : name_of(verdict, first.index()) + " " + first.exit(),
+      {{std::string("mend what its last lines report, which are in `reason` and in its host's log") +
+        (has_any_app(facts.settings()) ? ", and keep an app running until it is stopped" : "")}}};
 }
 
 std::optional<LikelyCause> rejected_credentials(const Facts& facts, const Verdict& verdict) {
   if (const std::string who = those(verdict, [](const Result& one) { return one.datagrams_rejected() > 0; });
       !who.empty()) {
-    return LikelyCause{v1::CAUSE_REJECTED_CREDENTIALS, who + " rejected datagrams under the pre-shared key",
-                       "look for another run, with another key, in the same domain"};
+    return LikelyCause{v1::CAUSE_REJECTED_CREDENTIALS,
+                       who + " rejected datagrams under the pre-shared key",
+                       {{"keep participants with another key, such as another run's, out of the domain"}}};
   }
   // A handshake that fails once and succeeds when it is repeated is no rejection.
   const std::string who = those(verdict, [&](const Result& one) {
@@ -105,9 +102,10 @@ std::optional<LikelyCause> rejected_credentials(const Facts& facts, const Verdic
   if (who.empty()) {
     return {};
   }
-  return LikelyCause{
-      v1::CAUSE_REJECTED_CREDENTIALS, who + " had handshakes fail",
-      "the library's log lines give the reason; check that the hosts' dates are right to within a day"};
+  return LikelyCause{v1::CAUSE_REJECTED_CREDENTIALS,
+                     who + " had handshakes fail",
+                     {{"mend what the library's log lines say of the certificates, which need the hosts' "
+                       "dates to be right to within a day"}}};
 }
 
 std::optional<LikelyCause> incompatible_qos(const Facts& facts, const Verdict& verdict) {
@@ -116,9 +114,54 @@ std::optional<LikelyCause> incompatible_qos(const Facts& facts, const Verdict& v
   if (who.empty() || facts.plan.has_incompatible_pairs) {
     return {};
   }
-  return LikelyCause{v1::CAUSE_INCOMPATIBLE_QOS, who + " met endpoints whose QoS they cannot match",
-                     "make the writers offer what the readers request: reliability, durability, deadline, "
-                     "liveliness, ownership"};
+  return LikelyCause{
+      v1::CAUSE_INCOMPATIBLE_QOS,
+      who + " met endpoints whose QoS they cannot match",
+      {{"in the QoS, make the writers offer what the readers request: reliability, durability, "
+        "deadline, liveliness, ownership"}}};
+}
+
+/// What is not known beforehand, since it depends on a link.
+std::optional<LikelyCause> unrouted(const Facts& facts, const Verdict& verdict) {
+  const std::string who = those(verdict, [&](const Result& one) {
+    return is_awaited(facts, one) && one.matches_unrouted() > 0 &&
+           !is_built_in_qos(settings_of_group(facts.settings(), facts.plan.participants[one.index()].group));
+  });
+  if (who.empty() || is_gaining(facts) || facts.failed_step() != nullptr || slow_links(facts, verdict)) {
+    return {};
+  }
+  return LikelyCause{
+      v1::CAUSE_ACCESS_DENIED,
+      who + " knew of subscriptions to which Zenoh had no route, as when `access_control` denies their topic",
+      {{"allow that in the file's `access_control`"}}};
+}
+
+LikelyCause multicast_blocked(const Facts& facts) {
+  const v1::Settings& settings = facts.settings();
+  const char* group = settings.transport() == v1::TRANSPORT_TCP    ? "224.0.0.224"
+                      : settings.transport() == v1::TRANSPORT_UDP6 ? "IPv6 multicast"
+                                                                   : "239.255.0.1";
+  Remedy remedy = cures::without_multicast(settings, facts.hosts.front());
+  remedy.push_back({fmt::format("let the switches and firewalls pass {}", group)});
+  return {
+      v1::CAUSE_MULTICAST_BLOCKED,
+      std::string("every host sent its announcements, and none heard another host's") +
+          (facts.plan.hosts == 2 ? "; if one of the two is cut off altogether, `discobench doctor` shows that"
+                                 : ""),
+      remedy};
+}
+
+/// For Zenoh's scouting, whose senders the tap cannot tell.
+bool found_only_own_hosts(const Facts& facts, const Verdict& verdict) {
+  std::map<std::pair<std::string, std::uint32_t>, std::uint32_t> neighbours;
+  for (const Result& one : verdict.participants) {
+    neighbours[{one.host(), one.domain()}] += facts.is_due(one.index()) ? 1 : 0;
+  }
+  const auto on_its_host = [&](const Result& one) { return neighbours[{one.host(), one.domain()}]; };
+  return verdict.count([&](const Result& one) {
+    return facts.is_due(one.index()) && one.peers_found() + one.peers_lost() >= on_its_host(one);
+  }) == 0 &&
+         verdict.count([&](const Result& one) { return one.peers_expected() >= on_its_host(one); }) > 0;
 }
 
 /// A stream does not say who sent it, so the tap knows only whether anything came.
@@ -131,12 +174,13 @@ std::optional<LikelyCause> unconnected(const Facts& facts, const Verdict& verdic
     return {};
   }
   return LikelyCause{
-      v1::CAUSE_HOST_CUT_OFF, who + " had no answer from a " + verdict.server_noun,
-      fmt::format("let the firewalls pass TCP to port {}", facts.plan.domains.front().servers(0).port())};
+      v1::CAUSE_HOST_CUT_OFF,
+      who + " had no answer from a " + verdict.server_noun,
+      {{fmt::format("let the firewalls pass TCP to port {}", facts.plan.domains.front().servers(0).port())}}};
 }
 
 std::optional<LikelyCause> silent_hosts(const Facts& facts, const Verdict& verdict) {
-  if (verdict.run.saturated() && progress(facts, verdict)) {
+  if ((verdict.run.saturated() || is_crowded_out(facts)) && progress(facts, verdict)) {
     return {};  // What the hosts have not heard may still wait in their sockets
   }
   Links links = links_between_hosts(facts.plan, facts.seen);
@@ -149,17 +193,18 @@ std::optional<LikelyCause> silent_hosts(const Facts& facts, const Verdict& verdi
     return unconnected(facts, verdict);
   }
   // All met once before a scenario, and what it has cut off is no fault of the lab's.
-  if (links.silent.empty() || facts.failed_step() != nullptr ||
-      own_timeout_s(facts.settings()) < announcing_seconds || facts.settings().loss() >= 50 ||
-      slow_links(facts, verdict)) {
+  if (facts.failed_step() != nullptr || own_timeout_s(facts.settings()) < announcing_seconds ||
+      facts.settings().loss() >= 50 || slow_links(facts, verdict)) {
     return {};
   }
-  const v1::Discovery mode = facts.settings().discovery();
-  if (links.heard.empty() && (mode == v1::DISCOVERY_MULTICAST || mode == v1::DISCOVERY_STATIC)) {
-    return LikelyCause{
-        v1::CAUSE_MULTICAST_BLOCKED, "every host sent its announcements, and none heard another host's",
-        "use `discovery: unicast` or `server`, or let the switches and firewalls pass 239.255.0.1; "
-        "`discobench doctor` shows whether unicast passes"};
+  if (links.silent.empty()) {
+    const bool scouts =
+        facts.settings().transport() == v1::TRANSPORT_TCP && needs_multicast(facts.settings());
+    return scouts && found_only_own_hosts(facts, verdict) ? std::optional(multicast_blocked(facts))
+                                                          : std::nullopt;
+  }
+  if (links.heard.empty() && needs_multicast(facts.settings())) {
+    return multicast_blocked(facts);
   }
   const auto name = [&](std::uint32_t host) { return verdict.run.hosts(static_cast<int>(host)).host(); };
   std::vector<std::string> silences;
@@ -181,9 +226,9 @@ std::optional<LikelyCause> silent_hosts(const Facts& facts, const Verdict& verdi
                                    name(links.silent.begin()->second),
                                    count_of(links.silent.size(), "silent link")));
   }
-  return LikelyCause{
-      v1::CAUSE_HOST_CUT_OFF, join(silences, "; "),
-      "check the firewall, the routes and the interface for DDS there, with `discobench doctor`"};
+  return LikelyCause{v1::CAUSE_HOST_CUT_OFF,
+                     join(silences, "; "),
+                     {{"let the firewalls and the routes there pass UDP, which `discobench doctor` checks"}}};
 }
 
 std::optional<LikelyCause> lost_matches(const Facts& facts, const Verdict& verdict) {
@@ -196,7 +241,7 @@ std::optional<LikelyCause> lost_matches(const Facts& facts, const Verdict& verdi
   if (!apart.empty() && !slow_links(facts, verdict)) {
     return LikelyCause{v1::CAUSE_HOST_CUT_OFF,
                        evidence + "; all were between " + apart + " and the other hosts",
-                       "check the link of " + apart + ": its participants' leases ran out"};
+                       {{"mend the link of " + apart + ", where the leases ran out"}}};
   }
   if (facts.settings().loss() > 0) {
     evidence += fmt::format("; `loss` dropped {}% of the datagrams", format_number(facts.settings().loss()));
@@ -205,120 +250,26 @@ std::optional<LikelyCause> lost_matches(const Facts& facts, const Verdict& verdi
       links && links->cause != v1::CAUSE_SHORT_TIMEOUT) {
     evidence += "; " + links->evidence;
   }
-  return LikelyCause{
-      v1::CAUSE_MATCHES_LOST, evidence,
-      "a lease runs out when announcements stay away: raise `lease`, or lower `announcement_period`"};
-}
-
-std::optional<LikelyCause> injected_loss(const Facts& /*facts*/, const Verdict& verdict) {
-  std::uint64_t dropped = 0;
-  for (const Result& one : verdict.participants) {
-    dropped += one.datagrams_dropped();
-  }
-  if (dropped == 0) {
-    return {};
-  }
-  return LikelyCause{
-      v1::CAUSE_LOSS, fmt::format("`loss` dropped {}", count_of(dropped, "datagram")),
-      "raise `timeout`, or announce more often: `announcement_period`, `initial_announcements`"};
-}
-
-std::optional<LikelyCause> busy_server(const Facts& facts, const Verdict& verdict) {
-  const Result* server = nullptr;
-  std::vector<double> clients;
-  for (const Result& one : verdict.participants) {
-    if (one.role() == v1::ROLE_SERVER) {
-      server = server == nullptr || one.cpu_s_total() > server->cpu_s_total() ? &one : server;
-    } else if (one.has_cpu_s_total()) {
-      clients.push_back(one.cpu_s_total());
-    }
-  }
-  // The server's total ends with the first phase.
-  if (server == nullptr || clients.empty() || facts.phase() > 0) {
-    return {};
-  }
-  const double ratio = server->cpu_s_total() / median(clients);
-  const v1::Settings& settings = facts.settings();
-  const double cores =
-      server->cpu_s_total() * (is_modelled(settings) ? slowdown_of(settings) / settings.core_speed() : 1) /
-      Seconds(std::chrono::nanoseconds(facts.plan.phases[0].converged().timeout_ns())).count();
-  if (ratio < busy_server_ratio || cores < busy_server_cores) {
-    return {};
-  }
-  return LikelyCause{
-      v1::CAUSE_SERVER_LOAD,
-      fmt::format("{} used {} of CPU time, {:.0f} times the median client's",
-                  name_of(verdict, server->index()), format_seconds(server->cpu_s_total()), ratio),
-      "give the server less to relay, with fewer endpoints or `client: plain` in place of `super`, "
-      "or space the starts with `stagger`"};
-}
-
-std::optional<LikelyCause> quota(const Facts& facts, const Verdict& /*verdict*/) {
-  const std::optional<Symptom> found = throttling(facts);
-  const auto starved = [](const std::optional<MachineLoad>& load) { return load && load->starved(); };
-  if (!found || std::ranges::none_of(machine_loads(facts), starved)) {
-    return {};
-  }
-  return LikelyCause{v1::CAUSE_CPU_QUOTA, found->evidence, found->remedy};
-}
-
-std::optional<LikelyCause> neighbours(const Facts& facts, const Verdict& /*verdict*/) {
-  const std::optional<Symptom> found = other_load(facts);
-  const auto crowded_out = [](const std::optional<MachineLoad>& load) { return load && load->crowded_out(); };
-  if (!found || std::ranges::none_of(machine_loads(facts), crowded_out)) {
-    return {};
-  }
-  return LikelyCause{v1::CAUSE_OTHER_LOAD, found->evidence, found->remedy};
-}
-
-std::optional<LikelyCause> overflow(const Facts& /*facts*/, const Verdict& verdict) {
-  const std::optional<Symptom> drops = kernel_drops(verdict.run);
-  if (!drops || drops->size < telling_share_of_drops) {
-    return {};
-  }
-  const bool saturated = verdict.run.saturated();
-  return LikelyCause{v1::CAUSE_BUFFER_OVERFLOW,
-                     drops->evidence + (saturated ? "; a CPU was saturated too" : ""),
-                     drops->remedy + ", or space the starts with `stagger`" +
-                         (saturated ? "; on a small machine, use `slowdown`" : "")};
-}
-
-std::optional<LikelyCause> saturation(const Facts& /*facts*/, const Verdict& verdict) {
-  if (!verdict.run.saturated()) {
-    return {};
-  }
-  const auto& busiest = *std::ranges::max_element(verdict.run.hosts(), {}, &v1::HostResult::cpu_busy_percent);
-  return LikelyCause{
-      v1::CAUSE_SATURATED_CPU,
-      fmt::format("the CPU of {} was {:.0f}% busy", busiest.host(), busiest.cpu_busy_percent()),
-      "use more machines or a longer `timeout`, or emulate a faster machine with a larger `slowdown`"};
-}
-
-using Cause = std::optional<LikelyCause> (*)(const Facts&, const Verdict&);
-
-std::optional<LikelyCause> first_of(std::initializer_list<Cause> causes, const Facts& facts,
-                                    const Verdict& verdict) {
-  for (const Cause cause : causes) {
-    if (std::optional<LikelyCause> found = cause(facts, verdict)) {
-      return found;
-    }
-  }
-  return {};
+  // One that outlasts the run cannot run out.
+  const double lease_s = std::ceil(std::max(10 * facts.settings().lease(),
+                                            2 * (own_timeout_s(facts.settings()) + facts.settings().idle())));
+  const Cure longer = cures::lease_of(facts.settings(), lease_s);
+  return LikelyCause{v1::CAUSE_MATCHES_LOST,
+                     evidence + "; a lease runs out when announcements stay away",
+                     {longer.empty() ? Cure{"lengthen the lease in the participants' own QoS"} : longer}};
 }
 
 }  // namespace
 
 // The plan and the QoS come before the symptoms, and a cause before its usual effects.
 std::optional<LikelyCause> find_blocking_cause(const Facts& facts, const Verdict& verdict) {
-  return first_of({port_ceiling, obstacle, crash, blocked_on_the_wire, step_blocked, groups_at_odds,
-                   rejected_credentials, incompatible_qos, lost_matches, silent_hosts},
-                  facts, verdict);
-}
-
-std::optional<LikelyCause> find_slowing_cause(const Facts& facts, const Verdict& verdict) {
-  return first_of({slow_links, injected_loss, quota, neighbours, busy_server, overflow, busy_modelled_cores,
-                   saturation, groups_unmet},
-                  facts, verdict);
+  for (const auto cause : {port_ceiling, obstacle, crash, blocked_on_the_wire, step_blocked, groups_at_odds,
+                           rejected_credentials, incompatible_qos, unrouted, lost_matches, silent_hosts}) {
+    if (std::optional<LikelyCause> found = cause(facts, verdict)) {
+      return found;
+    }
+  }
+  return {};
 }
 
 }  // namespace discobench

@@ -8,7 +8,7 @@
 
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
-#include "manager/verdict/model_checks.hpp"
+#include "manager/verdict/slowing_causes.hpp"
 #include "manager/verdict/steps.hpp"
 #include "manager/verdict/symptoms.hpp"
 #include "monitor/results/summary.hpp"
@@ -28,12 +28,15 @@ LikelyCause unknown(const Facts& facts, const Verdict& verdict) {
         return awaited(one) && one.peers_found() >= std::max(1U, one.peers_expected());
       }),
       verdict.count(awaited))};
-  const std::optional<Symptom> drops = kernel_drops(verdict.run);
+  const std::optional<Symptom> drops = kernel_drops(facts, verdict.run);
   seen.push_back(drops ? drops->evidence : "the kernel dropped no datagram");
   const v1::HostResult& busiest =
       *std::ranges::max_element(verdict.run.hosts(), {}, &v1::HostResult::cpu_busy_percent);
   seen.push_back(fmt::format("no CPU was over {:.0f}% busy", busiest.cpu_busy_percent()));
-  return {v1::CAUSE_UNKNOWN, join(seen, "; "), "run it again with --capture, and read the hosts' logs"};
+  if (facts.seen.timed_out() && !is_gaining(facts)) {
+    seen.emplace_back("nothing was being gained, so load is not the cause");
+  }
+  return {v1::CAUSE_UNKNOWN, join(seen, "; ")};
 }
 
 LikelyCause cause_of_slowness(const Facts& facts, const Verdict& verdict,
@@ -42,10 +45,7 @@ LikelyCause cause_of_slowness(const Facts& facts, const Verdict& verdict,
   const double seconds = own_timeout_s(settings);
   const bool emulated = is_slowed(settings);
   const std::string passed = format_seconds(seconds) + " of emulated time had passed";
-  // A slowed run is meant to keep its machine busy, and to take long.
-  const std::optional<LikelyCause> slowed_by = emulated && (pace || seconds < announcing_seconds)
-                                                   ? slow_links(facts, verdict)
-                                                   : find_slowing_cause(facts, verdict);
+  const std::optional<LikelyCause> slowed_by = find_slowing_cause(facts, verdict);
   if (pace && slowed_by) {
     return {slowed_by->cause, slowed_by->evidence + "; " + pace->evidence, slowed_by->remedy};
   }
@@ -64,9 +64,17 @@ LikelyCause cause_of_slowness(const Facts& facts, const Verdict& verdict,
     return {v1::CAUSE_SHORT_TIMEOUT,
             fmt::format("only {}, and the libraries can wait {} s before they repeat a message",
                         emulated ? passed : format_seconds(seconds) + " had passed", announcing_seconds),
-            std::string("raise `timeout`") + (emulated ? ", which is in real time" : "")};
+            {more_time(facts, verdict)}};
   }
-  return unknown(facts, verdict);
+  const std::optional<LikelyCause> apart = groups_unmet(facts, verdict);
+  return apart ? *apart : unknown(facts, verdict);
+}
+
+/// A latency or throughput run whose endpoints matched, and stayed so.
+bool is_stuck_in_exchange(const Facts& facts, const Verdict& verdict) {
+  return is_exchange(facts.settings().test()) && facts.seen.crashes().empty() &&
+         verdict.count(has_lost_matches) == 0 &&
+         verdict.count(&Result::has_discovery_time_s) == verdict.participants.size();
 }
 
 std::string phase_of(const Facts& facts, const Verdict& verdict, v1::Cause cause) {
@@ -75,6 +83,9 @@ std::string phase_of(const Facts& facts, const Verdict& verdict, v1::Cause cause
       return is_awaited(facts, one) && !one.complete() && condition(one);
     }) > 0;
   };
+  if (is_stuck_in_exchange(facts, verdict)) {
+    return "samples";
+  }
   if (facts.failed_step() != nullptr) {
     const auto [of_strangers, of_known] = missing_by_acquaintance(facts, verdict);
     return of_known > 0 && of_strangers == 0 ? "endpoints" : "participants";
@@ -95,16 +106,31 @@ std::string phase_of(const Facts& facts, const Verdict& verdict, v1::Cause cause
 
 }  // namespace
 
-v1::Diagnosis diagnose(const Facts& facts, const Verdict& verdict) {
-  const std::optional<LikelyCause> blocked_by = find_blocking_cause(facts, verdict);
-  const std::optional<Symptom> pace = blocked_by ? std::nullopt : progress(facts, verdict);
-  const LikelyCause finding = blocked_by ? *blocked_by : cause_of_slowness(facts, verdict, pace);
+std::optional<v1::Diagnosis> diagnose(const Facts& facts, const Verdict& verdict) {
+  std::optional<LikelyCause> finding;
+  std::optional<Symptom> pace;
+  if (is_stuck_in_exchange(facts, verdict)) {
+    // Unless the network explains it, the reason is the whole account.
+    finding = facts.seen.timed_out() ? find_cause_in_network(facts, verdict) : std::nullopt;
+  } else if (finding = find_blocking_cause(facts, verdict); !finding) {
+    pace = progress(facts, verdict);
+    finding = cause_of_slowness(facts, verdict, pace);
+    for (Cure& cure : finding->remedy) {
+      // So short a time may not do even for a healthy run.
+      cure =
+          own_timeout_s(facts.settings()) <= announcing_seconds ? cure.with(more_time(facts, verdict)) : cure;
+    }
+  }
+  if (!finding) {
+    return std::nullopt;
+  }
+  const std::string remedy = in_words(finding->remedy);
   v1::Diagnosis diagnosis;
-  diagnosis.set_phase(phase_of(facts, verdict, finding.cause));
-  diagnosis.set_cause(spelling(finding.cause));
-  diagnosis.set_evidence(finding.evidence);
-  diagnosis.set_remedy(finding.remedy);
-  diagnosis.set_progressing(pace || finding.cause == v1::CAUSE_SHORT_TIMEOUT);
+  diagnosis.set_phase(phase_of(facts, verdict, finding->cause));
+  diagnosis.set_cause(spelling(finding->cause));
+  diagnosis.set_evidence(finding->evidence);
+  diagnosis.set_remedy(remedy.empty() ? "none is known; --capture and the hosts' logs show more" : remedy);
+  diagnosis.set_progressing(pace || finding->cause == v1::CAUSE_SHORT_TIMEOUT);
   locate_gaps(facts, verdict, diagnosis);
   return diagnosis;
 }

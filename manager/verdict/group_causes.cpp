@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "common/schema/keys.hpp"
+#include "manager/plan/cures.hpp"
 #include "manager/verdict/symptoms.hpp"
 #include "manager/verdict/verdict.hpp"
 
@@ -31,12 +32,12 @@ std::optional<LikelyCause> groups_at_odds(const Facts& facts, const Verdict& ver
     const v1::KeyAgreement own = settings_of_group(settings, group).key_agreement();
     if (own != settings.key_agreement() && own != v1::KEY_AGREEMENT_UNSPECIFIED &&
         settings.has_key_agreement()) {
-      return LikelyCause{v1::CAUSE_GROUPS_APART,
-                         fmt::format("handshakes failed, and {} agrees keys by {} where {} does by {}",
-                                     name_with_library(facts, 0), spelling(settings.key_agreement()),
-                                     name_with_library(facts, group), spelling(own)),
-                         "set `key_agreement: ecdh`, with releases that can all use it; the library's log "
-                         "lines tell what was refused"};
+      return LikelyCause{
+          v1::CAUSE_GROUPS_APART,
+          fmt::format("handshakes failed, and {} agrees keys by {} where {} does by {}",
+                      name_with_library(facts, 0), spelling(settings.key_agreement()),
+                      name_with_library(facts, group), spelling(own)),
+          {cures::common_key_agreement(settings, facts.hosts.front()), cures::one_middleware(settings)}};
     }
   }
   const auto groups = settings.groups().empty() ? std::nullopt : groups_apart(facts, verdict);
@@ -45,10 +46,11 @@ std::optional<LikelyCause> groups_at_odds(const Facts& facts, const Verdict& ver
       }) == 0) {
     return {};
   }
-  return LikelyCause{
-      v1::CAUSE_INCOMPATIBLE_QOS, between(facts, *groups) + ", whose endpoints refused each other's QoS",
-      "make each group's writers offer what the other's readers request: reliability, durability, "
-      "deadline, liveliness, ownership"};
+  return LikelyCause{v1::CAUSE_INCOMPATIBLE_QOS,
+                     between(facts, *groups) + ", whose endpoints refused each other's QoS",
+                     {{"in their QoS, make the partitions agree, and each group's writers offer what the "
+                       "other's readers request"},
+                      cures::one_qos(settings)}};
 }
 
 std::optional<LikelyCause> groups_unmet(const Facts& facts, const Verdict& verdict) {
@@ -59,12 +61,12 @@ std::optional<LikelyCause> groups_unmet(const Facts& facts, const Verdict& verdi
   const bool met = verdict.count([&](const v1::ParticipantResult& one) {
     return is_awaited(facts, one) && one.peers_found() < one.peers_expected();
   }) == 0;
-  return LikelyCause{
-      v1::CAUSE_GROUPS_APART,
-      between(facts, *groups) +
-          (met ? "; their participants found each other" : "; their participants did not find each other"),
-      met ? "compare their effective QoS in the report: partitions and type information must agree"
-          : "compare their effective QoS in the report: domain tags, multicast and peers must agree"};
+  return LikelyCause{v1::CAUSE_GROUPS_APART,
+                     between(facts, *groups) + (met ? "; their participants found each other"
+                                                    : "; their participants did not find each other"),
+                     {{met ? "in their QoS, make the partitions and the type information agree"
+                           : "in their QoS, make the domain tags, multicast and peers agree"},
+                      cures::one_qos(facts.settings())}};
 }
 
 }  // namespace discobench

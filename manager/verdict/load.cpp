@@ -96,6 +96,11 @@ std::vector<std::optional<MachineLoad>> machine_loads(const Facts& facts) {
   return loads;
 }
 
+bool is_crowded_out(const Facts& facts) {
+  return std::ranges::any_of(machine_loads(facts),
+                             [](const auto& load) { return load && load->crowded_out(); });
+}
+
 bool may_be_a_burst(const Facts& facts) {
   const auto brief = [](const v1::Observation::Host& host) {
     const auto& loads = host.report().loads();

@@ -6,6 +6,7 @@
 
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
+#include "manager/plan/cures.hpp"
 #include "manager/plan/model.hpp"
 
 namespace discobench {
@@ -15,10 +16,7 @@ namespace {
 constexpr double tolerated_lag = 0.05;
 constexpr double harmless_lateness_s = 0.001;  // Except to a latency
 constexpr double full_percent = 80;
-constexpr double telling_share_of_link_drops = 0.01;
 constexpr double periods_in_a_resolved_time = 10;
-/// A secure handshake and the endpoints' exchange take about this many one-way trips.
-constexpr double trips_of_discovery = 20;
 
 /// The largest share of a phase by which the machine may have held the hosts back.
 double worst_lag(const Facts& facts) {
@@ -65,9 +63,9 @@ void add_model_figures(const Facts& facts, v1::Run& run) {
 std::string why_model_failed(const Facts& facts) {
   const v1::Settings& settings = facts.settings();
   if (const std::uint64_t missed = facts.seen.model().frames_missed(); missed > 0) {
-    return fmt::format("this machine did not keep up with the links, and missed {}: {}",
-                       count_of(missed, "frame"),
-                       is_exchange(settings.test()) ? "lower `link_rate`, or send less" : "raise `slowdown`");
+    return with_remedy(
+        fmt::format("this machine did not keep up with the links, and missed {}", count_of(missed, "frame")),
+        {cures::slower_clock(settings, facts.hosts.front())});
   }
   const double lag = worst_lag(facts);
   if (lag <= tolerated_lag) {
@@ -80,7 +78,7 @@ std::string why_model_failed(const Facts& facts) {
       others ? others->evidence + ", and " : "", format_number(settings.slowdown()), 100 * lag);
 }
 
-std::optional<Symptom> link_drops(const v1::Run& run) {
+std::optional<Symptom> link_drops(const Facts& facts, const v1::Run& run) {
   std::uint64_t dropped = 0;
   std::uint64_t sent = 0;
   for (const v1::HostResult& host : run.hosts()) {
@@ -94,7 +92,7 @@ std::optional<Symptom> link_drops(const v1::Run& run) {
                  fmt::format("full queues on the links dropped {} where {} were sent, most at {}",
                              count_of(dropped, "frame"), sent,
                              std::ranges::max_element(run.hosts(), {}, &v1::HostResult::link_drops)->host()),
-                 "the traffic needs more than `link_rate` or `multicast_rate`"};
+                 {cures::faster_links(facts.settings())}};
 }
 
 std::optional<Symptom> late_links(const Facts& facts) {
@@ -108,8 +106,7 @@ std::optional<Symptom> late_links(const Facts& facts) {
   return Symptom{late_s,
                  fmt::format("the lab delivered frames {} late on average, on top of the links' {}",
                              format_seconds(late_s), format_seconds(report.transit_s() / factor)),
-                 is_exchange(facts.settings().test()) ? "this machine cannot model links that fast"
-                                                      : "raise `slowdown`"};
+                 {cures::slower_clock(facts.settings(), facts.hosts.front())}};
 }
 
 bool has_full_link(const v1::Run& run) {
@@ -126,53 +123,16 @@ bool is_below_resolution(const Facts& facts, const v1::Run& run) {
          time->second.max() < periods_in_a_resolved_time * model_period_s(facts.settings());
 }
 
-std::optional<LikelyCause> slow_links(const Facts& facts, const Verdict& verdict) {
+std::string why_no_finding(const Facts& facts, const v1::Run& run) {
   const v1::Settings& settings = facts.settings();
-  const v1::HostResult& busiest = most(verdict.run, &v1::HostResult::link_busy_percent);
-  const v1::LabModel model = model_of(settings, 0);
-  const auto own = model.own_links().find(static_cast<std::uint32_t>(
-      std::ranges::find(verdict.run.hosts(), busiest.host(), &v1::HostResult::host) -
-      verdict.run.hosts().begin()));
-  const std::optional<Symptom> drops = link_drops(verdict.run);
-  if (has_full_link(verdict.run) || (drops && drops->size >= telling_share_of_link_drops)) {
-    return LikelyCause{v1::CAUSE_SATURATED_LINK,
-                       fmt::format("{} was {:.0f}% busy{}",
-                                   (own == model.own_links().end() ? model.links() : own->second).shared()
-                                       ? "the shared medium"
-                                       : "the link of " + busiest.host(),
-                                   busiest.link_busy_percent(), drops ? "; " + drops->evidence : ""),
-                       "raise `link_rate` or `multicast_rate`, or send less: `discovery: server`, `stagger`"};
-  }
-  std::uint64_t lost = 0;
-  for (const v1::HostResult& host : verdict.run.hosts()) {
-    lost += host.link_multicast_lost();
-  }
-  // The hosts' kernels send a few multicast frames whatever the participants do.
-  if (lost > 0 &&
-      (settings.discovery() == v1::DISCOVERY_MULTICAST || settings.discovery() == v1::DISCOVERY_STATIC)) {
-    return LikelyCause{v1::CAUSE_LOSS, fmt::format("`multicast_loss` dropped {}", count_of(lost, "frame")),
-                       "use `discovery: unicast` or `server`, or announce more often: `announcement_period`, "
-                       "`initial_announcements`"};
-  }
-  if (own_timeout_s(settings) < trips_of_discovery * settings.link_delay()) {
-    return LikelyCause{
-        v1::CAUSE_SHORT_TIMEOUT,
-        fmt::format("only {} had passed, and each message takes a `link_delay` of {}",
-                    format_seconds(own_timeout_s(settings)), format_seconds(settings.link_delay())),
-        "raise `timeout`"};
-  }
-  return {};
-}
-
-std::optional<LikelyCause> busy_modelled_cores(const Facts& /*facts*/, const Verdict& verdict) {
-  const v1::HostResult& busiest = most(verdict.run, &v1::HostResult::modelled_cpu_percent);
-  if (!has_full_cores(verdict.run)) {
+  const std::optional<Symptom> drops = link_drops(facts, run);
+  if (!drops || settings.transport() != v1::TRANSPORT_TCP || slowdown_of(settings) == 1) {
     return {};
   }
-  return LikelyCause{v1::CAUSE_SATURATED_CPU,
-                     fmt::format("the modelled cores of {} were {:.0f}% busy", busiest.host(),
-                                 busiest.modelled_cpu_percent()),
-                     "raise `host_cores`, `hosts` or `timeout`"};
+  return with_remedy(
+      "the links dropped frames, and TCP repeats those by the kernel's timers, which are not slowed, so the "
+      "run gives no figures",
+      {cures::real_clock(settings), cures::faster_links(settings)});
 }
 
 }  // namespace discobench

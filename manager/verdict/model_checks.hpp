@@ -11,9 +11,11 @@ void add_model_figures(const Facts& facts, v1::Run& run);
 
 /// Why the run did not follow its model; empty if it did.
 std::string why_model_failed(const Facts& facts);
+/// Why its times would be wrong however often it were repeated; empty if they are not.
+std::string why_no_finding(const Facts& facts, const v1::Run& run);
 
 /// The size is the share of the frames that were sent.
-std::optional<Symptom> link_drops(const v1::Run& run);
+std::optional<Symptom> link_drops(const Facts& facts, const v1::Run& run);
 std::optional<Symptom> late_links(const Facts& facts);
 
 bool has_full_link(const v1::Run& run);
@@ -21,9 +23,5 @@ bool has_full_cores(const v1::Run& run);
 
 /// Whether the time is so short that the quotas' period shows in it.
 bool is_below_resolution(const Facts& facts, const v1::Run& run);
-
-/// A link that was full, lost announcements, or is too long for the timeout.
-std::optional<LikelyCause> slow_links(const Facts& facts, const Verdict& verdict);
-std::optional<LikelyCause> busy_modelled_cores(const Facts& facts, const Verdict& verdict);
 
 }  // namespace discobench

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/units.hpp"
+#include "manager/plan/cures.hpp"
 #include "manager/plan/plan.hpp"
 #include "proto/participant.hpp"
 
@@ -76,7 +77,8 @@ std::vector<std::string> exchange_warnings(const v1::Settings& settings, const v
   }
   if (settings.test() == v1::TEST_THROUGHPUT && figure("measured_s") < 0.05) {
     warnings.emplace_back(
-        "under 50 ms were measured, too little for a steady rate: raise `duration` or `sample_count`");
+        with_remedy("under 50 ms were measured, so the rate is that of a burst, and not a steady one",
+                    {cures::longer_exchange(settings)}));
   }
   return warnings;
 }

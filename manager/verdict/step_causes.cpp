@@ -2,9 +2,11 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <set>
 
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
+#include "manager/plan/cures.hpp"
 #include "manager/verdict/steps.hpp"
 #include "manager/verdict/symptoms.hpp"
 
@@ -30,6 +32,128 @@ bool lacks_matches(const Facts& facts, const Verdict& verdict) {
     return is_awaited(facts, one) &&
            (one.matches() < one.matches_expected() || one.announcements_unacknowledged() > 0);
   }) > 0;
+}
+
+/// Lines of the scenario, from 1.
+using Lines = std::set<std::uint32_t>;
+
+/// Those of the steps so far that meet the condition.
+template <typename Condition>
+Lines lines_so_far(const Facts& facts, Condition condition) {
+  Lines lines;
+  for (const PlannedStep& step : facts.plan.steps) {
+    if (step.phase <= facts.phase() && condition(step, step_of(facts.settings(), step.cycle))) {
+      lines.insert(step.cycle.line);
+    }
+  }
+  return lines;
+}
+
+template <typename Change>
+Cure changing(const Facts& facts, const Lines& lines, Change change) {
+  std::vector<v1::Step> steps(facts.settings().steps().begin(), facts.settings().steps().end());
+  for (const std::uint32_t line : lines) {
+    change(steps[line - 1]);
+  }
+  return cures::other_steps(facts.settings(), steps);
+}
+
+Cure with_action(const Facts& facts, const Lines& lines, v1::StepAction action) {
+  return changing(facts, lines, [&](v1::Step& step) { step.set_action(action); });
+}
+
+bool hits_a_server(const Facts& facts, const PlannedStep& step) {
+  return std::ranges::any_of(step.victims, [&](std::uint32_t process) {
+    return facts.plan.participants[facts.plan.processes[process].front()].participant.server();
+  });
+}
+
+/// Has the servers that these lines crash come back only once their clients have noticed.
+Cure back_after_the_lease(const Facts& facts, const Lines& lines) {
+  constexpr double longest_pause_s = 86400;
+  // Over TCP the kernel tells them at once.
+  const double pause_s =
+      facts.settings().transport() == v1::TRANSPORT_TCP ? 1 : std::ceil(1.25 * facts.settings().lease()) + 1;
+  return pause_s > longest_pause_s ? Cure() : changing(facts, lines, [&](v1::Step& step) {
+    step.set_for_s(step.action() == v1::STEP_ACTION_CRASH ? pause_s : 1);
+  });
+}
+
+/// A further one is spared only if each step names the one that it hits.
+Cure spare_server(const Facts& facts) {
+  const bool spared = std::ranges::all_of(facts.plan.steps, [&](const PlannedStep& step) {
+    const std::string target =
+        replace_all(fold(step_of(facts.settings(), step.cycle).name()), "router", "server");
+    return !hits_a_server(facts, step) || (target.starts_with("server") && target != "servers");
+  });
+  return spared ? cures::one_more_server(facts.settings()) : Cure();
+}
+
+LikelyCause no_server(const Facts& facts, const Verdict& verdict) {
+  const Lines lines = lines_so_far(facts, [&](const PlannedStep& planned, const v1::Step& step) {
+    return hits_a_server(facts, planned) && !step.has_for_s();
+  });
+  return {v1::CAUSE_NO_SERVER,
+          "no " + verdict.server_noun +
+              " was left, and clients learn of each other's coming and going only from one",
+          {back_after_the_lease(facts, lines), spare_server(facts)}};
+}
+
+LikelyCause not_noticed(const Facts& facts, const PlannedStep& step) {
+  const v1::Settings& settings = facts.settings();
+  if (has_any_app(settings)) {
+    constexpr double longest_usual_lease_s = 100;
+    return {v1::CAUSE_NOT_NOTICED,
+            still_held(facts),
+            {cures::longer_timeout(settings, longest_usual_lease_s * slowdown_of(settings))}};
+  }
+  if (!std::isfinite(settings.lease())) {
+    return {v1::CAUSE_NOT_NOTICED,
+            still_held(facts) + ", whose lease never runs out",
+            {cures::lease_of(settings, 5)}};
+  }
+  const bool crash = step_of(settings, step.cycle).action() == v1::STEP_ACTION_CRASH;
+  return {v1::CAUSE_NOT_NOTICED,
+          still_held(facts) + ", though their lease of " + format_seconds(settings.lease()) + " had run out",
+          {crash ? with_action(facts, {step.cycle.line}, v1::STEP_ACTION_LEAVE) : Cure()}};
+}
+
+/// A server keeps its GUID, so only its lease tells a client that it has lost its memory.
+std::optional<LikelyCause> quick_restart(const Facts& facts) {
+  const v1::Settings& settings = facts.settings();
+  double shortest_s = infinity;
+  const Lines lines = lines_so_far(facts, [&](const PlannedStep& planned, const v1::Step& step) {
+    const bool quick = step.action() == v1::STEP_ACTION_CRASH && step.has_for_s() &&
+                       step.for_s() < settings.lease() && hits_a_server(facts, planned);
+    shortest_s = quick ? std::min(shortest_s, step.for_s()) : shortest_s;
+    return quick;
+  });
+  const bool one_has_lasted =
+      std::ranges::any_of(facts.plan.participants, [&](const PlannedParticipant& one) {
+        return one.participant.server() && one.first_step == 0 && facts.is_due(one.participant.index());
+      });
+  if (lines.empty() || settings.transport() == v1::TRANSPORT_TCP ||
+      (one_has_lasted && !settings.server_on_each_host())) {
+    return {};
+  }
+  return LikelyCause{
+      v1::CAUSE_QUICK_RESTART,
+      fmt::format("the server was back after {}, within its lease{}, so its clients never saw it go, and did "
+                  "not tell it of themselves again",
+                  format_seconds(shortest_s),
+                  std::isfinite(settings.lease()) ? " of " + format_seconds(settings.lease()) : ""),
+      {cures::lease_of(settings, shortest_s / 2), back_after_the_lease(facts, lines),
+       with_action(facts, lines, v1::STEP_ACTION_LEAVE)}};
+}
+
+/// With a lease that outlasts every outage, nobody needs to be found again.
+Cure lease_past_outages(const v1::Settings& settings) {
+  double away_s = 0;
+  for (const v1::Step& step : settings.steps()) {
+    away_s += step.action() == v1::STEP_ACTION_OUTAGE ? step.for_s() * step.times() : 0;
+  }
+  const double lease_s = std::ceil(2 * (away_s + (2 * settings.announcement_period())));
+  return away_s > 0 && lease_s > settings.lease() ? cures::lease_of(settings, lease_s) : Cure();
 }
 
 }  // namespace
@@ -63,39 +187,26 @@ std::optional<LikelyCause> step_blocked(const Facts& facts, const Verdict& verdi
                        fmt::format("the library had not finished deleting its participants in {} of the "
                                    "processes that were to leave",
                                    change.still_ending()),
-                       "read the hosts' logs, and try a later release of the library"};
+                       {with_action(facts, {step->cycle.line}, v1::STEP_ACTION_CRASH)}};
   }
   const bool unnoticed = facts.plan.phases[step->phase].parting().awaited() && change.parting_left() > 0;
   const bool served = verdict.count([&](const v1::ParticipantResult& one) {
     return one.role() == v1::ROLE_SERVER && facts.is_due(one.index());
   }) > 0;
   if (has_servers(settings) && !served && !facts.plan.phases[step->phase].parting().of_peers()) {
-    return LikelyCause{v1::CAUSE_NO_SERVER,
-                       "no " + verdict.server_noun +
-                           " was left, and clients learn of each other's coming and going only from one",
-                       "bring the server back with `for`, or use `servers: 2`"};
+    return no_server(facts, verdict);
   }
-  if (unnoticed && is_by_wire(settings)) {
-    return LikelyCause{v1::CAUSE_NOT_NOTICED, still_held(facts),
-                       "raise `timeout` past the lease that they announce"};
-  }
-  if (unnoticed) {
-    return LikelyCause{
-        v1::CAUSE_NOT_NOTICED,
-        still_held(facts) + (std::isfinite(settings.lease())
-                                 ? ", with a lease of " + format_seconds(settings.lease())
-                                 : ", whose lease never runs out"),
-        std::isfinite(settings.lease())
-            ? "the library did not act on the lease: read its log lines, and try a later release"
-            : "set `lease`"};
-  }
-  return {};
+  return unnoticed ? std::optional(not_noticed(facts, *step)) : std::nullopt;
 }
 
 std::optional<LikelyCause> not_rediscovered(const Facts& facts, const Verdict& verdict) {
   if (facts.failed_step() == nullptr || !lacks_matches(facts, verdict)) {
     return {};
   }
+  if (std::optional<LikelyCause> found = quick_restart(facts)) {
+    return found;
+  }
+  const v1::Settings& settings = facts.settings();
   const auto [of_strangers, of_known] = missing_by_acquaintance(facts, verdict);
   std::vector<std::string> evidence;
   if (of_strangers > 0) {
@@ -116,13 +227,21 @@ std::optional<LikelyCause> not_rediscovered(const Facts& facts, const Verdict& v
   if (facts.secure() && verdict.count(&v1::ParticipantResult::authentications_failed) > 0) {
     evidence.emplace_back("handshakes failed");
   }
-  return LikelyCause{
-      v1::CAUSE_NOT_REDISCOVERED, evidence.empty() ? "it had stopped gaining matches" : join(evidence, "; "),
-      of_known > of_strangers
-          ? "one side dropped a peer that kept it, and so did not send its endpoints again, as can happen "
-            "after an outage close to the lease: raise `lease`, or try a later release"
-          : "raise `timeout` past several `announcement_period`s; --capture shows "
-            "whether announcements arrive"};
+  const bool after_outage = step_of(settings, facts.failed_step()->cycle).action() == v1::STEP_ACTION_OUTAGE;
+  // Waiting does not help where one side has kept a peer that dropped it.
+  const bool one_sided = of_known > of_strangers;
+  if (one_sided && after_outage) {
+    evidence.emplace_back("one side dropped a peer that kept it, and so was not sent its endpoints again");
+  }
+  constexpr double longest_back_off_s = 60;
+  const double patience_s =
+      settings.transport() == v1::TRANSPORT_TCP ? longest_back_off_s : 3 * settings.announcement_period();
+  return LikelyCause{v1::CAUSE_NOT_REDISCOVERED,
+                     evidence.empty() ? "it had stopped gaining matches" : join(evidence, "; "),
+                     {after_outage ? lease_past_outages(settings) : Cure(),
+                      !one_sided && own_timeout_s(settings) < patience_s
+                          ? cures::longer_timeout(settings, patience_s * slowdown_of(settings))
+                          : Cure()}};
 }
 
 }  // namespace discobench

@@ -6,6 +6,7 @@
 
 #include "common/figures/figures.hpp"
 #include "common/schema/keys.hpp"
+#include "manager/plan/cures.hpp"
 
 namespace discobench {
 namespace {
@@ -172,7 +173,8 @@ std::vector<std::string> scenario_warnings(const Facts& facts, const v1::Run& ru
   std::vector<std::string> texts;
   if (facts.settings().has_probe_interval() && !run.metrics().contains("probe_gap_s") &&
       run.status() == v1::STATUS_COMPLETE) {
-    texts.emplace_back("the run was over before the probe had an answer: `idle` makes it longer");
+    texts.emplace_back(with_remedy("the run was over before the probe had an answer",
+                                   {cures::longer_idle(facts.settings())}));
   }
   for (const v1::StepResult& step : run.steps()) {
     const double time_s = step.has_recovery_time_s() && step.recovery_time_s() > 0 ? step.recovery_time_s()
@@ -188,10 +190,6 @@ std::vector<std::string> scenario_warnings(const Facts& facts, const v1::Run& ru
     if (step.memory_keeps_growing()) {
       texts.push_back(fmt::format("memory kept growing over the cycles of `{}`",
                                   describe(step_of(facts.settings(), {step.line()}))));
-    }
-    if (change_in(facts, facts.plan.steps[step.step() - 1].phase).value().matches_unidentified() > 0) {
-      texts.emplace_back(
-          "the library did not say whom some matches were with, so the steps' figures may be wrong");
     }
   }
   return texts;

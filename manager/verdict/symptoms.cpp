@@ -7,6 +7,7 @@
 
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
+#include "manager/plan/cures.hpp"
 
 namespace discobench {
 namespace {
@@ -37,7 +38,7 @@ std::optional<std::pair<const v1::Host*, MachineLoad>> worst_host(const Facts& f
 
 }  // namespace
 
-std::optional<Symptom> kernel_drops(const v1::Run& run) {
+std::optional<Symptom> kernel_drops(const Facts& facts, const v1::Run& run) {
   std::uint64_t dropped = 0;
   std::uint64_t arrived = 0;
   for (const v1::HostResult& host : run.hosts()) {
@@ -49,13 +50,12 @@ std::optional<Symptom> kernel_drops(const v1::Run& run) {
   }
   const v1::HostResult& worst = *std::ranges::max_element(run.hosts(), {}, &v1::HostResult::udp_drops);
   const double share = static_cast<double>(dropped) / static_cast<double>(arrived);
-  const bool capped = worst.receive_buffer_granted_bytes() < worst.receive_buffer_asked_bytes();
+  const v1::Host& host = *std::ranges::find(facts.hosts, worst.host(), &v1::Host::name);
   return Symptom{share,
                  fmt::format("the kernel dropped {} ({}%), most on {}, where receive buffers had {}",
                              count_of(dropped, "datagram"), rounded(100 * share), worst.host(),
                              format_bytes(static_cast<double>(worst.receive_buffer_granted_bytes()))),
-                 capped ? "raise net.core.rmem_max, which caps `receive_buffer`"
-                        : "raise `receive_buffer` and net.core.rmem_max"};
+                 {cures::larger_receive_buffer(facts.settings(), worst, host.rmem_max_bytes())}};
 }
 
 std::optional<Symptom> throttling(const Facts& facts) {
@@ -70,7 +70,7 @@ std::optional<Symptom> throttling(const Facts& facts) {
       fmt::format("a CPU quota{} throttled the participants on {} for {} of core time within {}",
                   host->has_cpu_quota_cores() ? " of " + rounded(host->cpu_quota_cores()) + " cores" : "",
                   host->name(), format_seconds(load.throttled_s), format_seconds(load.span_s)),
-      "lift the CPU limit of the container, the job or the control group"};
+      {{"lift the CPU limit of the container, the job or the control group"}}};
 }
 
 std::optional<Symptom> other_load(const Facts& facts) {
@@ -82,7 +82,7 @@ std::optional<Symptom> other_load(const Facts& facts) {
   return Symptom{percent(worst->second),
                  fmt::format("other programs took {:.0f}% of the CPU on the machine of {}",
                              percent(worst->second), worst->first->name()),
-                 "stop them, or measure on a machine that is otherwise idle"};
+                 {{"stop the other programs"}}};
 }
 
 std::optional<Symptom> progress(const Facts& facts, const Verdict& verdict) {
@@ -115,15 +115,27 @@ std::optional<Symptom> progress(const Facts& facts, const Verdict& verdict) {
   }
   const double per_s = matching ? matches_per_s : peers_per_s;
   const std::string left = matches_left > 0 ? fmt::format(", with {:.0f} matches to go", matches_left) : "";
+  const double left_s = (matching ? matches_left : peers_left) / per_s;
   return Symptom{
-      per_s,
+      left_s,
       fmt::format("it was still progressing, by {} {} a second over the last {}{}{}", rounded(per_s),
                   matching         ? "matches"
                   : facts.secure() ? "peers found or authenticated"
                                    : "peers found",
                   format_seconds(span_s), is_emulated(facts.settings()) ? " of real time" : "", left),
-      std::string("raise `timeout`") +
-          (is_slowed(facts.settings()) ? ", which is in real time, or lower `slowdown`" : "")};
+      {cures::longer_timeout(facts.settings(), left_s)}};
+}
+
+bool is_gaining(const Facts& facts) {
+  return facts.seen.timed_out() && std::ranges::any_of(facts.seen.hosts(), [](const auto& host) {
+           return host.report().pace().matches() > 0 || host.report().pace().peers() > 0;
+         });
+}
+
+Cure more_time(const Facts& facts, const Verdict& verdict) {
+  const std::optional<Symptom> pace = progress(facts, verdict);
+  const double trickle_s = is_gaining(facts) ? most_timeouts_left * real_timeout_s(facts.settings()) : 0;
+  return cures::longer_timeout(facts.settings(), pace ? pace->size : trickle_s);
 }
 
 std::string name_of(const Verdict& verdict, std::uint32_t index) {

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 #include "manager/plan/plan.hpp"
+#include "manager/plan/remedy.hpp"
 #include "manager/verdict/facts.hpp"
 #include "proto/observation.pb.h"
 
@@ -37,6 +38,8 @@ struct MachineLoad {
 /// For each of the plan's hosts; nothing if the participants were never started.
 std::vector<std::optional<MachineLoad>> machine_loads(const Facts& facts);
 
+bool is_crowded_out(const Facts& facts);
+
 /// Whether other programs showed in so short a span that it may have been a moment of the housekeeping that
 /// even an idle machine does. Only load that lasts is worth a warning.
 bool may_be_a_burst(const Facts& facts);
@@ -44,15 +47,20 @@ bool may_be_a_burst(const Facts& facts);
 struct Symptom {
   double size = 0;  // Larger is worse, among symptoms of one kind
   std::string evidence;
-  std::string remedy;
+  Remedy remedy;
 };
 
 /// The size is the share of the datagrams that arrived.
-std::optional<Symptom> kernel_drops(const v1::Run& run);
+std::optional<Symptom> kernel_drops(const Facts& facts, const v1::Run& run);
 std::optional<Symptom> throttling(const Facts& facts);
 std::optional<Symptom> other_load(const Facts& facts);
-/// Of a run that timed out while it was getting on at a pace that would have seen it through.
+/// Of a run that timed out while it was getting on at a pace that would have seen it through. The size is
+/// the real time that the rest would have taken.
 std::optional<Symptom> progress(const Facts& facts, const Verdict& verdict);
+/// Whether it gained any match or peer in the last stretch before its deadline, be it ever so slowly.
+bool is_gaining(const Facts& facts);
+/// A timeout that fits its pace.
+Cure more_time(const Facts& facts, const Verdict& verdict);
 
 /// "participant 3 on host2", or "the discovery server on host2".
 std::string name_of(const Verdict& verdict, std::uint32_t index);

@@ -11,6 +11,7 @@
 #include "manager/verdict/model_checks.hpp"
 #include "manager/verdict/steps.hpp"
 #include "manager/verdict/symptoms.hpp"
+#include "manager/verdict/withheld.hpp"
 #include "monitor/results/summary.hpp"
 
 namespace discobench {
@@ -217,6 +218,20 @@ std::string describe_foreigners(const Facts& facts, const Verdict& verdict) {
                                        count_of(foreign.size(), "foreign participant"), join(hearers, ", "));
 }
 
+/// Its figures would stand under the version that the campaign began with.
+std::string describe_changed_library(const Facts& facts) {
+  for (int index = 0; index < facts.seen.hosts_size(); ++index) {
+    const v1::Library& loaded = facts.seen.hosts(index).library();
+    const auto& known = facts.hosts[index].testapps();
+    if (!loaded.vendor().empty() && !known.empty() && std::ranges::none_of(known, [&](const auto& testapp) {
+          return testapp.second.library().SerializeAsString() == loaded.SerializeAsString();
+        })) {
+      return "the libraries on " + facts.hosts[index].name() + " have changed since the campaign began";
+    }
+  }
+  return {};
+}
+
 std::string why_invalid(const Facts& facts, const Verdict& verdict) {
   const v1::Settings& settings = facts.settings();
   for (const v1::Crash& crash : facts.seen.crashes()) {
@@ -235,6 +250,9 @@ std::string why_invalid(const Facts& facts, const Verdict& verdict) {
   }
   if (std::string freeze = describe_freeze(facts, verdict); !freeze.empty()) {
     return freeze;
+  }
+  if (std::string changed = describe_changed_library(facts); !changed.empty()) {
+    return changed;
   }
   if (const auto refused = std::ranges::find_if(verdict.participants, &Result::ports_refused);
       refused != verdict.participants.end() && settings.participant_ids() != v1::PARTICIPANT_IDS_AUTO) {
@@ -336,16 +354,22 @@ Verdict judge(v1::Run run, const Facts& facts) {
     verdict.run.set_reason(why_model_failed(facts));
     verdict.run.set_fell_behind(!verdict.run.reason().empty());
   }
+  if (const std::string reason = why_no_finding(facts, verdict.run);
+      verdict.run.reason().empty() && !reason.empty()) {
+    verdict.run.set_status(v1::STATUS_SKIPPED);
+    verdict.run.set_reason(reason);
+    verdict.run.clear_steps();
+    return {std::move(verdict.run)};
+  }
   if (verdict.run.reason().empty()) {
     verdict.run.set_reason(why_incomplete(facts, verdict));
     verdict.run.set_status(verdict.run.reason().empty() ? v1::STATUS_COMPLETE : v1::STATUS_INCOMPLETE);
   }
   const bool exchange = is_exchange(facts.settings().test());
-  // An exchange that fails after its endpoints have matched has its whole account in the reason.
-  if (verdict.run.status() == v1::STATUS_INCOMPLETE &&
-      (!exchange || !facts.seen.crashes().empty() || verdict.count(has_lost_matches) > 0 ||
-       verdict.count(&Result::has_discovery_time_s) < verdict.participants.size())) {
-    *verdict.run.mutable_diagnosis() = diagnose(facts, verdict);
+  if (verdict.run.status() == v1::STATUS_INCOMPLETE) {
+    if (std::optional<v1::Diagnosis> diagnosis = diagnose(facts, verdict)) {
+      *verdict.run.mutable_diagnosis() = *std::move(diagnosis);
+    }
   }
   for (v1::LogGroup& group : merge_log_groups(facts.seen)) {
     *verdict.run.add_log_groups() = std::move(group);
@@ -353,7 +377,9 @@ Verdict judge(v1::Run run, const Facts& facts) {
   if (exchange) {
     attribute_udp_drops(verdict.run, verdict.participants);
   }
-  summarise_run(verdict.run, verdict.participants, facts.settings(), add_up_hosts(facts, verdict));
+  v1::SystemResult system = add_up_hosts(facts, verdict);
+  withhold_doubtful_figures(facts, verdict, system);
+  summarise_run(verdict.run, verdict.participants, facts.settings(), system);
   add_warnings(facts, verdict);
   return verdict;
 }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include "manager/plan/remedy.hpp"
 #include "manager/verdict/facts.hpp"
 #include "proto/results.pb.h"
 
@@ -14,13 +15,11 @@ namespace discobench {
 struct LikelyCause {
   v1::Cause cause;
   std::string evidence;
-  std::string remedy;
+  Remedy remedy;
 };
 
 /// What rules completion out, however long the run would wait.
 std::optional<LikelyCause> find_blocking_cause(const Facts& facts, const Verdict& verdict);
-/// What only slows a run down.
-std::optional<LikelyCause> find_slowing_cause(const Facts& facts, const Verdict& verdict);
 
 /// Where the groups' settings or libraries show why they do not match; and where only the gaps point to them.
 std::optional<LikelyCause> groups_at_odds(const Facts& facts, const Verdict& verdict);
@@ -33,8 +32,8 @@ std::optional<LikelyCause> blocked_on_the_wire(const Facts& facts, const Verdict
 /// Both libraries repeat their first announcement within this, so silence for longer means something.
 inline constexpr double announcing_seconds = 1;
 
-/// `verdict` has the run's hosts and participants.
-v1::Diagnosis diagnose(const Facts& facts, const Verdict& verdict);
+/// For an incomplete run. `verdict` has its hosts and participants.
+std::optional<v1::Diagnosis> diagnose(const Facts& facts, const Verdict& verdict);
 
 /// The hosts' groups of log lines as one list, the commonest first.
 std::vector<v1::LogGroup> merge_log_groups(const v1::Observation& seen);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/schema/keys.hpp"
+#include "manager/plan/cures.hpp"
 #include "manager/verdict/model_checks.hpp"
 #include "manager/verdict/steps.hpp"
 #include "manager/verdict/symptoms.hpp"
@@ -26,7 +27,7 @@ void warn(v1::Run& run, v1::Disturbance::Kind kind, const std::optional<Symptom>
     v1::Disturbance& disturbance = *run.add_disturbances();
     disturbance.set_kind(kind);
     disturbance.set_size(symptom->size);
-    disturbance.set_text(symptom->evidence + ": " + symptom->remedy);
+    disturbance.set_text(with_remedy(symptom->evidence, symptom->remedy));
     run.add_warnings(disturbance.text());
   }
 }
@@ -48,38 +49,31 @@ void warn_about_hosts(const Facts& facts, v1::Run& run) {
   };
   for (int index = 0; index < run.hosts_size(); ++index) {
     const v1::HostResult& host = run.hosts(index);
-    const v1::Observation::Host& seen = facts.seen.hosts(index);
     check_buffer("receive", "rmem_max", host.receive_buffer_asked_bytes(),
                  host.receive_buffer_granted_bytes(), facts.hosts[index].rmem_max_bytes());
     check_buffer("send", "wmem_max", host.send_buffer_asked_bytes(), host.send_buffer_granted_bytes(),
                  facts.hosts[index].wmem_max_bytes());
     warn(run, disturbs_the_time(run, host.clock_error_s() / slowdown, 0.001),
          "the hosts' clocks are known to no better than a tenth of the time");
-    warn(run, disturbs_the_time(run, seen.report().totals_overrun_s() / slowdown, 0.01),
-         "the _total figures reach past the last completion");
-    const auto is_loaded = [&](const auto& testapp) {
-      return testapp.second.library().SerializeAsString() == seen.library().SerializeAsString();
-    };
-    warn(run,
-         !seen.library().vendor().empty() && !facts.hosts[index].testapps().empty() &&
-             std::ranges::none_of(facts.hosts[index].testapps(), is_loaded),
-         "the libraries on " + host.host() + " have changed since the campaign began");
   }
 }
 
 void warn_about_disturbances(const Facts& facts, v1::Run& run) {
-  const bool emulated = is_emulated(facts.settings());
+  // A throughput test sends more until it fills any buffer or link.
+  const auto of_drops = [&](std::optional<Symptom> drops) {
+    if (drops && facts.settings().test() == v1::TEST_THROUGHPUT) {
+      drops->remedy.clear();
+    }
+    return drops;
+  };
   const std::optional<Symptom> quota = throttling(facts);
-  warn(run, v1::Disturbance::KIND_DROPS, kernel_drops(run));
+  warn(run, v1::Disturbance::KIND_DROPS, of_drops(kernel_drops(facts, run)));
   warn(run, v1::Disturbance::KIND_THROTTLING, quota);
   warn(run, v1::Disturbance::KIND_OTHER_LOAD, other_load(facts));
   warn(run, run.saturated() && !quota,
-       std::string("a host's CPU was saturated, so the times measure the host too") +
-           (is_exchange(facts.settings().test()) || emulated ? "" : "; `slowdown` emulates a faster one"));
-  warn(run, v1::Disturbance::KIND_LINK_DROPS, link_drops(run));
-  warn(run, emulated && facts.settings().transport() == v1::TRANSPORT_TCP && link_drops(run),
-       "the links dropped frames, and TCP repeats those by the kernel's timers, which are not slowed: the "
-       "times are too short by an unknown amount");
+       with_remedy("a host's CPU was saturated, so the times measure the host too",
+                   {cures::slower_clock(facts.settings(), facts.hosts.front())}));
+  warn(run, v1::Disturbance::KIND_LINK_DROPS, of_drops(link_drops(facts, run)));
   warn(run, v1::Disturbance::KIND_LATE_LINKS, late_links(facts));
   warn(run, is_slowed(facts.settings()),
        "the times are emulated: they are on the participants' slowed clocks");

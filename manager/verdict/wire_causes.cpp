@@ -3,7 +3,8 @@
 
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
-#include "manager/verdict/model_checks.hpp"
+#include "manager/plan/cures.hpp"
+#include "manager/verdict/slowing_causes.hpp"
 #include "manager/verdict/symptoms.hpp"
 #include "manager/verdict/verdict.hpp"
 
@@ -47,28 +48,33 @@ std::optional<LikelyCause> blocked_on_the_wire(const Facts& facts, const Verdict
   const v1::Settings& settings = facts.settings();
   const WireShortfall found = is_by_wire(settings) ? shortfall_of(facts, verdict) : WireShortfall();
   if (found.silent > 0 && has_any_app(settings)) {
-    return LikelyCause{
-        v1::CAUSE_SILENT_PROGRAM, "the tap saw no RTPS datagram from " + count_of(found.silent, "program"),
-        "read their lines in the hosts' logs: each must make a participant that discovers over UDP, "
-        "keep LD_PRELOAD, and use the shared C library"};
+    return LikelyCause{v1::CAUSE_SILENT_PROGRAM,
+                       "the tap saw no RTPS datagram from " + count_of(found.silent, "program"),
+                       {{"make each program keep LD_PRELOAD, use the shared C library, and create a "
+                         "participant that discovers over UDP"}}};
   }
   const std::size_t alone = verdict.count([&](const v1::ParticipantResult& one) {
     return is_awaited(facts, one) && one.peers_found() + one.peers_lost() + one.datagrams_dropped() == 0;
   });
   if (alone > 0 && has_any_app(settings) && own_timeout_s(settings) > announcing_seconds &&
       !slow_links(facts, verdict)) {
-    return LikelyCause{
-        v1::CAUSE_GROUPS_APART, count_of(alone, "participant") + " sent announcements, and found nobody",
-        "make each program join the domain {domain}, on the interface {interface}; then check the "
-        "network, with `discobench doctor`"};
+    return LikelyCause{v1::CAUSE_GROUPS_APART,
+                       count_of(alone, "participant") + " sent announcements, and found nobody",
+                       {{"make each program join the domain {domain}, on the interface {interface}, over a "
+                         "network that `discobench doctor` passes"}}};
   }
   if (found.incomplete > 0 && found.lacking_peers + found.waiting == 0 && facts.failed_step() == nullptr) {
+    // Programs that have not come to rest in this time never will.
+    const bool had_time = own_timeout_s(settings) >= 60 + settings.quiet_time();
+    const Cure cure = !facts.seen.timed_out() ? cures::longer_quiet_time(settings)
+                      : had_time
+                          ? Cure{"keep the programs from making new endpoints all the time"}
+                          : cures::longer_timeout(settings, settings.quiet_time() * slowdown_of(settings));
     return LikelyCause{
         v1::CAUSE_NEVER_QUIET,
         fmt::format("{} had all that was announced, and had not been without news for {}",
                     count_of(found.incomplete, "participant"), format_seconds(settings.quiet_time())),
-        facts.seen.timed_out() ? "raise `timeout`; if the programs keep making endpoints, lower `quiet_time`"
-                               : "the programs made endpoints after a pause: raise `quiet_time`"};
+        {cure}};
   }
   return {};
 }

@@ -5,13 +5,12 @@
 #include <algorithm>
 
 #include "common/text.hpp"
+#include "common/zenoh_keys.hpp"
 #include "proto/participant.hpp"
 
 namespace discobench::zenoh {
 namespace {
 
-/// DDS has a topic for the graph. Here each participant's first node stands for its two endpoints.
-constexpr const char* graph_topic = "ros_discovery_info";
 constexpr std::array kind_codes{"MP", "MS", "SS", "SC"};
 constexpr unsigned reliable_bit = 1;
 constexpr unsigned durable_bit = 2;
@@ -26,19 +25,6 @@ enum Chunk : std::uint8_t {
   name_at = 9,
   qos_at = 12,
 };
-
-std::string mangled(const std::string& name) {
-  return replace_all(name, "/", "%");
-}
-
-std::string ros_name(const std::string& topic) {
-  return topic.starts_with("rt/") ? topic.substr(2) : topic;
-}
-
-/// Only its length matters.
-std::string type_hash() {
-  return "RIHS01_" + std::string(64, '0');
-}
 
 unsigned policies_of(const v1::Endpoint& endpoint) {
   return (!endpoint.has_reliable() || endpoint.reliable() ? reliable_bit : 0) |
@@ -71,11 +57,7 @@ std::uint64_t name_of(std::string_view session) {
 }
 
 std::string Entity::key(std::uint32_t domain) const {
-  std::vector<std::string> chunks = split(name, '/');
-  std::erase(chunks, "");
-  chunks.insert(chunks.begin(), std::to_string(domain));
-  chunks.insert(chunks.end(), {mangled(type_name(*endpoint)), type_hash()});
-  return join(chunks, "/");
+  return data_key(domain, name, type_name(*endpoint));
 }
 
 Declarations::Declarations(const v1::Participant& participant, std::uint32_t domain) : domain_(domain) {
@@ -106,7 +88,7 @@ Declarations::Declarations(const v1::Participant& participant, std::uint32_t dom
 std::string Declarations::head(const std::string& session, std::size_t node, std::size_t number,
                                const char* kind) const {
   const std::size_t last = nodes_[node].rfind('/');
-  return fmt::format("@ros2_lv/{}/{}/{}/{}/{}/{}/{}/{}", domain_, session, node, number, kind,
+  return fmt::format("{}/{}/{}/{}/{}/{}/{}/{}/{}", token_space, domain_, session, node, number, kind,
                      has_graph_topic_ ? "%" : "_", last == 0 ? "%" : mangled(nodes_[node].substr(0, last)),
                      nodes_[node].substr(last + 1));
 }
@@ -130,7 +112,7 @@ std::string Declarations::token(const std::string& session, const Entity& entity
 }
 
 std::string Declarations::all_tokens(std::uint32_t domain) {
-  return fmt::format("@ros2_lv/{}/**", domain);
+  return fmt::format("{}/{}/**", token_space, domain);
 }
 
 void Graph::watch(const v1::Participant& participant, Tracker& tracker, bool await_routes) {
@@ -194,8 +176,10 @@ void Graph::change(std::string_view token, int by) {
       if (const auto withheld = std::ranges::find(own.withheld, peer);
           by < 0 && withheld != own.withheld.end()) {
         own.withheld.erase(withheld);
+        own.tracker->unrouted(-1);
       } else if (by > 0 && other.is_subscription && !own.has_route) {
         own.withheld.push_back(peer);
+        own.tracker->unrouted(1);
       } else {
         report(own, peer, by);
       }
@@ -209,6 +193,7 @@ void Graph::routed(int place, bool has_route) {
   own.has_route = has_route;
   for (const std::uint64_t peer :
        has_route ? std::exchange(own.withheld, {}) : std::vector<std::uint64_t>()) {
+    own.tracker->unrouted(-1);
     report(own, peer, 1);
   }
 }

@@ -142,7 +142,7 @@ def test_drops_come_with_their_count_their_share_and_a_remedy(bench):
         sum(int(h[c]) for h in run.rows("host")) for c in ["udp_drops", "udp_packets_received"]
     )
     assert_travels(bench, run, f"the kernel dropped {dropped} datagrams", calm)
-    share = re.search(r"datagrams \(([\d.]+)%\).*: raise `receive_buffer`", run.rows()[0]["warnings"])[1]
+    share = re.search(r"datagrams \(([\d.]+)%\).*: set `receive_buffer: ", run.rows()[0]["warnings"])[1]
     assert float(share) == pytest.approx(100 * dropped / (dropped + received), rel=0.01)
 
 

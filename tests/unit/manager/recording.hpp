@@ -62,6 +62,21 @@ struct Recording {
     return *this;
   }
 
+  /// Has a stalled run gain a match a second until its deadline.
+  void gain() {
+    report(0).mutable_pace()->set_span_s(1);
+    report(0).mutable_pace()->set_matches(1);
+  }
+
+  v1::ModelReport::Host& link(int host) {
+    v1::ModelReport& model = *seen().mutable_model();
+    model.set_span_s(1);
+    while (model.hosts_size() < seen().hosts_size()) {
+      model.add_hosts();
+    }
+    return *model.mutable_hosts(host);
+  }
+
   [[nodiscard]] Verdict verdict() const {
     const std::vector<v1::Host> hosts(record.hosts().begin(), record.hosts().end());
     const Plan plan = make_plan(record.point().settings(), hosts, {0});

@@ -121,11 +121,95 @@ TEST(Diagnosis, ABusyServerComesBeforeItsDropsAndADeadOneIsNamed) {
   Recording recording("server");
   recording.stall().set_drops(500, 500);
   recording.participant(4).set_cpu_s_total(8);
+  recording.gain();
   EXPECT_EQ(recording.run().diagnosis().cause(), "server-load");
   v1::Crash& crash = *recording.seen().add_crashes();
   crash.set_index(4);
   crash.set_exit("was killed");
   EXPECT_EQ(recording.run().diagnosis().evidence(), "the discovery server on host3 was killed");
+}
+
+TEST(Diagnosis, LoadIsNeverTheCauseWhileNothingIsGained) {
+  struct Load {
+    const char* cause;
+    double busy_cores, own_cores, throttled_s, server_cpu_s;
+  };
+  for (const Load& load : {Load{"other-load", 2, 0.2, 0, 0}, Load{"saturated-cpu", 2, 2, 0, 0},
+                           Load{"cpu-quota", 0.2, 0.2, 1.8, 0}, Load{"server-load", 1, 1, 0, 8}}) {
+    Recording recording("server");
+    recording.stall().set_load(load.busy_cores, load.own_cores, load.throttled_s);
+    recording.participant(4).set_cpu_s_total(load.server_cpu_s);
+    EXPECT_EQ(recording.run().diagnosis().cause(), "unknown") << load.cause;
+    EXPECT_THAT(recording.run().diagnosis().remedy(), HasSubstr("none is known"));
+    recording.gain();
+    EXPECT_EQ(recording.run().diagnosis().cause(), load.cause);
+  }
+}
+
+TEST(Diagnosis, NamesTheLossThatWeighsMost) {
+  Recording recording("total-loss");
+  recording.settings().set_link_rate(50);
+  recording.link(0).set_frames_sent(100'000);
+  recording.link(0).set_multicast_lost(54);
+  const auto evidence = [&](double loss, double multicast_loss, std::uint64_t kernel_drops) {
+    recording.settings().set_loss(loss);
+    recording.settings().set_multicast_loss(multicast_loss);
+    recording.set_drops(kernel_drops, 100'000);
+    return recording.run().diagnosis().evidence();
+  };
+  EXPECT_THAT(evidence(1, 5, 57'007), HasSubstr("the kernel dropped 57007 datagrams"));
+  EXPECT_THAT(evidence(1, 5, 2'000), HasSubstr("`multicast_loss` dropped 54 frames"));
+  EXPECT_THAT(evidence(1, 80, 57'007), HasSubstr("`multicast_loss` dropped 54 frames"));
+  EXPECT_THAT(evidence(40, 5, 57'007), HasSubstr("`loss` dropped"));
+}
+
+TEST(Diagnosis, NoTimeoutIsAdvisedAgainstTotalLoss) {
+  Recording recording("total-loss");
+  EXPECT_EQ(recording.run().diagnosis().remedy(), "set `loss: 0%`");
+  recording.settings().set_loss(20);
+  EXPECT_EQ(recording.run().diagnosis().remedy(),
+            "set `timeout: 60s` and `announcement_period: 0.5s`; or set `loss: 0%`");
+}
+
+TEST(Verdict, TotalsThatReachPastTheLastCompletionAreLeftOut) {
+  Recording recording("server");
+  EXPECT_TRUE(recording.run().metrics().contains("bytes_sent_total"));
+  recording.report(1).set_totals_overrun_s(0.5);
+  const v1::Run run = recording.run();
+  for (const char* name : {"bytes_sent_total", "cpu_s_total", "server_bytes_sent", "system_bytes_sent"}) {
+    EXPECT_FALSE(run.metrics().contains(name)) << name;
+  }
+  EXPECT_TRUE(run.metrics().contains("discovery_time_s") && run.metrics().contains("bytes_sent"));
+  EXPECT_THAT(run.warnings(), ElementsAre(HasSubstr("are left out")));
+}
+
+TEST(Verdict, AStepsFiguresAreLeftOutIfMatchesCannotBeToldApart) {
+  Recording recording("server");
+  v1::Step& step = *recording.settings().add_steps();
+  step.set_action(v1::STEP_ACTION_WAIT);
+  step.set_for_s(1);
+  step.set_times(1);
+  recording.seen().set_phases_begun(4);
+  for (int host = 0; host < 3; ++host) {
+    recording.report(host).add_changes()->set_phase(3);
+  }
+  EXPECT_TRUE(recording.run().steps(0).has_matches_lost());
+  recording.report(0).mutable_changes(0)->set_matches_unidentified(1);
+  const v1::Run run = recording.run();
+  EXPECT_FALSE(run.steps(0).has_matches_lost() || run.steps(0).has_matches_stale());
+  EXPECT_TRUE(run.steps(0).has_bytes_sent());
+  EXPECT_THAT(run.warnings(), ElementsAre(HasSubstr("are left out")));
+}
+
+TEST(Verdict, ARunOnAnotherBuildThanTheCampaignsIsInvalid) {
+  Recording recording("server");
+  v1::Library& described =
+      *(*recording.record.mutable_hosts(0)->mutable_testapps())["fastdds"].mutable_library();
+  described.set_vendor("Fast DDS");
+  *recording.seen().mutable_hosts(0)->mutable_library() = described;
+  EXPECT_EQ(recording.run().status(), v1::STATUS_COMPLETE);
+  described.set_build_id("another");
+  EXPECT_EQ(recording.run().status(), v1::STATUS_INVALID);
 }
 
 TEST(Diagnosis, ARunThatWasStillProgressingDidNotStall) {

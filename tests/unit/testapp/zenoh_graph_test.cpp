@@ -58,7 +58,9 @@ TEST(ZenohGraph, CountsThePlansMatchesOnceAndAPublishersOnlyWithARoute) {
   }
   EXPECT_EQ(counters->matches, 2);  // The service's. Their publisher is best-effort
   EXPECT_EQ(counters->peers_found, 1);
+  EXPECT_EQ(counters->matches_unrouted, 1);
   graph.routed(0, true);
+  EXPECT_EQ(counters->matches_unrouted, 0);
   EXPECT_EQ(counters->matches, 3);
   std::ranges::for_each(theirs, [&](const std::string& token) { graph.token_went(token); });
   EXPECT_EQ(counters->matches_lost, 3);

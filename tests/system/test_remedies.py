@@ -1,0 +1,162 @@
+"""Takes the words that discobench advises, follows each alternative, and sees it cure."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from harness import BIN, ROOT, Workspace
+from stalls import STALLS, denying
+from surroundings import as_it_is, with_a_burst_on_the_link
+
+KEY = re.compile(r"`([^`:]+): ([^`]+)`")
+HAS_ZENOH = (BIN / "discobench-testapp-zenoh").exists()
+
+
+def alternatives(remedy):
+    """Each one's words about the surroundings, and its keys as options."""
+    found = []
+    for words in remedy.split("; or "):
+        action = re.sub(r"(^|, and )set `.*", "", words)
+        found.append((action, [f"--set={key}={value}" for key, value in KEY.findall(words)]))
+    return found
+
+
+def outcome(folder, name, keys, surroundings, *options, mended=False, hosts=2):
+    """The campaign and its run, in a folder of their own. What the surroundings started ends with the run."""
+    if "zenoh" in keys and not HAS_ZENOH:
+        pytest.skip("Zenoh is not built")
+    (folder / name).mkdir()
+    own = Workspace(folder / name)
+    try:
+        run = surroundings(
+            own, mended, f"repetitions: 1\n{keys}\n", f"--lab=local:{hosts}", "--dashboard=off", *options
+        )
+        assert run.process.wait(600) in (0, 3), run.stderr
+        (row,) = run.rows("run")
+        return run, row
+    finally:
+        own.close()
+
+
+def test_every_cause_has_a_stall():
+    declared = re.findall(r"CAUSE_(\w+) =", (ROOT / "proto/results.proto").read_text())
+    causes = {name.lower().replace("_", "-") for name in declared}
+    assert {stall.cause for stall in STALLS.values()} == causes - {"unknown"}  # That one claims no remedy
+
+
+def stall_and_cure(folder, name):
+    stall = STALLS[name]
+    for attempt in range(stall.tries):
+        _, row = outcome(folder, f"stalled{attempt}", stall.keys, stall.surroundings, hosts=stall.hosts)
+        if row["status"] != "complete":
+            break
+    assert (row["status"], row["cause"]) == ("incomplete", stall.cause), row["evidence"]
+    assert stall.evidence in row["evidence"]
+    cures = alternatives(row["remedy"])
+    assert len(cures) == stall.cures, row["remedy"]
+
+    def follow(place):
+        action, options = cures[place]
+        assert (stall.action is not None and stall.action in action) if action else options, row["remedy"]
+        run, cured = outcome(
+            folder,
+            f"cure{place}",
+            stall.keys,
+            stall.surroundings,
+            *options,
+            mended=bool(action),
+            hosts=stall.hosts,
+        )
+        assert cured["status"] == "complete", f"{cures[place]}: {cured['reason']}"
+        assert "expect a stall" not in run.stderr
+
+    with ThreadPoolExecutor(1 if stall.heavy else len(cures)) as pool:
+        list(pool.map(follow, range(len(cures))))
+
+
+@pytest.fixture(scope="module")
+def light_trials(request, tmp_path_factory):
+    """The chosen stalls that mostly wait, three at a time."""
+    chosen = [
+        item.callspec.params["name"]
+        for item in request.session.items
+        if item.originalname == "test_each_remedy_cures"
+    ]
+    with ThreadPoolExecutor(3) as pool:
+        return {name: pool.submit(stall_and_cure, tmp_path_factory.mktemp(name), name) for name in chosen}
+
+
+@pytest.mark.parametrize("name", [name for name, stall in STALLS.items() if not stall.heavy])
+def test_each_remedy_cures(light_trials, name):
+    light_trials[name].result()
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("name", [name for name, stall in STALLS.items() if stall.heavy])
+def test_each_remedy_cures_under_load(tmp_path, name):
+    stall_and_cure(tmp_path, name)
+
+
+def test_a_denied_topic_is_said_beforehand(bench):
+    if not HAS_ZENOH:
+        pytest.skip("Zenoh is not built")
+    bench.write("mine.json5", denying({}))
+    said = bench.run(
+        "middleware: zenoh\nparticipants: 2\nqos: mine.json5", "--lab=local:2", "--dry-run"
+    ).stderr
+    assert "`access_control` denies subscriptions to the topic discobench_topic_0, so expect a stall" in said
+
+
+def test_vendors_that_cannot_meet_over_ipv6_are_skipped_with_their_cures(bench):
+    keys = """
+participants: 2
+middleware: cyclonedds
+transport: udp6
+discovery: multicast
+groups: {other: {participants: 1, middleware: fastdds}}"""
+    said = bench.refused(keys, "--lab=local:2", "--dry-run").splitlines()[0]
+    reason, _, remedy = said.partition(" between hosts: ")
+    assert "ff1e::ffff:efff:1 and Cyclone DDS to ff02::ffff:239.255.0.1" in reason
+    cures = [options for _, options in alternatives(remedy)]
+    assert cures == [["--set=discovery=unicast"], ["--set=transport=udp4"]]
+    # Beside Fast DDS on each of its hosts, Cyclone DDS hears both groups.
+    for place, options in enumerate([*cures, ["--set=groups.other.participants=2"]]):
+        assert outcome(bench.path, f"cure{place}", keys, as_it_is, *options)[1]["status"] == "complete", (
+            options
+        )
+
+
+def test_a_slowed_run_whose_links_dropped_tcp_gives_no_figures(bench):
+    keys = (
+        "middleware: zenoh\ndiscovery: server\nparticipants: 2\nslowdown: 1.2\nlink_rate: 300kbit\nidle: 1s"
+    )
+    run, row = outcome(bench.path, "dropped", keys, with_a_burst_on_the_link)
+    assert [row["status"], row["discovery_time_s_max"], run.rows()[0]["discovery_time_s_max"]] == [
+        "skipped",
+        "",
+        "",
+    ]
+    cures = alternatives(row["reason"].partition("gives no figures: ")[2])
+    assert len(cures) == 2
+    for place, (_, options) in enumerate(cures):
+        _, cured = outcome(bench.path, f"cure{place}", keys, with_a_burst_on_the_link, *options)
+        assert cured["status"] == "complete", options
+    search = with_a_burst_on_the_link(bench, False, keys + "\nsearch: {budget: 60s}", "--lab=local:2")
+    assert "the search cannot go on past run 1" in search.wait(1).stderr
+
+
+WARNINGS = {
+    "the kernel dropped": "participants: 8\nreceive_buffer: 4096\ntimeout: 10s",
+    "full queues on the links": "participants: 8\nlink_rate: 10kbit\ntimeout: 3s",
+    "before the probe had an answer": "participants: 2\nprobe_interval: 500ms\nlink_delay: 5ms",
+    "under 50 ms were measured": "test: throughput\nsample_count: 10\nwarmup: 0s",
+}
+
+
+@pytest.mark.parametrize("words", WARNINGS)
+def test_a_warning_goes_once_its_remedy_is_followed(bench, words):
+    warned, _ = outcome(bench.path, "warned", WARNINGS[words], as_it_is)
+    line = next(line for line in warned.stdout.splitlines() if line.startswith("warning:") and words in line)
+    ((action, options),) = alternatives(line[line.index("set `") :])
+    _, cured = outcome(bench.path, "cured", WARNINGS[words], as_it_is, *options)
+    assert not action and cured["status"] == "complete" and words not in cured["warnings"]
