@@ -70,6 +70,14 @@ LikelyCause cause_of_slowness(const Facts& facts, const Verdict& verdict,
   return apart ? *apart : unknown(facts, verdict);
 }
 
+/// Even for a healthy run. A first announcement can come before its peer listens, so there must be time for a
+/// second.
+bool may_be_too_short(const v1::Settings& settings) {
+  const bool announces_once = settings.has_initial_announcements() && settings.initial_announcements() == 0;
+  return own_timeout_s(settings) <=
+         (announces_once ? 2 * settings.announcement_period() : announcing_seconds);
+}
+
 /// A latency or throughput run whose endpoints matched, and stayed so.
 bool is_stuck_in_exchange(const Facts& facts, const Verdict& verdict) {
   return is_exchange(facts.settings().test()) && facts.seen.crashes().empty() &&
@@ -116,9 +124,7 @@ std::optional<v1::Diagnosis> diagnose(const Facts& facts, const Verdict& verdict
     pace = progress(facts, verdict);
     finding = cause_of_slowness(facts, verdict, pace);
     for (Cure& cure : finding->remedy) {
-      // So short a time may not do even for a healthy run.
-      cure =
-          own_timeout_s(facts.settings()) <= announcing_seconds ? cure.with(more_time(facts, verdict)) : cure;
+      cure = may_be_too_short(facts.settings()) ? cure.with(more_time(facts, verdict)) : cure;
     }
   }
   if (!finding) {

@@ -126,12 +126,13 @@ std::optional<Suspect> overflow(const Facts& facts, const Verdict& verdict) {
   if (!drops || drops->size < telling_share_of_drops) {
     return {};
   }
-  // Larger buffers keep the datagrams, and a full CPU then needs the time to read them.
+  // Larger buffers keep the datagrams, and the rest of the work still needs its time.
   const bool saturated = verdict.run.saturated() || has_full_cores(verdict.run);
   return Suspect{drops->size,
                  {v1::CAUSE_BUFFER_OVERFLOW,
                   drops->evidence + (saturated ? "; a CPU was saturated too" : ""),
-                  {drops->remedy.front().with(saturated ? more_time(facts, verdict) : Cure())}}};
+                  {drops->remedy.front().with(
+                      saturated || progress(facts, verdict) ? more_time(facts, verdict) : Cure())}}};
 }
 
 std::optional<Suspect> quota(const Facts& facts, const Verdict& verdict) {

@@ -61,6 +61,13 @@ def timers(lease):
     return f"<Discovery><LeaseDuration>{lease}</LeaseDuration><SPDPInterval>300ms</SPDPInterval></Discovery>"
 
 
+def indexes(most):
+    own = (
+        f"<ParticipantIndex>auto</ParticipantIndex><MaxAutoParticipantIndex>{most}</MaxAutoParticipantIndex>"
+    )
+    return f"<Discovery>{own}</Discovery>"
+
+
 def playing(steps):
     return f"scenarios: {{s: [{steps}]}}\n"
 
@@ -223,6 +230,21 @@ STALLS = {
     "silence-after-discovery": Stall(
         "matches-lost", TWO + CYCLONE + SHORT_LEASE + "idle: 3s", 1, walled_after_discovery({"host2": "drop"})
     ),
+    "one-silent-host": Stall(
+        "host-cut-off",
+        "participants: 6\ntimeout: 3s\nidle: 3s\n" + CYCLONE + SHORT_LEASE,
+        1,
+        walled_after_discovery({"host2": "drop"}),
+        "mend the link of host2",
+        hosts=3,
+    ),
+    "app-without-ports": Stall(
+        "port-ceiling",
+        APP.replace("participants: 2", "participants: 3\nhosts: 1"),
+        1,
+        with_app(*(f"CYCLONEDDS_URI='{indexes(most)}' {PERF}" for most in (1, 9))),
+        "widen the library's range of ports",
+    ),
     "total-loss": Stall("loss", TWO + "loss: 100%", 1),
     "total-loss-of-pings": Stall(
         "loss", "test: latency\nsample_count: 10\nwarmup: 0s\ntimeout: 3s\nloss: 100%", 1
@@ -254,7 +276,7 @@ STALLS = {
     ),
     "neighbours": Stall(
         "other-load",
-        "participants: 12\ndomains: 2\ntimeout: 2.5s\nidentity: rsa-2048\n" + HANDSHAKES,
+        "participants: 6\ntimeout: 0.6s\n" + HANDSHAKES,
         2,
         beside_neighbours,
         "stop the other programs",
@@ -269,7 +291,7 @@ STALLS = {
     ),
     "busy-server": Stall(
         "server-load",
-        PAIRS + "participants: 40\ntopics: 400\ndiscovery: server\ntimeout: 2s",
+        PAIRS + ZENOH + "participants: 40\ntopics: 1000\ndiscovery: server\ntimeout: 2s",
         1,
         heavy=True,
     ),

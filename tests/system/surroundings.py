@@ -10,7 +10,6 @@ import sys
 import pytest
 from cgroups import cpu_quota
 from harness import ROOT, Gate, agent_of, inside_network_of, release_of, wait_until
-from test_disturbances import start_neighbours
 
 ONE_CORE = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
 BURST = """
@@ -110,9 +109,10 @@ def under_quota(bench, mended, *arguments):
 
 
 def beside_neighbours(bench, mended, *arguments):
-    for _ in range(0 if mended else 60):
-        start_neighbours(bench)
-    return bench.start(*arguments)
+    for _ in range(0 if mended else 12):
+        loop = bench.cleanup.enter_context(subprocess.Popen([*ONE_CORE, "sh", "-c", "while :; do :; done"]))
+        bench.cleanup.callback(loop.kill)
+    return bench.start(*arguments, prefix=ONE_CORE)
 
 
 def on_one_core(bench, _mended, *arguments):
