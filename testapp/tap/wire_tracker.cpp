@@ -192,8 +192,10 @@ void WireTracker::change_matches(Peer& peer, std::int64_t by) {
 void WireTracker::count_matches(const Peer& peer, std::int64_t by) {
   counters_.matches += by;
   counters_.matches_stale += peer.gone ? by : 0;
+  counters_.matches_stale_earlier += peer.went_earlier() ? by : 0;
   if (by < 0) {
     counters_.matches_lost -= by;
+    counters_.matches_lost_earlier -= peer.went_earlier() ? by : 0;
     counters_.matches_lost_otherwise -= goal_.lasting && !peer.gone && !peer.parting ? by : 0;
   }
 }
@@ -243,6 +245,11 @@ void WireTracker::aim(const WireGoal& goal) {
     Peer& peer = peers_[name];
     peer.parting = peer.present;
     counters_.parting_left += peer.parting ? 1 : 0;
+  }
+  counters_.matches_lost_earlier = counters_.matches_lost.load();
+  counters_.matches_stale_earlier = 0;
+  for (const auto& [name, peer] : peers_) {
+    counters_.matches_stale_earlier += peer.present && peer.went_earlier() ? peer.matches : 0;
   }
 }
 

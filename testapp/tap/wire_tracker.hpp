@@ -62,6 +62,9 @@ class WireTracker {
     std::array<std::uint64_t, 2> acknowledged{};  // How many of ours it has
     std::map<std::uint32_t, Endpoint> endpoints;
     std::int64_t matches = 0;
+
+    /// Before the step that the present goal belongs to.
+    [[nodiscard]] bool went_earlier() const { return gone && !parting; }
   };
 
   // With the lock held.

@@ -207,7 +207,7 @@ TEST(ModelVerdict, ACompleteRunNamesItsBottleneck) {
 
 TEST(ModelVerdict, AStallNamesTheFullLinkOrTheBusyCores) {
   ModelledRecording recording;
-  recording.stall();
+  recording.stall().gain();
   recording.model().mutable_hosts(2)->set_cpu_s(0.9);
   EXPECT_THAT(recording.run().diagnosis().evidence(), HasSubstr("cores of host3 were 90% busy"));
   recording.model().mutable_hosts(1)->set_link_busy_s(1.9);

@@ -82,6 +82,17 @@ TEST_F(WireTrackerTest, APeerIsDroppedWhenItsLeaseEndsHoweverLateTheLook) {
   EXPECT_EQ(counters->matches_lost, 1);
 }
 
+TEST_F(WireTrackerTest, ALaterGoalIsNotChargedWithALeaseThatRunsOut) {
+  tracker.aim({.number = 2, .lasting = true, .gone = {name(2)}, .parting = {name(2)}});
+  EXPECT_EQ(counters->matches_stale_earlier, 0);
+  tracker.aim({.number = 3, .lasting = true});
+  EXPECT_EQ(counters->matches_stale_earlier, 1);
+  tracker.look(15'000 * ms);
+  EXPECT_EQ(counters->matches_stale_earlier, 0);
+  EXPECT_EQ(std::pair(counters->matches_lost.load(), counters->matches_lost_earlier.load()),
+            std::pair(1UL, 1UL));
+}
+
 TEST_F(WireTrackerTest, AGoodbyeIsFinal) {
   tracker.aim({.number = 2, .lasting = true, .parting = {name(2)}});
   receive(500, goodbye());
