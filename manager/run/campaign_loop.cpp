@@ -57,7 +57,8 @@ void run_campaign(const RunContext& context) {
       context.finished(run);
     }
     if (run.unmeasurable()) {
-      throw bad_input({"--app"}, run.reason(), "capture it instead, and use `discobench analyze`");
+      throw bad_input({"--app"}, run.reason(),
+                      "change the program, or capture it and use `discobench analyze`");
     }
     if (undecided) {
       throw failure(fmt::format("the search cannot go on past run {}: {}", run.id(), run.reason()),
