@@ -60,8 +60,8 @@ std::optional<LikelyCause> blocked_on_the_wire(const Facts& facts, const Verdict
       !slow_links(facts, verdict)) {
     return LikelyCause{v1::CAUSE_GROUPS_APART,
                        count_of(alone, "participant") + " sent announcements, and found nobody",
-                       {{"make each program join the domain {domain}, on the interface {interface}, over a "
-                         "network that `discobench doctor` passes"}}};
+                       {{"make the programs' domain tags, multicast and peers agree, over a network that "
+                         "`discobench doctor` passes"}}};
   }
   if (found.incomplete > 0 && found.lacking_peers + found.waiting == 0 && facts.failed_step() == nullptr) {
     // Programs that have not come to rest in this time never will.

@@ -88,8 +88,8 @@ def inside_network_of(pid):
 
 def agent_of(campaign, host):
     agents = campaign.processes("discobench-agent")
-    (agent,) = (pid for pid in agents if {host, f"--name={host}"} & set(command_line(pid)))
-    return agent
+    # Parents come first. A child has the agent's command line until it has loaded its own program.
+    return next(pid for pid in agents if {host, f"--name={host}"} & set(command_line(pid)))
 
 
 class Campaign:

@@ -191,12 +191,12 @@ STALLS = {
         1,
         evidence="agrees keys by",
     ),
-    "app-in-its-own-domain": Stall(
+    "app-with-its-own-tag": Stall(
         "groups-apart",
         APP + "hosts: 1",
         1,
-        with_app("sh -c 'exec ddsperf -i $((100 + {index})) sub'", PERF),
-        "make each program join the domain",
+        with_app(f"'CYCLONEDDS_URI=<Discovery><Tag>{{index}}</Tag></Discovery>' {PERF}", PERF),
+        "make the programs' domain tags",
     ),
     "firewall-for-multicast": Stall(
         "multicast-blocked",

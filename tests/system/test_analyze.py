@@ -135,9 +135,8 @@ def test_ipv6_and_fragments_of_both_kinds_agree_with_tshark(bench, middleware, f
     node = {"topic_name": "big", "msg_type": "T", "user_data_size": 16000}
     system = {"nodes": [{"node_name": "a", "publishers": [node]}, {"node_name": "b", "subscribers": [node]}]}
     bench.write("big.json", json.dumps(system))
-    run, capture = captured_run(
-        bench, f"topology: big.json\n{ONCE}middleware: {middleware}\ntransport: udp6", middleware, *LAB
-    )
+    campaign = "topology: big.json\nplacement: spread\nros_endpoints: false\ntransport: udp6\n"
+    run, capture = captured_run(bench, f"{campaign}{ONCE}middleware: {middleware}", middleware, *LAB)
     assert fields(capture, fragment, "frame.number")
     rows = table(bench, "participant", capture, capture)
     assert sorted(row["address"] for row in rows) == ["2001:2::1", "2001:2::2"]

@@ -220,7 +220,7 @@ def test_a_program_that_cannot_be_measured_is_named(bench):
     group = "<Discovery><SPDPMulticastAddress>239.255.1.{index}</SPDPMulticastAddress></Discovery>"
     own_groups = f"own=CYCLONEDDS_URI='{group}' ddsperf sub"
     apart = bench.run(campaign, "--app", own_groups, *LAB, status=3)
-    assert "join the domain {domain}" in apart.stdout
+    assert "multicast and peers agree" in apart.stdout
     plain = f"own={BIN.parent}/tests/plain/plain-fastdds"
     assert (
         "through shared memory"

@@ -115,9 +115,9 @@ def test_automatic_ids_leave_the_ceiling_of_a_host_in_place(bench):
     )
     # Under multicast discovery, Fast DDS 3 gets by without a port of its own.
     campaign = "participants: 8\nrepetitions: 1\nqos: five.xml\ndiscovery: server\n"
-    raised = bench.run(campaign, "--lab", "local:1")
+    raised = bench.run(campaign + "participant_ids: assigned", "--lab", "local:1")
     assert "mutation_tries allows 5 participants on a host" in raised.rows()[0]["overrides"]
-    left = bench.run(campaign + "participant_ids: auto\ntimeout: 4s", "--lab", "local:1", status=3)
+    left = bench.run(campaign + "timeout: 4s", "--lab", "local:1", status=3)
     assert left.rows("run")[0]["cause"] == "port-ceiling"
 
 

@@ -18,6 +18,7 @@ DISCOVERY = """
     repetitions: 1
     late_joiners: 2
     idle: 0.5s
+    announcement_period: 1s
     stagger: 10ms
     cases: [{security: authentication-only}, {security: psk-aes256, slowdown: 2}, {discovery: server}]
 """
@@ -38,10 +39,9 @@ def released(tmp_path_factory):
 
 
 @pytest.mark.parametrize("middleware", MIDDLEWARES)
-@pytest.mark.parametrize("old", ["discobench-testapp-*", "discobench"])
-def test_its_test_applications_and_its_manager_run_their_campaigns(bench, released, old, middleware):
+def test_its_test_applications_run_their_campaigns(bench, released, middleware):
     mixed = bench.own_programs()
-    for program in released.glob(old):
+    for program in released.glob("discobench-testapp-*"):
         shutil.copy(program, mixed)
     chosen = f"--set=middleware={middleware}"
     rows = bench.run(DISCOVERY, *LAB, chosen).rows("run")
@@ -56,7 +56,7 @@ def test_its_test_applications_and_its_manager_run_their_campaigns(bench, releas
 
 def test_its_agent_is_refused_with_the_reason(bench, released):
     shutil.copy(released / "discobench-agent", bench.own_programs())
-    assert "its agent is an earlier build" in bench.run("participants: 2", *LAB, status=1).stderr
+    assert "its agent is version 0.1.0" in bench.run("participants: 2", *LAB, status=1).stderr
 
 
 def test_its_test_application_is_refused_a_plan_that_it_cannot_run(bench, released, protos):

@@ -121,7 +121,8 @@ def test_messages_fit_the_mistake(bench):
     )
     write_robot(bench)
     for robots in [400, 4000]:
-        message = bench.refused(f"topology: robot.json\nrobots: {robots}", "--lab=local:2")
+        message = bench.refused(f"topology: robot.json\nrobots: {robots}\nhosts: 2", "--lab=local:2")
         assert "campaign.yaml:2: robots: " in message and "fewer robots" in message
     write_robot(bench, nodes=1)
-    assert "no match crosses participants" in bench.refused("topology: robot.json\nrobots: 3")
+    alone = "topology: robot.json\nrobots: 3\nros_endpoints: false"
+    assert "no match crosses participants" in bench.refused(alone)

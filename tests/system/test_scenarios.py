@@ -134,7 +134,7 @@ def test_a_robot_reboots_and_another_joins_through_a_server(bench):
     campaign = """
         topology: robot.json
         robots: 2
-        placement: robot-per-host
+        ros_endpoints: false
         participants_per_process: 3
         discovery: server
         link_delay: 5ms
