@@ -17,6 +17,7 @@ namespace {
 /// A shorter secret is hidden only as a whole word, or the rest of the line could not be read.
 constexpr std::size_t shortest_within_words = 6;
 constexpr std::size_t shortest_inherited_word = 8;
+constexpr std::size_t shortest_field = 4;
 
 bool is_letter_or_digit(unsigned char c) {
   return std::isalnum(c) != 0;
@@ -28,14 +29,26 @@ bool is_harmless(std::string_view word) {
          (word.size() <= 3 && (is_number || std::ranges::none_of(word, is_letter_or_digit)));
 }
 
+std::vector<std::string> split_at(std::string text, std::string_view separators) {
+  std::ranges::replace_if(text, [&](char c) { return separators.find(c) != std::string_view::npos; }, ' ');
+  return split(text, ' ');
+}
+
 /// Split also at what a program escapes when it quotes a text, and at the placeholders, which are filled in.
+/// A program takes a URL, XML, JSON or a list apart, so the fields of those are words too.
 std::vector<std::string> words_in(std::string text) {
   for (const std::string name : app_placeholders) {
     text = replace_all(std::move(text), "{" + name + "}", " ");
   }
-  std::ranges::replace_if(
-      text, [](char c) { return std::string_view("\t\r\n\"'\\=;").find(c) != std::string_view::npos; }, ' ');
-  return split(text, ' ');
+  std::vector<std::string> words;
+  for (const std::string& word : split_at(std::move(text), "\t\r\n\"'\\=;")) {
+    words.push_back(word);
+    const bool is_no_path = word.find("://") != std::string::npos || word.find('<') != std::string::npos;
+    std::ranges::copy_if(split_at(word, std::string("<>:@,&?#()[]{}|") + (is_no_path ? "/" : "")),
+                         std::back_inserter(words),
+                         [](const std::string& field) { return field.size() >= shortest_field; });
+  }
+  return words;
 }
 
 bool stands_alone(std::string_view text, std::size_t at, std::size_t size) {

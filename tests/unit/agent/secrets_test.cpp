@@ -26,6 +26,16 @@ TEST(Secrets, OverlapsEscapesLinesAndCutsLeaveNoPart) {
   EXPECT_EQ(secrets.hidden("with abcd"), "with abcd");
 }
 
+TEST(Secrets, AFieldOfAUrlOfXmlOrOfAListIsHiddenOnItsOwn) {
+  Secrets secrets;
+  secrets.add_argument("mqtt://robot:hunter-2@broker.invalid/hook5?key=k3y9&b user,pw12 /opt/demo/talker");
+  secrets.add_variable("URI=<Lease>hunter3</Lease>");
+  secrets.add_inherited("DATABASE=postgres://me:hunter-444@db/x");
+  EXPECT_EQ(secrets.hidden("no robot:hunter-2 at hook5 with k3y9 or pw12 in demo"),
+            "no ***:*** at *** with *** or *** in demo");
+  EXPECT_EQ(secrets.hidden("hunter3: invalid; hunter-444"), "${URI}: invalid; ${DATABASE}");
+}
+
 TEST(Secrets, AnInheritedVariableLeavesEverydayWordsAlone) {
   Secrets secrets;
   for (const char* variable : {"LANG=C", "NOTE=not the password1", "PW=abc"}) {
