@@ -72,6 +72,11 @@ std::vector<Result> collect_participants(const Facts& facts) {
       }
     }
   }
+  for (const v1::Crash& crash : facts.seen.crashes()) {
+    if (crash.index() < results.size()) {  // It may have ended after its host was read
+      results[crash.index()].set_exit(crash.exit());
+    }
+  }
   for (const PlannedParticipant& planned : facts.plan.participants) {
     Result& result = results[planned.participant.index()];
     result.set_index(planned.participant.index());
@@ -156,8 +161,9 @@ bool has_bypassed_the_tap(const Facts& facts, const Verdict& verdict) {
 std::string describe_crash(const Facts& facts, const Verdict& verdict) {
   const v1::Crash& crash = facts.seen.crashes(0);
   std::string text = name_of(verdict, crash.index()) + " " + crash.exit();
-  if (facts.seen.crashes_size() > 1) {
-    text += fmt::format(", and {} more ended", facts.seen.crashes_size() - 1);
+  if (const std::size_t ended = verdict.count([](const Result& one) { return !one.exit().empty(); });
+      ended > 1) {
+    text += fmt::format(", and {} more ended", ended - 1);
   }
   return text +
          (crash.last_log().empty() ? "" : "; its last lines: " + replace_all(crash.last_log(), "\n", " | "));

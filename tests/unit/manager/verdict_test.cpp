@@ -129,6 +129,18 @@ TEST(Diagnosis, ABusyServerComesBeforeItsDropsAndADeadOneIsNamed) {
   EXPECT_EQ(recording.run().diagnosis().evidence(), "the discovery server on host3 was killed");
 }
 
+TEST(Diagnosis, ThoseThatEndedAfterTheirHostWasReadAreCountedEverywhere) {
+  Recording recording("server");
+  recording.stall().participant(0).set_exit("was killed");
+  for (const std::uint32_t index : {0, 1, 2}) {
+    v1::Crash& crash = *recording.seen().add_crashes();
+    crash.set_index(index);
+    crash.set_exit("was killed");
+  }
+  EXPECT_THAT(recording.run().reason(), HasSubstr("and 2 more ended"));
+  EXPECT_THAT(recording.run().diagnosis().evidence(), HasSubstr("in all 3 participants"));
+}
+
 TEST(Diagnosis, LoadIsNeverTheCauseWhileNothingIsGained) {
   struct Load {
     const char* cause;
