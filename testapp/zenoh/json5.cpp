@@ -33,7 +33,7 @@ class Json5Tokens {
       last = next();
       depth += static_cast<int>(last == "[") - static_cast<int>(last == "]");
     }
-    return {first.data(), last.data() + last.size()};
+    return {first.begin(), last.end()};
   }
 
   unsigned line = 1;

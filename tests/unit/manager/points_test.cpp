@@ -84,14 +84,16 @@ struct Resolving {
   DomainChoice domains;
 };
 
-const std::string two_robots = "topology: robot.json\nrobots: 2\n";
+std::string two_robots(const std::string& more = "") {
+  return "topology: robot.json\nrobots: 2\n" + more;
+}
 
 TEST(Defaults, ATopologyIsAFleetOfProcessesUnlessAKeySaysOtherwise) {
   const std::vector<std::string> keys{"participants", "hosts", "composition", "placement", "ros_endpoints"};
   const Resolving lab;
-  EXPECT_THAT(lab.values(two_robots, keys), ElementsAre("4 2 process robot-per-host true"));
-  EXPECT_THAT(lab.values(two_robots + "hosts: 3", keys), ElementsAre("4 3 process spread true"));
-  EXPECT_THAT(lab.values(two_robots + "composition: node\nplacement: spread\nros_endpoints: false", keys),
+  EXPECT_THAT(lab.values(two_robots(), keys), ElementsAre("4 2 process robot-per-host true"));
+  EXPECT_THAT(lab.values(two_robots("hosts: 3"), keys), ElementsAre("4 3 process spread true"));
+  EXPECT_THAT(lab.values(two_robots("composition: node\nplacement: spread\nros_endpoints: false"), keys),
               ElementsAre("6 4 node spread false"));
 }
 
@@ -107,7 +109,7 @@ TEST(Defaults, RosEndpointsAreNotAddedToAFileThatHasThemOrIsNotOfRos) {
   const std::string raw = R"(, "qos_avoid_ros_namespace_conventions": true)";
   const auto added = [&](const std::string& top, const std::string& topic) {
     lab.write_robot(top, topic);
-    return lab.values(two_robots + "groups: {g: {participants: 1}}",
+    return lab.values(two_robots("groups: {g: {participants: 1}}"),
                       {"ros_endpoints", "groups.g.ros_endpoints"});
   };
   EXPECT_THAT(added("", R"("topic_name": "scan")"), ElementsAre("true "));
@@ -127,7 +129,7 @@ TEST(Defaults, ANodeThatListsOneOfRossEndpointsHasItOnce) {
 TEST(Defaults, AQosThatKeepsToOneHostPutsTheFleetThere) {
   Resolving lab(1);
   lab.answer.set_keeps_to_one_host("a loopback interface");
-  EXPECT_THAT(lab.values(two_robots, {"hosts", "placement"}), ElementsAre("1 spread"));
+  EXPECT_THAT(lab.values(two_robots(), {"hosts", "placement"}), ElementsAre("1 spread"));
 }
 
 TEST(Defaults, OnlyAPlainSweepHasTheBenchmarksSettings) {
@@ -135,18 +137,18 @@ TEST(Defaults, OnlyAPlainSweepHasTheBenchmarksSettings) {
   const auto of = [&](const std::string& yaml) { return lab.values(yaml, {"qos", "participant_ids"}); };
   const std::string steps = "participants: 4\nscenarios: {s: [{wait: 1s}]}\n";
   EXPECT_THAT(of("participants: 4"), ElementsAre("benchmark assigned"));
-  EXPECT_THAT(of(two_robots + "middleware: [fastdds, zenoh]"), ElementsAre("default auto", "benchmark auto"));
+  EXPECT_THAT(of(two_robots("middleware: [fastdds, zenoh]")), ElementsAre("default auto", "benchmark auto"));
   EXPECT_THAT(of(steps + "scenario: [none, s]"), ElementsAre("default auto", "default auto"));
   EXPECT_THAT(of(steps + "qos: benchmark"), ElementsAre("benchmark assigned"));
   EXPECT_THAT(of("participants: 4\nqos: own.xml"), ElementsAre("own.xml auto"));
   EXPECT_THAT(of("participants: 4\ngroups: {g: {participants: 1, qos: own.xml}}"),
               ElementsAre("benchmark auto"));
-  EXPECT_THAT(of(two_robots + "discovery: unicast"), ElementsAre("default assigned"));
+  EXPECT_THAT(of(two_robots("discovery: unicast")), ElementsAre("default assigned"));
 }
 
 TEST(Defaults, OneThatFollowsFromAnAxisIsNoAxisItself) {
   const Resolving lab;
-  EXPECT_THAT(lab.resolve(two_robots + "middleware: [fastdds, zenoh]").record.axes(),
+  EXPECT_THAT(lab.resolve(two_robots("middleware: [fastdds, zenoh]")).record.axes(),
               ElementsAre("middleware"));
   EXPECT_THAT(lab.resolve("participants: 4\nqos: [benchmark, default]").record.axes(), ElementsAre("qos"));
 }
@@ -189,7 +191,7 @@ TEST(TooLarge, TheKeyThatBringsMostIsBlamedAndTheHintCanBeFollowed) {
   const std::string joining = "scenarios:\n  s:\n    - wait: 1s\n    - join: 10000";
   EXPECT_THAT(lab.refusal("participants: 4\n" + joining),
               HasSubstr("c.yaml:5: scenarios.s, step 2: 10000 would put"));
-  EXPECT_THAT(lab.refusal(two_robots + joining), HasSubstr("c.yaml:6: scenarios.s, step 2: 10002 hosts"));
+  EXPECT_THAT(lab.refusal(two_robots(joining)), HasSubstr("c.yaml:6: scenarios.s, step 2: 10002 hosts"));
   EXPECT_THAT(lab.refusal("participants: 4\nlate_joiners: 10000"), HasSubstr("c.yaml:2: late_joiners: "));
   EXPECT_THAT(lab.refusal("participants: 4\ngroups: {g: {participants: 10000}}"),
               HasSubstr("c.yaml:2: groups.g.participants: "));
@@ -282,7 +284,7 @@ TEST(Resume, AnEarlierReleasesResultsAreRefusedWithTheKeysThatRepeatThem) {
   EXPECT_THAT(advice_on("participants: 4"),
               AllOf(HasSubstr("from discobench 0.1.0"), HasSubstr("no further key")));
   EXPECT_THAT(
-      advice_on(two_robots + "qos: benchmark\ncomposition: node\nplacement: spread\nros_endpoints: false"),
+      advice_on(two_robots("qos: benchmark\ncomposition: node\nplacement: spread\nros_endpoints: false")),
       testing::EndsWith("add --set composition=node --set participant_ids=assigned --set placement=spread "
                         "--set qos=benchmark --set ros_endpoints=false"));
   EXPECT_THAT(advice_on("participants: 4\nmiddleware: zenoh\ndiscovery: [multicast, server]"),

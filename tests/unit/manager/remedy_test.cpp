@@ -104,12 +104,13 @@ class Cures : public testing::Test {
 
 TEST_F(Cures, EachIsAcceptedByThePointThatItIsFor) {
   const std::string fleet = "topology: robot.json, robots: 2, placement: robot-per-host, ";
+  const std::string served = "participants: 4, discovery: server, servers: 2, ";
+  const std::string grouped = "participants: 4, groups: {g: {participants: 1, ";
   const std::vector<std::string> shapes{
       "participants: 4",
       "participants: 24, qos: default, participant_ids: auto, discovery: multicast",
       "participants: 4, transport: udp6, loss: 5%",
-      "participants: 4, discovery: server, servers: 2, scenarios: {a b: [{crash: server, for: 1s}, {join: "
-      "1}]}",
+      served + "scenarios: {a b: [{crash: server, for: 1s}, {join: 1}]}",
       "participants: 4, discovery: static",
       "participants: 4, transport: tcp, discovery: unicast",
       "participants: 4, security: secure-discovery",
@@ -117,11 +118,9 @@ TEST_F(Cures, EachIsAcceptedByThePointThatItIsFor) {
       "participants: 4, slowdown: 3, link_rate: 1Mbit, multicast_rate: 100kbit, multicast_loss: 5%",
       "participants: 4, host_cores: 0.05, slowdown: 40",
       "participants: 4, scenarios: {s: [{outage: 25%, for: 1s, times: 2}, {wait: 1s}]}",
-      "participants: 4, discovery: multicast, groups: {g: {participants: 1, middleware: cyclonedds, qos: "
-      "default}}",
-      "participants: 2, groups: {g: {participants: 1, hosts: 1, link_rate: 2Gbit, lease: 1s, "
-      "announcement_period: 0.2s}}",
-      "participants: 2, groups: {g: {participants: 1, app: own}}",
+      grouped + "middleware: cyclonedds, qos: default}}, discovery: multicast",
+      grouped + "hosts: 1, link_rate: 2Gbit, lease: 1s, announcement_period: 0.2s}}",
+      grouped + "app: own}}",
       fleet + "discovery: multicast, link_rate: 50Mbit, medium: shared, host_cores: 2",
       fleet + "scenarios: {s: [{crash: robot2, for: 1s}]}",
       "test: latency, loss: 5%, link_rate: 1Mbit",
