@@ -42,7 +42,7 @@ class DomainChooser {
                                              [&](std::uint32_t one) { return fitting(one).has_value(); });
       throw BadKey(
           "domain",
-          fmt::format("from domain {} on, this point's ports do not fit below the ephemeral ones", domain),
+          fmt::format("in domain {}, this point's ports do not fit below the hosts' ephemeral ones", domain),
           fmt::format("use {} to {}", allowed_.front(), *last));
     }
     if (const std::string use = use_of(*layout); !use.empty()) {

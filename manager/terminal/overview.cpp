@@ -156,6 +156,12 @@ std::string describe_plans(const ResolvedCampaign& campaign) {
         point.library().vendor(), point.library().version(), count_of(plan.domains.size(), "domain"),
         plan.matches, plan.matches / 2, format_bytes(static_cast<double>(memory)),
         describe_placement(plan, point.settings(), record));
+    if (!is_exchange(point.settings().test())) {
+      text += "    " +
+              describe(point.settings(), {find_key("domain"), find_key("discovery"), find_key("transport"),
+                                          find_key("qos"), find_key("composition")}) +
+              "\n";
+    }
     if (const std::string model = describe(point.settings(), model_keys()); !model.empty()) {
       text += "    " + model + "\n";
     }

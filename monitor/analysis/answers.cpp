@@ -78,7 +78,8 @@ Answer how_it_grows(const v1::Campaign& campaign, const std::vector<v1::Run>& ru
   columns.insert(columns.end(), {{"system_bytes_sent", "sent by all"}, {"network_bytes", "network"}});
   Answer answer{
       "How does it grow?",
-      "The exponent k in size^k, with its standard error: 1 is linear, 2 quadratic. Time is the last "
+      "The exponent k in size^k, with its standard error from three sizes on: 1 is linear, 2 quadratic. Time "
+      "is the last "
       "participant's, the last two columns are the whole system's, and the rest are for the median " +
           cost_bearer(campaign) + ".",
       {"series", "sizes"}};

@@ -102,8 +102,11 @@ Answer as_answer(const Comparison& comparison) {
     answer.note = comparison.pairing.pairs.empty() ? nothing_paired : "No point measures these metrics.";
     return answer;
   }
-  answer.note = fmt::format("Medians of the runs, and the change from base to new. With {}% confidence, {}.",
-                            format_number(100 * (1 - comparison_alpha)), confidence_in(comparison));
+  answer.note = "Medians of the runs, and the median change over all pairs of a base run and a new one.";
+  if (count_with(comparison, Change::too_few) < comparison.findings.size()) {
+    answer.note += fmt::format(" With {}% confidence, {}.", format_number(100 * (1 - comparison_alpha)),
+                               confidence_in(comparison));
+  }
   std::map<std::string, std::size_t> reasons;
   for (const Finding& finding : comparison.findings) {
     answer.rows.push_back(readable_row(comparison, finding));

@@ -61,7 +61,9 @@ std::string DomainGuard::trespass(const rtps::Submessage& announcement, std::uin
   const std::string own = std::to_string(domain_);
   if (joined && joined != domain_) {
     return "it joins domain " + std::to_string(*joined) + " and not the run's domain " + own +
-           ", so it was stopped before it reached anybody; make it join {domain} or $ROS_DOMAIN_ID";
+           ", so it was stopped before it reached anybody; make it join {domain} or $ROS_DOMAIN_ID, or set "
+           "`domain: " +
+           std::to_string(*joined) + "`";
   }
   return "it announces itself to port " + std::to_string(port) + ", outside the run's domain " + own +
          ", so it was stopped before it reached anybody there; make it join {domain} or $ROS_DOMAIN_ID, "
