@@ -67,10 +67,11 @@ void add_stalls(const ViewSource& source, v1::View& view) {
     const v1::Diagnosis& diagnosis = run.diagnosis();
     v1::View::Finding& stall = *view.add_stalls();
     stall.set_key(diagnosis.progressing() ? "Why did it run out of time?" : "Why did it stall?");
-    stall.set_title(fmt::format("{}, run {}{}: {}, in the phase of {}, with {} matches missing",
+    stall.set_title(fmt::format("{}, run {}{}: {}, in the phase of {}, with {} {} missing",
                                 describe(point_of(source.campaign, run).settings(), source.axes), run.id(),
                                 runs.size() > 1 ? fmt::format(" and {} more", runs.size() - 1) : "",
-                                diagnosis.cause(), diagnosis.phase(), diagnosis.matches_missing()));
+                                diagnosis.cause(), diagnosis.phase(), diagnosis.matches_missing(),
+                                diagnosis.matches_missing() == 1 ? "match" : "matches"));
     add_fact(stall, "evidence:", diagnosis.evidence());
     add_fact(stall, "remedy:", diagnosis.remedy());
     for (const auto& [title, lines] :

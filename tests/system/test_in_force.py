@@ -191,7 +191,8 @@ def test_an_infinite_lease_is_exported_as_that(bench):
 )
 def test_the_stored_qos_alone_gives_what_ran(bench, text, keys):
     first = bench.run(campaign(bench, text, keys), *LAB)
-    again = bench.run(campaign(bench, stored_qos(first)), *LAB)
+    ids = f"participant_ids: {first.rows()[0]['participant_ids']}"
+    again = bench.run(campaign(bench, stored_qos(first), ids), *LAB)
     columns = list(first.rows()[0])
     settings = columns[: columns.index("lab")]
     assert {"lease_s", "client", "receive_buffer_bytes"} < set(settings)

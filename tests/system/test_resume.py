@@ -78,9 +78,12 @@ def test_a_hundred_kills_of_the_manager_or_an_agent_lose_no_run_of_a_scenario(be
     for _ in range(100):
         run = resume(bench, "--dashboard", "off")
         wait_until(lambda run=run: any(map(has_started, run.processes("discobench-testapp"))), "a run begins")
+        live = run.out / "logs/live.json"
+        if awaits_a_step := moments.random() < 0.3:
+            wait_until(lambda live=live: '"label"' in live.read_text(), "a step begins")
         with pytest.raises(subprocess.TimeoutExpired):
-            run.process.wait(moments.uniform(0, 1.5) if moments.random() < 0.3 else moments.uniform(1.5, 3.2))
-        in_steps += '"label"' in (run.out / "logs/live.json").read_text()
+            run.process.wait(moments.uniform(0, 0.3 if awaits_a_step else 3.2))
+        in_steps += '"label"' in live.read_text()
         processes = run.processes()
         if moments.random() < 0.5:
             os.kill(moments.choice(run.processes("discobench-agent")), signal.SIGKILL)
