@@ -151,3 +151,16 @@ def test_compare_names_the_variables_that_differ(bench):
     done = subprocess.run([BIN / "discobench", "compare", base, new], capture_output=True, text=True)
     named = re.findall(r"the variable (\w+) differs", done.stdout + done.stderr)
     assert named == ["FASTDDS_BUILTIN_TRANSPORTS", "RMW_IMPLEMENTATION"]
+
+
+def test_a_campaign_is_not_resumed_with_another_variable(bench):
+    campaign = f"{ONCE}middleware: cyclonedds"
+    first = bench.run(campaign, f"--testapp-env=cyclonedds:TOKEN={MARKER}-1", *LAB)
+
+    def resume(value, status):
+        options = ["--out", first.out, "--resume", f"--testapp-env=cyclonedds:TOKEN={value}", *LAB]
+        return bench.discobench("run", "campaign.yaml", *options, status=status).stderr
+
+    said = resume(f"{MARKER}-2", status=2)
+    assert "TOKEN" in said and MARKER not in said
+    resume(f"{MARKER}-1", status=0)
