@@ -85,6 +85,7 @@ VOLATILE = "<durability><kind>VOLATILE</kind></durability>"
 ENDLESS = discovery("<leaseDuration><sec>DURATION_INFINITY</sec></leaseDuration>")
 PAIRS = "writers_per_topic: 1\nreaders_per_topic: 1\n"
 PERF = "ddsperf -i {domain} sub"
+OWN_GROUP = "<Discovery><SPDPMulticastAddress>239.255.1.{index}</SPDPMulticastAddress></Discovery>"
 APP = "participants: 2\napp: own\nquiet_time: 500ms\ntimeout: 3s\n"
 
 STALLS = {
@@ -103,7 +104,7 @@ STALLS = {
     ),
     "too-few-peers": Stall(
         "peer-range",
-        FOUR + MINE + AUTO,
+        FOUR + MINE + AUTO + "\nwriters_per_topic: 4\nreaders_per_topic: 4",  # Whichever two lack each other
         2,
         with_file(
             "mine.xml",
@@ -191,11 +192,11 @@ STALLS = {
         1,
         evidence="agrees keys by",
     ),
-    "app-with-its-own-tag": Stall(
+    "app-with-its-own-group": Stall(
         "groups-apart",
-        APP + "hosts: 1",
+        APP,
         1,
-        with_app(f"'CYCLONEDDS_URI=<Discovery><Tag>{{index}}</Tag></Discovery>' {PERF}", PERF),
+        with_app(f"CYCLONEDDS_URI='{OWN_GROUP}' {PERF}", PERF),
         "make the programs' domain tags",
     ),
     "firewall-for-multicast": Stall(

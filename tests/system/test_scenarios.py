@@ -104,7 +104,7 @@ def test_a_successor_is_matched_afresh_beside_its_stale_predecessor(bench, middl
     ),
 )
 def test_a_step_is_not_charged_with_the_stale_matches_of_an_earlier_one(bench, keys):
-    steps = "{crash: host2, for: 100ms}, {wait: 100ms}, {outage: host3, for: 300ms}, {wait: 5s}"
+    steps = "{crash: host2, for: 100ms}, {wait: 100ms}, {outage: host3, for: 300ms}, {wait: 8s}"
     campaign = BASE.replace("lease: 3s", "lease: 6s") + f"{keys}\nscenarios:\n  test: [{steps}]"
     run = bench.run(campaign, *LAB)
     # The two victims had four matches with the others. Those run out later, and only the run has them.

@@ -136,7 +136,7 @@ def test_a_variable_in_a_qos_file_stays_a_variable(bench):
     run = bench.run(campaign, tag, "--testapp-env=cyclonedds:LEASE=33s", "--log-level=trace", *LAB)
     assert places_with(MARKER, run) == [] and places_with("${TAG}", run) != []
     assert run.rows()[0]["lease_s"] == "33"
-    said = bench.refused(campaign, tag, f"--testapp-env=cyclonedds:LEASE={MARKER}", *LAB)
+    said = bench.refused(campaign, tag, f"--testapp-env=cyclonedds:LEASE={MARKER}-2", *LAB)
     assert "${LEASE}" in said and MARKER not in said
 
 
