@@ -13,6 +13,7 @@ enum Parameter : std::uint16_t {
   pid_topic = 0x05,
   pid_type = 0x07,
   pid_domain = 0x0f,
+  pid_domain_tag = 0x4014,
   pid_vendor = 0x16,
   pid_reliability = 0x1a,
   pid_liveliness = 0x1b,
@@ -180,6 +181,8 @@ std::optional<ParticipantAnnouncement> participant_in(Bytes payload) {
       participant.vendor = Fields{value.bytes}.u16(0);
     } else if (id == pid_domain) {
       participant.domain = value.u32(0);
+    } else if (id == pid_domain_tag) {
+      participant.domain_tag = take_string(value);
     } else if (id == pid_lease) {
       participant.lease_s = seconds_in(value);
     } else if (id == pid_name) {

@@ -35,6 +35,7 @@ struct ParticipantAnnouncement {
   Prefix prefix{};
   std::uint32_t vendor = 0;
   std::optional<std::uint32_t> domain;
+  std::string domain_tag;
   double lease_s = 100;
   std::string name;
   std::map<std::string, std::string> properties;

@@ -109,6 +109,11 @@ void WireTracker::read_participant(Peer& peer, const rtps::Submessage& submessag
         "it discovers the others of its host through shared memory; give it a profile with only UDP, or a "
         "host of its own";
   }
+  // The library ignores one with another tag, and so owes it nothing, which would pass for completion.
+  peer.domain_tag = said->domain_tag;
+  if (own_announcement_ && peer.domain_tag != own_announcement_->domain_tag) {
+    return;
+  }
   peer.announced_number = data->number;
   peer.lease_ns = said->lease_s * 1e9 * settings_.slowdown;
   if (!std::exchange(peer.present, true)) {
@@ -258,7 +263,9 @@ bool WireTracker::holds(std::int64_t now_ns) {
   std::uint64_t unacknowledged = 0;
   for (auto& [name, peer] : peers_) {
     check_lease(peer, now_ns);
-    if (!peer.present || peer.gone) {
+    // It may have been heard before our own tag was known.
+    if (!peer.present || peer.gone ||
+        (own_announcement_ && peer.domain_tag != own_announcement_->domain_tag)) {
       continue;
     }
     living += peer.heard_ns >= goal_.heard_since_ns ? 1 : 0;

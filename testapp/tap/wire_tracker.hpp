@@ -58,6 +58,7 @@ class WireTracker {
     std::int64_t heard_ns = 0;
     double lease_ns = rtps::forever;
     std::uint64_t announced_number = 0;
+    std::string domain_tag;
     std::array<rtps::Delivery, 2> deliveries;     // Of its announcements to us
     std::array<std::uint64_t, 2> acknowledged{};  // How many of ours it has
     std::map<std::uint32_t, Endpoint> endpoints;

@@ -199,6 +199,13 @@ STALLS = {
         with_app(f"CYCLONEDDS_URI='{OWN_GROUP}' {PERF}", PERF),
         "make the programs' domain tags",
     ),
+    "app-with-its-own-tag": Stall(
+        "groups-apart",
+        APP,
+        1,
+        with_app(f"CYCLONEDDS_URI='<Discovery><Tag>t{{index}}</Tag></Discovery>' {PERF}", PERF),
+        "make the programs' domain tags",
+    ),
     "firewall-for-multicast": Stall(
         "multicast-blocked",
         "participants: 10\ntimeout: 4s\nparticipant_ids: auto",
