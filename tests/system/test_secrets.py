@@ -40,6 +40,8 @@ def test_a_capture_has_all_of_the_run_s_sockets_and_no_marker_is_anywhere(bench)
         turn before
         {" ".join(SOCKETS)} "${{DISCOBENCH_ADDRESS##*.}}" own
         turn after
+        # So that only the datagrams above are large enough for IP to split them.
+        export CYCLONEDDS_URI='<General><MaxMessageSize>1456B</MaxMessageSize></General>'
         exec ddsperf -i "$DISCOBENCH_DOMAIN" sub
         """,
     )
