@@ -124,9 +124,9 @@ v1::Resolution Testapp::resolve(const v1::Configuration& configuration,
   if (app) {
     return resolve_app(*app, configuration);
   }
-  auto resolution =
-      ask<v1::Resolution>(launch("resolve", folder), configuration.SerializeAsString(), secrets());
-  hide_in(resolution, secrets());
+  const Secrets given = secrets();
+  auto resolution = ask<v1::Resolution>(launch("resolve", folder), configuration.SerializeAsString(), given);
+  hide_in(resolution, given);
   return resolution;
 }
 

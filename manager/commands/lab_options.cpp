@@ -183,22 +183,16 @@ void declare_lab_options(CLI::App& command, LabOptions& options) {
                  "Make a program of your own a value of `app`");
   add_repeatable(command, "--testapp-env", options.testapp_variables, "NAME:VAR=VALUE",
                  "Give a test application a variable");
-  command
-      .add_option_function<std::string>(
-          "--host-timeout",
-          [&options](const std::string& text) {
-            options.host_timeout = parse_duration_flag("--host-timeout", text, 3600);
-          },
-          "How long a host may be silent before it counts as lost; 30s by default")
-      ->type_name("DURATION");
-  command
-      .add_option_function<std::string>(
-          "--listen-for",
-          [&options](const std::string& text) {
-            options.listen_for = parse_duration_flag("--listen-for", text, 100);
-          },
-          "How long to listen for other programs' participants on real hosts; 10s by default")
-      ->type_name("DURATION");
+  const auto add_duration = [&](const char* flag, auto& duration, int most_s, const char* help) {
+    const auto read = [flag, &duration, most_s](const std::string& text) {
+      duration = parse_duration_flag(flag, text, most_s);
+    };
+    command.add_option_function<std::string>(flag, read, help)->type_name("DURATION");
+  };
+  add_duration("--host-timeout", options.host_timeout, 3600,
+               "How long a host may be silent before it counts as lost; 30s by default");
+  add_duration("--listen-for", options.listen_for, 100,
+               "How long to listen for other programs' participants on real hosts; 10s by default");
 }
 
 }  // namespace discobench
