@@ -25,11 +25,11 @@ discobench_optimise_fully()
 discobench_proto_library(discobench_proto_lite LITE FILES participant)
 
 # What the tap computes, apart from the calls that it takes over, so that it can be tested alone.
-add_library(discobench_wire STATIC tap/protection.cpp)
+add_library(discobench_wire STATIC ../tap/protection.cpp)
 target_link_libraries(discobench_wire PUBLIC common common_rtps OpenSSL::Crypto)
 
 # Objects, not an archive: the linker would otherwise leave out the tap, which nothing here calls.
-file(GLOB core CONFIGURE_DEPENDS clock/*.cpp core/*.cpp exchange/*.cpp tap/*.cpp)
+file(GLOB core CONFIGURE_DEPENDS ../tap/clock/*.cpp core/*.cpp exchange/*.cpp ../tap/*.cpp ../tap/link/*.cpp)
 list(FILTER core EXCLUDE REGEX "/(protection|other_waits).cpp$")
 add_library(discobench_testapp OBJECT ${core})
 target_compile_definitions(discobench_testapp PRIVATE "DISCOBENCH_VENDORS_BY_ROOT=${vendors_by_root}")
@@ -69,5 +69,5 @@ foreach(middleware IN LISTS DISCOBENCH_MIDDLEWARES)
   add_subdirectory(${middleware})
 endforeach()
 if(NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
-  add_subdirectory(app)
+  add_subdirectory(../tap/app app)
 endif()

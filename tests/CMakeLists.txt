@@ -18,8 +18,8 @@ target_link_libraries(unit-tests PRIVATE
 # The method of the latency and throughput tests, here with the full schema in place of the lite one.
 file(GLOB exchange CONFIGURE_DEPENDS "${DISCOBENCH_ROOT}/testapp/exchange/*.cpp")
 list(FILTER exchange EXCLUDE REGEX "/(probe|session).cpp$")
-list(APPEND exchange ../testapp/core/tracker.cpp ../testapp/tap/meter.cpp ../testapp/tap/wire_tracker.cpp
-     ../testapp/app/domain_guard.cpp ../testapp/zenoh/graph.cpp)
+list(APPEND exchange ../testapp/core/tracker.cpp ../tap/meter.cpp ../tap/wire_tracker.cpp
+     ../tap/app/domain_guard.cpp ../testapp/zenoh/graph.cpp)
 target_sources(unit-tests PRIVATE ${exchange})
 set_source_files_properties(${exchange} PROPERTIES UNITY_GROUP testapp)
 

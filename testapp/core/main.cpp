@@ -8,14 +8,14 @@
 
 #include "common/file.hpp"
 #include "common/text.hpp"
-#include "testapp/clock/slowdown.hpp"
-#include "testapp/core/agent_link.hpp"
+#include "tap/clock/slowdown.hpp"
+#include "tap/link/agent_link.hpp"
+#include "tap/socket_log.hpp"
+#include "tap/stream_outage.hpp"
+#include "tap/wire_watch.hpp"
 #include "testapp/core/middleware.hpp"
 #include "testapp/exchange/probe.hpp"
 #include "testapp/exchange/session.hpp"
-#include "testapp/tap/socket_log.hpp"
-#include "testapp/tap/stream_outage.hpp"
-#include "testapp/tap/wire_watch.hpp"
 
 namespace discobench {
 namespace {

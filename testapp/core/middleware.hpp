@@ -8,9 +8,9 @@
 
 #include "proto/participant.hpp"
 #include "proto/participant.pb.h"
+#include "tap/protection.hpp"
 #include "testapp/core/tracker.hpp"
 #include "testapp/exchange/sample.hpp"
-#include "testapp/tap/protection.hpp"
 
 namespace discobench::middleware {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include "proto/participant.hpp"
-#include "testapp/clock/slowdown.hpp"
+#include "tap/clock/slowdown.hpp"
 
 namespace discobench {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "proto/participant.pb.h"
-#include "testapp/tap/meter.hpp"
+#include "tap/meter.hpp"
 
 namespace discobench {
 

@@ -3,8 +3,8 @@
 #include <chrono>
 #include <thread>
 
-#include "testapp/clock/slowdown.hpp"
-#include "testapp/tap/tap.hpp"
+#include "tap/clock/slowdown.hpp"
+#include "tap/tap.hpp"
 
 namespace discobench::exchange {
 namespace {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <optional>
+#include "tap/tap.hpp"
 #include "testapp/exchange/party.hpp"
-#include "testapp/tap/tap.hpp"
 
 namespace discobench::exchange {
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <mutex>
 
-#include "testapp/tap/tap.hpp"
+#include "tap/tap.hpp"
 
 namespace discobench::fastdds {
 namespace {

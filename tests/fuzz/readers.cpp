@@ -16,8 +16,8 @@
 #include "manager/lab/inventory/inventory.hpp"
 #include "manager/security/level.hpp"
 #include "monitor/analysis/captures/analysis.hpp"
-#include "testapp/clock/slowdown.hpp"
-#include "testapp/tap/wire_tracker.hpp"
+#include "tap/clock/slowdown.hpp"
+#include "tap/wire_tracker.hpp"
 
 namespace discobench {
 namespace {

@@ -1,6 +1,6 @@
 #include "testapp/core/tracker.hpp"
 
-#include "testapp/clock/slowdown.hpp"
+#include "tap/clock/slowdown.hpp"
 #include "tests/unit/expect.hpp"
 
 namespace discobench {

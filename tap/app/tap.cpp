@@ -1,0 +1,199 @@
+// The wire tap as a library that is loaded into somebody's program, and into all that this starts. The first
+// process to send RTPS is the participant.
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <thread>
+
+#include "tap/app/domain_guard.hpp"
+#include "tap/app/handover.hpp"
+#include "tap/app/lab_interface.hpp"
+#include "tap/app/raw_waits.hpp"
+#include "tap/clock/slowdown.hpp"
+#include "tap/socket_log.hpp"
+#include "tap/wire_watch.hpp"
+
+namespace discobench::app {
+namespace {
+
+bool read_exactly(int fd, void* into, std::size_t size) {
+  for (std::size_t done = 0; done < size;) {
+    const ssize_t got = read(fd, static_cast<char*>(into) + done, size - done);
+    if (got <= 0) {
+      return false;
+    }
+    done += got;
+  }
+  return true;
+}
+
+/// RTPX is RTI's, and RTCP begins Fast DDS's messages over TCP.
+bool begins_as_rtps(const msghdr& message) {
+  std::array<std::uint8_t, 4> room{};
+  const std::string_view magic(reinterpret_cast<const char*>(room.data()), copy_start(message, room).size());
+  return magic == "RTPS" || magic == "RTPX" || magic == "RTCP";
+}
+
+class AppTap final : public DatagramWatcher, public Confinement {
+ public:
+  AppTap(std::string keeper, const TapSettings& settings, Counters& counters)
+      : keeper_(std::move(keeper)),
+        settings_(settings),
+        meter_({&counters}),
+        tap_(meter_, filters()),
+        domain_(settings.domain),
+        lab_(settings.interface.data()),
+        socket_log_(keeper_ + std::to_string(testapp_sockets_fd)) {
+    tap_.watcher = this;
+    tap_.confinement = this;
+    LabInterface::installed = &lab_;
+    SocketLog::installed = settings.logs_sockets ? &socket_log_ : nullptr;
+    Tap::installed = &tap_;
+  }
+
+  ssize_t send(int fd, const msghdr& message, const std::function<ssize_t(const msghdr&)>& onward) override {
+    SocketEnd destination = begins_as_rtps(message) ? destination_of(fd, message) : SocketEnd();
+    if (!destination) {
+      return onward(message);
+    }
+    if (is_tcp(fd)) {
+      end_as_unmeasurable(meter_.counters(), "it sends RTPS over TCP; give it a profile with only UDP");
+    }
+    const DomainGuard::Ruling ruling = domain_.sending(gather(message, 65536), destination.port());
+    if (!ruling.trespass.empty()) {
+      end_as_unmeasurable(meter_.counters(), ruling.trespass.c_str());
+    }
+    std::optional<std::vector<std::uint8_t>> controls = lab_.controls_for(fd, message);
+    if (!controls && !has_dropped_.exchange(true)) {
+      dprintf(STDERR_FILENO, "discobench drops the RTPS that would leave by another interface than %s\n",
+              lab_.name().c_str());
+    }
+    if (!controls || !ruling.passes) {
+      return size_of(message);
+    }
+    return onward({destination.get(), destination.size, message.msg_iov, message.msg_iovlen, controls->data(),
+                   controls->size()});
+  }
+
+  [[nodiscard]] unsigned multicast_interface() const override { return lab_.index(); }
+
+  void sending(rtps::Bytes datagram) override {
+    if (rtps::sender_hash(datagram) != 0) {
+      std::call_once(claimed_, [this] { claim(); });
+      watch().sending(datagram);
+    }
+  }
+
+  void received(rtps::Bytes datagram) override {
+    if (rtps::is_rtps(datagram)) {
+      domain_.received(datagram);
+      watch().received(datagram);
+    }
+  }
+
+ private:
+  std::vector<std::unique_ptr<DatagramFilter>> filters() {
+    std::vector<std::unique_ptr<DatagramFilter>> all;
+    if (settings_.loss_percent > 0) {
+      all.push_back(loss_filter(settings_.loss_percent, settings_.loss_seed, settings_.index, false,
+                                meter_.counters().datagrams_dropped));
+    }
+    return all;
+  }
+
+  WireWatch& watch() {
+    std::call_once(watching_, [this] { watch_.emplace(settings_.wire, meter_); });
+    return *watch_;  // NOLINT(bugprone-unchecked-optional-access)
+  }
+
+  void claim() {
+    Counters& counters = meter_.counters();
+    if (std::uint64_t nobody = 0; !counters.pid.compare_exchange_strong(nobody, getpid())) {
+      end_as_unmeasurable(counters,
+                          "it has participants in several processes; start each as a program of its own");
+    }
+    counters.enabled_ns = real_now_ns();
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);  // The program's signals are not for this thread
+    std::thread([this] { attend(); }).detach();
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  }
+
+  void attend() {
+    constexpr int looks_between_checks = 4;
+    pollfd orders{open((keeper_ + std::to_string(orders_fd)).c_str(), O_RDONLY | O_CLOEXEC), POLLIN};
+    for (int look = 0; poll(&orders, 1, wire_look_period.count()) <= 0 || obey(orders.fd); ++look) {
+      if (clocks_are_slowed() && look % looks_between_checks == 0 && has_raw_wait()) {
+        end_as_unmeasurable(
+            meter_.counters(),
+            "it waits without the C library, as programs in Go do, so slowed clocks cannot reach it; "
+            "use `slowdown: 1`");
+      }
+      watch().look();
+    }
+  }
+
+  bool obey(int fd) {
+    Order order;
+    if (!read_exactly(fd, &order, sizeof order)) {
+      return false;
+    }
+    if (order.outage_until_ns != 0) {
+      tap_.outage.schedule(settings_.address.data(), order.outage_from_ns, order.outage_until_ns);
+      return true;
+    }
+    WireGoal goal{order.number, order.peers, order.lasting != 0, order.awaits_parting != 0,
+                  order.heard_since_ns};
+    goal.gone.resize(order.gone);
+    goal.parting.resize(order.parting);
+    for (std::vector<std::uint64_t>* names : {&goal.gone, &goal.parting}) {
+      read_exactly(fd, names->data(), names->size() * sizeof(std::uint64_t));
+    }
+    watch().tracker.aim(goal);
+    return true;
+  }
+
+  std::string keeper_;
+  TapSettings settings_;
+  Meter meter_;
+  Tap tap_;
+  DomainGuard domain_;
+  LabInterface lab_;
+  SocketLog socket_log_;
+  std::atomic<bool> has_dropped_ = false;
+  std::once_flag claimed_;
+  std::once_flag watching_;
+  std::optional<WireWatch> watch_;
+};
+
+/// Null if the keeper has gone.
+void* map_from(const std::string& keeper, int keepers_fd) {
+  const int fd = open((keeper + std::to_string(keepers_fd)).c_str(), O_RDWR | O_CLOEXEC);
+  struct stat status{};
+  void* memory = fd >= 0 && fstat(fd, &status) == 0
+                     ? mmap(nullptr, status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+                     : MAP_FAILED;
+  close(fd);
+  return memory == MAP_FAILED ? nullptr : memory;
+}
+
+[[gnu::constructor]] void install() {
+  const char* keeper = secure_getenv(keeper_variable);
+  const auto* settings =
+      static_cast<const TapSettings*>(keeper != nullptr ? map_from(keeper, settings_fd) : nullptr);
+  if (auto* counters =
+          static_cast<Counters*>(settings != nullptr ? map_from(keeper, testapp_counters_fd) : nullptr)) {
+    slow_clocks_down(settings->wire.slowdown);
+    // Never deleted: the library's threads may outlast the destructors.
+    [[maybe_unused]] static const auto* const tap = new AppTap(keeper, *settings, *counters);
+  }
+}
+
+}  // namespace
+}  // namespace discobench::app

@@ -1,0 +1,106 @@
+// One participant's milestones as its datagrams show them, with no word from its library. docs/apps.md has
+// the definitions.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <mutex>
+#include <set>
+#include <unordered_map>
+
+#include "common/rtps/announcement.hpp"
+#include "common/rtps/delivery.hpp"
+#include "tap/meter.hpp"
+
+namespace discobench {
+
+/// What a v1::Goal means on the wire.
+struct WireGoal {
+  std::uint32_t number = 0;
+  std::uint32_t peers = 0;
+  bool lasting = false;
+  bool awaits_parting = false;
+  std::int64_t heard_since_ns = 0;
+  std::vector<std::uint64_t> gone;
+  std::vector<std::uint64_t> parting;
+};
+
+/// For any thread. Its instants and durations are real.
+class WireTracker {
+ public:
+  struct Settings {
+    std::uint32_t peers = 0;  // For its first goal
+    std::int64_t quiet_ns = 0;
+    double slowdown = 1;
+  };
+
+  WireTracker(const Settings& settings, Meter& meter);
+
+  void sending(rtps::Bytes datagram, std::int64_t now_ns);
+  void received(rtps::Bytes datagram, std::int64_t now_ns);
+  void aim(const WireGoal& goal);
+  /// Lets leases run out, and says whether the goal holds. How often it is called changes no figure.
+  void look(std::int64_t now_ns);
+  /// Why the wire cannot tell of this participant; null if it can.
+  [[nodiscard]] const char* obstacle() const { return obstacle_; }
+
+ private:
+  struct Endpoint {
+    std::size_t topic = 0;  // A hash of its name and type
+    const rtps::Policies* policies = nullptr;
+  };
+  struct Peer {
+    bool present = false;  // It has announced itself, and neither left nor lapsed
+    bool left = false;
+    bool gone = false;  // The goal does not count it
+    bool parting = false;
+    bool parted = false;
+    std::int64_t heard_ns = 0;
+    double lease_ns = rtps::forever;
+    std::uint64_t announced_number = 0;
+    std::string domain_tag;
+    std::array<rtps::Delivery, 2> deliveries;     // Of its announcements to us
+    std::array<std::uint64_t, 2> acknowledged{};  // How many of ours it has
+    std::map<std::uint32_t, Endpoint> endpoints;
+    std::int64_t matches = 0;
+
+    /// Before the step that the present goal belongs to.
+    [[nodiscard]] bool went_earlier() const { return gone && !parting; }
+  };
+
+  // With the lock held.
+  void read_own(const rtps::Submessage& submessage, std::size_t announcer, std::int64_t now_ns);
+  void read_participant(Peer& peer, const rtps::Submessage& submessage, std::int64_t now_ns);
+  void read_announcer(Peer& peer, const rtps::Submessage& submessage, std::size_t announcer,
+                      std::int64_t now_ns);
+  Endpoint condensed(const rtps::EndpointAnnouncement& announcement);
+  static bool match(const Endpoint& one, const Endpoint& other);
+  [[nodiscard]] std::int64_t own_matches_of(const Endpoint& endpoint) const;
+  void change_own(const Endpoint& endpoint, int by);
+  void change_matches(Peer& peer, std::int64_t by);
+  void count_matches(const Peer& peer, std::int64_t by);
+  void check_lease(Peer& peer, std::int64_t now_ns);
+  void drop(Peer& peer, std::int64_t at_ns);
+  void note_news(std::int64_t now_ns);
+  bool holds(std::int64_t now_ns);
+
+  Settings settings_;
+  Meter& meter_;
+  Counters& counters_;
+  std::mutex mutex_;
+  std::atomic<const char*> obstacle_ = nullptr;
+  rtps::Prefix own_{};
+  std::optional<rtps::ParticipantAnnouncement> own_announcement_;
+  std::array<rtps::Delivery, 2> announced_;
+  std::map<std::uint32_t, Endpoint> own_endpoints_;
+  std::unordered_multimap<std::size_t, const rtps::Policies*> own_by_topic_;
+  std::unordered_map<std::uint64_t, Peer> peers_;  // By name
+  std::set<rtps::Policies> policies_;
+  rtps::Assembler assembler_;
+  WireGoal goal_;
+  Milestone last_news_;
+  std::int64_t last_change_ns_ = 0;  // News, or the end of a parting
+  std::int64_t quiet_since_ns_ = 0;  // News, or an announcement of its own
+};
+
+}  // namespace discobench

@@ -1,0 +1,127 @@
+#include "tap/wire_tracker.hpp"
+
+#include "tests/unit/expect.hpp"
+#include "tests/unit/rtps_messages.hpp"
+
+namespace discobench::by_hand {
+namespace {
+
+constexpr std::int64_t ms = 1'000'000;
+
+/// It is participant 1, with a writer. Participant 2 has a reader, and a lease of 10 s.
+class WireTrackerTest : public testing::Test {
+ protected:
+  WireTrackerTest() {
+    send(1, hello(1, 10));
+    receive(10, hello(2, 10));
+    send(11, sample(publications, 1, endpoint(1, 1, "t")));
+    receive(20, sample(subscriptions, 1, endpoint(2, 1, "t")));
+  }
+
+  void send(std::int64_t at_ms, const Octets& submessages) {
+    tracker.sending(from(1, submessages), at_ms * ms);
+  }
+  void receive(std::int64_t at_ms, const Octets& submessages) {
+    tracker.received(from(2, submessages), at_ms * ms);
+  }
+  void acknowledge_both(std::int64_t at_ms) {
+    send(at_ms, acknack(2, subscriptions, 2));
+    receive(at_ms, acknack(1, publications, 2));
+  }
+  std::uint64_t complete_ms(std::int64_t at_ms) {
+    tracker.look(at_ms * ms);
+    return counters->complete_ns / ms;
+  }
+
+  std::unique_ptr<Counters> counters = std::make_unique<Counters>();
+  Meter meter{{counters.get()}};
+  WireTracker tracker{{.peers = 1, .quiet_ns = 1000 * ms}, meter};
+};
+
+TEST_F(WireTrackerTest, IsCompleteAtTheLastNewsOnceBothSidesHaveAcknowledgedAndAllIsQuiet) {
+  send(30, acknack(2, subscriptions, 2));
+  EXPECT_EQ(complete_ms(2000), 0);
+  EXPECT_EQ(counters->announcements_unacknowledged, 1);
+  receive(2001, acknack(1, publications, 2));
+  receive(2002, sample(subscriptions, 1, endpoint(2, 1, "t")));  // A repeat is no news
+  EXPECT_EQ(complete_ms(2003), 20);
+  EXPECT_EQ(counters->matches, 1);
+}
+
+TEST_F(WireTrackerTest, LaterNewsTakesACompletionBack) {
+  acknowledge_both(30);
+  EXPECT_EQ(complete_ms(1019), 0);
+  EXPECT_EQ(complete_ms(1020), 20);
+  receive(1500, heartbeat(subscriptions, 2));
+  EXPECT_EQ(complete_ms(3000), 0);
+  receive(3100, sample(subscriptions, 2, endpoint(2, 2, "other")));
+  send(3200, acknack(2, subscriptions, 3));
+  EXPECT_EQ(complete_ms(4100), 3100);
+  EXPECT_EQ(counters->matches, 1);
+}
+
+TEST_F(WireTrackerTest, WhatTheLibraryAsksForAgainCountsWhenItComesAgain) {
+  send(100, acknack(2, subscriptions, 1, true));
+  receive(200, sample(subscriptions, 1, endpoint(2, 1, "t")));
+  acknowledge_both(300);
+  EXPECT_EQ(complete_ms(2000), 200);
+  EXPECT_EQ(counters->matches, 1);
+}
+
+TEST_F(WireTrackerTest, APeerIsDroppedWhenItsLeaseEndsHoweverLateTheLook) {
+  acknowledge_both(30);
+  tracker.aim(
+      {.number = 2, .lasting = true, .awaits_parting = true, .gone = {name(2)}, .parting = {name(2)}});
+  tracker.look(10'000 * ms);
+  EXPECT_EQ(counters->goal_reached, 0);
+  EXPECT_EQ(counters->matches_stale, 1);
+  tracker.look(15'000 * ms);
+  EXPECT_EQ(counters->goal_reached, 2);
+  EXPECT_EQ(counters->parted_ns, 10'030 * ms);
+  EXPECT_EQ(counters->matches + counters->matches_stale + counters->matches_lost_otherwise, 0);
+  EXPECT_EQ(counters->matches_lost, 1);
+}
+
+TEST_F(WireTrackerTest, ALaterGoalIsNotChargedWithALeaseThatRunsOut) {
+  tracker.aim({.number = 2, .lasting = true, .gone = {name(2)}, .parting = {name(2)}});
+  EXPECT_EQ(counters->matches_stale_earlier, 0);
+  tracker.aim({.number = 3, .lasting = true});
+  EXPECT_EQ(counters->matches_stale_earlier, 1);
+  tracker.look(15'000 * ms);
+  EXPECT_EQ(counters->matches_stale_earlier, 0);
+  EXPECT_EQ(std::pair(counters->matches_lost.load(), counters->matches_lost_earlier.load()),
+            std::pair(1UL, 1UL));
+}
+
+TEST_F(WireTrackerTest, AGoodbyeIsFinal) {
+  tracker.aim({.number = 2, .lasting = true, .parting = {name(2)}});
+  receive(500, goodbye());
+  receive(600, hello(2, 10));
+  EXPECT_EQ(counters->parted_ns, 500 * ms);
+  EXPECT_EQ(counters->peers_found, 0);
+}
+
+TEST_F(WireTrackerTest, AfterALapseItRecoversWhenTheEndpointsHaveComeAgain) {
+  acknowledge_both(30);
+  tracker.aim(
+      {.number = 2, .peers = 1, .lasting = true, .heard_since_ns = 12'000 * ms, .parting = {name(2)}});
+  receive(13'000, hello(2, 10));
+  send(13'001, acknack(2, subscriptions, 1));
+  tracker.look(15'000 * ms);
+  EXPECT_EQ(counters->goal_reached, 0);
+  receive(15'100, sample(subscriptions, 1, endpoint(2, 1, "t")));
+  acknowledge_both(15'200);
+  tracker.look(17'000 * ms);
+  EXPECT_EQ(counters->goal_reached, 2);
+  EXPECT_EQ(counters->rematched_ns, 15'100 * ms);
+  EXPECT_EQ(counters->matches, 1);
+}
+
+TEST_F(WireTrackerTest, ASecondParticipantIsAnObstacle) {
+  EXPECT_EQ(tracker.obstacle(), nullptr);
+  tracker.sending(from(3, hello(3, 10)), 30 * ms);
+  EXPECT_THAT(tracker.obstacle(), testing::HasSubstr("more than one participant"));
+}
+
+}  // namespace
+}  // namespace discobench::by_hand
