@@ -95,8 +95,8 @@ std::vector<NetworkMeter::Connection> NetworkMeter::ask_kernel(std::uint8_t fami
   std::vector<Connection> found;
   alignas(nlmsghdr) std::array<char, 8192> answer{};
   do {
-    auto left = checked(static_cast<int>(recv(netlink_.get(), answer.data(), answer.size(), 0)),
-                        "hear about TCP connections");
+    std::int64_t left = checked(static_cast<int>(recv(netlink_.get(), answer.data(), answer.size(), 0)),
+                                "hear about TCP connections");
     for (auto* header = reinterpret_cast<nlmsghdr*>(answer.data()); NLMSG_OK(header, left);
          header = NLMSG_NEXT(header, left)) {
       if (header->nlmsg_type != SOCK_DIAG_BY_FAMILY) {
