@@ -1,11 +1,10 @@
 #include "common/program/user_file.hpp"
 
 #include <fcntl.h>
-#include <fmt/ranges.h>
-#include <unicode/ucsdet.h>
+#include <unicode/ucnv.h>
 #include <unicode/unistr.h>
 
-#include <set>
+#include <algorithm>
 
 #include "common/file.hpp"
 #include "common/text.hpp"
@@ -14,25 +13,31 @@ namespace discobench {
 
 constexpr std::size_t max_user_file_bytes = 1 << 20;
 
-std::string decode_text(std::string_view bytes) {
+std::string decode_text(std::string_view bytes, const std::filesystem::path& file) {
+  const auto size = static_cast<std::int32_t>(bytes.size());
   UErrorCode status = U_ZERO_ERROR;
-  const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
-  // A few lines are too little to choose among all the code pages by.
-  const std::set<std::string_view> wanted{"UTF-8", "UTF-16LE", "UTF-16BE", "ISO-8859-1"};
-  const icu::LocalUEnumerationPointer known(ucsdet_getAllDetectableCharsets(detector.getAlias(), &status));
-  while (const char* name = uenum_next(known.getAlias(), nullptr, &status)) {
-    ucsdet_setDetectableCharset(detector.getAlias(), name, static_cast<UBool>(wanted.contains(name)),
-                                &status);
-  }
-  // Its statistics need a fair sample. It is sure of UTF-8 only from the fourth character outside ASCII, and
-  // it rates Latin-1 by common words, of which a list of addresses has none.
-  const std::string sample =
-      fmt::format("{0}{1}{0}{0}{0}", bytes, fmt::join(std::vector<std::string_view>(40, " the and "), ""));
-  ucsdet_setText(detector.getAlias(), sample.data(), static_cast<std::int32_t>(sample.size()), &status);
-  const char* encoding = ucsdet_getName(ucsdet_detect(detector.getAlias(), &status), &status);
+  // Without a mark there is no name, and ICU's default on Linux is UTF-8 in every locale.
+  const icu::LocalUConverterPointer converter(
+      ucnv_open(ucnv_detectUnicodeSignature(bytes.data(), size, nullptr, &status), &status));
+  ucnv_setToUCallBack(converter.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
+  std::u16string units(bytes.size(), u'\0');
+  units.resize(ucnv_toUChars(converter.getAlias(), units.data(), size, bytes.data(), size, &status));
   std::string text;
-  icu::UnicodeString(bytes.data(), static_cast<std::int32_t>(bytes.size()), encoding).toUTF8String(text);
-  return replace_all(replace_all(replace_all(std::move(text), "\uFEFF", ""), "\r\n", "\n"), "\r", "\n");
+  icu::UnicodeString(units.data(), static_cast<std::int32_t>(units.size())).toUTF8String(text);
+  text = replace_all(replace_all(replace_all(std::move(text), "\uFEFF", ""), "\r\n", "\n"), "\r", "\n");
+
+  const bool failed = U_FAILURE(status) != 0;
+  if ((failed ? bytes : text).find('\0') != std::string_view::npos) {
+    throw bad_input({file.string()}, "this is not a text file",
+                    file.extension().string().starts_with(".pcap")
+                        ? "`discobench analyze --topology` makes a topology of a capture"
+                        : "save it as plain text, in UTF-8");
+  }
+  if (failed) {
+    throw bad_input({file.string(), static_cast<unsigned>(std::ranges::count(text, '\n')) + 1},
+                    "this line has a character that is not in UTF-8", "save the file as UTF-8");
+  }
+  return text;
 }
 
 std::string read_user_file(const std::filesystem::path& path, const Origin& named_at) {
@@ -46,14 +51,7 @@ std::string read_user_file(const std::filesystem::path& path, const Origin& name
   if (bytes.size() > max_user_file_bytes) {
     throw bad_input({path.string()}, "the file is larger than the limit of 1 MiB", "is it the right file?");
   }
-  std::string text = decode_text(bytes);
-  if (text.find('\0') != std::string::npos) {
-    throw bad_input({path.string()}, "this is not a text file",
-                    path.extension().string().starts_with(".pcap")
-                        ? "`discobench analyze --topology` makes a topology of a capture"
-                        : "save it as plain text");
-  }
-  return text;
+  return decode_text(bytes, path);
 }
 
 }  // namespace discobench

@@ -9,8 +9,9 @@
 
 namespace discobench {
 
-/// As UTF-8 with LF line ends and no byte-order mark, from UTF-8, UTF-16 or Windows-1252.
-std::string decode_text(std::string_view bytes);
+/// As UTF-8 with LF line ends and no byte-order mark, from UTF-8 or from the encoding that its mark
+/// names. Throws bad input, at `file`, for anything else.
+std::string decode_text(std::string_view bytes, const std::filesystem::path& file);
 
 /// A file that the user named at `named_at`, decoded. Any fault is bad input.
 std::string read_user_file(const std::filesystem::path& path, const Origin& named_at = {});

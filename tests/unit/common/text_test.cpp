@@ -8,26 +8,30 @@ namespace discobench {
 namespace {
 
 TEST(Text, DecodesFilesHoweverTheyWereSaved) {
-  // Little but the one letter to go by, and prose that looks much like Latin-1's English.
-  for (const std::string rest :
-       {"participants: 4", "# The one that is in the test of the thing and the other"}) {
-    const std::string clean = "name: caf\u00e9\n" + rest + "\n";
-    const std::string latin = "name: caf\xE9\r\n" + rest + "\r";
-    std::string little;
-    std::string big;
-    for (const char c : latin) {
-      little += {c, 0};
-      big += {0, c};
-    }
-    for (const std::string& bytes :
-         {clean, "\xEF\xBB\xBF" + clean, latin, little, big, "\xFF\xFE" + little, "\xFE\xFF" + big}) {
-      EXPECT_EQ(decode_text(bytes), clean);
-    }
+  const std::string clean = "name: caf\u00e9 \uFFFD\U0001F916\nparticipants: 4\n";
+  std::string little;
+  std::string big;
+  for (const char16_t unit : std::u16string(u"\uFEFFname: caf\u00e9 \uFFFD\U0001F916\r\nparticipants: 4\r")) {
+    little += {static_cast<char>(unit), static_cast<char>(unit >> 8U)};
+    big += {static_cast<char>(unit >> 8U), static_cast<char>(unit)};
   }
-  EXPECT_EQ(decode_text("name: \x93mine\x94 at 5 \x80"), "name: \u201cmine\u201d at 5 \u20ac");
-  EXPECT_EQ(decode_text("192.0.2.1 # B\xFCro\n192.0.2.2\n"), "192.0.2.1 # B\u00fcro\n192.0.2.2\n");
-  EXPECT_EQ(decode_text("h1"), "h1");
-  EXPECT_EQ(decode_text(""), "");
+  for (const std::string& bytes : {clean, "\xEF\xBB\xBF" + clean, little, big}) {
+    EXPECT_EQ(decode_text(bytes, "c.yaml"), clean);
+  }
+  EXPECT_EQ(decode_text("h1", "hosts"), "h1");
+  EXPECT_EQ(decode_text("", "hosts"), "");
+}
+
+TEST(Text, WhatCannotBeDecodedIsRefusedWithItsFile) {
+  const auto refusal = [](const std::string& bytes, const char* file) {
+    return refusal_of([&] { decode_text(bytes, file); });
+  };
+  EXPECT_THAT(refusal("192.0.2.1\r\n192.0.2.2 # B\xFCro\r\n", "hosts"),
+              AllOf(HasSubstr("hosts:2"), HasSubstr("not in UTF-8")));
+  EXPECT_THAT(refusal("caf\xC3", "hosts"), HasSubstr("hosts:1"));
+  EXPECT_THAT(refusal({'h', 0, '1', 0}, "hosts"), HasSubstr("hosts: this is not a text file"));
+  EXPECT_THAT(refusal({'\xD4', '\xC3', '\xB2', '\xA1', 2, 0}, "a.pcap"),
+              HasSubstr("a.pcap: this is not a text file"));
 }
 
 TEST(Text, PrintableKeepsTextAndReplacesControlsAndBrokenBytes) {
