@@ -12,6 +12,15 @@ std::optional<std::size_t> plain_announcer(const rtps::Submessage& submessage) {
   return announcer < 2U ? announcer : std::nullopt;
 }
 
+/// A writer may declare a sample void for one reader and send it to another, so the tap heeds only how many
+/// there are. The acknowledgements tell which ones the library has.
+rtps::AnnouncerMessage without_voids(rtps::AnnouncerMessage message) {
+  if (message.holdings) {
+    message.holdings = {.last = message.holdings->last};
+  }
+  return message;
+}
+
 }  // namespace
 
 WireTracker::WireTracker(const Settings& settings, Meter& meter)
@@ -45,25 +54,22 @@ void WireTracker::sending(rtps::Bytes datagram, std::int64_t now_ns) {
 }
 
 void WireTracker::read_own(const rtps::Submessage& submessage, std::size_t announcer, std::int64_t now_ns) {
-  if (const std::optional<rtps::NumberList> acknowledgement = submessage.acknowledgement()) {
-    peers_[rtps::prefix_hash(submessage.destination.data())].deliveries[announcer].acknowledged(
-        *acknowledgement);
+  const rtps::AnnouncerMessage message =
+      without_voids(rtps::read_announcer(submessage, announcer, assembler_));
+  if (message.acknowledgement) {
+    peers_[rtps::prefix_hash(submessage.destination.data())].announced.follow(message);
     return;
   }
-  if (const std::optional<rtps::Holdings> holdings = submessage.holdings()) {
-    announced_[announcer].told({.last = holdings->last});
-    return;
-  }
-  const std::optional<rtps::Data> data = assembler_.add(submessage);
-  if (!data || !announced_[announcer].arrives(data->number)) {
+  if (!announced_.follow(message)) {
     return;
   }
   quiet_since_ns_ = now_ns;
-  if (const auto old = own_endpoints_.extract(rtps::key_of(*data).value_or(rtps::Guid()).entity)) {
+  const rtps::EndpointNews news = rtps::endpoint_news(message);
+  if (const auto old = own_endpoints_.extract(news.guid.entity)) {
     change_own(old.mapped(), -1);
   }
-  if (const auto said = data->ends_instance ? std::nullopt : rtps::endpoint_in(data->payload, announcer)) {
-    change_own(own_endpoints_[said->guid.entity] = condensed(*said), 1);
+  if (news.announcement) {
+    change_own(own_endpoints_[news.guid.entity] = condensed(*news.announcement), 1);
   }
 }
 
@@ -90,13 +96,15 @@ void WireTracker::received(rtps::Bytes datagram, std::int64_t now_ns) {
 
 void WireTracker::read_participant(Peer& peer, const rtps::Submessage& submessage, std::int64_t now_ns) {
   const std::optional<rtps::Data> data = assembler_.add(submessage);
-  if (data && data->ends_instance) {
+  if (!data) {
+    return;
+  }
+  const auto [left, said] = peer.announced.follow(*data, submessage.source);
+  if (left) {
     drop(peer, now_ns);
     peer.left = true;
     return;
   }
-  const bool known = data && peer.present && data->number == peer.announced_number;
-  const auto said = data && !known ? rtps::participant_in(data->payload) : std::nullopt;
   if (!said) {
     return;
   }
@@ -112,9 +120,9 @@ void WireTracker::read_participant(Peer& peer, const rtps::Submessage& submessag
   // The library ignores one with another tag, and so owes it nothing, which would pass for completion.
   peer.domain_tag = said->domain_tag;
   if (own_announcement_ && peer.domain_tag != own_announcement_->domain_tag) {
+    peer.announced.forget_participant();
     return;
   }
-  peer.announced_number = data->number;
   peer.lease_ns = said->lease_s * 1e9 * settings_.slowdown;
   if (!std::exchange(peer.present, true)) {
     count_matches(peer, peer.matches);
@@ -127,26 +135,24 @@ void WireTracker::read_participant(Peer& peer, const rtps::Submessage& submessag
 
 void WireTracker::read_announcer(Peer& peer, const rtps::Submessage& submessage, std::size_t announcer,
                                  std::int64_t now_ns) {
-  if (const std::optional<rtps::NumberList> acknowledgement = submessage.acknowledgement()) {
+  const rtps::AnnouncerMessage message =
+      without_voids(rtps::read_announcer(submessage, announcer, assembler_));
+  if (message.acknowledgement) {
     // Should the peer begin anew, its own tap waits for that.
-    peer.acknowledged[announcer] = std::max(peer.acknowledged[announcer], acknowledgement->next - 1);
+    peer.acknowledged[announcer] = std::max(peer.acknowledged[announcer], message.acknowledgement->next - 1);
     return;
   }
-  if (const std::optional<rtps::Holdings> holdings = submessage.holdings()) {
-    peer.deliveries[announcer].told({.last = holdings->last});
+  if (!peer.announced.follow(message)) {
     return;
   }
-  const std::optional<rtps::Data> data = assembler_.add(submessage);
-  if (!data || !peer.deliveries[announcer].arrives(data->number)) {
-    return;
-  }
+  const rtps::EndpointNews news = rtps::endpoint_news(message);
   const std::int64_t before = peer.matches;
   std::int64_t matches = before;
-  if (const auto old = peer.endpoints.extract(rtps::key_of(*data).value_or(rtps::Guid()).entity)) {
+  if (const auto old = peer.endpoints.extract(news.guid.entity)) {
     matches -= own_matches_of(old.mapped());
   }
-  if (const auto said = data->ends_instance ? std::nullopt : rtps::endpoint_in(data->payload, announcer)) {
-    matches += own_matches_of(peer.endpoints[said->guid.entity] = condensed(*said));
+  if (news.announcement) {
+    matches += own_matches_of(peer.endpoints[news.guid.entity] = condensed(*news.announcement));
   }
   change_matches(peer, matches - before);
   if (!peer.gone) {
@@ -160,8 +166,7 @@ WireTracker::Endpoint WireTracker::condensed(const rtps::EndpointAnnouncement& a
 }
 
 bool WireTracker::match(const Endpoint& one, const Endpoint& other) {
-  return one.topic == other.topic && rtps::can_meet(*one.policies, *other.policies) &&
-         rtps::incompatible_policy(*one.policies, *other.policies) == nullptr;
+  return one.topic == other.topic && rtps::match(*one.policies, *other.policies);
 }
 
 std::int64_t WireTracker::own_matches_of(const Endpoint& endpoint) const {
@@ -219,7 +224,7 @@ void WireTracker::drop(Peer& peer, std::int64_t at_ns) {
   count_matches(peer, -peer.matches);
   --counters_.peers_found;
   ++counters_.peers_lost;
-  std::ranges::for_each(peer.deliveries, &rtps::Delivery::doubt);
+  peer.announced.doubt();
   if (peer.parting && !std::exchange(peer.parted, true)) {
     raise_to(counters_.parted_ns, at_ns);
     last_change_ns_ = std::max(last_change_ns_, at_ns);
@@ -269,10 +274,10 @@ bool WireTracker::holds(std::int64_t now_ns) {
       continue;
     }
     living += peer.heard_ns >= goal_.heard_since_ns ? 1 : 0;
-    for (std::size_t announcer = 0; announcer < announced_.size(); ++announcer) {
-      const std::uint64_t ours = announced_[announcer].last();
-      unacknowledged +=
-          peer.deliveries[announcer].unacknowledged() + ours - std::min(ours, peer.acknowledged[announcer]);
+    unacknowledged += peer.announced.unacknowledged();
+    for (std::size_t announcer = 0; announcer < peer.acknowledged.size(); ++announcer) {
+      const std::uint64_t ours = announced_.of(announcer).last();
+      unacknowledged += ours - std::min(ours, peer.acknowledged[announcer]);
     }
   }
   counters_.announcements_unacknowledged = unacknowledged;

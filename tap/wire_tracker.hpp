@@ -8,8 +8,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "common/rtps/announcement.hpp"
-#include "common/rtps/delivery.hpp"
+#include "common/rtps/follower.hpp"
 #include "tap/meter.hpp"
 
 namespace discobench {
@@ -57,9 +56,8 @@ class WireTracker {
     bool parted = false;
     std::int64_t heard_ns = 0;
     double lease_ns = rtps::forever;
-    std::uint64_t announced_number = 0;
     std::string domain_tag;
-    std::array<rtps::Delivery, 2> deliveries;     // Of its announcements to us
+    rtps::Follower announced;                     // To us
     std::array<std::uint64_t, 2> acknowledged{};  // How many of ours it has
     std::map<std::uint32_t, Endpoint> endpoints;
     std::int64_t matches = 0;
@@ -91,7 +89,7 @@ class WireTracker {
   std::atomic<const char*> obstacle_ = nullptr;
   rtps::Prefix own_{};
   std::optional<rtps::ParticipantAnnouncement> own_announcement_;
-  std::array<rtps::Delivery, 2> announced_;
+  rtps::Follower announced_;  // To anybody
   std::map<std::uint32_t, Endpoint> own_endpoints_;
   std::unordered_multimap<std::size_t, const rtps::Policies*> own_by_topic_;
   std::unordered_map<std::uint64_t, Peer> peers_;  // By name

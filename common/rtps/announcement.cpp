@@ -1,7 +1,5 @@
 #include "common/rtps/announcement.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 
 namespace discobench::rtps {
@@ -136,18 +134,6 @@ void add_policy(std::uint32_t id, const Fields& value, Policies& policies) {
   }
 }
 
-/// A name may be a pattern, and two patterns never match (DDS 1.4, 2.2.3.13).
-bool partitions_match(const std::string& one, const std::string& other) {
-  const auto is_pattern = [](const std::string& name) {
-    return name.find_first_of("*?") != std::string::npos;
-  };
-  if (is_pattern(one) == is_pattern(other)) {
-    return !is_pattern(one) && one == other;
-  }
-  return is_pattern(one) ? fnmatch(one.c_str(), other.c_str(), 0) == 0
-                         : fnmatch(other.c_str(), one.c_str(), 0) == 0;
-}
-
 }  // namespace
 
 Address address_of(Bytes ipv4_or_ipv6) {
@@ -220,32 +206,6 @@ std::optional<EndpointAnnouncement> endpoint_in(Bytes payload, std::size_t annou
   return whole && endpoint.guid.prefix != Prefix{} && !endpoint.topic.empty()
              ? std::optional(std::move(endpoint))
              : std::nullopt;
-}
-
-bool can_meet(const Policies& one, const Policies& other) {
-  return one.writer != other.writer && std::ranges::any_of(one.partitions, [&](const std::string& name) {
-           return std::ranges::any_of(other.partitions,
-                                      [&](const std::string& twin) { return partitions_match(name, twin); });
-         });
-}
-
-const char* incompatible_policy(const Policies& one, const Policies& other) {
-  const Policies& offered = one.writer ? one : other;
-  const Policies& asked = one.writer ? other : one;
-  const std::array<std::pair<const char*, bool>, 9> faults{{
-      {"reliability", asked.reliable && !offered.reliable},
-      {"durability", asked.durability > offered.durability},
-      {"liveliness",
-       asked.liveliness > offered.liveliness || asked.liveliness_lease_s < offered.liveliness_lease_s},
-      {"deadline", asked.deadline_s < offered.deadline_s},
-      {"latency budget", asked.latency_budget_s < offered.latency_budget_s},
-      {"ownership", asked.ownership != offered.ownership},
-      {"destination order", asked.destination_order > offered.destination_order},
-      {"presentation", asked.presentation > offered.presentation},
-      {"data representation", (asked.representations & offered.representations) == 0},
-  }};
-  const auto* const first = std::ranges::find_if(faults, [](const auto& fault) { return fault.second; });
-  return first == faults.end() ? nullptr : first->first;
 }
 
 }  // namespace discobench::rtps

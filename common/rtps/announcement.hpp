@@ -1,16 +1,14 @@
-// What participants announce of themselves and of their endpoints (DDSI-RTPS 2.5, 9.6.2), and what matches.
+// What participants announce of themselves and of their endpoints (DDSI-RTPS 2.5, 9.6.2).
 #pragma once
 
-#include <limits>
 #include <map>
 #include <string>
 #include <vector>
 
+#include "common/rtps/matching.hpp"
 #include "common/rtps/rtps.hpp"
 
 namespace discobench::rtps {
-
-inline constexpr double forever = std::numeric_limits<double>::infinity();
 
 struct Guid {
   Prefix prefix{};
@@ -44,24 +42,6 @@ struct ParticipantAnnouncement {
   bool secure = false;
 };
 
-/// Those that decide what matches. Each kind is its number on the wire, where more is stronger.
-struct Policies {
-  bool writer = false;
-  bool reliable = false;
-  std::uint32_t durability = 0;
-  std::uint32_t liveliness = 0;
-  double liveliness_lease_s = forever;
-  double deadline_s = forever;
-  double latency_budget_s = 0;
-  std::uint32_t ownership = 0;
-  std::uint32_t destination_order = 0;
-  std::uint32_t presentation = 0;
-  std::uint32_t representations = 1;  // A bit for each; a writer has one
-  std::vector<std::string> partitions{""};
-
-  auto operator<=>(const Policies&) const = default;
-};
-
 struct EndpointAnnouncement {
   Guid guid;
   std::string topic;
@@ -80,10 +60,5 @@ std::optional<Guid> key_of(const Data& data);
 // Each gives nothing unless the payload is a whole announcement.
 std::optional<ParticipantAnnouncement> participant_in(Bytes payload);
 std::optional<EndpointAnnouncement> endpoint_in(Bytes payload, std::size_t announcer);
-
-/// Whether one is a writer and the other a reader, and they have a partition in common.
-bool can_meet(const Policies& one, const Policies& other);
-/// For two that can meet: the first policy in which the writer offers too little, or null.
-const char* incompatible_policy(const Policies& one, const Policies& other);
 
 }  // namespace discobench::rtps

@@ -2,27 +2,23 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <numeric>
 #include <tuple>
 
 #include "common/error.hpp"
+#include "common/rtps/matching.hpp"
 #include "manager/plan/workload.hpp"
 
 namespace discobench {
 namespace {
 
-/// All that decides whether an endpoint matches another of its topic: a bit for each policy, and one for
-/// writers.
-constexpr unsigned writer_bit = 8;
-
+/// All that decides whether an endpoint matches another of its topic.
 unsigned kind_of(const v1::Endpoint& endpoint) {
-  return (endpoint.writer() ? writer_bit : 0U) | (endpoint.manual_liveliness() ? 4U : 0U) |
-         (endpoint.reliable() ? 2U : 0U) | (endpoint.durable() ? 1U : 0U);
+  return rtps::plain_kind(endpoint.writer(), endpoint.reliable(), endpoint.durable(),
+                          endpoint.manual_liveliness());
 }
 
-bool kinds_match(unsigned one, unsigned other) {
-  const auto [reader, writer] = std::minmax(one, other);
-  return reader < writer_bit && writer >= writer_bit && (reader & ~writer) == 0;
+rtps::Match match_with(const v1::Endpoint& endpoint, unsigned kind) {
+  return rtps::match(rtps::plain_policies(kind_of(endpoint)), rtps::plain_policies(kind));
 }
 
 /// Whether some endpoint has more matches than its own participant's endpoints give it.
@@ -56,7 +52,7 @@ void check_that_some_match(const Population& population) {
 }  // namespace
 
 bool can_match(const v1::Endpoint& one, const v1::Endpoint& other) {
-  return kinds_match(kind_of(one), kind_of(other));
+  return static_cast<bool>(match_with(one, kind_of(other)));
 }
 
 void MatchCounter::add(const v1::Participant& participant, int copies) {
@@ -69,15 +65,20 @@ std::uint32_t MatchCounter::matches_of(const v1::Endpoint& endpoint) const {
   const auto topic = topics_.find(endpoint.topic());
   std::uint32_t matches = 0;
   for (unsigned kind = 0; topic != topics_.end() && kind < topic->second.size(); ++kind) {
-    matches += kinds_match(kind_of(endpoint), kind) ? topic->second[kind] : 0;
+    matches += topic->second[kind] > 0 && match_with(endpoint, kind) ? topic->second[kind] : 0;
   }
   return matches;
 }
 
 bool MatchCounter::falls_short(const v1::Endpoint& endpoint) const {
   const auto topic = topics_.find(endpoint.topic());
-  return endpoint.writer() && topic != topics_.end() &&
-         std::reduce(topic->second.begin(), topic->second.begin() + writer_bit) > matches_of(endpoint);
+  for (unsigned kind = 0; endpoint.writer() && topic != topics_.end() && kind < topic->second.size();
+       ++kind) {
+    if (topic->second[kind] > 0 && match_with(endpoint, kind).incompatible != nullptr) {
+      return true;
+    }
+  }
+  return false;
 }
 
 void count_matches(Population& population) {

@@ -12,9 +12,6 @@ namespace discobench::zenoh {
 namespace {
 
 constexpr std::array kind_codes{"MP", "MS", "SS", "SC"};
-constexpr unsigned reliable_bit = 1;
-constexpr unsigned durable_bit = 2;
-constexpr unsigned manual_bit = 4;
 
 /// The places in a token's key.
 enum Chunk : std::uint8_t {
@@ -26,9 +23,14 @@ enum Chunk : std::uint8_t {
   qos_at = 12,
 };
 
-unsigned policies_of(const v1::Endpoint& endpoint) {
-  return (!endpoint.has_reliable() || endpoint.reliable() ? reliable_bit : 0) |
-         (endpoint.durable() ? durable_bit : 0) | (endpoint.manual_liveliness() ? manual_bit : 0);
+const rtps::Policies* policies_of(bool writer, bool reliable = false, bool durable = false,
+                                  bool manual = false) {
+  return &rtps::plain_policies(rtps::plain_kind(writer, reliable, durable, manual));
+}
+
+const rtps::Policies* policies_of(const v1::Endpoint& endpoint) {
+  return policies_of(endpoint.writer(), !endpoint.has_reliable() || endpoint.reliable(), endpoint.durable(),
+                     endpoint.manual_liveliness());
 }
 
 /// Empty unless it is a service's request.
@@ -102,13 +104,12 @@ std::vector<std::string> Declarations::node_tokens(const std::string& session) c
 }
 
 std::string Declarations::token(const std::string& session, const Entity& entity, std::size_t number) const {
-  const unsigned policies = policies_of(*entity.endpoint);
+  const rtps::Policies& policies = *policies_of(*entity.endpoint);
   return fmt::format(
       "{}/{}/{}/{}/{}:{}:,10:,:,:{},,",
       head(session, 0, nodes_.size() + number, kind_codes.at(static_cast<std::size_t>(entity.kind))),
-      mangled(entity.name), mangled(type_name(*entity.endpoint)), type_hash(),
-      (policies & reliable_bit) != 0 ? "" : "2", (policies & durable_bit) != 0 ? "1" : "",
-      (policies & manual_bit) != 0 ? "3" : "");
+      mangled(entity.name), mangled(type_name(*entity.endpoint)), type_hash(), policies.reliable ? "" : "2",
+      policies.durability > 0 ? "1" : "", policies.liveliness > 0 ? "3" : "");
 }
 
 std::string Declarations::all_tokens(std::uint32_t domain) {
@@ -120,8 +121,8 @@ void Graph::watch(const v1::Participant& participant, Tracker& tracker, bool awa
   for (int place = 0; place < participant.endpoints_size(); ++place) {
     const v1::Endpoint& endpoint = participant.endpoints(place);
     const bool of_graph = endpoint.topic_name().ends_with(graph_topic);
-    const End end{of_graph ? graph_topic : mangled(ros_name(topic_name(endpoint))), endpoint.writer(),
-                  of_graph ? 0 : policies_of(endpoint)};
+    const End end{of_graph ? graph_topic : mangled(ros_name(topic_name(endpoint))),
+                  of_graph ? policies_of(endpoint.writer()) : policies_of(endpoint)};
     // A service's halves have no publisher.
     const bool publishes = std::ranges::any_of(declared.entities, [&](const Entity& entity) {
       return entity.place == place && entity.kind == Entity::Kind::publisher;
@@ -134,19 +135,20 @@ void Graph::watch(const v1::Participant& participant, Tracker& tracker, bool awa
 std::vector<Graph::End> Graph::ends_in(const std::vector<std::string_view>& chunks) {
   const std::string_view kind = chunks[kind_at];
   if (kind == "NN" && chunks[node_at] == "0" && chunks[enclave_at] == "%") {
-    return {{graph_topic, true}, {graph_topic, false}};
+    return {{graph_topic, policies_of(true)}, {graph_topic, policies_of(false)}};
   }
   const std::vector<std::string_view> qos = parts_of(chunks.size() > qos_at ? chunks[qos_at] : "", ':');
   if (qos.size() < 6) {
     return {};
   }
-  const unsigned policies = (qos[0] != "2" ? reliable_bit : 0) | (qos[1] == "1" ? durable_bit : 0) |
-                            (qos[5].starts_with('3') ? manual_bit : 0);
+  const auto policies = [&](bool writer) {
+    return policies_of(writer, qos[0] != "2", qos[1] == "1", qos[5].starts_with('3'));
+  };
   const std::string name(chunks[name_at]);
   if (kind == "MP" || kind == "MS") {
-    return {{name, kind == "MP", policies, kind == "MS"}};
+    return {{name, policies(kind == "MP"), kind == "MS"}};
   }
-  return {{"rq" + name + "Request", kind == "SC", policies}, {"rr" + name + "Reply", kind == "SS", policies}};
+  return {{"rq" + name + "Request", policies(kind == "SC")}, {"rr" + name + "Reply", policies(kind == "SS")}};
 }
 
 void Graph::change(std::string_view token, int by) {
@@ -168,9 +170,7 @@ void Graph::change(std::string_view token, int by) {
       Own& own = *entry->second;
       // Zenoh would match any policies. Only the plan's pairs count, so that all middlewares wait for the
       // same.
-      const auto [offered, asked] = own.end.writer ? std::pair(own.end.policies, other.policies)
-                                                   : std::pair(other.policies, own.end.policies);
-      if (own.end.writer == other.writer || (asked & ~offered) != 0) {
+      if (!rtps::match(*own.end.policies, *other.policies)) {
         continue;
       }
       if (const auto withheld = std::ranges::find(own.withheld, peer);

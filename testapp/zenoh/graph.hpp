@@ -9,6 +9,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "common/rtps/matching.hpp"
 #include "testapp/core/tracker.hpp"
 
 namespace discobench::zenoh {
@@ -69,8 +70,7 @@ class Graph {
   /// An endpoint as DDS would see it.
   struct End {
     std::string topic;
-    bool writer = false;
-    unsigned policies = 0;  // A bit for each that is the stronger one
+    const rtps::Policies* policies = nullptr;
     bool is_subscription = false;
   };
   struct Own {

@@ -2,6 +2,7 @@
 
 #include "common/rtps/announcement.hpp"
 #include "common/rtps/delivery.hpp"
+#include "common/rtps/follower.hpp"
 #include "tests/unit/expect.hpp"
 #include "tests/unit/properties.hpp"
 #include "tests/unit/rtps_messages.hpp"
@@ -14,7 +15,7 @@ rtps::Policies policies_of(bool writer, const Octets& more = {}) {
 }
 
 std::string clash(const Octets& offered, const Octets& asked) {
-  const char* policy = rtps::incompatible_policy(policies_of(false, asked), policies_of(true, offered));
+  const char* policy = rtps::match(policies_of(false, asked), policies_of(true, offered)).incompatible;
   return policy == nullptr ? "" : policy;
 }
 
@@ -41,11 +42,86 @@ TEST(Announcements, PartitionsMeetByNameOrByOnePattern) {
     const auto in = [](const std::string& partition) {
       return parameter(0x29, joined({word(1), text(partition)}));
     };
-    return rtps::can_meet(policies_of(true, in(one)),
-                          policies_of(false, other.empty() ? Octets() : in(other)));
+    return rtps::match(policies_of(true, in(one)), policies_of(false, other.empty() ? Octets() : in(other)))
+        .meet;
   };
   EXPECT_TRUE(meet("", "") && meet("left", "left") && meet("l*", "left") && meet("left", "le?t"));
   EXPECT_FALSE(meet("left", "") || meet("left", "right") || meet("l*", "l*"));
+}
+
+TEST(Matching, APlansWriterMatchesEachReaderThatAsksForNoMore) {
+  const auto plain = [](bool writer, unsigned strong) {
+    return rtps::plain_policies(
+        rtps::plain_kind(writer, (strong & 1U) != 0, (strong & 2U) != 0, (strong & 4U) != 0));
+  };
+  for (unsigned offered = 0; offered < 8; ++offered) {
+    for (unsigned asked = 0; asked < 8; ++asked) {
+      const bool enough = (asked & ~offered) == 0;
+      EXPECT_EQ(static_cast<bool>(rtps::match(plain(true, offered), plain(false, asked))), enough);
+      EXPECT_EQ(static_cast<bool>(rtps::match(plain(false, asked), plain(true, offered))), enough);
+      EXPECT_FALSE(rtps::match(plain(true, offered), plain(true, asked)).meet);
+      EXPECT_FALSE(rtps::match(plain(false, offered), plain(false, asked)).meet);
+    }
+  }
+}
+
+TEST(Matching, OtherRulesGiveOtherMatches) {
+  const rtps::Policies writer{.writer = true, .latency_budget_s = 1, .partitions = {"l*"}};
+  const rtps::Policies reader{.partitions = {"l*"}};
+  rtps::Rules rules = rtps::standard_rules;
+  EXPECT_FALSE(rtps::match(writer, reader, rules).meet);
+  rules.partitions_meet = [](const std::string& one, const std::string& other) { return one == other; };
+  EXPECT_STREQ(rtps::match(writer, reader, rules).incompatible, "latency budget");
+  rules.policies = rules.policies.first(1);
+  EXPECT_TRUE(rtps::match(writer, reader, rules));
+}
+
+class Following : public testing::Test {
+ protected:
+  /// Whether the last of the submessages is news.
+  bool follow(const Octets& submessages) {
+    const Octets datagram = from(1, submessages);
+    bool news = false;
+    for (rtps::Submessages all(datagram); const rtps::Submessage* one = all.next();) {
+      if (const std::optional<std::size_t> announcer = rtps::announcer_of(one->writer)) {
+        news = follower.follow(rtps::read_announcer(*one, *announcer, assembler));
+      } else if (const std::optional<rtps::Data> data = one->data()) {
+        participant = follower.follow(*data, one->source);
+        news = participant.announcement.has_value();
+      }
+    }
+    return news;
+  }
+
+  rtps::Follower follower;
+  rtps::Assembler assembler;
+  rtps::ParticipantNews participant;
+};
+
+TEST_F(Following, AnAnnouncementIsNewsOnceUnlessTheListenerAsksAgain) {
+  const Octets first = sample(publications, 1, endpoint(1, 1, "t"));
+  EXPECT_FALSE(follow(heartbeat(publications, 2)));
+  EXPECT_TRUE(follow(first));
+  EXPECT_FALSE(follow(first));
+  EXPECT_FALSE(follower.has_all());
+  follow(acknack(1, publications, 1, true));
+  EXPECT_TRUE(follow(first));
+  EXPECT_TRUE(follow(sample(publications, 2, endpoint(1, 2, "t"))));
+  EXPECT_TRUE(follower.has_all());
+  EXPECT_EQ(follower.unacknowledged(), 2);
+  follow(acknack(1, publications, 3));
+  EXPECT_EQ(follower.unacknowledged(), 0);
+  EXPECT_TRUE(follow(sample(subscriptions, 1, endpoint(1, 3, "t"))));
+}
+
+TEST_F(Following, AParticipantIsNewsOnceUntilItIsInDoubt) {
+  EXPECT_TRUE(follow(hello(1, 10)));
+  EXPECT_FALSE(follow(hello(1, 10)));
+  follower.doubt();
+  EXPECT_TRUE(follow(hello(2, 10)));  // Relayed, so its number says nothing of the sender's own
+  EXPECT_TRUE(follow(hello(1, 10)));
+  follow(goodbye());
+  EXPECT_THAT(participant.left.value(), testing::Each(1));
 }
 
 TEST(Announcements, OneThatIsCutShortIsNotGuessedAt) {
