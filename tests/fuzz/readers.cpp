@@ -15,7 +15,8 @@
 #include "manager/campaign/campaign.hpp"
 #include "manager/lab/inventory/inventory.hpp"
 #include "manager/security/level.hpp"
-#include "monitor/analysis/captures/analysis.hpp"
+#include "monitor/analysis/captures/tables.hpp"
+#include "monitor/analysis/captures/topology.hpp"
 #include "tap/clock/slowdown.hpp"
 #include "tap/wire_tracker.hpp"
 
@@ -48,8 +49,8 @@ void rtps_datagram(rtps::Bytes bytes) {
 
 void capture(rtps::Bytes bytes) {
   const Descriptor file = memory_file({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-  const captures::Census census = captures::take_census({"/proc/self/fd/" + std::to_string(file.get())});
-  const captures::Analysis analysis(census);
+  const captures::Capture capture = captures::read_capture({"/proc/self/fd/" + std::to_string(file.get())});
+  const captures::Analysis analysis(capture);
   for (const auto table : {captures::per_system, captures::per_participant, captures::per_topic,
                            captures::per_endpoint, captures::per_problem, captures::per_interval}) {
     table(analysis);
@@ -63,7 +64,7 @@ void capture(rtps::Bytes bytes) {
 }
 
 std::string text_of(rtps::Bytes bytes) {
-  return decode_text({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  return decode_text({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, "fuzz");
 }
 
 void governance(rtps::Bytes bytes) {

@@ -2,15 +2,17 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "common/text.hpp"
 
 namespace discobench::captures {
 namespace {
 
-std::vector<Topic> gather_topics(const Census& census) {
+std::vector<Topic> gather_topics(const Capture& capture) {
   std::map<std::tuple<std::optional<std::uint32_t>, std::string, std::string>, Topic> by_name;
-  for (const auto& [guid, endpoint] : census.endpoints) {
-    const std::optional<std::uint32_t> domain = census.find(guid.prefix)->domain;
+  for (const auto& [guid, endpoint] : capture.endpoints) {
+    const std::optional<std::uint32_t> domain = capture.find(guid.prefix)->domain;
     const rtps::EndpointAnnouncement& said = endpoint.announcement;
     by_name.try_emplace({domain, said.topic, said.type}, Topic{domain, said.topic, said.type})
         .first->second.endpoints.push_back(&endpoint);
@@ -31,7 +33,7 @@ void count_matches(Topic& topic, Analysis& analysis) {
   };
   std::map<rtps::Policies, std::vector<Life>> kinds;
   for (const Endpoint* endpoint : topic.endpoints) {
-    const Participant& owner = *analysis.census.find(endpoint->announcement.guid.prefix);
+    const Participant& owner = *analysis.capture.find(endpoint->announcement.guid.prefix);
     Standing& standing = analysis.standings[owner.place];
     ++(endpoint->announcement.policies.writer ? standing.writers : standing.readers);
     kinds[endpoint->announcement.policies].push_back({endpoint, analysis.end_of(*endpoint), &standing});
@@ -51,21 +53,17 @@ void count_matches(Topic& topic, Analysis& analysis) {
   };
   for (const auto& [offered, writers] : kinds) {
     for (const auto& [asked, readers] : kinds) {
-      if (!offered.writer || !rtps::can_meet(offered, asked)) {
+      const rtps::Match match = rtps::match(offered, asked);
+      if (!offered.writer || !match.meet) {
         continue;
       }
-      const char* clashing = rtps::incompatible_policy(offered, asked);
       for (const Life& writer : writers) {
         for (const Life& reader : readers) {
-          pair_up(writer, reader, clashing);
+          pair_up(writer, reader, match.incompatible);
         }
       }
     }
   }
-}
-
-bool has_announced_endpoints(const Participant& participant) {
-  return std::ranges::any_of(participant.announced, &rtps::Delivery::last);
 }
 
 Shown shown_by(const Participant& own, const Participant& peer) {
@@ -77,8 +75,8 @@ Shown shown_by(const Participant& own, const Participant& peer) {
     return peer.was_running || !known->second.news_ns ? Shown::before_capture : Shown::not_captured;
   }
   for (std::size_t announcer = 0; announcer < rtps::announcers; ++announcer) {
-    const rtps::Delivery& delivery = known->second.passed[announcer];
-    const bool owed = !known->second.finished && !peer.relays && peer.announced[announcer].last() > 0;
+    const rtps::Delivery& delivery = known->second.passed.of(announcer);
+    const bool owed = !known->second.finished && !peer.relays && peer.announced.of(announcer).last() > 0;
     if (!delivery.has_all() || (owed && delivery.last() == 0)) {
       return Shown::unfinished;
     }
@@ -88,15 +86,15 @@ Shown shown_by(const Participant& own, const Participant& peer) {
 
 /// The peers count in the order in which they appeared, until one comes after a quiet time.
 void time_discovery(const Participant& own, const Analysis& analysis, Standing& standing) {
-  const Census& census = analysis.census;
+  const Capture& capture = analysis.capture;
   const auto talks_with = [&](const Participant& peer) { return own.peers.contains(peer.place); };
   const bool served = std::ranges::any_of(
-      census.participants, [&](const Participant& peer) { return peer.relays && talks_with(peer); });
+      capture.participants, [&](const Participant& peer) { return peer.relays && talks_with(peer); });
   standing.shown = Shown::no_peer;
-  for (const Participant& peer : census.participants) {
+  for (const Participant& peer : capture.participants) {
     const bool owes = served || own.relays ? talks_with(peer) : peer.domain == own.domain;
-    if (&peer == &own || !owes || !has_announced_endpoints(peer) || analysis.end_of(peer) < own.appeared_ns ||
-        analysis.end_of(own) < peer.appeared_ns) {
+    if (&peer == &own || !owes || !peer.announced.has_endpoints() ||
+        analysis.end_of(peer) < own.appeared_ns || analysis.end_of(own) < peer.appeared_ns) {
       continue;
     }
     if (standing.shown == Shown::no_peer) {
@@ -114,29 +112,29 @@ void time_discovery(const Participant& own, const Analysis& analysis, Standing& 
 
 }  // namespace
 
-Analysis::Analysis(const Census& taken)
-    : census(taken), topics(gather_topics(taken)), standings(taken.participants.size()) {
+Analysis::Analysis(const Capture& taken)
+    : capture(taken), topics(gather_topics(taken)), standings(taken.participants.size()) {
   for (Topic& topic : topics) {
     count_matches(topic, *this);
   }
-  for (const Participant& participant : census.participants) {
+  for (const Participant& participant : capture.participants) {
     Standing& standing = standings[participant.place];
-    standing.all_endpoints_seen = participant.tells_of_endpoints && !participant.encrypts &&
-                                  std::ranges::all_of(participant.announced, &rtps::Delivery::has_all);
+    standing.all_endpoints_seen =
+        participant.tells_of_endpoints && !participant.encrypts && participant.announced.has_all();
     if (participant.encrypts) {
       standing.shown = Shown::encrypted;
     } else if (participant.was_running) {
       standing.shown = Shown::before_capture;
-    } else if (std::ranges::count(census.participants, participant.domain, &Participant::domain) == 1 &&
+    } else if (std::ranges::count(capture.participants, participant.domain, &Participant::domain) == 1 &&
                participant.peers.empty()) {
       standing.shown = Shown::no_peer;
     } else if (!participant.peers.empty() && participant.traffic.packets > 0) {
       time_discovery(participant, *this, standing);
     }
   }
-  for (const auto& [writer, traffic] : census.samples) {
-    if (const Participant* owner = census.find(writer.prefix);
-        owner != nullptr && !census.endpoints.contains(writer)) {
+  for (const auto& [writer, traffic] : capture.samples) {
+    if (const Participant* owner = capture.find(writer.prefix);
+        owner != nullptr && !capture.endpoints.contains(writer)) {
       standings[owner->place].all_endpoints_seen = false;
     }
   }
@@ -145,7 +143,7 @@ Analysis::Analysis(const Census& taken)
 std::int64_t Analysis::end_of(const Participant& participant) const {
   const bool lapsed =
       participant.announcement && participant.traffic.packets > 0 &&
-      to_seconds(census.span_ns - participant.last_heard_ns) > participant.announcement->lease_s;
+      to_seconds(capture.span_ns - participant.last_heard_ns) > participant.announcement->lease_s;
   return lapsed ? std::min<std::int64_t>(
                       participant.left_ns,
                       participant.last_heard_ns + std::llround(participant.announcement->lease_s * second_ns))
@@ -154,7 +152,7 @@ std::int64_t Analysis::end_of(const Participant& participant) const {
 
 std::int64_t Analysis::end_of(const Endpoint& endpoint) const {
   return std::max(endpoint.appeared_ns,
-                  std::min(endpoint.left_ns, end_of(*census.find(endpoint.announcement.guid.prefix))));
+                  std::min(endpoint.left_ns, end_of(*capture.find(endpoint.announcement.guid.prefix))));
 }
 
 std::string to_text(const rtps::Prefix& prefix) {

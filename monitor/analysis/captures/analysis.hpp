@@ -1,10 +1,9 @@
-// What a capture's census comes to. docs/captures.md defines each figure.
+// The topics, matches and discovery times in a capture. docs/captures.md defines each figure.
 #pragma once
 
 #include <cmath>
 
-#include "monitor/analysis/answers.hpp"
-#include "monitor/analysis/captures/census.hpp"
+#include "monitor/analysis/captures/capture.hpp"
 
 namespace discobench::captures {
 
@@ -41,14 +40,14 @@ struct Standing {
 };
 
 struct Analysis {
-  /// The census must outlast it.
-  explicit Analysis(const Census& taken);
+  /// The capture must outlast it.
+  explicit Analysis(const Capture& taken);
 
   /// Its goodbye, or the end of its lease; `never` if the capture ended first.
   [[nodiscard]] std::int64_t end_of(const Participant& participant) const;
   [[nodiscard]] std::int64_t end_of(const Endpoint& endpoint) const;
 
-  const Census& census;
+  const Capture& capture;
   std::vector<Topic> topics;
   std::vector<Standing> standings;  // One for each participant
 };
@@ -57,33 +56,5 @@ std::string to_text(const rtps::Prefix& prefix);
 std::string vendor_name(std::uint32_t vendor);
 /// Its own word for its program, or nothing.
 std::string name_of(const Participant& participant);
-
-// The tables of `--per`.
-Answer per_system(const Analysis& analysis);
-Answer per_participant(const Analysis& analysis);
-Answer per_topic(const Analysis& analysis);
-Answer per_endpoint(const Analysis& analysis);
-Answer per_problem(const Analysis& analysis);
-Answer per_interval(const Analysis& analysis);
-
-/// What looks wrong with the system.
-struct Problem {
-  std::string kind;
-  std::string text;
-};
-std::vector<Problem> problems_in(const Analysis& analysis);
-
-/// What the capture cannot show.
-std::vector<std::string> limits_of(const Analysis& analysis);
-
-struct CapturedTopology {
-  std::string json;
-  std::size_t nodes = 0;
-  std::size_t endpoints = 0;
-  std::vector<std::string> warnings;  // Where it differs from what was captured
-};
-
-/// Of the participants at these addresses, or of all. Throws bad input if they announced no endpoint.
-CapturedTopology topology_of(const Analysis& analysis, const std::vector<std::string>& addresses);
 
 }  // namespace discobench::captures

@@ -1,11 +1,14 @@
-#include <string_view>
+#include "monitor/analysis/captures/datagrams.hpp"
 
-#include "monitor/analysis/captures/packets.hpp"
+#include <netinet/in.h>
+
+#include <algorithm>
+#include <string_view>
+#include <utility>
 
 namespace discobench::captures {
 namespace {
 
-constexpr std::size_t udp_header = 8;
 constexpr std::size_t largest_datagram = 65535;
 constexpr std::size_t most_partials = 256;
 constexpr std::int64_t fragment_patience_ns = second_ns;
@@ -19,6 +22,15 @@ std::uint64_t hash_of(rtps::Bytes bytes) {
   return std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }
 
+/// Differs for copies that were taken at different places, where the frame tells.
+std::uint64_t vantage_of(const Frame& frame, const IpPacket& packet) {
+  std::uint64_t vantage = rtps::mix(frame.source + 1);
+  for (const std::uint8_t byte : packet.link_header) {
+    vantage = (vantage * 31) + byte;
+  }
+  return vantage;
+}
+
 }  // namespace
 
 void DatagramReader::add(const Frame& frame) {
@@ -28,9 +40,12 @@ void DatagramReader::add(const Frame& frame) {
          (partials_.size() > most_partials || now_ns_ - partials_.front().began_ns > fragment_patience_ns)) {
     close(partials_.begin());
   }
-  if (const std::optional<IpPacket> packet = udp_packet_in(frame)) {
-    packet->offset > 0 || packet->more_follow ? add_fragment(*packet) : deliver(*packet, false);
+  const std::optional<IpPacket> packet = read_ip_packet(frame.link, frame.bytes);
+  if (!packet || packet->protocol != IPPROTO_UDP) {
+    return;
   }
+  const std::uint64_t vantage = vantage_of(frame, *packet);
+  packet->is_fragment() ? add_fragment(*packet, vantage) : deliver(*packet, vantage, false);
 }
 
 void DatagramReader::finish() {
@@ -39,7 +54,7 @@ void DatagramReader::finish() {
   }
 }
 
-void DatagramReader::add_fragment(const IpPacket& packet) {
+void DatagramReader::add_fragment(const IpPacket& packet, std::uint64_t vantage) {
   if (packet.offset + packet.size > largest_datagram) {
     return;
   }
@@ -48,7 +63,7 @@ void DatagramReader::add_fragment(const IpPacket& packet) {
            one.first.destination == packet.destination;
   });
   if (partial == partials_.end()) {
-    partial = partials_.insert(partial, {packet, now_ns_});
+    partial = partials_.insert(partial, {packet, vantage, now_ns_});
   }
   partial->bytes.resize(std::max(partial->bytes.size(), packet.offset + packet.payload.size()));
   std::ranges::copy(packet.payload, partial->bytes.data() + packet.offset);
@@ -73,30 +88,32 @@ void DatagramReader::close(std::list<Partial>::iterator partial) {
   }
   IpPacket whole = partial->first;
   whole.payload = rtps::Bytes(partial->bytes).first(captured);
-  whole.size = rtps::Fields{whole.payload}.u16(4);
-  deliver(whole, reached < whole.size);
+  whole.size = udp_header_size + read_udp(whole.payload).size;
+  deliver(whole, partial->vantage, reached < whole.size);
   partials_.erase(partial);
 }
 
-void DatagramReader::deliver(const IpPacket& packet, bool lacks_fragments) {
-  const rtps::Fields udp{packet.payload};
-  const std::size_t size = std::min<std::size_t>(udp.u16(4), packet.size);
-  const rtps::Bytes payload = udp.part(0, size).part(udp_header).bytes;
-  if (!rtps::is_rtps(payload)) {
+void DatagramReader::deliver(const IpPacket& packet, std::uint64_t vantage, bool lacks_fragments) {
+  const UdpDatagram udp = read_udp(packet.payload);
+  if (!rtps::is_rtps(udp.payload)) {
     return;
   }
-  if (is_duplicate(packet)) {
+  if (is_duplicate(packet, vantage)) {
     ++counts.duplicates;
     return;
   }
-  const bool whole = payload.size() + udp_header == size;
-  (lacks_fragments ? counts.lacking_fragments : counts.cut_short) += whole ? 0 : 1;
-  take_({now_ns_, {packet.source, udp.u16(0)}, {packet.destination, udp.u16(2)}, size - udp_header, payload});
+  const std::size_t size = std::min(udp.size, packet.size - udp_header_size);
+  (lacks_fragments ? counts.lacking_fragments : counts.cut_short) += udp.payload.size() == size ? 0 : 1;
+  take_({now_ns_,
+         {packet.source, udp.source_port},
+         {packet.destination, udp.destination_port},
+         size,
+         udp.payload});
 }
 
 // A sender may well repeat a datagram to the byte. IPv4 numbers them. Where there is no number, equal ones
 // count as often as any one place saw them.
-bool DatagramReader::is_duplicate(const IpPacket& packet) {
+bool DatagramReader::is_duplicate(const IpPacket& packet, std::uint64_t place) {
   if (recent_.size() >= most_remembered || now_ns_ - recent_since_ns_ > copy_patience_ns) {
     older_ = std::exchange(recent_, {});
     recent_since_ns_ = now_ns_;
@@ -105,7 +122,7 @@ bool DatagramReader::is_duplicate(const IpPacket& packet) {
   // Not the checksum, which the sender's own capture has not yet filled in.
   std::uint64_t key = rtps::mix(std::uint64_t{packet.id} << 32U | udp.u32(0));
   for (const rtps::Bytes part :
-       {rtps::Bytes(packet.source), rtps::Bytes(packet.destination), udp.part(udp_header).bytes}) {
+       {rtps::Bytes(packet.source), rtps::Bytes(packet.destination), udp.part(udp_header_size).bytes}) {
     key = rtps::mix(key + hash_of(part));
   }
   const auto [entry, added] = recent_.try_emplace(key);
@@ -116,7 +133,7 @@ bool DatagramReader::is_duplicate(const IpPacket& packet) {
   if (now_ns_ - copies.at_ns > copy_patience_ns) {
     copies = {};
   }
-  const auto vantage = static_cast<std::uint32_t>(rtps::mix(packet.vantage));
+  const auto vantage = static_cast<std::uint32_t>(rtps::mix(place));
   const bool same_place = copies.counted > 0 && copies.vantages[0] == vantage;
   if (!same_place) {
     copies.seen = {copies.vantages[1] == vantage ? copies.seen[1] : 0, copies.seen[0]};

@@ -1,15 +1,19 @@
+#include "monitor/analysis/captures/files.hpp"
+
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <pcap/pcap.h>
 #include <unistd.h>
 #include <zlib.h>
 
+#include <algorithm>
+#include <deque>
 #include <filesystem>
 #include <queue>
+#include <set>
 
 #include "common/error.hpp"
 #include "common/text.hpp"
-#include "monitor/analysis/captures/packets.hpp"
 
 namespace discobench::captures {
 namespace {
@@ -29,6 +33,26 @@ FILE* open_stream(const std::string& path) {
                                     },
                                     .close = [](void* file) { return gzclose(static_cast<gzFile>(file)); }};
   return fopencookie(packed, "r", calls);
+}
+
+std::optional<LinkType> link_type_of(int libpcap_type) {
+  switch (libpcap_type) {
+    case DLT_EN10MB:
+      return LinkType::ethernet;
+    case DLT_LINUX_SLL:
+      return LinkType::linux_cooked;
+    case DLT_LINUX_SLL2:
+      return LinkType::linux_cooked_2;
+    case DLT_NULL:
+    case DLT_LOOP:
+      return LinkType::bsd_loopback;
+    case DLT_RAW:
+    case DLT_IPV4:
+    case DLT_IPV6:
+      return LinkType::none;
+    default:
+      return std::nullopt;
+  }
 }
 
 class CaptureFile {
@@ -80,13 +104,15 @@ class CaptureFile {
       throw bad_input({path_}, "this is no capture (" + printable(problem.data()) + ")",
                       "give a pcap or pcapng file, as `tcpdump -w` and Wireshark write them");
     }
-    frame.link_type = pcap_datalink(handle_.get());
-    if (!is_known_link_type(frame.link_type)) {
+    const int type = pcap_datalink(handle_.get());
+    const std::optional<LinkType> link = link_type_of(type);
+    if (!link) {
       throw bad_input({path_},
                       fmt::format("its link type, {}, is not one that can be read",
-                                  pcap_datalink_val_to_description_or_dlt(frame.link_type)),
+                                  pcap_datalink_val_to_description_or_dlt(type)),
                       "capture on an interface of a host, or with `-i any`, and not in monitor mode");
     }
+    frame.link = *link;
   }
 
   void note_fault(const std::string& fault, std::vector<std::string>& faults) const {

@@ -1,7 +1,11 @@
-// What looks wrong with a captured system, and what the capture cannot show.
+#include "monitor/analysis/captures/findings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "common/text.hpp"
 #include "common/units.hpp"
-#include "monitor/analysis/captures/analysis.hpp"
 
 namespace discobench::captures {
 namespace {
@@ -12,11 +16,11 @@ constexpr std::int64_t answer_patience_ns = second_ns;
 std::string who(const Participant& participant) {
   const std::string name = name_of(participant);
   return to_text(participant.prefix) + (name.empty() ? "" : " (" + name + ")") +
-         (participant.address ? " at " + to_text(*participant.address) : "");
+         (participant.address ? " at " + address_text(*participant.address) : "");
 }
 
 std::string whose(const Analysis& analysis, const Endpoint& endpoint) {
-  return who(*analysis.census.find(endpoint.announcement.guid.prefix));
+  return who(*analysis.capture.find(endpoint.announcement.guid.prefix));
 }
 
 void add_clashes(const Analysis& analysis, std::vector<Problem>& problems) {
@@ -63,13 +67,13 @@ void add_lapse(const Analysis& analysis, const Participant& one, std::vector<Pro
   }
 }
 
-void add_unanswered(const Census& census, const Participant& one, std::vector<Problem>& problems) {
+void add_unanswered(const Capture& capture, const Participant& one, std::vector<Problem>& problems) {
   if (!one.announcement || one.was_running || one.traffic.packets == 0 ||
-      census.addressed.contains(one.prefix) ||
-      std::min(one.left_ns, census.span_ns) - one.appeared_ns < answer_patience_ns) {
+      capture.addressed.contains(one.prefix) ||
+      std::min(one.left_ns, capture.span_ns) - one.appeared_ns < answer_patience_ns) {
     return;
   }
-  const bool alone = std::ranges::count(census.participants, one.domain, &Participant::domain) == 1;
+  const bool alone = std::ranges::count(capture.participants, one.domain, &Participant::domain) == 1;
   problems.push_back(
       {"unanswered",
        fmt::format("{} announces itself, and nobody answers: {}", who(one),
@@ -83,9 +87,9 @@ void add_unanswered(const Census& census, const Participant& one, std::vector<Pr
 std::vector<Problem> problems_in(const Analysis& analysis) {
   std::vector<Problem> problems;
   add_clashes(analysis, problems);
-  for (const Participant& one : analysis.census.participants) {
+  for (const Participant& one : analysis.capture.participants) {
     add_lapse(analysis, one, problems);
-    add_unanswered(analysis.census, one, problems);
+    add_unanswered(analysis.capture, one, problems);
     if (analysis.standings[one.place].shown == Shown::unfinished) {
       problems.push_back(
           {"unfinished", who(one) + " still lacked announcements of endpoints when the capture ended"});
@@ -95,8 +99,8 @@ std::vector<Problem> problems_in(const Analysis& analysis) {
 }
 
 std::vector<std::string> limits_of(const Analysis& analysis) {
-  const Census& census = analysis.census;
-  std::vector<std::string> limits = census.faults;
+  const Capture& capture = analysis.capture;
+  std::vector<std::string> limits = capture.faults;
   const auto say = [&](std::uint64_t count, const char* noun, const char* before, const char* after) {
     if (count > 0) {
       limits.push_back(before + count_of(count, noun) + after);
@@ -106,14 +110,14 @@ std::vector<std::string> limits_of(const Analysis& analysis) {
     return std::ranges::count(analysis.standings, shown, &Standing::shown);
   };
   const auto parts_two_systems = [&](std::int64_t seam_ns) {
-    const auto any = [&](auto condition) { return std::ranges::any_of(census.participants, condition); };
+    const auto any = [&](auto condition) { return std::ranges::any_of(capture.participants, condition); };
     return any([&](const Participant& one) { return one.appeared_ns < seam_ns; }) &&
            any([&](const Participant& one) { return one.appeared_ns >= seam_ns; }) &&
            !any([&](const Participant& one) {
              return one.appeared_ns < seam_ns && one.last_heard_ns >= seam_ns;
            });
   };
-  if (std::ranges::any_of(census.seams_ns, parts_two_systems)) {
+  if (std::ranges::any_of(capture.seams_ns, parts_two_systems)) {
     limits.emplace_back(
         "no participant lives on from one file into the next, and all are counted as one system: if these "
         "are separate runs, give one run's files at a time");
@@ -128,17 +132,17 @@ std::vector<std::string> limits_of(const Analysis& analysis) {
       ": endpoints and discovery times may be hidden");
   say(std::ranges::count(analysis.standings, false, &Standing::all_endpoints_seen), "participant",
       "not all endpoints are known of ", ", so there may be more endpoints, topics and matches");
-  say(std::ranges::count_if(census.addressed,
+  say(std::ranges::count_if(capture.addressed,
                             [&](const rtps::Prefix& prefix) {
-                              const Participant* one = census.find(prefix);
+                              const Participant* one = capture.find(prefix);
                               return one == nullptr || one->traffic.packets == 0;
                             }),
       "participant", "one side is missing: datagrams go to ", " from which none was captured");
-  say(census.counts.cut_short, "packet", "the capture cut short ",
+  say(capture.counts.cut_short, "packet", "the capture cut short ",
       ", whose sizes count and whose ends are unread: capture with `-s 0`");
-  say(census.counts.lacking_fragments, "datagram", "IP fragments are missing from ",
+  say(capture.counts.lacking_fragments, "datagram", "IP fragments are missing from ",
       ", whose sizes count and whose ends are unread: a filter by port drops fragments, and `udp` does not");
-  say(census.counts.perhaps_duplicates, "datagram", "the capture may hold further copies of ",
+  say(capture.counts.perhaps_duplicates, "datagram", "the capture may hold further copies of ",
       ", which have no IP id and count as sent: capture on one interface");
   return limits;
 }

@@ -1,67 +1,53 @@
-// The tables of `analyze --per`.
+#include "monitor/analysis/captures/tables.hpp"
+
+#include <algorithm>
+#include <array>
 #include <numeric>
 
+#include <fmt/format.h>
+
+#include "common/schema/metrics.hpp"
 #include "common/text.hpp"
-#include "monitor/analysis/captures/analysis.hpp"
+#include "monitor/analysis/captures/findings.hpp"
 
 namespace discobench::captures {
 namespace {
 
-/// A row that names its columns as it goes.
-class NamedRow {
- public:
-  explicit NamedRow(Answer& table) : table_(table) { table.rows.emplace_back(); }
-
-  NamedRow& add(const std::string& column, Value value) {
-    if (table_.rows.size() == 1) {
-      table_.columns.push_back(column);
-    }
-    table_.rows.back().push_back(std::move(value));
-    return *this;
-  }
-  NamedRow& count(const std::string& column, std::uint64_t number, bool known = true) {
-    return add(column, known ? Value(static_cast<double>(number)) : Value());
-  }
-  NamedRow& time(const std::string& column, std::int64_t ns, bool known = true) {
-    return add(column, known && ns != never ? Value(to_seconds(ns)) : Value());
-  }
-  NamedRow& text(const std::string& column, const std::string& words) {
-    return add(column, words.empty() ? Value() : Value(printable(words)));
-  }
-  NamedRow& traffic(const Traffic& sent) {
-    using enum TrafficClass;
-    count("packets_sent", sent.packets).count("bytes_sent", sent.bytes);
-    for (const auto& [name, kind] :
-         std::initializer_list<std::pair<std::string, TrafficClass>>{{"spdp", spdp},
-                                                                     {"sedp", sedp},
-                                                                     {"type_lookup", type_lookup},
-                                                                     {"liveliness", liveliness},
-                                                                     {"handshake", handshake},
-                                                                     {"key_exchange", key_exchange},
-                                                                     {"user", user},
-                                                                     {"protected", encrypted},
-                                                                     {"other", other}}) {
-      count("bytes_sent_" + name, sent.classes[static_cast<std::size_t>(kind)]);
-    }
-    return count("bytes_sent_uncaptured", sent.bytes - std::reduce(sent.classes.begin(), sent.classes.end()));
-  }
-
- private:
-  Answer& table_;
+struct ClassColumn {
+  const char* name;
+  TrafficClass kind;
 };
 
-/// A table without rows has its columns all the same.
-template <typename Items, typename Fill>
-Answer tabulate(const Items& items, Fill fill) {
-  Answer table;
-  for (const auto& item : items) {
-    fill(NamedRow(table), item);
+constexpr std::array class_columns{
+    ClassColumn{"bytes_sent_spdp", TrafficClass::spdp},
+    ClassColumn{"bytes_sent_sedp", TrafficClass::sedp},
+    ClassColumn{"bytes_sent_type_lookup", TrafficClass::type_lookup},
+    ClassColumn{"bytes_sent_liveliness", TrafficClass::liveliness},
+    ClassColumn{"bytes_sent_handshake", TrafficClass::handshake},
+    ClassColumn{"bytes_sent_key_exchange", TrafficClass::key_exchange},
+    ClassColumn{"bytes_sent_user", TrafficClass::user},
+    ClassColumn{"bytes_sent_protected", TrafficClass::encrypted},
+    ClassColumn{"bytes_sent_other", TrafficClass::other},
+};
+
+Cell time_cell(std::int64_t ns, bool known = true) {
+  return only_if(known && ns != never, to_seconds(ns));
+}
+
+Cell text_cell(const std::string& words) {
+  return only_if(!words.empty(), printable(words));
+}
+
+std::uint64_t uncaptured_bytes(const Volume& sent) {
+  return sent.bytes - std::reduce(sent.classes.begin(), sent.classes.end());
+}
+
+void add_traffic(Table& table, const Volume& sent) {
+  table.add("packets_sent", as::figure, sent.packets).add("bytes_sent", as::bytes, sent.bytes);
+  for (const auto& [name, kind] : class_columns) {
+    table.add(name, as::bytes, sent.classes[static_cast<std::size_t>(kind)]);
   }
-  if (table.rows.empty()) {
-    fill(NamedRow(table), typename Items::value_type());
-    table.rows.clear();
-  }
-  return table;
+  table.add("bytes_sent_uncaptured", as::bytes, uncaptured_bytes(sent));
 }
 
 std::string kind_name(std::uint32_t kind, const std::vector<std::string>& names) {
@@ -90,21 +76,21 @@ std::string qos_on(const Topic& topic, bool writers) {
   return join({kinds.begin(), kinds.end()}, ", ");
 }
 
-Traffic samples_of(const Census& census, const Endpoint& endpoint) {
-  const auto found = census.samples.find(endpoint.announcement.guid);
-  return found == census.samples.end() ? Traffic() : found->second;
+Volume samples_of(const Capture& capture, const Endpoint& endpoint) {
+  const auto found = capture.samples.find(endpoint.announcement.guid);
+  return found == capture.samples.end() ? Volume() : found->second;
 }
 
 }  // namespace
 
-Answer per_system(const Analysis& analysis) {
-  const Census& census = analysis.census;
+Table per_system(const Analysis& analysis) {
+  const Capture& capture = analysis.capture;
   Standing all{.shown = Shown::complete};
   std::uint64_t repeats = 0;
   std::uint64_t bytes_repeated = 0;
   std::uint64_t timed = 0;
   std::set<rtps::Address> addresses;
-  for (const Participant& participant : census.participants) {
+  for (const Participant& participant : capture.participants) {
     const Standing& one = analysis.standings[participant.place];
     all.writers += one.writers;
     all.readers += one.readers;
@@ -118,138 +104,159 @@ Answer per_system(const Analysis& analysis) {
     }
   }
   const bool unfinished = std::ranges::count(analysis.standings, Shown::unfinished, &Standing::shown) > 0;
-  Answer table;
-  NamedRow(table)
-      .add("started_unix_s", to_seconds(census.began_unix_ns))
-      .time("span_s", census.span_ns)
-      .count("participants", census.participants.size())
-      .count("addresses", addresses.size())
-      .count("topics", analysis.topics.size())
-      .count("writers", all.writers)
-      .count("readers", all.readers)
-      .count("matches", all.matches)
-      .count("participants_timed", timed)
-      .time("discovery_time_s_max", all.until_ns, timed > 0 && !unfinished)
-      .traffic(census.traffic)
-      .count("repeats", repeats)
-      .count("bytes_repeated", bytes_repeated)
-      .add("peak_bytes_per_s", census.intervals.peak_bytes_per_s)
-      .time("peak_time_s", census.intervals.peak_ns)
-      .count("frames", census.counts.frames)
-      .count("packets_captured_again", census.counts.duplicates)
-      .count("packets_cut_short", census.counts.cut_short + census.counts.lacking_fragments)
-      .text("warnings", join(limits_of(analysis), "; "));
+  Table table;
+  table.row()
+      .add("started_unix_s", as::number, to_seconds(capture.began_unix_ns))
+      .add("span_s", as::seconds, time_cell(capture.span_ns))
+      .add("participants", as::figure, capture.participants.size())
+      .add("addresses", as::figure, addresses.size())
+      .add("topics", as::figure, analysis.topics.size())
+      .add("writers", as::figure, all.writers)
+      .add("readers", as::figure, all.readers)
+      .add("matches", as::figure, all.matches)
+      .add("participants_timed", as::figure, timed)
+      .add("discovery_time_s_max", as::seconds, time_cell(all.until_ns, timed > 0 && !unfinished));
+  add_traffic(table, capture.traffic);
+  table.add("repeats", as::figure, repeats)
+      .add("bytes_repeated", as::bytes, bytes_repeated)
+      .add("peak_bytes_per_s", as::bytes_per_second, capture.intervals.peak_bytes_per_s)
+      .add("peak_time_s", as::seconds, time_cell(capture.intervals.peak_ns))
+      .add("frames", as::figure, capture.counts.frames)
+      .add("packets_captured_again", as::figure, capture.counts.duplicates)
+      .add("packets_cut_short", as::figure, capture.counts.cut_short + capture.counts.lacking_fragments)
+      .add("warnings", as::text, text_cell(join(limits_of(analysis), "; ")));
   return table;
 }
 
-Answer per_participant(const Analysis& analysis) {
-  return tabulate(analysis.census.participants, [&](NamedRow row, const Participant& one) {
+Table per_participant(const Analysis& analysis) {
+  return tabulate(analysis.capture.participants, [&](Table& table, const Participant& one) {
     const Standing& standing = analysis.standings[one.place];
     const bool complete = standing.shown == Shown::complete;
     const bool counted = standing.all_endpoints_seen || standing.writers + standing.readers > 0;
-    row.text("guid_prefix", to_text(one.prefix))
-        .text("vendor", vendor_name(one.vendor))
-        .text("address", one.address ? to_text(*one.address) : "")
-        .count("domain", one.domain.value_or(0), one.domain.has_value())
-        .text("name", name_of(one))
-        .add("lease_s", one.announcement ? finite(one.announcement->lease_s) : Value())
-        .count("writers", standing.writers, counted)
-        .count("readers", standing.readers, counted)
-        .add("all_endpoints_seen", standing.all_endpoints_seen)
-        .count("matches", standing.matches, counted)
-        .time("appeared_s", one.appeared_ns)
-        .text("discovery",
-              kind_name(static_cast<std::uint32_t>(standing.shown),
-                        {"complete", "unfinished", "before-capture", "not-captured", "encrypted", "no-peer"}))
-        .time("discovery_time_s", standing.until_ns - standing.from_ns, complete)
-        .time("discovered_s", standing.until_ns, complete)
-        .time("last_heard_s", one.last_heard_ns, one.traffic.packets > 0)
-        .time("left_s", one.left_ns)
-        .traffic(one.traffic)
-        .count("repeats", one.repeats)
-        .count("bytes_repeated", one.bytes_repeated);
+    table.add("guid_prefix", as::text, text_cell(to_text(one.prefix)))
+        .add("vendor", as::text, text_cell(vendor_name(one.vendor)))
+        .add("address", as::text, text_cell(one.address ? address_text(*one.address) : ""))
+        .add("domain", as::number, one.domain)
+        .add("name", as::text, text_cell(name_of(one)))
+        .add("lease_s", as::seconds, one.announcement ? finite(one.announcement->lease_s) : Value())
+        .add("writers", as::figure, only_if(counted, standing.writers))
+        .add("readers", as::figure, only_if(counted, standing.readers))
+        .add("all_endpoints_seen", as::flag, standing.all_endpoints_seen)
+        .add("matches", as::figure, only_if(counted, standing.matches))
+        .add("appeared_s", as::seconds, time_cell(one.appeared_ns))
+        .add("discovery", as::text,
+             text_cell(kind_name(
+                 static_cast<std::uint32_t>(standing.shown),
+                 {"complete", "unfinished", "before-capture", "not-captured", "encrypted", "no-peer"})))
+        .add("discovery_time_s", as::seconds, time_cell(standing.until_ns - standing.from_ns, complete))
+        .add("discovered_s", as::seconds, time_cell(standing.until_ns, complete))
+        .add("last_heard_s", as::seconds, time_cell(one.last_heard_ns, one.traffic.packets > 0))
+        .add("left_s", as::seconds, time_cell(one.left_ns));
+    add_traffic(table, one.traffic);
+    table.add("repeats", as::figure, one.repeats).add("bytes_repeated", as::bytes, one.bytes_repeated);
   });
 }
 
-Answer per_topic(const Analysis& analysis) {
-  return tabulate(analysis.topics, [&](NamedRow row, const Topic& topic) {
-    Traffic samples;
+Table per_topic(const Analysis& analysis) {
+  return tabulate(analysis.topics, [&](Table& table, const Topic& topic) {
+    Volume samples;
     std::uint64_t writers = 0;
     for (const Endpoint* endpoint : topic.endpoints) {
-      samples.add(samples_of(analysis.census, *endpoint));
+      samples.add(samples_of(analysis.capture, *endpoint));
       writers += endpoint->announcement.policies.writer ? 1 : 0;
     }
     std::uint64_t clashes = 0;
     for (const auto& entry : topic.clashes) {
       clashes += entry.second.pairs;
     }
-    row.count("domain", topic.domain.value_or(0), topic.domain.has_value())
-        .text("topic", topic.name)
-        .text("type", topic.type)
-        .count("writers", writers)
-        .count("readers", topic.endpoints.size() - writers)
-        .count("matches", topic.matches)
-        .count("incompatible_pairs", clashes)
-        .text("writer_qos", qos_on(topic, true))
-        .text("reader_qos", qos_on(topic, false))
-        .count("sample_bytes_sent", samples.bytes);
+    table.add("domain", as::number, topic.domain)
+        .add("topic", as::text, text_cell(topic.name))
+        .add("type", as::text, text_cell(topic.type))
+        .add("writers", as::figure, writers)
+        .add("readers", as::figure, topic.endpoints.size() - writers)
+        .add("matches", as::figure, topic.matches)
+        .add("incompatible_pairs", as::figure, clashes)
+        .add("writer_qos", as::text, text_cell(qos_on(topic, true)))
+        .add("reader_qos", as::text, text_cell(qos_on(topic, false)))
+        .add("sample_bytes_sent", as::bytes, samples.bytes);
   });
 }
 
-Answer per_endpoint(const Analysis& analysis) {
-  return tabulate(analysis.census.endpoints, [&](NamedRow row, const auto& entry) {
+Table per_endpoint(const Analysis& analysis) {
+  return tabulate(analysis.capture.endpoints, [&](Table& table, const auto& entry) {
     const Endpoint& endpoint = entry.second;
     const rtps::Policies& policies = endpoint.announcement.policies;
-    row.text("guid_prefix", to_text(entry.first.prefix))
-        .text("entity_id", fmt::format("{:08x}", entry.first.entity))
-        .text("role", policies.writer ? "writer" : "reader")
-        .text("topic", endpoint.announcement.topic)
-        .text("type", endpoint.announcement.type)
-        .text("reliability", reliability_of(policies))
-        .text("durability", durability_of(policies))
-        .text("liveliness",
-              kind_name(policies.liveliness, {"automatic", "manual-by-participant", "manual-by-topic"}))
-        .add("liveliness_lease_s", finite(policies.liveliness_lease_s))
-        .add("deadline_s", finite(policies.deadline_s))
-        .text("ownership", kind_name(policies.ownership, {"shared", "exclusive"}))
-        .text("partitions", join(policies.partitions, ", "))
-        .time("appeared_s", endpoint.appeared_ns)
-        .time("left_s", endpoint.left_ns)
-        .count("sample_bytes_sent", samples_of(analysis.census, endpoint).bytes, policies.writer);
+    table.add("guid_prefix", as::text, text_cell(to_text(entry.first.prefix)))
+        .add("entity_id", as::text, text_cell(fmt::format("{:08x}", entry.first.entity)))
+        .add("role", as::text, text_cell(policies.writer ? "writer" : "reader"))
+        .add("topic", as::text, text_cell(endpoint.announcement.topic))
+        .add("type", as::text, text_cell(endpoint.announcement.type))
+        .add("reliability", as::text, text_cell(reliability_of(policies)))
+        .add("durability", as::text, text_cell(durability_of(policies)))
+        .add("liveliness", as::text,
+             text_cell(
+                 kind_name(policies.liveliness, {"automatic", "manual-by-participant", "manual-by-topic"})))
+        .add("liveliness_lease_s", as::seconds, finite(policies.liveliness_lease_s))
+        .add("deadline_s", as::seconds, finite(policies.deadline_s))
+        .add("ownership", as::text, text_cell(kind_name(policies.ownership, {"shared", "exclusive"})))
+        .add("partitions", as::text, text_cell(join(policies.partitions, ", ")))
+        .add("appeared_s", as::seconds, time_cell(endpoint.appeared_ns))
+        .add("left_s", as::seconds, time_cell(endpoint.left_ns))
+        .add("sample_bytes_sent", as::bytes,
+             only_if(policies.writer, samples_of(analysis.capture, endpoint).bytes));
   });
 }
 
-Answer per_problem(const Analysis& analysis) {
-  return tabulate(problems_in(analysis), [](NamedRow row, const Problem& one) {
-    row.text("kind", one.kind).text("problem", one.text);
+Table per_problem(const Analysis& analysis) {
+  return tabulate(problems_in(analysis), [](Table& table, const Problem& one) {
+    table.add("kind", as::text, text_cell(one.kind)).add("problem", as::text, text_cell(one.text));
   });
 }
 
-Answer per_interval(const Analysis& analysis) {
-  const Census& census = analysis.census;
-  const Intervals& intervals = census.intervals;
+Table per_interval(const Analysis& analysis) {
+  const Capture& capture = analysis.capture;
+  const Intervals& intervals = capture.intervals;
   std::vector<std::int64_t> participants(intervals.all.size() + 1);
   std::vector<std::int64_t> endpoints(participants.size());
   const auto live = [&](std::vector<std::int64_t>& changes, std::int64_t from_ns, std::int64_t until_ns) {
     ++changes[std::min<std::size_t>(from_ns / intervals.step_ns, intervals.all.size())];
     --changes[std::min<std::size_t>(std::max(from_ns, until_ns) / intervals.step_ns, intervals.all.size())];
   };
-  for (const Participant& one : census.participants) {
+  for (const Participant& one : capture.participants) {
     live(participants, one.appeared_ns, analysis.end_of(one));
   }
-  for (const auto& entry : census.endpoints) {
+  for (const auto& entry : capture.endpoints) {
     live(endpoints, entry.second.appeared_ns, analysis.end_of(entry.second));
   }
   std::partial_sum(participants.begin(), participants.end(), participants.begin());
   std::partial_sum(endpoints.begin(), endpoints.end(), endpoints.begin());
-  return tabulate(intervals.all, [&, place = std::int64_t{0}](NamedRow row, const Traffic& traffic) mutable {
-    row.time("time_s", (place + 1) * intervals.step_ns)
-        .time("span_s", intervals.step_ns)
-        .count("participants", participants[place])
-        .count("endpoints", endpoints[place])
-        .traffic(traffic);
+  return tabulate(intervals.all, [&, place = std::int64_t{0}](Table& table, const Volume& traffic) mutable {
+    table.add("time_s", as::seconds, time_cell((place + 1) * intervals.step_ns))
+        .add("span_s", as::seconds, time_cell(intervals.step_ns))
+        .add("participants", as::figure, participants[place])
+        .add("endpoints", as::figure, endpoints[place]);
+    add_traffic(table, traffic);
     ++place;
   });
+}
+
+Table per_class(const Analysis& analysis) {
+  const Volume& all = analysis.capture.traffic;
+  Table table;
+  const auto add = [&](const std::string& label, std::uint64_t bytes) {
+    if (bytes > 0) {
+      table.row()
+          .add("class", as::text, label)
+          .add({"bytes", "sent"}, as::bytes, bytes)
+          .add({"percent", "share"}, as::percent,
+               std::round(1000 * static_cast<double>(bytes) / static_cast<double>(all.bytes)) / 10);
+    }
+  };
+  for (const auto& [name, kind] : class_columns) {
+    add(find_metric(name)->options.label(), all.classes[static_cast<std::size_t>(kind)]);
+  }
+  add("Not captured", uncaptured_bytes(all));
+  return table;
 }
 
 }  // namespace discobench::captures

@@ -1,9 +1,12 @@
-// A captured system as a topology file: one node for each participant, with all of its endpoints.
+#include "monitor/analysis/captures/topology.hpp"
+
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
+
+#include <algorithm>
 
 #include "common/error.hpp"
 #include "common/text.hpp"
-#include "monitor/analysis/captures/analysis.hpp"
 
 namespace discobench::captures {
 namespace {
@@ -93,7 +96,7 @@ class TopologyWriter {
     for (const auto& [place, endpoints] : nodes_) {
       const std::vector<std::string> ros = ros_nodes_in(endpoints);
       const std::string own =
-          ros.empty() ? name_of(analysis_.census.participants[place]) : ros.front().substr(space_.size());
+          ros.empty() ? name_of(analysis_.capture.participants[place]) : ros.front().substr(space_.size());
       const std::string name = unique(legal(replace_all(own.empty() ? "participant" : own, "/", "_")), taken);
       Json& node = nodes.emplace_back(Json{{"node_name", name}, {"process", name}});
       add_endpoints(endpoints, node);
@@ -120,7 +123,7 @@ class TopologyWriter {
                        const std::string& type) {
     const rtps::EndpointAnnouncement& said = endpoint.announcement;
     const auto [entry, added] = names_.try_emplace(
-        {kind, name, type, analysis_.census.find(said.guid.prefix)->domain, said.policies.partitions});
+        {kind, name, type, analysis_.capture.find(said.guid.prefix)->domain, said.policies.partitions});
     if (added) {
       const bool global = name == "rosout" || name == "parameter_events" || name == "ros_discovery_info" ||
                           (!kind.empty() && !name.starts_with(space_));
@@ -178,8 +181,8 @@ class TopologyWriter {
   /// The file has only three policies, and no patterns of partitions.
   void check_matches() {
     const auto reduced = [](const rtps::Policies& full) {
-      return rtps::Policies{full.writer, full.reliable, std::min(full.durability, 1U),
-                            std::min(full.liveliness, 1U)};
+      return rtps::plain_policies(
+          rtps::plain_kind(full.writer, full.reliable, full.durability > 0, full.liveliness > 0));
     };
     const auto matches_among = [](const std::vector<rtps::Policies>& all) {
       std::map<rtps::Policies, std::uint64_t> kinds;
@@ -187,9 +190,7 @@ class TopologyWriter {
       std::uint64_t matches = 0;
       for (const auto& [one, ones] : kinds) {
         for (const auto& [other, others] : kinds) {
-          matches += rtps::can_meet(one, other) && rtps::incompatible_policy(one, other) == nullptr
-                         ? ones * others
-                         : 0;
+          matches += rtps::match(one, other) ? ones * others : 0;
         }
       }
       return matches;
@@ -237,11 +238,11 @@ class TopologyWriter {
 }  // namespace
 
 CapturedTopology topology_of(const Analysis& analysis, const std::vector<std::string>& addresses) {
-  const Census& census = analysis.census;
+  const Capture& capture = analysis.capture;
   std::set<std::string> known;
   std::set<std::size_t> chosen;
-  for (const Participant& one : census.participants) {
-    const std::string address = one.address ? *known.insert(to_text(*one.address)).first : "";
+  for (const Participant& one : capture.participants) {
+    const std::string address = one.address ? *known.insert(address_text(*one.address)).first : "";
     if (!one.relays && (addresses.empty() || std::ranges::count(addresses, address) > 0)) {
       chosen.insert(one.place);
     }
@@ -253,8 +254,8 @@ CapturedTopology topology_of(const Analysis& analysis, const std::vector<std::st
     }
   }
   Endpoints all;
-  for (const auto& [guid, endpoint] : census.endpoints) {
-    if (chosen.contains(census.find(guid.prefix)->place)) {
+  for (const auto& [guid, endpoint] : capture.endpoints) {
+    if (chosen.contains(capture.find(guid.prefix)->place)) {
       all.push_back(&endpoint);
     }
   }
@@ -269,14 +270,14 @@ CapturedTopology topology_of(const Analysis& analysis, const std::vector<std::st
   std::set<std::optional<std::uint32_t>> domains;
   for (const Endpoint* one : all) {
     if (one->appeared_ns <= at_ns && analysis.end_of(*one) >= at_ns) {
-      const Participant& owner = *census.find(one->announcement.guid.prefix);
+      const Participant& owner = *capture.find(one->announcement.guid.prefix);
       nodes[owner.place].push_back(one);
       domains.insert(owner.domain);
     }
   }
   std::size_t unknown = 0;
   for (const std::size_t place : chosen) {
-    if (const Participant& one = census.participants[place];
+    if (const Participant& one = capture.participants[place];
         one.appeared_ns <= at_ns && analysis.end_of(one) >= at_ns && domains.contains(one.domain)) {
       nodes.try_emplace(place);
       unknown += analysis.standings[place].all_endpoints_seen ? 0 : 1;

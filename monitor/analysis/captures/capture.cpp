@@ -1,4 +1,9 @@
-#include "monitor/analysis/captures/census.hpp"
+#include "monitor/analysis/captures/capture.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
 
 #include "common/error.hpp"
 #include "common/text.hpp"
@@ -34,15 +39,15 @@ std::uint64_t destination_key(const rtps::Submessage& submessage, const Datagram
 
 }  // namespace
 
-void Traffic::add(const Traffic& more) {
+void Volume::add(const Volume& more) {
   packets += more.packets;
   bytes += more.bytes;
   std::ranges::transform(classes, more.classes, classes.begin(), std::plus());
 }
 
-void Intervals::add(std::int64_t at_ns, const Traffic& traffic) {
+void Intervals::add(std::int64_t at_ns, const Volume& traffic) {
   for (; std::cmp_greater_equal(at_ns / step_ns, most_intervals); step_ns *= 2) {
-    std::vector<Traffic> halved((all.size() + 1) / 2);
+    std::vector<Volume> halved((all.size() + 1) / 2);
     for (std::size_t place = 0; place < all.size(); ++place) {
       halved[place / 2].add(all[place]);
     }
@@ -65,12 +70,12 @@ void Intervals::add(std::int64_t at_ns, const Traffic& traffic) {
   }
 }
 
-const Participant* Census::find(const rtps::Prefix& prefix) const {
+const Participant* Capture::find(const rtps::Prefix& prefix) const {
   const auto place = places_.find(prefix);
   return place == places_.end() ? nullptr : &participants[place->second];
 }
 
-Participant& Census::enter(const rtps::Prefix& prefix) {
+Participant& Capture::enter(const rtps::Prefix& prefix) {
   const auto [place, added] = places_.try_emplace(prefix, participants.size());
   if (added) {
     check_count(places_.size(), most_participants, "participants");
@@ -79,8 +84,8 @@ Participant& Census::enter(const rtps::Prefix& prefix) {
   return participants[place->second];
 }
 
-void Census::hear(Participant& sender, const Datagram& datagram) {
-  const Traffic one{1, datagram.size, rtps::classify(datagram.payload)};
+void Capture::hear(Participant& sender, const Datagram& datagram) {
+  const Volume one{1, datagram.size, rtps::classify(datagram.payload)};
   const auto has = [&](TrafficClass kind) { return one.classes[static_cast<std::size_t>(kind)] > 0; };
   if (sender.traffic.packets == 0) {
     sender.vendor = rtps::Fields{datagram.payload}.u16(6);
@@ -101,7 +106,7 @@ void Census::hear(Participant& sender, const Datagram& datagram) {
   intervals.add(now_ns_, one);
 }
 
-void Census::add(const Datagram& datagram) {
+void Capture::add(const Datagram& datagram) {
   now_ns_ = datagram.at_ns - began_unix_ns;
   hear(enter(rtps::Fields{datagram.payload}.prefix(8)), datagram);
   rtps::Prefix last_addressed{};
@@ -121,7 +126,7 @@ void Census::add(const Datagram& datagram) {
   }
 }
 
-Participant* Census::addressee(const rtps::Submessage& submessage, const Datagram& datagram) {
+Participant* Capture::addressee(const rtps::Submessage& submessage, const Datagram& datagram) {
   if (submessage.destination != rtps::Prefix{}) {
     const auto place = places_.find(submessage.destination);
     return place == places_.end() ? nullptr : &participants[place->second];
@@ -130,29 +135,33 @@ Participant* Census::addressee(const rtps::Submessage& submessage, const Datagra
   return place == by_locator_.end() ? nullptr : &participants[place->second];
 }
 
-void Census::read_participant(const rtps::Submessage& submessage, const Datagram& datagram) {
+void Capture::read_participant(const rtps::Submessage& submessage, const Datagram& datagram) {
   Participant& sender = enter(submessage.source);
   if (const Participant* receiver = addressee(submessage, datagram);
       receiver != nullptr && receiver != &sender) {
     addressed.insert(receiver->prefix);
   }
   const std::optional<rtps::Data> data = assembler_.add(submessage, destination_key(submessage, datagram));
-  if (data && data->ends_instance) {
-    Participant& leaver = enter(rtps::key_of(*data).value_or(rtps::Guid{sender.prefix}).prefix);
-    leaver.left_ns = std::min(leaver.left_ns, now_ns_);
+  if (!data) {
     return;
   }
-  // A storm repeats one announcement, which need not be read again.
-  const bool known = data && !sender.relays && sender.announcement &&
-                     data->number == sender.announced_number && sender.domain;
-  std::optional<rtps::ParticipantAnnouncement> announcement =
-      data && !known ? rtps::participant_in(data->payload) : std::nullopt;
+  // A server numbers each participant's announcements apart, and a repeat may tell the domain by its port.
+  if (sender.relays || !sender.domain) {
+    sender.announced.forget_participant();
+  }
+  auto [left, announcement] = sender.announced.follow(*data, sender.prefix);
+  if (left) {
+    Participant& leaver = enter(*left);
+    leaver.left_ns = std::min(leaver.left_ns, now_ns_);
+  }
   if (!announcement) {
     return;
   }
   Participant& subject = enter(announcement->prefix);
-  sender.relays = sender.relays || &subject != &sender;
-  subject.announced_number = &subject == &sender ? data->number : 0;
+  if (&subject != &sender) {
+    sender.relays = true;
+    subject.announced.forget_participant();
+  }
   subject.vendor = announcement->vendor != 0 ? announcement->vendor : subject.vendor;
   if (announcement->domain) {
     subject.domain = announcement->domain;
@@ -168,50 +177,44 @@ void Census::read_participant(const rtps::Submessage& submessage, const Datagram
   subject.announcement = std::move(announcement);
 }
 
-void Census::read_announcer(const rtps::Submessage& submessage, const Datagram& datagram,
-                            std::size_t announcer) {
+void Capture::read_announcer(const rtps::Submessage& submessage, const Datagram& datagram,
+                             std::size_t announcer) {
   Participant& sender = enter(submessage.source);
   Participant* const receiver = addressee(submessage, datagram);
   if (receiver != nullptr) {
     sender.domain = sender.domain ? sender.domain : receiver->domain;
     addressed.insert(receiver->prefix);
   }
-  if (const std::optional<rtps::NumberList> acknowledgement = submessage.acknowledgement()) {
-    if (Acquaintance* known = receiver != nullptr ? &sender.peers[receiver->place] : nullptr;
+  const std::uint64_t to = destination_key(submessage, datagram);
+  const rtps::AnnouncerMessage message = rtps::read_announcer(submessage, announcer, assembler_, to);
+  if (message.acknowledgement) {
+    if (PeerProgress* known = receiver != nullptr ? &sender.peers[receiver->place] : nullptr;
         known != nullptr && !known->finished) {
       known->answered = true;
       known->partly_unseen =
-          known->partly_unseen || acknowledgement->next > known->passed[announcer].first_missing();
-      known->deliveries[announcer].acknowledged(*acknowledgement);
+          known->partly_unseen || message.acknowledgement->next > known->passed.of(announcer).first_missing();
+      known->received.follow(message);
     }
     return;
   }
-  const std::uint64_t to = destination_key(submessage, datagram);
-  const std::optional<rtps::Data> data = assembler_.add(submessage, to);
-  const std::optional<rtps::Holdings> holdings = submessage.holdings();
-  if (!data && !holdings) {
+  if (!message.data && !message.holdings) {
     return;
   }
   sender.tells_of_endpoints = true;
-  if (holdings) {
-    sender.announced[announcer].told(*holdings);
-  }
-  if (data) {
-    if (!sender.sent[{announcer, to}].insert(data->number)) {
+  sender.announced.follow(message);
+  if (message.data) {
+    if (!sender.sent[{announcer, to}].insert(message.data->number)) {
       ++sender.repeats;
       sender.bytes_repeated += submessage.fields.bytes.size();
     }
-    read_endpoint(*data, announcer, sender);
+    if (sender.read[announcer].insert(message.data->number) || sender.relays) {
+      read_endpoint(message);
+    }
   }
   const auto deliver_to = [&](Participant& one) {
-    if (Acquaintance& known = one.peers[sender.place]; is_discovering(known)) {
-      if (holdings) {
-        known.passed[announcer].told(*holdings);
-        known.deliveries[announcer].told(*holdings);
-        return;
-      }
-      known.passed[announcer].arrives(data->number);
-      known.news_ns = known.deliveries[announcer].arrives(data->number) ? now_ns_ : known.news_ns;
+    if (PeerProgress& known = one.peers[sender.place]; is_discovering(known)) {
+      known.passed.follow(message);
+      known.news_ns = known.received.follow(message) ? now_ns_ : known.news_ns;
     }
   };
   if (receiver != nullptr) {
@@ -225,54 +228,46 @@ void Census::read_announcer(const rtps::Submessage& submessage, const Datagram& 
   }
 }
 
-void Census::read_endpoint(const rtps::Data& data, std::size_t announcer, Participant& sender) {
-  const bool known = !sender.read[announcer].insert(data.number);
-  sender.announced[announcer].arrives(data.number);
-  if (known && !sender.relays) {
-    return;
-  }
-  if (data.ends_instance) {
-    if (const auto gone = endpoints.find(rtps::key_of(data).value_or(rtps::Guid()));
-        gone != endpoints.end()) {
-      gone->second.left_ns = std::min(gone->second.left_ns, now_ns_);
-    }
-  } else if (std::optional<rtps::EndpointAnnouncement> endpoint =
-                 rtps::endpoint_in(data.payload, announcer)) {
-    enter(endpoint->guid.prefix).tells_of_endpoints = true;
-    Endpoint& entry = endpoints.try_emplace(endpoint->guid, Endpoint{.appeared_ns = now_ns_}).first->second;
-    entry.announcement = *std::move(endpoint);
+void Capture::read_endpoint(const rtps::AnnouncerMessage& message) {
+  rtps::EndpointNews news = rtps::endpoint_news(message);
+  if (news.announcement) {
+    enter(news.guid.prefix).tells_of_endpoints = true;
+    Endpoint& entry = endpoints.try_emplace(news.guid, Endpoint{.appeared_ns = now_ns_}).first->second;
+    entry.announcement = *std::move(news.announcement);
     check_count(endpoints.size(), most_endpoints, "endpoints");
+  } else if (const auto gone = endpoints.find(news.guid); news.ended && gone != endpoints.end()) {
+    gone->second.left_ns = std::min(gone->second.left_ns, now_ns_);
   }
 }
 
-bool Census::is_discovering(Acquaintance& known) const {
-  known.finished =
-      known.finished || (known.news_ns && now_ns_ - *known.news_ns > quiet_ns &&
-                         std::ranges::none_of(known.deliveries, &rtps::Delivery::unacknowledged));
+bool Capture::is_discovering(PeerProgress& known) const {
+  known.finished = known.finished || (known.news_ns && now_ns_ - *known.news_ns > quiet_ns &&
+                                      known.received.unacknowledged() == 0);
   return !known.finished;
 }
 
-Census take_census(const std::vector<std::string>& files) {
-  Census census;
-  DatagramReader reader([&](const Datagram& datagram) { census.add(datagram); });
-  census.faults = read_frames(files, [&](const Frame& frame) {
-    census.began_unix_ns = reader.counts.frames == 0 ? frame.at_ns : census.began_unix_ns;
-    census.span_ns = std::max(census.span_ns, frame.at_ns - census.began_unix_ns);
+Capture read_capture(const std::vector<std::string>& files) {
+  Capture capture;
+  DatagramReader reader([&](const Datagram& datagram) { capture.add(datagram); });
+  capture.faults = read_frames(files, [&](const Frame& frame) {
+    capture.began_unix_ns = reader.counts.frames == 0 ? frame.at_ns : capture.began_unix_ns;
+    capture.span_ns = std::max(capture.span_ns, frame.at_ns - capture.began_unix_ns);
     if (frame.after_all_others) {
-      census.seams_ns.insert(census.span_ns);
+      capture.seams_ns.insert(capture.span_ns);
     }
     reader.add(frame);
   });
   reader.finish();
-  census.counts = reader.counts;
-  if (census.participants.empty()) {
-    throw bad_input({files.size() == 1 ? files.front() : ""},
-                    fmt::format("there is no RTPS over UDP in {}{}", count_of(census.counts.frames, "packet"),
-                                census.faults.empty() ? "" : "; " + census.faults.front()),
-                    "capture on the interface that DDS uses, or with `tcpdump -i any -w FILE udp`, while the "
-                    "programs start; TCP, shared memory and Zenoh are not read");
+  capture.counts = reader.counts;
+  if (capture.participants.empty()) {
+    throw bad_input(
+        {files.size() == 1 ? files.front() : ""},
+        fmt::format("there is no RTPS over UDP in {}{}", count_of(capture.counts.frames, "packet"),
+                    capture.faults.empty() ? "" : "; " + capture.faults.front()),
+        "capture on the interface that DDS uses, or with `tcpdump -i any -w FILE udp`, while the "
+        "programs start; TCP, shared memory and Zenoh are not read");
   }
-  return census;
+  return capture;
 }
 
 }  // namespace discobench::captures

@@ -1,45 +1,17 @@
-// From capture files to UDP datagrams.
+// From frames to RTPS datagrams.
 #pragma once
 
 #include <functional>
 #include <list>
+#include <map>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "common/rtps/announcement.hpp"
+#include "monitor/analysis/captures/files.hpp"
 
 namespace discobench::captures {
-
-inline constexpr std::int64_t second_ns = 1'000'000'000;
-
-struct Frame {
-  std::int64_t at_ns = 0;  // Since 1970
-  int link_type = 0;       // libpcap's
-  std::size_t source = 0;  // Differs between files that overlap in time
-  rtps::Bytes bytes;
-  bool after_all_others = false;  // It is the first of a file that overlaps with no earlier one
-};
-
-/// Gives the frames of all files in the order of their times, and then what was wrong with the files. Throws
-/// bad input for one that is no capture. `-` is standard input.
-std::vector<std::string> read_frames(const std::vector<std::string>& files,
-                                     const std::function<void(const Frame&)>& take);
-
-/// One of UDP, or a fragment of one.
-struct IpPacket {
-  rtps::Address source{};
-  rtps::Address destination{};
-  std::uint32_t id = 0;  // 0 if it has none
-  std::size_t offset = 0;
-  bool more_follow = false;
-  std::size_t size = 0;  // Of its payload, of which `payload` is what was captured
-  rtps::Bytes payload;
-  std::uint64_t vantage = 0;  // Differs for copies that were taken at different places, where the frame tells
-};
-
-bool is_known_link_type(int link_type);
-std::optional<IpPacket> udp_packet_in(const Frame& frame);
 
 struct Datagram {
   std::int64_t at_ns = 0;
@@ -48,9 +20,6 @@ struct Datagram {
   std::size_t size = 0;  // Of its payload, of which `payload` is what was captured
   rtps::Bytes payload;
 };
-
-bool is_multicast(const rtps::Address& address);
-std::string to_text(const rtps::Address& address);
 
 struct PacketCounts {
   std::uint64_t frames = 0;
@@ -75,6 +44,7 @@ class DatagramReader {
  private:
   struct Partial {
     IpPacket first;  // Without its payload
+    std::uint64_t vantage = 0;
     std::int64_t began_ns = 0;
     std::vector<std::uint8_t> bytes;
     struct Piece {
@@ -92,10 +62,10 @@ class DatagramReader {
     std::uint32_t counted = 0;
   };
 
-  void add_fragment(const IpPacket& packet);
+  void add_fragment(const IpPacket& packet, std::uint64_t vantage);
   void close(std::list<Partial>::iterator partial);
-  void deliver(const IpPacket& packet, bool lacks_fragments);
-  bool is_duplicate(const IpPacket& packet);
+  void deliver(const IpPacket& packet, std::uint64_t vantage, bool lacks_fragments);
+  bool is_duplicate(const IpPacket& packet, std::uint64_t place);
 
   Take take_;
   std::int64_t now_ns_ = 0;

@@ -6,8 +6,8 @@
 #include <map>
 #include <set>
 
-#include "common/rtps/delivery.hpp"
-#include "monitor/analysis/captures/packets.hpp"
+#include "common/rtps/follower.hpp"
+#include "monitor/analysis/captures/datagrams.hpp"
 
 namespace discobench::captures {
 
@@ -15,21 +15,22 @@ inline constexpr std::int64_t never = INT64_MAX;
 /// What a peer announces later than this after the last news is no part of the first discovery.
 inline constexpr std::int64_t quiet_ns = second_ns;
 
-struct Traffic {
+/// An amount of traffic.
+struct Volume {
   std::uint64_t packets = 0;
   std::uint64_t bytes = 0;
   rtps::ClassBytes classes{};  // Of what was captured
 
-  void add(const Traffic& more);
+  void add(const Volume& more);
 };
 
 /// What a participant has of one peer's announcements of endpoints.
-struct Acquaintance {
-  std::array<rtps::Delivery, rtps::announcers> deliveries;
-  std::array<rtps::Delivery, rtps::announcers> passed;  // Whether or not it asked for them again
-  std::optional<std::int64_t> news_ns;                  // The last
-  bool answered = false;                                // It has acknowledged something, or asked for it
-  bool partly_unseen = false;  // It has acknowledged what the capture never showed it get
+struct PeerProgress {
+  rtps::Follower received;
+  rtps::Follower passed;                // Whether or not it asked for them again
+  std::optional<std::int64_t> news_ns;  // The last
+  bool answered = false;                // It has acknowledged something, or asked for it
+  bool partly_unseen = false;           // It has acknowledged what the capture never showed it get
   bool finished = false;
 };
 
@@ -49,13 +50,12 @@ struct Participant {
   bool relays = false;       // Others' announcements, as a discovery server does
   bool encrypts = false;
   bool tells_of_endpoints = false;
-  Traffic traffic;
+  Volume traffic;
   std::uint64_t repeats = 0;
   std::uint64_t bytes_repeated = 0;
-  std::uint64_t announced_number = 0;                      // Of its last announcement that was read
-  std::array<rtps::Delivery, rtps::announcers> announced;  // To anybody
+  rtps::Follower announced;  // To anybody
   std::array<rtps::NumberSet, rtps::announcers> read;
-  std::map<std::size_t, Acquaintance> peers;  // By their places
+  std::map<std::size_t, PeerProgress> peers;  // By their places
   /// The announcements that it has sent, by their announcer and by whom they were for.
   std::map<std::pair<std::size_t, std::uint64_t>, rtps::NumberSet> sent;
 };
@@ -69,10 +69,10 @@ struct Endpoint {
 /// Traffic over time, in intervals that double in length when there are too many.
 class Intervals {
  public:
-  void add(std::int64_t at_ns, const Traffic& traffic);
+  void add(std::int64_t at_ns, const Volume& traffic);
 
   std::int64_t step_ns = second_ns / 10;
-  std::vector<Traffic> all;
+  std::vector<Volume> all;
   double peak_bytes_per_s = 0;  // Over 100 ms
   std::int64_t peak_ns = 0;
 
@@ -81,7 +81,7 @@ class Intervals {
   std::uint64_t in_window_ = 0;
 };
 
-class Census {
+class Capture {
  public:
   void add(const Datagram& datagram);
 
@@ -89,12 +89,12 @@ class Census {
 
   std::deque<Participant> participants;  // As they appeared
   std::map<rtps::Guid, Endpoint> endpoints;
-  std::map<rtps::Guid, Traffic> samples;  // By writer: its DATA and DATA_FRAG submessages
+  std::map<rtps::Guid, Volume> samples;  // By writer: its DATA and DATA_FRAG submessages
   std::set<rtps::Prefix> addressed;
   Intervals intervals;
-  Traffic traffic;
+  Volume traffic;
 
-  // Filled in by `take_census`.
+  // Filled in by `read_capture`.
   std::int64_t began_unix_ns = 0;
   std::int64_t span_ns = 0;
   std::set<std::int64_t> seams_ns;  // Where one file takes over from the others
@@ -107,8 +107,8 @@ class Census {
   void hear(Participant& sender, const Datagram& datagram);
   void read_participant(const rtps::Submessage& submessage, const Datagram& datagram);
   void read_announcer(const rtps::Submessage& submessage, const Datagram& datagram, std::size_t announcer);
-  void read_endpoint(const rtps::Data& data, std::size_t announcer, Participant& sender);
-  bool is_discovering(Acquaintance& known) const;
+  void read_endpoint(const rtps::AnnouncerMessage& message);
+  bool is_discovering(PeerProgress& known) const;
 
   std::map<rtps::Prefix, std::size_t> places_;
   std::map<rtps::Locator, std::size_t> by_locator_;
@@ -117,6 +117,6 @@ class Census {
 };
 
 /// Throws bad input for a file that is no capture, or if none holds RTPS.
-Census take_census(const std::vector<std::string>& files);
+Capture read_capture(const std::vector<std::string>& files);
 
 }  // namespace discobench::captures
