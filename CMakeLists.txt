@@ -15,6 +15,7 @@ find_package(prometheus-cpp REQUIRED)
 pkg_check_modules(grpc REQUIRED IMPORTED_TARGET grpc++)
 pkg_check_modules(icu REQUIRED IMPORTED_TARGET icu-i18n icu-uc)
 pkg_check_modules(pcap REQUIRED IMPORTED_TARGET libpcap)
+pkg_check_modules(smartcols REQUIRED IMPORTED_TARGET smartcols)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 
 if(DISCOBENCH_SANITIZED)

@@ -6,13 +6,14 @@ find_file(CHART_JS NAMES chart.umd.min.js chart.umd.js chart.min.js REQUIRED
           PATHS /usr/share/javascript/chart.js /usr/share/nodejs/chart.js/dist NO_DEFAULT_PATH)
 
 discobench_folder(monitor/results USES common/program common/schema LINKS "${SQLITECPP}" SQLite::SQLite3)
-discobench_folder(monitor/analysis USES monitor/results)
+discobench_folder(monitor/table USES common/schema LINKS nlohmann_json::nlohmann_json)
+discobench_folder(monitor/analysis USES monitor/results monitor/table LINKS "${LIBCSV}")
 discobench_folder(monitor/analysis/compare USES monitor/analysis)
 discobench_folder(monitor/analysis/captures USES monitor/analysis common/rtps
                   LINKS PkgConfig::pcap ZLIB::ZLIB nlohmann_json::nlohmann_json)
 discobench_folder(monitor/export USES monitor/analysis/compare LINKS nlohmann_json::nlohmann_json)
 discobench_folder(monitor/live USES monitor/results)
-discobench_folder(monitor/view USES monitor/export monitor/analysis/captures LINKS "${LIBCSV}")
+discobench_folder(monitor/view USES monitor/export monitor/analysis/captures)
 discobench_folder(monitor/report USES monitor/view)
 discobench_folder(monitor/server USES monitor/live monitor/report
                   LINKS PkgConfig::httplib OpenSSL::SSL prometheus-cpp::core)

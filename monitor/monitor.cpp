@@ -13,6 +13,7 @@
 #include "monitor/export/export.hpp"
 #include "monitor/report/page.hpp"
 #include "monitor/results/summary.hpp"
+#include "monitor/table/formats.hpp"
 
 namespace discobench {
 namespace {
@@ -125,7 +126,7 @@ void Monitor::finish(const std::exception_ptr& stopped) {
 void Monitor::write_summary() {
   const auto began = Clock::now();
   std::ostringstream csv;
-  export_table(store_, {}, *csv_writer(csv));
+  export_table(store_, {}, Exporter(Format::csv, csv));
   replace_file(folder_ / "summary.csv", csv.str());
   // Rewriting it takes longer as runs add up, so it is given a twentieth of the time at most.
   next_summary_ = began + 20 * (Clock::now() - began);

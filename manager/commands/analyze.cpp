@@ -1,9 +1,13 @@
 #include "common/file.hpp"
 #include "common/program/program.hpp"
 #include "manager/commands/command.hpp"
-#include "manager/terminal/terminal.hpp"
-#include "monitor/export/export.hpp"
+#include "manager/terminal/results.hpp"
+#include "monitor/analysis/captures/findings.hpp"
+#include "monitor/analysis/captures/tables.hpp"
+#include "monitor/analysis/captures/topology.hpp"
 #include "monitor/report/page.hpp"
+#include "monitor/table/formats.hpp"
+#include "monitor/view/capture.hpp"
 
 namespace discobench::analyze_command {
 namespace {
@@ -26,13 +30,14 @@ std::string name_of(const std::vector<std::string>& captures) {
          (captures.size() > 1 ? fmt::format(" and {} more", captures.size() - 1) : "");
 }
 
-std::string draw_summary(const v1::View& view) {
+std::string draw_summary(const captures::Analysis& analysis, const std::string& name) {
+  const v1::View view = capture_overview(analysis, name);
   std::vector<std::string> counts;
   for (const v1::View::Count& count : view.counts()) {
     counts.push_back(fmt::format("{} {}", count.label(), count.count()));
   }
   std::string text = fmt::format("{}: {}\n{}\n", view.name(), view.about(), join(counts, " · "));
-  for (const v1::Table& table : view.answers()) {
+  for (const auto& [key, table] : capture_tables(analysis, rows_in_terminal)) {
     text += "\n" + draw_answer(table);
   }
   return text;
@@ -58,9 +63,9 @@ ExitStatus analyze(const Options& options) {
                                                {"endpoint", captures::per_endpoint},
                                                {"problem", captures::per_problem},
                                                {"interval", captures::per_interval}});
-  const auto make_writer = choose<decltype(&csv_writer)>(
-      "--format", options.format.empty() ? "csv" : options.format,
-      {{"csv", csv_writer}, {"json", json_writer}, {"markdown", markdown_writer}});
+  const auto format =
+      choose<Format>("--format", options.format.empty() ? "csv" : options.format,
+                     {{"csv", Format::csv}, {"json", Format::json}, {"markdown", Format::markdown}});
   if (!options.report.empty()) {
     check_output_name("--report", options.report, {".html", ".htm"}, "an HTML");
   }
@@ -71,17 +76,13 @@ ExitStatus analyze(const Options& options) {
                       "name another file, or replace it with --force");
     }
   }
-  const captures::Census census = captures::take_census(options.captures);
-  const captures::Analysis analysis(census);
+  const captures::Capture capture = captures::read_capture(options.captures);
+  const captures::Analysis analysis(capture);
   if (options.per.empty() && options.format.empty()) {
-    print(draw_summary(view_of(analysis, name_of(options.captures), rows_in_terminal)));
+    print(draw_summary(analysis, name_of(options.captures)));
   } else {
-    const Answer table = table_of(analysis);
     StandardOutput out;
-    const std::unique_ptr<TableWriter> writer = make_writer(out);
-    writer->begin(table.columns);
-    std::ranges::for_each(table.rows, [&](const auto& row) { writer->row(row); });
-    writer->end();
+    export_whole(table_of(analysis), format, out);
     out.flush();
   }
   for (const std::string& limit : captures::limits_of(analysis)) {

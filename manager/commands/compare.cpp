@@ -4,11 +4,13 @@
 #include "common/program/program.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
-#include "manager/terminal/terminal.hpp"
-#include "monitor/export/export.hpp"
+#include "manager/terminal/results.hpp"
+#include "monitor/export/comparison_output.hpp"
 #include "monitor/report/page.hpp"
-#include "monitor/results/series.hpp"
-#include "monitor/view/parts.hpp"
+#include "monitor/results/filter.hpp"
+#include "monitor/table/card.hpp"
+#include "monitor/table/formats.hpp"
+#include "monitor/view/words.hpp"
 
 namespace discobench::compare_command {
 namespace {
@@ -113,9 +115,9 @@ ExitStatus print_repetitions_needed(const Options& options) {
 ExitStatus compare_results(const Options& options) {
   check_options(options);
   StandardOutput out;
-  const auto writer = choose<decltype(&csv_writer)>(
+  const auto format = choose<std::optional<Format>>(
       "--format", options.format,
-      {{"text", nullptr}, {"csv", csv_writer}, {"json", json_writer}, {"markdown", markdown_writer}});
+      {{"text", std::nullopt}, {"csv", Format::csv}, {"json", Format::json}, {"markdown", Format::markdown}});
   const Results first{Store::open(options.base)};
   const auto second = options.next.empty() ? std::nullopt : std::optional(Results{Store::open(options.next)});
   Side base(first.campaign, first.runs);
@@ -137,34 +139,35 @@ ExitStatus compare_results(const Options& options) {
   if (!options.summary.empty()) {
     replace_file(options.summary, markdown_summary(comparison, sides));
   }
+  const Table table = comparison_table(comparison);
   if (!options.report.empty()) {
-    Answer answer = as_answer(comparison);
+    Table answer = table;
     answer.note = "Compared: " + sides + ". " + answer.note;
     for (const std::string& warning : comparison.warnings) {
       answer.note += "\nWarning: " + warning;
     }
     v1::View view = view_of(second ? second->store : first.store);
-    *view.add_first_answers() = table_of("comparison", answer);
+    *view.add_first_answers() = card_of("comparison", answer);
     view.clear_opening();
     const ExitStatus status = comparison.status();
     say(view, verdict_of(comparison),
-        status == ExitStatus::regression ? "bad"
-        : status == ExitStatus::success  ? "good"
-                                         : "warn");
+        status == ExitStatus::regression ? Tone::bad
+        : status == ExitStatus::success  ? Tone::good
+                                         : Tone::warn);
     write_report(view, options.report);
   }
 
-  if (writer != nullptr) {
-    export_comparison(comparison, *writer(out));
+  if (format) {
+    export_whole(table, *format, out);
   } else {
-    out << draw_answer(table_of("", as_answer(comparison)));
+    out << draw_answer(table);
   }
   out.flush();
   for (const std::string& warning : comparison.warnings) {
     spdlog::warn("{}", printable(warning));
   }
-  if (writer != nullptr && comparison.findings.empty()) {
-    spdlog::warn("{}", as_answer(comparison).note);
+  if (format && comparison.findings.empty()) {
+    spdlog::warn("{}", table.note);
   }
   return comparison.status();
 }

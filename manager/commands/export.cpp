@@ -3,9 +3,11 @@
 #include "common/program/program.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
-#include "manager/terminal/terminal.hpp"
+#include "manager/terminal/results.hpp"
+#include "monitor/export/perftest.hpp"
 #include "monitor/export/shape.hpp"
-#include "monitor/view/parts.hpp"
+#include "monitor/table/formats.hpp"
+#include "monitor/table/markdown.hpp"
 
 namespace discobench::export_command {
 namespace {
@@ -36,23 +38,22 @@ Shape shape_of(const Options& options) {
 }
 
 /// Warnings that the table has no place for go to standard error.
-void write_shaped(const Store& store, const ExportOptions& what, const Shape& shape, TableWriter& writer) {
+void write_shaped(const Store& store, const ExportOptions& what, const Shape& shape, Exporter exporter) {
   if (!shape.pivot.empty()) {
-    const Answer table = shaped(store, what, shape);
-    writer.begin(table.columns);
-    std::ranges::for_each(table.rows, [&](const auto& row) { writer.row(row); });
-    writer.end();
+    const Table table = shaped(store, what, shape);
+    exporter(table);
     if (!table.note.empty()) {
       spdlog::warn("{}", printable(table.note));
     }
   } else if (!shape.columns.empty()) {
-    ColumnPicker picker(shape.columns, writer);
-    export_table(store, what, picker);
+    ColumnPicker picker(shape.columns, std::ref(exporter));
+    export_table(store, what, std::ref(picker));
     std::ranges::for_each(picker.warnings,
                           [](const std::string& text) { spdlog::warn("{}", printable(text)); });
   } else {
-    export_table(store, what, writer);
+    export_table(store, what, std::ref(exporter));
   }
+  exporter.finish();
 }
 
 ExitStatus export_results(const Options& options) {
@@ -65,13 +66,13 @@ ExitStatus export_results(const Options& options) {
                                {"interval", Per::interval},
                                {"series", Per::series},
                                {"threshold", Per::threshold}});
-  const auto make_writer = choose<decltype(&csv_writer)>("--format", options.format,
-                                                         {{"csv", csv_writer},
-                                                          {"json", json_writer},
-                                                          {"markdown", markdown_writer},
-                                                          {"perftest", nullptr},
-                                                          {"text", nullptr},
-                                                          {"readable-markdown", nullptr}});
+  const auto format = choose<std::optional<Format>>("--format", options.format,
+                                                    {{"csv", Format::csv},
+                                                     {"json", Format::json},
+                                                     {"markdown", Format::markdown},
+                                                     {"perftest", std::nullopt},
+                                                     {"text", std::nullopt},
+                                                     {"readable-markdown", std::nullopt}});
   const Shape shape = shape_of(options);
   log_to_stderr("info");
   const Store store = Store::open(options.folder);
@@ -84,9 +85,9 @@ ExitStatus export_results(const Options& options) {
                            Filter(options.conditions, campaign), options.best};
   StandardOutput out;
   if (shape.readable) {
-    const Answer table = shaped(store, what, shape);
-    out << (fold(options.format) == "text" ? draw_answer(table_of("", table)) : markdown_of(table));
-  } else if (make_writer == nullptr) {
+    const Table table = shaped(store, what, shape);
+    out << (fold(options.format) == "text" ? draw_answer(table) : markdown_of(table));
+  } else if (!format) {
     export_perftest(store, what, out);
     // Perftest's layout has no place for warnings.
     for (const PointSummary& summary : selected_points(campaign, store.runs(), what)) {
@@ -95,7 +96,7 @@ ExitStatus export_results(const Options& options) {
       }
     }
   } else {
-    write_shaped(store, what, shape, *make_writer(out));
+    write_shaped(store, what, shape, Exporter(*format, out));
   }
   out.flush();
   return ExitStatus::success;

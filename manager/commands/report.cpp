@@ -4,6 +4,7 @@
 #include "common/program/user_file.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
+#include "monitor/analysis/reference.hpp"
 #include "monitor/report/page.hpp"
 #include "monitor/results/summary.hpp"
 
@@ -28,7 +29,7 @@ ExitStatus report(const Options& options) {
     }
     extras.reference = read_reference(read_user_file(*options.reference, {"--reference"}), *options.reference,
                                       test_of(store.campaign()), options.wide);
-    extras.reference->credit = printable(trim(options.credit));
+    extras.reference->note = printable(trim(options.credit));
   }
   const std::filesystem::path file =
       options.out.empty() ? results_folder(options.folder) / report_file : std::filesystem::path(options.out);

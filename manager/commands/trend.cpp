@@ -2,9 +2,11 @@
 
 #include "common/program/program.hpp"
 #include "manager/commands/command.hpp"
-#include "manager/terminal/terminal.hpp"
-#include "monitor/export/export.hpp"
+#include "manager/terminal/results.hpp"
 #include "monitor/report/page.hpp"
+#include "monitor/results/filter.hpp"
+#include "monitor/table/formats.hpp"
+#include "monitor/view/trend.hpp"
 
 namespace discobench::trend_command {
 namespace {
@@ -48,9 +50,9 @@ std::deque<Results> read_all(const Options& options) {
 
 ExitStatus show_trend(const Options& options) {
   log_to_stderr("info");
-  const auto writer = choose<decltype(&csv_writer)>(
+  const auto format = choose<std::optional<Format>>(
       "--format", options.format,
-      {{"text", nullptr}, {"csv", csv_writer}, {"json", json_writer}, {"markdown", markdown_writer}});
+      {{"text", std::nullopt}, {"csv", Format::csv}, {"json", Format::json}, {"markdown", Format::markdown}});
   if (!options.report.empty()) {
     check_output_name("--report", options.report, {".html", ".htm"}, "an HTML");
   }
@@ -78,10 +80,10 @@ ExitStatus show_trend(const Options& options) {
     write_report(view, options.report);
   }
   StandardOutput out;
-  if (writer != nullptr) {
-    export_trend(trend, results, *writer(out));
+  if (format) {
+    export_whole(trend_table(trend, results), *format, out);
   } else {
-    out << draw_answer(view.answers(0));
+    out << draw_answer(trend_table(trend, results));
     std::ranges::for_each(view.opening(),
                           [&](const auto& sentence) { out << printable(sentence.text()) << '\n'; });
   }

@@ -1,4 +1,4 @@
-#include "manager/terminal/terminal.hpp"
+#include "manager/terminal/overview.hpp"
 
 #include <fmt/format.h>
 
@@ -12,8 +12,9 @@
 #include "manager/plan/model.hpp"
 #include "manager/plan/plan.hpp"
 #include "manager/run/scheduler.hpp"
+#include "manager/terminal/layout.hpp"
 #include "monitor/analysis/search.hpp"
-#include "monitor/view/parts.hpp"
+#include "monitor/view/remarks.hpp"
 
 namespace discobench {
 namespace {
@@ -42,21 +43,25 @@ std::string describe_placement(const Plan& plan, const v1::Settings& settings, c
       ++(endpoint.writer() ? load.writers : load.readers);
     }
   }
-  Rows rows;
+  Table table;
   for (const Load& load : loads) {
-    rows.push_back({"  ", campaign.hosts(static_cast<int>(rows.size())).name(),
-                    count_of(load.participants, "participant") +
-                        (load.processes.size() < load.participants
-                             ? fmt::format(" in {} process{}", load.processes.size(),
-                                           load.processes.size() == 1 ? "" : "es")
-                             : "") +
-                        (settings.groups().empty() || load.groups.empty()
-                             ? ""
-                             : " (" + join({load.groups.begin(), load.groups.end()}, ", ") + ")"),
-                    count_of(load.writers, "writer"), count_of(load.readers, "reader"),
-                    load.servers > 0 ? count_of(load.servers, "server") : ""});
+    const v1::Host& host = campaign.hosts(static_cast<int>(table.rows.size()));
+    table.row()
+        .add("host", as::text, host.name())
+        .add("participants", as::text,
+             count_of(load.participants, "participant") +
+                 (load.processes.size() < load.participants
+                      ? fmt::format(" in {} process{}", load.processes.size(),
+                                    load.processes.size() == 1 ? "" : "es")
+                      : "") +
+                 (settings.groups().empty() || load.groups.empty()
+                      ? ""
+                      : " (" + join({load.groups.begin(), load.groups.end()}, ", ") + ")"))
+        .add("writers", as::text, count_of(load.writers, "writer"))
+        .add("readers", as::text, count_of(load.readers, "reader"))
+        .add("servers", as::text, load.servers > 0 ? count_of(load.servers, "server") : "");
   }
-  return in_columns(rows, 6);
+  return lay_out(table, {.indent = 4, .headings = false, .blank = ""});
 }
 
 std::string describe_scenario(const Plan& plan, const v1::Settings& settings,
@@ -186,14 +191,18 @@ std::string describe_plans(const ResolvedCampaign& campaign) {
            "\nThese are the smallest and the largest size that each series can try. The search starts at the "
            "smallest,\nand what it tries next depends on what it finds.\n";
   }
-  Rows runs{{"run", "point", "repetition"}};
+  Table runs;
   for (const v1::Run& run : make_schedule(record)) {
     check_interrupt();
     const v1::Point& point = point_of(record, run);
-    runs.push_back({std::to_string(run.id()), std::to_string(run.point()), std::to_string(run.repetition()),
-                    describe(point.settings(), axes), point.skipped().empty() ? "" : "(skipped)"});
+    runs.row()
+        .add("run", as::number, run.id())
+        .add("point", as::number, run.point())
+        .add("repetition", as::number, run.repetition())
+        .add("settings", as::text,
+             describe(point.settings(), axes) + (point.skipped().empty() ? "" : "  (skipped)"));
   }
-  return text + "\n" + in_columns(runs, 5);
+  return text + "\n" + lay_out(runs);
 }
 
 }  // namespace discobench

@@ -1,67 +1,48 @@
-#include "manager/terminal/terminal.hpp"
+#include "manager/terminal/results.hpp"
 
 #include <fmt/format.h>
 
-#include "common/text.hpp"
+#include <algorithm>
+#include <utility>
+
+#include "manager/terminal/layout.hpp"
 
 namespace discobench {
 namespace {
 
 std::string paragraphs_of(const std::string& text) {
   constexpr std::size_t longest_line = 100;
-  std::string lines;
-  for (const std::string& paragraph : split(text, '\n')) {
-    lines += join(wrapped(paragraph, std::min(longest_line, terminal_width())), "\n") + "\n";
-  }
-  return lines;
-}
-
-/// The columns with an export's figures stand to the right.
-std::string draw_table(const v1::Table& table) {
-  Rows rows(table.rows_size() + 1);
-  std::vector<std::string> groups;
-  std::size_t left = 0;
-  for (int column = 0; column < table.columns_size(); ++column) {
-    left += table.columns(column).name().empty() ? 1 : 0;
-    groups.push_back(table.columns(column).group());
-    rows[0].push_back(table.columns(column).title());
-    for (int row = 0; row < table.rows_size(); ++row) {
-      const std::string& cell = table.rows(row).cells(column);
-      rows[row + 1].push_back(cell.empty() ? "-" : cell);
-    }
-  }
-  return in_columns(rows, left, groups);
+  return wrapped(text, std::min(longest_line, terminal_width())) + "\n";
 }
 
 }  // namespace
 
-std::string draw_answer(const v1::Table& table) {
-  return printable(paragraphs_of(table.title()) + (table.rows().empty() ? "" : draw_table(table)) +
-                   paragraphs_of(table.note()));
+std::string draw_answer(const Table& table) {
+  return paragraphs_of(table.title) + (table.rows.empty() ? "" : lay_out(table)) + paragraphs_of(table.note);
 }
 
-std::string draw_results(const v1::View& view) {
+std::string draw_results(const Recap& recap) {
   std::string opening;
-  for (const v1::View::Sentence& sentence : view.opening()) {
-    opening += paragraphs_of(sentence.text());
+  for (const std::string& sentence : recap.opening) {
+    opening += paragraphs_of(sentence);
   }
-  std::string text = fmt::format("\n{}\n{}\n{}\n{}\n", view.summary().title(), printable(opening),
-                                 paragraphs_of(view.summary().note()), draw_table(view.summary()));
-  for (const std::string& remark : view.remarks()) {
+  std::string text = fmt::format("\n{}\n{}\n{}\n{}\n", recap.points.title, opening,
+                                 paragraphs_of(recap.points.note), lay_out(recap.points));
+  for (const std::string& remark : recap.remarks) {
     text += remark + "\n";
   }
-  for (const std::string& warning : view.warnings()) {
+  for (const std::string& warning : recap.warnings) {
     text += "warning: " + warning + "\n";
   }
   std::string question;
-  for (const v1::View::Finding& stall : view.stalls()) {
+  for (const v1::View::Finding& stall : recap.stalls) {
     text += (std::exchange(question, stall.key()) == stall.key() ? "" : "\n" + stall.key() + "\n") +
             stall.title() + "\n";
     for (const v1::View::Text& fact : stall.facts()) {
       text += fmt::format("  {:10}{}\n", fact.title(), fact.text());
     }
   }
-  for (const v1::Table& answer : view.answers()) {
+  for (const Table& answer : recap.answers) {
     text += "\n" + draw_answer(answer);
   }
   return text;

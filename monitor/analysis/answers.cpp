@@ -8,19 +8,22 @@
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
-#include "monitor/analysis/rows.hpp"
+#include "monitor/analysis/growth.hpp"
 #include "monitor/analysis/search.hpp"
+#include "monitor/analysis/series_rows.hpp"
+#include "monitor/analysis/step_answers.hpp"
 #include "monitor/analysis/thresholds.hpp"
+#include "monitor/table/formats.hpp"
 
 namespace discobench {
 namespace {
 
-struct Column {
+struct ShownMetric {
   const char* metric;
   const char* title;
 };
 
-std::vector<Column> usual_columns() {
+std::vector<ShownMetric> usual_columns() {
   return {{"discovery_time_s", "time"},
           {"bytes_sent", "sent"},
           {"bytes_received", "received"},
@@ -28,161 +31,147 @@ std::vector<Column> usual_columns() {
           {"rss_bytes", "memory"}};
 }
 
-Answer how_many_fit(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
+Table how_many_fit(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
   const double budget = campaign.search().budget_s();
   std::string within;
   for (const v1::Threshold& limit : campaign.search().within()) {
     within += fmt::format(", with {} {},", limit.column(), describe_limits(limit));
   }
-  Answer answer{
+  Table answer{
       "How many fit?",
       fmt::format("A size holds if discovery took {} s or less{} in every repetition. In brackets: its "
                   "slowest run.",
-                  format_number(budget), replace_all(within, ",,", ",")),
-      {"series", "counting", "holds up to", "fails at", "sizes tried"}};
+                  format_number(budget), replace_all(within, ",,", ","))};
   const auto cell = [](const std::optional<Trial>& trial) {
-    return !trial ? Value{}
-                  : fmt::format(
-                        "{} ({})", trial->size,
-                        std::isinf(trial->worst_time_s) ? "incomplete" : format_seconds(trial->worst_time_s));
+    if (!trial) {
+      return Cell();
+    }
+    return Cell(
+        static_cast<double>(trial->size),
+        fmt::format("{} ({})", trial->size,
+                    std::isinf(trial->worst_time_s) ? "incomplete" : format_seconds(trial->worst_time_s)));
   };
   for (const Series& series : series_of(campaign)) {
     const Limit limit = find_limit(series, runs, campaign.search());
-    answer.rows.push_back({series.title(), size_key(series.settings())->name(), cell(limit.holds_up_to),
-                           cell(limit.smallest_failing), static_cast<double>(limit.sizes_tried)});
+    answer.row()
+        .add("series", as::text, series.title())
+        .add("counting", as::text, size_key(series.settings())->name())
+        .add("holds up to", as::number, cell(limit.holds_up_to))
+        .add("fails at", as::number, cell(limit.smallest_failing))
+        .add("sizes tried", as::number, limit.sizes_tried);
     for (const std::string& remark : limit.remarks) {
       answer.note += "\n" + series.title() + ": " + remark;
     }
   }
-  export_series(campaign, runs, {}, answer.saved);
+  answer.csv = csv_of(series_table(campaign, runs));
   return answer;
 }
 
-Answer within_thresholds(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
-  Answer answer{"Are the thresholds met?", "", {"for", "column", "threshold", "figure", "verdict"}};
-  std::size_t unmet = 0;
-  for (const Check& check : check_thresholds(campaign, runs)) {
-    answer.rows.push_back({check.subject, check.threshold.column(), describe_limits(check.threshold),
-                           check.figure ? Value(describe_figure(check)) : Value{}, check.verdict()});
-    unmet += check.met() ? 0 : 1;
+Table within_thresholds(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
+  const std::vector<Check> checks = check_thresholds(campaign, runs);
+  Table answer{"Are the thresholds met?",
+               fmt::format("{} of {} not met. A missing figure meets no threshold.",
+                           checks.size() - std::ranges::count_if(checks, &Check::met), checks.size())};
+  for (const Check& check : checks) {
+    answer.row(check.met() ? Tone::good : Tone::bad)
+        .add("for", as::text, check.subject)
+        .add("column", as::text, check.threshold.column())
+        .add("threshold", as::text, describe_limits(check.threshold))
+        .add("figure", as::figure, check.figure ? Cell(*check.figure, describe_figure(check)) : Cell())
+        .add("verdict", as::text, check.verdict());
   }
-  answer.note =
-      fmt::format("{} of {} not met. A missing figure meets no threshold.", unmet, answer.rows.size());
-  export_thresholds(campaign, runs, {}, answer.saved);
+  answer.csv = csv_of(thresholds_table(campaign, checks));
   return answer;
 }
 
-Answer how_it_grows(const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
-                    const std::vector<PointSummary>& summaries) {
-  std::vector<Column> columns = usual_columns();
+Cell exponent_of(const Growth& growth, const std::string& metric) {
+  const auto found = growth.laws.find(metric);
+  if (found == growth.laws.end()) {
+    return {Value{}, growth.unfit.contains(metric) ? "no fit" : ""};
+  }
+  const PowerLaw& law = found->second;
+  return {law.exponent,
+          fmt::format("{:.2f}", law.exponent) + (law.error ? fmt::format(" +/- {:.2f}", *law.error) : "")};
+}
+
+Table how_it_grows(const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
+                   const std::vector<PointSummary>& summaries) {
+  std::vector<ShownMetric> columns = usual_columns();
   columns.insert(columns.end(), {{"system_bytes_sent", "sent by all"}, {"network_bytes", "network"}});
-  Answer answer{
+  Table answer{
       "How does it grow?",
       "The exponent k in size^k, with its standard error from three sizes on: 1 is linear, 2 quadratic. Time "
       "is the last "
       "participant's, the last two columns are the whole system's, and the rest are for the median " +
-          cost_bearer(campaign) + ".",
-      {"series", "sizes"}};
+          cost_bearer(campaign) + "."};
   bool any_unfit = false;
-  for (const Column& column : columns) {
-    answer.columns.emplace_back(column.title);
-  }
   for (const Series& series : series_of(campaign)) {
     const Growth growth = growth_of(series, summaries);
     if (growth.laws.empty() && growth.unfit.empty()) {
       continue;
     }
-    std::vector<Value> row{
-        series.title() + clock_remark(series.settings()) +
-            (series.settings().stagger() > 0 ? " (time includes the stagger)" : ""),
-        fmt::format("{} to {} {}{}", growth.sizes.front(), growth.sizes.back(),
-                    size_key(series.settings())->name(), growth.saturated ? " (saturated)" : "")};
-    for (const Column& column : columns) {
-      const auto found = growth.laws.find(column.metric);
-      if (growth.unfit.contains(column.metric)) {
-        row.emplace_back("no fit");
-        any_unfit = true;
-      } else if (found == growth.laws.end()) {
-        row.emplace_back();
-      } else {
-        const PowerLaw& law = found->second;
-        row.emplace_back(fmt::format("{:.2f}", law.exponent) +
-                         (law.error ? fmt::format(" +/- {:.2f}", *law.error) : ""));
-      }
+    answer.row()
+        .add("series", as::text,
+             series.title() + clock_remark(series.settings()) +
+                 (series.settings().stagger() > 0 ? " (time includes the stagger)" : ""))
+        .add("sizes", as::text,
+             fmt::format("{} to {} {}{}", growth.sizes.front(), growth.sizes.back(),
+                         size_key(series.settings())->name(), growth.saturated ? " (saturated)" : ""));
+    for (const ShownMetric& column : columns) {
+      answer.add(column.title, as::figure, exponent_of(growth, column.metric));
+      any_unfit = any_unfit || growth.unfit.contains(column.metric);
     }
-    answer.rows.push_back(std::move(row));
   }
   if (any_unfit) {
     answer.note +=
         fmt::format("\nNo fit: a figure is off the best power law by a factor of over {}.", largest_misfit);
   }
   if (!answer.rows.empty()) {
-    export_series(campaign, runs, {}, answer.saved);
+    answer.csv = csv_of(series_table(campaign, runs));
   }
   return answer;
 }
 
-/// `words` lead the row.
-void add_row(Answer& answer, const std::vector<Value>& words, const std::vector<std::string>& names,
-             const PointSummary& summary) {
-  std::vector<Value> shown = words;
-  std::vector<Value> saved = words;
-  for (const std::string& name : names) {
-    const auto found = summary.metrics.find(name);
-    const bool known = found != summary.metrics.end();
-    const double figure = known ? find_metric(name)->headline(found->second) : 0;
-    shown.push_back(known ? format_figure(name, figure) : Value{});
-    saved.push_back(known ? figure : Value{});
+/// The point's headline figures, or those of one of its groups.
+void add_figures(Table& answer, const std::vector<ShownMetric>& columns, const PointSummary& summary,
+                 const std::string& group = {}) {
+  for (const ShownMetric& column : columns) {
+    const Metric& metric = *find_metric(column.metric);
+    const auto found = summary.metrics.find(group.empty() ? metric.name : in_group(group, metric.name));
+    answer.add({metric.headline_column(), column.title}, as::metric(metric.options),
+               found == summary.metrics.end() ? Cell() : Cell(metric.headline(found->second)));
   }
-  answer.rows.push_back(std::move(shown));
-  answer.saved.row(saved);
-}
-
-/// Gives the metrics' names.
-std::vector<std::string> add_columns(Answer& answer, const std::vector<Column>& columns) {
-  std::vector<std::string> names;
-  answer.saved.columns = answer.columns;
-  for (const Column& column : columns) {
-    answer.columns.emplace_back(column.title);
-    answer.saved.columns.push_back(find_metric(column.metric)->headline_column());
-    names.emplace_back(column.metric);
-  }
-  return names;
 }
 
 /// Adds a row for each point that has a figure in one of the columns.
-Answer with_figures(Answer answer, const std::vector<Column>& columns, const v1::Campaign& campaign,
-                    const std::vector<PointSummary>& summaries) {
-  answer.columns = {"point"};
-  const std::vector<std::string> names = add_columns(answer, columns);
+Table with_figures(Table answer, const std::vector<ShownMetric>& columns, const v1::Campaign& campaign,
+                   const std::vector<PointSummary>& summaries) {
   const std::vector<const Field*> axes = axes_of(campaign);
   for (const PointSummary& summary : summaries) {
     const v1::Settings& settings = summary.point->settings();
-    if (std::ranges::any_of(names, [&](const std::string& name) { return summary.metrics.contains(name); })) {
-      add_row(answer, {describe(settings, axes) + clock_remark(settings)}, names, summary);
+    if (std::ranges::any_of(columns,
+                            [&](const ShownMetric& one) { return summary.metrics.contains(one.metric); })) {
+      answer.row().add("point", as::text, describe(settings, axes) + clock_remark(settings));
+      add_figures(answer, columns, summary);
     }
   }
   return answer;
 }
 
-Answer how_groups_fare(const v1::Campaign& campaign, const std::vector<PointSummary>& summaries) {
-  Answer answer{
+Table how_groups_fare(const v1::Campaign& campaign, const std::vector<PointSummary>& summaries) {
+  Table answer{
       "How does each group fare?",
       fmt::format("The last participant's time, and the costs of the median {} until it was complete.",
-                  cost_bearer(campaign)),
-      {"point", "group"}};
-  const std::vector<std::string> plain = add_columns(answer, usual_columns());
+                  cost_bearer(campaign))};
   const std::vector<const Field*> axes = axes_of(campaign);
   for (const PointSummary& summary : summaries) {
     const v1::Settings& settings = summary.point->settings();
     for (std::uint32_t group = 0;
          summary.runs > 0 && !settings.groups().empty() && group < group_count(settings); ++group) {
-      std::vector<std::string> names = plain;
-      for (std::string& name : names) {
-        name = in_group(group_name(settings, group), name);
-      }
-      add_row(answer, {describe(settings, axes) + clock_remark(settings), group_name(settings, group)}, names,
-              summary);
+      answer.row()
+          .add("point", as::text, describe(settings, axes) + clock_remark(settings))
+          .add("group", as::text, group_name(settings, group));
+      add_figures(answer, usual_columns(), summary, group_name(settings, group));
     }
   }
   return answer;
@@ -190,9 +179,9 @@ Answer how_groups_fare(const v1::Campaign& campaign, const std::vector<PointSumm
 
 }  // namespace
 
-std::vector<Answer> answers(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
+std::vector<Table> answers(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
   const std::vector<PointSummary> summaries = summarise_points(campaign, runs);
-  std::vector<Answer> all;
+  std::vector<Table> all;
   if (campaign.has_search()) {
     all.push_back(how_many_fit(campaign, runs));
   }
@@ -252,7 +241,7 @@ std::vector<Answer> answers(const v1::Campaign& campaign, const std::vector<v1::
                     {"probe_gap_s", "longest gap"}},
                    campaign, summaries));
   all.push_back(within_thresholds(campaign, runs));
-  std::erase_if(all, [](const Answer& answer) { return answer.rows.empty(); });
+  std::erase_if(all, [](const Table& answer) { return answer.rows.empty(); });
   return all;
 }
 

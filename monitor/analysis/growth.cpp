@@ -1,4 +1,4 @@
-#include "monitor/analysis/answers.hpp"
+#include "monitor/analysis/growth.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <ranges>
 
 #include "common/schema/keys.hpp"
@@ -20,225 +21,245 @@ struct Subject {
   std::vector<const Metric*> all_metrics = metrics_of(test, groups);
 };
 
-/// Values, and the columns that they stand in. Building both in one place keeps them in step: the
-/// header is the row of an empty record.
-class Row {
- public:
-  enum class Part : std::uint8_t { header, values };
-  Row(Part part, const Subject& subject) : named_(part == Part::header), subject_(subject) {}
+/// The schema gives units only to keys and metrics. Any other field that is not here is shown as a bare
+/// number.
+ColumnType type_of(const Field* field) {
+  static const std::map<const Field*, ColumnType> units = [] {
+    std::map<const Field*, ColumnType> all;
+    const auto declare = [&](const auto* message, ColumnType type, std::initializer_list<const char*> names) {
+      std::ranges::for_each(names, [&](const char* name) { all[field_of(message, name)] = type; });
+    };
+    declare(v1::HostResult::descriptor(), as::bytes,
+            {"receive_buffer_asked_bytes", "receive_buffer_granted_bytes", "send_buffer_asked_bytes",
+             "send_buffer_granted_bytes", "network_bytes"});
+    declare(v1::IntervalResult::descriptor(), as::bytes,
+            {"bytes_sent", "bytes_received", "network_bytes", "rss_bytes"});
+    declare(v1::IntervalResult::descriptor(), as::seconds, {"cpu_s"});
+    declare(v1::IntervalResult::descriptor(), as::microseconds, {"probe_latency_max_us"});
+    declare(v1::StepResult::descriptor(), as::bytes,
+            {"server_rss_bytes", "server_rss_growth_per_cycle_bytes"});
+    declare(v1::StepResult::descriptor(), as::seconds, {"probe_gap_s"});
+    declare(v1::StepResult::descriptor(), as::microseconds, {"probe_latency_max_us"});
+    return all;
+  }();
+  return units.contains(field) ? units.at(field) : as::field(field);
+}
 
-  void add(std::string_view column, Value value, std::string_view suffix = {}) {
-    if (named_) {
-      columns_.emplace_back(column).append(suffix);
-    }
-    values_.push_back(std::move(value));
-  }
-  void add_number(std::string_view column, double number) { add(column, number); }
-  void add_fields(const google::protobuf::Message& message) {
-    for (const Field* field : fields_of(message.GetDescriptor())) {
-      const bool foreign = field->options().HasExtension(v1::metric) &&
-                           std::ranges::count(metrics(subject_.test), field, &Metric::field) == 0;
-      if (!foreign) {
-        add(field->name(), value_of(message, field));
-      }
-    }
-  }
-  template <typename Spreads>
-  void add_metrics(const Spreads& spreads) {
-    for (const Metric* one : subject_.all_metrics) {
-      const Metric& metric = *one;
-      const auto found = spreads.find(metric.name);
-      const bool known = found != spreads.end();
-      if (metric.is_single()) {
-        add(metric.name, known ? found->second.median() : Value{});
-        continue;
-      }
-      add(metric.name, known ? found->second.min() : Value{}, "_min");
-      add(metric.name, known ? found->second.median() : Value{}, "_median");
-      add(metric.name, known ? found->second.max() : Value{}, "_max");
+/// The fields of a flat record that are columns: all but the metrics of other tests.
+using RecordColumns = std::vector<std::pair<const Field*, ColumnType>>;
+
+RecordColumns columns_of(const google::protobuf::Descriptor* record, v1::Test test) {
+  RecordColumns columns;
+  for (const Field* field : fields_of(record)) {
+    if (!field->options().HasExtension(v1::metric) ||
+        std::ranges::count(metrics(test), field, &Metric::field) > 0) {
+      columns.emplace_back(field, type_of(field));
     }
   }
+  return columns;
+}
 
-  [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
-  [[nodiscard]] const std::vector<Value>& values() const { return values_; }
+template <typename Spreads>
+void add_metrics(Table& table, const Subject& subject, const Spreads& spreads) {
+  for (const Metric* metric : subject.all_metrics) {
+    const auto found = spreads.find(metric->name);
+    const bool known = found != spreads.end();
+    const v1::Spread& spread = known ? found->second : v1::Spread::default_instance();
+    const ColumnType type = as::metric(metric->options);
+    if (metric->is_single()) {
+      table.add(metric->name, type, only_if(known, spread.median()));
+    } else {
+      table.add(metric->name + "_min", type, only_if(known, spread.min()))
+          .add(metric->name + "_median", type, only_if(known, spread.median()))
+          .add(metric->name + "_max", type, only_if(known, spread.max()));
+    }
+  }
+}
 
- private:
-  bool named_;
-  const Subject& subject_;
-  std::vector<std::string> columns_;
-  std::vector<Value> values_;
-};
-
-Row point_row(Row::Part part, const Subject& subject, const v1::Point& point, const v1::Run& run = {}) {
+/// Begins the table's only row.
+void begin_point(Table& table, const Subject& subject, const v1::Point& point, const v1::Run& run = {}) {
   const v1::Settings settings = as_run(point.settings(), run);
-  const v1::Test test = subject.test;
-  Row row(part, subject);
-  row.add_number("point", point.id());
+  table.rows.clear();
+  table.row().add("point", as::number, point.id());
   for (const Field* key : subject.keys) {
-    row.add(column_of(key), value_of(settings, key));
+    table.add(column_of(key), as::field(key), value_of(settings, key));
   }
-  if (test == v1::TEST_THROUGHPUT) {
-    row.add("batched_by", point.batched_by());
+  if (subject.test == v1::TEST_THROUGHPUT) {
+    table.add("batched_by", as::text, point.batched_by());
   }
-  row.add("emulated", is_emulated(settings));
-  row.add("clock", clock_of(settings));
-  row.add("lab", subject.campaign.lab());
-  row.add("label", subject.campaign.label().empty() ? Value{} : subject.campaign.label());
-  row.add("middleware_version", point.library().version());
-  row.add("middleware_build_id", point.library().build_id());
-  row.add("openssl_version", point.library().openssl_version());
+  table.add("emulated", as::flag, is_emulated(settings))
+      .add("clock", as::text, clock_of(settings))
+      .add("lab", as::text, subject.campaign.lab())
+      .add("label", as::text, only_if(!subject.campaign.label().empty(), subject.campaign.label()))
+      .add("middleware_version", as::text, point.library().version())
+      .add("middleware_build_id", as::text, point.library().build_id())
+      .add("openssl_version", as::text, point.library().openssl_version());
   for (const std::string& group : subject.groups | std::views::drop(1)) {
     const auto place =
         std::ranges::find(settings.groups(), group, &v1::Settings::name) - settings.groups().begin();
-    row.add(in_group(group, "middleware_version"),
-            place < point.group_libraries_size() ? point.group_libraries(static_cast<int>(place)).version()
-                                                 : Value{});
+    table.add(in_group(group, "middleware_version"), as::text,
+              place < point.group_libraries_size() ? point.group_libraries(static_cast<int>(place)).version()
+                                                   : Cell());
   }
-  return row;
 }
 
-Value count_or_nothing(const std::optional<std::uint64_t>& count) {
-  return count ? static_cast<double>(*count) : Value{};
+std::string overrides_cell(const v1::Point& point) {
+  return join({point.overrides().begin(), point.overrides().end()}, "; ");
 }
 
-Row summary_row(Row::Part part, const Subject& subject, const PointSummary& summary) {
-  const v1::Point& point = *summary.point;
-  Row row = point_row(part, subject, point);
-  row.add_number("runs", summary.runs);
-  row.add_number("runs_complete", summary.runs_complete);
-  row.add_number("runs_invalid", summary.runs_invalid);
-  row.add_number("runs_saturated", summary.runs_saturated);
-  row.add("reason", summary.reason);
-  row.add("cause", join(summary.causes, " "));
-  row.add("warnings", warnings_cell(subject.campaign, summary.warnings));
-  row.add("overrides", join({point.overrides().begin(), point.overrides().end()}, "; "));
-  row.add("key_agreement_used", join(summary.key_agreements, " "));
-  row.add("peers_lost", count_or_nothing(summary.peers_lost));
-  row.add("matches_lost", count_or_nothing(summary.matches_lost));
+void make_point_row(Table& table, const Subject& subject, const PointSummary& summary) {
+  begin_point(table, subject, *summary.point);
+  table.add("runs", as::figure, summary.runs)
+      .add("runs_complete", as::figure, summary.runs_complete)
+      .add("runs_invalid", as::figure, summary.runs_invalid)
+      .add("runs_saturated", as::figure, summary.runs_saturated)
+      .add("reason", as::prose, summary.reason)
+      .add("cause", as::text, join(summary.causes, " "))
+      .add("warnings", as::prose, warnings_cell(subject.campaign, summary.warnings))
+      .add("overrides", as::prose, overrides_cell(*summary.point))
+      .add("key_agreement_used", as::text, join(summary.key_agreements, " "))
+      .add("peers_lost", as::figure, summary.peers_lost)
+      .add("matches_lost", as::figure, summary.matches_lost);
   if (!is_exchange(subject.test)) {
-    row.add("discovery_time_s_worst", summary.worst_time_s ? Value(*summary.worst_time_s) : Value{});
+    table.add("discovery_time_s_worst", as::seconds, summary.worst_time_s);
   }
-  row.add_metrics(summary.metrics);
-  row.add_number("runs_disturbed", summary.runs_disturbed);
-  return row;
+  add_metrics(table, subject, summary.metrics);
+  table.add("runs_disturbed", as::figure, summary.runs_disturbed);
 }
 
-Row run_prefix(Row::Part part, const Subject& subject, const v1::Point& point, const v1::Run& run) {
-  Row row = point_row(part, subject, point, run);
-  row.add_number("run", run.id());
-  row.add_number("repetition", run.repetition());
-  row.add_number("attempt", run.attempt());
-  row.add("status", spelling(run.status()));
-  return row;
-}
+/// The rows of one run, one at a time, in a table that has no others.
+class RunRows {
+ public:
+  RunRows(Table& table, const Subject& subject, const v1::Point& point, const v1::Run& run)
+      : table_(table),
+        subject_(subject),
+        point_(point),
+        run_(run),
+        warnings_(warnings_cell(subject.campaign, merge_warnings(std::array{&point}, std::array{&run}))) {
+    begin_point(table, subject, point, run);
+    table.add("run", as::number, run.id())
+        .add("repetition", as::number, run.repetition())
+        .add("attempt", as::number, run.attempt())
+        .add("status", as::text, spelling(run.status()));
+    shared_cells_ = table.rows.back().cells.size();
+  }
 
-struct RunNotes {
-  std::string warnings;
-  std::string overrides;
+  const Table& of_run() {
+    const bool observed = !run_.hosts().empty();
+    const bool started = run_.started_unix_s() > 0;
+    std::uint64_t drops = 0;
+    double clock_error = 0;
+    std::optional<std::uint64_t> link_drops;
+    for (const v1::HostResult& host : run_.hosts()) {
+      drops += host.udp_drops();
+      clock_error = std::max(clock_error, host.clock_error_s());
+      link_drops = host.has_link_drops() ? link_drops.value_or(0) + host.link_drops() : link_drops;
+    }
+    std::vector<std::string> agreements;
+    for (const int agreement : run_.key_agreements()) {
+      agreements.push_back(spelling(static_cast<v1::KeyAgreement>(agreement)));
+    }
+    const v1::Diagnosis& diagnosis = run_.diagnosis();
+    table_.add("reason", as::prose, run_.reason())
+        .add("phase", as::text, diagnosis.phase())
+        .add("cause", as::text, diagnosis.cause())
+        .add("evidence", as::prose, diagnosis.evidence())
+        .add("remedy", as::prose, diagnosis.remedy())
+        .add("matches_missing", as::figure, only_if(run_.has_diagnosis(), diagnosis.matches_missing()))
+        .add("gaps", as::text, join(describe_gaps(diagnosis), "; "))
+        .add("library_log", as::text, join(describe_log_groups(run_), "; "))
+        .add("participants_complete", as::figure, run_.participants_complete())
+        .add("started_unix_s", as::figure, only_if(started, run_.started_unix_s()))
+        .add("wall_time_s", as::figure, only_if(started, run_.wall_time_s()))
+        .add("saturated", as::flag, only_if(observed, run_.saturated()));
+    if (!is_exchange(subject_.test)) {  // Where it is a metric
+      table_.add("udp_drops", as::figure, only_if(observed, drops));
+    }
+    table_.add("clock_error_s", as::figure, only_if(observed, clock_error));
+    add_warnings();
+    table_.add("key_agreement_used", as::text, join(agreements, " "));
+    add_metrics(table_, subject_, run_.metrics());
+    return table_.add("peers_lost", as::figure, only_if(run_.has_peers_lost(), run_.peers_lost()))
+        .add("matches_lost", as::figure, only_if(run_.has_matches_lost(), run_.matches_lost()))
+        .add("overrides", as::prose, overrides_cell(point_))
+        .add("link_drops", as::figure, link_drops);
+  }
+
+  /// Of a host, a participant or an interval.
+  const Table& of(const google::protobuf::Message& record) {
+    put_fields(record);
+    return add_warnings();
+  }
+
+  const Table& of(const v1::StepResult& step) {
+    const v1::Diagnosis& diagnosis = step.recovered() ? v1::Diagnosis::default_instance() : run_.diagnosis();
+    put_fields(step);
+    table_.add("cause", as::text, diagnosis.cause())
+        .add("evidence", as::prose, diagnosis.evidence())
+        .add("gaps", as::text, join(describe_gaps(diagnosis), "; "));
+    return add_warnings();
+  }
+
+ private:
+  /// In place of the last record's.
+  void put_fields(const google::protobuf::Message& record) {
+    if (fields_.empty()) {
+      fields_ = columns_of(record.GetDescriptor(), subject_.test);
+    }
+    table_.rows.back().cells.resize(shared_cells_);
+    for (const auto& [field, type] : fields_) {
+      table_.add(field->name(), type, value_of(record, field));
+    }
+  }
+
+  Table& add_warnings() { return table_.add("warnings", as::prose, warnings_); }
+
+  Table& table_;
+  const Subject& subject_;
+  const v1::Point& point_;
+  const v1::Run& run_;
+  std::string warnings_;
+  std::size_t shared_cells_ = 0;
+  RecordColumns fields_;
 };
 
-Row with_run(Row row, const Subject& subject, const v1::Run& run, const RunNotes& notes) {
-  const bool observed = !run.hosts().empty();
-  double drops = 0;
-  double clock_error = 0;
-  std::optional<std::uint64_t> link_drops;
-  for (const v1::HostResult& host : run.hosts()) {
-    drops += static_cast<double>(host.udp_drops());
-    clock_error = std::max(clock_error, host.clock_error_s());
-    link_drops = host.has_link_drops() ? link_drops.value_or(0) + host.link_drops() : link_drops;
-  }
-  std::vector<std::string> agreements;
-  for (const int agreement : run.key_agreements()) {
-    agreements.push_back(spelling(static_cast<v1::KeyAgreement>(agreement)));
-  }
-  row.add("reason", run.reason());
-  const v1::Diagnosis& diagnosis = run.diagnosis();
-  row.add("phase", diagnosis.phase());
-  row.add("cause", diagnosis.cause());
-  row.add("evidence", diagnosis.evidence());
-  row.add("remedy", diagnosis.remedy());
-  row.add("matches_missing",
-          run.has_diagnosis() ? static_cast<double>(diagnosis.matches_missing()) : Value{});
-  row.add("gaps", join(describe_gaps(diagnosis), "; "));
-  row.add("library_log", join(describe_log_groups(run), "; "));
-  row.add_number("participants_complete", run.participants_complete());
-  row.add("started_unix_s", run.started_unix_s() > 0 ? run.started_unix_s() : Value{});
-  row.add("wall_time_s", run.started_unix_s() > 0 ? run.wall_time_s() : Value{});
-  row.add("saturated", observed ? Value(run.saturated()) : Value{});
-  if (!is_exchange(subject.test)) {  // Where it is a metric
-    row.add("udp_drops", observed ? drops : Value{});
-  }
-  row.add("clock_error_s", observed ? clock_error : Value{});
-  row.add("warnings", notes.warnings);
-  row.add("key_agreement_used", join(agreements, " "));
-  row.add_metrics(run.metrics());
-  row.add("peers_lost", run.has_peers_lost() ? static_cast<double>(run.peers_lost()) : Value{});
-  row.add("matches_lost", run.has_matches_lost() ? static_cast<double>(run.matches_lost()) : Value{});
-  row.add("overrides", notes.overrides);
-  row.add("link_drops", count_or_nothing(link_drops));
-  return row;
-}
-
-Row with_fields(Row row, const google::protobuf::Message& message, const RunNotes& notes) {
-  row.add_fields(message);
-  row.add("warnings", notes.warnings);
-  return row;
-}
-
-Row with_step(Row row, const v1::StepResult& step, const v1::Run& run, const RunNotes& notes) {
-  const v1::Diagnosis& diagnosis = step.recovered() ? v1::Diagnosis::default_instance() : run.diagnosis();
-  row.add_fields(step);
-  row.add("cause", diagnosis.cause());
-  row.add("evidence", diagnosis.evidence());
-  row.add("gaps", join(describe_gaps(diagnosis), "; "));
-  row.add("warnings", notes.warnings);
-  return row;
-}
-
-Row header(Per per, const Subject& subject) {
-  const v1::Point point;
-  const v1::Run run;
-  const Row prefix = run_prefix(Row::Part::header, subject, point, run);
-  switch (per) {
-    case Per::point:
-      return summary_row(Row::Part::header, subject, {.point = &point});
-    case Per::run:
-      return with_run(prefix, subject, run, {});
-    case Per::host:
-      return with_fields(prefix, v1::HostResult(), {});
-    case Per::step:
-      return with_step(prefix, v1::StepResult(), run, {});
-    case Per::interval:
-      return with_fields(prefix, v1::IntervalResult(), {});
-    default:
-      return with_fields(prefix, v1::ParticipantResult(), {});
-  }
-}
-
-void export_run(const Store& store, const Subject& subject, const v1::Run& run, Per per,
-                TableWriter& writer) {
-  const v1::Point& point = point_of(subject.campaign, run);
-  const Row prefix = run_prefix(Row::Part::values, subject, point, run);
-  const RunNotes notes{warnings_cell(subject.campaign, merge_warnings(std::array{&point}, std::array{&run})),
-                       join({point.overrides().begin(), point.overrides().end()}, "; ")};
-  if (per == Per::run) {
-    writer.row(with_run(prefix, subject, run, notes).values());
+/// The columns are those of a blank record's row.
+Table without_rows(Per per, const Subject& subject) {
+  const v1::Point& point = v1::Point::default_instance();
+  Table table;
+  if (per == Per::point) {
+    make_point_row(table, subject, {.point = &point});
+  } else if (RunRows rows(table, subject, point, v1::Run::default_instance()); per == Per::run) {
+    rows.of_run();
   } else if (per == Per::host) {
-    for (const v1::HostResult& host : run.hosts()) {
-      writer.row(with_fields(prefix, host, notes).values());
-    }
+    rows.of(v1::HostResult());
   } else if (per == Per::step) {
-    for (const v1::StepResult& step : run.steps()) {
-      writer.row(with_step(prefix, step, run, notes).values());
-    }
+    rows.of(v1::StepResult());
   } else if (per == Per::interval) {
-    for (const v1::IntervalResult& interval : store.intervals(run)) {
-      writer.row(with_fields(prefix, interval, notes).values());
-    }
+    rows.of(v1::IntervalResult());
   } else {
-    for (const v1::ParticipantResult& participant : store.participants(run)) {
-      writer.row(with_fields(prefix, participant, notes).values());
+    rows.of(v1::ParticipantResult());
+  }
+  table.rows.clear();
+  return table;
+}
+
+void export_run(const Store& store, const v1::Run& run, Per per, RunRows rows, const TakePart& take) {
+  const auto take_each = [&](const auto& records) {
+    for (const auto& record : records) {
+      take(rows.of(record));
     }
+  };
+  if (per == Per::run) {
+    take(rows.of_run());
+  } else if (per == Per::host) {
+    take_each(run.hosts());
+  } else if (per == Per::step) {
+    take_each(run.steps());
+  } else if (per == Per::interval) {
+    take_each(store.intervals(run));
+  } else {
+    take_each(store.participants(run));
   }
 }
 
@@ -253,28 +274,29 @@ std::vector<PointSummary> selected_points(const v1::Campaign& campaign, const st
 }
 
 void export_points(const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
-                   const ExportOptions& options, TableWriter& writer) {
+                   const ExportOptions& options, const TakePart& take) {
   const Subject subject{campaign};
-  writer.begin(header(Per::point, subject).columns());
+  Table table = without_rows(Per::point, subject);
+  take(table);
   for (const PointSummary& summary : selected_points(campaign, runs, options)) {
-    writer.row(summary_row(Row::Part::values, subject, summary).values());
+    make_point_row(table, subject, summary);
+    take(table);
   }
-  writer.end();
 }
 
 void export_runs(const Store& store, const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
-                 const ExportOptions& options, TableWriter& writer) {
+                 const ExportOptions& options, const TakePart& take) {
   Subject subject{campaign};
   if (options.per == Per::participant) {
     std::erase(subject.keys, find_key("domain"));  // The column is the participant's own
   }
-  writer.begin(header(options.per, subject).columns());
+  Table table = without_rows(options.per, subject);
+  take(table);
   for (const v1::Run& run : runs) {
-    if (options.filter.selects(point_of(campaign, run))) {
-      export_run(store, subject, run, options.per, writer);
+    if (const v1::Point& point = point_of(campaign, run); options.filter.selects(point)) {
+      export_run(store, run, options.per, RunRows(table, subject, point, run), take);
     }
   }
-  writer.end();
 }
 
 }  // namespace discobench

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <vector>
-#include "monitor/results/series.hpp"
+#include "monitor/results/filter.hpp"
 #include "monitor/results/store.hpp"
 #include "monitor/results/summary.hpp"
-#include "monitor/results/table_writer.hpp"
+#include "monitor/table/table.hpp"
 
 namespace discobench {
 
@@ -24,14 +24,10 @@ std::vector<PointSummary> selected_points(const v1::Campaign& campaign, const st
 
 /// The table per point, from each run's last attempt.
 void export_points(const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
-                   const ExportOptions& options, TableWriter& writer);
+                   const ExportOptions& options, const TakePart& take);
 
 /// The table per run, host, participant, step or interval.
 void export_runs(const Store& store, const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
-                 const ExportOptions& options, TableWriter& writer);
-
-/// A row for each series that has a point in the filter: a search's limit, and the growth exponents.
-void export_series(const v1::Campaign& campaign, const std::vector<v1::Run>& runs, const Filter& filter,
-                   TableWriter& writer);
+                 const ExportOptions& options, const TakePart& take);
 
 }  // namespace discobench

@@ -8,17 +8,16 @@
 #include "common/units.hpp"
 #include "monitor/analysis/rows.hpp"
 #include "monitor/analysis/search.hpp"
+#include "monitor/analysis/series_rows.hpp"
 #include "monitor/results/summary.hpp"
 
 namespace discobench {
 namespace {
 
 /// A threshold is on the very figure that users see in the export.
-std::optional<double> figure_at(const TableCollector& table, std::size_t row, const std::string& column) {
-  const auto found = std::ranges::find(table.columns, column);
-  const double* number = found == table.columns.end()
-                             ? nullptr
-                             : std::get_if<double>(&table.rows.at(row)[found - table.columns.begin()]);
+std::optional<double> figure_at(const Table& table, std::size_t row, const std::string& column) {
+  const Value value = table.at(row, column);
+  const double* number = std::get_if<double>(&value);
   return number == nullptr ? std::nullopt : std::optional(*number);
 }
 
@@ -58,19 +57,21 @@ std::string Check::verdict() const {
 std::vector<std::string> threshold_columns(const v1::Settings& settings, bool search) {
   v1::Campaign campaign;
   *campaign.add_points()->mutable_settings() = settings;
-  TableCollector points;
-  export_points(campaign, {}, {}, points);
+  Table points;
+  export_points(campaign, {}, {}, gather_in(points));
   std::vector<std::string> columns;
-  std::ranges::copy_if(points.columns, std::back_inserter(columns), [&](const std::string& column) {
-    return column.starts_with("runs") || column == "peers_lost" || column == "matches_lost" ||
-           find_metric(column) != nullptr;
-  });
-  if (!is_exchange(settings.test())) {
-    TableCollector series;
-    export_series(campaign, {}, {}, series);
-    std::ranges::copy_if(series.columns, std::back_inserter(columns), [&](const std::string& column) {
-      return search ? is_of_a_series(column) : column.ends_with("_exponent");
-    });
+  for (const Table::Column& column : points.columns) {
+    const std::string& name = column.name;
+    if (name.starts_with("runs") || name == "peers_lost" || name == "matches_lost" ||
+        find_metric(name) != nullptr) {
+      columns.push_back(name);
+    }
+  }
+  const Table series = is_exchange(settings.test()) ? Table() : series_table(campaign, {});
+  for (const Table::Column& column : series.columns) {
+    if (search ? is_of_a_series(column.name) : column.name.ends_with("_exponent")) {
+      columns.push_back(column.name);
+    }
   }
   return columns;
 }
@@ -81,12 +82,12 @@ std::vector<Check> check_thresholds(const v1::Campaign& campaign, const std::vec
   }
   const std::vector<Series> all = series_of(campaign);
   const std::vector<const Field*> axes = axes_of(campaign);
-  TableCollector points;
-  export_points(campaign, runs, {}, points);
+  Table points;
+  export_points(campaign, runs, {}, gather_in(points));
   const std::vector<PointSummary> summaries = summarise_points(campaign, runs);
-  TableCollector series;
+  Table series;
   if (std::ranges::any_of(campaign.thresholds(), is_of_a_series, &v1::Threshold::column)) {
-    export_series(campaign, runs, {}, series);
+    series = series_table(campaign, runs);
   }
   std::vector<const Series*> failing;
   const auto held =
@@ -135,19 +136,18 @@ std::string describe_figure(const Check& check) {
   return !check.met() && looks_equal ? format_number(*check.figure) : text;
 }
 
-void export_thresholds(const v1::Campaign& campaign, const std::vector<v1::Run>& runs, const Filter& filter,
-                       TableWriter& writer) {
-  writer.begin({"point", "for", "column", "min", "max", "figure", "verdict", "warnings"});
-  for (const Check& check : check_thresholds(campaign, runs)) {
+Table thresholds_table(const v1::Campaign& campaign, const std::vector<Check>& checks) {
+  return tabulate(checks, [&](Table& table, const Check& check) {
     const v1::Threshold& threshold = check.threshold;
-    if (check.point == nullptr || filter.selects(*check.point)) {
-      writer.row({check.point == nullptr ? Value{} : static_cast<double>(check.point->id()), check.subject,
-                  threshold.column(), threshold.has_min() ? threshold.min() : Value{},
-                  threshold.has_max() ? threshold.max() : Value{}, check.figure ? *check.figure : Value{},
-                  check.verdict(), warnings_cell(campaign, check.warnings)});
-    }
-  }
-  writer.end();
+    table.add("point", as::number, check.point == nullptr ? Cell() : Cell(check.point->id()))
+        .add("for", as::text, check.subject)
+        .add("column", as::text, threshold.column())
+        .add("min", as::figure, only_if(threshold.has_min(), threshold.min()))
+        .add("max", as::figure, only_if(threshold.has_max(), threshold.max()))
+        .add("figure", as::figure, check.figure)
+        .add("verdict", as::text, check.verdict())
+        .add("warnings", as::prose, warnings_cell(campaign, check.warnings));
+  });
 }
 
 }  // namespace discobench

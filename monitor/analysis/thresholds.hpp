@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "monitor/results/series.hpp"
-#include "monitor/results/table_writer.hpp"
+#include "monitor/table/table.hpp"
 
 namespace discobench {
 
@@ -34,7 +34,7 @@ std::string describe_limits(const v1::Threshold& threshold);
 /// With more digits where the usual three would hide that it is past its limit.
 std::string describe_figure(const Check& check);
 
-void export_thresholds(const v1::Campaign& campaign, const std::vector<v1::Run>& runs, const Filter& filter,
-                       TableWriter& writer);
+/// The table per threshold.
+Table thresholds_table(const v1::Campaign& campaign, const std::vector<Check>& checks);
 
 }  // namespace discobench

@@ -1,15 +1,17 @@
-#include "monitor/export/export.hpp"
+#include "monitor/export/comparison_output.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
-#include "monitor/analysis/compare/pairing.hpp"
+#include "monitor/analysis/compare/differences.hpp"
+#include "monitor/table/markdown.hpp"
 
 namespace discobench {
 namespace {
@@ -23,7 +25,7 @@ std::string point_name(const Comparison& comparison, const Finding& finding) {
 }
 
 template <typename Format>
-Value interval_text(const std::optional<Interval>& interval, Format format) {
+std::string interval_text(const std::optional<Interval>& interval, Format format) {
   if (!interval) {
     return {};
   }
@@ -69,37 +71,82 @@ std::string confidence_in(const Comparison& comparison) {
   return usual == 1 ? "the interval holds" : fmt::format("the intervals of all {} rows hold at once", usual);
 }
 
-std::vector<Value> readable_row(const Comparison& comparison, const Finding& finding) {
-  const std::string& column = finding.criterion.column;
-  v1::Metric unit;
-  unit.set_unit(v1::Metric::PERCENT);  // Of the runs that stalled
-  unit = finding.criterion.metric == nullptr ? unit : finding.criterion.metric->options;
-  const auto sample = [&](const Finding::Sample& one) {
-    return !one.median ? Value{} : std::isinf(*one.median) ? "stalled" : format_figure(unit, *one.median);
-  };
-  return {point_name(comparison, finding),
-          column,
-          fmt::format("{}+{}", finding.base.runs, finding.next.runs),
-          sample(finding.base),
-          sample(finding.next),
-          interval_text(finding.difference,
-                        [&](double x) { return (x > 0 ? "+" : "") + format_figure(unit, x); }),
-          interval_text(finding.ratio, [](double x) { return fmt::format("{:.2f}", x); }),
-          word_for(finding.change)};
+std::string sample_text(const Finding& finding, const Finding::Sample& sample) {
+  if (!sample.median) {
+    return {};
+  }
+  return std::isinf(*sample.median) ? "stalled" : finding.criterion.type().format(*sample.median);
+}
+
+std::string difference_text(const Finding& finding) {
+  return interval_text(finding.difference,
+                       [&](double x) { return (x > 0 ? "+" : "") + finding.criterion.type().format(x); });
+}
+
+std::string ratio_text(const Finding& finding) {
+  return interval_text(finding.ratio, [](double x) { return fmt::format("{:.2f}", x); });
 }
 
 Value finite(const std::optional<double>& number) {
   return number && std::isfinite(*number) ? Value(*number) : Value{};
 }
 
+/// People see all of it in the estimate's column.
+void add_interval(Table& table, const std::string& name, const std::optional<Interval>& interval,
+                  const std::string& words) {
+  table.add(name, as::figure, {interval ? finite(interval->estimate) : Value{}, words})
+      .add(for_export(name + "_low"), as::figure, interval ? finite(interval->low) : Value{})
+      .add(for_export(name + "_high"), as::figure, interval ? finite(interval->high) : Value{});
+}
+
+/// Each row has the unit of its own metric, so its figures come with their words.
+void add_finding(Table& table, const Comparison& comparison, const Finding& finding) {
+  const v1::Settings settings = comparison.pairing.shared(finding.pair);
+  table.row(tone_of(finding.change))
+      .add(for_people("point"), as::text, point_name(comparison, finding))
+      .add(for_export("base_point"), as::number, finding.pair.base->point->id())
+      .add(for_export("new_point"), as::number, finding.pair.next->point->id());
+  for (const Field* key : comparison.pairing.keys) {
+    table.add(for_export(column_of(key)), as::field(key), value_of(settings, key));
+  }
+  table.add(for_export("emulated"), as::flag, is_emulated(settings))
+      .add(for_export("clock"), as::text, clock_of(settings))
+      .add("metric", as::text, finding.criterion.column)
+      .add(for_people("runs"), as::text, fmt::format("{}+{}", finding.base.runs, finding.next.runs))
+      .add(for_export("base_runs"), as::figure, finding.base.runs)
+      .add(for_export("new_runs"), as::figure, finding.next.runs)
+      .add("base", as::figure, {finite(finding.base.median), sample_text(finding, finding.base)})
+      .add("new", as::figure, {finite(finding.next.median), sample_text(finding, finding.next)});
+  add_interval(table, "difference", finding.difference, difference_text(finding));
+  add_interval(table, "ratio", finding.ratio, ratio_text(finding));
+  table.add(for_export("max_regression_percent"), as::percent, finding.criterion.margin_percent)
+      .add("verdict", as::text, word_for(finding.change))
+      .add(for_export("note"), as::prose, finding.note)
+      .add(for_export("warnings"), as::prose, join(comparison.pairing.warnings, "; "))
+      .add(for_export("inconclusive"), as::flag, finding.change == Change::inconclusive);
+}
+
+/// The count of each verdict, or why there is none.
+std::string tally_of(const Comparison& comparison) {
+  if (comparison.findings.empty()) {
+    return comparison.pairing.pairs.empty() ? nothing_paired : "No point measures these metrics.";
+  }
+  std::vector<std::string> counts;
+  for (const Change change :
+       {Change::worse, Change::better, Change::same, Change::inconclusive, Change::too_few}) {
+    counts.push_back(fmt::format("{} {}", count_with(comparison, change), word_for(change)));
+  }
+  return join(counts, ", ") + ".";
+}
+
 }  // namespace
 
-Answer as_answer(const Comparison& comparison) {
-  Answer answer{"Did it regress?",
-                nothing_paired,
-                {"point", "metric", "runs", "base", "new", "difference", "ratio", "verdict"}};
+Table comparison_table(const Comparison& comparison) {
+  Table answer{"Did it regress?", tally_of(comparison)};
   if (comparison.findings.empty()) {
-    answer.note = comparison.pairing.pairs.empty() ? nothing_paired : "No point measures these metrics.";
+    const Side::Member blank{&v1::Point::default_instance()};
+    add_finding(answer, comparison, {.pair = {&blank, &blank}});
+    answer.rows.clear();
     return answer;
   }
   answer.note = "Medians of the runs, and the median change over all pairs of a base run and a new one.";
@@ -109,7 +156,7 @@ Answer as_answer(const Comparison& comparison) {
   }
   std::map<std::string, std::size_t> reasons;
   for (const Finding& finding : comparison.findings) {
-    answer.rows.push_back(readable_row(comparison, finding));
+    add_finding(answer, comparison, finding);
     if (finding.change == Change::too_few) {
       ++reasons[finding.note];
     }
@@ -126,13 +173,7 @@ Answer as_answer(const Comparison& comparison) {
     answer.note +=
         fmt::format(" In {}, the estimate is a regression past the margin.", count_of(doubts, "row"));
   }
-  std::vector<std::string> counts;
-  for (const Change change :
-       {Change::worse, Change::better, Change::same, Change::inconclusive, Change::too_few}) {
-    counts.push_back(fmt::format("{} {}", count_with(comparison, change), word_for(change)));
-  }
-  answer.note += "\n" + join(counts, ", ") + ".";
-  export_comparison(comparison, answer.saved);
+  answer.note += "\n" + tally_of(comparison);
   return answer;
 }
 
@@ -160,17 +201,15 @@ std::string verdict_of(const Comparison& comparison) {
 std::string markdown_summary(const Comparison& comparison, const std::string& sides) {
   constexpr std::size_t most_rows = 15;
   constexpr std::size_t most_warnings = 8;
-  Answer answer = as_answer(comparison);
-  const std::string counts = split(answer.note, '\n').back();
   std::vector<Finding> shown = comparison.findings;
   std::erase_if(shown, [](const Finding& one) { return one.change == Change::same; });
   std::ranges::stable_sort(shown, {}, urgency_of);
-  answer.rows.clear();
+  Table answer;
   for (const Finding& finding : shown) {
-    answer.rows.push_back(readable_row(comparison, finding));
+    add_finding(answer, comparison, finding);
   }
   answer.title = verdict_of(comparison);
-  answer.note = fmt::format("Compared: {}.\nAll rows: {}", sides, counts);
+  answer.note = fmt::format("Compared: {}.\nAll rows: {}", sides, tally_of(comparison));
   if (answer.rows.size() > most_rows) {
     answer.note +=
         fmt::format("\nThe table has {} of the {} that are not the same.", most_rows, answer.rows.size());
@@ -184,54 +223,21 @@ std::string markdown_summary(const Comparison& comparison, const std::string& si
   return markdown_of(answer);
 }
 
-void export_comparison(const Comparison& comparison, TableWriter& writer) {
-  std::vector<std::string> columns{"base_point", "new_point"};
-  for (const Field* key : comparison.pairing.keys) {
-    columns.push_back(column_of(key));
-  }
-  columns.insert(columns.end(),
-                 {"emulated", "clock", "metric", "base_runs", "new_runs", "base", "new", "difference",
-                  "difference_low", "difference_high", "ratio", "ratio_low", "ratio_high",
-                  "max_regression_percent", "verdict", "note", "warnings", "inconclusive"});
-  writer.begin(columns);
-  const std::string warnings = join(comparison.pairing.warnings, "; ");
-  for (const Finding& finding : comparison.findings) {
-    std::vector<Value> row{static_cast<double>(finding.pair.base->point->id()),
-                           static_cast<double>(finding.pair.next->point->id())};
-    const v1::Settings settings = comparison.pairing.shared(finding.pair);
-    for (const Field* key : comparison.pairing.keys) {
-      row.push_back(value_of(settings, key));
-    }
-    row.insert(row.end(), {is_emulated(settings), clock_of(settings), finding.criterion.column,
-                           static_cast<double>(finding.base.runs), static_cast<double>(finding.next.runs),
-                           finite(finding.base.median), finite(finding.next.median)});
-    for (const std::optional<Interval>& interval : {finding.difference, finding.ratio}) {
-      for (const auto part : {&Interval::estimate, &Interval::low, &Interval::high}) {
-        row.push_back(interval ? finite((*interval).*part) : Value{});
-      }
-    }
-    row.insert(row.end(), {finding.criterion.margin_percent, word_for(finding.change), finding.note, warnings,
-                           finding.change == Change::inconclusive});
-    writer.row(row);
-  }
-  writer.end();
-}
-
 TestSuite as_suite(const Comparison& comparison, const std::string& name) {
   TestSuite suite{name, {}, join(comparison.warnings, "\n")};
   for (const Finding& finding : comparison.findings) {
-    const std::vector<Value> row = readable_row(comparison, finding);
     std::string message = word_for(finding.change);
     if (finding.difference) {
-      message += fmt::format(": {} to {}, difference {}", to_text(row[3]), to_text(row[4]), to_text(row[5]));
+      message += fmt::format(": {} to {}, difference {}", sample_text(finding, finding.base),
+                             sample_text(finding, finding.next), difference_text(finding));
     }
-    message += (finding.ratio ? ", ratio " + to_text(row[6]) : "") +
+    message += (finding.ratio ? ", ratio " + ratio_text(finding) : "") +
                (finding.note.empty() ? "" : "; " + finding.note);
-    suite.cases.push_back({to_text(row[0]), finding.criterion.column, result_of(finding), message, 0,
-                           warnings_of(finding.pair)});
+    suite.cases.push_back({point_name(comparison, finding), finding.criterion.column, result_of(finding),
+                           message, 0, warnings_of(finding.pair)});
   }
   if (suite.cases.empty()) {
-    suite.cases.push_back({"all points", "pairs", TestCase::Result::error, as_answer(comparison).note});
+    suite.cases.push_back({"all points", "pairs", TestCase::Result::error, tally_of(comparison)});
   }
   return suite;
 }

@@ -1,9 +1,11 @@
-#include "monitor/export/export.hpp"
+#include "monitor/export/junit.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <map>
 #include <pugixml.hpp>
 #include <sstream>
 

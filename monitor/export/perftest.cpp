@@ -1,4 +1,4 @@
-#include "monitor/export/export.hpp"
+#include "monitor/export/perftest.hpp"
 
 #include <fmt/format.h>
 

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "common/schema/metrics.hpp"
 #include "common/text.hpp"
-#include "monitor/export/export.hpp"
 
 namespace discobench {
 namespace {

@@ -2,16 +2,35 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
+#include <algorithm>
+#include <map>
 
+#include "common/error.hpp"
 #include "common/text.hpp"
-#include "common/units.hpp"
+#include "monitor/results/series.hpp"
 
 namespace discobench {
 namespace {
 
 using Names = std::vector<std::string>;
-using Cells = std::vector<Value>;
+using Places = std::vector<std::size_t>;
+
+Names names_in(const Table& table) {
+  Names names;
+  std::ranges::transform(table.columns, std::back_inserter(names), &Table::Column::name);
+  return names;
+}
+
+/// Adds the rows of `part` to `picked`, with only those columns.
+void pick(const Table& part, const Places& places, Table& picked) {
+  for (std::size_t column = picked.columns.size(); column < places.size(); ++column) {
+    picked.columns.push_back(part.columns[places[column]]);
+  }
+  for (const Table::Row& row : part.rows) {
+    std::ranges::transform(places, std::back_inserter(picked.row().rows.back().cells),
+                           [&](std::size_t place) { return row.cells[place]; });
+  }
+}
 
 std::size_t place_in(const Names& columns, const std::string& name) {
   return std::ranges::find(columns, fold(name), fold) - columns.begin();
@@ -100,21 +119,6 @@ Names usual_in(const v1::Campaign& campaign, Per per) {
   return names;
 }
 
-std::string in_words(const std::string& column, const Value& value) {
-  const double* number = std::get_if<double>(&value);
-  if (number == nullptr || find_key(column) != nullptr) {
-    return replace_all(to_text(value), "\n", " ");
-  }
-  if (find_metric(column) != nullptr) {
-    return format_figure(column, *number);
-  }
-  if (column.ends_with("_bytes") && *number >= 0) {
-    return format_bytes(*number);
-  }
-  return *number == std::floor(*number) || std::abs(*number) >= 100 ? fmt::format("{:.0f}", *number)
-                                                                    : fmt::format("{:.3g}", *number);
-}
-
 /// The reasons and the warnings of the points, each once.
 std::string remarks_on(const v1::Campaign& campaign, const std::vector<PointSummary>& summaries) {
   constexpr std::size_t most_named = 3;
@@ -143,13 +147,39 @@ std::string remarks_on(const v1::Campaign& campaign, const std::vector<PointSumm
 }
 
 /// Keeps of each row only what is shown.
-class Shaper final : public TableWriter {
+class Shaper {
  public:
   Shaper(const v1::Campaign& campaign, Per per, const Shape& shape)
       : campaign_(campaign), per_(per), shape_(shape) {}
 
-  void begin(const Names& columns) override {
-    all_ = columns;
+  void operator()(const Table& part) {
+    if (places_.empty()) {
+      choose(names_in(part));
+    }
+    const std::size_t first = table_.rows.size();
+    pick(part, places_, table_);
+    for (std::size_t row = 0; shape_.readable && row < part.rows.size(); ++row) {
+      put_in_words(part, row, table_.rows[first + row]);
+    }
+  }
+
+  Table finish() {
+    for (Table::Column& column : table_.columns) {
+      column.type = shape_.readable ? as::text : column.type;
+    }
+    table_.title = campaign_.name() + (campaign_.label().empty() ? "" : ", " + campaign_.label()) + " on " +
+                   campaign_.lab();
+    if (!shape_.pivot.empty()) {
+      return pivoted();
+    }
+    if (shape_.columns.empty()) {
+      drop_empty_columns();
+    }
+    return table_;
+  }
+
+ private:
+  void choose(const Names& columns) {
     const Names varied = varied_in(campaign_);
     Names wanted = shape_.columns;
     if (wanted.empty()) {
@@ -176,133 +206,120 @@ class Shaper final : public TableWriter {
         places_.push_back(place);
       }
     }
-    std::ranges::transform(places_, std::back_inserter(table_.columns),
-                           [&](std::size_t place) { return columns[place]; });
   }
 
-  void row(const Cells& values) override {
-    const auto at = [&](const std::string& name) {
-      const std::size_t place = std::ranges::find(all_, name) - all_.begin();
-      return place < values.size() ? values[place] : Value{};
-    };
-    const std::string lack = at("runs") == Value(0.0)            ? "not run"
-                             : at("runs_complete") != at("runs") ? "incomplete"
-                                                                 : "";
-    Cells& cells = table_.rows.emplace_back();
-    for (const std::size_t place : places_) {
-      const Metric* metric = find_metric(all_[place]);
-      const bool explained = values[place] == Value{} && metric == &metrics(test_of(campaign_)).front();
-      cells.push_back(!shape_.readable ? values[place]
-                      : explained      ? lack
-                                       : in_words(all_[place], values[place]));
+  /// Where the headline figure is missing, its cell says why.
+  void put_in_words(const Table& part, std::size_t row, Table::Row& picked) const {
+    const Value runs = part.at(row, "runs");
+    const char* lack = runs == Value(0.0)                      ? "not run"
+                       : part.at(row, "runs_complete") != runs ? "incomplete"
+                                                               : "";
+    for (std::size_t column = 0; column < places_.size(); ++column) {
+      Cell& cell = picked.cells[column];
+      const bool explained = cell.value == Value{} &&
+                             find_metric(table_.columns[column].name) == &metrics(test_of(campaign_)).front();
+      cell = explained ? lack : replace_all(part.words_at(row, places_[column]), "\n", " ");
     }
   }
 
-  Answer finish() {
-    table_.title = campaign_.name() + (campaign_.label().empty() ? "" : ", " + campaign_.label()) + " on " +
-                   campaign_.lab();
-    if (!shape_.pivot.empty()) {
-      pivot();
-    } else if (shape_.columns.empty()) {
-      drop_empty_columns();
-    }
-    return table_;
-  }
-
- private:
   void drop_empty_columns() {
     for (auto place = std::ssize(table_.columns) - 1; place >= 0 && !table_.rows.empty(); --place) {
-      if (std::ranges::all_of(table_.rows,
-                              [&](const Cells& cells) { return to_text(cells[place]).empty(); })) {
+      if (std::ranges::all_of(
+              table_.rows, [&](const Table::Row& row) { return to_text(row.cells[place].value).empty(); })) {
         table_.columns.erase(table_.columns.begin() + place);
-        std::ranges::for_each(table_.rows, [&](Cells& cells) { cells.erase(cells.begin() + place); });
+        std::ranges::for_each(table_.rows,
+                              [&](Table::Row& row) { row.cells.erase(row.cells.begin() + place); });
       }
     }
   }
 
-  void pivot() {
-    const Names keys(table_.columns.begin(), table_.columns.begin() + std::ssize(keys_));
-    const Names figures(table_.columns.begin() + std::ssize(keys_), table_.columns.end());
+  [[nodiscard]] Table pivoted() const {
+    Names keys = names_in(table_);
+    keys.resize(keys_.size());
     const std::size_t across = place_meant(keys, shape_.pivot);
     if (across == keys.size()) {
       throw bad_input(
           {"--pivot"}, quote(shape_.pivot) + " is no key that varies in this campaign",
           shape_.pivot.find(',') == std::string::npos ? suggestion(shape_.pivot, keys) : "name one key");
     }
-    Cells values;
-    std::vector<std::pair<Cells, std::map<Value, Cells>>> rows;
-    for (const Cells& cells : table_.rows) {
-      const Value& value = cells[across];
+    using Values = std::vector<Value>;
+    Values values;
+    std::vector<std::pair<Values, std::map<Value, const Table::Row*>>> rows;  // By their other keys
+    for (const Table::Row& row : table_.rows) {
+      const Value& value = row.cells[across].value;
       values.resize(values.size() + (std::ranges::count(values, value) == 0 ? 1 : 0), value);
-      Cells lead(cells.begin(), cells.begin() + std::ssize(keys));
-      lead.erase(lead.begin() + static_cast<std::ptrdiff_t>(across));
-      const auto open = std::ranges::find_if(
-          rows, [&](const auto& row) { return row.first == lead && !row.second.contains(value); });
-      (open == rows.end() ? rows.emplace_back(lead, std::map<Value, Cells>()) : *open).second[value] =
-          Cells(cells.begin() + std::ssize(keys), cells.end());
-    }
-    table_.columns = keys;
-    std::erase(table_.columns, keys[across]);
-    const bool brief = shape_.readable && figures.size() == 1;
-    table_.title += brief ? ": " + figures[0] + ", by " + keys[across] : "";
-    for (const std::string& figure : figures) {
-      for (const Value& value : values) {
-        const std::string text = to_text(value).empty() ? "unset" : to_text(value);
-        table_.columns.push_back(brief ? text : fmt::format("{} ({}={})", figure, keys[across], text));
+      Values lead;
+      for (std::size_t key = 0; key < keys.size(); ++key) {
+        lead.push_back(key == across ? Value{} : row.cells[key].value);
       }
+      const auto open = std::ranges::find_if(
+          rows, [&](const auto& one) { return one.first == lead && !one.second.contains(value); });
+      (open == rows.end() ? rows.emplace_back(lead, std::map<Value, const Table::Row*>()) : *open)
+          .second[value] = &row;
     }
-    table_.rows.clear();
+    rows.resize(std::max<std::size_t>(rows.size(), 1), {Values(keys.size()), {}});  // For the columns' sake
+
+    const bool brief = shape_.readable && table_.columns.size() == keys.size() + 1;
+    Table wide{table_.title + (brief ? ": " + table_.columns.back().name + ", by " + keys[across] : "")};
     for (const auto& [lead, by_value] : rows) {
-      Cells& cells = table_.rows.emplace_back(lead);
-      for (std::size_t figure = 0; figure < figures.size(); ++figure) {
+      wide.row();
+      for (std::size_t key = 0; key < keys.size(); ++key) {
+        if (key != across) {
+          wide.add(keys[key], table_.columns[key].type, lead[key]);
+        }
+      }
+      for (std::size_t place = keys.size(); place < table_.columns.size(); ++place) {
+        const Table::Column& figure = table_.columns[place];
         for (const Value& value : values) {
-          cells.push_back(by_value.contains(value) ? by_value.at(value)[figure] : Value{});
+          const std::string text = to_text(value).empty() ? "unset" : to_text(value);
+          wide.add(brief ? text : fmt::format("{} ({}={})", figure.name, keys[across], text), figure.type,
+                   by_value.contains(value) ? by_value.at(value)->cells[place] : Cell());
         }
       }
     }
+    wide.rows.resize(table_.rows.empty() ? 0 : wide.rows.size());
+    return wide;
   }
 
   const v1::Campaign& campaign_;
   Per per_;
   const Shape& shape_;
-  Names all_;
   std::vector<std::size_t> keys_;
   std::vector<std::size_t> places_;
-  Answer table_;
+  Table table_;
 };
 
 }  // namespace
 
-void ColumnPicker::begin(const Names& columns) {
-  Names picked;
-  for (const std::string& name : names_) {
-    if (const std::size_t place = place_asked(columns, name); std::ranges::count(places_, place) == 0) {
-      places_.push_back(place);
-      picked.push_back(columns[place]);
+void ColumnPicker::operator()(const Table& part) {
+  if (places_.empty()) {
+    const Names columns = names_in(part);
+    for (const std::string& name : names_) {
+      if (const std::size_t place = place_asked(columns, name); std::ranges::count(places_, place) == 0) {
+        places_.push_back(place);
+      }
+    }
+    const std::size_t place = part.place_of("warnings");
+    warnings_place_ = std::ranges::count(places_, place) == 0 ? place : SIZE_MAX;
+  }
+  for (const Table::Row& row : part.rows) {
+    if (warnings_place_ < row.cells.size() && !to_text(row.cells[warnings_place_].value).empty()) {
+      warnings.insert(to_text(row.cells[warnings_place_].value));
     }
   }
-  warnings_place_ = std::ranges::count(picked, "warnings") == 0 ? place_in(columns, "warnings") : SIZE_MAX;
-  next_.begin(picked);
+  picked_.rows.clear();
+  pick(part, places_, picked_);
+  next_(picked_);
 }
 
-void ColumnPicker::row(const Cells& values) {
-  Cells picked;
-  std::ranges::transform(places_, std::back_inserter(picked),
-                         [&](std::size_t place) { return values[place]; });
-  if (warnings_place_ < values.size() && !to_text(values[warnings_place_]).empty()) {
-    warnings.insert(to_text(values[warnings_place_]));
-  }
-  next_.row(picked);
-}
-
-Answer shaped(const Store& store, const ExportOptions& options, const Shape& shape) {
+Table shaped(const Store& store, const ExportOptions& options, const Shape& shape) {
   if (!shape.pivot.empty() && options.per != Per::point) {
     throw bad_input({"--pivot"}, "this puts points side by side", "use it with --per point");
   }
   const v1::Campaign campaign = store.campaign();
   Shaper shaper(campaign, options.per, shape);
-  export_table(store, options, shaper);
-  Answer table = shaper.finish();
+  export_table(store, options, std::ref(shaper));
+  Table table = shaper.finish();
   table.note = remarks_on(campaign, selected_points(campaign, store.runs(), options));
   return table;
 }

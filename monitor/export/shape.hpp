@@ -2,27 +2,29 @@
 #pragma once
 
 #include <set>
+#include <string>
+#include <vector>
 
 #include "monitor/export/export.hpp"
 
 namespace discobench {
 
 /// Hands on the columns that are named, in that order. A key may lack its unit, and a metric's name stands
-/// for its headline figure. `begin` throws bad input for a name that the table lacks.
-class ColumnPicker final : public TableWriter {
+/// for its headline figure. It throws bad input for a name that the table lacks.
+class ColumnPicker {
  public:
-  ColumnPicker(std::vector<std::string> names, TableWriter& next) : names_(std::move(names)), next_(next) {}
+  ColumnPicker(std::vector<std::string> names, TakePart next)
+      : names_(std::move(names)), next_(std::move(next)) {}
 
-  void begin(const std::vector<std::string>& columns) override;
-  void row(const std::vector<Value>& values) override;
-  void end() override { next_.end(); }
+  void operator()(const Table& part);
 
   /// Those of the rows, if their column was left out.
   std::set<std::string> warnings;
 
  private:
   std::vector<std::string> names_;
-  TableWriter& next_;
+  TakePart next_;
+  Table picked_;
   std::vector<std::size_t> places_;
   std::size_t warnings_place_ = SIZE_MAX;
 };
@@ -34,6 +36,6 @@ struct Shape {
 };
 
 /// The note has the reasons and the warnings of its rows. Throws bad input.
-Answer shaped(const Store& store, const ExportOptions& options, const Shape& shape);
+Table shaped(const Store& store, const ExportOptions& options, const Shape& shape);
 
 }  // namespace discobench

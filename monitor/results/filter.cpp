@@ -1,4 +1,4 @@
-#include "monitor/results/series.hpp"
+#include "monitor/results/filter.hpp"
 
 #include <algorithm>
 

@@ -10,6 +10,8 @@
 #include "common/text.hpp"
 #include "monitor/live/board.hpp"
 #include "monitor/report/page.hpp"
+#include "monitor/server/prometheus.hpp"
+#include "monitor/view/timeline.hpp"
 
 namespace discobench {
 namespace {

@@ -14,11 +14,6 @@
 
 namespace discobench {
 
-/// Of the campaign's progress, the run under way, the hosts and the problems.
-std::string live_metrics(const v1::Live& live);
-/// Of the points.
-std::string result_metrics(const Store& store);
-
 class Dashboard {
  public:
   /// Called from the server's threads.

@@ -1,4 +1,4 @@
-#include "monitor/server/dashboard.hpp"
+#include "monitor/server/prometheus.hpp"
 
 #include <prometheus/text_serializer.h>
 
@@ -7,6 +7,7 @@
 
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
+#include "common/units.hpp"
 #include "monitor/results/summary.hpp"
 
 namespace discobench {

@@ -1,6 +1,8 @@
-// The metrics, the points' figures, and the series that they form against each key.
+#include "monitor/view/charts.hpp"
+
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 
@@ -8,7 +10,7 @@
 #include "common/text.hpp"
 #include "monitor/results/series.hpp"
 #include "monitor/view/method.hpp"
-#include "monitor/view/parts.hpp"
+#include "monitor/view/words.hpp"
 
 namespace discobench {
 namespace {
@@ -41,7 +43,7 @@ void add_mark(v1::View::Series& series, std::size_t point, const Field* x, const
 class Published {
  public:
   /// A model predicts a real lab, so real rows stand beside it too.
-  Published(const Reference& table, const std::string& clock) : table_(table) {
+  Published(const Table& table, const std::string& clock) : table_(table) {
     for (std::size_t row = 0; row < table.rows.size(); ++row) {
       const Value slowdown = at(row, "slowdown");
       const bool slowed = std::holds_alternative<double>(slowdown) && std::get<double>(slowdown) > 1;
@@ -52,10 +54,7 @@ class Published {
     }
   }
 
-  [[nodiscard]] Value at(std::size_t row, const std::string& column) const {
-    const auto found = std::ranges::find(table_.columns, column);
-    return found == table_.columns.end() ? Value{} : table_.rows[row][found - table_.columns.begin()];
-  }
+  [[nodiscard]] Value at(std::size_t row, const std::string& column) const { return table_.at(row, column); }
 
   [[nodiscard]] std::vector<Value> at(std::size_t row, const Keys& keys) const {
     std::vector<Value> values;
@@ -92,20 +91,20 @@ class Published {
   }
 
  private:
-  const Reference& table_;
+  const Table& table_;
   Places rows_;
 };
 
 /// Each has the colour of our series with the same settings, if one has. `own` has those of ours.
 void add_published(const ViewSource& source, const Field* x, const std::vector<const v1::Settings*>& own,
                    v1::View::Plot& plot) {
-  const Reference& table = *source.options.reference;
+  const Table& table = *source.options.reference;
   const Published published(table, plot.clock());
   const Keys keys = published.series_keys(source.test, x);
   Keys compared = keys;
   std::ranges::copy_if(
       without(source.axes, twins_of(x)), std::back_inserter(compared),
-      [&](const Field* key) { return std::ranges::count(table.columns, column_of(key)) > 0; });
+      [&](const Field* key) { return table.place_of(column_of(key)) < table.columns.size(); });
   std::uint32_t spare = 0;  // These stand in every panel, so they take colours that no panel has
   for (const v1::View::Series& series : plot.series()) {
     spare = std::max(spare, series.colour() + 1);
@@ -118,7 +117,7 @@ void add_published(const ViewSource& source, const Field* x, const std::vector<c
       });
     });
     v1::View::Series& series = *plot.add_series();
-    series.set_name(table.credit + (keys.empty() ? "" : ": " + in_words(keys, published.at(rows[0], keys))));
+    series.set_name(table.note + (keys.empty() ? "" : ": " + in_words(keys, published.at(rows[0], keys))));
     series.set_published(true);
     if (same == own.end()) {
       series.set_colour(spare++);
@@ -200,7 +199,7 @@ void choose_scales(const ViewSource& source, v1::View::Plot& plot) {
   plot.set_log_x(by_size || dwarfed);
   plot.set_log_y(dwarfed || (by_size && !own.empty() && *own.rbegin() > far * far * *own.begin()));
   if (source.options.reference && theirs.empty()) {
-    plot.set_note(std::ranges::count(source.options.reference->columns, plot.x()) == 0
+    plot.set_note(source.options.reference->place_of(plot.x()) == source.options.reference->columns.size()
                       ? "The published table is not drawn here: it has no column " + plot.x() + "."
                       : "The published table is not drawn here: it has no rows that compare with the " +
                             plot.clock() + " clock.");
@@ -278,7 +277,7 @@ void add_points(const ViewSource& source, v1::View& view) {
       }
     }
   }
-  const Reference table = source.options.reference.value_or(Reference());
+  const Table table = source.options.reference.value_or(Table());
   const Published published(table, "real");
   for (std::size_t row = 0; row < table.rows.size(); ++row) {
     v1::View::Point& point = *view.add_points();
@@ -302,7 +301,7 @@ void add_charts(const ViewSource& source, v1::View& view) {
     metric.set_name(one->name);
     metric.set_each(spread_over(*one, source.campaign));
     metric.set_label((options.traffic_class() ? "Bytes sent: " : "") + options.label());
-    std::ranges::copy(units_of(options), RepeatedFieldBackInserter(metric.mutable_units()));
+    std::ranges::copy(units_of(as::metric(options)), RepeatedFieldBackInserter(metric.mutable_units()));
     metric.set_main(options.main());
     metric.set_section(options.section());
     metric.set_milestone(options.milestone());

@@ -1,35 +1,43 @@
-// The hosts, libraries, settings, overrides and files that the figures came from.
+#include "monitor/view/environment.hpp"
+
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "common/program/program.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
-#include "monitor/view/parts.hpp"
+#include "monitor/table/card.hpp"
+#include "monitor/view/remarks.hpp"
+#include "monitor/view/words.hpp"
 
 namespace discobench {
 namespace {
 
-Answer hosts_of(const v1::Campaign& campaign) {
-  Answer table{
-      "Hosts",
-      "Lab " + campaign.lab() + ". Hosts with the same machine number share one kernel, CPU and memory.",
-      {"Host", "Machine", "CPU", "Cores", "CPU quota", "Memory", "Kernel", "Interface", "rmem_max",
-       "wmem_max", "Agent"}};
+Table hosts_of(const v1::Campaign& campaign) {
+  Table table{"Hosts", "Lab " + campaign.lab() +
+                           ". Hosts with the same machine number share one kernel, CPU and memory."};
   std::map<std::string, double> machines;
   for (const v1::Host& host : campaign.hosts()) {
-    table.rows.push_back({host.name(), machines.emplace(host.machine(), machines.size() + 1).first->second,
-                          host.cpu_model(), static_cast<double>(host.cores()),
-                          host.has_cpu_quota_cores() ? to_text(host.cpu_quota_cores()) + " cores" : "none",
-                          format_bytes(static_cast<double>(host.memory_bytes())), host.kernel(),
-                          host.interface(), static_cast<double>(host.rmem_max_bytes()),
-                          static_cast<double>(host.wmem_max_bytes()), host.agent_version()});
+    table.row()
+        .add("Host", as::text, host.name())
+        .add("Machine", as::number, machines.emplace(host.machine(), machines.size() + 1).first->second)
+        .add("CPU", as::text, host.cpu_model())
+        .add("Cores", as::number, host.cores())
+        .add("CPU quota", as::text,
+             host.has_cpu_quota_cores() ? to_text(host.cpu_quota_cores()) + " cores" : "none")
+        .add("Memory", as::bytes, host.memory_bytes())
+        .add("Kernel", as::text, host.kernel())
+        .add("Interface", as::text, host.interface())
+        .add("rmem_max", as::number, host.rmem_max_bytes())
+        .add("wmem_max", as::number, host.wmem_max_bytes())
+        .add("Agent", as::text, host.agent_version());
   }
   return table;
 }
 
-Answer libraries_of(const ViewSource& source) {
+Table libraries_of(const ViewSource& source) {
   Remarks builds;
   for (const PointSummary& summary : source.summaries) {
     const v1::Point& point = *summary.point;
@@ -42,19 +50,22 @@ Answer libraries_of(const ViewSource& source) {
     }
     std::ranges::for_each(loaded, [&](const std::string& build) { builds.add(build, point.id()); });
   }
-  Answer table{"Libraries",
-               fmt::format("Measured by discobench {}; this report is by discobench {}.",
-                           source.campaign.version(), version()),
-               {"middleware", "middleware_version", "middleware_build_id", "openssl_version", "points"}};
-  for (const std::vector<Value>& row : builds.rows(0)) {
-    const std::vector<std::string> cells = split(to_text(row[0]), '\n');
-    table.rows.emplace_back(cells.begin(), cells.end()).push_back(row[1]);
+  Table table{"Libraries", fmt::format("Measured by discobench {}; this report is by discobench {}.",
+                                       source.campaign.version(), version())};
+  for (const auto& [build, points] : builds.entries(0)) {
+    const std::vector<std::string> parts = split(build, '\n');
+    table.row()
+        .add("middleware", as::text, parts.at(0))
+        .add("middleware_version", as::text, parts.at(1))
+        .add("middleware_build_id", as::text, parts.at(2))
+        .add("openssl_version", as::text, parts.at(3))
+        .add("points", as::text, points);
   }
   return table;
 }
 
-Answer settings_of(const ViewSource& source) {
-  Answer table{"Settings in force", "", {"Key", "Values"}};
+Table settings_of(const ViewSource& source) {
+  Table table{"Settings in force"};
   for (const Field* key : keys_of(source.campaign)) {
     std::set<Value> seen{Value{}};
     std::vector<std::string> texts;
@@ -64,7 +75,7 @@ Answer settings_of(const ViewSource& source) {
       }
     }
     if (!texts.empty()) {
-      table.rows.push_back({column_of(key), join(texts, ", ")});
+      table.row().add("Key", as::text, column_of(key)).add("Values", as::text, join(texts, ", "));
     }
   }
   return table;
@@ -74,9 +85,9 @@ Answer settings_of(const ViewSource& source) {
 
 void add_environment(const ViewSource& source, v1::View& view) {
   const v1::Campaign& campaign = source.campaign;
-  *view.add_environment() = table_of("host-table", hosts_of(campaign));
-  *view.add_environment() = table_of("libraries", libraries_of(source));
-  *view.add_environment() = table_of("settings", settings_of(source));
+  *view.add_environment() = card_of("host-table", hosts_of(campaign));
+  *view.add_environment() = card_of("libraries", libraries_of(source));
+  *view.add_environment() = card_of("settings", settings_of(source));
 
   Remarks overrides;
   std::vector<Remarks> documents(campaign.documents_size());
@@ -91,13 +102,13 @@ void add_environment(const ViewSource& source, v1::View& view) {
       documents.at(place).add(campaign.documents(static_cast<int>(place)).name(), summary.point->id());
     }
   }
-  *view.mutable_overrides() = table_of(
-      "override-table",
-      {"Overrides",
-       "Where the command line departs from the campaign's file, and discobench from the QoS or the library.",
-       {"Override", "Points"},
-       overrides.rows(source.summaries.size())});
-  view.mutable_overrides()->mutable_columns(0)->set_prose(true);
+  Table table = tabulate(overrides.entries(source.summaries.size()), [](Table& rows, const auto& entry) {
+    rows.add("Override", as::prose, entry.first).add("Points", as::text, entry.second);
+  });
+  table.title = "Overrides";
+  table.note =
+      "Where the command line departs from the campaign's file, and discobench from the QoS or the library.";
+  *view.mutable_overrides() = card_of("override-table", table);
   view.add_documents()->set_title("The campaign's file");
   view.mutable_documents(0)->set_text(campaign.text());
   for (int place = 0; place < campaign.documents_size(); ++place) {

@@ -1,6 +1,7 @@
 #include "monitor/view/method.hpp"
 
 #include "common/text.hpp"
+#include "monitor/view/remarks.hpp"
 
 namespace discobench {
 namespace {

@@ -3,7 +3,8 @@
 
 #include <string>
 
-#include "monitor/view/parts.hpp"
+#include "monitor/view/source.hpp"
+#include "proto/view.pb.h"
 
 namespace discobench {
 

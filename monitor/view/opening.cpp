@@ -1,14 +1,17 @@
-// The few sentences that a page opens with: what was measured, what won, what failed and why.
+#include "monitor/view/opening.hpp"
+
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "common/text.hpp"
 #include "common/units.hpp"
 #include "monitor/analysis/search.hpp"
 #include "monitor/analysis/thresholds.hpp"
-#include "monitor/view/parts.hpp"
 #include "monitor/view/ranking.hpp"
+#include "monitor/view/remarks.hpp"
+#include "monitor/view/words.hpp"
 
 namespace discobench {
 namespace {
@@ -57,7 +60,7 @@ void say_failures(const ViewSource& source, v1::View& view) {
                   cause.empty() ? spelling(v1::CAUSE_UNKNOWN) : cause,
                   in_words(source.axes, point_of(source.campaign, run).settings()),
                   evidence.empty() ? run.reason() : evidence),
-      source.campaign.has_search() ? "" : "bad");
+      source.campaign.has_search() ? Tone::none : Tone::bad);
 }
 
 void say_limits(const ViewSource& source, v1::View& view) {
@@ -94,7 +97,7 @@ void say_unrecovered(const ViewSource& source, v1::View& view) {
                                 in_words(source.axes, settings), count_of(runs, "run")));
   }
   if (!parts.empty()) {
-    say(view, "Did not recover: " + abridged_list(parts, most_named, "; ") + ".", "bad");
+    say(view, "Did not recover: " + abridged_list(parts, most_named, "; ") + ".", Tone::bad);
   }
 }
 
@@ -115,7 +118,7 @@ void say_unmeasured(const ViewSource& source, v1::View& view) {
   for (const auto& [lead, remarks] :
        {std::pair{"Invalid, and not counted: ", &invalid}, {"Skipped: ", &skipped}}) {
     if (const std::vector<std::string> lines = remarks->lines(SIZE_MAX); !lines.empty()) {
-      say(view, lead + abridged_list(lines, most_named, "; ") + ".", "warn");
+      say(view, lead + abridged_list(lines, most_named, "; ") + ".", Tone::warn);
     }
   }
 }
@@ -143,19 +146,6 @@ void say_recovery(const ViewSource& source, v1::View& view) {
 
 }  // namespace
 
-void say(v1::View& view, const std::string& text, const std::string& tone) {
-  v1::View::Sentence& sentence = *view.add_opening();
-  sentence.set_text(text);
-  sentence.set_tone(tone);
-}
-
-void point_to_warnings(v1::View& view) {
-  if (!view.warnings().empty()) {
-    say(view, "Read " + count_of(view.warnings_size(), "warning") + " below before you quote these figures.",
-        "warn");
-  }
-}
-
 void add_opening(const ViewSource& source, v1::View& view) {
   const bool any_complete = std::ranges::any_of(source.summaries, &PointSummary::runs_complete);
   if (!any_complete) {
@@ -175,7 +165,7 @@ void add_opening(const ViewSource& source, v1::View& view) {
   if (const std::vector<Check> checks = check_thresholds(source.campaign, source.runs); !checks.empty()) {
     const auto met = std::ranges::count_if(checks, &Check::met);
     say(view, fmt::format("{} of {} passed.", met, count_of(checks.size(), "threshold check")),
-        met == std::ssize(checks) ? "good" : "bad");
+        met == std::ssize(checks) ? Tone::good : Tone::bad);
   }
   say_unmeasured(source, view);
   point_to_warnings(view);

@@ -1,11 +1,16 @@
-// The main figures of each point: for the page, one table for each clock; for the terminal, one in all.
+#include "monitor/view/point_tables.hpp"
+
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
+#include <sstream>
 
 #include "common/schema/keys.hpp"
 #include "monitor/analysis/rows.hpp"
-#include "monitor/view/parts.hpp"
+#include "monitor/table/card.hpp"
+#include "monitor/table/formats.hpp"
+#include "monitor/view/words.hpp"
 
 namespace discobench {
 namespace {
@@ -19,42 +24,17 @@ std::string with_three_digits(double number) {
   return fmt::format("{:.{}f}", number, decimals);
 }
 
-template <typename Cell>
-void add_column(v1::Table& table, const Shown& points, const std::string& title, Cell cell_of) {
-  table.add_columns()->set_title(title);
-  for (int row = 0; row < std::ssize(points); ++row) {
-    (row < table.rows_size() ? table.mutable_rows(row) : table.add_rows())->add_cells(cell_of(*points[row]));
-  }
-}
-
-v1::Table keys_table(const ViewSource& source, const Shown& points, bool with_clock) {
-  v1::Table table;
-  add_column(table, points, "point", [](const PointSummary& one) { return std::to_string(one.point->id()); });
-  for (const Field* key : source.axes) {
-    add_column(table, points, column_of(key),
-               [&](const PointSummary& one) { return to_text(value_of(one.point->settings(), key)); });
-  }
-  if (std::ranges::any_of(points,
-                          [](const PointSummary* one) { return !one->point->batched_by().empty(); })) {
-    add_column(table, points, "batched_by", [](const PointSummary& one) { return one.point->batched_by(); });
-  }
-  if (with_clock) {
-    add_column(table, points, "clock",
-               [](const PointSummary& one) { return clock_of(one.point->settings()); });
-  }
-  add_column(table, points, "complete", [&](const PointSummary& one) {
-    const std::uint32_t planned = source.campaign.has_search() ? 0 : one.point->settings().repetitions();
-    const std::uint32_t settled = one.runs + one.runs_skipped;
-    return one.skipped() ? "skipped"
-                         : fmt::format("{}/{}{}", one.runs_complete, one.runs,
-                                       planned > settled ? fmt::format(", {} to do", planned - settled) : "");
-  });
-  return table;
+std::string completion_in(const ViewSource& source, const PointSummary& one) {
+  const std::uint32_t planned = source.campaign.has_search() ? 0 : one.point->settings().repetitions();
+  const std::uint32_t settled = one.runs + one.runs_skipped;
+  return one.skipped() ? "skipped"
+                       : fmt::format("{}/{}{}", one.runs_complete, one.runs,
+                                     planned > settled ? fmt::format(", {} to do", planned - settled) : "");
 }
 
 /// The unit in which the medians read best.
 v1::View::Unit unit_for(const Metric& metric, const Shown& points) {
-  const std::vector<v1::View::Unit> units = units_of(metric.options);
+  const std::vector<v1::View::Unit> units = units_of(as::metric(metric.options));
   std::size_t rung = 0;
   for (const PointSummary* one : points) {
     const auto found = one->metrics.find(metric.name);
@@ -66,94 +46,135 @@ v1::View::Unit unit_for(const Metric& metric, const Shown& points) {
   return units[rung];
 }
 
-void add_figure_columns(v1::Table& table, const Shown& points, const Metric& metric, const std::string& title,
-                        double unit) {
-  const bool single = metric.is_single();
-  for (const auto& part :
-       {std::pair{"min", &v1::Spread::min}, {"median", &v1::Spread::median}, {"max", &v1::Spread::max}}) {
-    if (single && part.second != &v1::Spread::median) {
-      continue;
+/// A metric, in one unit for all rows.
+struct ScaledMetric {
+  const Metric* metric;
+  std::string title;
+  double unit;
+};
+
+void add_scaled(Table& table, const PointSummary& point, const ScaledMetric& shown) {
+  const Metric& metric = *shown.metric;
+  ColumnType type = as::metric(metric.options);
+  type.kind = ColumnType::Kind::scaled;
+  const auto cell = [&, found = point.metrics.find(metric.name)](auto statistic) {
+    if (found == point.metrics.end()) {
+      return Cell();
     }
-    int row = 0;
-    add_column(table, points, single ? title : part.first, [&](const PointSummary& one) {
-      const auto found = one.metrics.find(metric.name);
-      const bool known = found != one.metrics.end();
-      const double figure = known ? (found->second.*part.second)() : 0;
-      table.mutable_rows(row++)->add_exact(known ? to_text(figure) : "");
-      return !known                                       ? ""
-             : figure / unit == std::floor(figure / unit) ? to_text(figure / unit)
-                                                          : with_three_digits(figure / unit);
-    });
-    v1::Table::Column& column = *table.mutable_columns()->rbegin();
-    column.set_group(single ? "" : title);
-    column.set_name(single ? metric.name : metric.name + "_" + part.first);
-    column.set_numeric(true);
+    const double figure = (found->second.*statistic)();
+    const double scaled = figure / shown.unit;
+    return Cell(figure, scaled == std::floor(scaled) ? to_text(scaled) : with_three_digits(scaled));
+  };
+  if (metric.is_single()) {
+    table.add({metric.name, shown.title}, type, cell(&v1::Spread::median));
+  } else {
+    table.add({metric.name + "_min", "min", shown.title}, type, cell(&v1::Spread::min))
+        .add({metric.name + "_median", "median", shown.title}, type, cell(&v1::Spread::median))
+        .add({metric.name + "_max", "max", shown.title}, type, cell(&v1::Spread::max));
   }
 }
 
-v1::Table terminal_table(const ViewSource& source, const Shown& points, bool with_clock) {
-  v1::Table table = keys_table(source, points, with_clock);
-  table.set_title(source.campaign.name() + " on " + source.campaign.lab());
+Table points_table(const ViewSource& source, const Shown& points, const std::vector<ScaledMetric>& figures,
+                   bool with_clock) {
+  const bool batched =
+      std::ranges::any_of(points, [](const PointSummary* one) { return !one->point->batched_by().empty(); });
+  Table table;
+  for (const PointSummary* one : points) {
+    const v1::Settings& settings = one->point->settings();
+    table.row().add("point", as::number, one->point->id());
+    for (const Field* key : source.axes) {
+      table.add(column_of(key), as::field(key), value_of(settings, key));
+    }
+    if (batched) {
+      table.add("batched_by", as::text, one->point->batched_by());
+    }
+    if (with_clock) {
+      table.add("clock", as::text, clock_of(settings));
+    }
+    table.add("complete", as::text, completion_in(source, *one));
+    for (const ScaledMetric& figure : figures) {
+      add_scaled(table, *one, figure);
+    }
+    Table::Row& row = table.rows.back();
+    row.stalled = one->runs_complete < one->runs;
+    row.saturated = one->runs_saturated > 0;
+    row.remark = remark_of(one->reason, one->causes);
+  }
+  return table;
+}
+
+/// The export per point, in a part for each clock.
+std::map<std::string, std::ostringstream> csv_by_clock(const ViewSource& source) {
+  std::map<std::string, std::ostringstream> texts;
+  std::map<std::string, Exporter> exporters;
+  export_points(source.campaign, source.runs, {}, [&](const Table& part) {
+    if (!part.rows.empty()) {
+      const std::string clock = to_text(part.at(0, "clock"));
+      exporters.try_emplace(clock, Format::csv, texts[clock]).first->second(part);
+    }
+  });
+  return texts;
+}
+
+}  // namespace
+
+Table brief_points_table(const ViewSource& source) {
+  Shown points;
+  bool with_clock = false;
+  for (const PointSummary& summary : source.summaries) {
+    points.push_back(&summary);
+    with_clock = with_clock || clock_of(summary.point->settings()) != "real";
+  }
+  std::vector<ScaledMetric> figures;
+  for (const Metric& metric : metrics(source.test)) {
+    const std::string& title = metric.options.brief();
+    if (!title.empty() && applies(metric.options.brief_only(), source.test)) {
+      const v1::View::Unit unit = unit_for(metric, points);
+      figures.push_back(metric.is_single()
+                            ? ScaledMetric{&metric, title, 1}
+                            : ScaledMetric{&metric, title + " (" + unit.name() + ")", unit.size()});
+    }
+  }
+  Table table = points_table(source, points, figures, with_clock);
+  table.title = source.campaign.name() + " on " + source.campaign.lab();
   const bool by_process = cost_bearer(source.campaign) == "process";
-  table.set_note(
+  table.note =
       std::string(source.test == v1::TEST_LATENCY      ? "Latency in microseconds, as half the round trip"
                   : source.test == v1::TEST_THROUGHPUT ? "Throughput at the receiver"
                   : by_process
                       ? "Discovery time over a run's participants, and bytes until then and resident memory "
                         "over its processes"
                       : "Discovery time, bytes until then and resident memory, over a run's participants") +
-      "; medians of the runs.");
-  for (const Metric& metric : metrics(source.test)) {
-    const std::string& title = metric.options.brief();
-    if (!title.empty() && applies(metric.options.brief_only(), source.test)) {
-      const v1::View::Unit unit = unit_for(metric, points);
-      const bool own_unit = metric.is_single();
-      add_figure_columns(table, points, metric, own_unit ? title : title + " (" + unit.name() + ")",
-                         own_unit ? 1 : unit.size());
-    }
-  }
+      "; medians of the runs.";
   return table;
 }
 
-}  // namespace
-
 void add_point_tables(const ViewSource& source, v1::View& view) {
-  TableCollector exported;
-  export_points(source.campaign, source.runs, {}, exported);
-  Shown all;
   std::map<std::string, Shown> by_clock;
-  std::map<std::string, std::vector<std::vector<Value>>> rows;
   for (const PointSummary& summary : source.summaries) {
-    const std::string clock = clock_of(summary.point->settings());
-    rows[clock].push_back(std::move(exported.rows[all.size()]));
-    by_clock[clock].push_back(all.emplace_back(&summary));
+    by_clock[clock_of(summary.point->settings())].push_back(&summary);
   }
-  *view.mutable_summary() = terminal_table(source, all, by_clock["real"].size() < all.size());
+  const std::map<std::string, std::ostringstream> csv = csv_by_clock(source);
   for (const std::string clock : clock_names) {
     const Shown& points = by_clock[clock];
     if (points.empty()) {
       continue;
     }
     const bool real = clock == "real";
-    v1::Table& table = *view.add_point_tables() = keys_table(source, points, false);
-    table.set_key(real ? "points" : clock + "-points");
-    table.set_title(real ? "Points" : "Points on the " + clock + " clock");
-    table.set_note("Each figure is the median over the point's runs. The CSV has every column, unrounded.");
-    table.set_csv(csv_of(exported.columns, rows[clock]));
+    std::vector<ScaledMetric> figures;
     for (const Metric& metric : metrics(source.test)) {
       if (metric.options.main()) {
         const v1::View::Unit unit = unit_for(metric, points);
-        add_figure_columns(
-            table, points, metric,
-            fmt::format("{} ({}{})", metric.options.label(), real ? "" : clock + ", ", unit.name()),
-            unit.size());
+        figures.push_back(
+            {&metric, fmt::format("{} ({}{})", metric.options.label(), real ? "" : clock + ", ", unit.name()),
+             unit.size()});
       }
     }
-    for (int row = 0; row < table.rows_size(); ++row) {
-      table.mutable_rows(row)->set_stalled(points[row]->runs_complete < points[row]->runs);
-      table.mutable_rows(row)->set_saturated(points[row]->runs_saturated > 0);
-      table.mutable_rows(row)->set_remark(remark_of(points[row]->reason, points[row]->causes));
-    }
+    Table table = points_table(source, points, figures, false);
+    table.title = real ? "Points" : "Points on the " + clock + " clock";
+    table.note = "Each figure is the median over the point's runs. The CSV has every column, unrounded.";
+    table.csv = csv.at(clock).str();
+    *view.add_point_tables() = card_of(real ? "points" : clock + "-points", table);
   }
 }
 

@@ -6,6 +6,8 @@
 
 #include "common/text.hpp"
 #include "common/units.hpp"
+#include "monitor/results/series.hpp"
+#include "monitor/view/words.hpp"
 
 namespace discobench {
 namespace {

@@ -1,7 +1,8 @@
 // Which point did best, and which worst.
 #pragma once
 
-#include "monitor/view/parts.hpp"
+#include "monitor/view/source.hpp"
+#include "proto/view.pb.h"
 
 namespace discobench {
 

@@ -1,9 +1,11 @@
-// The list of runs, and why some are incomplete.
+#include "monitor/view/runs.hpp"
+
 #include <fmt/format.h>
 
 #include "common/schema/keys.hpp"
 #include "monitor/results/summary.hpp"
-#include "monitor/view/parts.hpp"
+#include "monitor/table/card.hpp"
+#include "monitor/view/words.hpp"
 
 namespace discobench {
 namespace {
@@ -34,27 +36,60 @@ v1::View::Finding finding_of(const v1::Run& run, const std::string& settings) {
                ? fmt::format("{} of the planned matches", diagnosis.matches_missing())
                : "");
   add_fact(finding, "Load", run.saturated() ? "a host was saturated" : "");
-  Answer gaps{fmt::format("Gaps between hosts in run {}", run.id()),
-              "",
-              {"Host", "Peer's host", "Matches missing", "Example"}};
+  Table gaps{fmt::format("Gaps between hosts in run {}", run.id())};
   for (const v1::Diagnosis::Gap& gap : diagnosis.gaps()) {
-    gaps.rows.push_back(
-        {gap.host(), gap.peer_host(), static_cast<double>(gap.matches_missing()), gap.example()});
+    gaps.row()
+        .add("Host", as::text, gap.host())
+        .add("Peer's host", as::text, gap.peer_host())
+        .add("Matches missing", as::figure, gap.matches_missing())
+        .add("Example", as::text, gap.example());
   }
-  Answer log{fmt::format("The library's log in run {}", run.id()), "", {"Lines", "Participants", "Text"}};
+  Table log{fmt::format("The library's log in run {}", run.id())};
   for (const v1::LogGroup& group : run.log_groups()) {
-    log.rows.push_back(
-        {static_cast<double>(group.lines()), static_cast<double>(group.participants()), group.text()});
+    log.row()
+        .add("Lines", as::figure, group.lines())
+        .add("Participants", as::figure, group.participants())
+        .add("Text", as::text, group.text());
   }
   for (const auto& [name, table] : {std::pair{"-gaps", &gaps}, {"-log", &log}}) {
     if (!table->rows.empty()) {
-      *finding.add_tables() = table_of(finding.key() + name, *table);
+      *finding.add_tables() = card_of(finding.key() + name, *table);
     }
   }
   return finding;
 }
 
-void add_stalls(const ViewSource& source, v1::View& view) {
+void add_run_row(Table& table, const ViewSource& source, const v1::Run& run) {
+  const v1::Settings& settings = point_of(source.campaign, run).settings();
+  const Metric& headline = metrics(source.test).front();
+  const ColumnType type = as::metric(headline.options);
+  const bool spread = !headline.is_single();
+  const auto found = run.metrics().find(headline.name);
+  table.row()
+      .add({"run", "Run"}, as::number, run.id())
+      .add({"point", "Point"}, as::number, run.point())
+      .add({"settings", "Settings"}, as::text, in_words(source.axes, settings))
+      .add({"repetition", "Repetition"}, as::number, run.repetition())
+      .add({"attempt", "Attempt"}, as::number, run.attempt())
+      .add(for_export("status"), as::text, spelling(run.status()))
+      .add(for_export("saturated"), as::flag, run.saturated())
+      .add(for_export("emulated"), as::flag, is_emulated(settings))
+      .add({headline.name + (spread ? "_max" : ""), headline.options.label() + (spread ? ", max" : "")}, type,
+           found == run.metrics().end()
+               ? Cell()
+               : Cell(found->second.max(), type.format(found->second.max()) + clock_remark(settings)))
+      .add(for_export("reason"), as::prose, run.reason())
+      .add(for_export("clock"), as::text, clock_of(settings))
+      .add(for_people("Status"), as::text, spelling(run.status()));
+  Table::Row& row = table.rows.back();
+  row.stalled = run.status() == v1::STATUS_INCOMPLETE || run.status() == v1::STATUS_INVALID;
+  row.saturated = run.saturated();
+  row.remark = remark_of(run.reason(), {run.diagnosis().cause()});
+}
+
+}  // namespace
+
+std::vector<v1::View::Finding> stalls_of(const ViewSource& source) {
   constexpr std::size_t max_lines = 3;
   std::map<std::tuple<bool, std::uint32_t, std::string>, std::vector<const v1::Run*>> alike;
   for (const v1::Run& run : source.runs) {
@@ -62,10 +97,11 @@ void add_stalls(const ViewSource& source, v1::View& view) {
       alike[{run.diagnosis().progressing(), run.point(), run.diagnosis().cause()}].push_back(&run);
     }
   }
+  std::vector<v1::View::Finding> stalls;
   for (const auto& [what, runs] : alike) {
     const v1::Run& run = *runs.front();
     const v1::Diagnosis& diagnosis = run.diagnosis();
-    v1::View::Finding& stall = *view.add_stalls();
+    v1::View::Finding& stall = stalls.emplace_back();
     stall.set_key(diagnosis.progressing() ? "Why did it run out of time?" : "Why did it stall?");
     stall.set_title(fmt::format("{}, run {}{}: {}, in the phase of {}, with {} {} missing",
                                 describe(point_of(source.campaign, run).settings(), source.axes), run.id(),
@@ -83,35 +119,17 @@ void add_stalls(const ViewSource& source, v1::View& view) {
       }
     }
   }
+  return stalls;
 }
 
-}  // namespace
-
 void add_runs(const ViewSource& source, v1::View& view) {
-  const Metric& headline = metrics(source.test).front();
-  const bool spread = !headline.is_single();
-  Answer shown{"Runs",
-               "The last attempt at each, in the order of the schedule.",
-               {"Run", "Point", "Settings", "Repetition", "Attempt",
-                headline.options.label() + (spread ? ", max" : ""), "Status"}};
-  std::vector<std::vector<Value>> saved;
+  Table table{"Runs", "The last attempt at each, in the order of the schedule."};
   for (const v1::Run& run : source.runs) {
+    add_run_row(table, source, run);
     const v1::Settings& settings = point_of(source.campaign, run).settings();
     const std::string words = in_words(source.axes, settings);
-    const std::string clock = clock_remark(settings);
-    const auto found = run.metrics().find(headline.name);
-    const bool known = found != run.metrics().end();
-    std::vector<Value> row{static_cast<double>(run.id()), static_cast<double>(run.point()), words,
-                           static_cast<double>(run.repetition()), static_cast<double>(run.attempt())};
-    saved.push_back(row);
-    saved.back().insert(saved.back().end(),
-                        {spelling(run.status()), run.saturated(), is_emulated(settings),
-                         known ? found->second.max() : Value{}, run.reason(), clock_of(settings)});
-    row.insert(row.end(), {known ? format_figure(headline.options, found->second.max()) + clock : "",
-                           spelling(run.status())});
-    shown.rows.push_back(std::move(row));
     if (run.status() == v1::STATUS_INCOMPLETE) {
-      *view.add_findings() = finding_of(run, words + clock);
+      *view.add_findings() = finding_of(run, words + clock_remark(settings));
     }
     if (run.status() == v1::STATUS_INCOMPLETE || run.status() == v1::STATUS_COMPLETE) {
       v1::View::Run& listed = *view.add_runs();
@@ -123,18 +141,7 @@ void add_runs(const ViewSource& source, v1::View& view) {
                                    run.saturated() ? ", saturated" : ""));
     }
   }
-  v1::Table& table = *view.mutable_run_table() = table_of("runs", shown);
-  table.set_csv(csv_of({"run", "point", "settings", "repetition", "attempt", "status", "saturated",
-                        "emulated", headline.name + (spread ? "_max" : ""), "reason", "clock"},
-                       saved));
-  for (int row = 0; row < table.rows_size(); ++row) {
-    const v1::Run& run = source.runs[row];
-    table.mutable_rows(row)->set_stalled(run.status() == v1::STATUS_INCOMPLETE ||
-                                         run.status() == v1::STATUS_INVALID);
-    table.mutable_rows(row)->set_saturated(run.saturated());
-    table.mutable_rows(row)->set_remark(remark_of(run.reason(), {run.diagnosis().cause()}));
-  }
-  add_stalls(source, view);
+  *view.mutable_run_table() = card_of("runs", table);
 }
 
 }  // namespace discobench

@@ -1,8 +1,10 @@
-// A run over time, from its hosts' intervals.
+#include "monitor/view/timeline.hpp"
+
+#include <algorithm>
 #include <cmath>
 
 #include "common/text.hpp"
-#include "monitor/view/parts.hpp"
+#include "monitor/view/words.hpp"
 
 namespace discobench {
 namespace {
@@ -41,10 +43,10 @@ std::vector<Moment> moments_of(const std::vector<v1::IntervalResult>& intervals)
 }  // namespace
 
 v1::RunTimeline::Line line_of(const std::string& label, const std::vector<double>& values,
-                              const v1::Metric& like) {
+                              const ColumnType& type) {
   v1::RunTimeline::Line line;
   line.set_label(label);
-  for (const v1::View::Unit& unit : units_of(like)) {
+  for (const v1::View::Unit& unit : units_of(type)) {
     if (!line.has_unit() || std::ranges::any_of(values, [&](double value) { return value >= unit.size(); })) {
       *line.mutable_unit() = unit;
     }
@@ -62,25 +64,23 @@ std::optional<v1::RunTimeline> timeline_of(const Store& store, const v1::Run& ru
   for (const Moment& moment : moments) {
     timeline.add_times_s(as_exported(moment.time_s));
   }
-  const auto add = [&](const char* label, double Moment::* figure, const v1::Metric& like) {
+  const auto add = [&](const char* label, double Moment::* figure, const ColumnType& type) {
     std::vector<double> values;
     std::ranges::transform(moments, std::back_inserter(values), figure);
-    *timeline.add_lines() = line_of(label, values, like);
+    *timeline.add_lines() = line_of(label, values, type);
   };
-  const v1::Metric& rate = find_metric("network_peak_bytes_per_s")->options;
-  add("Matches", &Moment::matches, {});
+  add("Matches", &Moment::matches, as::figure);
   if (!run.steps().empty()) {
-    add("Stale matches", &Moment::matches_stale, {});
+    add("Stale matches", &Moment::matches_stale, as::figure);
   }
   if (run.metrics().contains("probe_gap_s")) {
-    add("Longest latency of the probe", &Moment::probe_latency_us,
-        find_metric("probe_latency_max_us")->options);
+    add("Longest latency of the probe", &Moment::probe_latency_us, as::microseconds);
     timeline.mutable_lines()->rbegin()->set_has_gaps(true);
   }
-  add("On the network", &Moment::network_bytes_per_s, rate);
-  add("Payload sent", &Moment::bytes_sent_per_s, rate);
-  add("CPU use, of one core", &Moment::cpu_percent, find_metric("idle_cpu_percent")->options);
-  add("Resident memory", &Moment::rss_bytes, find_metric("rss_bytes")->options);
+  add("On the network", &Moment::network_bytes_per_s, as::bytes_per_second);
+  add("Payload sent", &Moment::bytes_sent_per_s, as::bytes_per_second);
+  add("CPU use, of one core", &Moment::cpu_percent, as::percent);
+  add("Resident memory", &Moment::rss_bytes, as::bytes);
   for (const v1::StepResult& step : run.steps()) {
     v1::RunTimeline::Band& band = *timeline.add_bands();
     band.set_label(std::string(trim(spelling(step.action()) + " " + step.target())));

@@ -2,12 +2,22 @@
 
 #include <fmt/chrono.h>
 
+#include <algorithm>
 #include <set>
 
 #include "common/text.hpp"
 #include "common/units.hpp"
+#include "monitor/analysis/answers.hpp"
+#include "monitor/table/card.hpp"
+#include "monitor/view/charts.hpp"
+#include "monitor/view/environment.hpp"
 #include "monitor/view/method.hpp"
-#include "monitor/view/parts.hpp"
+#include "monitor/view/opening.hpp"
+#include "monitor/view/point_tables.hpp"
+#include "monitor/view/remarks.hpp"
+#include "monitor/view/runs.hpp"
+#include "monitor/view/timeline.hpp"
+#include "monitor/view/words.hpp"
 
 namespace discobench {
 namespace {
@@ -48,8 +58,7 @@ void add_heading(const ViewSource& source, v1::View& view) {
   std::set<std::string> machines;
   view.set_hosts_share_machines(!std::ranges::all_of(
       campaign.hosts(), [&](const v1::Host& host) { return machines.insert(host.machine()).second; }));
-  std::ranges::copy(units_of(find_metric("rss_bytes")->options),
-                    RepeatedFieldBackInserter(view.mutable_byte_units()));
+  std::ranges::copy(units_of(as::bytes), RepeatedFieldBackInserter(view.mutable_byte_units()));
 }
 
 void add_counts(const ViewSource& source, v1::View& view) {
@@ -78,48 +87,27 @@ void add_counts(const ViewSource& source, v1::View& view) {
 }
 
 void add_warnings(const ViewSource& source, v1::View& view) {
-  Remarks reasons;
   Remarks warnings;
   for (const PointSummary& summary : source.summaries) {
-    if (!summary.reason.empty()) {
-      reasons.add((summary.skipped() ? "skipped: " : "not complete: ") + summary.reason, summary.point->id());
-    }
     std::ranges::for_each(summary.warnings,
                           [&](const std::string& text) { warnings.add(text, summary.point->id()); });
   }
   *view.mutable_warnings() = source.campaign.warnings();
   std::ranges::copy(warnings.lines(source.summaries.size()),
                     RepeatedFieldBackInserter(view.mutable_warnings()));
-  std::ranges::copy(reasons.lines(source.summaries.size()),
-                    RepeatedFieldBackInserter(view.mutable_remarks()));
+}
+
+std::vector<std::string> reasons_in(const ViewSource& source) {
+  Remarks reasons;
+  for (const PointSummary& summary : source.summaries) {
+    if (!summary.reason.empty()) {
+      reasons.add((summary.skipped() ? "skipped: " : "not complete: ") + summary.reason, summary.point->id());
+    }
+  }
+  return reasons.lines(source.summaries.size());
 }
 
 }  // namespace
-
-const Field* ViewSource::size_key() const {
-  const bool robots = std::ranges::all_of(
-      summaries, [](const PointSummary& one) { return one.point->settings().has_topology(); });
-  return find_key(is_exchange(test) ? "sample_size" : robots ? "robots" : "participants");
-}
-
-std::string ViewSource::sizes_in_words(double from, double to) const {
-  const auto words = [&](double size) { return is_exchange(test) ? format_bytes(size) : to_text(size); };
-  const std::string range = from == to ? words(to) : words(from) + " to " + words(to);
-  const std::string& noun = size_key()->name();
-  return is_exchange(test) ? "samples of " + range
-                           : range + " " + (to == 1 ? noun.substr(0, noun.size() - 1) : noun);
-}
-
-std::vector<const Field*> ViewSource::other_axes() const {
-  std::vector<const Field*> keys = series_axes(campaign);
-  std::erase_if(keys, is_size_key);
-  return keys;
-}
-
-double size_at(const Field* key, const PointSummary& summary) {
-  const Value size = value_of(summary.point->settings(), key);
-  return size == Value{} ? 0 : std::get<double>(size);
-}
 
 std::vector<v1::HostShare> distribution_of(const Store& store, const v1::Run& run) {
   std::vector<v1::HostShare> shares;
@@ -155,14 +143,13 @@ v1::View view_of(const Store& store, const ViewOptions& options) {
                          add_environment, add_method, add_opening}) {
     add(source, view);
   }
-  for (const Answer& answer : answers(campaign, runs)) {
+  for (const Table& answer : answers(campaign, runs)) {
     const std::string key = fmt::format("answer-{}", view.answers_size());
-    *view.add_answers() = table_of(key, answer);
+    *view.add_answers() = card_of(key, answer);
   }
-  if (const std::optional<Reference>& table = options.reference) {
-    view.set_credit(table->credit);
-    *view.mutable_published() =
-        table_of("reference", {"Published figures", table->credit, table->columns, table->rows});
+  if (const std::optional<Table>& table = options.reference) {
+    view.set_credit(table->note);
+    *view.mutable_published() = card_of("reference", *table);
   }
   // A timeline takes a few kB. The runs are in the order of the schedule, so each point's first comes early.
   constexpr int most_timelines = 200;
@@ -177,6 +164,23 @@ v1::View view_of(const Store& store, const ViewOptions& options) {
     }
   }
   return view;
+}
+
+Recap recap_of(const Store& store) {
+  const std::vector<v1::Run> runs = store.runs();
+  const v1::Campaign campaign = store.campaign();
+  const ViewOptions options;
+  const ViewSource source{campaign, runs, options};
+  v1::View view;
+  add_warnings(source, view);
+  add_opening(source, view);
+  Recap recap{.points = brief_points_table(source),
+              .remarks = reasons_in(source),
+              .warnings = {view.warnings().begin(), view.warnings().end()},
+              .stalls = stalls_of(source),
+              .answers = answers(campaign, runs)};
+  std::ranges::transform(view.opening(), std::back_inserter(recap.opening), &v1::View::Sentence::text);
+  return recap;
 }
 
 }  // namespace discobench

@@ -16,11 +16,10 @@ const LONGEST_TICK = 16;
 function trendFigure(view, { title, point, units, entries }) {
   const figures = entries.map(({ figure }) => Number(figure));
   const unit = unitOf(units, Math.max(0, ...figures.filter(Number.isFinite)));
-  const inks = () =>
-    entries.map(({ change }) => (change ? colour(change === "worse" ? "bad" : "good") : seriesColour(0)));
-  const labels = entries.map(({ label, detail }, at) => {
+  const inks = () => entries.map(({ tone }) => (tone ? colour(tone) : seriesColour(0)));
+  const labels = entries.map(({ label, stalled }) => {
     const brief = label.length > LONGEST_TICK ? `${label.slice(0, LONGEST_TICK)}…` : label;
-    return detail.startsWith("stalled") && Number.isNaN(figures[at]) ? [brief, "stalled"] : brief;
+    return stalled ? [brief, "stalled"] : brief;
   });
   return {
     title,
@@ -34,8 +33,8 @@ function trendFigure(view, { title, point, units, entries }) {
         clip: 12,
         pointBackgroundColor: inks(),
         pointBorderColor: inks(),
-        pointStyle: entries.map(({ change }) => (change ? "triangle" : "circle")),
-        pointRadius: entries.map(({ change }) => (change ? 9 : 3)),
+        pointStyle: entries.map(({ tone }) => (tone ? "triangle" : "circle")),
+        pointRadius: entries.map(({ tone }) => (tone ? 9 : 3)),
       };
       const x = {
         type: "category",

@@ -4,7 +4,7 @@ type Whole<T, Absent extends keyof T = never> = T extends object
   ? { [Key in keyof T]: Whole<NonNullable<T[Key]>> | (Key extends Absent ? undefined : never) }
   : T;
 type View = Whole<import("./node_modules/schema/discobench/v1/View").View__Output, "published">;
-type Table = Whole<import("./node_modules/schema/discobench/v1/Table").Table__Output>;
+type Table = Whole<import("./node_modules/schema/discobench/v1/TableCard").TableCard__Output>;
 type HostShare = Whole<import("./node_modules/schema/discobench/v1/HostShare").HostShare__Output>;
 type Live = Whole<import("./node_modules/schema/discobench/v1/Live").Live__Output, "attempt">;
 type LiveAttempt = Whole<import("./node_modules/schema/discobench/v1/LiveAttempt").LiveAttempt__Output>;

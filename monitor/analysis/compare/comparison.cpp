@@ -211,6 +211,11 @@ std::string word_for(Change change) {
   return words.at(static_cast<std::size_t>(change));
 }
 
+Tone tone_of(Change change) {
+  constexpr std::array tones{Tone::good, Tone::none, Tone::bad, Tone::warn, Tone::warn};
+  return tones.at(static_cast<std::size_t>(change));
+}
+
 ExitStatus Comparison::status() const {
   if (std::ranges::count(findings, Change::worse, &Finding::change) > 0) {
     return ExitStatus::regression;

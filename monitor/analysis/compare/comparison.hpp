@@ -6,34 +6,21 @@
 #include <vector>
 
 #include "common/error.hpp"
+#include "monitor/analysis/compare/criteria.hpp"
 #include "monitor/analysis/compare/pairing.hpp"
 #include "monitor/analysis/compare/statistics.hpp"
+#include "monitor/table/table.hpp"
 
 namespace discobench {
 
 /// The chance that any of a comparison's intervals misses its true value.
 inline constexpr double comparison_alpha = 0.05;
-inline constexpr double default_margin_percent = 5;
-
-/// What is compared: one figure of each run.
-struct Criterion {
-  std::string column;              // As `export --per run` names it
-  const Metric* metric = nullptr;  // Null for the share of runs that stalled
-  double (v1::Spread::*statistic)() const = nullptr;
-  double margin_percent = default_margin_percent;  // Of the base; for the share, in points
-  /// Compared only where a campaign asked to measure it, on top of the usual figures. Such rows have a chance
-  /// of error of their own, and too few runs for them decide nothing, so that they weaken no other row.
-  bool added = false;
-};
-
-/// From the values of --metric and --max-regression. Throws bad input.
-std::vector<Criterion> read_criteria(v1::Test test, const std::vector<std::string>& names,
-                                     const std::vector<std::string>& margins);
 
 /// `inconclusive`: the interval allows both a change within the margin and one past it.
 enum class Change : std::uint8_t { better, same, worse, inconclusive, too_few };
 
 std::string word_for(Change change);
+Tone tone_of(Change change);
 
 /// One criterion at one pair of points.
 struct Finding {

@@ -1,8 +1,11 @@
+#include "monitor/analysis/compare/criteria.hpp"
+
 #include <algorithm>
 
+#include "common/error.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
-#include "monitor/analysis/compare/comparison.hpp"
+#include "monitor/results/summary.hpp"
 
 namespace discobench {
 namespace {

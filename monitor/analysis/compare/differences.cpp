@@ -1,4 +1,4 @@
-#include "monitor/analysis/compare/pairing.hpp"
+#include "monitor/analysis/compare/differences.hpp"
 
 #include <fmt/format.h>
 
@@ -12,6 +12,7 @@
 #include "common/text.hpp"
 #include "common/units.hpp"
 #include "monitor/results/summary.hpp"
+#include "monitor/results/variables.hpp"
 
 namespace discobench {
 namespace {
@@ -130,33 +131,28 @@ void warn_about_overrides(const v1::Point& point, const v1::Point& other, const 
   }
 }
 
-/// By name: the hashes that each has on the hosts.
-std::map<std::string, std::string> variables_of(const v1::Campaign& campaign, const std::string& program) {
-  std::map<std::string, std::string> hashes;
-  const auto variables_on = [&](const v1::Host& host) -> const auto& {
-    const auto found = host.testapps().find(program);
-    return (found == host.testapps().end() ? v1::Description::default_instance() : found->second).variables();
-  };
-  for (const v1::Host& host : campaign.hosts()) {
-    for (const auto& variable : variables_on(host)) {
-      hashes[variable.first];
+/// By name.
+std::map<std::string, std::string> describe_variables(const v1::Campaign& campaign,
+                                                      const std::string& program) {
+  std::map<std::string, std::string> texts;
+  for (const auto& [variable, hashes] : variables_of(campaign)) {
+    std::set<std::string> parts;
+    for (const std::string& hash : hashes) {
+      parts.insert(hash.empty() ? "unset" : "hash " + hash);
+    }
+    if (variable.first == program) {
+      texts[variable.second] = join({parts.begin(), parts.end()}, " and ");
     }
   }
-  for (auto& entry : hashes) {
-    entry.second = over_hosts(campaign, [&](const v1::Host& host) {
-      return variables_on(host).count(entry.first) > 0 ? "hash " + variables_on(host).at(entry.first)
-                                                       : "unset";
-    });
-  }
-  return hashes;
+  return texts;
 }
 
 void warn_about_variables(const Side& base, const Side& next, const Pair& pair, Warnings& warnings) {
   const v1::Settings& before = pair.base->point->settings();
   const v1::Settings& after = pair.next->point->settings();
   for (std::uint32_t group = 0; group < std::min(group_count(before), group_count(after)); ++group) {
-    auto was = variables_of(*base.campaign, settings_of_group(before, group).middleware());
-    auto is = variables_of(*next.campaign, settings_of_group(after, group).middleware());
+    auto was = describe_variables(*base.campaign, settings_of_group(before, group).middleware());
+    auto is = describe_variables(*next.campaign, settings_of_group(after, group).middleware());
     for (const auto& entry : is) {
       was[entry.first];
     }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "common/schema/keys.hpp"
+#include "monitor/analysis/compare/differences.hpp"
 
 namespace discobench {
 namespace {

@@ -38,16 +38,4 @@ struct Pairing {
 /// `by` is the key that tells the sides apart within one campaign, or null for two campaigns.
 Pairing pair_points(const Side& base, const Side& next, const Field* by);
 
-// All that differs between a comparison's sides, besides their figures.
-
-/// The labs, the points without a twin, each pair's keys, libraries and files, and its runs' warnings and
-/// stalls. `pairing` still has the pairs that were skipped on both sides.
-std::vector<std::string> name_differences(const Side& base, const Side& next, const Pairing& pairing,
-                                          const Field* by);
-
-/// The warnings and stalls of a pair's runs, each with its side.
-std::vector<std::string> warnings_of(const Pair& pair);
-
-bool is_skipped(const Pair& pair);
-
 }  // namespace discobench

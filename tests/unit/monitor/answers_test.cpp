@@ -3,8 +3,9 @@
 
 #include <random>
 
+#include "monitor/analysis/growth.hpp"
 #include "monitor/analysis/thresholds.hpp"
-#include "monitor/export/export.hpp"
+#include "monitor/export/comparison_output.hpp"
 #include "tests/unit/expect.hpp"
 #include "tests/unit/records.hpp"
 
@@ -14,9 +15,10 @@ namespace {
 using Texts = std::vector<std::string>;
 using Figures = std::vector<double>;
 
-Texts texts(const std::vector<Value>& row) {
+Texts texts(const Table& table, std::size_t row) {
   Texts all;
-  std::ranges::transform(row, std::back_inserter(all), to_text);
+  std::ranges::transform(table.shown(), std::back_inserter(all),
+                         [&](std::size_t place) { return table.words_at(row, place); });
   return all;
 }
 
@@ -62,9 +64,9 @@ TEST(Growth, FitsEachSeriesOverTheSizesThatCompleted) {
   const v1::Campaign campaign = record_of("participants: [10, 20, 40, 80]\nslowdown: [1, 4]");
   const auto all = answers(campaign, runs_with({{1}, {4}, {16}, {stall}, {3}, {6}}));
   ASSERT_EQ(all.size(), 1);
-  EXPECT_THAT(texts(all[0].rows.at(0)),
+  EXPECT_THAT(texts(all[0], 0),
               ElementsAre("slowdown=1", "10 to 40 participants", "2.00 +/- 0.00", "", "", "", "", "", ""));
-  EXPECT_THAT(texts(all[0].rows.at(1)),
+  EXPECT_THAT(texts(all[0], 1),
               ElementsAre("slowdown=4 (emulated)", "10 to 20 participants", "1.00", "", "", "", "", "", ""));
   EXPECT_THAT(answers(campaign, {}), IsEmpty());
   EXPECT_FALSE(fit_power_law({{10, 0}, {20, 1}}));
@@ -75,7 +77,7 @@ TEST(Growth, FiguresOnBothSidesOfACliffHaveNoExponent) {
   const v1::Campaign campaign =
       record_of("participants: [2, 3, 4, 5, 6]\nthresholds: {discovery_time_s_exponent: 9}");
   const auto runs = runs_with({{0.012}, {0.019}, {1.02}, {1.03}, {1.06}});
-  EXPECT_EQ(to_text(answers(campaign, runs).at(0).rows.at(0).at(2)), "no fit");
+  EXPECT_EQ(answers(campaign, runs).at(0).words_at(0, 2), "no fit");
   EXPECT_EQ(check_thresholds(campaign, runs).at(0).verdict(), "missing");
   const auto noisy = runs_with({{2.4}, {2.5}, {4.8}, {4.2}, {6.5}});
   EXPECT_EQ(check_thresholds(campaign, noisy).at(0).verdict(), "met");
@@ -91,7 +93,7 @@ TEST(Growth, TheSystemsIsFittedOverTheSizesThatUseTheNetwork) {
     set_figure(run, "system_bytes_sent", 1e5 * hosts * hosts);
     set_figure(run, "network_bytes", 72 + (1.6e5 * hosts * (hosts - 1)));
   }
-  EXPECT_THAT(texts(answers(campaign, runs).at(0).rows.at(0)),
+  EXPECT_THAT(texts(answers(campaign, runs).at(0), 0),
               ElementsAre("all points", "4 to 12 participants", testing::_,
                           testing::ContainsRegex("^-?0.00 "), "", "", "", "2.00 +/- 0.00", "2.46 +/- 0.06"));
 }
@@ -105,7 +107,7 @@ TEST(Answers, ShowIdleCostsOnlyWhereTheyWereMeasured) {
   const auto all = answers(campaign, runs);
   ASSERT_EQ(all.size(), 1);
   ASSERT_EQ(all[0].rows.size(), 1);
-  EXPECT_THAT(texts(all[0].rows[0]), ElementsAre("idle=5s", "2.00 KiB/s", "", "", "", "0.25%", "-4.00 KiB"));
+  EXPECT_THAT(texts(all[0], 0), ElementsAre("idle=5s", "2.00 KiB/s", "", "", "", "0.25%", "-4.00 KiB"));
 }
 
 TEST(Answers, ShowTheLastJoinersTimeAndTheIncumbentsCost) {
@@ -114,7 +116,7 @@ TEST(Answers, ShowTheLastJoinersTimeAndTheIncumbentsCost) {
   runs[0].mutable_metrics()->at("joiner_discovery_time_s").set_max(0.25);
   set_figure(runs[0], "incumbent_bytes_sent", 512);
   const v1::Campaign campaign = record_of("participants: 2\nlate_joiners: 2");
-  EXPECT_THAT(texts(answers(campaign, runs).at(0).rows.at(0)),
+  EXPECT_THAT(texts(answers(campaign, runs).at(0), 0),
               ElementsAre("participants=2", "250 ms", "", "", "", "512 B", "", ""));
 }
 

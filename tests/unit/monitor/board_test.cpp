@@ -6,6 +6,7 @@
 #include "common/schema/keys.hpp"
 #include "monitor/server/dashboard.hpp"
 #include "monitor/server/http.hpp"
+#include "monitor/server/prometheus.hpp"
 #include "tests/unit/expect.hpp"
 
 namespace discobench {

@@ -6,8 +6,10 @@
 
 #include "common/text.hpp"
 #include "common/units.hpp"
-#include "manager/terminal/terminal.hpp"
-#include "monitor/view/parts.hpp"
+#include "manager/terminal/results.hpp"
+#include "monitor/view/opening.hpp"
+#include "monitor/view/point_tables.hpp"
+#include "monitor/view/runs.hpp"
 #include "tests/unit/properties.hpp"
 #include "tests/unit/records.hpp"
 
@@ -69,12 +71,12 @@ struct PointRow {
   std::optional<double> time_s;
 };
 
-std::vector<PointRow> rows_in(const v1::Table& table) {
+std::vector<PointRow> rows_in(const v1::TableCard& table) {
   std::vector<PointRow> rows;
-  for (const v1::Table::Row& shown : table.rows()) {
+  for (const v1::TableCard::Row& shown : table.rows()) {
     PointRow& row = rows.emplace_back();
     for (int place = 0, figures = 0; place < table.columns_size(); ++place) {
-      const v1::Table::Column& column = table.columns(place);
+      const v1::TableCard::Column& column = table.columns(place);
       const std::string& cell = shown.cells(place);
       if (!column.name().empty()) {
         if (const std::string& exact = shown.exact(figures++);
@@ -167,7 +169,8 @@ void check_stalls(const std::string& opening, const std::vector<PointRow>& rows)
             (incomplete == 0 ? "" : fmt::format("{}/{}", incomplete, runs)));
 }
 
-void check_unmeasured(const std::string& opening, const std::vector<PointRow>& rows, const v1::Table& runs) {
+void check_unmeasured(const std::string& opening, const std::vector<PointRow>& rows,
+                      const v1::TableCard& runs) {
   std::set<int> skipped;
   std::set<int> sizes;
   for (const PointRow& row : rows) {
@@ -178,7 +181,7 @@ void check_unmeasured(const std::string& opening, const std::vector<PointRow>& r
     }
   }
   std::set<int> invalid;
-  for (const v1::Table::Row& run : runs.rows()) {
+  for (const v1::TableCard::Row& run : runs.rows()) {
     if (*run.cells().rbegin() == "invalid") {
       invalid.insert(std::stoi(run.cells(1)));
     }
@@ -195,15 +198,17 @@ TEST(Opening, SaysWhatTheTablesSay) {
   expect_property([] {
     const v1::View view = any_view();
     std::string opening;
+    Recap recap;
     for (const v1::View::Sentence& sentence : view.opening()) {
       opening += sentence.text() + "\n";
+      recap.opening.push_back(sentence.text());
     }
     RC_LOG() << opening;
     const std::vector<PointRow> rows = rows_in(view.point_tables(0));
     check_ranking(opening, rows);
     check_stalls(opening, rows);
     check_unmeasured(opening, rows, view.run_table());
-    RC_ASSERT(replace_all(draw_results(view), "\n", " ").find(replace_all(opening, "\n", " ")) !=
+    RC_ASSERT(replace_all(draw_results(recap), "\n", " ").find(replace_all(opening, "\n", " ")) !=
               std::string::npos);
   });
 }

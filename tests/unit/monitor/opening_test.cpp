@@ -1,4 +1,4 @@
-#include "monitor/view/parts.hpp"
+#include "monitor/view/opening.hpp"
 #include "tests/unit/expect.hpp"
 #include "tests/unit/records.hpp"
 
@@ -25,6 +25,13 @@ TEST(Opening, NamesTheBestAndSaysWhenThatMayBeChance) {
   EXPECT_THAT(opening_of(yaml, runs_with({{3, 3, 3}, {1, 1, 2.5}, {2, 2, 2}})),
               HasSubstr("overlap with those of c"));
   EXPECT_THAT(opening_of(yaml, runs_with({{3}, {1}, {2}})), HasSubstr("One run is too few"));
+}
+
+TEST(Axes, ALoneFleetIsNamedByItsRobots) {
+  v1::Campaign campaign = record_of("participants: 6");
+  EXPECT_EQ(describe(campaign.points(0).settings(), axes_of(campaign)), "participants=6");
+  campaign.mutable_points(0)->mutable_settings()->set_robots(2);
+  EXPECT_EQ(describe(campaign.points(0).settings(), axes_of(campaign)), "robots=2");
 }
 
 TEST(Opening, AStalledPointIsTheWorstAtAnySize) {

@@ -1,11 +1,12 @@
-#include "monitor/view/view.hpp"
+#include "monitor/analysis/reference.hpp"
 
+#include "monitor/table/formats.hpp"
 #include "tests/unit/expect.hpp"
 
 namespace discobench {
 namespace {
 
-Reference read(const std::string& text) {
+Table read(const std::string& text) {
   return read_reference(text, "t.csv", v1::TEST_DISCOVERY);
 }
 
@@ -18,18 +19,15 @@ TEST(Reference, ReadsTheSameHoweverItWasSaved) {
            ("sep=,\nA title, with a comma\n\nparticipants,note,discovery_time_s\n"
             "50,\"a,\nb\",2.276\n,,\n1e3,,30.5\nSource: us\n"),
        }) {
-    const Reference reference = read(text);
-    EXPECT_THAT(reference.columns, ElementsAre("participants", "discovery_time_s")) << text;
-    EXPECT_THAT(reference.rows,
-                ElementsAre(ElementsAre(Value(50.0), Value(2.276)), ElementsAre(Value(1000.0), Value(30.5))))
-        << text;
+    const Table reference = read(text);
+    EXPECT_EQ(csv_of(reference), "participants,discovery_time_s\n50,2.276\n1000,30.5\n") << text;
+    EXPECT_EQ(reference.at(1, "discovery_time_s"), Value(30.5)) << text;
   }
 }
 
 TEST(Reference, AMissingFigureIsNoZero) {
-  EXPECT_THAT(
-      read("participants,rss_bytes_max,cpu_s\n2,n/a,1\n4\n").rows,
-      ElementsAre(ElementsAre(Value(2.0), Value{}, Value(1.0)), ElementsAre(Value(4.0), Value{}, Value{})));
+  EXPECT_EQ(csv_of(read("participants,rss_bytes_max,cpu_s\n2,n/a,1\n4\n")),
+            "participants,rss_bytes_max,cpu_s\n2,,1\n4,,\n");
 }
 
 TEST(Reference, NamesTheLineOfWhatItCannotRead) {

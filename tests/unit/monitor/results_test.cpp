@@ -7,6 +7,8 @@
 #include "common/file.hpp"
 #include "monitor/analysis/rows.hpp"
 #include "monitor/export/export.hpp"
+#include "monitor/export/shape.hpp"
+#include "monitor/table/formats.hpp"
 #include "tests/unit/expect.hpp"
 #include "tests/unit/records.hpp"
 
@@ -132,41 +134,42 @@ TEST_F(Stored, RefusesWhatItWouldMisread) {
   EXPECT_THAT(refusal(), HasSubstr("no discobench results"));
 }
 
-/// Passes on some columns only, since a new metric may add others.
-class Narrowed final : public TableWriter {
- public:
-  explicit Narrowed(std::unique_ptr<TableWriter> writer) : writer_(std::move(writer)) {}
-
-  void begin(const std::vector<std::string>& columns) override {
-    const std::vector<std::string> kept{"point",   "name",   "participants", "timeout_s",
-                                        "attempt", "status", "reason",       "discovery_time_s_max"};
-    for (const std::string& column : kept) {
-      places_.push_back(std::ranges::find(columns, column) - columns.begin());
-    }
-    writer_->begin(kept);
-  }
-  void row(const std::vector<Value>& values) override {
-    std::vector<Value> kept;
-    for (const std::size_t place : places_) {
-      kept.push_back(values.at(place));
-    }
-    writer_->row(kept);
-  }
-  void end() override { writer_->end(); }
-
- private:
-  std::unique_ptr<TableWriter> writer_;
-  std::vector<std::size_t> places_;
-};
-
 TEST_F(Stored, ExportsAsTheGoldenFilesShow) {
-  for (const auto& [name, make] :
-       {std::pair{"runs.csv", &csv_writer}, {"runs.json", &json_writer}, {"runs.md", &markdown_writer}}) {
+  for (const auto& [name, format] :
+       {std::pair{"runs.csv", Format::csv}, {"runs.json", Format::json}, {"runs.md", Format::markdown}}) {
     std::ostringstream out;
-    Narrowed writer(make(out));
-    export_table(store, {.per = Per::run}, writer);
+    Exporter exporter(format, out);
+    // Some columns only, since a new metric may add others.
+    export_table(store, {.per = Per::run},
+                 ColumnPicker({"point", "name", "participants", "timeout_s", "attempt", "status", "reason",
+                               "discovery_time_s_max"},
+                              std::ref(exporter)));
+    exporter.finish();
     EXPECT_EQ(out.str(),
               read_if_present(std::filesystem::path(DISCOBENCH_UNIT_TESTS) / "monitor/golden" / name));
+  }
+}
+
+TEST_F(Stored, AnExportHoldsOneRowAtATimeAndEachCellIsOfItsColumnsType) {
+  for (const Per per : {Per::point, Per::run, Per::participant}) {
+    std::size_t rows = 0;
+    export_table(store, {.per = per}, [&](const Table& part) {
+      ASSERT_LE(part.rows.size(), 1);
+      for (const Table::Row& row : part.rows) {
+        ++rows;
+        ASSERT_EQ(row.cells.size(), part.columns.size());
+        for (std::size_t place = 0; place < row.cells.size(); ++place) {
+          const Table::Column& column = part.columns[place];
+          const Value& value = row.cells[place].value;
+          EXPECT_TRUE(!std::holds_alternative<bool>(value) || column.type.kind == ColumnType::Kind::flag)
+              << column.name;
+          EXPECT_TRUE(!std::holds_alternative<double>(value) || column.type.is_figure() ||
+                      column.type.kind == ColumnType::Kind::number)
+              << column.name;
+        }
+      }
+    });
+    EXPECT_GT(rows, 0);
   }
 }
 
@@ -176,12 +179,6 @@ TEST_F(Stored, WhereTakesValuesAsACampaignWritesThem) {
   EXPECT_FALSE(filter.selects(campaign.points(0)));
   EXPECT_TRUE(filter.selects(campaign.points(1)));
   EXPECT_THAT(refusal_of([&] { Filter({"participants=4"}, campaign); }), HasSubstr("the results have: 2, 3"));
-}
-
-TEST(Csv, NoTextBecomesAFormulaAndNoNumberBecomesText) {
-  std::ostringstream out;
-  csv_writer(out)->row({"=A1", "+1", "-1", "@SUM", " =A1", "\t=A1", "\r=A1", "a;=A1", -1.5, Value{}, true});
-  EXPECT_EQ(out.str(), "'=A1,'+1,'-1,'@SUM,' =A1,\"'\t=A1\",\"'\r=A1\",\"a;=A1\",-1.5,,true\n");
 }
 
 }  // namespace

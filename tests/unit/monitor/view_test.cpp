@@ -3,21 +3,27 @@
 #include <google/protobuf/text_format.h>
 
 #include "common/file.hpp"
-#include "manager/terminal/terminal.hpp"
+#include "common/program/program.hpp"
+#include "common/text.hpp"
+#include "manager/terminal/results.hpp"
 #include "tests/unit/expect.hpp"
 #include "tests/unit/records.hpp"
 
 namespace discobench {
 namespace {
 
-v1::View view_with(const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
-                   const ViewOptions& options = {}) {
+template <typename Make>
+auto from_store(const v1::Campaign& campaign, const std::vector<v1::Run>& runs, Make make) {
   const TemporaryFolder folder;
   Store store = Store::create(folder.path(), campaign);
   for (const v1::Run& run : runs) {
     store.add(run, {});
   }
-  return view_of(store, options);
+  return make(store);
+}
+
+v1::View view_with(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
+  return from_store(campaign, runs, [](const Store& store) { return view_of(store); });
 }
 
 v1::View view_with(const std::string& yaml, const std::vector<v1::Run>& runs) {
@@ -40,9 +46,10 @@ TEST(View, IsAsTheGoldenFilesShow) {
   runs[3].mutable_diagnosis()->set_phase("endpoints");
   runs[3].mutable_diagnosis()->set_cause("loss");
   runs[3].mutable_diagnosis()->set_evidence("`loss` dropped 7 datagrams");
-  v1::View view =
-      view_with("security: [none, rtps-sign]\nparticipants: [2, 4]\nrepetitions: 1\nslowdown: 1", runs);
-  expect_golden("view.txt", draw_results(view));
+  const v1::Campaign campaign =
+      record_of("security: [none, rtps-sign]\nparticipants: [2, 4]\nrepetitions: 1\nslowdown: 1");
+  v1::View view = view_with(campaign, runs);
+  expect_golden("view.txt", draw_results(from_store(campaign, runs, recap_of)));
   // What every new key and metric adds to is left to the other tests.
   view.mutable_metrics()->DeleteSubrange(1, view.metrics_size() - 1);
   for (v1::View::Point& point : *view.mutable_points()) {
@@ -55,7 +62,7 @@ TEST(View, IsAsTheGoldenFilesShow) {
   printer.SetUseUtf8StringEscaping(true);
   std::string text;
   printer.PrintToString(view, &text);
-  expect_golden("view.textproto", text);
+  expect_golden("view.textproto", replace_all(text, "discobench " + version(), "discobench VERSION"));
 }
 
 std::vector<std::string> series_in(const v1::View::Plot& plot) {
@@ -96,7 +103,9 @@ TEST(View, AChartSaysWhatItsSpreadIsOver) {
   EXPECT_EQ(each_of(own, "network_bytes"), "");
   EXPECT_EQ(each_of(shared, "bytes_sent"), "process");
   EXPECT_EQ(each_of(shared, "discovery_time_s"), "participant");
-  EXPECT_THAT(shared.summary().note(), HasSubstr("memory over its processes"));
+  EXPECT_THAT(
+      from_store(record_of("participants: 4\nparticipants_per_process: [1, 2]"), {}, recap_of).points.note,
+      HasSubstr("memory over its processes"));
 }
 
 TEST(View, TheMethodAndTheCaptionAreTrueOfEachPoint) {

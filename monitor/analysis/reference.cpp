@@ -1,4 +1,4 @@
-#include "monitor/view/view.hpp"
+#include "monitor/analysis/reference.hpp"
 
 #include <csv.h>
 #include <fmt/format.h>
@@ -274,8 +274,7 @@ Record long_header(const std::string& wide, unsigned line, v1::Test test) {
 
 }  // namespace
 
-Reference read_reference(std::string_view text, const std::string& file, v1::Test test,
-                         const std::string& wide) {
+Table read_reference(std::string_view text, const std::string& file, v1::Test test, const std::string& wide) {
   Sheet sheet = find_table(text, file, test);
   const Record header = sheet.records.front();
   const std::vector<Column> columns =
@@ -309,27 +308,29 @@ Reference read_reference(std::string_view text, const std::string& file, v1::Tes
     }
   }
 
-  Reference reference;
-  std::ranges::transform(columns, std::back_inserter(reference.columns), &Column::name);
+  Table reference{"Published figures"};
   std::map<std::vector<Value>, unsigned> lines_of_points;
   bool has_figure = false;
   for (const Record& record : sheet.records) {
-    std::vector<Value>& row = reference.rows.emplace_back();
+    reference.row();
     std::vector<Value> point;
     for (const Column& column : columns) {
+      Value value;
       try {
-        row.push_back(value_in(column, record.cells[column.place], numbers));
+        value = value_in(column, record.cells[column.place], numbers);
       } catch (const Error& error) {
         throw bad_input({file, record.line}, column.name + ": " + error.what(), error.hint());
       }
+      // People see the figures as they were published.
+      reference.add(column.name, column.key != nullptr ? as::field(column.key) : as::number, value);
       if (column.key != nullptr) {
-        point.push_back(row.back());
+        point.push_back(value);
       }
       const bool is_size = column.name == "participants" || column.name == "sample_size_bytes";
-      if (is_size && row.back() == Value{}) {
+      if (is_size && value == Value{}) {
         throw bad_input({file, record.line}, column.name + " is empty", "give it in every row");
       }
-      has_figure = has_figure || (column.key == nullptr && row.back() != Value{});
+      has_figure = has_figure || (column.key == nullptr && value != Value{});
     }
     if (const auto [first, added] = lines_of_points.emplace(point, record.line); !added) {
       throw bad_input(
