@@ -1,8 +1,10 @@
-#include "common/schema/keys.hpp"
+#include "common/schema/axes.hpp"
 
 #include <algorithm>
 #include <map>
 #include <set>
+
+#include "common/schema/keys.hpp"
 
 namespace discobench {
 namespace {

@@ -1,4 +1,4 @@
-#include "common/schema/keys.hpp"
+#include "common/schema/json.hpp"
 
 #include <google/protobuf/util/json_util.h>
 

@@ -6,9 +6,11 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "common/schema/axes.hpp"
 #include "common/schema/clock.hpp"
 #include "common/schema/field.hpp"
 #include "common/schema/groups.hpp"
+#include "common/schema/json.hpp"
 #include "common/schema/steps.hpp"
 #include "proto/campaign.pb.h"
 #include "proto/results.pb.h"
@@ -46,24 +48,5 @@ std::string describe(const v1::Settings& settings, const std::vector<const Field
 inline bool is_built_in_qos(const v1::Settings& settings) {
   return settings.qos() == "benchmark" || settings.qos() == "default";
 }
-
-// The keys by which a campaign's points are named and told apart. All of it follows from the schema.
-
-/// `participants`, `robots` or `sample_size`: what a series runs along.
-bool is_size_key(const Field* key);
-
-/// The key's value, unless that only follows from another key and the size.
-Value own_value(const v1::Settings& settings, const Field* key);
-
-/// `asked` has, for each point, the value in force of each key that the user or the schema gave it.
-void choose_axes(v1::Campaign& campaign, const std::vector<v1::Settings>& asked);
-
-/// Adds keys until any two points that differ in more than their size also differ in an axis.
-void complete_axes(v1::Campaign& campaign);
-
-/// With `every_field`, also those that have their default value, as a page wants them.
-std::string to_json(const google::protobuf::Message& message, bool every_field = false);
-/// Passes over fields that it does not know. Gives what is wrong with the text, or nothing.
-std::string parse_json(const std::string& json, google::protobuf::Message& message);
 
 }  // namespace discobench

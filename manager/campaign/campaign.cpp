@@ -6,7 +6,10 @@
 #include <optional>
 
 #include "common/text.hpp"
+#include "manager/campaign/goals.hpp"
+#include "manager/campaign/groups.hpp"
 #include "manager/campaign/layer.hpp"
+#include "manager/campaign/scenarios.hpp"
 #include "manager/campaign/yaml.hpp"
 
 namespace discobench {
@@ -58,7 +61,7 @@ Layer merge(const Layer& base, const Layer& own, const Layer& flags,
   }
   if (const auto test = layer.find(find_key("test"));
       test != layer.end() && is_exchange(test->second.front().value.test())) {
-    throw bad_input(search->origin, "search: only a discovery test can be searched", "leave it out");
+    return layer;  // It has no sizes of that kind
   }
   const Field* key = find_key(layer.contains(find_key("topology")) ? "robots" : "participants");
   if (search->range.children.empty() && layer.contains(key)) {
@@ -118,29 +121,15 @@ void add_product(Layer layer, PointRequest defaults, const std::vector<Scenario>
   if (layer.contains(fastest)) {
     multiply(fastest, layer.at(fastest));
   }
-  std::ranges::for_each(product, [&](PointRequest& point) { complete_scenario(point, scenarios); });
-  std::ranges::for_each(product, complete_groups);
-  std::ranges::for_each(product, complete_model);
+  std::ranges::for_each(product, [&](PointRequest& point) { take_scenario(point, scenarios); });
+  std::ranges::for_each(product, check_groups);
   std::ranges::move(product, std::back_inserter(points));
 }
 
 }  // namespace
 
-Origin PointRequest::origin(const std::string& key) const {
-  const auto found = origins.find(key);
-  return found != origins.end() ? found->second : Origin{campaign_file.string()};
-}
-
-std::filesystem::path PointRequest::locate(const std::string& key, const std::string& path) const {
-  if (const char* home = secure_getenv("HOME"); home != nullptr && path.starts_with("~/")) {
-    return std::filesystem::path(home) / path.substr(2);
-  }
-  return origin(key).source.starts_with(set_flag) ? working_folder / path
-                                                  : campaign_file.parent_path() / path;
-}
-
-std::vector<PointRequest> expand_campaign(const std::string& text, const std::filesystem::path& file,
-                                          const std::vector<std::string>& sets) {
+std::vector<PointRequest> read_campaign(const std::string& text, const std::filesystem::path& file,
+                                        const std::vector<std::string>& sets) {
   PointRequest defaults{.campaign_file = file};
   defaults.settings.set_name(printable(file.stem().string()));
   for (const Field* key : fields_of(v1::Settings::descriptor())) {

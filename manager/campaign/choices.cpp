@@ -8,7 +8,7 @@
 
 #include "common/text.hpp"
 #include "common/units.hpp"
-#include "manager/campaign/campaign.hpp"
+#include "manager/campaign/request.hpp"
 
 namespace discobench {
 namespace {

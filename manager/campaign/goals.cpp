@@ -1,4 +1,4 @@
-#include "manager/campaign/choices.hpp"
+#include "manager/campaign/goals.hpp"
 
 #include <algorithm>
 
@@ -33,24 +33,6 @@ double parse_budget(const YamlNode& node) {
     return seconds;
   } catch (const Error& error) {
     throw bad_input(node.origin, std::string("search: ") + error.what(), error.hint());
-  }
-}
-
-void fit_to_search(PointRequest& point, double budget_s) {
-  v1::Settings& settings = point.settings;
-  if (settings.stop_after() > 0) {
-    throw bad_input(point.origin("stop_after"), "stop_after: a search decides for itself when to stop",
-                    "leave it out, or set it to `never`");
-  }
-  const double real_budget_s = budget_s * (is_slowed(settings) ? slowdown_of(settings) : 1);
-  if (!point.origins.contains("timeout")) {
-    settings.set_timeout(std::min(2 * real_budget_s, rules_of(find_key("timeout")).max()));
-  }
-  if (settings.timeout() < real_budget_s) {
-    throw bad_input(point.origin("timeout"),
-                    "timeout: it would end runs that are still within the search's budget, " +
-                        format_number(real_budget_s) + (is_modelled(settings) ? " s" : " s of real time"),
-                    "leave it out, for twice the budget");
   }
 }
 
@@ -242,7 +224,7 @@ std::vector<v1::Threshold> read_thresholds(const YamlNode& root, const std::vect
 
 std::vector<v1::Threshold> read_limits(const std::optional<SearchRequest>& search,
                                        const v1::Settings& settings) {
-  if (!search || search->within.empty()) {
+  if (!search || search->within.empty() || is_exchange(settings.test())) {
     return {};
   }
   std::vector<std::string> columns = threshold_columns(settings, false);
@@ -266,7 +248,7 @@ void set_goals(std::vector<PointRequest>& points, const std::optional<SearchRequ
   for (PointRequest& point : points) {
     point.goals = goals;
     if (search) {
-      fit_to_search(point, search->budget_s);
+      point.origins["search"] = search->origin;
     }
   }
 }

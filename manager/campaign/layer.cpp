@@ -7,11 +7,12 @@
 #include <cctype>
 
 #include "common/text.hpp"
+#include "manager/campaign/goals.hpp"
 
 namespace discobench {
 namespace {
 
-/// Pairs of keys of which only one may be given.
+/// Pairs of keys of which each replaces the other in the layers below.
 constexpr std::array alternatives{std::pair{"topics", "topics_per_participant"},
                                   std::pair{"duration", "sample_count"}};
 
@@ -56,11 +57,6 @@ void add_key(Layer& layer, const Field* key, const YamlNode& value, const Origin
                     "keep one; for several values write a list, as [a, b]");
   }
   add_choices(key, value, false, layer[key]);
-  for (const auto& [one, other] : alternatives) {
-    if (layer.contains(find_key(one)) && layer.contains(find_key(other))) {
-      throw bad_input(origin, fmt::format("both {} and {} are given", one, other), "keep one");
-    }
-  }
 }
 
 bool is_about_groups(const std::string& name) {

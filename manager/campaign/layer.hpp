@@ -9,8 +9,6 @@
 
 namespace discobench {
 
-inline constexpr std::string_view set_flag = "--set";
-
 /// As the schema declares them, and then each group's.
 struct InSchemaOrder {
   bool operator()(const Field* one, const Field* other) const;

@@ -1,4 +1,5 @@
-// The key `scenarios`: names, each with its steps.
+#include "manager/campaign/scenarios.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,7 +8,7 @@
 
 #include "common/text.hpp"
 #include "common/units.hpp"
-#include "manager/campaign/choices.hpp"
+#include "manager/campaign/goals.hpp"
 
 namespace discobench {
 namespace {
@@ -167,10 +168,8 @@ std::vector<Scenario> read_scenarios(const YamlNode& root, const std::vector<std
   return scenarios;
 }
 
-void complete_scenario(PointRequest& point, const std::vector<Scenario>& scenarios) {
+void take_scenario(PointRequest& point, const std::vector<Scenario>& scenarios) {
   v1::Settings& settings = point.settings;
-  refuse_if(settings.has_probe_interval() && settings.domains() > 1, point, "probe_interval",
-            "a probe runs in one domain, and there are several", "leave `domains` or `probe_interval` out");
   if (!settings.has_scenario()) {
     return;
   }
@@ -183,12 +182,10 @@ void complete_scenario(PointRequest& point, const std::vector<Scenario>& scenari
   if (found == scenarios.end()) {
     std::vector<std::string> names{no_scenario};
     std::ranges::transform(scenarios, std::back_inserter(names), &Scenario::name);
-    refuse_if(
-        true, point, "scenario", "there is no scenario " + quote(settings.scenario()),
+    throw point.bad_value(
+        "scenario", "there is no scenario " + quote(settings.scenario()),
         scenarios.empty() ? "give it its steps under `scenarios`" : suggestion(settings.scenario(), names));
   }
-  refuse_if(settings.domains() > 1, point, "domains", "a scenario plays in one domain, and there are several",
-            "leave `domains` or `scenarios` out");
   settings.set_scenario(found->name);
   for (const auto& [step, origin] : found->steps) {
     *settings.add_steps() = step;

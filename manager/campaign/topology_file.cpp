@@ -1,4 +1,4 @@
-#include "manager/campaign/campaign.hpp"
+#include "manager/campaign/topology_file.hpp"
 
 #include <fmt/format.h>
 

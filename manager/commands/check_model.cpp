@@ -7,7 +7,10 @@
 #include "common/program/user_file.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/commands/lab_options.hpp"
-#include "manager/run/campaign_loop.hpp"
+#include "manager/points/fit.hpp"
+#include "manager/points/points.hpp"
+#include "manager/points/requests.hpp"
+#include "manager/run/attempt.hpp"
 #include "manager/terminal/terminal.hpp"
 #include "monitor/results/summary.hpp"
 

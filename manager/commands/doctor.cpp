@@ -1,7 +1,7 @@
-#include "manager/commands/lab_options.hpp"
-
 #include "common/program/program.hpp"
 #include "manager/commands/command.hpp"
+#include "manager/commands/lab_options.hpp"
+#include "manager/commands/lab_report.hpp"
 
 namespace discobench::doctor_command {
 namespace {

@@ -2,12 +2,14 @@
 #include "manager/commands/lab_options.hpp"
 #include <charconv>
 #include "common/program/program.hpp"
+#include "common/schema/notice.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/lab/lab.hpp"
 #include "manager/lab/model/groups.hpp"
 #include "manager/lab/remote/remote.hpp"
 #include "manager/plan/limits.hpp"
+#include "manager/points/values/model_keys.hpp"
 
 namespace discobench {
 
@@ -35,7 +37,7 @@ unsigned local_hosts(const std::string& lab) {
 /// A flag that the lab would ignore is refused, since its user expects something of it.
 void refuse_idle_flags(const LabOptions& options) {
   const bool inventory = names_inventory(options.lab);
-  const bool remote = inventory || fold(options.lab) == "slurm";
+  const bool remote = names_real_hosts(options.lab);
   const bool standing = !options.credentials.empty();
   const auto require = [](bool given, const char* flag, bool applies, const std::string& where) {
     if (given && !applies) {
@@ -72,8 +74,7 @@ std::unique_ptr<Lab> open_default_lab(const LabOptions& options) {
     return open_local_lab(default_hosts, options);
   } catch (const NamespacesForbidden& forbidden) {
     auto lab = open_loopback_lab(options);
-    lab->warnings.push_back(std::string(forbidden.what()) +
-                            ", so the lab is one host on loopback. For 7 hosts, " + forbidden.hint());
+    lab->warnings.push_back(notice("loopback-lab", forbidden.what(), forbidden.hint()));
     return lab;
   }
 }
@@ -91,6 +92,14 @@ Inventory read_inventory_aloud(const std::string& path, const std::string& limit
 bool names_inventory(const std::string& lab) {
   const std::string word = replace_all(fold(lab), "-", "");
   return !lab.empty() && word != "slurm" && word != "local" && !word.starts_with("local:");
+}
+
+bool names_real_hosts(const std::string& lab) {
+  return names_inventory(lab) || fold(lab) == "slurm";
+}
+
+bool carries_frames(const Lab& lab) {
+  return !lab.listening;  // No other program can reach it
 }
 
 std::unique_ptr<Lab> open_lab(const LabOptions& options) {
@@ -125,17 +134,11 @@ void fit_lab_to_points(LabOptions& options, const std::vector<PointRequest>& req
       continue;
     }
     const std::string& key = model_key(*first, part)->name();
-    if (names_inventory(options.lab) || fold(options.lab) == "slurm") {
-      throw bad_input(first->origin(key),
-                      key + ": only the local lab can be modelled, and real hosts have their own " +
-                          (part == v1::Key::CPUS ? "cores" : "links"),
-                      "leave it out, or use --lab local:N");
-    }
     options.lab = options.lab.empty() ? "local" : options.lab;  // One host on loopback cannot stand in for it
     try {
       options.launcher = part == v1::Key::CPUS ? cpu_group_launcher() : options.launcher;
     } catch (const Error& error) {
-      throw bad_input(first->origin(key), key + ": " + error.what(), error.hint());
+      throw first->bad_value(key, error.what(), error.hint());
     }
   }
 }

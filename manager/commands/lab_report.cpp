@@ -1,4 +1,4 @@
-#include "manager/commands/lab_options.hpp"
+#include "manager/commands/lab_report.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,9 @@
 
 #include "common/program/program.hpp"
 #include "common/text.hpp"
+#include "manager/commands/lab_options.hpp"
 #include "manager/lab/checks.hpp"
+#include "manager/lab/network_checks.hpp"
 #include "manager/terminal/terminal.hpp"
 
 namespace discobench {
@@ -119,8 +121,8 @@ DoctorReport check_lab(DoctorOptions options) {
   for (const Error& error : lab->absent) {
     absent.push_back({true, error.located_cause(), error.hint()});
   }
-  for (const std::string& warning : lab->warnings) {
-    absent.push_back({false, warning});
+  for (const v1::Notice& warning : lab->warnings) {
+    absent.push_back({false, warning.text()});
   }
   DoctorReport report;
   add(report, "reachability", absent, "every agent of " + lab->label + " answers");

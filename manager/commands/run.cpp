@@ -5,13 +5,16 @@
 #include "common/file.hpp"
 #include "common/program/program.hpp"
 #include "common/program/user_file.hpp"
+#include "common/schema/notice.hpp"
 #include "common/text.hpp"
-#include "manager/campaign/campaign.hpp"
 #include "manager/campaign/resume.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/commands/invocation.hpp"
 #include "manager/commands/monitoring.hpp"
+#include "manager/points/domains.hpp"
+#include "manager/points/fit.hpp"
 #include "manager/points/points.hpp"
+#include "manager/points/requests.hpp"
 #include "manager/run/campaign_loop.hpp"
 #include "manager/terminal/status.hpp"
 #include "manager/terminal/terminal.hpp"
@@ -46,14 +49,14 @@ std::filesystem::path default_folder(std::string name) {
   return folder;
 }
 
-ResolvedCampaign resolve_on(const Lab& lab, const std::vector<PointRequest>& requests, const Options& options,
-                            const DomainChoice& domains) {
+ResolvedCampaign resolve_on(const Lab& lab, const std::vector<PointRequest>& requests,
+                            const Options& options) {
   const std::vector<v1::Host> hosts = describe_hosts(lab);
   const Resolver resolver = [&](const std::string& testapp, const v1::Configuration& configuration) {
     return lab.agents.front().resolve(testapp, configuration);
   };
-  check_largest(requests, hosts, resolver);
-  ResolvedCampaign campaign = resolve_campaign(requests, hosts, resolver, domains);
+  check_largest(requests, hosts, resolver, carries_frames(lab));
+  ResolvedCampaign campaign = resolve_campaign(requests, hosts, resolver, carries_frames(lab));
   v1::Campaign& record = campaign.record;
   if (std::ranges::none_of(record.points(), [](const v1::Point& point) { return point.skipped().empty(); })) {
     throw bad_input({options.file}, "nothing can be run: " + record.points(0).skipped(),
@@ -76,7 +79,7 @@ ResolvedCampaign resolve_on(const Lab& lab, const std::vector<PointRequest>& req
   record.set_method(method_revision);
   record.set_started_unix_s(unix_time());
   record.set_lab(lab.label);
-  record.mutable_warnings()->Add(lab.warnings.begin(), lab.warnings.end());
+  record.mutable_notices()->Add(lab.warnings.begin(), lab.warnings.end());
   return campaign;
 }
 
@@ -110,10 +113,8 @@ std::unique_ptr<Monitor> open_results(const std::filesystem::path& folder, const
   auto monitor = std::make_unique<Monitor>(folder);
   check_unchanged(monitor->campaign(), record);
   v1::Campaign stored = monitor->campaign();
-  for (const std::string& warning : record.warnings()) {
-    if (std::ranges::find(stored.warnings(), warning) == stored.warnings().end()) {
-      stored.add_warnings(warning);
-    }
+  for (const v1::Notice& warning : record.notices()) {
+    add_notice(stored, warning);
   }
   *stored.mutable_points() = record.points();          // What fits in the lab may have changed
   *stored.mutable_documents() = record.documents();    // The points refer to them by their places
@@ -214,7 +215,8 @@ ExitStatus run(Options& options, const CLI::App& command) {
   } else {
     throw bad_input("CAMPAIGN is required", "see discobench run --help");
   }
-  std::vector<PointRequest> requests = expand_campaign(options.text, options.file, options.sets);
+  std::vector<PointRequest> requests =
+      expand_campaign(options.text, options.file, options.sets, !names_real_hosts(options.lab.lab));
   for (PointRequest& request : requests) {
     request.working_folder = options.working_folder;
   }
@@ -229,7 +231,8 @@ ExitStatus run(Options& options, const CLI::App& command) {
   std::signal(SIGPIPE, SIG_IGN);  // A reader of our output that goes away must not end the campaign
   const std::unique_ptr<Lab> lab = open_lab(options.lab);
   domains.is_shared = lab->listening.has_value();
-  ResolvedCampaign campaign = resolve_on(*lab, requests, options, domains);
+  ResolvedCampaign campaign = resolve_on(*lab, requests, options);
+  choose_domains(campaign, domains);
   // A search's dry run shows what it skips. A sweep's shows even what does not fit, unless that takes long.
   if (campaign.record.has_search() || !is_quick_to_plan(campaign)) {
     check_fit(campaign);
@@ -247,14 +250,11 @@ ExitStatus run(Options& options, const CLI::App& command) {
     spdlog::info("listening for {}, to learn which domains are in use",
                  format_seconds(Seconds(*lab->listening).count()));
     domains.occupied = lab->occupied_domains();
-  }
-  if (!domains.occupied.empty()) {
-    campaign = resolve_on(*lab, requests, options, domains);
-    check_fit(campaign);
+    choose_domains(campaign, domains);
   }
   lab->domains = campaign.domains;
-  for (const std::string& warning : lab->check(campaign.record)) {
-    campaign.record.add_warnings(warning);
+  for (const v1::Notice& warning : lab->check(campaign.record)) {
+    add_notice(campaign.record, warning);
   }
   return execute(campaign, *lab, options, command);
 }

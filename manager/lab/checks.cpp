@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "common/schema/notice.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
 
@@ -40,6 +41,10 @@ void gather(Problems& problems, Hosts hosts, bool fatal, const std::string& fix,
   for (const std::string& text : order) {
     problems.push_back({fatal, list_of(names[text]) + ": " + text, fix});
   }
+}
+
+Problem warning_with(const v1::Notice& finding, const std::string& fix) {
+  return {false, finding.text(), fix, finding};
 }
 
 using Path = std::pair<std::size_t, std::size_t>;  // From, to
@@ -118,16 +123,25 @@ std::string list_of(const std::vector<std::string>& names) {
                      names.size() - max_listed);
 }
 
+std::vector<v1::Notice> as_warnings(const Problems& problems) {
+  v1::Campaign record;
+  for (const Problem& problem : problems) {
+    if (problem.notice) {
+      add_notice(record, with_remedy_in_words(*problem.notice, problem.fix, "; "));
+    }
+  }
+  return {record.notices().begin(), record.notices().end()};
+}
+
 Problems check_versions(Hosts hosts, const std::string& manager_version) {
   Problems problems;
-  gather(
-      problems, hosts, true, "install the same version of discobench everywhere",
-      [&](const v1::Host& host, std::size_t) {
-        return host.agent_version() == manager_version
-                   ? (host.runs_phases() ? "" : "its agent is an earlier build, which cannot run these plans")
-                   : "its agent is version " + host.agent_version() + ", and the manager is version " +
-                         manager_version;
-      });
+  gather(problems, hosts, true, "install the same version of discobench everywhere",
+         [&](const v1::Host& host, std::size_t) {
+           return host.agent_version() == manager_version
+                      ? ""
+                      : "its agent is version " + host.agent_version() + ", and the manager is version " +
+                            manager_version;
+         });
   return problems;
 }
 
@@ -196,31 +210,32 @@ Problems check_machines(Hosts hosts) {
   Problems problems;
   for (const auto& [machine, names] : sharing) {
     if (!machine.empty() && names.size() > 1) {
-      problems.push_back({false,
-                          list_of(names) + ": these hosts share one machine, and so its CPUs and memory",
-                          "for times that hold on a real network, give each host its own"});
+      problems.push_back(warning_with(notice("shared-machine", list_of(names)),
+                                      "for times that hold on a real network, give each host its own"));
     }
   }
   for (const auto& [key, names] : clones) {
     if (names.size() > 1) {
-      problems.push_back({false,
-                          list_of(names) + ": these hosts have the same /etc/machine-id, so " + key.second +
-                              " takes them for one host, and can stall between them",
-                          "on each, remove that file and run `sudo systemd-machine-id-setup`"});
+      problems.push_back(warning_with(notice("same-machine-id", list_of(names), key.second),
+                                      "on each, remove that file and run `sudo systemd-machine-id-setup`"));
     }
   }
   return problems;
 }
 
 Problems check_clocks(Hosts hosts, const std::vector<double>& errors_s) {
+  std::map<double, std::vector<std::string>> names;  // By their error
+  for (std::size_t index = 0; index < hosts.size(); ++index) {
+    if (errors_s[index] > max_clock_error_s) {
+      names[std::stod(rounded(errors_s[index]))].push_back(hosts[index].name());
+    }
+  }
   Problems problems;
-  gather(problems, hosts, false, "run the manager on the lab's own network, on a machine that is not busy",
-         [&](const v1::Host&, std::size_t index) {
-           return errors_s[index] <= max_clock_error_s
-                      ? ""
-                      : "its start may be off by " + format_seconds(errors_s[index]) +
-                            ", half of its round trip to the manager";
-         });
+  for (const auto& [error_s, alike] : names) {
+    problems.push_back(
+        warning_with(notice("start-uncertain", list_of(alike), error_s),
+                     "run the manager on the lab's own network, on a machine that is not busy"));
+  }
   return problems;
 }
 
@@ -300,14 +315,17 @@ Problems check_quotas(Hosts hosts) {
 }
 
 Problems check_load(Hosts hosts, const ProbeAnswers& probes) {
-  Problems problems;
-  gather(problems, hosts, false, "stop it, or leave the host out with --limit",
-         [&](const v1::Host&, std::size_t index) {
-           return probes[index].cpu_busy_percent() <= max_other_load_percent
-                      ? ""
-                      : fmt::format("other work takes more than {}% of the CPU", max_other_load_percent);
-         });
-  return problems;
+  std::vector<std::string> busy;
+  for (std::size_t index = 0; index < hosts.size(); ++index) {
+    if (probes[index].cpu_busy_percent() > max_other_load_percent) {
+      busy.push_back(hosts[index].name());
+    }
+  }
+  if (busy.empty()) {
+    return {};
+  }
+  return {warning_with(notice("busy-host", list_of(busy), max_other_load_percent),
+                       "stop it, or leave the host out with --limit")};
 }
 
 std::map<std::uint32_t, std::string> evidence_of_use(const std::vector<std::string>& hosts,

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
-#include "manager/lab/lab.hpp"
+
 #include "proto/lab.pb.h"
 #include "proto/results.pb.h"
 
@@ -15,8 +16,13 @@ struct Problem {
   bool fatal = false;  // No campaign that depends on it can give a finding
   std::string text;    // Names the hosts
   std::string fix;
+  std::optional<v1::Notice> notice;  // Of one that `run` stores as a warning
 };
 using Problems = std::vector<Problem>;
+
+/// Those that have a notice, each once and with its fix.
+std::vector<v1::Notice> as_warnings(const Problems& problems);
+
 using Hosts = std::span<const v1::Host>;
 /// One answer for each of the hosts.
 using ProbeAnswers = std::vector<v1::SurveyAnswer>;
@@ -40,32 +46,5 @@ std::map<std::uint32_t, std::string> evidence_of_use(const std::vector<std::stri
 
 /// "a, b, c and 9 more".
 std::string list_of(const std::vector<std::string>& names);
-
-/// For each agent, how far off the manager's estimate of its clock may be.
-std::vector<double> clock_errors_s(const Lab& lab, Clock::duration host_timeout);
-
-/// Whether every host has an address of this kind.
-bool all_have_address(Hosts hosts, bool ipv6);
-
-/// `hosts` are those of the lab's first agents. They probe each other for this long.
-ProbeAnswers probe_hosts(const Lab& lab, Hosts hosts, bool ipv6, std::uint32_t domain, Seconds duration);
-
-/// What the runs of some points need of the network.
-struct NetworkNeeds {
-  std::size_t hosts = 0;
-  std::size_t multicast_hosts = 0;  // The first ones, too
-  bool ipv6 = false;
-  std::uint32_t domain = 0;  // Whose ports the probes use
-
-  void add(const v1::Settings& settings);
-};
-
-struct NetworkReport {
-  ProbeAnswers probes;
-  Problems unmet;  // Of the needs
-};
-
-/// Takes a moment if all is well, and otherwise long enough to be sure that it is not.
-NetworkReport check_network(const Lab& lab, Hosts hosts, const NetworkNeeds& needs);
 
 }  // namespace discobench

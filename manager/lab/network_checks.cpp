@@ -1,4 +1,4 @@
-#include "manager/lab/checks.hpp"
+#include "manager/lab/network_checks.hpp"
 
 #include <random>
 

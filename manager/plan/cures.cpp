@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/error.hpp"
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
@@ -105,7 +104,7 @@ Cure longer_timeout(const v1::Settings& settings, double real_s_left) {
   return seconds > settings.timeout() ? set("timeout", seconds_text(seconds)) : Cure();
 }
 
-Cure slower_clock(const v1::Settings& settings, const v1::Host& machine) {
+Cure slower_clock(const v1::Settings& settings) {
   // TCP recovers from outages and drops by the kernel's timers, which are not slowed.
   const bool needs_real_clock =
       settings.transport() == v1::TRANSPORT_TCP &&
@@ -113,12 +112,8 @@ Cure slower_clock(const v1::Settings& settings, const v1::Host& machine) {
        (has_links(settings) && !is_emulated(settings)));
   v1::Settings slower = settings;
   slower.set_slowdown(round_up(4 * slowdown_of(settings), "slowdown"));
-  if (is_exchange(settings.test()) || needs_real_clock || slower.slowdown() <= slowdown_of(settings)) {
-    return {};
-  }
-  try {
-    check_model(slower, machine);
-  } catch (const BadKey&) {
+  if (is_exchange(settings.test()) || needs_real_clock || slower.slowdown() <= slowdown_of(settings) ||
+      (is_modelled(settings) && slower.slowdown() > largest_slowdown(settings))) {
     return {};
   }
   const Cure cure = set("slowdown", format_number(slower.slowdown()));

@@ -30,8 +30,8 @@ namespace discobench::cures {
 
 /// `real_s_left` is how much longer the run would have needed, if that is known.
 Cure longer_timeout(const v1::Settings& settings, double real_s_left = 0);
-/// A larger `slowdown`. `machine` is the lab's first host.
-Cure slower_clock(const v1::Settings& settings, const v1::Host& machine);
+/// A larger `slowdown`.
+Cure slower_clock(const v1::Settings& settings);
 Cure real_clock(const v1::Settings& settings);
 /// With an `announcement_period` that fits in it several times.
 Cure lease_of(const v1::Settings& settings, double seconds);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <vector>
 #include "manager/plan/plan.hpp"
@@ -30,18 +29,5 @@ bool is_crowded(const v1::Settings& settings, std::span<const v1::Host> hosts);
 /// With `yield_to_links`, even a few give way to the lab's process, which carries every frame.
 std::vector<std::uint32_t> niceness_of(const Plan& plan, std::span<const v1::Host> hosts,
                                        bool yield_to_links = false);
-
-// Holds a plan against the ceilings of the library and of the QoS that a group has in force.
-
-/// `plan` is called only if a ceiling is on something that the settings alone do not tell.
-std::vector<v1::Obstacle> find_obstacles(const v1::Settings& settings, std::uint32_t group,
-                                         const v1::Resolution& resolution, const std::function<Plan()>& plan);
-
-/// Whether a domain, with its late joiners, has more participants than this version of the library manages.
-bool is_past_known_limit(const v1::Settings& settings, const v1::Resolution& resolution);
-
-/// "X allows 4 participants on a host, and the plan has up to 6"; empty if the plan stays within that.
-std::string past_host_ceiling(const v1::Settings& settings, std::uint32_t group,
-                              const v1::Resolution& resolution);
 
 }  // namespace discobench

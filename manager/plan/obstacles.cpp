@@ -1,4 +1,4 @@
-#include "manager/plan/limits.hpp"
+#include "manager/plan/obstacles.hpp"
 
 #include <fmt/format.h>
 

@@ -18,6 +18,11 @@ std::uint32_t ports_for(std::uint32_t participants) {
   return port::unicast_offset + (port::participant_gain * participants);
 }
 
+/// Past the last domain's last port, at this spacing.
+std::uint64_t end_of_ports(const Layout& layout, std::uint64_t gain) {
+  return port::base + (gain * layout.domain_ids.back()) + ports_for(layout.most_on_a_host);
+}
+
 std::vector<std::uint32_t> take_domains(const v1::Settings& settings,
                                         const std::vector<std::uint32_t>& allowed) {
   const std::uint32_t wanted = std::max(1U, settings.domains());
@@ -36,6 +41,17 @@ std::vector<std::uint32_t> take_domains(const v1::Settings& settings,
 }
 
 }  // namespace
+
+std::optional<Layout> Layout::moved_to(std::uint32_t domain,
+                                       const std::vector<std::uint32_t>& allowed) const {
+  const auto first = std::ranges::lower_bound(allowed, domain);
+  if (allowed.end() - first < std::ssize(domain_ids)) {
+    return std::nullopt;
+  }
+  Layout moved = *this;
+  moved.domain_ids.assign(first, first + std::ssize(domain_ids));
+  return end_of_ports(moved, port_gain) <= first_ephemeral_port ? std::optional(moved) : std::nullopt;
+}
 
 std::set<std::uint32_t> Layout::domains_touched(std::uint32_t ports_probed) const {
   std::set<std::uint32_t> touched(domain_ids.begin(), domain_ids.end());
@@ -62,19 +78,17 @@ Layout lay_out_ports(const v1::Settings& settings, std::span<const v1::Host> hos
     limit = std::min(limit, host.first_ephemeral_port());
   }
   const std::uint32_t needed = ports_for(layout.most_on_a_host);
-  const auto end_with = [&](std::uint64_t gain) {
-    return port::base + (gain * layout.domain_ids.back()) + needed;
-  };
+  layout.first_ephemeral_port = limit;
   const bool usual_fits = (layout.domain_ids.size() == 1 || needed <= port::usual_domain_gain) &&
-                          end_with(port::usual_domain_gain) <= limit;
+                          end_of_ports(layout, port::usual_domain_gain) <= limit;
   layout.port_gain = usual_fits ? port::usual_domain_gain : needed;
-  if (end_with(layout.port_gain) > limit) {
+  if (end_of_ports(layout, layout.port_gain) > limit) {
     const Crowd crowd = largest_crowd(settings);
     throw BadKey(
         crowd.key,
         fmt::format("{}{} of a domain on each host need ports up to {}, and the ephemeral ports start at {}",
                     layout.most_on_a_host, crowd.of_robots ? " participants" : "",
-                    end_with(layout.port_gain) - 1, limit),
+                    end_of_ports(layout, layout.port_gain) - 1, limit),
         fmt::format("use more hosts or fewer {}, or raise net.ipv4.ip_local_port_range", crowd.noun()));
   }
   return layout;

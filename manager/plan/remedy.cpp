@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/schema/notice.hpp"
 #include "common/text.hpp"
 
 namespace discobench {
@@ -43,6 +44,10 @@ std::string in_words(const Remedy& remedy) {
 std::string with_remedy(const std::string& text, const Remedy& remedy) {
   const std::string words = in_words(remedy);
   return words.empty() ? text : text + ": " + words;
+}
+
+v1::Notice with_remedy(v1::Notice notice, const Remedy& remedy) {
+  return with_remedy_in_words(std::move(notice), in_words(remedy));
 }
 
 }  // namespace discobench

@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "proto/results.pb.h"
+
 namespace discobench {
 
 /// One way to cure a cause. An empty one stands for a way that the point does not accept.
@@ -25,5 +27,6 @@ std::string in_words(const Remedy& remedy);
 
 /// "TEXT: REMEDY", or only the text if there is no cure.
 std::string with_remedy(const std::string& text, const Remedy& remedy);
+v1::Notice with_remedy(v1::Notice notice, const Remedy& remedy);
 
 }  // namespace discobench

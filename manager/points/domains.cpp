@@ -7,6 +7,8 @@
 
 #include "common/error.hpp"
 #include "manager/plan/ports.hpp"
+#include "manager/points/notes.hpp"
+#include "manager/points/refusals.hpp"
 
 namespace discobench {
 namespace {
@@ -16,30 +18,25 @@ constexpr std::uint32_t seldom_used_domain = 73;
 
 class DomainChooser {
  public:
-  DomainChooser(v1::Settings settings, std::span<const v1::Host> hosts,
-                const std::vector<std::uint32_t>& allowed, std::uint32_t ports_probed,
+  DomainChooser(Layout lowest, std::vector<std::uint32_t> allowed, std::uint32_t ports_probed,
                 const DomainChoice& choice)
-      : settings_(std::move(settings)),
-        hosts_(hosts),
-        allowed_(allowed),
+      : lowest_(std::move(lowest)),
+        allowed_(std::move(allowed)),
         ports_probed_(ports_probed),
-        choice_(choice) {
-    // What does not fit in the lowest domain is no fault of the domain's.
-    settings_.clear_domain();
-    lowest_ = lay_out_ports(settings_, hosts_, allowed_);
-  }
+        choice_(choice) {}
 
   [[nodiscard]] const Layout& lowest() const { return lowest_; }
 
-  Layout given(std::uint32_t domain, const std::string& hint_if_in_use) {
+  [[nodiscard]] Layout given(std::uint32_t domain, const std::string& hint_if_in_use) const {
     if (!std::ranges::binary_search(allowed_, domain)) {
       throw BadKey("domain", fmt::format("the governance file does not cover domain {}", domain),
                    fmt::format("use one that it does, such as {}, or widen its <domains>", allowed_.front()));
     }
-    const std::optional<Layout> layout = fitting(domain);
+    const std::optional<Layout> layout = lowest_.moved_to(domain, allowed_);
     if (!layout) {
-      const auto last = std::ranges::find_if(allowed_.rbegin(), allowed_.rend(),
-                                             [&](std::uint32_t one) { return fitting(one).has_value(); });
+      const auto last = std::ranges::find_if(allowed_.rbegin(), allowed_.rend(), [&](std::uint32_t one) {
+        return lowest_.moved_to(one, allowed_).has_value();
+      });
       throw BadKey(
           "domain",
           fmt::format("in domain {}, this point's ports do not fit below the hosts' ephemeral ones", domain),
@@ -51,13 +48,13 @@ class DomainChooser {
     return *layout;
   }
 
-  Layout quiet() {
+  [[nodiscard]] Layout quiet() const {
     std::vector<std::uint32_t> candidates = allowed_;
     std::erase(candidates, 0);
     std::ranges::rotate(candidates, std::ranges::lower_bound(candidates, seldom_used_domain));
     std::string first_use;
     for (const std::uint32_t domain : candidates) {
-      if (const std::optional<Layout> layout = fitting(domain)) {
+      if (const std::optional<Layout> layout = lowest_.moved_to(domain, allowed_)) {
         const std::string use = use_of(*layout);
         if (use.empty()) {
           return *layout;
@@ -77,18 +74,6 @@ class DomainChooser {
   }
 
  private:
-  /// A higher domain gets no other spacing of its ports than the lowest needs: an app knows only the
-  /// standard's.
-  std::optional<Layout> fitting(std::uint32_t domain) {
-    settings_.set_domain(domain);
-    try {
-      const Layout layout = lay_out_ports(settings_, hosts_, allowed_);
-      return layout.port_gain == lowest_.port_gain ? std::optional(layout) : std::nullopt;
-    } catch (const BadKey&) {
-      return std::nullopt;
-    }
-  }
-
   /// Empty if it meets nobody.
   [[nodiscard]] std::string use_of(const Layout& layout) const {
     for (const std::uint32_t domain : layout.domains_touched(ports_probed_)) {
@@ -102,32 +87,59 @@ class DomainChooser {
     return {};
   }
 
-  v1::Settings settings_;
-  std::span<const v1::Host> hosts_;
-  const std::vector<std::uint32_t>& allowed_;
+  Layout lowest_;
+  std::vector<std::uint32_t> allowed_;
   std::uint32_t ports_probed_;
   const DomainChoice& choice_;
-  Layout lowest_;
 };
+
+/// To how many places of each host the participants announce, if they choose their own ids.
+std::uint32_t ports_probed_by(const v1::Settings& settings, const PointSetup& setup) {
+  std::uint32_t ports = 0;
+  for (const GroupSetup& group : setup.groups) {
+    ports = std::max(ports, group.resolved->resolution.ports_probed());
+  }
+  return settings.participant_ids() == v1::PARTICIPANT_IDS_AUTO ? ports : 0;
+}
 
 }  // namespace
 
-std::set<std::uint32_t> choose_domain(v1::Point& point, std::span<const v1::Host> hosts,
-                                      const std::vector<std::uint32_t>& allowed, std::uint32_t ports_probed,
-                                      const DomainChoice& choice) {
+std::set<std::uint32_t> choose_domain(v1::Point& point, const PointSetup& setup,
+                                      std::span<const v1::Host> hosts, const DomainChoice& choice) {
   v1::Settings& settings = *point.mutable_settings();
-  DomainChooser chooser(settings, hosts, allowed, ports_probed, choice);
+  const std::optional<std::uint32_t> given =
+      setup.domain_origin ? std::optional(settings.domain()) : std::nullopt;
+  settings.clear_domain();  // What does not fit in the lowest domain is no fault of the domain's
+  const std::uint32_t ports_probed = ports_probed_by(settings, setup);
+  const std::vector<std::uint32_t> allowed = setup.security->domains();
+  const DomainChooser chooser(lay_out_ports(settings, hosts, allowed), allowed, ports_probed, choice);
   Layout layout = chooser.lowest();
   if (const auto kept = choice.kept.find(point.id()); kept != choice.kept.end()) {
-    layout = chooser.given(settings.has_domain() ? settings.domain() : kept->second,
+    layout = chooser.given(given.value_or(kept->second),
                            "the campaign began in it: stop those programs, or start again in a new folder");
-  } else if (settings.has_domain()) {
-    layout = chooser.given(settings.domain(), "leave the key out, and a quiet domain is taken");
+  } else if (given) {
+    layout = chooser.given(*given, "leave the key out, and a quiet domain is taken");
   } else if (choice.is_shared) {
     layout = chooser.quiet();
   }
   settings.set_domain(layout.domain_ids.front());
+  note_domain(point, setup);
   return layout.domains_touched(ports_probed);
+}
+
+void choose_domains(ResolvedCampaign& campaign, const DomainChoice& choice) {
+  const std::vector<v1::Host> hosts(campaign.record.hosts().begin(), campaign.record.hosts().end());
+  campaign.domains.clear();
+  for (v1::Point& point : *campaign.record.mutable_points()) {
+    const PointSetup& setup = campaign.setup(point.id());
+    try {
+      if (point.skipped().empty()) {
+        campaign.domains.merge(choose_domain(point, setup, hosts, choice));
+      }
+    } catch (const BadKey& error) {
+      throw planners_refusal("domain-unusable", setup.domain_origin.value_or(Origin{campaign.file}), error);
+    }
+  }
 }
 
 }  // namespace discobench

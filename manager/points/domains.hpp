@@ -6,9 +6,8 @@
 #include <set>
 #include <span>
 #include <string>
-#include <vector>
 
-#include "proto/results.pb.h"
+#include "manager/points/setup.hpp"
 
 namespace discobench {
 
@@ -19,10 +18,13 @@ struct DomainChoice {
   std::map<std::uint32_t, std::uint32_t> kept;    // By point: the domain of a campaign that is resumed
 };
 
-/// Gives the point its `domain` if it has none, and returns the domains that it touches. `allowed` are those
-/// of its governance. Throws BadKey for one that does not fit or is in use, and a failure if none is quiet.
-std::set<std::uint32_t> choose_domain(v1::Point& point, std::span<const v1::Host> hosts,
-                                      const std::vector<std::uint32_t>& allowed, std::uint32_t ports_probed,
-                                      const DomainChoice& choice);
+/// Gives a point that is not skipped its `domain`, unless that was given, and returns the domains that it
+/// touches. Throws BadKey for one that does not fit or is in use, and a failure if none is quiet.
+std::set<std::uint32_t> choose_domain(v1::Point& point, const PointSetup& setup,
+                                      std::span<const v1::Host> hosts, const DomainChoice& choice);
+
+/// The same for each of a campaign's points, whatever was chosen for them before. Nothing else about a point
+/// depends on its domain.
+void choose_domains(ResolvedCampaign& campaign, const DomainChoice& choice);
 
 }  // namespace discobench

@@ -1,8 +1,11 @@
-#include "manager/points/points.hpp"
+#include "manager/points/fit.hpp"
 
 #include <algorithm>
 
+#include "common/schema/notice.hpp"
 #include "manager/plan/limits.hpp"
+#include "manager/points/points.hpp"
+#include "manager/points/refusals.hpp"
 #include "monitor/results/series.hpp"
 
 namespace discobench {
@@ -18,17 +21,16 @@ void check_fit(ResolvedCampaign& campaign) {
         }
       } catch (const Error& error) {
         if (!campaign.record.has_search() || point == series.points.front()) {
-          throw bad_input(setup.size_origin, error.what(), error.hint());
+          throw planners_refusal("past-resources", setup.size_origin, error);
         }
-        campaign.record.mutable_points(static_cast<int>(point->id()) - 1)
-            ->set_skipped("past what the lab's memory, threads or descriptors allow");
+        skip(*campaign.record.mutable_points(static_cast<int>(point->id()) - 1), notice("past-the-lab"));
       }
     }
   }
 }
 
 void check_largest(const std::vector<PointRequest>& requests, const std::vector<v1::Host>& hosts,
-                   const Resolver& resolver) {
+                   const Resolver& resolver, bool carries_frames) {
   constexpr std::size_t short_sweep = 1500;
   if (requests.size() <= short_sweep || requests.front().goals->search) {
     return;
@@ -41,7 +43,7 @@ void check_largest(const std::vector<PointRequest>& requests, const std::vector<
   PointRequest request = *std::ranges::max_element(requests, {}, size);
   request.settings.clear_steps();  // Alone, it would be refused for a target that other points have
   request.settings.clear_probe_interval();
-  ResolvedCampaign largest = resolve_campaign({request}, hosts, resolver);
+  ResolvedCampaign largest = resolve_campaign({request}, hosts, resolver, carries_frames);
   check_fit(largest);
 }
 

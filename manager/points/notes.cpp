@@ -1,12 +1,14 @@
-#include "manager/points/points.hpp"
+#include "manager/points/notes.hpp"
 
-#include <fmt/format.h>
+#include <algorithm>
 #include <cmath>
 
+#include "common/schema/notice.hpp"
 #include "common/text.hpp"
 #include "manager/plan/limits.hpp"
 #include "manager/plan/model.hpp"
-#include "manager/points/defaults.hpp"
+#include "manager/plan/obstacles.hpp"
+#include "manager/points/values/defaults.hpp"
 #include "proto/counters.hpp"
 
 namespace discobench {
@@ -14,167 +16,145 @@ namespace {
 
 constexpr double benchmark_lease_s = 200;
 
-void add_once(google::protobuf::RepeatedPtrField<std::string>& texts, const v1::Settings& settings,
-              std::uint32_t group, const std::string& text) {
-  if (std::ranges::count(texts, text) == 0) {
-    *texts.Add() = about_group(settings, group, text);
+void note_if(bool condition, v1::Point& point, const v1::Notice& note) {
+  if (condition) {
+    add_notice(point, note);
   }
+}
+
+/// What holds for the main group too is not said again.
+void note_for_group(v1::Point& point, std::uint32_t group, const v1::Notice& note) {
+  note_if(std::ranges::count(point.notices(), note.text(), &v1::Notice::text) == 0, point,
+          about_group(point.settings(), group, note));
 }
 
 void note_group(v1::Point& point, const PointSetup& setup, std::uint32_t group, const v1::Host& host) {
   const v1::Settings& settings = point.settings();
   const v1::Settings own = settings_of_group(settings, group);
   const v1::Resolution& resolution = setup.groups[group].resolved->resolution;
-  const auto note = [&](const std::string& text) {
-    add_once(*point.mutable_overrides(), settings, group, text);
-  };
   const bool automatic = settings.participant_ids() == v1::PARTICIPANT_IDS_AUTO;
   if (const std::string ceiling = past_host_ceiling(settings, group, resolution); !ceiling.empty()) {
-    note(ceiling + (automatic ? ": `participant_ids: auto` leaves that ceiling in place"
-                              : ": assigned ids raise that ceiling, which your own system would hit"));
+    note_for_group(point, group,
+                   automatic ? notice("ceiling-kept", ceiling) : notice("ceiling-raised", ceiling));
   }
   if (!automatic && host.testapps().at(own.middleware()).protocol().empty()) {
-    note("participant ids and ports are assigned by the plan");
+    note_for_group(point, group, notice("assigned-ids"));
   }
   if (!automatic && resolution.ports_probed() > most_on_a_host(settings, group) && own.qos() != "benchmark") {
-    note(
-        fmt::format("announcements go only to the ports in use; your own system announces to {} ports of "
-                    "each peer, and sends more: `participant_ids: auto` measures that",
-                    resolution.ports_probed()));
+    note_for_group(point, group, notice("fewer-ports-probed", resolution.ports_probed()));
   }
   if (own.participants_per_process() > 1) {
-    note(std::string("participants share processes, with the library's in-process short cut ") +
-         (own.in_process_shortcut() ? "on" : "off") +
-         ": bytes, CPU time and memory are those of a whole process");
+    note_for_group(point, group, notice("shared-processes", own.in_process_shortcut() ? "on" : "off"));
   }
   if (own.transport() == v1::TRANSPORT_UDP4_PLUS_SHM) {
     const bool altered = settings.loss() > 0 || setup.security->protection != v1::PROTECTION_NONE;
-    add_once(*point.mutable_warnings(), settings, group,
-             std::string("the participants' bytes and packets leave out what goes through shared memory") +
-                 (altered ? ", which `loss` and a pre-shared key do not reach either" : ""));
+    note_for_group(point, group, notice("shared-memory-unseen", altered));
   }
 }
 
 void note_discovery(v1::Point& point, const PointSetup& setup, std::span<const v1::Host> hosts) {
   const v1::Settings& settings = point.settings();
-  if (const std::uint32_t gain = lay_out(settings, hosts, setup.security->domains()).port_gain;
-      gain != port::usual_domain_gain) {
-    point.add_overrides(
-        fmt::format("domains are {} ports apart, not {}, to fit them below the ephemeral ports", gain,
-                    port::usual_domain_gain));
-  }
+  const std::uint32_t gain = lay_out_ports(settings, hosts, setup.security->domains()).port_gain;
+  note_if(gain != port::usual_domain_gain, point, notice("port-spacing", gain, port::usual_domain_gain));
   for (std::uint32_t group = 0; group < setup.groups.size(); ++group) {
     note_group(point, setup, group, hosts.front());
   }
-  if (settings.transport() == v1::TRANSPORT_TCP) {
-    point.add_overrides(
-        std::string("over TCP, a participant's bytes leave out acknowledgements and retransmissions") +
-        (settings.has_probe_interval() ? ", and include the probe's" : "") +
-        ": `network_bytes` is the figure to compare with UDP");
-  }
-  if (settings.transport() == v1::TRANSPORT_TCP && has_servers(settings)) {
-    point.add_overrides(
-        "the servers start 0.3 s ahead of the participants, so that no connection is refused");
-  }
-  if (has_any_app(settings)) {
-    point.add_overrides("`participant_ids` is auto for all, since an app takes any port that is free");
-  }
-  if (is_by_wire(settings)) {
-    point.add_warnings(
-        "completion is read from the wire: it is the arrival of the last announcement, and not the library's "
-        "last match");
-  }
-  if (setup.groups.front().resolved->resolution.keeps_to_one_host().empty() && !settings.has_app()) {
-    point.add_overrides("traffic is bound to one address of the lab's interface");
-  }
-  if (settings.discovery() == v1::DISCOVERY_UNICAST && all_joining(settings) > 0) {
-    point.add_overrides(
-        "the peer lists hold the late joiners from the start, so the others announce to them, and send more, "
-        "before anyone joins");
-  }
-  if (settings.has_idle_span()) {
-    point.add_overrides(
-        fmt::format("the idle time is rounded up to {} s, in whole periods of the announcements",
-                    format_number(settings.idle_span())));
-  } else if (settings.idle() > 0 && settings.idle() < settings.announcement_period()) {
-    point.add_warnings(
-        "`idle` is shorter than `announcement_period`, so the idle rates depend on whether an announcement "
-        "falls within it: make it several periods long");
-  }
+  const bool over_tcp = settings.transport() == v1::TRANSPORT_TCP;
+  note_if(over_tcp, point, notice("tcp-bytes", settings.has_probe_interval()));
+  note_if(over_tcp && has_servers(settings), point, notice("servers-first"));
+  note_if(has_any_app(settings), point, notice("automatic-ids"));
+  note_if(is_by_wire(settings), point, notice("completion-by-wire"));
+  note_if(setup.groups.front().resolved->resolution.keeps_to_one_host().empty() && !settings.has_app(), point,
+          notice("one-address"));
+  note_if(settings.discovery() == v1::DISCOVERY_UNICAST && all_joining(settings) > 0, point,
+          notice("joiners-listed"));
+  note_if(settings.has_idle_span(), point, notice("idle-rounded", settings.idle_span()));
+  note_if(
+      !settings.has_idle_span() && settings.idle() > 0 && settings.idle() < settings.announcement_period(),
+      point, notice("short-idle"));
   const auto is_silent = [](const v1::Step& step) {
     return step.action() == v1::STEP_ACTION_CRASH || step.action() == v1::STEP_ACTION_OUTAGE;
   };
-  if (settings.qos() == "benchmark" && settings.lease() == benchmark_lease_s &&
-      std::ranges::any_of(settings.steps(), is_silent)) {
-    point.add_warnings(
-        "`qos: benchmark` has a lease of 200 s, and no crash or outage is noticed sooner: for your own "
-        "system's, leave `qos` out, or give your QoS file or `lease`");
-  }
-  if (is_crowded(settings, hosts) && !is_modelled(settings) && !has_links(settings)) {
-    point.add_overrides(
-        "participants run at a lower priority than other programs, since so many share a machine");
-  }
+  note_if(settings.qos() == "benchmark" && settings.lease() == benchmark_lease_s &&
+              std::ranges::any_of(settings.steps(), is_silent),
+          point, notice("long-lease"));
+  note_if(is_crowded(settings, hosts) && !is_modelled(settings) && !has_links(settings), point,
+          notice("priority-for-crowd"));
 }
 
-void note_domains_in_files(v1::Point& point, const PointSetup& setup) {
-  const v1::Settings& settings = point.settings();
-  for (std::uint32_t group = 0; group < setup.groups.size(); ++group) {
-    if (const v1::Resolution& resolution = setup.groups[group].resolved->resolution;
-        resolution.has_domain_in_file() && resolution.domain_in_file() != settings.domain()) {
-      add_once(*point.mutable_overrides(), settings, group,
-               fmt::format("{} names domain {}, and its settings are measured in domain {}",
-                           settings_of_group(settings, group).qos(), resolution.domain_in_file(),
-                           settings.domain()));
-    }
+void note_batches(v1::Point& point, const v1::Resolution& resolution) {
+  if (exchange_qos(point.settings()).batch() == 0) {
+    add_notice(point, notice("batch-too-small"));
+    return;
   }
+  point.set_batched_by(resolution.packs_batches() ? "application" : "library");
+  note_if(resolution.packs_batches(), point, notice("application-batches", point.library().vendor()));
 }
 
 void note_model(v1::Point& point, const v1::Host& machine) {
   const v1::Settings& settings = point.settings();
-  if (is_modelled(settings) && settings.slowdown() > 0 &&
-      settings.slowdown() < slowdown_at_full_load(settings, machine)) {
-    point.add_warnings(
-        "at this `slowdown` the machine cannot supply all modelled cores at once, and a shortage of under "
-        "0.1 s goes unnoticed: raise it, or use `auto`");
-  }
-  if (is_modelled(settings) && settings.has_identity()) {
-    point.add_warnings(
-        "a modelled secure time can be a second off, as a real lab may resend other handshakes than the "
-        "model");
-  }
-  if (has_links(settings) && all_hosts(settings) == 1) {
-    point.add_warnings("all participants are on one host, so none of their traffic crosses a link");
-  }
-  if (has_links(settings) && !is_modelled(settings)) {
-    point.add_overrides(
-        "participants run at a lower priority than other programs, so that the links keep time");
+  note_if(is_modelled(settings) && settings.slowdown() > 0 &&
+              settings.slowdown() < slowdown_at_full_load(settings, machine),
+          point, notice("low-slowdown"));
+  note_if(is_modelled(settings) && settings.has_identity(), point, notice("modelled-handshakes"));
+  note_if(has_links(settings) && all_hosts(settings) == 1, point, notice("links-unused"));
+  note_if(has_links(settings) && !is_modelled(settings), point, notice("priority-for-links"));
+}
+
+void note_obstacles(v1::Point& point, const PointSetup& setup, std::span<const v1::Host> hosts) {
+  const v1::Settings& settings = point.settings();
+  for (std::uint32_t group = 0; group < setup.groups.size(); ++group) {
+    for (v1::Obstacle& obstacle : find_obstacles(settings, group, setup.groups[group].resolved->resolution,
+                                                 [&] { return setup.plan(settings, hosts); })) {
+      if (std::ranges::count(point.obstacles(), obstacle.evidence(), &v1::Obstacle::evidence) == 0) {
+        const v1::Notice stall = notice("stall-expected", spelling(obstacle.cause()), obstacle.evidence());
+        note_for_group(point, group, with_remedy_in_words(stall, obstacle.remedy()));
+        obstacle.set_evidence(about_group(settings, group, obstacle.evidence()));
+        *point.add_obstacles() = std::move(obstacle);
+      }
+    }
   }
 }
 
-void warn_about_placement(v1::Point& point, std::span<const v1::Host> hosts) {
-  const v1::Settings& settings = point.settings();
-  if (!settings.pin_cpu() && competes_for_cores(settings, hosts)) {
-    point.add_warnings(
-        "both sides share one machine, where the latency depends on which cores the kernel gives them: "
-        "`pin_cpu: true` fixes those");
+void note_keys_missing_app(v1::Point& point, const PointRequest& request, const v1::Settings& own,
+                           std::uint32_t group) {
+  std::vector<std::string> keys{"qos"};
+  std::ranges::transform(fields_of(v1::Tuning::descriptor()), std::back_inserter(keys), &Field::name);
+  std::erase(keys, "transport");
+  for (const std::string& key : keys) {
+    note_if(
+        request.origins.contains(key) || (group > 0 && request.origins.contains(in_group(own.name(), key))),
+        point, notice("key-misses-app", key, own.app()));
   }
 }
 
 }  // namespace
 
-void add_scenario_notes(v1::Point& point, const Plan& sketch, std::span<const v1::Host> hosts) {
+void note_programs(v1::Point& point, const PointRequest& request, const PointSetup& setup) {
+  for (std::uint32_t group = 0; group < setup.groups.size(); ++group) {
+    for (const std::string& change : setup.groups[group].resolved->resolution.overrides()) {
+      note_for_group(point, group, notice("library-override", change));
+    }
+    if (const v1::Settings own = settings_of_group(point.settings(), group); own.has_app()) {
+      note_keys_missing_app(point, request, own, group);
+    }
+  }
+  if (const std::optional<Governance>& governance = setup.security->governance) {
+    for (const std::string& change : governance->mended) {
+      add_notice(point, notice("governance-mended", change));
+    }
+  }
+}
+
+void note_scenario(v1::Point& point, const Plan& sketch, std::span<const v1::Host> hosts) {
   std::vector<std::string> ends;
   for (const PlannedParticipant& one : sketch.participants) {
     if (one.participant.has_probe()) {
       ends.push_back(hosts[one.host].name());
     }
   }
-  if (!ends.empty()) {
-    std::ranges::sort(ends);
-    point.add_overrides(
-        "the probe runs between participants on " + join(ends, " and ") +
-        ", which no step ends; the discovery of its four endpoints, and its CPU time, are in the figures");
-  }
+  std::ranges::sort(ends);
+  note_if(!ends.empty(), point, notice("probe-ends", join(ends, " and ")));
   for (const PlannedStep& step : sketch.steps) {
     const auto servers = std::ranges::count_if(step.victims, [&](std::uint32_t process) {
       return sketch.participants[sketch.processes[process].front()].participant.server();
@@ -182,9 +162,21 @@ void add_scenario_notes(v1::Point& point, const Plan& sketch, std::span<const v1
     const v1::Step& line = step_of(point.settings(), step.cycle);
     if (step.cycle.number == 1 && servers > 0 && servers < std::ssize(step.victims) &&
         !fold(line.name()).starts_with("server") && !point.settings().server_on_each_host()) {
-      point.add_warnings(
-          "`" + describe(line) +
-          "` hits a discovery server too, which stands on the same host: `servers_on` moves it");
+      add_notice(point, notice("step-hits-server", describe(line)));
+    }
+  }
+}
+
+void note_domain(v1::Point& point, const PointSetup& setup) {
+  auto& notices = *point.mutable_notices();
+  notices.erase(std::ranges::remove(notices, "domain-in-file", &v1::Notice::code).begin(), notices.end());
+  const v1::Settings& settings = point.settings();
+  for (std::uint32_t group = 0; group < setup.groups.size(); ++group) {
+    if (const v1::Resolution& resolution = setup.groups[group].resolved->resolution;
+        resolution.has_domain_in_file() && resolution.domain_in_file() != settings.domain()) {
+      note_for_group(point, group,
+                     notice("domain-in-file", settings_of_group(settings, group).qos(),
+                            resolution.domain_in_file(), settings.domain()));
     }
   }
 }
@@ -195,32 +187,20 @@ void add_notes(v1::Point& point, const PointSetup& setup, std::span<const v1::Ho
   if (!is_exchange(settings.test())) {
     note_discovery(point, setup, hosts);
   }
-  if (const v1::Protection protection = setup.security->protection; protection != v1::PROTECTION_NONE) {
-    point.add_overrides(fmt::format("discobench's wire tap, not {}, does the {} with the pre-shared key",
-                                    point.library().vendor(),
-                                    protection == v1::PROTECTION_HMAC ? "signing" : "encrypting"));
+  if (settings.batch() > 0) {
+    note_batches(point, setup.groups.front().resolved->resolution);
   }
-  note_domains_in_files(point, setup);
+  const v1::Protection protection = setup.security->protection;
+  note_if(protection != v1::PROTECTION_NONE, point,
+          notice("tap-protects", point.library().vendor(),
+                 protection == v1::PROTECTION_HMAC ? "signing" : "encrypting"));
   note_model(point, hosts.front());
-  warn_about_placement(point, hosts);
+  note_if(!settings.pin_cpu() && competes_for_cores(settings, hosts), point, notice("unpinned-latency"));
   if (search != nullptr && settings.stagger() > 0) {
-    point.add_warnings(fmt::format(
-        "the first participants wait for the last, so `stagger` alone uses up the search's budget at {:.0f} "
-        "participants",
-        ((std::floor(search->budget_s() / settings.stagger() + 1e-9) + 1) *
-         settings.participants_per_process()) +
-            1));
+    const double processes = std::floor((search->budget_s() / settings.stagger()) + 1e-9) + 1;
+    add_notice(point, notice("stagger-uses-budget", (processes * settings.participants_per_process()) + 1));
   }
-  for (std::uint32_t group = 0; group < setup.groups.size(); ++group) {
-    for (v1::Obstacle& obstacle : find_obstacles(settings, group, setup.groups[group].resolved->resolution,
-                                                 [&] { return setup.plan(settings, hosts); })) {
-      if (std::ranges::count(point.obstacles(), obstacle.evidence(), &v1::Obstacle::evidence) == 0) {
-        obstacle.set_evidence(about_group(settings, group, obstacle.evidence()));
-        point.add_warnings(obstacle.evidence() + ", so expect a stall: " + obstacle.remedy());
-        *point.add_obstacles() = std::move(obstacle);
-      }
-    }
-  }
+  note_obstacles(point, setup, hosts);
 }
 
 }  // namespace discobench

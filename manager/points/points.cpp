@@ -6,12 +6,16 @@
 #include <set>
 
 #include "common/program/program.hpp"
+#include "common/schema/notice.hpp"
 #include "common/text.hpp"
 #include "manager/plan/crowd.hpp"
-#include "manager/plan/model.hpp"
-#include "manager/points/defaults.hpp"
-#include "manager/points/hosts.hpp"
-#include "proto/participant.hpp"
+#include "manager/points/domains.hpp"
+#include "manager/points/notes.hpp"
+#include "manager/points/refusals.hpp"
+#include "manager/points/values/apps.hpp"
+#include "manager/points/values/defaults.hpp"
+#include "manager/points/values/exchange.hpp"
+#include "manager/points/values/hosts.hpp"
 
 namespace discobench {
 namespace {
@@ -27,18 +31,6 @@ void complete_servers(v1::Settings& in_force, const v1::Resolution& resolution) 
     in_force.clear_servers_on();
   } else if (!in_force.has_servers()) {
     in_force.set_servers(1);
-  }
-}
-
-void check_transport(const PointRequest& request) {
-  const v1::Transport transport = request.settings.transport();
-  if (is_exchange(request.settings.test())) {
-    refuse_if(transport == v1::TRANSPORT_UDP4_PLUS_SHM, request, "transport", "udp4+shm is for discovery",
-              "latency and throughput are measured over one transport");
-  } else {
-    refuse_if(!is_udp(transport) && transport != v1::TRANSPORT_TCP, request, "transport",
-              spelling(transport) + " is for latency and throughput",
-              "discovery is measured over udp4, udp6, udp4+shm or tcp");
   }
 }
 
@@ -92,29 +84,71 @@ v1::Settings without_derived_defaults(const PointRequest& request) {
   return asked;
 }
 
-/// Gives a BadKey the place where its key was given.
-template <typename Work>
-void at_their_keys(const PointRequest& request, Work work) {
-  try {
-    work();
-  } catch (const BadKey& error) {
-    throw bad_input(request.origin(error.key), error.what(), error.hint());
-  }
-}
-
 class PointResolver {
  public:
-  PointResolver(const std::vector<v1::Host>& hosts, const Resolver& resolver, const DomainChoice& domains)
-      : hosts_(with_absent_middlewares(hosts)), libraries_(hosts_, resolver), domains_(domains) {
+  PointResolver(const std::vector<v1::Host>& hosts, const Resolver& resolver, bool carries_frames)
+      : hosts_(with_absent_middlewares(hosts)),
+        libraries_(hosts_, resolver),
+        carries_frames_(carries_frames) {
     campaign_.record.mutable_hosts()->Assign(hosts.begin(), hosts.end());
   }
 
   void add(PointRequest request) {
+    left_out_.insert(request.left_out.begin(), request.left_out.end());
+    campaign_.file = request.campaign_file.string();
+    v1::Point point;
+    PointSetup setup = complete(request, point);
+    v1::Settings& in_force = *point.mutable_settings();
+    if (!seen_.insert(in_force.SerializeAsString()).second) {
+      return;
+    }
+    take_values(request.settings, in_force, keys_in({&request.settings}));
+    asked_.push_back(without_derived_defaults(request));
+    if (const double span = whole_idle_periods_s(in_force);
+        span > in_force.idle() && !request.origins.contains("announcement_period")) {
+      in_force.set_idle_span(span);
+    }
+    point.set_id(campaign_.record.points_size() + 1);
+    describe_groups(point, setup);
+    note_programs(point, request, setup);
+    if (const std::optional<v1::Notice> reason = reason_to_skip(point, request, setup)) {
+      skip(point, *reason);
+    } else {
+      add_notes(point, setup, hosts_, request.goals->search ? &*request.goals->search : nullptr);
+    }
+    if (const std::optional<Governance>& governance = setup.security->governance) {
+      attach(point, "Governance " + setup.security->name, governance->xml);
+    }
+    *campaign_.record.add_points() = std::move(point);
+    campaign_.setups.push_back(std::move(setup));
+  }
+
+  ResolvedCampaign finish() {
+    for (const auto& [scenario, fault] : scenario_faults_) {
+      if (fault) {
+        throw Refused(*fault);
+      }
+    }
+    choose_axes(campaign_.record, asked_);
+    for (const v1::Notice& warning : libraries_.warnings()) {
+      add_notice(campaign_.record, warning);
+    }
+    for (const std::string& key : left_out_) {
+      add_notice(campaign_.record, notice("key-left-out", key, spelling(asked_.front().test())));
+    }
+    campaign_.record.set_name(asked_.front().name());
+    return std::move(campaign_);
+  }
+
+ private:
+  /// Fills in the keys that depend on the lab, its libraries and the user's files, and gives the point the
+  /// values in force.
+  PointSetup complete(PointRequest& request, v1::Point& point) {
     v1::Settings& settings = request.settings;
     const bool exchange = is_exchange(settings.test());
-    const auto in_lab = static_cast<std::uint32_t>(hosts_.size());
-    left_out_.insert(request.left_out.begin(), request.left_out.end());
-    if (!exchange) {
+    if (exchange) {
+      complete_exchange_hosts(settings, hosts_);
+    } else {
       complete_apps(request, hosts_.front());
     }
     if (!exchange && !settings.has_participant_ids()) {
@@ -124,105 +158,51 @@ class PointResolver {
     for (std::uint32_t group = 1; group < group_count(settings); ++group) {
       groups.push_back(request_of_group(request, group));
     }
-    check_transport(request);
-    if (exchange) {
-      complete_exchange(request, hosts_.size());
-    }
-    const auto fleet = fleets_.complete(request, nullptr);
-    take_free_hosts(settings, in_lab);
-    PointSetup setup{.security = security_level(request),
-                     .size_origin = request.origin(exchange ? "sample_size" : largest_crowd(settings).key)};
+    const auto fleet = fleet_of(request, nullptr);
+    take_free_hosts(settings, static_cast<std::uint32_t>(hosts_.size()));
+    PointSetup setup{
+        .security = security_level(request),
+        .size_origin = request.origin(exchange ? "sample_size" : largest_crowd(settings).key),
+        .domain_origin = settings.has_domain() ? std::optional(request.origin("domain")) : std::nullopt};
     setup.groups.push_back(resolve(request, settings, 0, fleet, *setup.security));
     const v1::Resolution& resolution = setup.groups.front().resolved->resolution;
-    const bool kept_to_one_host = !resolution.keeps_to_one_host().empty() && keep_to_one_host(request);
-    // A search may never reach such a size, so it skips it.
-    if (settings.placement() != v1::PLACEMENT_ROBOT_PER_HOST || !request.goals->search || asked_.empty()) {
-      check_lab_size(request, in_lab);
+    if (!resolution.keeps_to_one_host().empty() && keep_to_one_host(request)) {
+      add_notice(point, notice("one-host", resolution.keeps_to_one_host()));
     }
     if (exchange && !settings.has_pin_cpu()) {
       settings.set_pin_cpu(competes_for_cores(settings, hosts_));
     }
-
-    v1::Point point;
     v1::Settings& in_force = *point.mutable_settings() = values_in_force(settings, resolution);
     for (int place = 0; PointRequest & group : groups) {
-      check_transport(group);
-      const auto own_fleet = fleets_.complete(group, &request);
+      const auto own_fleet = fleet_of(group, &request);
       setup.groups.push_back(resolve(group, settings, place + 1, own_fleet, *setup.security));
       complete_group(*in_force.mutable_groups(place++), group.settings,
                      setup.groups.back().resolved->resolution, in_force);
     }
-    if (!seen_.insert(in_force.SerializeAsString()).second) {
-      return;
-    }
-    take_values(settings, in_force, keys_in({&settings}));
-    asked_.push_back(without_derived_defaults(request));
-    if (const double span = whole_idle_periods_s(in_force);
-        span > in_force.idle() && !request.origins.contains("announcement_period")) {
-      in_force.set_idle_span(span);
-    }
+    return setup;
+  }
 
-    point.set_id(campaign_.record.points_size() + 1);
-    describe_groups(point, setup);
-    groups.push_back(request);
-    for (const PointRequest& one : groups) {
-      std::ranges::move(keys_lost_on_apps(one), RepeatedFieldBackInserter(point.mutable_warnings()));
+  /// Holds the point against the table, and tries its plan, which gives it its domain, its footprint and its
+  /// successors.
+  std::optional<v1::Notice> reason_to_skip(v1::Point& point, const PointRequest& request, PointSetup& setup) {
+    if (auto reason = check_in_force(request, point, setup, hosts_, carries_frames_)) {
+      return reason;
     }
-    if (kept_to_one_host) {
-      point.add_overrides("all participants run on one host, since the QoS has " +
-                          resolution.keeps_to_one_host());
-    }
-    point.set_skipped(reason_to_skip(in_force, setup, hosts_));
-    if (point.skipped().empty()) {
-      take_domain(point, request, setup);
-    }
-    if (point.skipped().empty() && exchange) {
+    campaign_.domains.merge(
+        refusing_as("domain-unusable", request, [&] { return choose_domain(point, setup, hosts_, {}); }));
+    if (is_exchange(point.settings().test())) {
       setup.security->check_topics(2);
-      label_batches(point, resolution);
-    } else if (point.skipped().empty()) {
-      check_plan(in_force, request, setup);
-      add_scenario(point, request, *setup.security);
+    } else {
+      check_endpoints(point.settings(), request, setup);
     }
-    if (point.skipped().empty()) {
-      add_notes(point, setup, hosts_, request.goals->search ? &*request.goals->search : nullptr);
+    if (auto reason = try_scenario(point, request, *setup.security)) {
+      return reason;
     }
-    if (const std::optional<Governance>& governance = setup.security->governance) {
-      attach(point, "Governance " + setup.security->name, governance->xml);
-      point.mutable_overrides()->Add(governance->mended.begin(), governance->mended.end());
-    }
-    *campaign_.record.add_points() = std::move(point);
-    campaign_.setups.push_back(std::move(setup));
+    return check_plannable(request, point, setup, hosts_, carries_frames_);
   }
 
-  ResolvedCampaign finish() {
-    for (const auto& [scenario, fault] : scenario_faults_) {
-      if (fault) {
-        throw Error(*fault);
-      }
-    }
-    choose_axes(campaign_.record, asked_);
-    for (const std::string& warning : libraries_.warnings()) {
-      campaign_.record.add_warnings(warning);
-    }
-    for (const std::string& key : left_out_) {
-      campaign_.record.add_warnings(fmt::format("the key {} does not apply to the {} test, and is left out",
-                                                key, spelling(asked_.front().test())));
-    }
-    campaign_.record.set_name(asked_.front().name());
-    return std::move(campaign_);
-  }
-
- private:
-  void take_domain(v1::Point& point, const PointRequest& request, const PointSetup& setup) {
-    std::uint32_t ports_probed = 0;
-    for (const GroupSetup& group : setup.groups) {
-      ports_probed = std::max(ports_probed, group.resolved->resolution.ports_probed());
-    }
-    const bool probes = point.settings().participant_ids() == v1::PARTICIPANT_IDS_AUTO;
-    at_their_keys(request, [&] {
-      campaign_.domains.merge(
-          choose_domain(point, hosts_, setup.security->domains(), probes ? ports_probed : 0, domains_));
-    });
+  std::shared_ptr<const TopologyFile> fleet_of(PointRequest& request, const PointRequest* campaign) {
+    return refusing_as("topology-unplannable", request, [&] { return fleets_.complete(request, campaign); });
   }
 
   std::shared_ptr<const SecurityLevel> security_level(const PointRequest& request) {
@@ -257,18 +237,13 @@ class PointResolver {
     return settings;
   }
 
-  /// Their libraries, overrides and documents.
+  /// Their libraries and documents.
   void describe_groups(v1::Point& point, const PointSetup& setup) {
     for (std::uint32_t place = 0; place < setup.groups.size(); ++place) {
       const GroupSetup& group = setup.groups[place];
       const v1::Settings own = settings_of_group(point.settings(), place);
       *(place == 0 ? point.mutable_library() : point.add_group_libraries()) =
           hosts_.front().testapps().at(own.middleware()).library();
-      for (const std::string& text : group.resolved->resolution.overrides()) {
-        if (std::ranges::count(point.overrides(), text) == 0) {
-          point.add_overrides(about_group(point.settings(), place, text));
-        }
-      }
       const std::string whose = place == 0 ? "" : " in " + own.name();
       if (place == 0 || group.resolved != setup.groups.front().resolved) {
         attach(point, "QoS " + own.qos() + " on " + own.middleware() + whose,
@@ -281,29 +256,28 @@ class PointResolver {
   }
 
   /// Also works out the footprint: the largest of any group, with what the topologies' endpoints cost.
-  void check_plan(const v1::Settings& settings, const PointRequest& request, PointSetup& setup) {
-    at_their_keys(request, [&] {
-      lay_out(settings, hosts_, setup.security->domains());
-      check_model(settings, hosts_.front());
-      if (!settings.has_topology()) {
-        setup.security->check_topics(topics_in_largest_domain(settings));
-      }
-      const std::uint64_t endpoints = fleets_.check(settings, setup.groups, *setup.security);
-      for (const GroupSetup& group : setup.groups) {
-        v1::Resolution::Footprint own = group.resolved->resolution.footprint();
-        own.set_memory_bytes(own.memory_bytes() + (endpoints * own.memory_bytes_per_endpoint()));
-        setup.footprint = own.memory_bytes() > setup.footprint.memory_bytes() || &group == setup.groups.data()
-                              ? own
-                              : setup.footprint;
-      }
+  void check_endpoints(const v1::Settings& settings, const PointRequest& request, PointSetup& setup) {
+    if (!settings.has_topology()) {
+      setup.security->check_topics(topics_in_largest_domain(settings));
+    }
+    const std::uint64_t endpoints = refusing_as("topology-unplannable", request, [&] {
+      return fleets_.check(settings, setup.groups, *setup.security);
     });
+    for (const GroupSetup& group : setup.groups) {
+      v1::Resolution::Footprint own = group.resolved->resolution.footprint();
+      own.set_memory_bytes(own.memory_bytes() + (endpoints * own.memory_bytes_per_endpoint()));
+      if (own.memory_bytes() > setup.footprint.memory_bytes() || &group == setup.groups.data()) {
+        setup.footprint = own;
+      }
+    }
   }
 
   /// A point that lacks a target is skipped, as long as some point can play the scenario.
-  void add_scenario(v1::Point& point, const PointRequest& request, const SecurityLevel& security) {
+  std::optional<v1::Notice> try_scenario(v1::Point& point, const PointRequest& request,
+                                         const SecurityLevel& security) {
     v1::Settings& settings = *point.mutable_settings();
     if (settings.steps().empty() && !settings.has_probe_interval()) {
-      return;
+      return std::nullopt;
     }
     for (const char* topic : probe_topics) {
       if (settings.has_probe_interval() && security.governance) {
@@ -318,12 +292,13 @@ class PointResolver {
     try {
       const Plan sketch = sketch_plan(settings, hosts_, security.domains());
       settings.set_successors(sketch.domains.front().successors());
-      add_scenario_notes(point, sketch, hosts_);
+      note_scenario(point, sketch, hosts_);
       scenario_faults_[settings.scenario()].reset();
+      return std::nullopt;
     } catch (const BadKey& error) {
-      point.set_skipped(error.what());
       scenario_faults_.emplace(settings.scenario(),
-                               bad_input(request.origin(error.key), error.what(), error.hint()));
+                               planners_refusal("scenario-unplayable", request.origin(error.key), error));
+      return planners_skip("scenario-unplayable", error);
     }
   }
 
@@ -342,13 +317,13 @@ class PointResolver {
 
   const std::vector<v1::Host> hosts_;
   Libraries libraries_;
-  const DomainChoice& domains_;
+  bool carries_frames_;
   ResolvedCampaign campaign_;
   std::vector<v1::Settings> asked_;
   std::set<std::string> seen_;
   std::set<std::string> left_out_;
   Fleets fleets_;
-  std::map<std::string, std::optional<Error>> scenario_faults_;  // The first, until a point can play it
+  std::map<std::string, std::optional<Refused>> scenario_faults_;  // The first, until a point can play it
   std::map<std::string, std::shared_ptr<const SecurityLevel>> levels_;
   std::map<std::pair<std::string, std::string>, std::uint32_t> documents_;
 };
@@ -357,8 +332,8 @@ class PointResolver {
 
 ResolvedCampaign resolve_campaign(const std::vector<PointRequest>& requests,
                                   const std::vector<v1::Host>& hosts, const Resolver& resolver,
-                                  const DomainChoice& domains) {
-  PointResolver points(hosts, resolver, domains);
+                                  bool carries_frames) {
+  PointResolver points(hosts, resolver, carries_frames);
   for (const PointRequest& request : requests) {
     check_interrupt();
     points.add(request);

@@ -1,4 +1,4 @@
-#include "manager/run/campaign_loop.hpp"
+#include "manager/run/attempt.hpp"
 
 #include <fmt/format.h>
 
@@ -13,7 +13,8 @@
 #include "manager/plan/plan.hpp"
 #include "manager/run/captures.hpp"
 #include "manager/run/driver.hpp"
-#include "manager/verdict/symptoms.hpp"
+#include "manager/verdict/load.hpp"
+#include "manager/verdict/verdict.hpp"
 
 namespace discobench {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "common/program/program.hpp"
 #include "manager/plan/model.hpp"
+#include "manager/run/schedule.hpp"
 #include "manager/run/scheduler.hpp"
 
 namespace discobench {

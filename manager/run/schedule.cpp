@@ -1,4 +1,4 @@
-#include "manager/run/scheduler.hpp"
+#include "manager/run/schedule.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,10 +1,9 @@
 #include "manager/run/scheduler.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "common/text.hpp"
+#include "common/schema/notice.hpp"
+#include "manager/run/schedule.hpp"
 #include "monitor/analysis/search.hpp"
 
 namespace discobench {
@@ -29,7 +28,7 @@ class Sweep final : public Scheduler {
     std::map<std::uint32_t, unsigned> pending;
     for (const v1::Point& point : campaign_.points()) {
       const auto settled = settled_.find(point.id());
-      if (reason_to_skip(point).empty()) {
+      if (point.skipped().empty() && !reason_to_stop(point)) {
         pending[point.id()] =
             point.settings().repetitions() - (settled == settled_.end() ? 0 : settled->second);
       }
@@ -38,16 +37,16 @@ class Sweep final : public Scheduler {
   }
 
  private:
-  [[nodiscard]] std::string reason_to_skip(const v1::Point& point) const {
+  /// Nothing unless `stop_after` has ended its series.
+  [[nodiscard]] std::optional<v1::Notice> reason_to_stop(const v1::Point& point) const {
     const std::uint32_t limit = point.settings().stop_after();
     const auto failed = failures_.find(series_.at(point.id()));
-    if (!point.skipped().empty() || limit == 0 || failed == failures_.end() ||
-        failed->second.size() < limit || size_of(point) < size_of(*failed->second[limit - 1])) {
-      return point.skipped();
+    if (limit == 0 || failed == failures_.end() || failed->second.size() < limit ||
+        size_of(point) < size_of(*failed->second[limit - 1])) {
+      return std::nullopt;
     }
     const v1::Settings& last = failed->second[limit - 1]->settings();
-    return fmt::format("`stop_after` ended the series at {}, after {}", describe(last, {size_key(last)}),
-                       count_of(limit, "incomplete run"));
+    return notice("series-stopped", describe(last, {size_key(last)}), limit);
   }
 
   bool choose(v1::Run& run) const override {
@@ -56,8 +55,12 @@ class Sweep final : public Scheduler {
     }
     run.set_point(schedule_[due_].point());
     run.set_repetition(schedule_[due_].repetition());
-    run.set_reason(reason_to_skip(point_of(campaign_, run)));
-    run.set_status(run.reason().empty() ? v1::STATUS_UNSPECIFIED : v1::STATUS_SKIPPED);
+    if (const v1::Point& point = point_of(campaign_, run); !point.skipped().empty()) {
+      run.set_status(v1::STATUS_SKIPPED);
+      run.set_reason(point.skipped());
+    } else if (const std::optional<v1::Notice> reason = reason_to_stop(point)) {
+      skip(run, *reason);
+    }
     return true;
   }
 

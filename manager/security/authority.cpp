@@ -1,4 +1,4 @@
-#include "manager/security/issuer.hpp"
+#include "manager/security/authority.hpp"
 
 #include <openssl/err.h>
 #include <openssl/evp.h>

@@ -1,4 +1,4 @@
-#include "manager/security/level.hpp"
+#include "manager/security/governance.hpp"
 
 #include <fmt/format.h>
 

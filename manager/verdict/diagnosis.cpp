@@ -1,4 +1,4 @@
-#include "manager/verdict/verdict.hpp"
+#include "manager/verdict/diagnosis.hpp"
 
 #include <fmt/format.h>
 
@@ -8,8 +8,11 @@
 
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
+#include "manager/verdict/blocking_causes.hpp"
+#include "manager/verdict/gaps.hpp"
+#include "manager/verdict/group_causes.hpp"
 #include "manager/verdict/slowing_causes.hpp"
-#include "manager/verdict/steps.hpp"
+#include "manager/verdict/step_causes.hpp"
 #include "manager/verdict/symptoms.hpp"
 #include "monitor/results/summary.hpp"
 

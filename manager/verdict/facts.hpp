@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "manager/plan/plan.hpp"
@@ -61,6 +62,11 @@ inline bool has_authenticated(const Facts& facts, const v1::ParticipantResult& p
     peers = goal == phase.goals().end() ? peers : goal->second.peers();
   }
   return !facts.secure() || participant.peers_authenticated() >= peers;
+}
+
+/// Before it was told to.
+inline bool has_exited(const v1::ParticipantResult& participant) {
+  return !participant.exit().empty();
 }
 
 /// It was complete, and has lost matches for good since.

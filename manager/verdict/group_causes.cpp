@@ -1,10 +1,11 @@
-// Why two groups of a run do not match each other.
+#include "manager/verdict/group_causes.hpp"
+
 #include <fmt/format.h>
 
 #include "common/schema/keys.hpp"
 #include "manager/plan/cures.hpp"
+#include "manager/verdict/gaps.hpp"
 #include "manager/verdict/symptoms.hpp"
-#include "manager/verdict/verdict.hpp"
 
 namespace discobench {
 namespace {

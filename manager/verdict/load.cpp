@@ -1,4 +1,4 @@
-#include "manager/verdict/symptoms.hpp"
+#include "manager/verdict/load.hpp"
 
 #include <algorithm>
 

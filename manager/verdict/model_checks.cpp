@@ -5,9 +5,11 @@
 #include <algorithm>
 
 #include "common/schema/keys.hpp"
+#include "common/schema/notice.hpp"
 #include "common/text.hpp"
 #include "manager/plan/cures.hpp"
 #include "manager/plan/model.hpp"
+#include "manager/verdict/symptoms.hpp"
 
 namespace discobench {
 namespace {
@@ -65,7 +67,7 @@ std::string why_model_failed(const Facts& facts) {
   if (const std::uint64_t missed = facts.seen.model().frames_missed(); missed > 0) {
     return with_remedy(
         fmt::format("this machine did not keep up with the links, and missed {}", count_of(missed, "frame")),
-        {cures::slower_clock(settings, facts.hosts.front())});
+        {cures::slower_clock(settings)});
   }
   const double lag = worst_lag(facts);
   if (lag <= tolerated_lag) {
@@ -78,7 +80,7 @@ std::string why_model_failed(const Facts& facts) {
       others ? others->evidence + ", and " : "", format_number(settings.slowdown()), 100 * lag);
 }
 
-std::optional<Symptom> link_drops(const Facts& facts, const v1::Run& run) {
+std::optional<NoticedSymptom> link_drops(const Facts& facts, const v1::Run& run) {
   std::uint64_t dropped = 0;
   std::uint64_t sent = 0;
   for (const v1::HostResult& host : run.hosts()) {
@@ -88,14 +90,14 @@ std::optional<Symptom> link_drops(const Facts& facts, const v1::Run& run) {
   if (dropped == 0) {
     return std::nullopt;
   }
-  return Symptom{static_cast<double>(dropped) / static_cast<double>(sent),
-                 fmt::format("full queues on the links dropped {} where {} were sent, most at {}",
-                             count_of(dropped, "frame"), sent,
-                             std::ranges::max_element(run.hosts(), {}, &v1::HostResult::link_drops)->host()),
-                 {cures::faster_links(facts.settings())}};
+  return NoticedSymptom{
+      static_cast<double>(dropped) / static_cast<double>(sent),
+      notice("link-drops", dropped, sent,
+             std::ranges::max_element(run.hosts(), {}, &v1::HostResult::link_drops)->host()),
+      {cures::faster_links(facts.settings())}};
 }
 
-std::optional<Symptom> late_links(const Facts& facts) {
+std::optional<NoticedSymptom> late_links(const Facts& facts) {
   const v1::ModelReport& report = facts.seen.model();
   const double factor = slowdown_of(facts.settings());
   const double floor_s = facts.settings().test() == v1::TEST_LATENCY ? 0 : harmless_lateness_s;
@@ -103,10 +105,9 @@ std::optional<Symptom> late_links(const Facts& facts) {
   if (late_s <= std::max(floor_s, tolerated_lag * report.transit_s() / factor)) {
     return std::nullopt;
   }
-  return Symptom{late_s,
-                 fmt::format("the lab delivered frames {} late on average, on top of the links' {}",
-                             format_seconds(late_s), format_seconds(report.transit_s() / factor)),
-                 {cures::slower_clock(facts.settings(), facts.hosts.front())}};
+  return NoticedSymptom{late_s,
+                        notice("late-links", late_s, report.transit_s() / factor),
+                        {cures::slower_clock(facts.settings())}};
 }
 
 bool has_full_link(const v1::Run& run) {
@@ -123,16 +124,14 @@ bool is_below_resolution(const Facts& facts, const v1::Run& run) {
          time->second.max() < periods_in_a_resolved_time * model_period_s(facts.settings());
 }
 
-std::string why_no_finding(const Facts& facts, const v1::Run& run) {
+std::optional<v1::Notice> why_no_finding(const Facts& facts, const v1::Run& run) {
   const v1::Settings& settings = facts.settings();
   const std::optional<Symptom> drops = link_drops(facts, run);
   if (!drops || settings.transport() != v1::TRANSPORT_TCP || slowdown_of(settings) == 1) {
     return {};
   }
-  return with_remedy(
-      "the links dropped frames, and TCP repeats those by the kernel's timers, which are not slowed, so the "
-      "run gives no figures",
-      {cures::real_clock(settings), cures::faster_links(settings)});
+  return with_remedy(notice("tcp-on-slowed-links"),
+                     {cures::real_clock(settings), cures::faster_links(settings)});
 }
 
 }  // namespace discobench

@@ -2,8 +2,11 @@
 // run.
 #pragma once
 
+#include <optional>
+#include <string>
+
+#include "manager/verdict/facts.hpp"
 #include "manager/verdict/symptoms.hpp"
-#include "manager/verdict/verdict.hpp"
 
 namespace discobench {
 
@@ -11,12 +14,12 @@ void add_model_figures(const Facts& facts, v1::Run& run);
 
 /// Why the run did not follow its model; empty if it did.
 std::string why_model_failed(const Facts& facts);
-/// Why its times would be wrong however often it were repeated; empty if they are not.
-std::string why_no_finding(const Facts& facts, const v1::Run& run);
+/// Why its times would be wrong however often it were repeated; nothing if they are not.
+std::optional<v1::Notice> why_no_finding(const Facts& facts, const v1::Run& run);
 
 /// The size is the share of the frames that were sent.
-std::optional<Symptom> link_drops(const Facts& facts, const v1::Run& run);
-std::optional<Symptom> late_links(const Facts& facts);
+std::optional<NoticedSymptom> link_drops(const Facts& facts, const v1::Run& run);
+std::optional<NoticedSymptom> late_links(const Facts& facts);
 
 bool has_full_link(const v1::Run& run);
 bool has_full_cores(const v1::Run& run);

@@ -8,6 +8,7 @@
 #include "common/text.hpp"
 #include "manager/plan/cures.hpp"
 #include "manager/plan/model.hpp"
+#include "manager/verdict/load.hpp"
 #include "manager/verdict/model_checks.hpp"
 #include "manager/verdict/symptoms.hpp"
 #include "monitor/results/summary.hpp"
@@ -201,7 +202,7 @@ std::optional<Suspect> full_cpu(const Facts& facts, const Verdict& verdict) {
   return Suspect{weight_of_full_cpu,
                  {v1::CAUSE_SATURATED_CPU,
                   fmt::format("the CPU of {} was {:.0f}% busy", busiest.host(), busiest.cpu_busy_percent()),
-                  {more_time(facts, verdict), cures::slower_clock(facts.settings(), facts.hosts.front())}}};
+                  {more_time(facts, verdict), cures::slower_clock(facts.settings())}}};
 }
 
 Suspects on_links(const Facts& facts, const Verdict& verdict) {

@@ -2,7 +2,10 @@
 // named.
 #pragma once
 
-#include "manager/verdict/verdict.hpp"
+#include <optional>
+
+#include "manager/verdict/facts.hpp"
+#include "manager/verdict/likely_cause.hpp"
 
 namespace discobench {
 

@@ -1,4 +1,5 @@
-// Why a step of a scenario did not end.
+#include "manager/verdict/step_causes.hpp"
+
 #include <fmt/format.h>
 
 #include <cmath>
@@ -7,8 +8,8 @@
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "manager/plan/cures.hpp"
+#include "manager/verdict/gaps.hpp"
 #include "manager/verdict/steps.hpp"
-#include "manager/verdict/symptoms.hpp"
 
 namespace discobench {
 namespace {

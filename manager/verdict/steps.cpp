@@ -1,12 +1,10 @@
 #include "manager/verdict/steps.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <cmath>
 
 #include "common/figures/figures.hpp"
 #include "common/schema/keys.hpp"
-#include "manager/plan/cures.hpp"
 
 namespace discobench {
 namespace {
@@ -166,33 +164,6 @@ void add_probe_figures(const Facts& facts, v1::SystemResult& system) {
       set_probe_extremes(probe, slowdown, system);
     }
   }
-}
-
-std::vector<std::string> scenario_warnings(const Facts& facts, const v1::Run& run) {
-  constexpr double harmless_lateness_s = 0.01;
-  std::vector<std::string> texts;
-  if (facts.settings().has_probe_interval() && !run.metrics().contains("probe_gap_s") &&
-      run.status() == v1::STATUS_COMPLETE) {
-    texts.emplace_back(with_remedy("the run was over before the probe had an answer",
-                                   {cures::longer_idle(facts.settings())}));
-  }
-  for (const v1::StepResult& step : run.steps()) {
-    const double time_s = step.has_recovery_time_s() && step.recovery_time_s() > 0 ? step.recovery_time_s()
-                                                                                   : step.detection_time_s();
-    if (step.lateness_s() > std::max(harmless_lateness_s, time_s / 10) && time_s > 0) {
-      texts.emplace_back(
-          "a step's action or return came late by over a tenth of its time: see `lateness_s` in `export "
-          "--per step`");
-    }
-    if (step.matches_lost_otherwise() > 0) {
-      texts.emplace_back("in a step, participants that it did not touch lost matches with each other");
-    }
-    if (step.memory_keeps_growing()) {
-      texts.push_back(fmt::format("memory kept growing over the cycles of `{}`",
-                                  describe(step_of(facts.settings(), {step.line()}))));
-    }
-  }
-  return texts;
 }
 
 }  // namespace discobench

@@ -6,19 +6,16 @@
 #include <cmath>
 
 #include "common/schema/keys.hpp"
+#include "common/schema/notice.hpp"
 #include "common/text.hpp"
 #include "manager/plan/cures.hpp"
+#include "manager/verdict/load.hpp"
 
 namespace discobench {
 namespace {
 
 /// A pace at which the rest would take this many timeouts is a trickle, not progress.
 constexpr double most_timeouts_left = 50;
-
-std::string rounded(double number) {
-  return number >= 100 ? fmt::format("{:.0f}", number)
-                       : format_number(std::stod(fmt::format("{:.2e}", number)));
-}
 
 /// The host at which `size` is largest, among those whose load meets the condition.
 template <typename Size>
@@ -38,7 +35,7 @@ std::optional<std::pair<const v1::Host*, MachineLoad>> worst_host(const Facts& f
 
 }  // namespace
 
-std::optional<Symptom> kernel_drops(const Facts& facts, const v1::Run& run) {
+std::optional<NoticedSymptom> kernel_drops(const Facts& facts, const v1::Run& run) {
   std::uint64_t dropped = 0;
   std::uint64_t arrived = 0;
   for (const v1::HostResult& host : run.hosts()) {
@@ -51,38 +48,34 @@ std::optional<Symptom> kernel_drops(const Facts& facts, const v1::Run& run) {
   const v1::HostResult& worst = *std::ranges::max_element(run.hosts(), {}, &v1::HostResult::udp_drops);
   const double share = static_cast<double>(dropped) / static_cast<double>(arrived);
   const v1::Host& host = *std::ranges::find(facts.hosts, worst.host(), &v1::Host::name);
-  return Symptom{share,
-                 fmt::format("the kernel dropped {} ({}%), most on {}, where receive buffers had {}",
-                             count_of(dropped, "datagram"), rounded(100 * share), worst.host(),
-                             format_bytes(static_cast<double>(worst.receive_buffer_granted_bytes()))),
-                 {cures::larger_receive_buffer(facts.settings(), worst, host.rmem_max_bytes())}};
+  return NoticedSymptom{
+      share,
+      notice("kernel-drops", dropped, 100 * share, worst.host(), worst.receive_buffer_granted_bytes()),
+      {cures::larger_receive_buffer(facts.settings(), worst, host.rmem_max_bytes())}};
 }
 
-std::optional<Symptom> throttling(const Facts& facts) {
+std::optional<NoticedSymptom> throttling(const Facts& facts) {
   const auto share = [](const MachineLoad& load) { return load.throttled_s / load.span_s; };
   const auto worst = worst_host(facts, &MachineLoad::throttled, share);
   if (!worst) {
     return std::nullopt;
   }
   const auto& [host, load] = *worst;
-  return Symptom{
+  return NoticedSymptom{
       share(load),
-      fmt::format("a CPU quota{} throttled the participants on {} for {} of core time within {}",
-                  host->has_cpu_quota_cores() ? " of " + rounded(host->cpu_quota_cores()) + " cores" : "",
-                  host->name(), format_seconds(load.throttled_s), format_seconds(load.span_s)),
+      notice("cpu-quota", host->cpu_quota_cores(), host->name(), load.throttled_s, load.span_s),
       {{"lift the CPU limit of the container, the job or the control group"}}};
 }
 
-std::optional<Symptom> other_load(const Facts& facts) {
+std::optional<NoticedSymptom> other_load(const Facts& facts) {
   const auto percent = [](const MachineLoad& load) { return load.percent(load.other_cores); };
   const auto worst = worst_host(facts, &MachineLoad::disturbed_by_others, percent);
   if (!worst) {
     return std::nullopt;
   }
-  return Symptom{percent(worst->second),
-                 fmt::format("other programs took {:.0f}% of the CPU on the machine of {}",
-                             percent(worst->second), worst->first->name()),
-                 {{"stop the other programs"}}};
+  return NoticedSymptom{percent(worst->second),
+                        notice("other-load", percent(worst->second), worst->first->name()),
+                        {{"stop the other programs"}}};
 }
 
 std::optional<Symptom> progress(const Facts& facts, const Verdict& verdict) {

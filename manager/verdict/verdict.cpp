@@ -7,10 +7,17 @@
 
 #include "common/figures/timeline.hpp"
 #include "common/schema/keys.hpp"
+#include "common/schema/notice.hpp"
 #include "common/text.hpp"
+#include "manager/verdict/diagnosis.hpp"
+#include "manager/verdict/exchange_checks.hpp"
+#include "manager/verdict/load.hpp"
 #include "manager/verdict/model_checks.hpp"
+#include "manager/verdict/step_causes.hpp"
 #include "manager/verdict/steps.hpp"
 #include "manager/verdict/symptoms.hpp"
+#include "manager/verdict/warnings.hpp"
+#include "manager/verdict/wire_causes.hpp"
 #include "manager/verdict/withheld.hpp"
 #include "monitor/results/summary.hpp"
 
@@ -161,8 +168,7 @@ bool has_bypassed_the_tap(const Facts& facts, const Verdict& verdict) {
 std::string describe_crash(const Facts& facts, const Verdict& verdict) {
   const v1::Crash& crash = facts.seen.crashes(0);
   std::string text = name_of(verdict, crash.index()) + " " + crash.exit();
-  if (const std::size_t ended = verdict.count([](const Result& one) { return !one.exit().empty(); });
-      ended > 1) {
+  if (const std::size_t ended = verdict.count(has_exited); ended > 1) {
     text += fmt::format(", and {} more ended", ended - 1);
   }
   return text +
@@ -360,10 +366,8 @@ Verdict judge(v1::Run run, const Facts& facts) {
     verdict.run.set_reason(why_model_failed(facts));
     verdict.run.set_fell_behind(!verdict.run.reason().empty());
   }
-  if (const std::string reason = why_no_finding(facts, verdict.run);
-      verdict.run.reason().empty() && !reason.empty()) {
-    verdict.run.set_status(v1::STATUS_SKIPPED);
-    verdict.run.set_reason(reason);
+  if (const auto reason = why_no_finding(facts, verdict.run); reason && verdict.run.reason().empty()) {
+    skip(verdict.run, *reason);
     verdict.run.clear_steps();
     return {std::move(verdict.run)};
   }

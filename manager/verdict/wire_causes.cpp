@@ -1,12 +1,11 @@
-// What the wire shows of a run that did not complete by it.
+#include "manager/verdict/wire_causes.hpp"
+
 #include <fmt/format.h>
 
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "manager/plan/cures.hpp"
 #include "manager/verdict/slowing_causes.hpp"
-#include "manager/verdict/symptoms.hpp"
-#include "manager/verdict/verdict.hpp"
 
 namespace discobench {
 namespace {

@@ -1,6 +1,7 @@
 #include "manager/verdict/withheld.hpp"
 
 #include "common/schema/clock.hpp"
+#include "common/schema/notice.hpp"
 #include "manager/verdict/steps.hpp"
 
 namespace discobench {
@@ -57,15 +58,12 @@ void withhold_doubtful_figures(const Facts& facts, Verdict& verdict, v1::SystemR
   if (totals_reach_too_far(facts, verdict)) {
     std::ranges::for_each(verdict.participants, clear_totals);
     system.clear_system_bytes_sent();
-    verdict.run.add_warnings(
-        "the _total figures and the servers' are left out: a host was too busy to end them at the last "
-        "completion");
+    add_notice(verdict.run, notice("totals-withheld"));
   }
   // Of all steps, since the worst of the others would pass for the run's.
   if (has_unidentified_matches(facts, verdict.run)) {
     std::ranges::for_each(*verdict.run.mutable_steps(), clear_figures_by_identity);
-    verdict.run.add_warnings(
-        "the steps' times and matches are left out: the library did not say whom some matches were with");
+    add_notice(verdict.run, notice("steps-withheld"));
   }
 }
 

@@ -10,14 +10,16 @@
 #include "common/error.hpp"
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
+#include "monitor/results/upgrade.hpp"
 
 namespace discobench {
 namespace {
 
 constexpr int application_id = 0x44534342;  // "DSCB"
-/// Goes up, with a migration in `open`, when stored results would otherwise be misread. A new
-/// field or metric needs none: old records lack it, and old tables gain its column when written to.
-constexpr int format_version = 1;
+/// Goes up, with a step in `upgrade`, when this release or an earlier one would otherwise misread stored
+/// results. A new field or metric needs none: old records lack it, and old tables gain its column when
+/// written to.
+constexpr int format_version = 2;
 constexpr int busy_timeout_ms = 60'000;
 
 template <typename Message>
@@ -26,6 +28,7 @@ Message from_json(const std::string& json) {
   if (const std::string fault = parse_json(json, message); !fault.empty()) {
     throw bad_input("results.db holds a damaged record: " + fault);
   }
+  upgrade(message);
   return message;
 }
 
@@ -109,28 +112,6 @@ std::vector<Row> select_rows(SQLite::Database& database, const std::string& quer
   return rows;
 }
 
-/// Older results lack the keys that had only one value then.
-void add_implied_keys(v1::Settings& settings, std::uint32_t method) {
-  // Release 0.1 had one server. Whether a file made its clients super it did not store.
-  if (method == 0 && settings.discovery() == v1::DISCOVERY_SERVER) {
-    settings.set_servers(1);
-    if (is_built_in_qos(settings)) {
-      settings.set_client(v1::CLIENT_PLAIN);
-    }
-  }
-  if (is_exchange(settings.test()) || settings.has_participants_per_process()) {
-    return;
-  }
-  settings.set_participants_per_process(1);
-  if (settings.has_topology()) {
-    settings.set_composition(v1::COMPOSITION_NODE);
-    settings.set_placement(v1::PLACEMENT_SPREAD);
-  }
-  if (settings.ros_endpoints()) {
-    settings.set_ros_distro(v1::ROS_DISTRO_HUMBLE);
-  }
-}
-
 }  // namespace
 
 std::filesystem::path results_folder(const std::filesystem::path& named) {
@@ -152,14 +133,13 @@ Store Store::create(const std::filesystem::path& folder, const v1::Campaign& cam
     SQLite::Transaction transaction(*store.database_);
     store.database_->exec(fmt::format(R"(
         PRAGMA application_id = {};
-        PRAGMA user_version = {};
         CREATE TABLE campaign (record TEXT NOT NULL);
         INSERT INTO campaign VALUES ('');
         CREATE TABLE runs (run INTEGER NOT NULL, attempt INTEGER NOT NULL, point INTEGER NOT NULL,
           repetition INTEGER NOT NULL, status TEXT NOT NULL, record TEXT NOT NULL, PRIMARY KEY (run, attempt));
         CREATE TABLE participants (run INTEGER NOT NULL, attempt INTEGER NOT NULL, "index" INTEGER NOT NULL,
           PRIMARY KEY (run, attempt, "index")) WITHOUT ROWID)",
-                                      application_id, format_version));
+                                      application_id));
     add_missing_columns(*store.database_, "participants", v1::ParticipantResult::descriptor());
     store.update(campaign);
     transaction.commit();
@@ -181,11 +161,11 @@ Store Store::open(const std::filesystem::path& folder) try {
     throw bad_input(Origin{file.string()}, "this file holds no discobench results");
   }
   if (const int found = store.database_->execAndGet("PRAGMA user_version").getInt();
-      found != format_version) {
-    throw bad_input(
-        {file.string()},
-        fmt::format("the results have format {}, and this discobench reads format {}", found, format_version),
-        "open them with a newer discobench");
+      found < 1 || found > format_version) {
+    throw bad_input({file.string()},
+                    fmt::format("the results have format {}, and this discobench reads formats up to {}",
+                                found, format_version),
+                    "open them with a newer discobench");
   }
   return store;
 } catch (const SQLite::Exception& error) {
@@ -210,6 +190,7 @@ void Store::add(const v1::Run& run, const std::vector<v1::ParticipantResult>& pa
 }
 
 void Store::update(const v1::Campaign& campaign) try {
+  database_->exec(fmt::format("PRAGMA user_version = {}", format_version));
   SQLite::Statement statement(*database_, "UPDATE campaign SET record = ?");
   statement.bind(1, to_json(campaign));
   statement.exec();
@@ -218,12 +199,7 @@ void Store::update(const v1::Campaign& campaign) try {
 }
 
 v1::Campaign Store::campaign() const try {
-  auto campaign = from_json<v1::Campaign>(database_->execAndGet("SELECT record FROM campaign").getString());
-  for (v1::Point& point : *campaign.mutable_points()) {
-    add_implied_keys(*point.mutable_settings(), campaign.method());
-  }
-  complete_axes(campaign);  // Those of older results may lack a key that only some points set
-  return campaign;
+  return from_json<v1::Campaign>(database_->execAndGet("SELECT record FROM campaign").getString());
 } catch (const SQLite::Exception& error) {
   explain(file_, error);
 }
@@ -233,9 +209,6 @@ std::vector<v1::Run> Store::runs(Attempts attempts, std::uint32_t first_id) cons
   SQLite::Statement select(*database_, "SELECT record FROM runs WHERE run >= ? ORDER BY run, attempt");
   for (select.bind(1, first_id); select.executeStep();) {
     auto run = from_json<v1::Run>(select.getColumn(0).getString());
-    if (!run.has_timed_out() && run.reason().starts_with("timeout")) {
-      run.set_timed_out(true);  // Release 0.1 stored it only in words
-    }
     if (attempts == Attempts::last && !runs.empty() && runs.back().id() == run.id()) {
       runs.pop_back();
     }

@@ -1,5 +1,7 @@
 #include "monitor/results/summary.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -206,12 +208,6 @@ bool is_measured(const v1::ParticipantResult& participant) {
   return is_among_first(participant) && participant.role() != v1::ROLE_BYSTANDER;
 }
 
-bool is_disturbed(const v1::Run& run) {
-  return std::ranges::any_of(run.disturbances(), [](const v1::Disturbance& one) {
-    return one.kind() != v1::Disturbance::KIND_DROPS && one.kind() != v1::Disturbance::KIND_LINK_DROPS;
-  });
-}
-
 double median(std::vector<double> values) {
   std::ranges::sort(values);
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
@@ -311,6 +307,24 @@ const v1::Point& point_of(const v1::Campaign& campaign, const v1::Run& run) {
     throw bad_input("results.db is damaged: run " + std::to_string(run.id()) + " belongs to no point");
   }
   return campaign.points(static_cast<int>(run.point()) - 1);
+}
+
+std::vector<std::string> describe_gaps(const v1::Diagnosis& diagnosis) {
+  std::vector<std::string> lines;
+  for (const v1::Diagnosis::Gap& gap : diagnosis.gaps()) {
+    lines.push_back(fmt::format("{} with {}: {} ({})", gap.host(), gap.peer_host(), gap.matches_missing(),
+                                gap.example()));
+  }
+  return lines;
+}
+
+std::vector<std::string> describe_log_groups(const v1::Run& run) {
+  std::vector<std::string> lines;
+  for (const v1::LogGroup& group : run.log_groups()) {
+    lines.push_back(fmt::format("{} from {}: {}", count_of(group.lines(), "line"),
+                                count_of(group.participants(), "participant"), group.text()));
+  }
+  return lines;
 }
 
 }  // namespace discobench

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 #include "common/schema/metrics.hpp"
+#include "monitor/results/warnings.hpp"
 #include "proto/results.pb.h"
 
 namespace discobench {
@@ -35,9 +36,6 @@ inline bool is_finding(const v1::Run& run) {
   return run.status() == v1::STATUS_COMPLETE || run.status() == v1::STATUS_INCOMPLETE;
 }
 
-/// By a CPU quota or by other programs: what lies outside the system that is measured.
-bool is_disturbed(const v1::Run& run);
-
 /// `values` must not be empty.
 double median(std::vector<double> values);
 
@@ -55,7 +53,7 @@ struct PointSummary {
   unsigned runs_skipped = 0;
   std::string reason;
   std::vector<std::string> causes;  // Of its incomplete runs
-  std::vector<std::string> warnings;
+  Notices warnings;
   std::vector<std::string> key_agreements;
   std::optional<double> worst_time_s;
   // In its worst run.
@@ -90,13 +88,6 @@ std::vector<const Field*> axes_of(const v1::Campaign& campaign);
 
 /// The point that a run belongs to.
 const v1::Point& point_of(const v1::Campaign& campaign, const v1::Run& run);
-
-/// Those of the runs and of their points, each once. Of each kind of disturbance, the largest.
-std::vector<std::string> merge_warnings(std::span<const v1::Point* const> points,
-                                        std::span<const v1::Run* const> runs);
-
-/// As one cell. What holds for the whole campaign casts doubt on each of its figures too.
-std::string warnings_cell(const v1::Campaign& campaign, const std::vector<std::string>& own);
 
 /// "host1 with host2: 4 (participant 0's writer on ... lacks participant 3)", the largest first.
 std::vector<std::string> describe_gaps(const v1::Diagnosis& diagnosis);

@@ -5,6 +5,8 @@
 
 #include "common/program/user_file.hpp"
 #include "common/text.hpp"
+#include "manager/lab/inventory/ini_syntax.hpp"
+#include "manager/lab/inventory/yaml_syntax.hpp"
 
 namespace discobench {
 namespace {

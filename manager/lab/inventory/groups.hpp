@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "common/error.hpp"
-#include "manager/campaign/yaml.hpp"
 
 namespace discobench {
 
@@ -59,10 +58,5 @@ struct Groups {
 
 /// Whether a word can be a user, an address or a name without meaning more to `ssh`, a shell or a path.
 bool is_plain_word(std::string_view word, std::string_view also_allowed = {});
-
-/// A plain list is INI without sections. Both add to what earlier files have given.
-void read_ini_inventory(const std::string& text, const std::string& source, Groups& groups);
-void read_yaml_inventory(const YamlNode& root, Groups& groups);
-void read_yaml_variables(const YamlNode& map, Variables& variables);
 
 }  // namespace discobench

@@ -38,7 +38,4 @@ class Hierarchy {
   std::vector<Layer> layers_;  // The groups that have variables, the weakest first
 };
 
-/// The hosts that a pattern of Ansible's --limit takes, in the inventory's order. Throws bad input.
-std::vector<std::string> hosts_within(const std::string& limit, const Hierarchy& hierarchy);
-
 }  // namespace discobench

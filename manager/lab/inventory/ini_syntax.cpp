@@ -1,8 +1,9 @@
+#include "manager/lab/inventory/ini_syntax.hpp"
+
 #include <algorithm>
 #include <utility>
 
 #include "common/text.hpp"
-#include "manager/lab/inventory/groups.hpp"
 
 namespace discobench {
 namespace {

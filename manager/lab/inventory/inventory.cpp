@@ -7,6 +7,7 @@
 #include "common/text.hpp"
 #include "manager/lab/inventory/files.hpp"
 #include "manager/lab/inventory/hierarchy.hpp"
+#include "manager/lab/inventory/limit.hpp"
 
 namespace discobench {
 namespace {

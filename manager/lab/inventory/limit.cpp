@@ -1,4 +1,5 @@
-// --limit, in the language of Ansible's host patterns.
+#include "manager/lab/inventory/limit.hpp"
+
 #include <fnmatch.h>
 #include <unicode/regex.h>
 
@@ -7,7 +8,6 @@
 
 #include "common/program/user_file.hpp"
 #include "common/text.hpp"
-#include "manager/lab/inventory/hierarchy.hpp"
 
 namespace discobench {
 namespace {

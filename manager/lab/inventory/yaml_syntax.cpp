@@ -1,5 +1,6 @@
+#include "manager/lab/inventory/yaml_syntax.hpp"
+
 #include "common/text.hpp"
-#include "manager/lab/inventory/groups.hpp"
 
 namespace discobench {
 namespace {

@@ -6,6 +6,7 @@
 #include "common/program/user_file.hpp"
 #include "common/text.hpp"
 #include "manager/campaign/yaml.hpp"
+#include "manager/points/requests.hpp"
 #include "tests/unit/expect.hpp"
 #include "tests/unit/properties.hpp"
 #include "tests/unit/records.hpp"

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "manager/campaign/topology_file.hpp"
 #include "proto/participant.hpp"
 #include "tests/unit/expect.hpp"
 #include "tests/unit/properties.hpp"

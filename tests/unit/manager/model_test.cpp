@@ -179,17 +179,18 @@ TEST(ModelVerdict, ABusyMachineThatKeepsUpIsNotSaturated) {
   ModelledRecording recording;
   recording.set_load(1.9, 1.85);
   EXPECT_FALSE(recording.run().saturated());
-  EXPECT_THAT(recording.run().warnings(), Contains(HasSubstr("the times are modelled")));
+  EXPECT_THAT(texts_of(warnings_of(recording.run())), Contains(HasSubstr("the times are modelled")));
 }
 
 TEST(ModelVerdict, DroppedAndLateFramesAreWarnedOf) {
   ModelledRecording recording;
   recording.model().set_transit_s(0.1);
   recording.model().set_lateness_s(0.004);
-  EXPECT_THAT(recording.run().disturbances(), IsEmpty());
+  EXPECT_THAT(codes_cell(warnings_of(recording.run())),
+              testing::Not(testing::AnyOf(HasSubstr("link-drops"), HasSubstr("late-links"))));
   recording.model().set_lateness_s(0.006);
   recording.model().mutable_hosts(1)->set_frames_dropped(7);
-  EXPECT_THAT(recording.run().warnings(),
+  EXPECT_THAT(texts_of(warnings_of(recording.run())),
               AllOf(Contains(HasSubstr("dropped 7 frames where 300 were sent, most at host2")),
                     Contains(HasSubstr("3.00 ms late"))));
 }
@@ -198,11 +199,11 @@ TEST(ModelVerdict, ACompleteRunNamesItsBottleneck) {
   ModelledRecording recording;
   recording.model().mutable_hosts(2)->set_cpu_s(0.7);
   recording.model().mutable_hosts(1)->set_link_busy_s(1.5);
-  EXPECT_THAT(recording.run().warnings(), testing::Not(Contains(HasSubstr("bottleneck"))));
+  EXPECT_THAT(texts_of(warnings_of(recording.run())), testing::Not(Contains(HasSubstr("bottleneck"))));
   recording.model().mutable_hosts(1)->set_link_busy_s(1.7);
-  EXPECT_THAT(recording.run().warnings(), Contains(HasSubstr("a link was at least 80% busy")));
+  EXPECT_THAT(texts_of(warnings_of(recording.run())), Contains(HasSubstr("a link was at least 80% busy")));
   recording.model().mutable_hosts(2)->set_cpu_s(0.9);
-  EXPECT_THAT(recording.run().warnings(), Contains(HasSubstr("cores were at least 80% busy")));
+  EXPECT_THAT(texts_of(warnings_of(recording.run())), Contains(HasSubstr("cores were at least 80% busy")));
 }
 
 TEST(ModelVerdict, AStallNamesTheFullLinkOrTheBusyCores) {

@@ -5,6 +5,7 @@
 #include "common/file.hpp"
 #include "common/schema/keys.hpp"
 #include "manager/verdict/verdict.hpp"
+#include "monitor/results/warnings.hpp"
 #include "tests/unit/expect.hpp"
 
 namespace discobench {

@@ -4,6 +4,7 @@
 #include "agent/host/testapps.hpp"
 #include "common/file.hpp"
 #include "manager/points/points.hpp"
+#include "manager/points/requests.hpp"
 #include "tests/unit/expect.hpp"
 
 namespace discobench {
@@ -38,7 +39,6 @@ class Cures : public testing::Test {
     host.set_cores(2);
     host.set_rmem_max_bytes(212992);
     host.set_first_ephemeral_port(32768);
-    host.set_runs_scenarios(true);
     for (const std::string number : {"1", "2", "3", "4"}) {
       host.set_name("host" + number);
       host.set_address4("198.18.0." + number);
@@ -76,7 +76,7 @@ class Cures : public testing::Test {
     const bool discovery = !is_exchange(settings.test());
     Remedy all = cures::without_multicast(settings, host);
     all.insert(all.end(),
-               {cures::longer_timeout(settings, 1e9), cures::slower_clock(settings, host),
+               {cures::longer_timeout(settings, 1e9), cures::slower_clock(settings),
                 cures::real_clock(settings), cures::lease_of(settings, 0.5), cures::lease_of(settings, 2000),
                 cures::frequent_announcements(settings),
                 discovery ? cures::longer_idle(settings) : cures::longer_exchange(settings),

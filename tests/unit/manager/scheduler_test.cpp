@@ -4,6 +4,7 @@
 #include <random>
 #include <set>
 
+#include "manager/run/schedule.hpp"
 #include "monitor/analysis/search.hpp"
 #include "tests/unit/expect.hpp"
 #include "tests/unit/records.hpp"

@@ -11,7 +11,7 @@ TEST(Verdict, AnUndisturbedRunIsCompleteWithoutAWarning) {
   for (const char* name : {"server", "secure-joiner"}) {
     const v1::Run run = Recording(name).run();
     EXPECT_EQ(run.status(), v1::STATUS_COMPLETE) << run.reason();
-    EXPECT_THAT(run.warnings(), IsEmpty());
+    EXPECT_THAT(texts_of(warnings_of(run)), IsEmpty());
     EXPECT_EQ(run.participants_complete(), 4U);
   }
 }
@@ -58,11 +58,11 @@ TEST(Verdict, AFreezeMakesItInvalidButAHiccupOfAnAgentDoesNot) {
 TEST(Verdict, TellsSaturationFromOtherProgramsAndFromAQuota) {
   Recording recording("server");
   recording.set_load(2, 2);
-  EXPECT_THAT(recording.run().warnings(), ElementsAre(HasSubstr("was saturated")));
+  EXPECT_THAT(texts_of(warnings_of(recording.run())), ElementsAre(HasSubstr("was saturated")));
   recording.set_load(2, 0.5);
-  EXPECT_THAT(recording.run().warnings(), ElementsAre(HasSubstr("other programs took 75%")));
+  EXPECT_THAT(texts_of(warnings_of(recording.run())), ElementsAre(HasSubstr("other programs took 75%")));
   recording.set_load(0.5, 0.5, 1.5);
-  EXPECT_THAT(recording.run().warnings(), ElementsAre(HasSubstr("a CPU quota throttled")));
+  EXPECT_THAT(texts_of(warnings_of(recording.run())), ElementsAre(HasSubstr("a CPU quota throttled")));
 }
 
 TEST(Verdict, OneHostsHighReadingDoesNotSaturateItsMachine) {
@@ -75,7 +75,7 @@ TEST(Verdict, OneHostsHighReadingDoesNotSaturateItsMachine) {
 TEST(Verdict, DropsAreCountedAndOnlyManyAreACause) {
   Recording recording("server");
   recording.stall().set_drops(12, 11988);
-  EXPECT_THAT(recording.run().warnings(), Contains(HasSubstr("dropped 12 datagrams (0.1%)")));
+  EXPECT_THAT(texts_of(warnings_of(recording.run())), Contains(HasSubstr("dropped 12 datagrams (0.1%)")));
   EXPECT_EQ(recording.run().diagnosis().cause(), "unknown");
   EXPECT_THAT(recording.run().diagnosis().evidence(), HasSubstr("dropped 12 datagrams"));
   recording.set_drops(6000, 6000);
@@ -192,7 +192,7 @@ TEST(Verdict, TotalsThatReachPastTheLastCompletionAreLeftOut) {
     EXPECT_FALSE(run.metrics().contains(name)) << name;
   }
   EXPECT_TRUE(run.metrics().contains("discovery_time_s") && run.metrics().contains("bytes_sent"));
-  EXPECT_THAT(run.warnings(), ElementsAre(HasSubstr("are left out")));
+  EXPECT_THAT(texts_of(warnings_of(run)), ElementsAre(HasSubstr("are left out")));
 }
 
 TEST(Verdict, AStepsFiguresAreLeftOutIfMatchesCannotBeToldApart) {
@@ -210,7 +210,7 @@ TEST(Verdict, AStepsFiguresAreLeftOutIfMatchesCannotBeToldApart) {
   const v1::Run run = recording.run();
   EXPECT_FALSE(run.steps(0).has_matches_lost() || run.steps(0).has_matches_stale());
   EXPECT_TRUE(run.steps(0).has_bytes_sent());
-  EXPECT_THAT(run.warnings(), ElementsAre(HasSubstr("are left out")));
+  EXPECT_THAT(texts_of(warnings_of(run)), ElementsAre(HasSubstr("are left out")));
 }
 
 TEST(Verdict, ARunOnAnotherBuildThanTheCampaignsIsInvalid) {

@@ -12,7 +12,6 @@ std::vector<v1::Host> lab_of(unsigned count) {
     hosts[index].set_interface("eth0");
     hosts[index].set_address4("192.0.2." + std::to_string(index));
     hosts[index].set_agent_version("1.0");
-    hosts[index].set_runs_phases(true);
     (*hosts[index].mutable_testapps())["dds"].mutable_library()->set_version("2.9");
   }
   return hosts;

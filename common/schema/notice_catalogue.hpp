@@ -1,0 +1,191 @@
+// Every warning, override and skip, with its words. The combinations of keys that are skipped or refused are
+// in manager/points/refusal_table.cpp. After a change, `discobench schema notices` writes docs/notices.md
+// again.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "proto/results.pb.h"
+
+namespace discobench {
+
+struct NoticeKind {
+  std::string_view code;     // Stored results and users' scripts have it, so it never changes
+  std::string_view subject;  // The heading that the manual lists it under
+  v1::Notice::Severity severity;
+  std::string_view wording;  // wording.hpp describes its fields
+  std::string_view remark;   // For the manual, where others supply the words
+};
+
+namespace catalogue {
+
+inline constexpr std::string_view of_campaign = "A campaign";
+inline constexpr std::string_view of_point = "A point";
+inline constexpr std::string_view of_run = "A run";
+
+inline constexpr auto overriding = v1::Notice::SEVERITY_OVERRIDE;
+inline constexpr auto caveat = v1::Notice::SEVERITY_CAVEAT;
+inline constexpr auto warning = v1::Notice::SEVERITY_WARNING;
+inline constexpr auto disturbance = v1::Notice::SEVERITY_DISTURBANCE;
+inline constexpr auto skip = v1::Notice::SEVERITY_SKIP;
+
+/// The warnings that have a size are merged in this order.
+inline constexpr auto kinds = std::to_array<NoticeKind>({
+    {"loopback-lab", of_campaign, warning, "{cause}, so the lab is one host on loopback. For 7 hosts, {fix}"},
+    {"same-builds", of_campaign, warning,
+     "{middleware} and {other} loaded the same builds of {vendor} {version} and of OpenSSL"},
+    {"builds-differ", of_campaign, warning,
+     "{middleware} loads other builds of its libraries on {host} (version {version}) than on {first_host}"},
+    {"key-left-out", of_campaign, warning,
+     "the key {key} does not apply to the {test} test, and is left out"},
+    {"start-uncertain", of_campaign, warning,
+     "{hosts}: its start may be off by {error_s:seconds}, half of its round trip to the manager"},
+    {"shared-machine", of_campaign, caveat,
+     "{hosts}: these hosts share one machine, and so its CPUs and memory"},
+    {"same-machine-id", of_campaign, warning,
+     "{hosts}: these hosts have the same /etc/machine-id, so {middleware} takes them for one host, and can "
+     "stall between them"},
+    {"busy-host", of_campaign, warning, "{hosts}: other work takes more than {percent}% of the CPU"},
+
+    {"library-override", of_point, overriding, "{change}",
+     "A test application departs from the QoS file or from its library's defaults, and says how"},
+    {"governance-mended", of_point, overriding, "{change}",
+     "A governance file is not as the libraries need it, and is mended"},
+    {"one-host", of_point, overriding, "all participants run on one host, since the QoS has {setting}"},
+    {"port-spacing", of_point, overriding,
+     "domains are {gain} ports apart, not {usual_gain}, to fit them below the ephemeral ports"},
+    {"ceiling-kept", of_point, overriding, "{ceiling}: `participant_ids: auto` leaves that ceiling in place"},
+    {"ceiling-raised", of_point, overriding,
+     "{ceiling}: assigned ids raise that ceiling, which your own system would hit"},
+    {"assigned-ids", of_point, overriding, "participant ids and ports are assigned by the plan"},
+    {"automatic-ids", of_point, overriding,
+     "`participant_ids` is auto for all, since an app takes any port that is free"},
+    {"fewer-ports-probed", of_point, overriding,
+     "announcements go only to the ports in use; your own system announces to {ports} ports of each peer, "
+     "and sends more: `participant_ids: auto` measures that"},
+    {"shared-processes", of_point, overriding,
+     "participants share processes, with the library's in-process short cut {short_cut}: bytes, CPU time and "
+     "memory are those of a whole process"},
+    {"tcp-bytes", of_point, overriding,
+     "over TCP, a participant's bytes leave out acknowledgements and retransmissions{probe:?, and include "
+     "the probe's}: `network_bytes` is the figure to compare with UDP"},
+    {"servers-first", of_point, overriding,
+     "the servers start 0.3 s ahead of the participants, so that no connection is refused"},
+    {"one-address", of_point, overriding, "traffic is bound to one address of the lab's interface"},
+    {"joiners-listed", of_point, overriding,
+     "the peer lists hold the late joiners from the start, so the others announce to them, and send more, "
+     "before anyone joins"},
+    {"idle-rounded", of_point, overriding,
+     "the idle time is rounded up to {idle_s} s, in whole periods of the announcements"},
+    {"priority-for-crowd", of_point, overriding,
+     "participants run at a lower priority than other programs, since so many share a machine"},
+    {"priority-for-links", of_point, overriding,
+     "participants run at a lower priority than other programs, so that the links keep time"},
+    {"domain-in-file", of_point, overriding,
+     "{file} names domain {named_domain}, and its settings are measured in domain {domain}"},
+    {"tap-protects", of_point, overriding,
+     "discobench's wire tap, not {vendor}, does the {work} with the pre-shared key"},
+    {"probe-ends", of_point, overriding,
+     "the probe runs between participants on {hosts}, which no step ends; the discovery of its four "
+     "endpoints, and its CPU time, are in the figures"},
+    {"batch-too-small", of_point, overriding,
+     "a batch has no room for two samples, so each is sent on its own"},
+    {"application-batches", of_point, overriding,
+     "{vendor} has no batching: the application packs each batch into one DDS sample, of one instance"},
+    {"completion-by-wire", of_point, caveat,
+     "completion is read from the wire: it is the arrival of the last announcement, and not the library's "
+     "last match"},
+    {"shared-memory-unseen", of_point, caveat,
+     "the participants' bytes and packets leave out what goes through shared memory{altered:?, which `loss` "
+     "and a pre-shared key do not reach either}"},
+    {"modelled-handshakes", of_point, caveat,
+     "a modelled secure time can be a second off, as a real lab may resend other handshakes than the model"},
+    {"key-misses-app", of_point, warning, "`{key}` does not reach the app {app}, which has its own settings"},
+    {"short-idle", of_point, warning,
+     "`idle` is shorter than `announcement_period`, so the idle rates depend on whether an announcement "
+     "falls within it: make it several periods long"},
+    {"long-lease", of_point, warning,
+     "`qos: benchmark` has a lease of 200 s, and no crash or outage is noticed sooner: for your own "
+     "system's, leave `qos` out, or give your QoS file or `lease`"},
+    {"low-slowdown", of_point, warning,
+     "at this `slowdown` the machine cannot supply all modelled cores at once, and a shortage of under 0.1 s "
+     "goes unnoticed: raise it, or use `auto`"},
+    {"links-unused", of_point, warning,
+     "all participants are on one host, so none of their traffic crosses a link"},
+    {"unpinned-latency", of_point, warning,
+     "both sides share one machine, where the latency depends on which cores the kernel gives them: "
+     "`pin_cpu: true` fixes those"},
+    {"step-hits-server", of_point, warning,
+     "`{step}` hits a discovery server too, which stands on the same host: `servers_on` moves it"},
+    {"stagger-uses-budget", of_point, warning,
+     "the first participants wait for the last, so `stagger` alone uses up the search's budget at "
+     "{participants:whole} participants"},
+    {"stall-expected", of_point, warning, "{cause:?}{evidence}, so expect a stall"},
+    {"past-the-lab", of_point, skip, "past what the lab's memory, threads or descriptors allow"},
+
+    {"emulated-times", of_run, caveat, "the times are emulated: they are on the participants' slowed clocks"},
+    {"modelled-times", of_run, caveat,
+     "the times are modelled: they are a prediction for hosts with the stated cores"},
+    {"captured", of_run, caveat, "packets were captured, which takes CPU time from the participants"},
+    {"kernel-drops", of_run, warning,
+     "the kernel dropped {dropped:#datagram} ({percent:rounded}%), most on {host}, where receive buffers had "
+     "{buffer_bytes:bytes}"},
+    {"cpu-quota", of_run, disturbance,
+     "a CPU quota{cores:? of $ cores} throttled the participants on {host} for {throttled_s:seconds} of core "
+     "time within {span_s:seconds}"},
+    {"other-load", of_run, disturbance,
+     "other programs took {percent:whole}% of the CPU on the machine of {host}"},
+    {"link-drops", of_run, warning,
+     "full queues on the links dropped {dropped:#frame} where {sent} were sent, most at {host}"},
+    {"late-links", of_run, disturbance,
+     "the lab delivered frames {late_s:seconds} late on average, on top of the links' {transit_s:seconds}"},
+    {"saturated-cpu", of_run, warning, "a host's CPU was saturated, so the times measure the host too"},
+    {"small-buffer", of_run, warning,
+     "the kernel granted a {direction} buffer of {granted_bytes} bytes where {asked_bytes} were asked for: "
+     "raise net.core.{setting}"},
+    {"uncertain-clocks", of_run, warning,
+     "the hosts' clocks are known to no better than a tenth of the time"},
+    {"below-resolution", of_run, warning,
+     "the time is under ten periods of the modelled CPUs, within each of which a host is as fast as this "
+     "machine, so it may be too short"},
+    {"full-link", of_run, warning,
+     "a link was at least 80% busy, so it is a bottleneck: see `export --per host`"},
+    {"full-cores", of_run, warning,
+     "a host's modelled cores were at least 80% busy, so they are a bottleneck: see `export --per host`"},
+    {"late-start", of_run, warning, "some participants started late by over a tenth of the time"},
+    {"matches-lost", of_run, warning, "some participants lost peers or matches that they had found"},
+    {"peers-unfound", of_run, warning,
+     "all endpoints matched, but some participants never found all the others"},
+    {"no-free-port", of_run, warning, "some participants found no free port"},
+    {"datagrams-rejected", of_run, warning, "some datagrams were rejected under the pre-shared key"},
+    {"other-key-agreement", of_run, warning, "handshakes used the key agreement {key_agreement}"},
+    {"totals-withheld", of_run, warning,
+     "the _total figures and the servers' are left out: a host was too busy to end them at the last "
+     "completion"},
+    {"steps-withheld", of_run, warning,
+     "the steps' times and matches are left out: the library did not say whom some matches were with"},
+    {"probe-unanswered", of_run, warning, "the run was over before the probe had an answer"},
+    {"late-step", of_run, warning,
+     "a step's action or return came late by over a tenth of its time: see `lateness_s` in `export --per "
+     "step`"},
+    {"others-lost-matches", of_run, warning,
+     "in a step, participants that it did not touch lost matches with each other"},
+    {"memory-growing", of_run, warning, "memory kept growing over the cycles of `{step}`"},
+    {"no-samples", of_run, warning, "no measured sample arrived"},
+    {"samples-lost", of_run, warning, "the library lost samples, though it was to deliver all"},
+    {"samples-overwritten", of_run, warning,
+     "samples were overwritten in the history before they were delivered"},
+    {"samples-repeated", of_run, warning, "the library delivered some samples more than once"},
+    {"short-measurement", of_run, warning,
+     "under 50 ms were measured, so the rate is that of a burst, and not a steady one"},
+    {"uncoded", of_run, warning, "{sentence}",
+     "A warning or an override in results of format 1, which hold only its sentence"},
+    {"series-stopped", of_run, skip, "`stop_after` ended the series at {size}, after {runs:#incomplete run}"},
+    {"tcp-on-slowed-links", of_run, skip,
+     "the links dropped frames, and TCP repeats those by the kernel's timers, which are not slowed, so the "
+     "run gives no figures"},
+});
+
+}  // namespace catalogue
+}  // namespace discobench

@@ -1,0 +1,34 @@
+// A ROS 2 system in the JSON format of iRobot's ros2-performance, as DDS sees it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace discobench {
+
+struct Topology {
+  /// One DDS endpoint of a node.
+  struct Port {
+    std::string prefix;  // ROS 2 puts "rt" before a topic, and "rq" and "rr" before a service's two
+    std::string name;    // From its robot's namespace, such as "/scan"
+    std::string type;
+    bool writer = false;
+    std::optional<bool> reliable = true;  // Nothing for `system_default`
+    std::optional<bool> durable = false;
+    bool absolute = false;  // The name is outside any robot's namespace
+    std::optional<bool> manual_liveliness;
+    unsigned user_data_size = 0;
+  };
+  struct Node {
+    std::string name;  // With its namespace
+    std::vector<Port> ports;
+    std::string process;  // Empty if it has one of its own
+    unsigned line = 0;
+  };
+
+  std::vector<Node> nodes;
+  std::optional<bool> ros_endpoints;  // The file's own default for that key
+};
+
+}  // namespace discobench

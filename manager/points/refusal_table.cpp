@@ -1,0 +1,647 @@
+// After a change, `discobench schema notices` writes docs/notices.md again.
+#include "manager/points/refusal_table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "manager/plan/crowd.hpp"
+#include "manager/plan/cures.hpp"
+#include "manager/plan/limits.hpp"
+#include "manager/plan/model.hpp"
+#include "manager/plan/obstacles.hpp"
+#include "manager/points/values/defaults.hpp"
+#include "manager/points/values/exchange.hpp"
+#include "manager/points/values/model_keys.hpp"
+#include "proto/counters.hpp"
+#include "proto/participant.hpp"
+
+namespace discobench {
+namespace {
+
+using Found = std::optional<Match>;
+
+template <typename... Values>
+Found when(bool holds, const Values&... values) {
+  return holds ? Found(Match{{field_value(values)...}}) : std::nullopt;
+}
+
+/// Nothing if the key is empty.
+Found blaming(const std::string& key, Found found = Match{}) {
+  if (key.empty() || !found) {
+    return std::nullopt;
+  }
+  found->key = key;
+  return found;
+}
+
+/// The first of these keys that has a value; empty if none has.
+std::string first_set(const v1::Settings& settings, std::initializer_list<const char*> keys) {
+  const auto* const found = std::ranges::find_if(
+      keys, [&](const char* key) { return value_of(settings, find_key(key)) != Value{}; });
+  return found == keys.end() ? "" : *found;
+}
+
+bool has_counts(const v1::Settings& settings) {
+  return settings.has_writers_per_topic() || settings.has_readers_per_topic();
+}
+
+const char* topics_key(const v1::Settings& settings) {
+  return settings.has_topics_per_participant() ? "topics_per_participant" : "topics";
+}
+
+/// Whether the keys of the benchmark's own workload give its endpoints.
+bool deals_endpoints(const Asked& at) {
+  return at.group == 0 && !is_exchange(at.point.test()) && !at.point.has_topology();
+}
+
+const v1::Tuning& wire_tuning(const InForce& at) {
+  return at.own.has_app() ? at.resolved().configuration.tuning() : at.resolved().resolution.in_force();
+}
+
+Found lacks_topology(const Asked& at) {
+  // Beside robots, a plain group's participants are nodes.
+  const std::string key =
+      at.point.has_topology()
+          ? first_set(at.stated(), {"robots", "robot_topics", "composition"})
+          : first_set(at.stated(), {"robots", "robot_topics", "ros_endpoints", "ros_distro", "composition"});
+  if (!at.own.has_topology() && !key.empty()) {
+    return blaming(key);
+  }
+  return blaming("placement", when(at.point.has_placement() && !has_any_topology(at.point)));
+}
+
+Found models_shared_hosts(const Asked& at) {
+  const auto key = std::ranges::find_if(
+      model_keys(), [&](const Field* one) { return at.group > 0 && value_of(at.stated(), one) != Value{}; });
+  return key == model_keys().end() || at.stated().has_hosts() ? std::nullopt : blaming((*key)->name());
+}
+
+Found models_real_hosts(const Asked& at) {
+  for (const v1::Key::Model part : {v1::Key::CPUS, v1::Key::LINKS}) {
+    if (const Field* key = at.carries_frames ? nullptr : model_key(at.request, part)) {
+      return blaming(key->name(), when(true, part == v1::Key::CPUS ? "cores" : "links"));
+    }
+  }
+  return std::nullopt;
+}
+
+Found outgrows_lab(const InForce& at) {
+  const v1::Settings& point = at.point;
+  const std::size_t in_lab = at.hosts.size();
+  const std::uint32_t needed = all_hosts(point);
+  const bool by_robots = point.placement() == v1::PLACEMENT_ROBOT_PER_HOST;
+  if (needed <= in_lab || (by_robots && at.request.goals->search && !at.is_first)) {
+    return std::nullopt;
+  }
+  std::string key = by_robots ? largest_crowd(point).key : "hosts";
+  std::uint32_t of_groups = 0;  // That they were given
+  for (const v1::Settings& group : point.groups()) {
+    if (const std::string own = in_group(group.name(), "hosts"); at.given(own) && group.has_hosts()) {
+      of_groups += group.hosts();
+      key = point.hosts() <= in_lab ? own : key;
+    }
+  }
+  std::string hint =
+      needed <= max_local_hosts
+          ? fmt::format("use a larger lab, such as --lab local:{}", needed)
+          : fmt::format("use a larger lab; the local one has at most {} hosts", max_local_hosts);
+  if (by_robots && of_groups < in_lab) {
+    hint += fmt::format(". Or let the robots share hosts, with `placement: spread` or `hosts: {}`",
+                        in_lab - of_groups);
+  }
+  const bool plain = key == "hosts" && needed == point.hosts();
+  return Match{.values = {field_value(needed), plain, !plain, by_robots, field_value(in_lab)},
+               .key = key,
+               .remedy = {{hint}}};
+}
+
+Found lacks_middleware(const InForce& at) {
+  // The first host answers for all.
+  for (const std::span<const v1::Host> hosts : {at.hosts.first(1), at.own_hosts()}) {
+    for (const v1::Host& host : hosts) {
+      if (const std::string& absent = host.testapps().at(at.own.middleware()).absent(); !absent.empty()) {
+        return when(true, absent);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+/// What `condition` finds on the first of the group's hosts on which it holds.
+template <typename OnHost>
+Found on_any_host(const InForce& at, OnHost condition) {
+  for (const v1::Host& host : at.own_hosts()) {
+    if (Found found = condition(host)) {
+      return found;
+    }
+  }
+  return std::nullopt;
+}
+
+Found lacks_receive_buffer(const InForce& at) {
+  return on_any_host(at, [&](const v1::Host& host) {
+    // The kernel reports twice what it grants, and the library goes by that.
+    const std::uint64_t least = at.resolved().resolution.least_receive_buffer();
+    Found found = when(host.rmem_max_bytes() != 0 && 2 * host.rmem_max_bytes() < least, least,
+                       host.rmem_max_bytes(), host.name());
+    if (found) {
+      found->remedy = {{"raise that"}, cures::receive_buffer_of(at.point, host.rmem_max_bytes())};
+    }
+    return found;
+  });
+}
+
+/// The settings of the point's smallest domain and of its largest, as if each were the only one.
+std::vector<v1::Settings> extreme_domains(const v1::Settings& point) {
+  std::vector<v1::Settings> both(2, point);
+  both[0].set_participants(point.participants() / point.domains());
+  both[1].set_participants(largest_domain(point));
+  std::ranges::for_each(both, [](v1::Settings& one) { one.set_domains(1); });
+  return both;
+}
+
+Found has_too_many_topics(const InForce& at) {
+  if (deals_endpoints(at) && !has_counts(at.point)) {
+    for (const v1::Settings& domain : extreme_domains(at.point)) {
+      if (const std::uint64_t topics = topics_in_largest_domain(domain); 2 * topics > domain.participants()) {
+        return blaming(topics_key(domain), when(true, topics, 2 * topics, domain.participants()));
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+Found takes_over_a_year(const InForce& at) {
+  constexpr double year_s = 365 * 86400;
+  const v1::Settings& point = at.point;
+  double steps_s = 0;
+  for (const v1::Step& step : point.steps()) {
+    steps_s += step.times() * step.for_s();
+  }
+  const double starts_s =
+      point.stagger() * (point.participants() + all_joiners(point) + participants_in_groups(point));
+  return when((starts_s + point.idle() + steps_s) * slowdown_of(point) > year_s,
+              steps_s > 0 ? "this scenario" : "this `stagger` and `idle`");
+}
+
+Found needs_less_than_least_quota(const InForce& at) {
+  if (!is_modelled(at.point)) {
+    return std::nullopt;
+  }
+  const double factor = choose_slowdown(at.point, at.hosts.front(), {});
+  Found found = when(factor > largest_slowdown(at.point), factor);
+  if (found && at.point.slowdown() == 0) {
+    found->key = "host_cores";
+    found->remedy = {{"model fewer cores, or use a larger machine"}};
+  }
+  return found;
+}
+
+/// Cyclone DDS hears the other's group only where Fast DDS has joined it on the same host, and Fast DDS hears
+/// only its own.
+Found has_vendors_apart(const Plannable& at) {
+  std::vector<std::string> vendors;
+  for (std::uint32_t group = 0; at.group == 0 && group < at.setup.groups.size(); ++group) {
+    const v1::Settings own = settings_of_group(at.point, group);
+    if (own.transport() != v1::TRANSPORT_UDP6 || own.discovery() != v1::DISCOVERY_MULTICAST ||
+        at.setup.groups[group].resolved->resolution.ports_probed() > 0) {
+      return std::nullopt;  // Announcements to a list of peers reach all
+    }
+    vendors.push_back(at.hosts.front().testapps().at(own.middleware()).library().vendor());
+  }
+  if (std::ranges::count(vendors, "Fast DDS") == 0 || std::ranges::count(vendors, "Cyclone DDS") == 0) {
+    return std::nullopt;
+  }
+  std::map<std::string, std::set<std::uint32_t>> hosts_of;
+  for (const PlannedParticipant& one : at.setup.plan(at.point, at.hosts).participants) {
+    if (one.phase == 0) {
+      hosts_of[vendors[one.group]].insert(one.host);
+    }
+  }
+  if (hosts_of["Fast DDS"].empty() || std::ranges::includes(hosts_of["Fast DDS"], hosts_of["Cyclone DDS"])) {
+    return std::nullopt;
+  }
+  return Match{.remedy = {cures::unicast_discovery(at.point, at.hosts.front()), cures::over_udp4(at.point)}};
+}
+
+}  // namespace
+
+const std::vector<Refusal>& refusal_table() {
+  using enum Refusal::Outcome;
+  using enum Refusal::Ground;
+  constexpr Refusal::ByPlanner by_planner;
+  static const std::vector<Refusal> table{
+      // Workloads
+      {"topics-twice", "topics_per_participant topics", refused, meaning,
+       [](const Asked& at) { return when(at.own.has_topics() && at.own.has_topics_per_participant()); },
+       "both topics and topics_per_participant are given", "keep one"},
+      {"key-needs-topology", "robots robot_topics ros_endpoints ros_distro composition placement", refused,
+       meaning, lacks_topology, "this key needs a `topology`",
+       "name a topology file, or leave the key out; `hosts` counts machines"},
+      {"topology-gives-key",
+       "participants topics topics_per_participant writers_per_topic readers_per_topic topology", refused,
+       meaning,
+       [](const Asked& at) {
+         return at.own.has_topology()
+                    ? blaming(first_set(at.own, {"participants", "topics", "topics_per_participant",
+                                                 "writers_per_topic", "readers_per_topic"}))
+                    : std::nullopt;
+       },
+       "the topology gives this", "leave the key out, and set the size with `robots`"},
+      {"robots-give-hosts", "hosts placement", refused, meaning,
+       [](const Asked& at) {
+         return when(at.group == 0 && at.given("hosts") &&
+                     at.point.placement() == v1::PLACEMENT_ROBOT_PER_HOST);
+       },
+       "with `placement: robot-per-host`, the robots give this", "leave it out"},
+      {"robots-split-unevenly", "domains robots", refused, discobench,
+       [](const Asked& at) {
+         const std::uint32_t robots = std::max(1U, at.point.robots());
+         return when(at.point.has_topology() && robots % at.point.domains() != 0, robots, at.point.domains());
+       },
+       "{robots} robots cannot be split evenly into {domains}", "use a multiple of `domains` for `robots`"},
+      {"servers-without-hosts", "servers_on groups", refused, meaning,
+       [](const Asked& at) {
+         return when(at.group > 0 && at.own.name() == at.point.servers_on() && !at.stated().has_hosts(),
+                     at.own.name());
+       },
+       "the group '{group}' has no hosts of its own", "give it participants and `hosts`"},
+
+      // Tests and searches
+      {"discovery-transport", "transport test", refused, discobench,
+       [](const Asked& at) {
+         const v1::Transport transport = at.own.transport();
+         return when(!is_exchange(at.own.test()) && !is_udp(transport) && transport != v1::TRANSPORT_TCP,
+                     spelling(transport));
+       },
+       "{transport} is for latency and throughput", "discovery is measured over udp4, udp6, udp4+shm or tcp",
+       "The wire tap cannot read discovery in tls, shm or intraprocess"},
+      {"exchange-transport", "transport test", refused, meaning,
+       [](const Asked& at) {
+         return when(is_exchange(at.own.test()) && at.own.transport() == v1::TRANSPORT_UDP4_PLUS_SHM);
+       },
+       "udp4+shm is for discovery", "latency and throughput are measured over one transport",
+       "Samples take one transport, so use udp4 or shm"},
+      {"exchange-hosts", "hosts test", refused, meaning,
+       [](const Asked& at) {
+         return when(is_exchange(at.own.test()) && at.own.hosts() > 2, spelling(at.own.test()),
+                     at.own.hosts());
+       },
+       "the {test} test has one sender and one receiver, and cannot use {hosts} hosts", "use 1 or 2"},
+      {"length-twice", "sample_count duration", refused, meaning,
+       [](const Asked& at) { return when(at.own.has_duration() && at.own.has_sample_count()); },
+       "both duration and sample_count are given", "keep one"},
+      {"timeout-ends-exchange", "timeout duration warmup sample_count burst_interval", refused, meaning,
+       [](const Asked& at) {
+         const double planned_s = planned_seconds(at.own);
+         return when(is_exchange(at.own.test()) && at.own.timeout() <= planned_s, at.own.timeout(),
+                     planned_s);
+       },
+       "{timeout_s} s would end every run, since warming up and measuring take {planned_s} s",
+       "raise it, or leave it out"},
+      {"search-of-exchange", "search test", refused, meaning,
+       [](const Asked& at) { return when(at.request.goals->search && is_exchange(at.own.test())); },
+       "only a discovery test can be searched", "leave it out"},
+      {"search-with-stop", "stop_after search", refused, meaning,
+       [](const Asked& at) { return when(at.request.goals->search && at.own.stop_after() > 0); },
+       "a search decides for itself when to stop", "leave it out, or set it to `never`"},
+      {"timeout-within-budget", "timeout search", refused, meaning,
+       [](const Asked& at) {
+         const double budget_s =
+             budget_as_timeout_s(at.request.goals->search.value_or(v1::Search()), at.point);
+         return when(at.point.timeout() < budget_s, budget_s, !is_modelled(at.point));
+       },
+       "it would end runs that are still within the search's budget, {budget_s} s{real:? of real time}",
+       "leave it out, for twice the budget"},
+
+      // A modelled lab
+      {"model-of-shared-hosts",
+       "host_cores core_speed link_rate link_delay link_jitter medium multicast_rate multicast_loss groups",
+       refused, meaning, models_shared_hosts, "the group shares the campaign's hosts",
+       "give it `hosts` of its own", "A group has one of these keys, and no `hosts`"},
+      {"cores-of-one-group", "host_cores groups", refused, lab,
+       [](const Asked& at) { return when(is_modelled(at.own) && !is_modelled(at.point)); },
+       "the cores of all hosts are modelled, or of none", "give the campaign `host_cores` too",
+       "All hosts are on one clock"},
+      {"medium-of-one-group", "medium multicast_rate groups", refused, meaning,
+       [](const Asked& at) {
+         return at.group > 0 && !at.stated().has_link_rate()
+                    ? blaming(first_set(at.stated(), {"medium", "multicast_rate"}))
+                    : std::nullopt;
+       },
+       "the group is on the campaign's network", "give it a `link_rate` of its own",
+       "A group has one of these keys, and no `link_rate`"},
+      {"auto-without-cores", "slowdown host_cores", refused, meaning,
+       [](const Asked& at) {
+         return when(at.own.has_slowdown() && at.own.slowdown() == 0 && !is_modelled(at.own));
+       },
+       "`auto` needs `host_cores`: without stated CPUs, the times depend on the factor",
+       "add `host_cores`, or give a number"},
+      {"speed-without-cores", "core_speed host_cores", refused, meaning,
+       [](const Asked& at) {
+         return when(at.given("core_speed") && at.stated().has_core_speed() && !is_modelled(at.own));
+       },
+       "this applies only to modelled cores", "add `host_cores`"},
+      {"core-too-fast", "slowdown core_speed", refused, lab,
+       [](const Asked& at) {
+         return when(at.given("slowdown") && at.own.slowdown() > 0 && at.own.slowdown() < at.own.core_speed(),
+                     at.own.core_speed(), at.own.slowdown());
+       },
+       "no core of this machine can act as one of `core_speed` {core_speed} at a factor of {slowdown}",
+       "raise it, or use `auto`"},
+      {"jitter-past-delay", "link_jitter link_delay", refused, meaning,
+       [](const Asked& at) { return when(at.own.link_jitter() > at.own.link_delay()); },
+       "it is more than `link_delay`, so frames would arrive before they are sent",
+       "give a `link_delay` that is at least as long"},
+      {"multicast-past-link", "multicast_rate link_rate", refused, meaning,
+       [](const Asked& at) {
+         return when(at.own.link_rate() > 0 && at.own.multicast_rate() > at.own.link_rate());
+       },
+       "it is more than `link_rate`", "lower it, or leave it out"},
+      {"medium-without-rate", "medium link_rate", refused, meaning,
+       [](const Asked& at) {
+         return when(at.own.medium() == v1::MEDIUM_SHARED && !at.given("link_rate") &&
+                     !at.own.has_multicast_rate());
+       },
+       "there is no rate to share", "add `link_rate`"},
+      {"model-of-real-hosts",
+       "host_cores link_rate link_delay link_jitter medium multicast_rate multicast_loss", refused, lab,
+       models_real_hosts, "only the local lab can be modelled, and real hosts have their own {part}",
+       "leave it out, or use --lab local:N"},
+
+      // Apps and topologies
+      {"app-with-topology", "topology app", refused, meaning,
+       [](const InForce& at) { return when(at.own.has_app() && at.own.has_topology()); },
+       "an app has its own endpoints",
+       "give it `participants`; beside a topology, make it a group, or give the group a `middleware`"},
+      {"app-without-wire", "completion app", refused, middleware,
+       [](const InForce& at) { return when(at.own.has_app() && !is_by_wire(at.own)); },
+       "an app tells nobody of its matches", "leave it out, or use `wire`"},
+      {"no-processes", "composition topology", refused, meaning,
+       [](const InForce& at) {
+         const TopologyFile* file = at.fleet();
+         return file != nullptr && !file->names_processes && at.own.composition() == v1::COMPOSITION_PROCESS
+                    ? Found(Match{.origin = Origin{file->path, file->topology.nodes.front().line}})
+                    : std::nullopt;
+       },
+       "`composition: process` is asked for, and no node has a `process`",
+       R"(give the nodes that share one the same "process": "NAME", or use `composition: node` or `robot`)"},
+      {"ros-endpoints-twice", "ros_endpoints ros_distro topology", refused, meaning,
+       [](const InForce& at) {
+         return blaming(
+             at.given("ros_endpoints") ? "ros_endpoints" : "ros_distro",
+             when(at.fleet() != nullptr && at.fleet()->has_ros_endpoints && at.own.ros_endpoints()));
+       },
+       "the topology has ROS 2's own endpoints already, as one from a capture does",
+       "leave `ros_endpoints` and `ros_distro` out"},
+
+      // The lab's hosts. The conditions below these may take it that the point has its hosts and its
+      // programs.
+      {"too-few-hosts", "hosts robots groups", refused, lab, outgrows_lab,
+       "{needed}{asked:? are asked for}{in_all:? hosts are needed in all}{by_robots:?, with one for each "
+       "robot}, and the lab has {hosts}"},
+      {"search-past-hosts", "search robots", skipped, lab,
+       [](const InForce& at) { return when(all_hosts(at.point) > at.hosts.size(), at.hosts.size()); },
+       "past the lab's {hosts} hosts", "", "A search may never reach that many robots"},
+      {"middleware-absent", "middleware", skipped, lab, lacks_middleware, "{how_to_add}", "",
+       "A host lacks a middleware that the build may leave out"},
+
+      // Completion by the wire
+      {"wire-of-middleware", "completion middleware", skipped, middleware,
+       [](const InForce& at) {
+         return when(
+             is_by_wire(at.own) && !at.own_hosts().front().testapps().at(at.own.middleware()).by_wire(),
+             at.own.middleware());
+       },
+       "completion cannot be read from the wire with {middleware}", "",
+       "It needs the acknowledgements of RTPS"},
+      {"wire-with-security", "completion app security", skipped, middleware,
+       [](const InForce& at) { return when(is_by_wire(at.own) && at.resolved().configuration.secure()); },
+       "completion cannot be read from the wire with DDS Security", "", "The announcements may be encrypted"},
+      {"wire-with-server", "completion app discovery", skipped, middleware,
+       [](const InForce& at) {
+         return when(is_by_wire(at.own) && wire_tuning(at).discovery() == v1::DISCOVERY_SERVER);
+       },
+       "completion cannot be read from the wire with a discovery server", "",
+       "The wire does not show what a server still owes its client"},
+      {"wire-with-static", "completion app discovery", skipped, middleware,
+       [](const InForce& at) {
+         return when(is_by_wire(at.own) && wire_tuning(at).discovery() == v1::DISCOVERY_STATIC);
+       },
+       "completion cannot be read from the wire with static discovery", "", "No endpoint is announced"},
+      {"wire-without-udp", "completion app transport", skipped, discobench,
+       [](const InForce& at) {
+         const v1::Transport transport = wire_tuning(at).transport();
+         return when(is_by_wire(at.own) && (!is_udp(transport) || transport == v1::TRANSPORT_UDP4_PLUS_SHM),
+                     spelling(transport));
+       },
+       "completion cannot be read from the wire with {transport}", "",
+       "The wire tap follows only what passes in UDP datagrams"},
+      {"wire-in-shared-process", "completion app participants_per_process", skipped, discobench,
+       [](const InForce& at) { return when(is_by_wire(at.own) && at.own.participants_per_process() > 1); },
+       "completion cannot be read from the wire with several participants in a process", "",
+       "The wire tap follows one participant"},
+      {"wire-with-probe", "completion app probe_interval", skipped, discobench,
+       [](const InForce& at) { return when(is_by_wire(at.own) && at.own.has_probe_interval()); },
+       "completion cannot be read from the wire with a probe", "",
+       "The wire tap would take the probe's endpoints for the participant's"},
+      {"app-on-loopback", "app", skipped, lab,
+       [](const InForce& at) {
+         return when(at.own.has_app() && at.own_hosts().front().address4().starts_with("127."));
+       },
+       "an app would send on all of this machine's networks, since the lab has none of its own"},
+
+      // Transports
+      {"transport-within-host", "transport hosts", skipped, middleware,
+       [](const InForce& at) {
+         return when(needs_one_host(at.own.transport()) && at.own.hosts() > 1, spelling(at.own.transport()));
+       },
+       "the transport {transport} works within one host, so it needs `hosts: 1`"},
+      {"loss-without-network", "loss transport", skipped, middleware,
+       [](const InForce& at) {
+         return when(at.point.loss() > 0 && needs_one_host(at.point.transport()),
+                     spelling(at.point.transport()));
+       },
+       "`loss` drops packets, and the transport {transport} has none"},
+      {"loss-in-stream", "loss transport", skipped, lab,
+       [](const InForce& at) {
+         return when(at.point.loss() > 0 && !is_udp(at.point.transport()) && !at.carries_frames,
+                     spelling(at.point.transport()));
+       },
+       "on real hosts `loss` drops UDP datagrams, and the transport {transport} has none", "",
+       "Only the local lab can drop a stream's frames"},
+      {"key-without-udp", "security transport", skipped, discobench,
+       [](const InForce& at) {
+         return when(at.setup.security->protection != v1::PROTECTION_NONE && !is_udp(at.point.transport()),
+                     spelling(at.point.transport()));
+       },
+       "a pre-shared key protects UDP datagrams, and the transport {transport} has none", "",
+       "The wire tap does that, and not the library"},
+      {"security-within-process", "security transport", skipped, middleware,
+       [](const InForce& at) {
+         return when(at.own.transport() == v1::TRANSPORT_INTRAPROCESS &&
+                     at.resolved().configuration.secure());
+       },
+       "samples that stay in one process bypass DDS Security"},
+      {"slowed-tcp-outage", "scenarios transport slowdown", skipped, lab,
+       [](const InForce& at) {
+         return when(at.point.transport() == v1::TRANSPORT_TCP && is_emulated(at.point) &&
+                     !at.carries_frames &&
+                     std::ranges::count(at.point.steps(), v1::STEP_ACTION_OUTAGE, &v1::Step::action) > 0);
+       },
+       "after an outage TCP recovers by the kernel's timers, which slowed clocks do not reach", "",
+       "On real hosts"},
+
+      // Libraries, and groups that could never meet
+      {"unsupported", "middleware", skipped, middleware,
+       [](const InForce& at) {
+         const std::string& reason = at.resolved().resolution.unsupported();
+         return when(!reason.empty(), reason);
+       },
+       "{reason}", "",
+       "The test application says what its library cannot do: see [Middlewares](middleware.md)"},
+      {"protocols-apart", "middleware groups", skipped, middleware,
+       [](const InForce& at) {
+         const auto& testapps = at.hosts.front().testapps();
+         return when(
+             testapps.at(at.own.middleware()).protocol() != testapps.at(at.point.middleware()).protocol(),
+             at.own.middleware(), at.point.middleware());
+       },
+       "{middleware} and {other} speak different protocols"},
+      {"transports-apart", "transport groups", skipped, middleware,
+       [](const InForce& at) {
+         const auto family = [](const v1::Settings& one) {
+           return std::pair(one.transport() == v1::TRANSPORT_UDP6, one.transport() == v1::TRANSPORT_TCP);
+         };
+         return when(family(at.own) != family(at.point), spelling(at.own.transport()),
+                     spelling(at.point.transport()));
+       },
+       "it uses {transport}, and the others {other}"},
+      {"discoveries-apart", "discovery groups", skipped, middleware,
+       [](const InForce& at) {
+         const auto protocol = [](const v1::Settings& one) {
+           return one.discovery() == v1::DISCOVERY_UNICAST || one.has_app() ? v1::DISCOVERY_MULTICAST
+                                                                            : one.discovery();
+         };
+         return when(protocol(at.own) != protocol(at.point), spelling(at.own.discovery()),
+                     spelling(at.point.discovery()));
+       },
+       "it uses {discovery} discovery, which cannot match the others' {other} discovery"},
+      {"static-with-probe", "probe_interval discovery", skipped, discobench,
+       [](const InForce& at) {
+         return when(at.point.has_probe_interval() && at.point.discovery() == v1::DISCOVERY_STATIC);
+       },
+       "static discovery does not know the probe's endpoints"},
+      {"only-discovery", "test middleware", skipped, middleware,
+       [](const InForce& at) {
+         return on_any_host(at, [&](const v1::Host& host) {
+           return when(is_exchange(at.own.test()) && !host.testapps().at(at.own.middleware()).exchange(),
+                       at.own.middleware(), host.name());
+         });
+       },
+       "the test application {middleware} on {host} measures only discovery"},
+      {"buffer-past-limit", "receive_buffer qos", skipped, lab, lacks_receive_buffer,
+       "the QoS needs a receive buffer of {needed_bytes} bytes, and net.core.rmem_max is {limit_bytes} on "
+       "{host}"},
+      {"no-address", "transport", skipped, lab,
+       [](const InForce& at) {
+         return on_any_host(at, [&](const v1::Host& host) {
+           return when(address_of(host, at.own.transport()).empty(), host.name(),
+                       spelling(at.own.transport()), host.interface());
+         });
+       },
+       "{host} has no address for {transport} on {interface}"},
+      {"known-limit", "known_limits participants middleware", skipped, middleware,
+       [](const InForce& at) {
+         const v1::Resolution& resolution = at.resolved().resolution;
+         return when(
+             at.point.known_limits() == v1::KNOWN_LIMITS_SKIP && is_past_known_limit(at.point, resolution),
+             resolution.known_limit().reason());
+       },
+       "{limit} (`known_limits: run` tries it anyway)", "",
+       "See [the known limits](middleware.md#known-limits)"},
+
+      // Sizes
+      {"too-many-domains", "domains participants", refused, meaning,
+       [](const InForce& at) {
+         return when(deals_endpoints(at) && at.point.participants() < 2 * at.point.domains(),
+                     at.point.participants(), at.point.domains());
+       },
+       "{participants} participants are too few for {domains} domains",
+       "each domain needs a writer and a reader"},
+      {"rest-twice", "writers_per_topic readers_per_topic", refused, meaning,
+       [](const InForce& at) {
+         return blaming(
+             at.given("writers_per_topic") ? "writers_per_topic" : "readers_per_topic",
+             when(has_counts(at.own) && at.own.writers_per_topic() + at.own.readers_per_topic() == 0));
+       },
+       "writers and readers cannot both be the rest", "give a number for one of them"},
+      {"no-rest", "participants writers_per_topic readers_per_topic", refused, meaning,
+       [](const InForce& at) {
+         const auto [fewer, more] = std::minmax({at.own.writers_per_topic(), at.own.readers_per_topic()});
+         const std::uint32_t size = at.point.participants() / std::max(1U, at.point.domains());
+         return when(has_counts(at.own) && fewer == 0 && more >= size, size);
+       },
+       "of {participants} in a domain, none is left for the `rest`, so nothing would match",
+       "use more participants, or give both counts"},
+      {"too-many-topics", "topics topics_per_participant participants", refused, meaning, has_too_many_topics,
+       "{topics} topics need {needed} participants with one endpoint each, and a domain has {participants}",
+       "use fewer topics, or give writers_per_topic and readers_per_topic"},
+      {"too-many-endpoints", "topics topics_per_participant writers_per_topic readers_per_topic", refused,
+       lab,
+       [](const InForce& at) {
+         const std::uint64_t endpoints =
+             deals_endpoints(at) ? endpoints_in_largest_domain(at.point) * at.point.domains() : 0;
+         return blaming(topics_key(at.point), when(endpoints > max_endpoints, endpoints, max_endpoints));
+       },
+       "{endpoints} endpoints are past the limit of {limit}", "use fewer topics, writers or readers"},
+      {"too-many-static-endpoints", "discovery topics writers_per_topic readers_per_topic", refused,
+       middleware,
+       [](const InForce& at) {
+         const std::uint64_t endpoints = has_counts(at.own) ? endpoints_in_largest_domain(at.point) : 0;
+         return when(at.point.discovery() == v1::DISCOVERY_STATIC && endpoints > max_static_endpoints,
+                     max_static_endpoints, endpoints);
+       },
+       "static discovery can number {limit} endpoints, not {endpoints}",
+       "use fewer topics, writers or readers"},
+      {"too-many-servers", "servers hosts", refused, middleware,
+       [](const InForce& at) {
+         constexpr std::uint32_t on_a_host =
+             (port::unicast_offset - port::server_offset) / port::participant_gain;
+         return when(servers_in_domain(at.point) > on_a_host * hosts_of_servers(at.point).count,
+                     at.point.servers(), +on_a_host);
+       },
+       "{servers} are asked for, and a host has ports for {most} of a domain",
+       "use fewer servers or more hosts"},
+      {"over-a-year", "slowdown stagger idle scenarios", refused, lab, takes_over_a_year,
+       "with {keys}, one run would take over a year", "lower one of them"},
+      {"quota-too-small", "slowdown host_cores core_speed", refused, lab, needs_less_than_least_quota,
+       "at a slowdown of {slowdown}, a thread would get under a thousandth of a core, which is the kernel's "
+       "least quota",
+       "lower it, or use `auto`"},
+
+      // Plans
+      {"domain-unusable", "domain domains participants security", refused, lab, by_planner, "{cause}", "",
+       "The ports do not fit below the hosts' ephemeral ones, the governance file does not cover the domain, "
+       "or other programs use it"},
+      {"topology-unplannable", "topology robots groups", refused, meaning, by_planner, "{cause}", "",
+       "No match would cross participants, two topologies give one topic different types, or the robots have "
+       "more participants or endpoints than any point may"},
+      {"scenario-unplayable", "scenarios probe_interval", skipped, meaning, by_planner, "{cause}", "",
+       "The point lacks a step's target, or two hosts for the probe. The campaign is refused if no point can "
+       "play the scenario"},
+      {"past-resources", "participants robots late_joiners sample_size", refused, lab, by_planner, "{cause}",
+       "",
+       "A machine lacks the memory, the threads or the descriptors. A search skips such a size, if a smaller "
+       "one fits"},
+      {"vendors-apart", "transport middleware groups", skipped, middleware, has_vendors_apart,
+       "over IPv6, Fast DDS announces to the multicast group ff1e::ffff:efff:1 and Cyclone DDS to "
+       "ff02::ffff:239.255.0.1, so they do not find each other between hosts"},
+  };
+  return table;
+}
+
+}  // namespace discobench

@@ -1,0 +1,164 @@
+#include "manager/points/values/fleet.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+
+#include "common/program/user_file.hpp"
+#include "common/schema/keys.hpp"
+#include "manager/campaign/topology_file.hpp"
+#include "manager/plan/crowd.hpp"
+#include "manager/plan/workload.hpp"
+
+namespace discobench {
+namespace {
+
+bool is_graph_topic(const Topology::Port& port) {
+  return port.prefix.empty() && port.name == "/ros_discovery_info";
+}
+
+template <typename Condition>
+bool any_port(const Topology& topology, Condition condition) {
+  return std::ranges::any_of(
+      topology.nodes, [&](const Topology::Node& node) { return std::ranges::any_of(node.ports, condition); });
+}
+
+/// A capture's topology has all the endpoints of its system, and one without ROS 2's names is no ROS 2
+/// system.
+bool lacks_ros_endpoints(const Topology& topology) {
+  return topology.ros_endpoints.value_or(
+      !any_port(topology, is_graph_topic) &&
+      (any_port(topology, [](const Topology::Port& port) { return !port.prefix.empty(); }) ||
+       !any_port(topology, [](const Topology::Port& /*port*/) { return true; })));
+}
+
+void complete_ros(v1::Settings& settings, bool by_default) {
+  if (!settings.has_ros_endpoints()) {
+    settings.set_ros_endpoints(by_default || settings.has_ros_distro());
+  }
+  if (!settings.ros_endpoints()) {
+    settings.clear_ros_distro();
+  } else if (!settings.has_ros_distro()) {
+    settings.set_ros_distro(v1::ROS_DISTRO_HUMBLE);
+  }
+}
+
+/// A group without a topology, beside robots: each of its participants is a node.
+void complete_plain(v1::Settings& group, const v1::Settings& campaign) {
+  group.clear_robot_topics();
+  group.clear_composition();
+  complete_ros(group, campaign.ros_endpoints());
+}
+
+TopologyFile read_topology_file(const std::string& path, const Origin& origin) {
+  TopologyFile file{.text = read_user_file(path, origin), .path = path};
+  file.topology = read_topology(file.text, path);
+  file.names_processes = std::ranges::any_of(
+      file.topology.nodes, [](const Topology::Node& node) { return !node.process.empty(); });
+  file.has_ros_endpoints = any_port(file.topology, is_graph_topic);
+  return file;
+}
+
+}  // namespace
+
+Topologies topologies_of(const std::vector<GroupSetup>& groups) {
+  Topologies topologies;
+  for (const GroupSetup& group : groups) {
+    topologies.push_back(group.fleet ? &group.fleet->topology : nullptr);
+  }
+  return topologies;
+}
+
+std::shared_ptr<const TopologyFile> Fleets::complete(PointRequest& request, const PointRequest* campaign) {
+  v1::Settings& settings = request.settings;
+  if (!settings.has_topology()) {
+    if (campaign != nullptr && campaign->settings.has_topology()) {
+      complete_plain(settings, campaign->settings);
+    }
+    return nullptr;
+  }
+  const std::string path = request.locate("topology", settings.topology()).string();
+  auto& file = files_[path];
+  if (!file) {
+    file = std::make_shared<TopologyFile>(read_topology_file(path, request.origin("topology")));
+  }
+  settings.set_robots(std::max(1U, settings.robots()));
+  settings.set_robot_topics(settings.has_robot_topics() ? settings.robot_topics() : v1::ROBOT_TOPICS_PRIVATE);
+  complete_ros(settings, lacks_ros_endpoints(file->topology));
+  if (!settings.has_composition()) {
+    settings.set_composition(file->names_processes ? v1::COMPOSITION_PROCESS : v1::COMPOSITION_NODE);
+  }
+  const std::size_t nodes = compose(file->topology, settings.composition()).size();
+  const double most = rules_of(find_key("participants")).max();
+  if (static_cast<double>((settings.robots() + all_joining(settings)) * nodes) > most) {
+    throw BadKey(largest_crowd(settings).key,
+                 fmt::format("the robots' nodes are past the limit of {} participants", most),
+                 "use fewer robots");
+  }
+  settings.set_participants(static_cast<std::uint32_t>(settings.robots() * nodes));
+  request.origins["participants"] = request.origin("robots");
+  return file;
+}
+
+std::shared_ptr<const TopologyFile> Fleets::specialise(const TopologyFile& file,
+                                                       const v1::Resolution& resolution) {
+  auto& special = specialised_[{&file, fmt::format("{} {} / {}", resolution.has_reader_default(),
+                                                   resolution.writer_default().ShortDebugString(),
+                                                   resolution.reader_default().ShortDebugString())}];
+  if (!special) {
+    TopologyFile made = file;
+    made.topology = with_system_defaults(file.topology, resolution);
+    special = std::make_shared<TopologyFile>(std::move(made));
+  }
+  return special;
+}
+
+std::uint64_t Fleets::check(const v1::Settings& settings, const std::vector<GroupSetup>& groups,
+                            const SecurityLevel& security) {
+  const std::uint32_t first = settings.robots() / settings.domains();
+  std::uint64_t endpoints = 0;
+  std::uint32_t robots = 0;
+  std::string identity;
+  for (std::uint32_t group = 0; group < groups.size(); ++group) {
+    const v1::Settings own = settings_of_group(settings, group);
+    const std::string kind = fmt::format("{} {} {} {} {} {}", fmt::ptr(groups[group].fleet.get()),
+                                         fmt::ptr(&security), int{own.robot_topics()}, own.ros_endpoints(),
+                                         int{own.ros_distro()}, int{own.composition()});
+    identity += fmt::format("{} {};", kind, group == 0 ? std::min(first, 2U) : own.participants());
+    if (!groups[group].fleet) {
+      continue;
+    }
+    Checked& checked = checked_[kind];
+    const std::uint32_t count =
+        group == 0 ? first + share(all_joining(settings), settings.domains(), 0) : own.robots();
+    const auto parts = compose(groups[group].fleet->topology, own.composition());
+    if (checked.endpoints_per_robot == 0) {
+      for (const ComposedNodes& part : parts) {
+        checked.endpoints_per_robot += endpoints_of(part, 1, own).size();
+      }
+    }
+    robots += count;
+    endpoints += count * checked.endpoints_per_robot;
+    check_fleet_endpoints(settings, endpoints);
+    for (; security.governance && checked.robots_covered < robots; ++checked.robots_covered) {
+      for (const ComposedNodes& part : parts) {
+        for (const v1::Endpoint& endpoint : endpoints_of(part, checked.robots_covered + 1, own)) {
+          security.check_topic(endpoint.topic_name());
+        }
+      }
+    }
+  }
+  if (robots > 0 && planned_.insert(identity).second) {
+    v1::Settings few = settings;
+    if (settings.has_topology()) {
+      few.set_robots(std::min(first, 2U));
+      few.set_participants(few.robots() * participants_per_robot(settings));
+      few.set_domains(1);
+    }
+    few.set_late_joiners(0);
+    few.clear_steps();
+    populate(few, topologies_of(groups), 0);
+  }
+  return endpoints;
+}
+
+}  // namespace discobench

@@ -1,0 +1,145 @@
+#include "manager/points/values/libraries.hpp"
+
+#include <fmt/format.h>
+
+#include <ranges>
+
+#include "common/program/user_file.hpp"
+#include "common/schema/notice.hpp"
+#include "common/text.hpp"
+#include "manager/plan/plan.hpp"
+#include "manager/points/values/defaults.hpp"
+#include "proto/optional_middlewares.hpp"
+
+namespace discobench {
+namespace {
+
+bool same_build(const v1::Library& a, const v1::Library& b) {
+  return a.SerializeAsString() == b.SerializeAsString();
+}
+
+}  // namespace
+
+void copy_tuning(const google::protobuf::Message& from, google::protobuf::Message& to) {
+  for (const Field* field : fields_of(v1::Tuning::descriptor())) {
+    assign(to, field_of(to.GetDescriptor(), field->name()),
+           value_of(from, field_of(from.GetDescriptor(), field->name())));
+  }
+}
+
+std::vector<v1::Host> with_absent_middlewares(std::vector<v1::Host> hosts) {
+  for (v1::Host& host : hosts) {
+    for (const OptionalMiddleware& one : optional_middlewares) {
+      if (!host.testapps().contains(one.name)) {
+        (*host.mutable_testapps())[one.name].set_absent(
+            fmt::format("{} has no {}: {}", host.name(), one.name, one.how_to_add));
+      }
+    }
+  }
+  return hosts;
+}
+
+std::string Libraries::middleware_name(const PointRequest& request, HostRange used) const {
+  const std::string& wanted = request.settings.middleware();
+  const auto squeezed = [](const std::string& name) { return replace_all(fold(name), "-", ""); };
+  std::set<std::string> names;
+  for (const auto& entry : hosts_.front().testapps()) {
+    names.insert(entry.first);
+  }
+  auto found = names.find(wanted);
+  if (found == names.end()) {
+    found = std::ranges::find(names, squeezed(wanted), squeezed);
+  }
+  if (found == names.end()) {
+    throw bad_input(request.origin("middleware"), "middleware: there is no test application " + quote(wanted),
+                    suggestion(wanted, {names.begin(), names.end()}) + " (--testapp NAME=PATH adds one)");
+  }
+  for (const v1::Host& host : hosts_ | std::views::drop(used.first) | std::views::take(used.count)) {
+    if (!host.testapps().contains(*found)) {
+      const std::string key = request.settings.has_app() ? "app" : "middleware";
+      throw bad_input(request.origin(key),
+                      key + ": " + host.name() + " has no working " +
+                          (request.settings.has_app() ? "program " : "test application ") + quote(*found),
+                      "install it and its libraries there");
+    }
+  }
+  return *found;
+}
+
+std::shared_ptr<const Resolved> Libraries::resolve(PointRequest& request, const v1::Settings& point,
+                                                   std::uint32_t group, const SecurityLevel& security) {
+  v1::Settings& settings = request.settings;
+  settings.set_middleware(*middlewares_.insert(middleware_name(request, hosts_of_group(point, group))).first);
+  if (settings.has_app()) {
+    settings.set_qos("default");
+  } else if (!settings.has_qos()) {
+    settings.set_qos(usual_qos(point, hosts_.front().testapps().at(settings.middleware())));
+  }
+  const std::vector<std::string> profiles{"benchmark", "default"};
+  const bool built_in = std::ranges::find(profiles, fold(settings.qos())) != profiles.end();
+  v1::Configuration configuration;
+  if (built_in) {
+    settings.set_qos(fold(settings.qos()));
+  }
+  configuration.set_profile(settings.qos());
+  copy_tuning(settings, *configuration.mutable_tuning());
+  configuration.set_automatic_ids(settings.participant_ids() == v1::PARTICIPANT_IDS_AUTO);
+  configuration.set_secure(security.governance.has_value());
+  configuration.set_protection(security.protection);
+  configuration.set_shares_process(settings.participants_per_process() > 1);
+  configuration.set_quiet_ns(to_duration(settings.quiet_time()).count());
+  if (is_exchange(settings.test())) {
+    // Two participants need no multicast, which not every network has.
+    configuration.mutable_tuning()->set_discovery(v1::DISCOVERY_UNICAST);
+    *configuration.mutable_exchange() = exchange_qos(settings);
+  }
+
+  auto& resolved = resolved_[{settings.middleware(), configuration.SerializeAsString()}];
+  if (resolved) {
+    return resolved;
+  }
+  if (!hosts_.front().testapps().at(settings.middleware()).absent().empty()) {
+    resolved = std::make_shared<Resolved>(Resolved{settings.middleware(), configuration});
+    return resolved;
+  }
+  const std::filesystem::path file =
+      built_in ? settings.qos() : request.locate("qos", settings.qos()).string();
+  if (!built_in) {
+    if (std::error_code ignored; !std::filesystem::exists(file, ignored) && !file.has_extension()) {
+      throw bad_input(request.origin("qos"),
+                      "qos: " + quote(settings.qos()) + " is neither a profile nor a file",
+                      suggestion(settings.qos(), profiles));
+    }
+    configuration.set_qos_xml(read_user_file(file, request.origin("qos")));
+  }
+  resolved = std::make_shared<Resolved>(
+      Resolved{settings.middleware(), configuration, resolver_(settings.middleware(), configuration)});
+  if (const auto& refusal = resolved->resolution.refusal(); resolved->resolution.has_refusal()) {
+    throw bad_input({file.string(), refusal.line()}, refusal.cause(), refusal.hint());
+  }
+  return resolved;
+}
+
+std::vector<v1::Notice> Libraries::warnings() const {
+  std::vector<v1::Notice> found;
+  const auto& first = hosts_.front().testapps();
+  for (const std::string& name : middlewares_) {
+    for (const std::string& other : middlewares_) {
+      if (name < other && same_build(first.at(name).library(), first.at(other).library())) {
+        found.push_back(notice("same-builds", name, other, first.at(name).library().vendor(),
+                               first.at(name).library().version()));
+      }
+    }
+    for (const v1::Host& host : hosts_) {
+      const auto there = host.testapps().find(name);
+      if (there != host.testapps().end() && there->second.absent().empty() &&
+          first.at(name).absent().empty() && !same_build(there->second.library(), first.at(name).library())) {
+        found.push_back(notice("builds-differ", name, host.name(), there->second.library().version(),
+                               hosts_.front().name()));
+      }
+    }
+  }
+  return found;
+}
+
+}  // namespace discobench
