@@ -22,7 +22,7 @@ const YamlNode* find_cases(const YamlNode& root) {
   for (const YamlNode& entry : root.children) {
     if (fold(entry.key) == "cases") {
       if (cases != nullptr || entry.kind != Kind::list || entry.children.empty()) {
-        throw bad_input({entry.origin.source, entry.key_line},
+        throw bad_input(entry.key_origin(),
                         cases != nullptr ? "duplicate key 'cases'" : "cases: this must be a list of cases",
                         "write each case on a line of its own, as - {middleware: fastdds}");
       }
@@ -137,7 +137,13 @@ std::vector<PointRequest> read_campaign(const std::string& text, const std::file
       set_key(defaults.settings, key, rules_of(key).preset());
     }
   }
-  const YamlNode root = parse_yaml(text, file.string());
+  YamlNode root = parse_yaml(text, file.string());
+  // These are left over when their entries are commented out. In a case or a flag they could be meant to
+  // remove some.
+  std::erase_if(root.children, [](const YamlNode& entry) {
+    const std::string key = fold(entry.key);
+    return entry.empty() && (key == "groups" || key == "scenarios" || key == "thresholds");
+  });
   const bool empty = root.kind == Kind::scalar && root.text.empty();
   const Layer base = empty ? Layer() : read_layer(root, false);
   const Layer from_flags = read_sets(sets);

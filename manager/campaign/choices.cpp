@@ -104,7 +104,7 @@ void add_range(const Field* key, const YamlNode& range, std::vector<Choice>& cho
   const std::vector<std::string> parts{"from", "to", "step"};
   std::map<std::string, double> given;
   for (const YamlNode& part : range.children) {
-    const Origin origin{part.origin.source, part.key_line};
+    const Origin origin = part.key_origin();
     if (std::ranges::find(parts, fold(part.key)) == parts.end()) {
       throw bad_input(origin, prefix + "a range has no part " + quote(part.key),
                       "write it as {from: 10, to: 50, step: 10}, with a space after each colon");

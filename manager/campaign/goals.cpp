@@ -15,10 +15,6 @@ using Kind = YamlNode::Kind;
 
 constexpr const char* search_form = "write it as {budget: 10s, from: 25, to: 1000, step: 25}";
 
-Origin key_origin(const YamlNode& entry) {
-  return {entry.origin.source, entry.key_line};
-}
-
 bool is_from_flag(const YamlNode& node) {
   return node.origin.line == 0;
 }
@@ -87,7 +83,7 @@ std::string column_named(const std::string& goal, const YamlNode& entry,
   for (const char* suffix : {"_s_max", "_max"}) {  // A limit is most likely meant for the worst
     near = find(entry.key + suffix) != columns.end() ? *find(entry.key + suffix) : near;
   }
-  throw bad_input(key_origin(entry), goal + ": " + quote(entry.key) + " is no figure of this campaign",
+  throw bad_input(entry.key_origin(), goal + ": " + quote(entry.key) + " is no figure of this campaign",
                   near.empty()
                       ? (goal == "search" ? "name a metric's column of `export --per run`"
                                           : "name a column of `export --per point` or `--per series`")
@@ -103,7 +99,7 @@ std::vector<v1::Threshold> thresholds_in(const std::string& goal, const std::vec
     try {
       set_limits(thresholds.back(), entry, test);
     } catch (const Error& error) {
-      throw bad_input(key_origin(entry), goal + ": " + entry.key + ": " + error.what(), error.hint());
+      throw bad_input(entry.key_origin(), goal + ": " + entry.key + ": " + error.what(), error.hint());
     }
   }
   return thresholds;
@@ -140,7 +136,7 @@ std::vector<YamlNode> statements_of(const std::string& goal, const YamlNode& roo
 void put(std::vector<YamlNode>& all, YamlNode entry, const std::string& name) {
   const auto before = std::ranges::find(all, name, &YamlNode::key);
   if (before != all.end() && is_from_flag(*before) == is_from_flag(entry)) {
-    throw bad_input(key_origin(entry), "duplicate key " + quote(entry.key), "keep one");
+    throw bad_input(entry.key_origin(), "duplicate key " + quote(entry.key), "keep one");
   }
   entry.key = name;
   (before == all.end() ? all.emplace_back() : *before) = std::move(entry);
@@ -170,14 +166,14 @@ std::optional<SearchRequest> read_search(const YamlNode& root, const std::vector
   std::optional<SearchRequest> search;
   std::vector<YamlNode> parts;
   for (const YamlNode& statement : statements_of("search", root, sets)) {
-    search = SearchRequest{.origin = key_origin(statement)};
+    search = SearchRequest{.origin = statement.key_origin()};
     if (statement.kind == Kind::scalar && !statement.text.empty()) {
       put(parts, statement, "budget");
     }
     for (const YamlNode& part : statement.children) {
       const std::string name = fold(part.key);
       if (name != "budget" && name != "within" && name != "from" && name != "to" && name != "step") {
-        throw bad_input(statement.kind == Kind::map ? key_origin(part) : search->origin,
+        throw bad_input(statement.kind == Kind::map ? part.key_origin() : search->origin,
                         statement.kind == Kind::map ? "search: it has no part " + quote(part.key)
                                                     : "search: this cannot be a list",
                         std::string(search_form) + ", with a space after each colon");
@@ -190,7 +186,7 @@ std::optional<SearchRequest> read_search(const YamlNode& root, const std::vector
       search->budget_s = parse_budget(part);
     } else if (part.key == "within") {
       if (part.kind != Kind::map || part.children.empty()) {
-        throw bad_input(key_origin(part), "search: `within` must be a map of columns and their limits",
+        throw bad_input(part.key_origin(), "search: `within` must be a map of columns and their limits",
                         "write it as {network_peak_bytes_per_s: 2MB/s}");
       }
       search->within = part.children;
@@ -211,7 +207,7 @@ std::vector<v1::Threshold> read_thresholds(const YamlNode& root, const std::vect
   std::vector<YamlNode> entries;
   for (const YamlNode& statement : statements_of("thresholds", root, sets)) {
     if (statement.kind != Kind::map || statement.children.empty()) {
-      throw bad_input(key_origin(statement), "thresholds: this must be a map of columns and their limits",
+      throw bad_input(statement.key_origin(), "thresholds: this must be a map of columns and their limits",
                       "write it as {discovery_time_s_max: 10s}");
     }
     const std::vector<std::string> columns = threshold_columns(settings, search);

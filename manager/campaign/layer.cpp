@@ -56,6 +56,11 @@ void add_key(Layer& layer, const Field* key, const YamlNode& value, const Origin
     throw bad_input(origin, "duplicate key " + quote(key->name()),
                     "keep one; for several values write a list, as [a, b]");
   }
+  const auto is_map = [](const YamlNode& node) { return node.kind == YamlNode::Kind::map; };
+  if (key->name() == "scenario" && (is_map(value) || std::ranges::any_of(value.children, is_map))) {
+    throw bad_input(origin, "scenario: this key takes a scenario's name, and not its steps",
+                    "write them as `scenarios: {reboot: [{crash: robot2, for: 5s}]}`");
+  }
   add_choices(key, value, false, layer[key]);
 }
 
@@ -79,8 +84,7 @@ void add_groups(Layer& layer, const std::string& name, const YamlNode& value, co
         "write each group on a line of its own, as console: {participants: 1}");
   }
   for (const YamlNode& entry : value.children) {
-    add_groups(layer, name + "." + std::string(trim(entry.key)), entry,
-               {entry.origin.source, entry.key_line});
+    add_groups(layer, name + "." + std::string(trim(entry.key)), entry, entry.key_origin());
   }
 }
 
@@ -100,7 +104,7 @@ Layer read_layer(const YamlNode& map, bool is_case) {
   }
   Layer layer;
   for (const YamlNode& entry : map.children) {
-    const Origin origin{entry.origin.source, entry.key_line};
+    const Origin origin = entry.key_origin();
     if (fold(entry.key) == "cases") {
       if (is_case) {
         throw bad_input(origin, "a case cannot have cases", "list them all under the campaign's `cases`");

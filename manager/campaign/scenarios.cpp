@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <set>
 
 #include "common/text.hpp"
 #include "common/units.hpp"
@@ -76,10 +77,17 @@ v1::Step read_step(const YamlNode& node) {
   v1::Step step;
   step.set_times(1);
   std::optional<double> for_s;
+  std::set<std::string> keys;
   for (const YamlNode& entry : node.children) {
     const std::string text(trim(entry.text));
     if (node.kind != YamlNode::Kind::map) {
       break;
+    }
+    if (!keys.insert(fold(entry.key)).second) {
+      throw bad_input("duplicate key " + quote(entry.key), "keep one");
+    }
+    if (entry.empty() && entry.key.find_first_of("0123456789") == 0) {
+      throw bad_input("a comma splits a number before " + quote(entry.key), "write it as 1.5s, or as 1500");
     }
     if (text.empty() && entry.key.find(':') == std::string::npos) {
       throw bad_input(
@@ -111,7 +119,7 @@ v1::Step read_step(const YamlNode& node) {
 
 Scenario read_scenario(const YamlNode& entry) {
   constexpr std::size_t longest_name = 64;
-  Scenario scenario{entry.key, {entry.origin.source, entry.key_line}};
+  Scenario scenario{entry.key, entry.key_origin()};
   const auto allowed = [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '_' || c == '-' || c == ' ' || c > 127;
   };
@@ -154,7 +162,7 @@ std::vector<Scenario> read_scenarios(const YamlNode& root, const std::vector<std
   std::vector<YamlNode> entries;
   for (const YamlNode& statement : statements_of("scenarios", root, sets)) {
     if (statement.kind != YamlNode::Kind::map || statement.children.empty()) {
-      throw bad_input({statement.origin.source, statement.key_line}, "scenarios: this must be a map of names",
+      throw bad_input(statement.key_origin(), "scenarios: this must be a map of names",
                       "write each on a line of its own, as reboot: [{crash: robot2, for: 5s}]");
     }
     for (const YamlNode& entry : statement.children) {

@@ -40,11 +40,13 @@ void check_keys(const YamlNode& object, const std::string& what, const Names& me
     const auto among = [&](const Names& names) {
       return std::ranges::find(names, fold(entry.key), fold) != names.end();
     };
+    if (among(meaningful) && find(object, entry.key) != &entry) {
+      throw bad_input(entry.key_origin(), "duplicate key " + quote(entry.key) + " in " + what, "keep one");
+    }
     const std::string meant =
         fold(entry.key) == "subscriptions" ? "subscribers" : nearest(entry.key, meaningful);
     if (!among(meaningful) && !among(harmless) && !meant.empty()) {
-      throw bad_input({entry.origin.source, entry.key_line},
-                      "unknown key " + quote(entry.key) + " in " + what,
+      throw bad_input(entry.key_origin(), "unknown key " + quote(entry.key) + " in " + what,
                       "did you mean " + quote(meant) + "?");
     }
   }
@@ -102,7 +104,8 @@ std::optional<bool> policy_of(const YamlNode& entry, const std::string& key, con
 
 unsigned count_in(const YamlNode& number, const char* what, unsigned least, unsigned most) {
   unsigned count = 0;
-  const char* end = number.text.data() + number.text.size();
+  // A program that has only floating-point numbers writes 2 as 2.0.
+  const char* end = number.text.data() + number.text.size() - (number.text.ends_with(".0") ? 2 : 0);
   const auto [stop, error] = std::from_chars(number.text.data(), end, count);
   if (stop != end || error != std::errc() || count < least || count > most) {
     throw bad_input(number.origin,

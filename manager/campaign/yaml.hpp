@@ -21,6 +21,10 @@ struct YamlNode {
   std::string key;
   unsigned key_line = 0;
   bool after_bare_comma = false;  // Of a scalar: no space is between them, as in 2,500
+
+  [[nodiscard]] Origin key_origin() const { return {origin.source, key_line}; }
+  /// Nothing, `{}` or `[]`.
+  [[nodiscard]] bool empty() const { return text.empty() && children.empty(); }
 };
 
 /// One document; an empty one is an empty scalar. Throws bad input at `source`. So does a key that is given

@@ -44,10 +44,6 @@ std::string first_set(const v1::Settings& settings, std::initializer_list<const 
   return found == keys.end() ? "" : *found;
 }
 
-bool has_counts(const v1::Settings& settings) {
-  return settings.has_writers_per_topic() || settings.has_readers_per_topic();
-}
-
 const char* topics_key(const v1::Settings& settings) {
   return settings.has_topics_per_participant() ? "topics_per_participant" : "topics";
 }
@@ -164,7 +160,7 @@ std::vector<v1::Settings> extreme_domains(const v1::Settings& point) {
 }
 
 Found has_too_many_topics(const InForce& at) {
-  if (deals_endpoints(at) && !has_counts(at.point)) {
+  if (deals_endpoints(at) && !counts_endpoints(at.point)) {
     for (const v1::Settings& domain : extreme_domains(at.point)) {
       if (const std::uint64_t topics = topics_in_largest_domain(domain); 2 * topics > domain.participants()) {
         return blaming(topics_key(domain), when(true, topics, 2 * topics, domain.participants()));
@@ -278,7 +274,7 @@ const std::vector<Refusal>& refusal_table() {
                      spelling(transport));
        },
        "{transport} is for latency and throughput", "discovery is measured over udp4, udp6, udp4+shm or tcp",
-       "The wire tap cannot read discovery in tls, shm or intraprocess"},
+       "`tls`, `shm` and `intraprocess` in a discovery test"},
       {"exchange-transport", "transport test", refused, meaning,
        [](const Asked& at) {
          return when(is_exchange(at.own.test()) && at.own.transport() == v1::TRANSPORT_UDP4_PLUS_SHM);
@@ -442,12 +438,10 @@ const std::vector<Refusal>& refusal_table() {
        "The wire tap follows only what passes in UDP datagrams"},
       {"wire-in-shared-process", "completion app participants_per_process", skipped, discobench,
        [](const InForce& at) { return when(is_by_wire(at.own) && at.own.participants_per_process() > 1); },
-       "completion cannot be read from the wire with several participants in a process", "",
-       "The wire tap follows one participant"},
+       "completion cannot be read from the wire with several participants in a process"},
       {"wire-with-probe", "completion app probe_interval", skipped, discobench,
        [](const InForce& at) { return when(is_by_wire(at.own) && at.own.has_probe_interval()); },
-       "completion cannot be read from the wire with a probe", "",
-       "The wire tap would take the probe's endpoints for the participant's"},
+       "completion cannot be read from the wire with a probe"},
       {"app-on-loopback", "app", skipped, lab,
        [](const InForce& at) {
          return when(at.own.has_app() && at.own_hosts().front().address4().starts_with("127."));
@@ -576,14 +570,14 @@ const std::vector<Refusal>& refusal_table() {
        [](const InForce& at) {
          return blaming(
              at.given("writers_per_topic") ? "writers_per_topic" : "readers_per_topic",
-             when(has_counts(at.own) && at.own.writers_per_topic() + at.own.readers_per_topic() == 0));
+             when(counts_endpoints(at.own) && at.own.writers_per_topic() + at.own.readers_per_topic() == 0));
        },
        "writers and readers cannot both be the rest", "give a number for one of them"},
       {"no-rest", "participants writers_per_topic readers_per_topic", refused, meaning,
        [](const InForce& at) {
          const auto [fewer, more] = std::minmax({at.own.writers_per_topic(), at.own.readers_per_topic()});
          const std::uint32_t size = at.point.participants() / std::max(1U, at.point.domains());
-         return when(has_counts(at.own) && fewer == 0 && more >= size, size);
+         return when(counts_endpoints(at.own) && fewer == 0 && more >= size, size);
        },
        "of {participants} in a domain, none is left for the `rest`, so nothing would match",
        "use more participants, or give both counts"},
@@ -601,7 +595,7 @@ const std::vector<Refusal>& refusal_table() {
       {"too-many-static-endpoints", "discovery topics writers_per_topic readers_per_topic", refused,
        middleware,
        [](const InForce& at) {
-         const std::uint64_t endpoints = has_counts(at.own) ? endpoints_in_largest_domain(at.point) : 0;
+         const std::uint64_t endpoints = counts_endpoints(at.own) ? endpoints_in_largest_domain(at.point) : 0;
          return when(at.point.discovery() == v1::DISCOVERY_STATIC && endpoints > max_static_endpoints,
                      max_static_endpoints, endpoints);
        },

@@ -7,10 +7,6 @@ namespace {
 
 using Kind = YamlNode::Kind;
 
-Origin key_origin(const YamlNode& node) {
-  return {node.origin.source, node.key_line};
-}
-
 /// An entry with nothing after its colon counts as an empty map.
 const std::vector<YamlNode>& entries_of(const YamlNode& node, std::string_view what) {
   if (node.kind == Kind::list || !node.text.empty()) {
@@ -32,14 +28,14 @@ void read_hosts(const YamlNode& node, const std::string& group, Groups& groups) 
     for (const YamlNode& host : node.children) {
       Variables variables;
       read_yaml_variables(host, variables);
-      groups.add_hosts(group, host.key, key_origin(host), variables);
+      groups.add_hosts(group, host.key, host.key_origin(), variables);
     }
   }
 }
 
 void read_group(const YamlNode& node, Groups& groups) {
   if (!is_plain_word(node.key)) {
-    throw bad_input(key_origin(node), "this is not a group's name", "use letters, digits and _");
+    throw bad_input(node.key_origin(), "this is not a group's name", "use letters, digits and _");
   }
   Groups::Group& group = groups.group(node.key);
   if (node.kind == Kind::list) {
@@ -55,11 +51,11 @@ void read_group(const YamlNode& node, Groups& groups) {
       groups.add_child(node.key, part.text, part.origin);
     } else if (part.key == "children") {
       for (const YamlNode& child : entries_of(part, "`children`")) {
-        groups.add_child(node.key, child.key, key_origin(child));
+        groups.add_child(node.key, child.key, child.key_origin());
         read_group(child, groups);
       }
     } else {
-      throw bad_input(key_origin(part), "the group " + quote(node.key) + " cannot have " + quote(part.key),
+      throw bad_input(part.key_origin(), "the group " + quote(node.key) + " cannot have " + quote(part.key),
                       suggestion(part.key, {"hosts", "vars", "children"}));
     }
   }
@@ -70,7 +66,7 @@ void read_group(const YamlNode& node, Groups& groups) {
 void read_yaml_variables(const YamlNode& map, Variables& variables) {
   for (const YamlNode& entry : entries_of(map, "a host's or a group's variables")) {
     // A list or a map is wrong only for a variable that is used, whose own check then refuses this.
-    set_variable(variables, entry.key, {entry.kind == Kind::scalar ? entry.text : "\n", key_origin(entry)});
+    set_variable(variables, entry.key, {entry.kind == Kind::scalar ? entry.text : "\n", entry.key_origin()});
   }
 }
 

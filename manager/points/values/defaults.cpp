@@ -39,7 +39,7 @@ void complete_workload(v1::Settings& settings) {
     return;
   }
   settings.set_topics(topics_in_largest_domain(settings));
-  if (settings.has_writers_per_topic() || settings.has_readers_per_topic()) {
+  if (counts_endpoints(settings)) {
     settings.set_writers_per_topic(settings.writers_per_topic());  // One that was left out is the rest
     settings.set_readers_per_topic(settings.readers_per_topic());
   }

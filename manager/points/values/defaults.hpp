@@ -18,6 +18,10 @@ v1::ParticipantIds usual_participant_ids(const v1::Settings& point);
 /// default of `pin_cpu`.
 bool competes_for_cores(const v1::Settings& point, std::span<const v1::Host> hosts);
 
+inline bool counts_endpoints(const v1::Settings& point) {
+  return point.has_writers_per_topic() || point.has_readers_per_topic();
+}
+
 /// Fills in the counts of topics, writers and readers that were left out.
 void complete_workload(v1::Settings& settings);
 

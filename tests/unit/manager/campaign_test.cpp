@@ -66,6 +66,20 @@ TEST(Campaign, ReadsAsPeopleTypeIt) {
   EXPECT_EQ(sizes("", {"participants=10,20"}), "10 20");
 }
 
+TEST(Campaign, ASectionWhoseEntriesAreCommentedOutIsLeftOutOnlyAtTheTop) {
+  EXPECT_EQ(sizes("participants: 2\ngroups:\n#  g: {participants: 1}\nscenarios: {}\nthresholds:\n"), "2");
+  expect_refusals(
+      {{"participants: 2\ngroups: {g: {participants: 1}}\ncases: [{groups: {}}]", "c.yaml:3: groups: "}});
+}
+
+TEST(Campaign, AStepThatCouldBeMisreadIsRefusedWithItsCause) {
+  const std::string start = "participants: 2\nscenarios:\n  s: ";
+  expect_refusals(
+      {{start + "{crash: 1, For: 1s, for: 2s}", "c.yaml:3: scenarios.s, step 1: duplicate key 'for'"},
+       {start + "{crash: 1, for: 1,5s}", "a comma splits a number"},
+       {"participants: 2\nscenario:\n- crash: 1", "c.yaml:2: scenario: this key takes a scenario's name"}});
+}
+
 TEST(Campaign, RefusesWithTheLineAndTheCause) {
   expect_refusals(
       {{"", "`participants` is missing"},
@@ -163,7 +177,7 @@ TEST(Campaign, ThresholdsAreInTheirColumnsUnits) {
                    {start + "cpu_s_max: {min: 2, max: 1}", "no figure could meet"},
                    {start + "cpu_s_max: {below: 2}", "one `min`, one `max`"},
                    {start + "runs_complete: 3", "which kind of limit"},
-                   {start, "must be a map"}});
+                   {start + "1s", "must be a map"}});
 }
 
 TEST(Campaign, AnyListOfSizesComesBackHoweverItIsWritten) {

@@ -166,5 +166,16 @@ TEST(Topology, ProcessesThatDifferOnlyInCaseAreRefused) {
   EXPECT_THAT(refusal_of([&] { read_topology(text, "r.json"); }), HasSubstr("'Nav' differs from 'nav'"));
 }
 
+TEST(TopologyFile, ACountMayHaveAPointAndAKeyIsGivenOnce) {
+  EXPECT_EQ(read_topology(R"({"nodes": [{"node_name": "a", "number": 2.0}]})", "r.json").nodes.size(), 2U);
+  EXPECT_THAT(
+      refusal_of([] { read_topology(R"({"nodes": [{"node_name": "a", "number": 2.5}]})", "r.json"); }),
+      HasSubstr("'2.5' is not a number of nodes"));
+  EXPECT_THAT(refusal_of([] {
+                read_topology(R"({"nodes": [{"node_name": "a", "Number": 2, "number": 3}]})", "r.json");
+              }),
+              HasSubstr("duplicate key 'number'"));
+}
+
 }  // namespace
 }  // namespace discobench

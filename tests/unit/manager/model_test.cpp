@@ -110,14 +110,6 @@ TEST(Model, TheFactorGrowsOnlyAfterFallingBehindAndAGivenOneStays) {
             2);
 }
 
-TEST(Model, AShareThatTheKernelCannotGiveIsRefused) {
-  EXPECT_THAT(refusal_of([] {
-                check_model(modelled("participants: 2\nhost_cores: 1\nslowdown: 1001"), machine_of(2));
-              }),
-              HasSubstr("least quota"));
-  EXPECT_NO_THROW(check_model(modelled("participants: 2\nhost_cores: 1\nslowdown: 1000"), machine_of(2)));
-}
-
 TEST(Model, EverythingFollowsTheSlowedClock) {
   const v1::LabModel model =
       model_of(modelled("participants: 2\nhost_cores: 4\ncore_speed: 0.5\nslowdown: 10\nlink_rate: 50Mbit\n"

@@ -32,10 +32,9 @@ struct FullLab : Resolving {
 };
 
 /// The code of the entry that refuses or skips the campaign's first point, or else "planned".
-std::string outcome_of(const Resolving& lab, const std::string& yaml,
-                       const std::vector<std::string>& sets = {}) {
+std::string outcome_of(const Resolving& lab, const std::string& yaml) {
   try {
-    const ResolvedCampaign campaign = lab.resolve(yaml, sets);
+    const ResolvedCampaign campaign = lab.resolve(yaml);
     const v1::Point& point = campaign.point(1);
     const auto reason = std::ranges::find(point.notices(), v1::Notice::SEVERITY_SKIP, &v1::Notice::severity);
     if (reason != point.notices().end()) {
@@ -111,7 +110,7 @@ std::vector<Setting> settings_to_try(v1::Test test, std::mt19937& random) {
 }
 
 /// The two, with what else a campaign needs to be read.
-std::vector<std::string> sets_for(v1::Test test, const Setting& one, const Setting& other) {
+std::string campaign_with(v1::Test test, const Setting& one, const Setting& other) {
   std::map<std::string, std::string> keys{
       {one.key, one.value}, {other.key, other.value}, {"test", spelling(test)}};
   const std::map<std::string, std::string> steps{
@@ -126,11 +125,19 @@ std::vector<std::string> sets_for(v1::Test test, const Setting& one, const Setti
   if (!is_exchange(test)) {
     keys.contains("topology") ? keys.emplace("robots", "2") : keys.emplace("participants", "8");
   }
-  std::vector<std::string> sets;
+  std::string yaml;
   for (const auto& [key, value] : keys) {
-    sets.push_back(key + "=" + value);
+    yaml += key + ": " + value + "\n";
   }
-  return sets;
+  return yaml;
+}
+
+/// Whether the entry is about its key, its group, or its scenario.
+bool is_about(const Refusal& entry, const Setting& setting) {
+  const std::vector<std::string> parts = split(setting.key == "scenario" ? "scenarios" : setting.key, '.');
+  return std::ranges::any_of(split(entry.keys, ' '), [&](const std::string& key) {
+    return key == parts.front() || key == parts.back();
+  });
 }
 
 class Pairs : public testing::TestWithParam<v1::Test> {};
@@ -144,21 +151,18 @@ TEST_P(Pairs, OfValuesArePlannedOrRefusedByAnEntryThatNamesOneOfThem) {
   std::size_t planned = 0;
   for (auto one = all.begin(); one != all.end(); ++one) {
     for (auto other = std::next(one); other != all.end(); ++other) {
+      if (one->key == other->key) {
+        continue;
+      }
       const bool on_real_hosts = random() % 8 == 0;
-      const std::vector<std::string> sets = sets_for(GetParam(), *one, *other);
-      const std::string outcome = outcome_of(on_real_hosts ? real : local, "", sets);
+      const std::string yaml = campaign_with(GetParam(), *one, *other);
+      const std::string outcome = outcome_of(on_real_hosts ? real : local, yaml);
       ++pairs;
       planned += outcome == "planned" ? 1 : 0;
       const auto entry = std::ranges::find(refusal_table(), outcome, &Refusal::code);
-      const auto is_named = [&](const std::string& key) {
-        return std::ranges::any_of(sets, [&](const std::string& set) {
-          const std::vector<std::string> parts = split(set.substr(0, set.find('=')), '.');
-          return parts.front() == key || parts.back() == key;
-        });
-      };
-      EXPECT_TRUE(outcome == "planned" ||
-                  (entry != refusal_table().end() && std::ranges::any_of(split(entry->keys, ' '), is_named)))
-          << join(sets, " ") << ": " << outcome;
+      const bool stated =
+          entry != refusal_table().end() && (is_about(*entry, *one) || is_about(*entry, *other));
+      EXPECT_TRUE(outcome == "planned" || stated) << replace_all(yaml, "\n", "; ") << outcome;
     }
   }
   EXPECT_GT(planned, pairs / 3);

@@ -29,7 +29,7 @@ ProbeAnswers answers_of(unsigned count, const std::function<bool(unsigned from, 
   return probes;
 }
 
-std::vector<std::string> texts_of(const Problems& problems) {
+std::vector<std::string> findings_of(const Problems& problems) {
   std::vector<std::string> texts;
   for (const Problem& problem : problems) {
     EXPECT_NE(problem.fix, "");
@@ -48,14 +48,14 @@ TEST(Checks, ClonedMachineIdsMatterOnlyToALibraryThatGoesByThem) {
     (*host.mutable_testapps())["new"].set_goes_by_machine_id(true);
   }
   EXPECT_EQ(
-      texts_of(check_machines(hosts)),
+      findings_of(check_machines(hosts)),
       std::vector<std::string>{"n0, n2: these hosts have the same /etc/machine-id, so new takes them for "
                                "one host, and can stall between them"});
 }
 
 TEST(Checks, BlameTheHostThatTheBrokenPathsShare) {
   const auto found = [](const std::function<bool(unsigned, unsigned)>& passes) {
-    return texts_of(check_unicast(lab_of(12), answers_of(12, passes)));
+    return findings_of(check_unicast(lab_of(12), answers_of(12, passes)));
   };
   EXPECT_THAT(found([](unsigned from, unsigned to) { return from != to; }), IsEmpty());
   EXPECT_THAT(found([](unsigned from, unsigned to) { return from != 7 && to != 7; }),
@@ -68,18 +68,18 @@ TEST(Checks, BlameTheHostThatTheBrokenPathsShare) {
 
 TEST(Checks, NameTheHostsThatDiffer) {
   std::vector<v1::Host> hosts = lab_of(4);
-  EXPECT_THAT(texts_of(check_libraries(hosts)), IsEmpty());
+  EXPECT_THAT(findings_of(check_libraries(hosts)), IsEmpty());
   (*hosts[1].mutable_testapps())["dds"].mutable_library()->set_version("3.1");
   hosts[2].clear_testapps();
   hosts[3].set_agent_version("0.9");
   hosts[3].set_address4(hosts[0].address4());
-  EXPECT_THAT(texts_of(check_libraries(hosts)),
+  EXPECT_THAT(findings_of(check_libraries(hosts)),
               ElementsAre("n2: no test application works", HasSubstr("n1: dds is 3.1")));
-  EXPECT_THAT(texts_of(check_versions(hosts, "1.0")),
+  EXPECT_THAT(findings_of(check_versions(hosts, "1.0")),
               ElementsAre("n3: its agent is version 0.9, and the manager is version 1.0"));
-  EXPECT_THAT(texts_of(check_addresses(hosts)),
+  EXPECT_THAT(findings_of(check_addresses(hosts)),
               ElementsAre("n0, n3: these hosts have one address, 192.0.2.0"));
-  EXPECT_THAT(texts_of(check_clocks(hosts, {0.0001, 0.015, 0.002, 0})),
+  EXPECT_THAT(findings_of(check_clocks(hosts, {0.0001, 0.015, 0.002, 0})),
               ElementsAre(HasSubstr("n1: its start may be off by 15")));
 }
 
