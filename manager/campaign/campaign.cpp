@@ -6,7 +6,10 @@
 #include <optional>
 
 #include "common/text.hpp"
+#include "manager/campaign/goals.hpp"
+#include "manager/campaign/groups.hpp"
 #include "manager/campaign/layer.hpp"
+#include "manager/campaign/scenarios.hpp"
 #include "manager/campaign/yaml.hpp"
 
 namespace discobench {
@@ -19,7 +22,7 @@ const YamlNode* find_cases(const YamlNode& root) {
   for (const YamlNode& entry : root.children) {
     if (fold(entry.key) == "cases") {
       if (cases != nullptr || entry.kind != Kind::list || entry.children.empty()) {
-        throw bad_input({entry.origin.source, entry.key_line},
+        throw bad_input(entry.key_origin(),
                         cases != nullptr ? "duplicate key 'cases'" : "cases: this must be a list of cases",
                         "write each case on a line of its own, as - {middleware: fastdds}");
       }
@@ -58,7 +61,7 @@ Layer merge(const Layer& base, const Layer& own, const Layer& flags,
   }
   if (const auto test = layer.find(find_key("test"));
       test != layer.end() && is_exchange(test->second.front().value.test())) {
-    throw bad_input(search->origin, "search: only a discovery test can be searched", "leave it out");
+    return layer;  // It has no sizes of that kind
   }
   const Field* key = find_key(layer.contains(find_key("topology")) ? "robots" : "participants");
   if (search->range.children.empty() && layer.contains(key)) {
@@ -118,29 +121,15 @@ void add_product(Layer layer, PointRequest defaults, const std::vector<Scenario>
   if (layer.contains(fastest)) {
     multiply(fastest, layer.at(fastest));
   }
-  std::ranges::for_each(product, [&](PointRequest& point) { complete_scenario(point, scenarios); });
-  std::ranges::for_each(product, complete_groups);
-  std::ranges::for_each(product, complete_model);
+  std::ranges::for_each(product, [&](PointRequest& point) { take_scenario(point, scenarios); });
+  std::ranges::for_each(product, check_groups);
   std::ranges::move(product, std::back_inserter(points));
 }
 
 }  // namespace
 
-Origin PointRequest::origin(const std::string& key) const {
-  const auto found = origins.find(key);
-  return found != origins.end() ? found->second : Origin{campaign_file.string()};
-}
-
-std::filesystem::path PointRequest::locate(const std::string& key, const std::string& path) const {
-  if (const char* home = secure_getenv("HOME"); home != nullptr && path.starts_with("~/")) {
-    return std::filesystem::path(home) / path.substr(2);
-  }
-  return origin(key).source.starts_with(set_flag) ? working_folder / path
-                                                  : campaign_file.parent_path() / path;
-}
-
-std::vector<PointRequest> expand_campaign(const std::string& text, const std::filesystem::path& file,
-                                          const std::vector<std::string>& sets) {
+std::vector<PointRequest> read_campaign(const std::string& text, const std::filesystem::path& file,
+                                        const std::vector<std::string>& sets) {
   PointRequest defaults{.campaign_file = file};
   defaults.settings.set_name(printable(file.stem().string()));
   for (const Field* key : fields_of(v1::Settings::descriptor())) {
@@ -148,7 +137,13 @@ std::vector<PointRequest> expand_campaign(const std::string& text, const std::fi
       set_key(defaults.settings, key, rules_of(key).preset());
     }
   }
-  const YamlNode root = parse_yaml(text, file.string());
+  YamlNode root = parse_yaml(text, file.string());
+  // These are left over when their entries are commented out. In a case or a flag they could be meant to
+  // remove some.
+  std::erase_if(root.children, [](const YamlNode& entry) {
+    const std::string key = fold(entry.key);
+    return entry.empty() && (key == "groups" || key == "scenarios" || key == "thresholds");
+  });
   const bool empty = root.kind == Kind::scalar && root.text.empty();
   const Layer base = empty ? Layer() : read_layer(root, false);
   const Layer from_flags = read_sets(sets);

@@ -1,4 +1,4 @@
-#include "manager/campaign/choices.hpp"
+#include "manager/campaign/goals.hpp"
 
 #include <algorithm>
 
@@ -15,10 +15,6 @@ using Kind = YamlNode::Kind;
 
 constexpr const char* search_form = "write it as {budget: 10s, from: 25, to: 1000, step: 25}";
 
-Origin key_origin(const YamlNode& entry) {
-  return {entry.origin.source, entry.key_line};
-}
-
 bool is_from_flag(const YamlNode& node) {
   return node.origin.line == 0;
 }
@@ -33,24 +29,6 @@ double parse_budget(const YamlNode& node) {
     return seconds;
   } catch (const Error& error) {
     throw bad_input(node.origin, std::string("search: ") + error.what(), error.hint());
-  }
-}
-
-void fit_to_search(PointRequest& point, double budget_s) {
-  v1::Settings& settings = point.settings;
-  if (settings.stop_after() > 0) {
-    throw bad_input(point.origin("stop_after"), "stop_after: a search decides for itself when to stop",
-                    "leave it out, or set it to `never`");
-  }
-  const double real_budget_s = budget_s * (is_slowed(settings) ? slowdown_of(settings) : 1);
-  if (!point.origins.contains("timeout")) {
-    settings.set_timeout(std::min(2 * real_budget_s, rules_of(find_key("timeout")).max()));
-  }
-  if (settings.timeout() < real_budget_s) {
-    throw bad_input(point.origin("timeout"),
-                    "timeout: it would end runs that are still within the search's budget, " +
-                        format_number(real_budget_s) + (is_modelled(settings) ? " s" : " s of real time"),
-                    "leave it out, for twice the budget");
   }
 }
 
@@ -105,7 +83,7 @@ std::string column_named(const std::string& goal, const YamlNode& entry,
   for (const char* suffix : {"_s_max", "_max"}) {  // A limit is most likely meant for the worst
     near = find(entry.key + suffix) != columns.end() ? *find(entry.key + suffix) : near;
   }
-  throw bad_input(key_origin(entry), goal + ": " + quote(entry.key) + " is no figure of this campaign",
+  throw bad_input(entry.key_origin(), goal + ": " + quote(entry.key) + " is no figure of this campaign",
                   near.empty()
                       ? (goal == "search" ? "name a metric's column of `export --per run`"
                                           : "name a column of `export --per point` or `--per series`")
@@ -121,7 +99,7 @@ std::vector<v1::Threshold> thresholds_in(const std::string& goal, const std::vec
     try {
       set_limits(thresholds.back(), entry, test);
     } catch (const Error& error) {
-      throw bad_input(key_origin(entry), goal + ": " + entry.key + ": " + error.what(), error.hint());
+      throw bad_input(entry.key_origin(), goal + ": " + entry.key + ": " + error.what(), error.hint());
     }
   }
   return thresholds;
@@ -158,7 +136,7 @@ std::vector<YamlNode> statements_of(const std::string& goal, const YamlNode& roo
 void put(std::vector<YamlNode>& all, YamlNode entry, const std::string& name) {
   const auto before = std::ranges::find(all, name, &YamlNode::key);
   if (before != all.end() && is_from_flag(*before) == is_from_flag(entry)) {
-    throw bad_input(key_origin(entry), "duplicate key " + quote(entry.key), "keep one");
+    throw bad_input(entry.key_origin(), "duplicate key " + quote(entry.key), "keep one");
   }
   entry.key = name;
   (before == all.end() ? all.emplace_back() : *before) = std::move(entry);
@@ -188,14 +166,14 @@ std::optional<SearchRequest> read_search(const YamlNode& root, const std::vector
   std::optional<SearchRequest> search;
   std::vector<YamlNode> parts;
   for (const YamlNode& statement : statements_of("search", root, sets)) {
-    search = SearchRequest{.origin = key_origin(statement)};
+    search = SearchRequest{.origin = statement.key_origin()};
     if (statement.kind == Kind::scalar && !statement.text.empty()) {
       put(parts, statement, "budget");
     }
     for (const YamlNode& part : statement.children) {
       const std::string name = fold(part.key);
       if (name != "budget" && name != "within" && name != "from" && name != "to" && name != "step") {
-        throw bad_input(statement.kind == Kind::map ? key_origin(part) : search->origin,
+        throw bad_input(statement.kind == Kind::map ? part.key_origin() : search->origin,
                         statement.kind == Kind::map ? "search: it has no part " + quote(part.key)
                                                     : "search: this cannot be a list",
                         std::string(search_form) + ", with a space after each colon");
@@ -208,7 +186,7 @@ std::optional<SearchRequest> read_search(const YamlNode& root, const std::vector
       search->budget_s = parse_budget(part);
     } else if (part.key == "within") {
       if (part.kind != Kind::map || part.children.empty()) {
-        throw bad_input(key_origin(part), "search: `within` must be a map of columns and their limits",
+        throw bad_input(part.key_origin(), "search: `within` must be a map of columns and their limits",
                         "write it as {network_peak_bytes_per_s: 2MB/s}");
       }
       search->within = part.children;
@@ -229,7 +207,7 @@ std::vector<v1::Threshold> read_thresholds(const YamlNode& root, const std::vect
   std::vector<YamlNode> entries;
   for (const YamlNode& statement : statements_of("thresholds", root, sets)) {
     if (statement.kind != Kind::map || statement.children.empty()) {
-      throw bad_input(key_origin(statement), "thresholds: this must be a map of columns and their limits",
+      throw bad_input(statement.key_origin(), "thresholds: this must be a map of columns and their limits",
                       "write it as {discovery_time_s_max: 10s}");
     }
     const std::vector<std::string> columns = threshold_columns(settings, search);
@@ -242,7 +220,7 @@ std::vector<v1::Threshold> read_thresholds(const YamlNode& root, const std::vect
 
 std::vector<v1::Threshold> read_limits(const std::optional<SearchRequest>& search,
                                        const v1::Settings& settings) {
-  if (!search || search->within.empty()) {
+  if (!search || search->within.empty() || is_exchange(settings.test())) {
     return {};
   }
   std::vector<std::string> columns = threshold_columns(settings, false);
@@ -266,7 +244,7 @@ void set_goals(std::vector<PointRequest>& points, const std::optional<SearchRequ
   for (PointRequest& point : points) {
     point.goals = goals;
     if (search) {
-      fit_to_search(point, search->budget_s);
+      point.origins["search"] = search->origin;
     }
   }
 }

@@ -1,13 +1,15 @@
-// The key `scenarios`: names, each with its steps.
+#include "manager/campaign/scenarios.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <set>
 
 #include "common/text.hpp"
 #include "common/units.hpp"
-#include "manager/campaign/choices.hpp"
+#include "manager/campaign/goals.hpp"
 
 namespace discobench {
 namespace {
@@ -75,10 +77,17 @@ v1::Step read_step(const YamlNode& node) {
   v1::Step step;
   step.set_times(1);
   std::optional<double> for_s;
+  std::set<std::string> keys;
   for (const YamlNode& entry : node.children) {
     const std::string text(trim(entry.text));
     if (node.kind != YamlNode::Kind::map) {
       break;
+    }
+    if (!keys.insert(fold(entry.key)).second) {
+      throw bad_input("duplicate key " + quote(entry.key), "keep one");
+    }
+    if (entry.empty() && entry.key.find_first_of("0123456789") == 0) {
+      throw bad_input("a comma splits a number before " + quote(entry.key), "write it as 1.5s, or as 1500");
     }
     if (text.empty() && entry.key.find(':') == std::string::npos) {
       throw bad_input(
@@ -110,7 +119,7 @@ v1::Step read_step(const YamlNode& node) {
 
 Scenario read_scenario(const YamlNode& entry) {
   constexpr std::size_t longest_name = 64;
-  Scenario scenario{entry.key, {entry.origin.source, entry.key_line}};
+  Scenario scenario{entry.key, entry.key_origin()};
   const auto allowed = [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '_' || c == '-' || c == ' ' || c > 127;
   };
@@ -153,7 +162,7 @@ std::vector<Scenario> read_scenarios(const YamlNode& root, const std::vector<std
   std::vector<YamlNode> entries;
   for (const YamlNode& statement : statements_of("scenarios", root, sets)) {
     if (statement.kind != YamlNode::Kind::map || statement.children.empty()) {
-      throw bad_input({statement.origin.source, statement.key_line}, "scenarios: this must be a map of names",
+      throw bad_input(statement.key_origin(), "scenarios: this must be a map of names",
                       "write each on a line of its own, as reboot: [{crash: robot2, for: 5s}]");
     }
     for (const YamlNode& entry : statement.children) {
@@ -167,10 +176,8 @@ std::vector<Scenario> read_scenarios(const YamlNode& root, const std::vector<std
   return scenarios;
 }
 
-void complete_scenario(PointRequest& point, const std::vector<Scenario>& scenarios) {
+void take_scenario(PointRequest& point, const std::vector<Scenario>& scenarios) {
   v1::Settings& settings = point.settings;
-  refuse_if(settings.has_probe_interval() && settings.domains() > 1, point, "probe_interval",
-            "a probe runs in one domain, and there are several", "leave `domains` or `probe_interval` out");
   if (!settings.has_scenario()) {
     return;
   }
@@ -183,12 +190,10 @@ void complete_scenario(PointRequest& point, const std::vector<Scenario>& scenari
   if (found == scenarios.end()) {
     std::vector<std::string> names{no_scenario};
     std::ranges::transform(scenarios, std::back_inserter(names), &Scenario::name);
-    refuse_if(
-        true, point, "scenario", "there is no scenario " + quote(settings.scenario()),
+    throw point.bad_value(
+        "scenario", "there is no scenario " + quote(settings.scenario()),
         scenarios.empty() ? "give it its steps under `scenarios`" : suggestion(settings.scenario(), names));
   }
-  refuse_if(settings.domains() > 1, point, "domains", "a scenario plays in one domain, and there are several",
-            "leave `domains` or `scenarios` out");
   settings.set_scenario(found->name);
   for (const auto& [step, origin] : found->steps) {
     *settings.add_steps() = step;

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "manager/campaign/topology_file.hpp"
 #include "proto/participant.hpp"
 #include "tests/unit/expect.hpp"
 #include "tests/unit/properties.hpp"
@@ -163,6 +164,17 @@ TEST(Topology, ProcessesThatDifferOnlyInCaseAreRefused) {
   const std::string text =
       R"({"nodes": [{"node_name": "a", "process": "nav"}, {"node_name": "b", "process": "Nav"}]})";
   EXPECT_THAT(refusal_of([&] { read_topology(text, "r.json"); }), HasSubstr("'Nav' differs from 'nav'"));
+}
+
+TEST(TopologyFile, ACountMayHaveAPointAndAKeyIsGivenOnce) {
+  EXPECT_EQ(read_topology(R"({"nodes": [{"node_name": "a", "number": 2.0}]})", "r.json").nodes.size(), 2U);
+  EXPECT_THAT(
+      refusal_of([] { read_topology(R"({"nodes": [{"node_name": "a", "number": 2.5}]})", "r.json"); }),
+      HasSubstr("'2.5' is not a number of nodes"));
+  EXPECT_THAT(refusal_of([] {
+                read_topology(R"({"nodes": [{"node_name": "a", "Number": 2, "number": 3}]})", "r.json");
+              }),
+              HasSubstr("duplicate key 'number'"));
 }
 
 }  // namespace
