@@ -23,6 +23,8 @@ namespace catalogue {
 inline constexpr std::string_view of_campaign = "A campaign";
 inline constexpr std::string_view of_point = "A point";
 inline constexpr std::string_view of_run = "A run";
+inline constexpr std::string_view of_comparison = "A comparison";
+inline constexpr std::string_view of_capture = "A capture";
 
 inline constexpr auto overriding = v1::Notice::SEVERITY_OVERRIDE;
 inline constexpr auto caveat = v1::Notice::SEVERITY_CAVEAT;
@@ -185,6 +187,53 @@ inline constexpr auto kinds = std::to_array<NoticeKind>({
     {"tcp-on-slowed-links", of_run, skip,
      "the links dropped frames, and TCP repeats those by the kernel's timers, which are not slowed, so the "
      "run gives no figures"},
+
+    {"labs-differ", of_comparison, warning,
+     "the labs differ{aspect:? in $}: {base} in the base, {new} in the new"},
+    {"version-differs", of_comparison, warning,
+     "discobench's version differs: {base} in the base, {new} in the new"},
+    {"method-differs", of_comparison, warning,
+     "the revision of discobench's method differs (docs/results.md): {base} in the base, {new} in the new"},
+    {"key-differs", of_comparison, warning, "{key} differs: {base} in the base, {new} in the new"},
+    {"library-differs", of_comparison, warning,
+     "the library{group:? of the group $} differs: {base} in the base, {new} in the new"},
+    {"openssl-differs", of_comparison, warning, "OpenSSL differs: {base} in the base, {new} in the new"},
+    {"variable-differs", of_comparison, warning,
+     "the variable {name} differs: {base} in the base, {new} in the new"},
+    {"file-differs", of_comparison, warning, "the text of {file} differs"},
+    {"override-differs", of_comparison, warning, "an override is only in the {side}: {override}"},
+    {"points-unpaired", of_comparison, warning, "{count:#point} only in the {side}: {points}"},
+    {"points-skipped", of_comparison, warning, "{count:#point} skipped on both sides: {points}"},
+    {"runs-stalled", of_comparison, warning,
+     "{stalled} of {runs:#run} stalled ({causes}), and only times and stalls take account of them"},
+
+    {"capture-damaged", of_capture, warning,
+     "{file} is cut off or damaged after {packets:#packet}, which are counted ({fault})"},
+    {"separate-systems", of_capture, warning,
+     "no participant lives on from one file into the next, and all are counted as one system: if these are "
+     "separate runs, give one run's files at a time"},
+    {"capture-began-late", of_capture, warning,
+     "the capture began late, after the discovery of {count:#participant}: start it before the programs"},
+    {"discovery-not-captured", of_capture, warning,
+     "the capture lacks the discovery of {count:#participant}, as it began late, lost packets, or saw only "
+     "one side: a host sees little of what passes between others, so give their captures too"},
+    {"discovery-encrypted", of_capture, warning,
+     "discovery may be encrypted, since the capture has encrypted traffic of {count:#participant}: endpoints "
+     "and discovery times may be hidden"},
+    {"endpoints-unknown", of_capture, warning,
+     "not all endpoints are known of {count:#participant}, so there may be more endpoints, topics and "
+     "matches"},
+    {"one-side-missing", of_capture, warning,
+     "one side is missing: datagrams go to {count:#participant} from which none was captured"},
+    {"packets-cut-short", of_capture, warning,
+     "the capture cut short {count:#packet}, whose sizes count and whose ends are unread: capture with `-s "
+     "0`"},
+    {"fragments-missing", of_capture, warning,
+     "IP fragments are missing from {count:#datagram}, whose sizes count and whose ends are unread: a filter "
+     "by port drops fragments, and `udp` does not"},
+    {"possible-copies", of_capture, warning,
+     "the capture may hold further copies of {count:#datagram}, which have no IP id and count as sent: "
+     "capture on one interface"},
 });
 
 }  // namespace catalogue

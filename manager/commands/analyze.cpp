@@ -6,6 +6,7 @@
 #include "monitor/analysis/captures/tables.hpp"
 #include "monitor/analysis/captures/topology.hpp"
 #include "monitor/report/page.hpp"
+#include "monitor/results/warnings.hpp"
 #include "monitor/table/formats.hpp"
 #include "monitor/view/capture.hpp"
 
@@ -85,7 +86,7 @@ ExitStatus analyze(const Options& options) {
     export_whole(table_of(analysis), format, out);
     out.flush();
   }
-  for (const std::string& limit : captures::limits_of(analysis)) {
+  for (const std::string& limit : texts_of(captures::limits_of(analysis))) {
     spdlog::warn("{}", limit);
   }
   if (!options.report.empty()) {

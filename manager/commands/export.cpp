@@ -91,7 +91,7 @@ ExitStatus export_results(const Options& options) {
     export_perftest(store, what, out);
     // Perftest's layout has no place for warnings.
     for (const PointSummary& summary : selected_points(campaign, store.runs(), what)) {
-      for (const std::string& warning : summary.warnings) {
+      for (const std::string& warning : texts_of(summary.warnings)) {
         spdlog::warn("point {}: {}", summary.point->id(), printable(warning));
       }
     }

@@ -11,7 +11,8 @@
 #include "manager/plan/limits.hpp"
 #include "manager/plan/model.hpp"
 #include "manager/plan/plan.hpp"
-#include "manager/run/scheduler.hpp"
+#include "manager/points/values/model_keys.hpp"
+#include "manager/run/schedule.hpp"
 #include "manager/terminal/layout.hpp"
 #include "monitor/analysis/search.hpp"
 #include "monitor/view/remarks.hpp"
@@ -106,7 +107,7 @@ std::vector<std::string> notes_on(const v1::Campaign& campaign) {
       remarks.add("skipped: " + point.skipped(), point.id());
       continue;
     }
-    for (const std::string& text : point.overrides()) {
+    for (const std::string& text : texts_of(overrides_of(point))) {
       remarks.add("override: " + text, point.id());
     }
   }
@@ -123,7 +124,7 @@ std::vector<std::string> warnings_on(const v1::Campaign& campaign) {
   constexpr std::size_t most_lines = 20;  // A ceiling has other figures at each size of a search
   Remarks remarks;
   for (const v1::Point& point : campaign.points()) {
-    for (const std::string& text : point.warnings()) {
+    for (const std::string& text : texts_of(warnings_of(point))) {
       remarks.add(text, point.id());
     }
   }
@@ -132,7 +133,8 @@ std::vector<std::string> warnings_on(const v1::Campaign& campaign) {
     lines.resize(most_lines);
     lines.push_back(fmt::format("and {} more, at later points", count - most_lines));
   }
-  lines.insert(lines.begin(), campaign.warnings().begin(), campaign.warnings().end());
+  const std::vector<std::string> of_campaign = texts_of(warnings_of(campaign));
+  lines.insert(lines.begin(), of_campaign.begin(), of_campaign.end());
   return lines;
 }
 
@@ -182,7 +184,7 @@ std::string describe_plans(const ResolvedCampaign& campaign) {
                           format_number(choose_slowdown(point.settings(), hosts.front(), {})),
                           point.settings().slowdown() > 0 ? "" : " or more");
     }
-    for (const std::string& warning : point.warnings()) {
+    for (const std::string& warning : texts_of(warnings_of(point))) {
       text += "    warning: " + warning + "\n";
     }
   }

@@ -9,6 +9,7 @@
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "monitor/results/summary.hpp"
+#include "monitor/results/warnings.hpp"
 
 namespace discobench {
 namespace {
@@ -126,13 +127,11 @@ void StatusLine::finished(const v1::Run& run) {
   spdlog::log(run.status() == v1::STATUS_COMPLETE ? spdlog::level::info : spdlog::level::warn,
               "[{}/{}] {}: {}{}", progress.runs_done + (invalid ? 1 : 0), progress.runs, name_of(run),
               outcome, time_left());
-  for (const std::string& warning : run.warnings()) {
-    // A disturbance has other figures in each run, so it is told once for each point.
-    const auto disturbance = std::ranges::find(run.disturbances(), warning, &v1::Disturbance::text);
-    if (disturbance == run.disturbances().end()
-            ? warned_.insert(warning).second
-            : disturbed_.emplace(run.point(), disturbance->kind()).second) {
-      spdlog::warn("{}", warning);
+  for (const v1::Notice& warning : warnings_of(run)) {
+    // One with a size has other figures in each run, so it is told once for each point.
+    if (warning.has_size() ? disturbed_.emplace(run.point(), warning.code()).second
+                           : warned_.insert(warning.text()).second) {
+      spdlog::warn("{}", warning.text());
     }
   }
 }

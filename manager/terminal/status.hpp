@@ -30,7 +30,7 @@ class StatusLine {
   Clock::time_point last_finished_ = Clock::now();
   Clock::time_point last_shown_ = Clock::now();
   std::set<std::string> warned_;
-  std::set<std::pair<std::uint32_t, v1::Disturbance::Kind>> disturbed_;
+  std::set<std::pair<std::uint32_t, std::string>> disturbed_;
 };
 
 }  // namespace discobench

@@ -8,6 +8,7 @@
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "monitor/results/summary.hpp"
+#include "monitor/results/warnings.hpp"
 
 namespace discobench {
 namespace {
@@ -104,7 +105,7 @@ void begin_point(Table& table, const Subject& subject, const v1::Point& point, c
 }
 
 std::string overrides_cell(const v1::Point& point) {
-  return join({point.overrides().begin(), point.overrides().end()}, "; ");
+  return join(texts_of(overrides_of(point)), "; ");
 }
 
 void make_point_row(Table& table, const Subject& subject, const PointSummary& summary) {
@@ -124,18 +125,18 @@ void make_point_row(Table& table, const Subject& subject, const PointSummary& su
     table.add("discovery_time_s_worst", as::seconds, summary.worst_time_s);
   }
   add_metrics(table, subject, summary.metrics);
-  table.add("runs_disturbed", as::figure, summary.runs_disturbed);
+  table.add("runs_disturbed", as::figure, summary.runs_disturbed)
+      .add("warning_codes", as::text, warning_codes_cell(subject.campaign, summary.warnings));
 }
 
 /// The rows of one run, one at a time, in a table that has no others.
 class RunRows {
  public:
   RunRows(Table& table, const Subject& subject, const v1::Point& point, const v1::Run& run)
-      : table_(table),
-        subject_(subject),
-        point_(point),
-        run_(run),
-        warnings_(warnings_cell(subject.campaign, merge_warnings(std::array{&point}, std::array{&run}))) {
+      : table_(table), subject_(subject), point_(point), run_(run) {
+    const Notices warnings = merge_warnings(std::array{&point}, std::array{&run});
+    warnings_ = warnings_cell(subject.campaign, warnings);
+    warning_codes_ = warning_codes_cell(subject.campaign, warnings);
     begin_point(table, subject, point, run);
     table.add("run", as::number, run.id())
         .add("repetition", as::number, run.repetition())
@@ -175,14 +176,15 @@ class RunRows {
     if (!is_exchange(subject_.test)) {  // Where it is a metric
       table_.add("udp_drops", as::figure, only_if(observed, drops));
     }
-    table_.add("clock_error_s", as::figure, only_if(observed, clock_error));
-    add_warnings();
-    table_.add("key_agreement_used", as::text, join(agreements, " "));
+    table_.add("clock_error_s", as::figure, only_if(observed, clock_error))
+        .add("warnings", as::prose, warnings_)
+        .add("key_agreement_used", as::text, join(agreements, " "));
     add_metrics(table_, subject_, run_.metrics());
     return table_.add("peers_lost", as::figure, only_if(run_.has_peers_lost(), run_.peers_lost()))
         .add("matches_lost", as::figure, only_if(run_.has_matches_lost(), run_.matches_lost()))
         .add("overrides", as::prose, overrides_cell(point_))
-        .add("link_drops", as::figure, link_drops);
+        .add("link_drops", as::figure, link_drops)
+        .add("warning_codes", as::text, warning_codes_);
   }
 
   /// Of a host, a participant or an interval.
@@ -212,13 +214,16 @@ class RunRows {
     }
   }
 
-  Table& add_warnings() { return table_.add("warnings", as::prose, warnings_); }
+  Table& add_warnings() {
+    return table_.add("warnings", as::prose, warnings_).add("warning_codes", as::text, warning_codes_);
+  }
 
   Table& table_;
   const Subject& subject_;
   const v1::Point& point_;
   const v1::Run& run_;
   std::string warnings_;
+  std::string warning_codes_;
   std::size_t shared_cells_ = 0;
   RecordColumns fields_;
 };

@@ -72,7 +72,9 @@ Table series_table(const v1::Campaign& campaign, const std::vector<v1::Run>& run
     add_shared_keys(table, campaign, series);
     add_limit(table, campaign, series, runs);
     add_growth(table, growth_of(series, summaries));
-    table.add("warnings", as::prose, warnings_cell(campaign, warnings_of(series, runs)));
+    const Notices warnings = warnings_of(series, runs);
+    table.add("warnings", as::prose, warnings_cell(campaign, warnings))
+        .add("warning_codes", as::text, warning_codes_cell(campaign, warnings));
     if (std::ranges::none_of(series.points, [&](const v1::Point* point) { return filter.selects(*point); })) {
       table.rows.pop_back();
     }

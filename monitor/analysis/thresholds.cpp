@@ -146,7 +146,8 @@ Table thresholds_table(const v1::Campaign& campaign, const std::vector<Check>& c
         .add("max", as::figure, only_if(threshold.has_max(), threshold.max()))
         .add("figure", as::figure, check.figure)
         .add("verdict", as::text, check.verdict())
-        .add("warnings", as::prose, warnings_cell(campaign, check.warnings));
+        .add("warnings", as::prose, warnings_cell(campaign, check.warnings))
+        .add("warning_codes", as::text, warning_codes_cell(campaign, check.warnings));
   });
 }
 

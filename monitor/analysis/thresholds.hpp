@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "monitor/results/series.hpp"
+#include "monitor/results/warnings.hpp"
 #include "monitor/table/table.hpp"
 
 namespace discobench {
@@ -16,7 +17,7 @@ struct Check {
   std::string subject;
   const v1::Point* point = nullptr;  // Null for a series
   std::optional<double> figure;
-  std::vector<std::string> warnings;  // That go with the figure
+  Notices warnings;  // That go with the figure
 
   [[nodiscard]] bool met() const;
   /// "met", "not met" or "missing".

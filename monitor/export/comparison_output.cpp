@@ -122,8 +122,9 @@ void add_finding(Table& table, const Comparison& comparison, const Finding& find
   table.add(for_export("max_regression_percent"), as::percent, finding.criterion.margin_percent)
       .add("verdict", as::text, word_for(finding.change))
       .add(for_export("note"), as::prose, finding.note)
-      .add(for_export("warnings"), as::prose, join(comparison.pairing.warnings, "; "))
-      .add(for_export("inconclusive"), as::flag, finding.change == Change::inconclusive);
+      .add(for_export("warnings"), as::prose, join(texts_of(comparison.pairing.warnings), "; "))
+      .add(for_export("inconclusive"), as::flag, finding.change == Change::inconclusive)
+      .add(for_export("warning_codes"), as::text, codes_cell(comparison.pairing.warnings));
 }
 
 /// The count of each verdict, or why there is none.
@@ -234,7 +235,7 @@ TestSuite as_suite(const Comparison& comparison, const std::string& name) {
     message += (finding.ratio ? ", ratio " + ratio_text(finding) : "") +
                (finding.note.empty() ? "" : "; " + finding.note);
     suite.cases.push_back({point_name(comparison, finding), finding.criterion.column, result_of(finding),
-                           message, 0, warnings_of(finding.pair)});
+                           message, 0, texts_of(warnings_of(finding.pair))});
   }
   if (suite.cases.empty()) {
     suite.cases.push_back({"all points", "pairs", TestCase::Result::error, tally_of(comparison)});

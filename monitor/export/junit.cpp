@@ -42,7 +42,7 @@ TestCase case_of(const v1::Campaign& campaign, const PointSummary& summary) {
     one.message += fmt::format(", and {} were planned", point.settings().repetitions());
   }
   one.message += summary.reason.empty() ? "" : ": " + summary.reason;
-  one.warnings = summary.warnings;
+  one.warnings = texts_of(summary.warnings);
   return one;
 }
 
@@ -76,7 +76,7 @@ void add_counts(pugi::xml_node element, const TestSuite& suite) {
 }  // namespace
 
 TestSuite as_suite(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
-  TestSuite suite{campaign.name(), {}, join({campaign.warnings().begin(), campaign.warnings().end()}, "\n")};
+  TestSuite suite{campaign.name(), {}, join(texts_of(warnings_of(campaign)), "\n")};
   std::map<std::uint32_t, double> time_s;
   for (const v1::Run& run : runs) {
     time_s[run.point()] += run.wall_time_s();
@@ -84,7 +84,7 @@ TestSuite as_suite(const v1::Campaign& campaign, const std::vector<v1::Run>& run
   if (campaign.has_search()) {
     for (const Series& series : series_of(campaign)) {
       suite.cases.push_back(case_of(series, find_limit(series, runs, campaign.search())));
-      suite.cases.back().warnings = warnings_of(series, runs);
+      suite.cases.back().warnings = texts_of(warnings_of(series, runs));
       for (const v1::Point* point : series.points) {
         suite.cases.back().time_s += time_s[point->id()];
       }
@@ -100,7 +100,7 @@ TestSuite as_suite(const v1::Campaign& campaign, const std::vector<v1::Run>& run
                            : check.figure ? Result::failure
                                           : Result::error,
                            check.figure ? "it is " + describe_figure(check) : "the figure is missing", 0,
-                           check.warnings});
+                           texts_of(check.warnings)});
   }
   return suite;
 }

@@ -129,12 +129,12 @@ std::string remarks_on(const v1::Campaign& campaign, const std::vector<PointSumm
     if (!summary.reason.empty()) {
       points_by_remark[(summary.skipped() ? "Skipped: " : "Not complete: ") + summary.reason].push_back(name);
     }
-    for (const std::string& warning : summary.warnings) {
+    for (const std::string& warning : texts_of(summary.warnings)) {
       points_by_remark["Warning: " + warning].push_back(name);
     }
   }
   Names lines;
-  for (const std::string& warning : campaign.warnings()) {
+  for (const std::string& warning : texts_of(warnings_of(campaign))) {
     lines.push_back("Warning: " + warning);
   }
   for (const auto& [text, names] : points_by_remark) {
@@ -187,7 +187,7 @@ class Shaper {
                : per_ == Per::threshold ? columns
                                         : usual_in(campaign_, per_);
       std::erase_if(wanted, [&](const std::string& name) {
-        return name == "warnings" || place_meant(columns, name) == columns.size();
+        return name == "warnings" || name == "warning_codes" || place_meant(columns, name) == columns.size();
       });
     }
     for (const std::string& name : varied) {

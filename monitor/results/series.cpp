@@ -58,7 +58,7 @@ std::vector<const Field*> series_axes(const v1::Campaign& campaign) {
   return all_differ ? measured : axes;
 }
 
-std::vector<std::string> warnings_of(const Series& series, const std::vector<v1::Run>& runs) {
+Notices warnings_of(const Series& series, const std::vector<v1::Run>& runs) {
   std::map<std::uint32_t, const v1::Point*> own;
   for (const v1::Point* point : series.points) {
     own[point->id()] = point;

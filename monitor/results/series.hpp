@@ -7,6 +7,7 @@
 #include <vector>
 #include "common/schema/keys.hpp"
 #include "monitor/results/summary.hpp"
+#include "monitor/results/warnings.hpp"
 #include "proto/results.pb.h"
 
 namespace discobench {
@@ -31,7 +32,7 @@ struct Series {
 std::vector<const Field*> series_axes(const v1::Campaign& campaign);
 
 /// The warnings of all of its points and their runs.
-std::vector<std::string> warnings_of(const Series& series, const std::vector<v1::Run>& runs);
+Notices warnings_of(const Series& series, const std::vector<v1::Run>& runs);
 
 /// In the order of their first points. `along` has the keys in which the points of a series differ, if those
 /// are not the sizes.

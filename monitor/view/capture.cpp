@@ -10,6 +10,7 @@
 #include "common/units.hpp"
 #include "monitor/analysis/captures/findings.hpp"
 #include "monitor/analysis/captures/tables.hpp"
+#include "monitor/results/warnings.hpp"
 #include "monitor/table/card.hpp"
 #include "monitor/table/formats.hpp"
 #include "monitor/view/timeline.hpp"
@@ -178,7 +179,8 @@ v1::View capture_overview(const captures::Analysis& analysis, const std::string&
     count.set_label(label);
     count.set_count(static_cast<std::uint32_t>(std::min<double>(figure_in(system, 0, column), UINT32_MAX)));
   }
-  std::ranges::copy(captures::limits_of(analysis), RepeatedFieldBackInserter(view.mutable_warnings()));
+  std::ranges::copy(texts_of(captures::limits_of(analysis)),
+                    RepeatedFieldBackInserter(view.mutable_warnings()));
   say_what_it_shows(analysis, system, view);
   return view;
 }

@@ -95,7 +95,7 @@ void add_environment(const ViewSource& source, v1::View& view) {
     for (const std::string& set : campaign.sets()) {
       overrides.add("--set " + set, summary.point->id());
     }
-    for (const std::string& text : summary.point->overrides()) {
+    for (const std::string& text : texts_of(overrides_of(*summary.point))) {
       overrides.add(text, summary.point->id());
     }
     for (const std::uint32_t place : summary.point->documents()) {

@@ -8,6 +8,7 @@
 #include "common/text.hpp"
 #include "common/units.hpp"
 #include "monitor/analysis/answers.hpp"
+#include "monitor/results/warnings.hpp"
 #include "monitor/table/card.hpp"
 #include "monitor/view/charts.hpp"
 #include "monitor/view/environment.hpp"
@@ -89,10 +90,11 @@ void add_counts(const ViewSource& source, v1::View& view) {
 void add_warnings(const ViewSource& source, v1::View& view) {
   Remarks warnings;
   for (const PointSummary& summary : source.summaries) {
-    std::ranges::for_each(summary.warnings,
+    std::ranges::for_each(texts_of(summary.warnings),
                           [&](const std::string& text) { warnings.add(text, summary.point->id()); });
   }
-  *view.mutable_warnings() = source.campaign.warnings();
+  std::ranges::copy(texts_of(warnings_of(source.campaign)),
+                    RepeatedFieldBackInserter(view.mutable_warnings()));
   std::ranges::copy(warnings.lines(source.summaries.size()),
                     RepeatedFieldBackInserter(view.mutable_warnings()));
 }

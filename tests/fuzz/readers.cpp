@@ -13,6 +13,7 @@
 #include "common/rtps/rtps.hpp"
 #include "common/text.hpp"
 #include "manager/campaign/campaign.hpp"
+#include "manager/campaign/topology_file.hpp"
 #include "manager/lab/inventory/inventory.hpp"
 #include "manager/security/level.hpp"
 #include "monitor/analysis/captures/tables.hpp"
@@ -77,7 +78,7 @@ std::function<void(rtps::Bytes)> chosen_reader() {
       {"rtps", rtps_datagram},
       {"capture", capture},
       {"governance", governance},
-      {"campaign", [](rtps::Bytes bytes) { expand_campaign(text_of(bytes), "fuzz.yaml", {}); }},
+      {"campaign", [](rtps::Bytes bytes) { read_campaign(text_of(bytes), "fuzz.yaml", {}); }},
       {"topology", [](rtps::Bytes bytes) { read_topology(text_of(bytes), "fuzz.json"); }},
       {"inventory", [](rtps::Bytes bytes) { parse_inventory(text_of(bytes), "/nonexistent/hosts"); }},
   };

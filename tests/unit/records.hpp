@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "common/schema/keys.hpp"
-#include "manager/campaign/campaign.hpp"
+#include "manager/points/requests.hpp"
 #include "monitor/results/summary.hpp"
 
 namespace discobench {

@@ -263,7 +263,7 @@ Capture read_capture(const std::vector<std::string>& files) {
     throw bad_input(
         {files.size() == 1 ? files.front() : ""},
         fmt::format("there is no RTPS over UDP in {}{}", count_of(capture.counts.frames, "packet"),
-                    capture.faults.empty() ? "" : "; " + capture.faults.front()),
+                    capture.faults.empty() ? "" : "; " + capture.faults.front().text()),
         "capture on the interface that DDS uses, or with `tcpdump -i any -w FILE udp`, while the "
         "programs start; TCP, shared memory and Zenoh are not read");
   }

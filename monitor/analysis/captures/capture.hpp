@@ -99,7 +99,7 @@ class Capture {
   std::int64_t span_ns = 0;
   std::set<std::int64_t> seams_ns;  // Where one file takes over from the others
   PacketCounts counts;
-  std::vector<std::string> faults;
+  Notices faults;
 
  private:
   Participant& enter(const rtps::Prefix& prefix);

@@ -60,7 +60,7 @@ class CaptureFile {
   explicit CaptureFile(std::string path) : path_(std::move(path)) {}
 
   /// Opens it if need be. False at its end.
-  bool advance(std::vector<std::string>& faults) {
+  bool advance(Notices& faults) {
     if (!handle_) {
       open();
     }
@@ -115,14 +115,13 @@ class CaptureFile {
     frame.link = *link;
   }
 
-  void note_fault(const std::string& fault, std::vector<std::string>& faults) const {
+  void note_fault(const std::string& fault, Notices& faults) const {
     if (fault.find("first interface") != std::string::npos) {
       throw bad_input(
           {path_}, "libpcap cannot read interfaces of different kinds from one file (" + fault + ")",
           "give each its own file, with `tshark -r FILE -Y frame.interface_id==N -F pcap -w N.pcap`");
     }
-    faults.push_back(printable(fmt::format("{} is cut off or damaged after {}, which are counted ({})", path_,
-                                           count_of(frames_, "packet"), fault)));
+    faults.push_back(notice("capture-damaged", printable(path_), frames_, printable(fault)));
   }
 
   std::string path_;
@@ -132,9 +131,8 @@ class CaptureFile {
 
 }  // namespace
 
-std::vector<std::string> read_frames(const std::vector<std::string>& files,
-                                     const std::function<void(const Frame&)>& take) {
-  std::vector<std::string> faults;
+Notices read_frames(const std::vector<std::string>& files, const std::function<void(const Frame&)>& take) {
+  Notices faults;
   std::deque<CaptureFile> all;
   // Of two frames at one instant, that of the file which began earlier comes first.
   using Turn = std::tuple<std::int64_t, std::int64_t, std::size_t>;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/packet.hpp"
+#include "common/schema/notice.hpp"
 
 namespace discobench::captures {
 
@@ -23,7 +24,6 @@ struct Frame {
 
 /// Gives the frames of all files in the order of their times, and then what was wrong with the files. Throws
 /// bad input for one that is no capture. `-` is standard input.
-std::vector<std::string> read_frames(const std::vector<std::string>& files,
-                                     const std::function<void(const Frame&)>& take);
+Notices read_frames(const std::vector<std::string>& files, const std::function<void(const Frame&)>& take);
 
 }  // namespace discobench::captures

@@ -98,12 +98,12 @@ std::vector<Problem> problems_in(const Analysis& analysis) {
   return problems;
 }
 
-std::vector<std::string> limits_of(const Analysis& analysis) {
+Notices limits_of(const Analysis& analysis) {
   const Capture& capture = analysis.capture;
-  std::vector<std::string> limits = capture.faults;
-  const auto say = [&](std::uint64_t count, const char* noun, const char* before, const char* after) {
+  Notices limits = capture.faults;
+  const auto say = [&](NoticeCode<1> code, std::uint64_t count) {
     if (count > 0) {
-      limits.push_back(before + count_of(count, noun) + after);
+      limits.push_back(notice(code, count));
     }
   };
   const auto with = [&](Shown shown) {
@@ -118,32 +118,19 @@ std::vector<std::string> limits_of(const Analysis& analysis) {
            });
   };
   if (std::ranges::any_of(capture.seams_ns, parts_two_systems)) {
-    limits.emplace_back(
-        "no participant lives on from one file into the next, and all are counted as one system: if these "
-        "are separate runs, give one run's files at a time");
+    limits.push_back(notice("separate-systems"));
   }
-  say(with(Shown::before_capture), "participant", "the capture began late, after the discovery of ",
-      ": start it before the programs");
-  say(with(Shown::not_captured), "participant", "the capture lacks the discovery of ",
-      ", as it began late, lost packets, or saw only one side: a host sees little of what passes between "
-      "others, so give their captures too");
-  say(with(Shown::encrypted), "participant",
-      "discovery may be encrypted, since the capture has encrypted traffic of ",
-      ": endpoints and discovery times may be hidden");
-  say(std::ranges::count(analysis.standings, false, &Standing::all_endpoints_seen), "participant",
-      "not all endpoints are known of ", ", so there may be more endpoints, topics and matches");
-  say(std::ranges::count_if(capture.addressed,
-                            [&](const rtps::Prefix& prefix) {
-                              const Participant* one = capture.find(prefix);
-                              return one == nullptr || one->traffic.packets == 0;
-                            }),
-      "participant", "one side is missing: datagrams go to ", " from which none was captured");
-  say(capture.counts.cut_short, "packet", "the capture cut short ",
-      ", whose sizes count and whose ends are unread: capture with `-s 0`");
-  say(capture.counts.lacking_fragments, "datagram", "IP fragments are missing from ",
-      ", whose sizes count and whose ends are unread: a filter by port drops fragments, and `udp` does not");
-  say(capture.counts.perhaps_duplicates, "datagram", "the capture may hold further copies of ",
-      ", which have no IP id and count as sent: capture on one interface");
+  say("capture-began-late", with(Shown::before_capture));
+  say("discovery-not-captured", with(Shown::not_captured));
+  say("discovery-encrypted", with(Shown::encrypted));
+  say("endpoints-unknown", std::ranges::count(analysis.standings, false, &Standing::all_endpoints_seen));
+  say("one-side-missing", std::ranges::count_if(capture.addressed, [&](const rtps::Prefix& prefix) {
+        const Participant* one = capture.find(prefix);
+        return one == nullptr || one->traffic.packets == 0;
+      }));
+  say("packets-cut-short", capture.counts.cut_short);
+  say("fragments-missing", capture.counts.lacking_fragments);
+  say("possible-copies", capture.counts.perhaps_duplicates);
   return limits;
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "common/schema/notice.hpp"
 #include "monitor/analysis/captures/analysis.hpp"
 
 namespace discobench::captures {
@@ -16,6 +17,6 @@ struct Problem {
 std::vector<Problem> problems_in(const Analysis& analysis);
 
 /// What the capture cannot show.
-std::vector<std::string> limits_of(const Analysis& analysis);
+Notices limits_of(const Analysis& analysis);
 
 }  // namespace discobench::captures

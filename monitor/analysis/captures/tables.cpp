@@ -9,6 +9,7 @@
 #include "common/schema/metrics.hpp"
 #include "common/text.hpp"
 #include "monitor/analysis/captures/findings.hpp"
+#include "monitor/results/warnings.hpp"
 
 namespace discobench::captures {
 namespace {
@@ -103,6 +104,7 @@ Table per_system(const Analysis& analysis) {
       addresses.insert(*participant.address);
     }
   }
+  const Notices limits = limits_of(analysis);
   const bool unfinished = std::ranges::count(analysis.standings, Shown::unfinished, &Standing::shown) > 0;
   Table table;
   table.row()
@@ -124,7 +126,8 @@ Table per_system(const Analysis& analysis) {
       .add("frames", as::figure, capture.counts.frames)
       .add("packets_captured_again", as::figure, capture.counts.duplicates)
       .add("packets_cut_short", as::figure, capture.counts.cut_short + capture.counts.lacking_fragments)
-      .add("warnings", as::text, text_cell(join(limits_of(analysis), "; ")));
+      .add("warnings", as::text, text_cell(join(texts_of(limits), "; ")))
+      .add("warning_codes", as::text, text_cell(codes_cell(limits)));
   return table;
 }
 

@@ -241,7 +241,7 @@ Comparison compare(const Side& base, const Side& next, const Field* by,
                     "compare two campaigns of one kind");
   }
   Comparison comparison{test, pair_points(base, next, by)};
-  comparison.warnings = comparison.pairing.warnings;
+  comparison.warnings = texts_of(comparison.pairing.warnings);
   for (const Pair& pair : comparison.pairing.pairs) {
     for (const Criterion& criterion : criteria) {
       const int sides = criterion.added ? (asked_for(*pair.base, *criterion.metric) ? 1 : 0) +

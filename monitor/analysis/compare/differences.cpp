@@ -9,6 +9,7 @@
 
 #include "common/schema/groups.hpp"
 #include "common/schema/keys.hpp"
+#include "common/schema/notice.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
 #include "monitor/results/summary.hpp"
@@ -31,31 +32,31 @@ std::string abridged(std::vector<std::string> names) {
 
 class Warnings {
  public:
-  explicit Warnings(std::vector<std::string>& lines) : lines_(lines) {}
-
-  void add(const std::string& text) {
-    if (seen_.insert(text).second) {
-      lines_.push_back(text);
+  void add(const v1::Notice& one) {
+    if (seen_.insert(one.text()).second) {
+      all.push_back(one);
     }
   }
 
-  void if_different(const std::string& what, const std::string& before, const std::string& after) {
+  /// `about` has the fields that precede the two values.
+  template <typename... About>
+  void if_different(NoticeCode<sizeof...(About) + 2> code, const std::string& before,
+                    const std::string& after, const About&... about) {
     if (before != after) {
-      add(fmt::format("{}: {} in the base, {} in the new", what, before.empty() ? "unset" : before,
-                      after.empty() ? "unset" : after));
+      add(notice(code, about..., before.empty() ? "unset" : before, after.empty() ? "unset" : after));
     }
   }
 
-  void on_points(const std::string& what, const std::vector<std::string>& names) {
-    if (!names.empty()) {
-      add(fmt::format("{} {}: {}", count_of(names.size(), "point"), what, abridged(names)));
-    }
-  }
+  Notices all;
 
  private:
-  std::vector<std::string>& lines_;
   std::set<std::string> seen_;
 };
+
+v1::Notice reworded(v1::Notice one, const std::string& before, const std::string& after = {}) {
+  one.set_text(before + one.text() + after);
+  return one;
+}
 
 /// Each distinct text once.
 template <typename Describe>
@@ -69,10 +70,10 @@ std::string over_hosts(const v1::Campaign& campaign, Describe describe_host) {
 
 void warn_about_labs(const v1::Campaign& base, const v1::Campaign& next, Warnings& warnings) {
   const auto check = [&](const std::string& what, auto describe_host) {
-    warnings.if_different("the labs differ in " + what, over_hosts(base, describe_host),
-                          over_hosts(next, describe_host));
+    warnings.if_different("labs-differ", over_hosts(base, describe_host), over_hosts(next, describe_host),
+                          what);
   };
-  warnings.if_different("the labs differ", base.lab(), next.lab());
+  warnings.if_different("labs-differ", base.lab(), next.lab(), "");
   check("their CPUs",
         [](const v1::Host& host) { return count_of(host.cores(), "core") + " of " + host.cpu_model(); });
   check("their CPU quotas", [](const v1::Host& host) {
@@ -84,9 +85,8 @@ void warn_about_labs(const v1::Campaign& base, const v1::Campaign& next, Warning
   check("their kernels", [](const v1::Host& host) { return host.kernel(); });
   check("net.core.rmem_max", [](const v1::Host& host) { return std::to_string(host.rmem_max_bytes()); });
   check("net.core.wmem_max", [](const v1::Host& host) { return std::to_string(host.wmem_max_bytes()); });
-  warnings.if_different("discobench's version differs", base.version(), next.version());
-  warnings.if_different("the revision of discobench's method differs (docs/results.md)",
-                        std::to_string(base.method()), std::to_string(next.method()));
+  warnings.if_different("version-differs", base.version(), next.version());
+  warnings.if_different("method-differs", std::to_string(base.method()), std::to_string(next.method()));
 }
 
 void warn_about_documents(const Side& base, const Side& next, const Pair& pair, Warnings& warnings) {
@@ -100,7 +100,7 @@ void warn_about_documents(const Side& base, const Side& next, const Pair& pair, 
       const auto* before = document(base, i);
       const auto* after = document(next, j);
       if (before->name() == after->name() && before->text() != after->text()) {
-        warnings.add("the text of " + quote(before->name()) + " differs");
+        warnings.add(notice("file-differs", quote(before->name())));
       }
     }
   }
@@ -117,16 +117,16 @@ void warn_about_keys(const v1::Settings& before, const v1::Settings& after, cons
     const bool explained = (was == Value{} || is == Value{}) && leader != nullptr &&
                            value_of(before, leader) != value_of(after, leader);
     if (key != by && !rules.harmless() && !explained) {
-      warnings.if_different(column_of(key) + " differs", to_text(was), to_text(is));
+      warnings.if_different("key-differs", to_text(was), to_text(is), column_of(key));
     }
   }
 }
 
 void warn_about_overrides(const v1::Point& point, const v1::Point& other, const char* side,
                           Warnings& warnings) {
-  for (const std::string& text : point.overrides()) {
-    if (std::ranges::count(other.overrides(), text) == 0) {
-      warnings.add(fmt::format("an override is only in the {}: {}", side, text));
+  for (const std::string& text : texts_of(overrides_of(point))) {
+    if (std::ranges::count(texts_of(overrides_of(other)), text) == 0) {
+      warnings.add(notice("override-differs", side, text));
     }
   }
 }
@@ -157,7 +157,7 @@ void warn_about_variables(const Side& base, const Side& next, const Pair& pair, 
       was[entry.first];
     }
     for (const auto& [name, hashes] : was) {
-      warnings.if_different("the variable " + name + " differs", hashes, is[name]);
+      warnings.if_different("variable-differs", hashes, is[name], name);
     }
   }
 }
@@ -171,14 +171,14 @@ void warn_about_pair(const Side& base, const Side& next, const Pair& pair, const
     const auto name = [](const v1::Library& library) {
       return fmt::format("{} {} (build {:.8})", library.vendor(), library.version(), library.build_id());
     };
-    warnings.if_different("the library differs", name(before.library()), name(after.library()));
+    warnings.if_different("library-differs", name(before.library()), name(after.library()), "");
     for (int place = 0; place < std::min(before.group_libraries_size(), after.group_libraries_size());
          ++place) {
-      warnings.if_different("the library of the group " + before.settings().groups(place).name() + " differs",
-                            name(before.group_libraries(place)), name(after.group_libraries(place)));
+      warnings.if_different("library-differs", name(before.group_libraries(place)),
+                            name(after.group_libraries(place)), before.settings().groups(place).name());
     }
     if (before.settings().security() != "none" && after.settings().security() != "none") {
-      warnings.if_different("OpenSSL differs", before.library().openssl_version(),
+      warnings.if_different("openssl-differs", before.library().openssl_version(),
                             after.library().openssl_version());
     }
     warn_about_documents(base, next, pair, warnings);
@@ -207,8 +207,8 @@ std::vector<std::string> unpaired(const Side& side, const Pairing& pairing, cons
   return names;
 }
 
-std::vector<std::string> warnings_of(const Member& member) {
-  std::vector<std::string> texts = merge_warnings({&member.point, 1}, member.runs);
+Notices warnings_of(const Member& member) {
+  Notices warnings = merge_warnings({&member.point, 1}, member.runs);
   std::size_t stalls = 0;
   std::set<std::string> causes;
   for (const v1::Run* run : member.runs) {
@@ -218,11 +218,10 @@ std::vector<std::string> warnings_of(const Member& member) {
     }
   }
   if (stalls > 0) {
-    texts.push_back(fmt::format("{} of {} stalled ({}), and only times and stalls take account of them",
-                                stalls, count_of(member.runs.size(), "run"),
-                                join({causes.begin(), causes.end()}, ", ")));
+    warnings.push_back(
+        notice("runs-stalled", stalls, member.runs.size(), join({causes.begin(), causes.end()}, ", ")));
   }
-  return texts;
+  return warnings;
 }
 
 }  // namespace
@@ -231,36 +230,39 @@ bool is_skipped(const Pair& pair) {
   return !pair.base->point->skipped().empty() && !pair.next->point->skipped().empty();
 }
 
-std::vector<std::string> warnings_of(const Pair& pair) {
-  const std::vector<std::string> before = warnings_of(*pair.base);
-  const std::vector<std::string> after = warnings_of(*pair.next);
-  std::vector<std::string> texts;
-  for (const std::string& text : before) {
-    texts.push_back((std::ranges::count(after, text) > 0 ? "on both sides, " : "in the base, ") + text);
+Notices warnings_of(const Pair& pair) {
+  const Notices before = warnings_of(*pair.base);
+  const Notices after = warnings_of(*pair.next);
+  Notices all;
+  for (const v1::Notice& one : before) {
+    all.push_back(reworded(one, std::ranges::count(after, one.text(), &v1::Notice::text) > 0
+                                    ? "on both sides, "
+                                    : "in the base, "));
   }
-  for (const std::string& text : after) {
-    if (std::ranges::count(before, text) == 0) {
-      texts.push_back("in the new, " + text);
+  for (const v1::Notice& one : after) {
+    if (std::ranges::count(before, one.text(), &v1::Notice::text) == 0) {
+      all.push_back(reworded(one, "in the new, "));
     }
   }
-  return texts;
+  return all;
 }
 
-std::vector<std::string> name_differences(const Side& base, const Side& next, const Pairing& pairing,
-                                          const Field* by) {
-  std::vector<std::string> lines;
-  Warnings warnings(lines);
+Notices name_differences(const Side& base, const Side& next, const Pairing& pairing, const Field* by) {
+  Warnings warnings;
   warn_about_labs(*base.campaign, *next.campaign, warnings);
   for (const v1::Campaign* campaign : {base.campaign, next.campaign}) {
-    for (const std::string& warning : campaign->warnings()) {
-      warnings.add(warning);
+    std::ranges::for_each(warnings_of(*campaign), [&](const v1::Notice& one) { warnings.add(one); });
+  }
+  for (const auto& [side, names] : {std::pair{"base", unpaired(base, pairing, &Pair::base)},
+                                    {"new", unpaired(next, pairing, &Pair::next)}}) {
+    if (!names.empty()) {
+      warnings.add(notice("points-unpaired", names.size(), side, abridged(names)));
     }
   }
-  warnings.on_points("only in the base", unpaired(base, pairing, &Pair::base));
-  warnings.on_points("only in the new", unpaired(next, pairing, &Pair::next));
 
   std::vector<std::string> skipped;
-  std::map<std::string, std::vector<std::string>> points_by_warning;
+  std::map<std::string, std::pair<v1::Notice, std::vector<std::string>>>
+      of_runs;  // With their points, by text
   for (const Pair& pair : pairing.pairs) {
     const std::string name = describe(pairing.shared(pair), pairing.keys);
     if (is_skipped(pair)) {
@@ -268,15 +270,18 @@ std::vector<std::string> name_differences(const Side& base, const Side& next, co
       continue;
     }
     warn_about_pair(base, next, pair, by, warnings);
-    for (const std::string& text : warnings_of(pair)) {
-      points_by_warning[text].push_back(name);
+    for (const v1::Notice& one : warnings_of(pair)) {
+      of_runs.try_emplace(one.text(), one, std::vector<std::string>()).first->second.second.push_back(name);
     }
   }
-  warnings.on_points("skipped on both sides", skipped);
-  for (const auto& [text, names] : points_by_warning) {
-    warnings.add(names.size() == pairing.pairs.size() ? text : text + ", at " + abridged(names));
+  if (!skipped.empty()) {
+    warnings.add(notice("points-skipped", skipped.size(), abridged(skipped)));
   }
-  return lines;
+  for (const auto& [text, entry] : of_runs) {
+    const auto& [one, names] = entry;
+    warnings.add(reworded(one, "", names.size() == pairing.pairs.size() ? "" : ", at " + abridged(names)));
+  }
+  return warnings.all;
 }
 
 }  // namespace discobench

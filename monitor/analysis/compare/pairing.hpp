@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 #include "monitor/results/series.hpp"
+#include "monitor/results/warnings.hpp"
 
 namespace discobench {
 
@@ -29,7 +30,7 @@ struct Pair {
 struct Pairing {
   std::vector<const Field*> keys;  // Those on which points were paired
   std::vector<Pair> pairs;
-  std::vector<std::string> warnings;
+  Notices warnings;
 
   /// The pair's values of `keys`, of which some may apply to one of its points only.
   [[nodiscard]] v1::Settings shared(const Pair& pair) const;

@@ -84,7 +84,7 @@ std::vector<std::string> differences_between(const std::vector<NamedSide>& resul
   std::map<std::string, std::vector<std::string>> steps_by_warning;
   for (std::size_t now = 1; now < results.size(); ++now) {
     for (const std::string& warning :
-         pair_points(results[now - 1].side, results[now].side, nullptr).warnings) {
+         texts_of(pair_points(results[now - 1].side, results[now].side, nullptr).warnings)) {
       steps_by_warning[warning].push_back(
           fmt::format("base {}, new {}", results[now - 1].name, results[now].name));
     }

@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "common/schema/notice.hpp"
 #include "monitor/analysis/growth.hpp"
 #include "monitor/analysis/thresholds.hpp"
 #include "monitor/export/comparison_output.hpp"
@@ -56,7 +57,7 @@ Texts pairs_of(const v1::Campaign& before, const v1::Campaign& after) {
   for (const Pair& pair : pairing.pairs) {
     found.push_back(std::to_string(pair.base->point->id()) + "-" + std::to_string(pair.next->point->id()));
   }
-  found.insert(found.end(), pairing.warnings.begin(), pairing.warnings.end());
+  std::ranges::copy(texts_of(pairing.warnings), std::back_inserter(found));
   return found;
 }
 
@@ -248,7 +249,7 @@ TEST(Pairing, PairsOnTheAxesOfBothAndNamesAllElseThatDiffers) {
       ElementsAre(HasSubstr("only in the base"), "1 point only in the new: participants=2 slowdown=4"));
   v1::Campaign elsewhere = record_of("participants: 2");
   elsewhere.set_lab("slurm");
-  elsewhere.add_warnings("a doubt");
+  add_notice(elsewhere, notice("uncoded", "a doubt"));
   EXPECT_THAT(pairs_of(record_of("participants: 2"), elsewhere),
               ElementsAre("1-1", HasSubstr("the labs differ"), "a doubt"));
 }

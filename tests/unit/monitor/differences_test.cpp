@@ -1,4 +1,5 @@
 // Points that differ are never one series, and a comparison names all that differs between its sides.
+#include "common/schema/notice.hpp"
 #include "monitor/analysis/compare/comparison.hpp"
 #include "tests/unit/expect.hpp"
 #include "tests/unit/records.hpp"
@@ -63,7 +64,7 @@ TEST(Compare, NamesEveryKeyOfTheSchemaThatDiffers) {
       v1::Campaign after = before;
       make_differ(key, *before.mutable_points(0)->mutable_settings(),
                   *after.mutable_points(0)->mutable_settings());
-      const auto warnings = pair_points(Side(before, {}), Side(after, {}), nullptr).warnings;
+      const auto warnings = texts_of(pair_points(Side(before, {}), Side(after, {}), nullptr).warnings);
       EXPECT_EQ(
           std::ranges::count_if(warnings, [&](const auto& text) { return text.starts_with(key->name()); }),
           rules_of(key).harmless() ? 0 : 1)
@@ -82,10 +83,21 @@ TEST(Compare, TakesInWhatBothSidesWereAskedToMeasure) {
               Contains(HasSubstr("idle_bytes_sent_per_s_median is not compared")));
 }
 
+TEST(Compare, EachDifferenceHasItsCode) {
+  const v1::Campaign before = record_of("participants: [2, 4]");
+  v1::Campaign after = record_of("participants: [2, 3]\nlease: 7");
+  after.set_lab("slurm");
+  const std::vector<v1::Run> no_runs;
+  const Side base(before, no_runs);
+  const Side next(after, no_runs);
+  EXPECT_EQ(codes_cell(pair_points(base, next, nullptr).warnings),
+            "labs-differ; points-unpaired; key-differs");
+}
+
 TEST(Compare, CarriesEachSidesWarningsAndStalls) {
   const v1::Campaign campaign = record_of("participants: 4");
   auto after = eight_runs(500, 1, "bytes_sent");
-  after[0].add_warnings("packets were captured");
+  add_notice(after[0], notice("uncoded", "packets were captured"));
   after[1].set_status(v1::STATUS_INCOMPLETE);
   EXPECT_THAT(
       compared(campaign, eight_runs(500, 1, "bytes_sent"), after, {"bytes_sent"}).warnings,

@@ -4,6 +4,7 @@
 
 #include "common/file.hpp"
 #include "common/program/program.hpp"
+#include "common/schema/notice.hpp"
 #include "common/text.hpp"
 #include "manager/terminal/results.hpp"
 #include "tests/unit/expect.hpp"
@@ -41,7 +42,7 @@ void expect_golden(const std::string& name, const std::string& text) {
 
 TEST(View, IsAsTheGoldenFilesShow) {
   std::vector<v1::Run> runs = runs_with({{0.25}, {1.5}, {0.5}, {stall}});
-  runs[1].add_warnings("packets were captured");
+  add_notice(runs[1], notice("uncoded", "packets were captured"));
   runs[3].set_reason("timeout after 120 s");
   runs[3].mutable_diagnosis()->set_phase("endpoints");
   runs[3].mutable_diagnosis()->set_cause("loss");
