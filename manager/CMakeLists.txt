@@ -1,4 +1,4 @@
-discobench_folder(manager/plan USES common/program common/schema)
+discobench_folder(manager/plan USES common/program common/rtps common/schema)
 discobench_folder(manager/campaign USES monitor/analysis LINKS PkgConfig::yaml)
 discobench_folder(manager/security USES manager/campaign LINKS OpenSSL::Crypto)
 discobench_folder(manager/points/values USES manager/security manager/plan)
@@ -9,7 +9,7 @@ discobench_folder(manager/lab/inventory USES manager/campaign)
 discobench_folder(manager/lab/remote USES manager/lab manager/lab/inventory)
 discobench_folder(manager/verdict USES manager/plan monitor/results common/figures)
 discobench_folder(manager/run USES manager/lab manager/points manager/verdict monitor)
-discobench_folder(manager/terminal USES manager/run)
+discobench_folder(manager/terminal USES manager/run LINKS PkgConfig::smartcols)
 discobench_folder(manager/commands OBJECTS UNOPTIMISED USES manager/lab/remote manager/terminal monitor/server
                   LINKS CLI11::CLI11)
 

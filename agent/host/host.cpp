@@ -95,8 +95,6 @@ v1::Host describe_host(const std::string& name, const std::string& interface) {
   host.set_first_ephemeral_port(
       static_cast<std::uint32_t>(number_in("/proc/sys/net/ipv4/ip_local_port_range").value_or(32768)));
   host.set_agent_version(version());
-  host.set_runs_phases(true);
-  host.set_runs_scenarios(true);
   return host;
 }
 

@@ -9,6 +9,7 @@
 #include "common/program/program.hpp"
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
+#include "monitor/results/variables.hpp"
 
 namespace discobench {
 namespace {
@@ -32,12 +33,12 @@ std::string hosts_of(const v1::Campaign& campaign) {
 }
 
 /// By name and hash.
-std::string variables_of(const v1::Campaign& campaign) {
+std::string list_of_variables(const v1::Campaign& campaign) {
   std::set<std::string> all;
-  for (const v1::Host& host : campaign.hosts()) {
-    for (const auto& [program, description] : host.testapps()) {
-      for (const auto& [name, hash] : description.variables()) {
-        all.insert(fmt::format("{}:{} (hash {})", program, name, hash));
+  for (const auto& [variable, hashes] : variables_of(campaign)) {
+    for (const std::string& hash : hashes) {
+      if (!hash.empty()) {
+        all.insert(fmt::format("{}:{} (hash {})", variable.first, variable.second, hash));
       }
     }
   }
@@ -143,7 +144,7 @@ void check_resumable(const v1::Campaign& stored, const std::string& label) {
 void check_unchanged(const v1::Campaign& stored, const v1::Campaign& now) {
   require_same("the lab", stored.lab(), now.lab());
   require_same("the list of hosts", hosts_of(stored), hosts_of(now));
-  require_same("the list of variables", variables_of(stored), variables_of(now));
+  require_same("the list of variables", list_of_variables(stored), list_of_variables(now));
   const auto budget = [](const v1::Campaign& one) {
     return one.has_search() ? to_text(one.search().budget_s()) + "s" : "none";
   };

@@ -11,7 +11,7 @@
 #include "manager/points/points.hpp"
 #include "manager/points/requests.hpp"
 #include "manager/run/attempt.hpp"
-#include "manager/terminal/terminal.hpp"
+#include "manager/terminal/layout.hpp"
 #include "monitor/results/summary.hpp"
 
 namespace discobench::check_model_command {
@@ -95,34 +95,37 @@ class Side {
   std::uint32_t runs_ = 0;
 };
 
-template <typename Format>
-void add_comparison(std::vector<std::string>& row, const std::vector<double>& real,
-                    const std::vector<double>& modelled, Format format) {
-  for (const std::vector<double>* figures : {&real, &modelled}) {
-    const auto [least, most] = std::minmax_element(figures->begin(), figures->end());
-    row.push_back(figures->empty() ? "-"
-                                   : fmt::format("{} ({:.0f}%)", format(median(*figures)),
-                                                 100 * (*most - *least) / median(*figures)));
-  }
-  row.push_back(real.empty() || modelled.empty()
-                    ? "-"
-                    : fmt::format("{:+.0f}%", 100 * ((median(modelled) / median(real)) - 1)));
+void add_comparison(Table& table, const char* title, const ColumnType& type, const std::vector<double>& real,
+                    const std::vector<double>& modelled) {
+  const auto with_range = [&](const std::vector<double>& figures) {
+    if (figures.empty()) {
+      return Cell();
+    }
+    const auto [least, most] = std::ranges::minmax(figures);
+    const double middle = median(figures);
+    return Cell(middle, fmt::format("{} ({:.0f}%)", type.format(middle), 100 * (most - least) / middle));
+  };
+  const bool both = !real.empty() && !modelled.empty();
+  const double error = both ? 100 * ((median(modelled) / median(real)) - 1) : 0;
+  table.add(title, type, with_range(real))
+      .add("modelled", type, with_range(modelled))
+      .add("error", as::percent, only_if(both, {error, fmt::format("{:+.0f}%", error)}));
 }
 
 std::string describe_errors(Side& real, Side& modelled) {
-  Rows rows{{"case", "complete", "real time", "modelled", "error", "real datagrams", "modelled", "error"}};
+  Table table;
   for (const v1::Point& point : real.campaign.record.points()) {
     const std::uint32_t id = point.id();
     const std::string name = describe(point.settings(), axes_of(real.campaign.record));
-    std::vector<std::string>& row = rows.emplace_back(std::vector{
-        name.empty() ? "all" : name,
-        point.skipped().empty() ? fmt::format("{}, {}", real.times[id].size(), modelled.times[id].size())
-                                : "skipped"});
-    add_comparison(row, real.times[id], modelled.times[id], format_seconds);
-    add_comparison(row, real.datagrams[id], modelled.datagrams[id],
-                   [](double count) { return fmt::format("{:.0f}", count); });
+    table.row()
+        .add("case", as::text, name.empty() ? "all" : name)
+        .add("complete", as::text,
+             point.skipped().empty() ? fmt::format("{}, {}", real.times[id].size(), modelled.times[id].size())
+                                     : "skipped");
+    add_comparison(table, "real time", as::seconds, real.times[id], modelled.times[id]);
+    add_comparison(table, "real datagrams", as::figure, real.datagrams[id], modelled.datagrams[id]);
   }
-  return in_columns(rows, 1) +
+  return lay_out(table) +
          "\nThe last participant's time, and the datagrams of all: medians of the complete runs, with their "
          "range in brackets.\nAn error that is small beside those ranges may be chance.\n";
 }

@@ -9,7 +9,7 @@
 #include "manager/commands/lab_options.hpp"
 #include "manager/lab/checks.hpp"
 #include "manager/lab/network_checks.hpp"
-#include "manager/terminal/terminal.hpp"
+#include "manager/terminal/layout.hpp"
 
 namespace discobench {
 namespace {
@@ -36,21 +36,24 @@ void add(DoctorReport& report, const std::string& check, const Problems& problem
 }
 
 std::string table_of(Hosts hosts, const std::vector<double>& clock_errors_s, const ProbeAnswers& probes) {
-  const auto size = [](std::uint64_t bytes) {
-    return bytes == 0 ? "?" : format_bytes(static_cast<double>(bytes));
-  };
-  Rows rows{{"host", "interface", "address", "cores", "load", "free memory", "free threads", "descriptors",
-             "rmem_max", "clock error"}};
+  Table table;
   for (std::size_t index = 0; index < hosts.size(); ++index) {
     const v1::Host& host = hosts[index];
-    rows.push_back({host.name(), host.interface(),
-                    host.address4().empty() ? host.address6() : host.address4(), std::to_string(host.cores()),
-                    probes.empty() ? "?" : fmt::format("{:.0f}%", probes[index].cpu_busy_percent()),
-                    size(host.memory_available_bytes()), std::to_string(host.threads_available()),
-                    std::to_string(host.descriptor_limit()), size(host.rmem_max_bytes()),
-                    format_seconds(clock_errors_s[index])});
+    table.row()
+        .add("host", as::text, host.name())
+        .add("interface", as::text, host.interface())
+        .add("address", as::text, host.address4().empty() ? host.address6() : host.address4())
+        .add("cores", as::figure, host.cores())
+        .add("load", as::percent,
+             probes.empty() ? Cell() : Cell(std::round(probes[index].cpu_busy_percent())))
+        .add("free memory", as::bytes,
+             only_if(host.memory_available_bytes() > 0, host.memory_available_bytes()))
+        .add("free threads", as::figure, host.threads_available())
+        .add("descriptors", as::figure, host.descriptor_limit())
+        .add("rmem_max", as::bytes, only_if(host.rmem_max_bytes() > 0, host.rmem_max_bytes()))
+        .add("clock error", as::seconds, clock_errors_s[index]);
   }
-  return printable(in_columns(rows, 3)) + "\n";
+  return lay_out(table, {.blank = "?"}) + "\n";
 }
 
 std::string libraries_of(const v1::Host& host) {
@@ -135,14 +138,17 @@ DoctorReport check_lab(DoctorOptions options) {
 }
 
 std::string describe_inventory(const Inventory& inventory) {
-  const auto text = [](const std::string& value) { return value.empty() ? "-" : value; };
-  const auto port = [](unsigned number) { return number == 0 ? "-" : std::to_string(number); };
-  Rows rows{{"host", "address", "user", "ssh port", "interface", "agent port"}};
+  Table table;
   for (const InventoryHost& host : inventory.hosts) {
-    rows.push_back({host.name, host.local ? "(local)" : host.address, text(host.user), port(host.ssh_port),
-                    text(host.interface), port(host.agent_port)});
+    table.row()
+        .add("host", as::text, host.name)
+        .add("address", as::text, host.local ? "(local)" : host.address)
+        .add("user", as::text, host.user)
+        .add("ssh port", as::number, only_if(host.ssh_port > 0, host.ssh_port))
+        .add("interface", as::text, host.interface)
+        .add("agent port", as::number, only_if(host.agent_port > 0, host.agent_port));
   }
-  return in_columns(rows, rows.front().size());
+  return lay_out(table);
 }
 
 }  // namespace discobench

@@ -16,10 +16,11 @@
 #include "manager/points/points.hpp"
 #include "manager/points/requests.hpp"
 #include "manager/run/campaign_loop.hpp"
+#include "manager/terminal/overview.hpp"
+#include "manager/terminal/results.hpp"
 #include "manager/terminal/status.hpp"
-#include "manager/terminal/terminal.hpp"
 #include "monitor/analysis/thresholds.hpp"
-#include "monitor/export/export.hpp"
+#include "monitor/export/junit.hpp"
 #include "monitor/view/view.hpp"
 
 namespace discobench::run_command {
@@ -166,8 +167,7 @@ ExitStatus execute(const ResolvedCampaign& campaign, Lab& lab, Options& options,
   });
   const std::exception_ptr of_the_runs = stopped;
   attempt([&] {
-    print(draw_results(view_of(monitor.store(), {.distributions = false})) +
-          "Results: " + printable(folder.string()) + "\n");
+    print(draw_results(recap_of(monitor.store())) + "Results: " + printable(folder.string()) + "\n");
   });
   attempt([&] { monitor.finish(of_the_runs); });
   if (!options.junit.empty()) {

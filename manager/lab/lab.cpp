@@ -7,7 +7,7 @@
 
 namespace discobench {
 
-std::vector<std::string> Lab::check(const v1::Campaign& campaign) {
+std::vector<v1::Notice> Lab::check(const v1::Campaign& campaign) {
   const std::vector<v1::Host> hosts(campaign.hosts().begin(), campaign.hosts().end());
   if (const Problems problems = check_versions(hosts, campaign.version()); !problems.empty()) {
     throw failure(problems.front().text, problems.front().fix);

@@ -49,7 +49,7 @@ class Lab {
   virtual ~Lab() = default;
 
   /// The quick checks before a campaign. Throws for what rules it out, and gives warnings for the rest.
-  virtual std::vector<std::string> check(const v1::Campaign& campaign);
+  virtual std::vector<v1::Notice> check(const v1::Campaign& campaign);
   /// After an incomplete run: what the point needs of the network and does not get; empty if all is well.
   [[nodiscard]] virtual std::string network_fault(const v1::Settings& /*settings*/) const { return {}; }
   /// After an invalid run: brings back every agent that does not answer, or throws, naming its host.
@@ -73,7 +73,7 @@ class Lab {
   /// In a dry run of a large local lab: how many further hosts it would have, which are like the first.
   unsigned hosts_not_started = 0;
   /// What a reader of the results must know about this lab.
-  std::vector<std::string> warnings;
+  std::vector<v1::Notice> warnings;
   /// Why each of the hosts that are not among `agents` is not.
   std::vector<Error> absent;
 };

@@ -37,14 +37,6 @@ std::vector<std::pair<HostRange, v1::Settings>> kinds_of_host(const v1::Settings
   return kinds;
 }
 
-double largest_slowdown(const v1::Settings& settings) {
-  double slowest = infinity;
-  for (const auto& [hosts, own] : kinds_of_host(settings)) {
-    slowest = std::min(slowest, thread_speed(own));
-  }
-  return std::floor(slowest * longest_period_s / least_quota_s);
-}
-
 double first_slowdown(const v1::Settings& settings, const v1::Host& machine) {
   const double needed = headroom * slowdown_at_full_load(settings, machine);
   double factor = std::max(1.0, std::ceil((10 * needed) - 1e-6) / 10);
@@ -108,23 +100,15 @@ double choose_slowdown(const v1::Settings& settings, const v1::Host& machine,
   for (const v1::Run& run : earlier) {
     factor = std::max(factor, run.fell_behind() ? std::ceil(growth * run.slowdown()) : run.slowdown());
   }
-  return std::min(factor, largest_slowdown(settings));
+  return earlier.empty() ? factor : std::min(factor, largest_slowdown(settings));
 }
 
-void check_model(const v1::Settings& settings, const v1::Host& machine) {
-  if (!is_modelled(settings)) {
-    return;
+double largest_slowdown(const v1::Settings& settings) {
+  double slowest = infinity;
+  for (const auto& [hosts, own] : kinds_of_host(settings)) {
+    slowest = std::min(slowest, thread_speed(own));
   }
-  const bool given = settings.slowdown() > 0;
-  const double factor = given ? settings.slowdown() : first_slowdown(settings, machine);
-  if (factor > largest_slowdown(settings)) {
-    throw BadKey(
-        given ? "slowdown" : "host_cores",
-        fmt::format("at a slowdown of {}, a thread would get under a thousandth of a core, which is the "
-                    "kernel's least quota",
-                    format_number(factor)),
-        given ? "lower it, or use `auto`" : "model fewer cores, or use a larger machine");
-  }
+  return std::floor(slowest * longest_period_s / least_quota_s);
 }
 
 double model_period_s(const v1::Settings& settings) {

@@ -16,8 +16,8 @@ double slowdown_at_full_load(const v1::Settings& settings, const v1::Host& machi
 double choose_slowdown(const v1::Settings& settings, const v1::Host& machine,
                        std::span<const v1::Run> earlier);
 
-/// Throws BadKey if the kernel cannot give so small a share of a core.
-void check_model(const v1::Settings& settings, const v1::Host& machine);
+/// At any larger one, a thread's share of a core would be less than the kernel can give.
+double largest_slowdown(const v1::Settings& settings);
 
 /// `settings` are those of one run, with its factor. Nothing is modelled unless they ask for it.
 v1::LabModel model_of(const v1::Settings& settings, std::uint64_t seed);

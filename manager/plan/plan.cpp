@@ -81,30 +81,6 @@ const std::string& address_of(const v1::Host& host, v1::Transport transport) {
 
 Layout lay_out(const v1::Settings& settings, std::span<const v1::Host> hosts,
                const std::vector<std::uint32_t>& allowed_domains) {
-  check_workload(settings);
-  constexpr double year = 365 * 86400;
-  double steps_s = 0;
-  for (const v1::Step& step : settings.steps()) {
-    steps_s += step.times() * step.for_s();
-  }
-  if (((settings.stagger() *
-        (settings.participants() + all_joiners(settings) + participants_in_groups(settings))) +
-       settings.idle() + steps_s) *
-          slowdown_of(settings) >
-      year) {
-    throw BadKey("slowdown",
-                 std::string(steps_s > 0 ? "with this scenario" : "with this `stagger` and `idle`") +
-                     ", one run would take over a year",
-                 "lower one of them");
-  }
-  constexpr std::uint32_t servers_on_a_host =
-      (port::unicast_offset - port::server_offset) / port::participant_gain;
-  if (servers_in_domain(settings) > servers_on_a_host * hosts_of_servers(settings).count) {
-    throw BadKey("servers",
-                 fmt::format("{} are asked for, and a host has ports for {} of a domain", settings.servers(),
-                             servers_on_a_host),
-                 "use fewer servers or more hosts");
-  }
   return lay_out_ports(settings, hosts, allowed_domains);
 }
 

@@ -14,9 +14,6 @@
 namespace discobench {
 namespace {
 
-constexpr std::uint64_t max_endpoints = 1'000'000;
-constexpr std::uint64_t max_static_endpoints = 32'767;  // Their ids are 16-bit and signed
-
 bool has_counts(const v1::Settings& settings) {
   return settings.has_writers_per_topic() || settings.has_readers_per_topic();
 }
@@ -179,17 +176,6 @@ std::uint32_t share(std::uint32_t total, std::uint32_t parts, std::uint32_t inde
   return (total / parts) + (index < total % parts ? 1 : 0);
 }
 
-void complete_workload(v1::Settings& settings) {
-  if (settings.has_topology()) {
-    return;
-  }
-  settings.set_topics(topics_in_largest_domain(settings));
-  if (has_counts(settings)) {
-    settings.set_writers_per_topic(settings.writers_per_topic());  // One that was left out is the rest
-    settings.set_readers_per_topic(settings.readers_per_topic());
-  }
-}
-
 std::uint32_t largest_domain(const v1::Settings& settings) {
   return is_exchange(settings.test()) ? 2 : share(settings.participants(), settings.domains(), 0);
 }
@@ -203,53 +189,6 @@ std::uint64_t endpoints_in_largest_domain(const v1::Settings& settings) {
   return has_counts(settings)
              ? std::uint64_t{topics_in_largest_domain(settings)} * (shape.writers + shape.readers)
              : largest_domain(settings);
-}
-
-void check_workload(const v1::Settings& settings) {
-  if (settings.has_topology()) {
-    return;
-  }
-  const std::uint32_t smallest = settings.participants() / settings.domains();
-  const char* topics_key = settings.has_topics_per_participant() ? "topics_per_participant" : "topics";
-  if (smallest < 2) {
-    throw BadKey("domains",
-                 fmt::format("{} participants are too few for {} domains", settings.participants(),
-                             settings.domains()),
-                 "each domain needs a writer and a reader");
-  }
-  if (has_counts(settings) && settings.writers_per_topic() == 0 && settings.readers_per_topic() == 0) {
-    throw BadKey(settings.has_writers_per_topic() ? "writers_per_topic" : "readers_per_topic",
-                 "writers and readers cannot both be the rest", "give a number for one of them");
-  }
-  for (const std::uint32_t size : {smallest, largest_domain(settings)}) {
-    const std::uint32_t topics = topics_for(settings, size);
-    const Shape last = shape_of(settings, size, topics - 1);
-    if (last.writers == 0 || last.readers == 0) {
-      throw has_counts(settings)
-          ? BadKey(
-                "participants",
-                fmt::format("of {} in a domain, none is left for the `rest`, so nothing would match", size),
-                "use more participants, or give both counts")
-          : BadKey(topics_key,
-                   fmt::format("{} topics need {} participants with one endpoint each, and a domain has {}",
-                               topics, 2 * std::uint64_t{topics}, size),
-                   "use fewer topics, or give writers_per_topic and readers_per_topic");
-    }
-  }
-  const std::uint64_t endpoints = endpoints_in_largest_domain(settings);
-  if (endpoints * settings.domains() > max_endpoints) {
-    throw BadKey(
-        topics_key,
-        fmt::format("{} endpoints are past the limit of {}", endpoints * settings.domains(), max_endpoints),
-        "use fewer topics, writers or readers");
-  }
-  if (settings.discovery() == v1::DISCOVERY_STATIC && has_counts(settings) &&
-      endpoints > max_static_endpoints) {
-    throw BadKey(
-        "discovery",
-        fmt::format("static discovery can number {} endpoints, not {}", max_static_endpoints, endpoints),
-        "use fewer topics, writers or readers");
-  }
 }
 
 void check_fleet_endpoints(const v1::Settings& settings, std::uint64_t endpoints) {

@@ -12,14 +12,11 @@
 
 namespace discobench {
 
+inline constexpr std::uint64_t max_endpoints = 1'000'000;
+inline constexpr std::uint64_t max_static_endpoints = 32'767;  // Their ids are 16-bit and signed
+
 /// The size of part `index` when `total` is split into `parts` as evenly as can be, larger first.
 std::uint32_t share(std::uint32_t total, std::uint32_t parts, std::uint32_t index);
-
-/// Fills in the workload keys that were left out with the values that apply.
-void complete_workload(v1::Settings& settings);
-
-/// Throws bad input if the keys make no workload. With a topology, `populate` tells.
-void check_workload(const v1::Settings& settings);
 
 /// Throws bad input if a domain cannot have that many.
 void check_fleet_endpoints(const v1::Settings& settings, std::uint64_t endpoints);

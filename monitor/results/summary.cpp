@@ -297,7 +297,10 @@ std::vector<const Field*> axes_of(const v1::Campaign& campaign) {
     }
   }
   if (axes.empty()) {
-    axes.push_back(find_key(is_exchange(test_of(campaign)) ? "sample_size" : "participants"));
+    const bool fleet = !campaign.points().empty() && campaign.points(0).settings().robots() > 0;
+    axes.push_back(find_key(is_exchange(test_of(campaign)) ? "sample_size"
+                            : fleet                        ? "robots"
+                                                           : "participants"));
   }
   return axes;
 }

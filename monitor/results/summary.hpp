@@ -83,7 +83,7 @@ std::string cost_bearer(const v1::Campaign& campaign);
 /// Mbit/s, or the first if none has a figure. In the order of the points.
 std::vector<PointSummary> best_over_bursts(const std::vector<PointSummary>& summaries);
 
-/// The keys that tell the campaign's points apart; `participants` or `sample_size` if nothing does.
+/// The keys that tell the campaign's points apart; the size if nothing does.
 std::vector<const Field*> axes_of(const v1::Campaign& campaign);
 
 /// The point that a run belongs to.

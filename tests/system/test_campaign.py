@@ -100,7 +100,7 @@ def test_every_format_holds_the_same_and_keeps_text_as_text(sweep):
 
 def test_the_store_keeps_the_campaign_its_qos_and_its_environment(sweep):
     database = sqlite3.connect(sweep.out / "results.db")
-    assert database.execute("PRAGMA user_version").fetchone() == (1,)
+    assert database.execute("PRAGMA user_version").fetchone() == (2,)
     record = json.loads(database.execute("SELECT record FROM campaign").fetchone()[0])
     assert "participants: [4, 15]" in record["text"]
     assert "<sec>200</sec>" in record["documents"][0]["text"]

@@ -13,8 +13,8 @@
 #include "common/program/machine.hpp"
 #include "common/program/program.hpp"
 #include "common/text.hpp"
-#include "manager/lab/checks.hpp"
 #include "manager/lab/lab.hpp"
+#include "manager/lab/network_checks.hpp"
 #include "manager/security/issuer.hpp"
 
 namespace discobench {
@@ -122,8 +122,8 @@ class RemoteLab final : public Lab {
     }
   }
 
-  std::vector<std::string> check(const v1::Campaign& campaign) override {
-    std::vector<std::string> notes = Lab::check(campaign);
+  std::vector<v1::Notice> check(const v1::Campaign& campaign) override {
+    Lab::check(campaign);
     described_.assign(campaign.hosts().begin(), campaign.hosts().end());
     if (const Problems problems = check_addresses(described_); !problems.empty()) {
       throw refusal(problems);
@@ -143,12 +143,7 @@ class RemoteLab final : public Lab {
       const Hosts used = Hosts(described_).first(needs.hosts);
       std::ranges::move(check_load(used, report.probes), std::back_inserter(found));
     }
-    for (const Problem& problem : found) {
-      if (const std::string note = problem.text + "; " + problem.fix; std::ranges::count(notes, note) == 0) {
-        notes.push_back(note);
-      }
-    }
-    return notes;
+    return as_warnings(found);
   }
 
   [[nodiscard]] std::string network_fault(const v1::Settings& settings) const override {

@@ -201,7 +201,7 @@ TEST(Campaign, ADamagedFileIsReadOrRefusedWithItsName) {
         "cases:\n  - &c {participants: {from: 2, to: 6, step: 2}}\n  - {<<: *c, security: 'none'}\n",
         {"[", "]", "{", "}", ",", ": ", "\n", "- ", "&c ", "*c", "\"", "!!", "? ", "|", "---\n", "1e9", "\t",
          "\xff", "."});
-    const std::string refusal = refusal_of([&] { read(decode_text(yaml)); });
+    const std::string refusal = refusal_of([&] { read(decode_text(yaml, "c.yaml")); });
     RC_ASSERT(refusal == "(accepted)" || refusal.starts_with("c.yaml"));
   });
 }

@@ -1,8 +1,8 @@
 // Scenarios: their reader, their plans, and what is made of their memory.
 #include <set>
 
-#include "manager/campaign/campaign.hpp"
 #include "manager/plan/plan.hpp"
+#include "manager/points/requests.hpp"
 #include "manager/verdict/steps.hpp"
 #include "tests/unit/expect.hpp"
 #include "tests/unit/properties.hpp"
