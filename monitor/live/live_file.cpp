@@ -1,4 +1,4 @@
-#include "monitor/live/board.hpp"
+#include "monitor/live/live_file.hpp"
 
 #include <condition_variable>
 
