@@ -14,7 +14,9 @@ std::optional<std::size_t> plain_announcer(const rtps::Submessage& submessage) {
 
 /// A writer may declare a sample void for one reader and send it to another, so the tap heeds only how many
 /// there are. The acknowledgements tell which ones the library has.
-rtps::AnnouncerMessage without_voids(rtps::AnnouncerMessage message) {
+rtps::AnnouncerMessage read_without_voids(const rtps::Submessage& submessage, std::size_t announcer,
+                                          rtps::Assembler& assembler) {
+  rtps::AnnouncerMessage message = rtps::read_announcer(submessage, announcer, assembler);
   if (message.holdings) {
     message.holdings = {.last = message.holdings->last};
   }
@@ -54,8 +56,7 @@ void WireTracker::sending(rtps::Bytes datagram, std::int64_t now_ns) {
 }
 
 void WireTracker::read_own(const rtps::Submessage& submessage, std::size_t announcer, std::int64_t now_ns) {
-  const rtps::AnnouncerMessage message =
-      without_voids(rtps::read_announcer(submessage, announcer, assembler_));
+  const rtps::AnnouncerMessage message = read_without_voids(submessage, announcer, assembler_);
   if (message.acknowledgement) {
     peers_[rtps::prefix_hash(submessage.destination.data())].announced.follow(message);
     return;
@@ -135,8 +136,7 @@ void WireTracker::read_participant(Peer& peer, const rtps::Submessage& submessag
 
 void WireTracker::read_announcer(Peer& peer, const rtps::Submessage& submessage, std::size_t announcer,
                                  std::int64_t now_ns) {
-  const rtps::AnnouncerMessage message =
-      without_voids(rtps::read_announcer(submessage, announcer, assembler_));
+  const rtps::AnnouncerMessage message = read_without_voids(submessage, announcer, assembler_);
   if (message.acknowledgement) {
     // Should the peer begin anew, its own tap waits for that.
     peer.acknowledged[announcer] = std::max(peer.acknowledged[announcer], message.acknowledgement->next - 1);

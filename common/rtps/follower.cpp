@@ -7,7 +7,16 @@ namespace discobench::rtps {
 
 AnnouncerMessage read_announcer(const Submessage& submessage, std::size_t announcer, Assembler& assembler,
                                 std::uint64_t to) {
-  return {announcer, submessage.acknowledgement(), submessage.holdings(), assembler.add(submessage, to)};
+  AnnouncerMessage message;
+  message.announcer = announcer;
+  if (const std::optional<NumberList> acknowledgement = submessage.acknowledgement()) {
+    message.acknowledgement = *acknowledgement;
+  } else if (const std::optional<Holdings> holdings = submessage.holdings()) {
+    message.holdings = *holdings;
+  } else {
+    message.data = assembler.add(submessage, to);
+  }
+  return message;
 }
 
 EndpointNews endpoint_news(const AnnouncerMessage& message) {
