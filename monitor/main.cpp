@@ -4,6 +4,7 @@
 #include "common/program/command_line.hpp"
 #include "common/program/program.hpp"
 #include "monitor/live/board.hpp"
+#include "monitor/live/live_file.hpp"
 #include "monitor/server/dashboard.hpp"
 
 namespace discobench {

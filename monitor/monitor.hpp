@@ -9,6 +9,7 @@
 #include "common/file.hpp"
 #include "common/units.hpp"
 #include "monitor/live/board.hpp"
+#include "monitor/live/live_file.hpp"
 #include "monitor/results/store.hpp"
 #include "proto/agent.pb.h"
 

@@ -4,6 +4,7 @@
 
 #include "common/file.hpp"
 #include "common/schema/keys.hpp"
+#include "monitor/live/live_file.hpp"
 #include "monitor/server/dashboard.hpp"
 #include "monitor/server/http.hpp"
 #include "monitor/server/prometheus.hpp"
