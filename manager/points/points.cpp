@@ -16,6 +16,7 @@
 #include "manager/points/values/defaults.hpp"
 #include "manager/points/values/exchange.hpp"
 #include "manager/points/values/hosts.hpp"
+#include "proto/counters.hpp"
 
 namespace discobench {
 namespace {

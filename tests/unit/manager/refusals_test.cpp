@@ -86,7 +86,7 @@ std::vector<std::string> values_to_try(const Field* key, std::mt19937& random) {
       values.push_back(spelling(key->declared()->enum_type()->value(place)));
     }
   } else {
-    values = {with_unit(key, std::clamp<double>(2 + (random() % 3), rules.min(), rules.max()))};
+    values = {with_unit(key, std::clamp(static_cast<double>(2 + (random() % 3)), rules.min(), rules.max()))};
     values.push_back(rules.zero_word());
   }
   std::erase_if(values, [&](const std::string& value) { return value.empty() || value == rules.preset(); });
