@@ -17,6 +17,7 @@
 #include "manager/points/values/exchange.hpp"
 #include "manager/points/values/hosts.hpp"
 #include "proto/participant.hpp"
+#include "proto/counters.hpp"
 
 namespace discobench {
 namespace {
