@@ -1,3 +1,4 @@
+import contextlib
 import os
 import re
 import tempfile
@@ -8,6 +9,11 @@ import pytest
 pytest.register_assert_rewrite("harness", "browser")
 
 from harness import BIN, NOBODY, Workspace  # noqa: E402
+from sharing import (  # noqa: E402, F401
+    pytest_collection_modifyitems,
+    pytest_configure,
+    pytest_runtest_protocol,
+)
 
 # What LeakSanitizer says when its program is killed during the check at exit.
 CUT_SHORT = re.compile(r".*(Unable to get registers from thread|Running thread \d+ was not suspended).*")
@@ -15,14 +21,15 @@ CUT_SHORT = re.compile(r".*(Unable to get registers from thread|Running thread \
 
 @pytest.fixture(autouse=True)
 def no_sanitizer_reports():
-    """In a sanitized build, from any of the programs: see tests/sanitizers."""
+    """In a sanitized build, from any of the programs, even another worker's: see tests/sanitizers."""
     yield
     found = ""
     for report in (BIN.parent / "sanitizer-reports").glob("report.*"):
-        text = report.read_text(errors="replace")
-        if CUT_SHORT.sub("", text).strip():
-            found += f"{report.name}:\n{text}\n"
-        report.unlink()
+        with contextlib.suppress(FileNotFoundError):  # Another worker has taken it
+            text = report.read_text(errors="replace")
+            if CUT_SHORT.sub("", text).strip():
+                kept = report.rename(report.with_name(f"failed-{report.name}"))  # Its program may write on
+                found += f"{kept}:\n{text}\n"
     assert not found, found
 
 
@@ -53,6 +60,7 @@ def browser(chromium):
 
 @pytest.fixture(scope="session")
 def protos(tmp_path_factory):
+    """Its tests share one worker, as they must: their agents use this machine's own loopback."""
     from rpc import compile_protos  # Only some tests need gRPC
 
     return compile_protos(tmp_path_factory.mktemp("protos"))
