@@ -19,10 +19,23 @@ BIN = Path(os.environ.get("DISCOBENCH_BIN", ROOT / "build/release/bin"))
 MIDDLEWARES = ["fastdds", "cyclonedds"]
 NOBODY = 65534
 PATIENCE_S = 600  # Only a hang takes this long
+# With two servers, Debian's Fast DDS 2.9 and 3.1 fail an assertion of OutputTrafficManager in up to 3% of
+# runs, when a server's timer repeats its first announcement. This key leaves the repeats out.
+WITHOUT_SERVERS_RACE = "initial_announcements: 0\n"
+FAST_DDS_3 = ROOT / "build/debian13/build/bin/discobench-testapp-fastdds"
+
+
+def _needs(program, reason):
+    """In CI nothing is optional, so there a test runs without its program, and fails."""
+    return pytest.mark.skipif(not program.exists() and os.environ.get("CI") != "true", reason=reason)
+
+
+with_fast_dds_3 = _needs(FAST_DDS_3, "scripts/debian13 builds Fast DDS 3")
+with_zenoh = _needs(BIN / "discobench-testapp-zenoh", "Zenoh is left out: scripts/setup needs micromamba")
 
 
 def by_default(cases, *chosen):
-    """A test's cases, of which all but the chosen ones are left to `scripts/test --full`."""
+    """The chosen cases, and for `scripts/test --full` those that repeat the same check many more times."""
     assert set(chosen) < set(cases)
     return [case if case in chosen else pytest.param(case, marks=pytest.mark.full) for case in cases]
 
@@ -36,10 +49,11 @@ def release_of(middleware):
 
 def wait_until(condition, what, patience_s=120):
     """Gives the condition's first true value."""
-    deadline = time.monotonic() + patience_s
+    began = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting until {what}"
-        time.sleep(0.02)
+        waited_s = time.monotonic() - began
+        assert waited_s < patience_s, f"gave up waiting until {what}"
+        time.sleep(min(0.02 + waited_s / 20, 0.1))  # A look can cost as much as the programs that it awaits
     return value
 
 

@@ -4,8 +4,7 @@ import json
 import os
 
 import pytest
-from harness import ROOT
-from test_zenoh import with_zenoh
+from harness import ROOT, with_zenoh
 
 ONCE = "repetitions: 1\n"
 FLEET = f"topology: {ROOT}/campaigns/mobile-robot.json\nrobots: 2\n{ONCE}"

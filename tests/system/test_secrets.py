@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from capture import fields
-from harness import BIN, ROOT, agent_of, inside_network_of, wait_until
+from harness import BIN, ROOT, agent_of, inside_network_of, wait_until, with_zenoh
 
 LAB = ["--lab", "local:2", "--dashboard", "off"]
 ONCE = "participants: 2\nhosts: 2\nrepetitions: 1\ntimeout: 60s\n"
@@ -81,9 +81,11 @@ def test_a_capture_has_all_of_the_run_s_sockets_and_no_marker_is_anywhere(bench)
         assert len(fields(capture, "ip.reassembled.length || ipv6.reassembled.length", "frame.number")) == 4
 
 
-@pytest.mark.skipif(not (BIN / "discobench-testapp-zenoh").exists(), reason="Zenoh is not built")
+@with_zenoh
 def test_a_capture_has_every_byte_that_a_test_application_sent_over_tcp(bench):
-    run = bench.run(f"{ONCE}middleware: zenoh\ndiscovery: server\nidle: 200ms", "--capture", *LAB)
+    # No keep-alive falls between the last count and the end of the capture.
+    campaign = f"{ONCE}middleware: zenoh\ndiscovery: server\nidle: 500ms\nannouncement_period: 15s"
+    run = bench.run(campaign, "--capture", *LAB)
     for host in run.rows("host"):
         (capture,) = (run.out / "captures").glob(f"*{host['host']}*")
         own = f"ip.src in {{127.0.0.1, 198.18.0.{host['host'][-1]}}}"

@@ -6,18 +6,18 @@ import os
 import re
 import signal
 import subprocess
+import time
 
 import pytest
 from capture import captured_run, fields
 from harness import (
-    BIN,
     ROOT,
     agent_of,
-    by_default,
     inside_network_of,
     is_running,
     keep_clients_apart,
     wait_until,
+    with_zenoh,
 )
 from testbed import Testbed
 
@@ -27,10 +27,6 @@ MODES = ["multicast", "server", "router-per-host"]
 ROBOTS = f"topology: {ROOT}/campaigns/mobile-robot.json\nrobots: 2\ncomposition: process\nros_distro: jazzy\n"
 LEASE_S = 2
 
-with_zenoh = pytest.mark.skipif(
-    not (BIN / "discobench-testapp-zenoh").exists(),
-    reason="Zenoh is left out: scripts/setup needs micromamba",
-)
 OVER_TCP = [
     pytest.param("zenoh", "server", marks=with_zenoh),
     ("fastdds", "server"),
@@ -95,13 +91,14 @@ def test_the_bytes_are_those_of_the_kernel_s_sockets(bench):
     agent, by_kernel = agent_of(run, "host1"), 0
     while is_running(agent):
         by_kernel = max(by_kernel, sum(map(int, re.findall(r"bytes_received:(\d+)", sockets_on(agent)))))
+        time.sleep(0.02)  # Between two readings
     (host,) = run.wait().rows("host")
     assert int(host["tap_bytes_sent"]) == pytest.approx(by_kernel, rel=0.01)
     assert int(host["tap_bytes_received"]) == pytest.approx(by_kernel, rel=0.01)
 
 
 @with_zenoh
-@pytest.mark.parametrize("mode", by_default(MODES, "server"))
+@pytest.mark.parametrize("mode", MODES)
 def test_a_crash_is_noticed_at_once_and_an_outage_after_the_lease(bench, mode):
     steps = "{crash: host1, for: 200ms}, {outage: host2, for: 200ms}, {outage: host2, for: 3s}"
     steps += ", {join: 1}, {leave: 1}"
@@ -253,6 +250,7 @@ def test_zenoh_is_copied_to_hosts_and_keeps_to_their_dds_network(bench):
     assert all(float(row["network_bytes"]) > 0 for row in run.rows())
 
 
+@pytest.mark.quiet
 @with_zenoh
 @pytest.mark.full
 def test_each_mode_completes_at_50_and_a_router_with_200(bench):
