@@ -5,7 +5,7 @@ import statistics
 
 import pytest
 from capture import captured_run, fields
-from harness import MIDDLEWARES
+from harness import MIDDLEWARES, WITHOUT_SERVERS_RACE
 from test_topology import ROBOT
 from testbed import Testbed
 
@@ -53,9 +53,9 @@ def test_a_groups_key_is_an_axis_and_its_figures_are_its_own_participants(bench)
     assert "How does each group fare?" in run.stdout
 
 
-@pytest.mark.full
 def test_a_super_client_is_told_of_topics_that_it_does_not_use(bench):
-    campaign = "participants: 16\ntopics: 8\nrepetitions: 1\nidle: 1s\ndiscovery: server\nservers: 2\n"
+    campaign = "participants: 16\ntopics: 8\nrepetitions: 1\ndiscovery: server\nservers: 2\n"
+    campaign += "idle: 2s\nannouncement_period: 1s\n" + WITHOUT_SERVERS_RACE
     run = bench.run(campaign + "groups:\n  console: {participants: 1, client: [plain, super]}", *LAB)
     found = {
         client: int(by_group(run, "peers_found", "--where", f"groups.console.client={client}")["console"][0])

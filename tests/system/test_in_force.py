@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from capture import captured_run, fields
-from harness import BIN, MIDDLEWARES, release_of
+from harness import BIN, MIDDLEWARES, WITHOUT_SERVERS_RACE, release_of
 from profiles import cyclone_config, fastdds_profile, interface, locator, peers, servers, tag, with_transport
 
 LAB = ["--lab", "local:2"]
@@ -108,7 +108,8 @@ def test_each_client_uses_both_of_its_servers(bench):
         listed = servers("CLIENT") + tag(
             "discoveryServersList", locator("192.0.2.1", 11811), locator("192.0.2.2", 11811)
         )
-    run, capture = captured_run(bench, campaign(bench, discovery_config(listed), participants=4), "fastdds")
+    text = campaign(bench, discovery_config(listed), WITHOUT_SERVERS_RACE, participants=4)
+    run, capture = captured_run(bench, text, "fastdds")
     assert (run.rows()[0]["discovery"], run.rows()[0]["servers"]) == ("server", "2")
     assert [p["host"] for p in run.rows("participant") if p["role"] == "server"] == ["host7", "host6"]
     to_servers = fields(capture, "udp.dstport == 7402 && rtps", "ip.src", "ip.dst")
@@ -119,7 +120,9 @@ def test_each_client_uses_both_of_its_servers(bench):
 
 def test_a_backup_server_keeps_its_database_in_the_runs_folder(bench):
     watch = f'(until ls server-*.db >"{bench.path}/kept$INDEX"; do sleep 0.05; done 2>/dev/null &) 3>&- 4>&-'
-    text = campaign(bench, discovery_config(servers("BACKUP")), "idle: 500ms", participants=2)
+    text = campaign(
+        bench, discovery_config(servers("BACKUP")), "idle: 500ms\nannouncement_period: 500ms", participants=2
+    )
     run = bench.run(text, *LAB, *bench.wrapped("fastdds", f"[[ $INDEX != 2 ]] || {watch}"))
     assert (bench.path / "kept2").read_text().startswith("server-")
     assert "BACKUP" in stored_qos(run) and not list(bench.path.glob("server-*"))
@@ -174,29 +177,25 @@ def test_an_infinite_lease_is_exported_as_that(bench):
 @pytest.mark.parametrize(
     ("text", "keys"),
     [
-        pytest.param(
-            discovery_config(tag("leaseDuration/sec", "DURATION_INFINITY")),
-            "lease: 7s\ndiscovery: unicast",
-            marks=pytest.mark.full,
+        (discovery_config(tag("leaseDuration/sec", "DURATION_INFINITY")), "lease: 7s\ndiscovery: unicast"),
+        (
+            with_transport(tag("TTL", 3)),
+            WITHOUT_SERVERS_RACE + "discovery: server\nclient: super\nservers: 2\ntransport: udp6",
         ),
-        (with_transport(tag("TTL", 3)), "discovery: server\nclient: super\nservers: 2\ntransport: udp6"),
-        pytest.param(
-            PEERS_ONLY,
-            "receive_buffer: 50kB\ninitial_announcements: 2\nannouncement_period: 1.5s",
-            marks=pytest.mark.full,
-        ),
+        (PEERS_ONLY, "receive_buffer: 50kB\ninitial_announcements: 2\nannouncement_period: 1.5s"),
         (cyclone_config(NO_MULTICAST), "lease: 7s\ntransport: udp6\nreceive_buffer: 50kB"),
     ],
     ids=["lease", "servers", "peers", "cyclonedds"],
 )
 def test_the_stored_qos_alone_gives_what_ran(bench, text, keys):
     first = bench.run(campaign(bench, text, keys), *LAB)
-    ids = f"participant_ids: {first.rows()[0]['participant_ids']}"
-    again = bench.run(campaign(bench, stored_qos(first), ids), *LAB)
-    columns = list(first.rows()[0])
+    (ran,) = first.rows()
+    ids = f"participant_ids: {ran['participant_ids']}"
+    (again,) = bench.run(campaign(bench, stored_qos(first), ids), *LAB).rows()
+    columns = list(ran)
     settings = columns[: columns.index("lab")]
     assert {"lease_s", "client", "receive_buffer_bytes"} < set(settings)
-    assert [first.rows()[0][key] for key in settings] == [again.rows()[0][key] for key in settings]
+    assert [ran[key] for key in settings] == [again[key] for key in settings]
 
 
 def test_compare_and_resume_see_a_change_to_super_client(bench):
@@ -241,7 +240,8 @@ def test_the_default_profile_announces_type_information_as_a_generated_type_does
 
 @pytest.mark.parametrize("keys", ["late_joiners: 2", "security: psk-aes256", "slowdown: 2", "domains: 2"])
 def test_two_servers_work_with_the_other_keys(bench, keys):
-    run = bench.run(f"participants: 4\nrepetitions: 1\ndiscovery: server\nservers: 2\n{keys}", *LAB)
+    text = f"participants: 4\nrepetitions: 1\ndiscovery: server\nservers: 2\n{WITHOUT_SERVERS_RACE}{keys}"
+    run = bench.run(text, *LAB)
     rows = run.rows("participant")
     assert sum(p["role"] == "server" for p in rows) == (4 if "domains" in keys else 2)
     assert all(float(p["bytes_sent_total"]) > 0 for p in rows if p["role"] == "server")

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from browser import curve
 from capture import captured_run, tshark
-from harness import Gate, agent_of, by_default, inside_network_of, wait_until
+from harness import Gate, agent_of, inside_network_of, wait_until
 from testbed import Testbed
 
 LAB = ["--lab", "local:3"]
@@ -37,8 +37,13 @@ def test_network_bytes_are_those_of_a_capture(bench, mode):
     frames = frames_of(capture)
     first = next(at for at, _, rtps in frames if rtps)
     # The first frame leaves between the start and the instant when the first participant is enabled.
+    # A server sends nothing unasked, and the clients on its host reach it without the network.
+    participants = run.rows("participant")
+    silent = {one["host"] for one in participants if one["role"] == "server"}
     enabled_s = min(
-        float(one["start_delay_s"]) + float(one["enable_time_s"]) for one in run.rows("participant")
+        float(one["start_delay_s"]) + float(one["enable_time_s"])
+        for one in participants
+        if one["host"] not in silent
     )
     latest = first + float(row["discovery_time_s_max"]) + 0.002
     earliest = latest - 0.002 - max(enabled_s, 0.0)
@@ -51,7 +56,7 @@ def test_network_bytes_are_those_of_a_capture(bench, mode):
     assert sum(int(host["network_bytes"]) for host in run.rows("host")) == pytest.approx(measured, abs=3)
     peak = max(captured(at + 0.1, at) for at, _, _ in frames[:: max(1, len(frames) // 200)] if at <= latest)
     assert 0.3 * peak <= 0.1 * float(row["network_peak_bytes_per_s"]) <= min(1.1 * peak, measured + 1)
-    sent = sum(float(one["bytes_sent_total"]) for one in run.rows("participant"))
+    sent = sum(float(one["bytes_sent_total"]) for one in participants)
     assert float(row["system_bytes_sent"]) == sent
 
 
@@ -68,9 +73,10 @@ def test_control_traffic_on_the_same_interface_is_left_out(bench):
     assert float(run.rows("run")[0]["network_bytes"]) < 600
 
 
-@pytest.mark.parametrize("slowdown", by_default([1, 3], 1))
+@pytest.mark.parametrize("slowdown", [1, 3])
 def test_intervals_add_up_to_the_run(bench, slowdown):
-    run = bench.run(SMALL + f"stagger: 100ms\nidle: 300ms\nslowdown: {slowdown}", *LAB)
+    timers = "stagger: 100ms\nidle: 1s\nannouncement_period: 5s\n"
+    run = bench.run(SMALL + f"{timers}slowdown: {slowdown}", *LAB)
     intervals = run.rows("interval")
     assert {row["span_s"] for row in intervals[:-3]} <= {"0.1", "0.2", "0.4"}
     for host in run.rows("host"):
