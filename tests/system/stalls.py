@@ -4,6 +4,8 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import pytest
+from harness import release_of, with_fast_dds_3
 from surroundings import (
     as_it_is,
     before_participant,
@@ -31,7 +33,7 @@ class Stall:
     evidence: str = ""
     hosts: int = 2
     tries: int = 1  # Where the stall depends on chance, or on a race in the library
-    heavy: bool = False  # It takes long, and needs the machine to itself
+    marks: tuple = ()
 
 
 def denying(subject, messages="declare_subscriber", keys="*/discobench_topic_0/**", permission="deny"):
@@ -72,6 +74,10 @@ def playing(steps):
     return f"scenarios: {{s: [{steps}]}}\n"
 
 
+only_fast_dds_2_9 = pytest.mark.skipif(
+    release_of("fastdds") >= (2, 10), reason="later releases lack the limit"
+)
+QUIET = (pytest.mark.quiet,)
 TWO = "participants: 2\ntimeout: 3s\n"
 FOUR = "participants: 4\ntimeout: 3s\n"
 CYCLONE = "middleware: cyclonedds\n"
@@ -139,11 +145,12 @@ STALLS = {
         1,
         with_later_release,
         "use a later release",
-        heavy=True,
+        "no secure Discovery Server",
+        marks=(with_fast_dds_3, only_fast_dds_2_9),
     ),
     "crash": Stall(
         "crash",
-        TWO + "idle: 1ms",
+        TWO + "idle: 500ms\nannouncement_period: 500ms",
         1,
         before_participant(
             1, lambda _: "(until (($(ls /proc/$$/task | wc -l) > 3)); do :; done; kill -ABRT $$) 3>&- & :"
@@ -257,14 +264,13 @@ STALLS = {
     "total-loss-of-pings": Stall(
         "loss", "test: latency\nsample_count: 10\nwarmup: 0s\ntimeout: 3s\nloss: 100%", 1
     ),
-    "some-loss": Stall("loss", "participants: 8\ntimeout: 0.5s\nloss: 30%", 2, heavy=True),
+    "some-loss": Stall("loss", "participants: 8\ntimeout: 0.5s\nloss: 30%", 2),
     "lost-scouting": Stall("loss", TWO + ZENOH + "discovery: multicast\nmulticast_loss: 100%", 3),
     "some-lost-multicast": Stall(
         "loss",
         "participants: 32\ndomains: 16\ntimeout: 4s\nmulticast_loss: 50%\ninitial_announcements: 0",
         4,
         tries=3,
-        heavy=True,
     ),
     "small-buffers": Stall(
         "buffer-overflow",
@@ -280,28 +286,27 @@ STALLS = {
         2,
         under_quota,
         "lift the CPU",
-        heavy=True,
     ),
     "neighbours": Stall(
         "other-load",
-        "participants: 6\ntimeout: 0.6s\n" + HANDSHAKES,
+        "participants: 10\ntimeout: 0.8s\n" + HANDSHAKES,
         2,
         beside_neighbours,
         "stop the other programs",
-        heavy=True,
+        marks=QUIET,
     ),
     "one-core": Stall(
         "saturated-cpu",
         "participants: 60\ndomains: 10\ntimeout: 0.9s\n" + HANDSHAKES,
         2,
         on_one_core,
-        heavy=True,
+        marks=QUIET,
     ),
     "busy-server": Stall(
         "server-load",
         PAIRS + ZENOH + "participants: 40\ntopics: 1000\ndiscovery: server\ntimeout: 2s",
         1,
-        heavy=True,
+        marks=QUIET,
     ),
     "server-gone": Stall(
         "no-server", TWO + SHORT_LEASE + "discovery: server\n" + playing("{crash: server}, {join: 1}"), 2

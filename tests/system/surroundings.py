@@ -7,9 +7,8 @@ import os
 import subprocess
 import sys
 
-import pytest
 from cgroups import cpu_quota
-from harness import ROOT, Gate, agent_of, inside_network_of, release_of, wait_until
+from harness import FAST_DDS_3, Gate, agent_of, inside_network_of, wait_until
 
 ONE_CORE = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
 BURST = """
@@ -20,7 +19,6 @@ for count in range(3000):
     if count % 5 == 0:
         time.sleep(0.001)
 """
-LATER_FAST_DDS = ROOT / "build/debian13/build/bin/discobench-testapp-fastdds"
 
 
 def as_it_is(bench, _mended, *arguments):
@@ -99,9 +97,7 @@ def never_done_leaving(bench, _mended, *arguments):
 
 
 def with_later_release(bench, mended, *arguments):
-    if release_of("fastdds") >= (2, 10) or not LATER_FAST_DDS.exists():
-        pytest.skip("this needs Fast DDS 2.9, and the later release that scripts/debian13 builds")
-    return bench.start(*arguments, *(["--testapp", f"fastdds={LATER_FAST_DDS}"] if mended else []))
+    return bench.start(*arguments, *(["--testapp", f"fastdds={FAST_DDS_3}"] if mended else []))
 
 
 def under_quota(bench, mended, *arguments):
@@ -109,7 +105,7 @@ def under_quota(bench, mended, *arguments):
 
 
 def beside_neighbours(bench, mended, *arguments):
-    for _ in range(0 if mended else 12):
+    for _ in range(0 if mended else 20):
         loop = bench.cleanup.enter_context(subprocess.Popen([*ONE_CORE, "sh", "-c", "while :; do :; done"]))
         bench.cleanup.callback(loop.kill)
     return bench.start(*arguments, prefix=ONE_CORE)

@@ -9,7 +9,6 @@ import pytest
 from capture import fields
 from cgroups import require_modelled_cores
 from harness import BIN, MIDDLEWARES, ROOT, descendants, is_running, wait_until
-from test_model import run_model
 from testbed import Testbed
 
 LAB = ["--lab", "local:3", "--dashboard", "off"]
@@ -26,7 +25,8 @@ def dust():
     tools, wanted = BIN.parent / "test-tools", ROOT / "scripts/packages/test.pip"
     with wanted.open() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        subprocess.run(["/usr/bin/python3", "-m", "venv", tools], check=True)
+        if not (tools / "bin/pip").exists():
+            subprocess.run(["/usr/bin/python3", "-m", "venv", tools], check=True)
         subprocess.run([tools / "bin/pip", "install", "--quiet", "--requirement", wanted], check=True)
     return f"dust={tools}/bin/python {ROOT}/tests/system/apps/dust.py {{domain}} {{role}} {{topic}}"
 
@@ -118,7 +118,6 @@ def test_a_program_is_told_its_place_and_its_children_end_with_it(bench):
     wait_until(lambda: not any(map(is_running, everything)), "all have ended")
 
 
-@pytest.mark.full
 def test_a_scenario_s_figures_follow_the_announced_lease(bench):
     steps = "{leave: host1, for: 1s}, {outage: host2, for: 500ms}, {outage: host2, for: 3s}"
     steps += ", {join: 1}, {crash: host3}"
@@ -192,10 +191,11 @@ def test_dust_announces_itself_by_its_slowed_clock(bench, dust):
     assert slowed == pytest.approx(usual, rel=0.3)
 
 
+@pytest.mark.quiet
 def test_a_modelled_host_confines_a_program_s_children(bench):
     require_modelled_cores(bench)
     campaign = f"participants: 2\nhosts: 2\napp: own\nhost_cores: 2\nslowdown: 4\n{ONCE}"
-    run = run_model(bench, campaign, "--app", "own=sh -c 'ddsperf sub; true'", *LAB)
+    run = bench.run(campaign, "--app", "own=sh -c 'ddsperf sub; true'", *LAB)
     assert run.rows()[0]["clock"] == "modelled" and all(numbers(run.rows("host"), "modelled_cpu_percent"))
 
 

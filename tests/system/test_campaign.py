@@ -74,14 +74,14 @@ def test_each_participants_figures_are_consistent(sweep):
 
 
 def test_runs_summarise_participants_and_points_summarise_runs(sweep):
-    participants, runs = sweep.rows("participant"), sweep.rows("run")
+    participants, runs, points = (sweep.rows(per) for per in ("participant", "run", "point"))
     for metric in ["discovery_time_s", "bytes_received", "rss_bytes"]:
         for statistic, function in [("min", min), ("median", statistics.median), ("max", max)]:
             column = f"{metric}_{statistic}"
             for run in runs:
                 values = [float(p[metric]) for p in participants if p["run"] == run["run"]]
                 assert float(run[column]) == pytest.approx(function(values), abs=1e-8)
-            for point in sweep.rows():
+            for point in points:
                 values = [float(r[column]) for r in runs if r["point"] == point["point"]]
                 assert float(point[column]) == pytest.approx(statistics.median(values), abs=1e-8)
 
@@ -167,7 +167,6 @@ def test_the_shipped_campaigns_plan(bench, campaign):
     assert "expected matches" in run.stdout
 
 
-@pytest.mark.full
 @pytest.mark.parametrize(("name", "hosts"), [("security-levels", 7), ("pre-shared-key", 12)])
 def test_the_full_size_campaigns_plan_and_say_if_the_lab_is_too_small(bench, name, hosts):
     campaign = ROOT / f"campaigns/full-size/{name}.yaml"
@@ -218,6 +217,7 @@ def test_exporting_what_is_not_results_is_refused(bench):
     assert "damaged" in bench.discobench("export", ".", status=2).stderr
 
 
+@pytest.mark.quiet
 @pytest.mark.full
 @pytest.mark.parametrize(("participants", "lab"), [(100, "local:7"), (100, "local:12"), (99, "local:12")])
 def test_a_hundred_participants_complete(bench, participants, lab):

@@ -49,7 +49,7 @@ def with_times(bench, base, name, *times):
     [
         # Other load on the machine truly changes time and traffic between two campaigns.
         pytest.param(["--max-regression=1000", "--max-regression=memory=5"], id="on-a-busy-machine"),
-        pytest.param([], id="on-a-quiet-machine", marks=pytest.mark.full),
+        pytest.param([], id="on-a-quiet-machine", marks=[pytest.mark.full, pytest.mark.quiet]),
     ],
 )
 def test_a_rerun_is_not_worse(bench, base, margins):

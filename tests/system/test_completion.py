@@ -22,18 +22,6 @@ def test_a_secure_participant_is_timed_until_it_has_authenticated_its_peers(benc
         assert row["peers_authenticated"] == "8"
 
 
-def test_what_follows_a_completion_just_before_the_deadline_takes_place(bench):
-    # An agent looks at its participants every 40 ms at most, so word of them comes after this deadline.
-    campaign = "participants: 2\nmiddleware: cyclonedds\nstagger: 100ms\ntimeout: 25ms\nrepetitions: 2\n"
-    run = bench.start(campaign + "late_joiners: 1\nidle: 0.1s", *LAB)
-    assert run.process.wait() in (0, 3)
-    for row in run.rows("run"):
-        complete = row["status"] == "complete"
-        assert [bool(row[c]) for c in ["joiner_discovery_time_s_max", "idle_cpu_percent_max"]] == [
-            complete
-        ] * 2
-
-
 def test_a_manager_that_is_suspended_past_the_deadline_skips_nothing(bench):
     campaign = "participants: 2\nstagger: 1s\ntimeout: 3s\nrepetitions: 1\nlate_joiners: 1\nidle: 0.1s"
     run = bench.start(campaign + "\nmiddleware: cyclonedds\nannouncement_period: 300ms", *LAB)

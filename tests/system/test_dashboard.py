@@ -75,7 +75,6 @@ def test_the_numbers_move_and_end_as_those_of_the_csv(bench, browser):
     assert browser.complaints() == []
 
 
-@pytest.mark.full
 def test_a_killed_agent_shows_within_5_seconds(bench, browser):
     bench.own_programs()
     campaign, gate = held_campaign(bench, *OWN_PORT)

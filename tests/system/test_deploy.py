@@ -87,6 +87,7 @@ def test_installed_from_the_package_it_runs_a_campaign_without_the_checkout(benc
     assert_lesson_was_learnt(output)
 
 
+@pytest.mark.quiet
 def test_installed_from_a_fresh_clone_it_runs_a_campaign_without_the_checkout(bench):
     clone = bench.path / "clone"
     output_of("git", "clone", "--quiet", ROOT, clone)

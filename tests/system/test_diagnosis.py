@@ -83,6 +83,7 @@ def test_socket_buffers_that_overflow(bench):
     assert row["cause"] == "buffer-overflow" and f"dropped {row['udp_drops']} datagrams" in row["evidence"]
 
 
+@pytest.mark.quiet
 def test_a_saturated_cpu(bench):
     # Small domains send so few datagrams that none is dropped, and handshakes need much CPU.
     campaign = "participants: 60\ndomains: 10\nsecurity: authentication-only\nrepetitions: 1\ntimeout: 0.9s"
@@ -158,12 +159,3 @@ def test_a_healthy_run_gets_no_diagnosis_and_can_be_captured(bench):
     for number in "12":
         capture = run.out / f"captures/run1-attempt1-host{number}.pcap"
         assert {"198.18.0.1", "198.18.0.2"} <= {source for (source,) in fields(capture, "rtps", "ip.src")}
-
-
-@pytest.mark.full
-def test_a_known_limit_of_the_library(bench):
-    campaign = "participants: 4\nrepetitions: 1\ntimeout: 5s\nsecurity: secure-discovery\ndiscovery: server"
-    if "Fast DDS 2.9." not in bench.run("participants: 2", "--dry-run").stdout:
-        pytest.skip("only Fast DDS 2.9 has this limit")
-    row = diagnosis(bench.run(campaign + "\nknown_limits: run", status=3))
-    assert row["cause"] == "known-limit" and "no secure Discovery Server" in row["evidence"]

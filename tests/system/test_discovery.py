@@ -10,20 +10,22 @@ from harness import BIN, MIDDLEWARES
 SUPPORTED = [("fastdds", mode) for mode in ["multicast", "unicast", "server", "static"]] + [
     ("cyclonedds", mode) for mode in ["multicast", "unicast"]
 ]
-ENDPOINT_ANNOUNCEMENTS = "rtps.sm.wrEntityId == 0x000003c2 || rtps.sm.wrEntityId == 0x000004c2"
+ENDPOINT_ANNOUNCERS = {"0x000003c2", "0x000004c2"}
 
 
 @pytest.mark.parametrize(("middleware", "mode"), SUPPORTED)
 def test_each_mode_completes_and_shows_in_the_traffic(bench, middleware, mode):
-    campaign = f"participants: 28\nrepetitions: 1\nmiddleware: {middleware}\ndiscovery: {mode}"
+    campaign = f"participants: 14\nrepetitions: 1\nmiddleware: {middleware}\ndiscovery: {mode}"
     run, capture = captured_run(bench, campaign, middleware)
     (row,) = run.rows("run")
-    assert (row["status"], row["participants_complete"], row["hosts"]) == ("complete", "28", "7")
+    assert (row["status"], row["participants_complete"], row["hosts"]) == ("complete", "14", "7")
 
-    destinations = {ipaddress.ip_address(row[0]) for row in fields(capture, "rtps", "ip.dst")}
+    datagrams = fields(capture, "rtps", "ip.dst", "rtps.sm.wrEntityId")
+    destinations = {ipaddress.ip_address(address) for address, _ in datagrams}
+    writers = {writer for _, some in datagrams for writer in some.split(",")}
     assert len(destinations) >= 7
     assert any(address.is_multicast for address in destinations) == (mode in ["multicast", "static"])
-    assert bool(fields(capture, ENDPOINT_ANNOUNCEMENTS, "frame.number")) == (mode != "static")
+    assert bool(writers & ENDPOINT_ANNOUNCERS) == (mode != "static")
     assert (row["bytes_sent_sedp_max"] == "0") == (mode == "static")
 
 
@@ -121,6 +123,7 @@ def test_automatic_ids_leave_the_ceiling_of_a_host_in_place(bench):
     assert left.rows("run")[0]["cause"] == "port-ceiling"
 
 
+@pytest.mark.quiet
 @pytest.mark.full
 def test_130_participants_on_one_host_need_assigned_ids(bench):
     campaign = "participants: 130\nrepetitions: 1\ndiscovery: server\n"

@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import time
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -14,6 +15,7 @@ from harness import by_default, has_started, wait_until
 LAB = ["--lab", "local:3"]
 SMALL = "participants: 8\nreceive_buffer: 208 kB\nrepetitions: 1\n"
 TIMES = by_default([1, 10], 1)
+RMEM_MAX = Path("/proc/sys/net/core/rmem_max")
 OTHERS, FROZEN = "other programs took", "was frozen"
 
 
@@ -55,7 +57,6 @@ def test_a_cpu_quota(bench, times):
     assert "a CPU quota allows 0.25 of its" in subprocess.run(command, capture_output=True, text=True).stdout
 
 
-@pytest.mark.full
 def test_a_stall_under_a_quota_is_put_down_to_it(bench):
     campaign = "participants: 24\nsecurity: authentication-only\nrepetitions: 1\ntimeout: 1.5s"
     (row,) = bench.run(campaign, *LAB, prefix=cpu_quota(bench, 0.2).prefix, status=3).rows("run")
@@ -80,14 +81,14 @@ def test_a_busy_neighbour(bench, times):
         assert 20 <= float(others) <= float(busy)
 
 
+@pytest.mark.quiet
 @pytest.mark.full
+@pytest.mark.skipif(int(RMEM_MAX.read_text()) < 2**20, reason="this kernel grants no buffer of 1 MiB")
 @pytest.mark.parametrize("middleware", ["fastdds", "cyclonedds"])
 def test_an_idle_machine_gives_no_warning(bench, middleware):
     run = bench.run(
         f"participants: 10\nrepetitions: 30\nreceive_buffer: 1MiB\nmiddleware: {middleware}", *LAB
     )
-    if "rmem_max" in run.rows()[0]["warnings"]:
-        pytest.skip("this kernel grants no buffer of 1 MiB")
     assert [row["warnings"] for row in run.rows("run", "--all-attempts")] == [""] * 30
 
 

@@ -60,9 +60,10 @@ def test_foreign_participants_and_other_load_are_found(bench):
     wait_until(lambda: stranger.has_port("udp", FIRST_PARTICIPANT_PORT), "a participant is up")
     bed.hosts[1].spawn(sys.executable, "-c", HOLD_A_PORT)
     wait_until(lambda: bed.hosts[1].has_port("udp", 7412), "the port is taken")
-    for _ in range(os.cpu_count()):
-        stranger.spawn("sh", "-c", "while :; do :; done")
+    loops = [stranger.spawn("sh", "-c", "while :; do :; done") for _ in range(os.cpu_count())]
     report = bed.doctor("--limit=!node03", f"--domain={QUIET_DOMAIN}", listen="3s")
+    for loop in loops:
+        loop.kill()
     assert f"domain {QUIET_DOMAIN} is in use: foreign participants were heard from 198.18.0.3" in report
     assert "warning load node01, node02: other work takes more than" in report
     assert "domain 0 is in use: other programs hold its UDP port 7412 on node02" in bed.doctor(

@@ -6,7 +6,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from harness import MIDDLEWARES, by_default, wait_until
+from harness import MIDDLEWARES, wait_until
 
 TESTS = ["latency", "throughput"]
 LAB = ("--lab", "local:2")
@@ -134,33 +134,28 @@ def test_loss_applies_to_discovery_too(bench, middleware):
 
 
 @pytest.mark.parametrize("test", TESTS)
-@pytest.mark.parametrize("transports", by_default(["udp4", "[tcp, tls, shm]"], "udp4"))
+@pytest.mark.parametrize("transports", ["udp4", "[tcp, tls, shm]"])
 def test_samples_of_10_mib_arrive_intact(bench, test, transports):
     keys = f"test: {test}\ntransport: {transports}\nsample_size: 10MiB\nverify: true\nsample_count: 6"
     assert_intact([point for point in bench.run(BOTH + keys, *LAB).rows() if point["runs"] != "0"], 6)
 
 
-@pytest.mark.full
-@pytest.mark.parametrize("test", ["throughput", "latency"])
+@pytest.mark.parametrize(
+    "test", ["throughput", pytest.param("latency", marks=[pytest.mark.full, pytest.mark.quiet])]
+)
 def test_100000_instances_arrive_intact(bench, test):
     run = bench.run(BOTH + f"test: {test}\ninstances: 100000\nverify: true\nsample_count: 100000", *LAB)
     assert_intact(run.rows(), 100000)
     assert [point["instances_seen"] for point in run.rows()] == ["100000", "100000"]
 
 
-@pytest.mark.parametrize(
-    ("test", "levels"),
-    [
-        ("latency", ["rtps-sign-submessage-origin-data-encrypt", "psk-aes256"]),
-        *(pytest.param(test, LEVELS, marks=pytest.mark.full) for test in TESTS),
-    ],
-)
-def test_samples_arrive_intact_under_security(bench, test, levels):
+@pytest.mark.parametrize("test", TESTS)
+def test_samples_arrive_intact_under_security(bench, test):
     keys = (
-        f"test: {test}\nsecurity: {levels}\ninstances: 3\nsample_size: 70001\nverify: true\nsample_count: 50"
+        f"test: {test}\nsecurity: {LEVELS}\ninstances: 3\nsample_size: 70001\nverify: true\nsample_count: 50"
     )
     points = bench.run(BOTH + keys, *LAB).rows()
-    assert len(points) == 2 * len(levels)
+    assert len(points) == 2 * len(LEVELS)
     assert_intact(points, 50)
 
 
@@ -194,6 +189,7 @@ def test_pin_cpu_gives_each_side_a_core(bench):
     ]
 
 
+@pytest.mark.quiet
 @pytest.mark.full
 @pytest.mark.parametrize("test", TESTS)
 def test_memory_does_not_grow_with_the_samples(bench, test):

@@ -173,6 +173,7 @@ for _ in range(100_000):
     assert run.rows()[0]["runs"] == "0"
 
 
+@pytest.mark.quiet
 @pytest.mark.full
 def test_the_demos_campaign_completes_for_an_ordinary_user(unprivileged):
     workspace, user = unprivileged

@@ -5,7 +5,7 @@ import os
 import signal
 
 import pytest
-from harness import Gate, by_default, is_running, wait_until
+from harness import Gate, is_running, wait_until
 from testbed import FIRST_PARTICIPANT_PORT, Testbed
 
 CAMPAIGN = "{middleware: cyclonedds, participants: 2, repetitions: 1, timeout: 300s}"
@@ -71,8 +71,8 @@ def assert_retried_once(campaign, host):
     assert campaign.stderr.count("bringing back") == 1
 
 
-@pytest.mark.parametrize("phase", by_default(PHASES, "measuring"))
-@pytest.mark.parametrize("fault", by_default(["dies", "freezes", "is cut off"], "dies", "is cut off"))
+@pytest.mark.parametrize("phase", PHASES)
+@pytest.mark.parametrize("fault", ["dies", "freezes", "is cut off"])
 def test_a_lost_agent_makes_the_run_invalid_and_is_brought_back(bench, fault, phase):
     run = HeldRun(bench, phase)
     agent = run.host.agent()
@@ -90,7 +90,7 @@ def test_a_lost_agent_makes_the_run_invalid_and_is_brought_back(bench, fault, ph
     run.bed.await_clear()
 
 
-@pytest.mark.parametrize("phase", by_default(PHASES, "measuring"))
+@pytest.mark.parametrize("phase", PHASES)
 @pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP], ids=["dies", "freezes"])
 def test_agents_that_lose_their_manager_clear_up(bench, fault, phase):
     run = HeldRun(bench, phase)
@@ -102,7 +102,6 @@ def test_agents_that_lose_their_manager_clear_up(bench, fault, phase):
     run.bed.await_clear()
 
 
-@pytest.mark.full
 def test_a_host_that_stays_away_stops_the_campaign_which_then_resumes(bench):
     run = HeldRun(bench, "measuring")
     run.host.sshd.kill()
@@ -195,6 +194,7 @@ def test_a_frozen_lab_is_given_up_after_the_host_timeout_and_built_anew(bench):
     assert "discobench-lab does not answer in 3" in first["reason"]
 
 
+@pytest.mark.quiet
 @pytest.mark.full
 def test_a_saturated_host_is_not_taken_for_lost(bench):
     bed = Testbed(bench, 2)

@@ -61,6 +61,7 @@ def test_planning_can_be_interrupted(bench, stop):
     assert len(asked.read_text()) < 8000
 
 
+@pytest.mark.quiet
 def test_participants_go_first_when_memory_runs_out(bench):
     group = ControlGroup(bench, "memory", name="discobench:test")
     group.set(("memory.limit_in_bytes", "200M"), ("memory.max", "200M"))

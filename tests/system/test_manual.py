@@ -47,7 +47,6 @@ def test_no_walk_through_is_left_untested():
     assert re.findall(r"^## (.*)", (ROOT / "docs/walkthroughs.md").read_text(), re.MULTILINE) == list(WALKS)
 
 
-@pytest.mark.full
 @pytest.mark.parametrize("heading", WALKS)
 def test_a_walk_through_reaches_its_answer(bench, heading):
     for folder in ("campaigns", "deploy"):

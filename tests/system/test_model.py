@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from cgroups import MOUNT, cores_of, cpu_group_of, require_modelled_cores
-from harness import MIDDLEWARES, ROOT, by_default, has_started, is_running, wait_until
+from harness import MIDDLEWARES, ROOT, has_started, is_running, wait_until
 
 LAB = ["--lab", "local:2"]
 WAITING = "participants: 4\nhost_cores: 2\nslowdown: 8\nidle: 10min\nrepetitions: 1"
@@ -17,13 +17,6 @@ WAITING = "participants: 4\nhost_cores: 2\nslowdown: 8\nidle: 10min\nrepetitions
 def modelling(bench):
     require_modelled_cores(bench)
     return bench
-
-
-def run_model(bench, campaign, *options, status=0):
-    run = bench.start(campaign, *options)
-    if run.process.wait() == 1 and re.search("other programs.*did not keep up", run.stderr):
-        pytest.skip("other programs leave this machine no time to spare, and a model needs some")
-    return run.wait(status)
 
 
 def started_participants(run, count):
@@ -65,8 +58,9 @@ def test_labs_with_one_process_id_have_groups_of_their_own(modelling):
         run.wait(130)
 
 
+@pytest.mark.quiet
 def test_no_host_does_more_than_its_cores_allow(modelling):
-    run = run_model(modelling, "participants: 12\nhost_cores: 0.1\nrepetitions: 1", *LAB)
+    run = modelling.run("participants: 12\nhost_cores: 0.1\nrepetitions: 1", *LAB)
     (row,) = run.rows("run")
     for host in ["host1", "host2"]:
         used_s = sum(float(one["cpu_s"]) for one in run.rows("participant") if one["host"] == host)
@@ -75,11 +69,11 @@ def test_no_host_does_more_than_its_cores_allow(modelling):
     assert all(30 < float(host["modelled_cpu_percent"]) < 130 for host in run.rows("host"))
 
 
-@pytest.mark.parametrize("middleware", by_default(MIDDLEWARES, "fastdds"))
+@pytest.mark.quiet
+@pytest.mark.parametrize("middleware", MIDDLEWARES)
 def test_a_model_goes_with_security_joiners_and_links(modelling, middleware):
     discovery = "server" if middleware == "fastdds" else "unicast"
-    run = run_model(
-        modelling,
+    run = modelling.run(
         f"""
         middleware: {middleware}
         participants: 4
@@ -87,7 +81,9 @@ def test_a_model_goes_with_security_joiners_and_links(modelling, middleware):
         link_delay: 10ms
         late_joiners: 1
         repetitions: 1
-        cases: [{{security: secure-discovery}}, {{discovery: {discovery}, idle: 100ms}}]
+        cases:
+          - {{security: secure-discovery}}
+          - {{discovery: {discovery}, idle: 100ms, announcement_period: 5s}}
         """,
         *LAB,
     )
@@ -101,9 +97,10 @@ def test_a_model_goes_with_security_joiners_and_links(modelling, middleware):
     assert {row["slowdown"] for row in run.rows()} == {"auto"}
 
 
+@pytest.mark.quiet
 def test_the_timeout_is_on_the_models_clock(modelling):
     campaign = "participants: 2\nhost_cores: 1\nslowdown: 10\nloss: 100%\ntimeout: 200ms\nrepetitions: 1"
-    (row,) = run_model(modelling, campaign, *LAB, status=3).rows("run")
+    (row,) = modelling.run(campaign, *LAB, status=3).rows("run")
     assert float(row["wall_time_s"]) > 2 and "timeout after 0.2 s (modelled)" in row["reason"]
 
 
@@ -116,10 +113,11 @@ def test_a_machine_that_falls_behind_gives_no_figure(modelling):
     assert {(row["status"], row["discovery_time_s_max"]) for row in run.rows("run")} == {("invalid", "")}
 
 
+@pytest.mark.quiet
 def test_the_factor_blocks_no_pairing_but_the_clock_does(modelling):
     campaign = "participants: 2\nmiddleware: cyclonedds\nrepetitions: 1\n"
     auto, given, slowed = (
-        run_model(modelling, campaign + keys, *LAB).out
+        modelling.run(campaign + keys, *LAB).out
         for keys in ["host_cores: 1", "host_cores: 1\nslowdown: 5", "slowdown: 5"]
     )
     paired = modelling.discobench("compare", auto, given, status=5)
@@ -161,6 +159,7 @@ def test_an_ordinary_user_on_version_1_gets_the_remedy(unprivileged):
     assert "host_cores: this machine has control groups of version 1" in message and "as root" in message
 
 
+@pytest.mark.quiet
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="the real runs need 2 cores")
 @pytest.mark.full
 def test_the_self_check_prints_each_cases_error(modelling):
@@ -172,16 +171,18 @@ def test_the_self_check_prints_each_cases_error(modelling):
     assert rows == MIDDLEWARES
 
 
+@pytest.mark.quiet
 @pytest.mark.full
 def test_the_demos_curve_is_not_saturated(modelling):
-    points = run_model(modelling, Path(ROOT, "campaigns/modelled.yaml")).rows()
+    points = modelling.run(Path(ROOT, "campaigns/modelled.yaml")).rows()
     assert len(points) > 3
     assert all((point["runs_complete"], point["runs_saturated"]) == (point["runs"], "0") for point in points)
 
 
+@pytest.mark.quiet
 def test_a_successor_recovers_on_the_models_clock(modelling):
     campaign = "participants: 4\nmiddleware: cyclonedds\nhost_cores: 1\nslowdown: 3\nrepetitions: 1\n"
-    run = run_model(modelling, campaign + "scenarios: {reboot: [{crash: host2, for: 500ms}]}", *LAB)
+    run = modelling.run(campaign + "scenarios: {reboot: [{crash: host2, for: 500ms}]}", *LAB)
     (step,) = run.rows("step")
     assert step["recovered"] == "true" and step["clock"] == "modelled"
     assert (

@@ -46,9 +46,9 @@ def test_idle_traffic_follows_the_announcement_period(bench, middleware):
 
 def test_each_staggered_participant_is_timed_from_its_own_start(bench):
     # The timeout counts from the last start, so the first participants may wait for longer than that.
-    run = bench.run("participants: 4\nrepetitions: 1\nstagger: 3s\ntimeout: 8s", "--lab", "local:2")
+    run = bench.run("participants: 4\nrepetitions: 1\nstagger: 1.5s\ntimeout: 4s", "--lab", "local:2")
     times = [float(p["discovery_time_s"]) for p in run.rows("participant")]
-    assert times[0] > 9 and times[1] > 6 and times[3] < 8
+    assert times[0] > 4.5 and times[1] > 3 and times[3] < 4
 
 
 @pytest.mark.parametrize("middleware", MIDDLEWARES)

@@ -1,15 +1,13 @@
 """Takes the words that discobench advises, follows each alternative, and sees it cure."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import BIN, ROOT, Workspace
+from harness import ROOT, Workspace, with_zenoh
 from stalls import STALLS, denying
 from surroundings import as_it_is, with_a_burst_on_the_link
 
 KEY = re.compile(r"`([^`:]+): ([^`]+)`")
-HAS_ZENOH = (BIN / "discobench-testapp-zenoh").exists()
 
 
 def alternatives(remedy):
@@ -23,8 +21,6 @@ def alternatives(remedy):
 
 def outcome(folder, name, keys, surroundings, *options, mended=False, hosts=2):
     """The campaign and its run, in a folder of their own. What the surroundings started ends with the run."""
-    if "zenoh" in keys and not HAS_ZENOH:
-        pytest.skip("Zenoh is not built")
     (folder / name).mkdir()
     own = Workspace(folder / name)
     try:
@@ -44,10 +40,16 @@ def test_every_cause_has_a_stall():
     assert {stall.cause for stall in STALLS.values()} == causes - {"unknown"}  # That one claims no remedy
 
 
-def stall_and_cure(folder, name):
-    stall = STALLS[name]
+@pytest.mark.parametrize(
+    "stall",
+    [
+        pytest.param(stall, id=name, marks=[*stall.marks, *[with_zenoh] * ("zenoh" in stall.keys)])
+        for name, stall in STALLS.items()
+    ],
+)
+def test_each_remedy_cures(tmp_path, stall):
     for attempt in range(stall.tries):
-        _, row = outcome(folder, f"stalled{attempt}", stall.keys, stall.surroundings, hosts=stall.hosts)
+        _, row = outcome(tmp_path, f"stalled{attempt}", stall.keys, stall.surroundings, hosts=stall.hosts)
         if row["status"] != "complete":
             break
     assert (row["status"], row["cause"]) == ("incomplete", stall.cause), row["evidence"]
@@ -55,11 +57,10 @@ def stall_and_cure(folder, name):
     cures = alternatives(row["remedy"])
     assert len(cures) == stall.cures, row["remedy"]
 
-    def follow(place):
-        action, options = cures[place]
+    for place, (action, options) in enumerate(cures):
         assert (stall.action is not None and stall.action in action) if action else options, row["remedy"]
         run, cured = outcome(
-            folder,
+            tmp_path,
             f"cure{place}",
             stall.keys,
             stall.surroundings,
@@ -70,36 +71,9 @@ def stall_and_cure(folder, name):
         assert cured["status"] == "complete", f"{cures[place]}: {cured['reason']}"
         assert "expect a stall" not in run.stderr
 
-    with ThreadPoolExecutor(1 if stall.heavy else len(cures)) as pool:
-        list(pool.map(follow, range(len(cures))))
 
-
-@pytest.fixture(scope="module")
-def light_trials(request, tmp_path_factory):
-    """The chosen stalls that mostly wait, three at a time."""
-    chosen = [
-        item.callspec.params["name"]
-        for item in request.session.items
-        if item.originalname == "test_each_remedy_cures"
-    ]
-    with ThreadPoolExecutor(3) as pool:
-        return {name: pool.submit(stall_and_cure, tmp_path_factory.mktemp(name), name) for name in chosen}
-
-
-@pytest.mark.parametrize("name", [name for name, stall in STALLS.items() if not stall.heavy])
-def test_each_remedy_cures(light_trials, name):
-    light_trials[name].result()
-
-
-@pytest.mark.full
-@pytest.mark.parametrize("name", [name for name, stall in STALLS.items() if stall.heavy])
-def test_each_remedy_cures_under_load(tmp_path, name):
-    stall_and_cure(tmp_path, name)
-
-
+@with_zenoh
 def test_a_denied_topic_is_said_beforehand(bench):
-    if not HAS_ZENOH:
-        pytest.skip("Zenoh is not built")
     bench.write("mine.json5", denying({}))
     said = bench.run(
         "middleware: zenoh\nparticipants: 2\nqos: mine.json5", "--lab=local:2", "--dry-run"
@@ -126,10 +100,10 @@ groups: {other: {participants: 1, middleware: fastdds}}"""
         )
 
 
+@with_zenoh
 def test_a_slowed_run_whose_links_dropped_tcp_gives_no_figures(bench):
-    keys = (
-        "middleware: zenoh\ndiscovery: server\nparticipants: 2\nslowdown: 1.2\nlink_rate: 300kbit\nidle: 1s"
-    )
+    keys = "middleware: zenoh\ndiscovery: server\nparticipants: 2\nslowdown: 1.2\nlink_rate: 300kbit\n"
+    keys += "idle: 4s\nannouncement_period: 15s"  # The burst falls within the idle time
     run, row = outcome(bench.path, "dropped", keys, with_a_burst_on_the_link)
     assert [row["status"], row["discovery_time_s_max"], run.rows()[0]["discovery_time_s_max"]] == [
         "skipped",

@@ -244,6 +244,7 @@ def test_bad_input_leaves_the_report_as_it_was(folder, bench):
 
 def test_servers_joiners_and_idling_get_their_charts(bench, read):
     text = "participants: 4\nrepetitions: 1\ndiscovery: server\nlate_joiners: 2\nidle: 0.5s\n"
+    text += "announcement_period: 0.5s"
     campaign = bench.run(text, *LAB)
     page = read(campaign.out)
     (row,) = campaign.rows()

@@ -41,7 +41,6 @@ def assert_each_run_once(run, points, repetitions):
     assert sqlite3.connect(run.out / "results.db").execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 
-@pytest.mark.full
 def test_killed_at_twenty_random_moments_a_campaign_ends_with_each_run_once(bench):
     bench.write("campaign.yaml", "participants: [3, 4, 6]\nrepetitions: 15\n")
     moments = random.Random(20)
@@ -60,6 +59,7 @@ def test_killed_at_twenty_random_moments_a_campaign_ends_with_each_run_once(benc
     assert_each_run_once(resume(bench).wait(), points=3, repetitions=15)
 
 
+@pytest.mark.quiet
 @pytest.mark.full
 def test_a_hundred_kills_of_the_manager_or_an_agent_lose_no_run_of_a_scenario(bench):
     campaign = """

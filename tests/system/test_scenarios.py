@@ -7,7 +7,7 @@ import signal
 
 import pytest
 from capture import captured_run, fields
-from harness import MIDDLEWARES, by_default, has_started, wait_until
+from harness import MIDDLEWARES, has_started, wait_until
 from test_topology import ROBOT
 from testbed import Testbed
 
@@ -56,7 +56,7 @@ def test_a_crash_is_noticed_after_the_lease_and_a_goodbye_at_once(bench, middlew
     assert float(leave["detection_time_s"]) <= disposals[-1] - disposals[0] + 0.45
 
 
-@pytest.mark.parametrize("middleware", by_default(MIDDLEWARES, "fastdds"))
+@pytest.mark.parametrize("middleware", MIDDLEWARES)
 def test_a_short_outage_loses_nothing_and_a_long_one_recovers(bench, middleware):
     # Without the wait, the lease could still count from before the short one.
     campaign = playing("{outage: host3, for: 700ms}, {wait: 1s}, {outage: host3, for: 4s}", middleware)
@@ -95,14 +95,7 @@ def test_a_successor_is_matched_afresh_beside_its_stale_predecessor(bench, middl
     assert run.rows()[0]["recovery_time_s_max"] == step["recovery_time_s"]
 
 
-@pytest.mark.parametrize(
-    "keys",
-    by_default(
-        ["middleware: fastdds", "middleware: cyclonedds", "completion: wire"],
-        "middleware: fastdds",
-        "completion: wire",
-    ),
-)
+@pytest.mark.parametrize("keys", ["middleware: fastdds", "middleware: cyclonedds", "completion: wire"])
 def test_a_step_is_not_charged_with_the_stale_matches_of_an_earlier_one(bench, keys):
     steps = "{crash: host2, for: 100ms}, {wait: 100ms}, {outage: host3, for: 300ms}, {wait: 8s}"
     campaign = BASE.replace("lease: 3s", "lease: 6s") + f"{keys}\nscenarios:\n  test: [{steps}]"
@@ -114,7 +107,7 @@ def test_a_step_is_not_charged_with_the_stale_matches_of_an_earlier_one(bench, k
     assert row["matches_lost"] == "4" and "lost" not in row["warnings"]
 
 
-@pytest.mark.parametrize("middleware", by_default(MIDDLEWARES, "cyclonedds"))
+@pytest.mark.parametrize("middleware", MIDDLEWARES)
 def test_steps_work_with_security_groups_joiners_and_a_slowed_clock(bench, middleware):
     more = "security: secure-discovery\nlate_joiners: 1\nslowdown: 2\nprobe_interval: 20ms\n"
     more += "groups:\n  tools: {participants: 2}"
@@ -150,7 +143,6 @@ def test_a_robot_reboots_and_another_joins_through_a_server(bench):
     assert float(run.rows("step")[0]["matches_stale"]) >= 2
 
 
-@pytest.mark.full
 def test_a_server_that_stays_away_is_a_result_that_fails_a_gate(bench):
     campaign = playing("{crash: server}, {join: 1}, {wait: 1s}", "fastdds", "discovery: server")
     run = bench.run(campaign, *LAB, "--set", "timeout=8s", "--junit", "junit.xml", status=3)

@@ -109,6 +109,7 @@ def boot(root, folder):
     return dict(zip(parts[1::2], parts[2::2], strict=True))
 
 
+@pytest.mark.quiet
 def test_an_ordinary_user_gets_a_model_through_systemd(tmp_path):
     make_root(tmp_path / "root")
     said = boot(tmp_path / "root", tmp_path)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from capture import captured_run
-from harness import MIDDLEWARES, ROOT, Gate, by_default, wait_until
+from harness import MIDDLEWARES, ROOT, Gate, release_of, wait_until
 
 LEVELS = sorted(path.stem for path in (ROOT / "governance").glob("*.xml"))
 KEYED = ["hmac-only", "psk-aes128", "psk-aes256"]
@@ -98,9 +98,7 @@ def other_authority(bench):
 
 
 @pytest.mark.parametrize("middleware", MIDDLEWARES)
-@pytest.mark.parametrize(
-    "level", by_default(["secure-discovery", "hmac-only", "psk-aes256"], "secure-discovery", "psk-aes256")
-)
+@pytest.mark.parametrize("level", ["secure-discovery", "hmac-only", "psk-aes256"])
 def test_a_participant_with_other_secrets_is_never_matched(bench, middleware, level):
     replacement = other_authority(bench) if level == "secure-discovery" else "echo another > pre_shared_key"
     campaign = f"participants: 4\nrepetitions: 1\ntimeout: 5s\nmiddleware: {middleware}\nsecurity: {level}"
@@ -171,13 +169,13 @@ def test_a_governance_file_is_mended_and_run_in_a_domain_that_it_covers(bench, m
 def test_known_ceilings_are_skipped_with_the_reason_unless_asked_for(bench):
     campaign = "security: secure-discovery\nrepetitions: 1\n"
     campaign += "cases:\n- {participants: [2, 102]}\n- {participants: 2, discovery: server}"
-    small, large, served = bench.run(campaign, "--set", "timeout=20s", "--dry-run").stdout.split("\npoint ")
-    version = small.split("Fast DDS ")[1].split(",")[0]
-    limited = version.startswith("2.9.")
+    _, large, served = bench.run(campaign, "--set", "timeout=20s", "--dry-run").stdout.split("\npoint ")
+    limited = release_of("fastdds") == (2, 9)
     assert ("past 101 participants" in large, "no secure Discovery Server" in served) == (limited, limited)
     assert "skipped" not in bench.run(campaign, "--dry-run", "--set", "known_limits=run").stdout
 
 
+@pytest.mark.quiet
 @pytest.mark.full
 def test_fourteen_signing_fastdds_participants_complete_ten_times_in_ten(bench):
     (point,) = bench.run("participants: 14\nrepetitions: 10\nsecurity: secure-discovery-sign").rows()

@@ -38,7 +38,6 @@ def test_a_longer_timeout_and_topics_that_follow_the_size_split_none(bench, brow
     assert legend(browser, run) == ["topics per participant 0.5", "topics 2"]
 
 
-@pytest.mark.full
 def test_compare_covers_the_idling_that_the_campaign_asked_for(bench):
     campaign = "middleware: cyclonedds\nparticipants: 2\nrepetitions: 5\nidle: 0.5s"
     campaign += "\nannouncement_period: [200ms, 20ms]"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from capture import capturing_host, fields
-from harness import BIN, Gate, agent_of, by_default, command_line, descendants, inside_network_of, release_of
+from harness import BIN, Gate, agent_of, command_line, descendants, inside_network_of, release_of
 from profiles import cyclone_config, fastdds_profile, interface, locator, peers, tag, with_transport
 
 PLAIN = Path(os.environ.get("DISCOBENCH_PLAIN", BIN.parent / "tests/plain"))
@@ -145,9 +145,7 @@ def start_plain(bench, middleware, host):
     )
 
 
-@pytest.mark.parametrize(
-    "name", by_default(FILES, "fastdds-timers", "fastdds-peers", "cyclonedds-timers", "cyclonedds-peers")
-)
+@pytest.mark.parametrize("name", FILES)
 def test_discobench_announces_as_a_plain_program_does(bench, name):
     multicast, text = FILES[name]
     middleware = name.split("-")[0]
