@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 
 import pytest
 from capture import captured_run, tshark
-from harness import MIDDLEWARES, by_default
+from harness import MIDDLEWARES
 
 # By the names that tshark gives the writers.
 CLASS_OF_WRITER = {
@@ -20,7 +20,7 @@ CLASS_OF_WRITER = {
 CLASSES = ["spdp", "sedp", "type_lookup", "liveliness", "user", "other"]
 
 
-@pytest.mark.parametrize("transport", by_default(["udp4", "udp6"], "udp4"))
+@pytest.mark.parametrize("transport", ["udp4", "udp6"])
 @pytest.mark.parametrize("middleware", MIDDLEWARES)
 def test_datagram_totals_agree_with_the_kernel(bench, middleware, transport):
     # Idling lets the traffic die down, so that few datagrams are in flight when the processes are killed.
