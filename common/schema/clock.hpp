@@ -1,9 +1,9 @@
 // The clock that a point's times are on.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <string>
+#include "common/modelled_time.hpp"
 #include "proto/results.pb.h"
 
 namespace discobench {
@@ -20,12 +20,12 @@ inline bool has_links(const v1::Settings& settings) {
 }
 
 /// 1 in a test that has no such key, and for `auto`, until `as_run` has put a run's factor in its place.
-inline double slowdown_of(const v1::Settings& settings) {
-  return std::max(1.0, settings.slowdown());
+inline Slowdown slowdown_of(const v1::Settings& settings) {
+  return Slowdown(settings.slowdown());
 }
 
 inline bool is_slowed(const v1::Settings& settings) {
-  return !is_modelled(settings) && slowdown_of(settings) > 1;
+  return !is_modelled(settings) && slowdown_of(settings).slows();
 }
 
 inline bool is_emulated(const v1::Settings& settings) {
@@ -50,12 +50,13 @@ inline v1::Settings as_run(v1::Settings settings, const v1::Run& run) {
 }
 
 /// `timeout` is on a modelled run's own clock, and real for any other.
-inline double real_timeout_s(const v1::Settings& settings) {
-  return settings.timeout() * (is_modelled(settings) ? slowdown_of(settings) : 1);
+inline Seconds real_timeout(const v1::Settings& settings) {
+  return is_modelled(settings) ? slowdown_of(settings).real_seconds(ModelledTime(settings.timeout()))
+                               : Seconds(settings.timeout());
 }
 
-inline double own_timeout_s(const v1::Settings& settings) {
-  return real_timeout_s(settings) / slowdown_of(settings);
+inline ModelledTime own_timeout(const v1::Settings& settings) {
+  return slowdown_of(settings).modelled(real_timeout(settings));
 }
 
 }  // namespace discobench
