@@ -1,4 +1,4 @@
-discobench_proto_library(discobench_proto FILES participant campaign results agent live lab model observation view)
+discobench_proto_library(discobench_proto FILES participant campaign results network agent live lab model observation view)
 
 file(GLOB declared CONFIGURE_DEPENDS RELATIVE "${DISCOBENCH_ROOT}/testapp" "${DISCOBENCH_ROOT}/testapp/*/middleware.cmake")
 foreach(file IN LISTS declared)

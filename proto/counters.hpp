@@ -12,13 +12,13 @@
 
 namespace discobench {
 
-inline constexpr std::uint32_t testapp_protocol_version = 1;
+inline constexpr std::uint32_t testapp_protocol_version = 2;
 inline constexpr int testapp_reply_fd = 3;
 inline constexpr int testapp_counters_fd = 4;
 
-/// In its working folder: its answer to an inquiry. `companion` is that one's index, or 0 for the first.
-inline std::string matches_file(std::uint32_t companion) {
-  return companion == 0 ? "matches" : "matches" + std::to_string(companion);
+/// In its working folder: its answer to an inquiry. `sibling` is that one's index, or 0 for the first.
+inline std::string matches_file(std::uint32_t sibling) {
+  return sibling == 0 ? "matches" : "matches" + std::to_string(sibling);
 }
 
 /// The files that hold a participant's secrets, in its working folder.
@@ -57,15 +57,15 @@ enum class TrafficClass : std::uint8_t {
   user,
   encrypted,
   other,
-  type_lookup  // In `Traffic` it is part of `other`, and `Counters` tells how much
+  type_lookup
 };
-inline constexpr std::size_t traffic_classes = 8;
+inline constexpr std::size_t traffic_classes = 9;
 
 /// Every word of the block. Instants are nanoseconds of CLOCK_MONOTONIC, and 0 until they happen.
 using Counter = std::atomic<std::uint64_t>;
 static_assert(Counter::is_always_lock_free && sizeof(Counter) == 8);
 
-struct Traffic {
+struct TrafficCounters {
   std::array<Counter, traffic_classes> bytes_sent;
   Counter bytes_received;
   Counter packets_sent;
@@ -107,6 +107,7 @@ struct alignas(64) ExchangeCounters {
   Counter expected;  // How many were sent towards it
   Counter damaged;
   Counter instances;
+  Counter primed_ns;  // When the sender was ready for the warm-up
   Counter window_ns;  // How long it measured, and the CPU time that it used meanwhile
   Counter cpu_ns;
   Counter finished_ns;  // Written last
@@ -131,7 +132,7 @@ inline constexpr std::uint64_t udp6_frame_overhead = 62;
 
 /// Of a probe's end. All times are real.
 struct ProbeCounters {
-  Counter frame_bytes_sent;  // With the headers of Ethernet, IP and UDP. `Traffic` leaves its datagrams out
+  Counter frame_bytes_sent;  // With the headers of Ethernet, IP and UDP. `traffic` leaves its datagrams out
   Counter answered_ns;       // The latest answer
   Counter median_round_trip_ns;
   ProbeWindow run;
@@ -146,13 +147,15 @@ inline void raise_to(Counter& counter, std::uint64_t value) {
 }
 
 /// One for each participant of a process, each followed by its `heard` set. The process's id, traffic and
-/// sockets are in the first. The agent fills in the first three words. New fields go at the end.
+/// sockets are in the first. The agent fills in the first three words, and `by_wire`.
 struct Counters {
   Counter version;
   Counter heard_offset;  // In bytes from the start of the block
   Counter heard_slots;   // A power of two
-
   Counter pid;
+  Counter name;                   // The hash of its GUID prefix, once it is enabled
+  std::array<Counter, 4> spoken;  // Hashes of the GUID prefixes that it sent under; 0 is empty
+
   Counter started_ns;
   Counter enabled_ns;
   Counter peers_found_ns;
@@ -163,46 +166,26 @@ struct Counters {
 
   Counter matches;
   Counter matches_lost;
+  Counter matches_unrouted;  // Known by their announcements, but the library has no route for them
   Counter peers_found;
   Counter peers_lost;
   Counter peers_authenticated;
   Counter authentications_failed;
   Counter incompatible_qos;
-  Counter datagrams_rejected;
   Counter key_agreements;  // Bit n is set once KeyAgreement n was seen in a handshake
-  Counter ports_bound;
-  Counter ports_refused;
-  SocketBuffer receive_buffer;
-  SocketBuffer send_buffer;
-
-  Traffic traffic;
-  Traffic at_complete;
-
-  std::array<Counter, 4> spoken;  // Hashes of the GUID prefixes that it sent under; 0 is empty
-  Counter checkpoints_written;
-  std::array<Checkpoint, 512> checkpoints;  // A ring
-
-  Counter datagrams_dropped;  // By `loss`
-  ExchangeCounters sender;
-  ExchangeCounters receiver;
-
-  Counter rematched_ns;  // When it reached a goal after the first
   Counter inquiries_answered;
 
-  Counter tells_type_lookup;  // 1 if it fills in the next two
-  Counter type_lookup_bytes_sent;
-  Counter type_lookup_at_complete;
-
-  Counter takes_orders;  // 1 if it reads Order and Assignment.companions
-  Counter goal_reached;  // The number of the goal that `rematched_ns` is about; written after it
-
-  Counter name;                    // The hash of its GUID prefix, once it is enabled
+  // Of the goals after the first.
+  Counter rematched_ns;            // When it reached the present one
+  Counter goal_reached;            // The number of the goal that `rematched_ns` is about; written after it
   Counter matches_stale;           // The part of `matches` that is with peers that are gone
-  Counter parting_left;            // See Goal.parting
-  Counter parted_ns;               // When that last fell, under the present goal
-  Counter matches_lost_otherwise;  // Under a lasting goal, with peers that are neither gone nor parting
-  Counter matches_unidentified;    // Likewise: changes of which the library did not say whom they were about
-  ProbeCounters probe;
+  Counter departing_left;          // See Goal.departing
+  Counter dropped_ns;              // When that last fell, under the present goal
+  Counter matches_lost_otherwise;  // With peers that are neither gone nor departing
+  Counter matches_unidentified;    // Changes of which the library did not say whom they were about
+  // What the present goal's step is not to be charged with.
+  Counter matches_lost_earlier;   // Of `matches_lost`: before that goal, or with peers that went before it
+  Counter matches_stale_earlier;  // Of `matches_stale`: with peers that went before it
 
   // Where completion is read from the wire.
   Counter by_wire;  // 1
@@ -212,13 +195,21 @@ struct Counters {
   Counter library_complete_ns;  // Of a test application
   Counter unmeasurable;         // 1 once the tap has said why on standard error, and ends the process
 
-  Counter counts_streams;  // 1 if `traffic` has the payload of TCP, whose packets and classes mean nothing
+  Counter ports_bound;
+  Counter ports_refused;
+  SocketBuffer receive_buffer;
+  SocketBuffer send_buffer;
+  Counter datagrams_rejected;
+  Counter datagrams_dropped;  // By Order.loss
+  Counter counts_streams;     // 1 if `traffic` has the payload of TCP, whose packets and classes mean nothing
+  TrafficCounters traffic;
+  TrafficCounters at_complete;
+  ProbeCounters probe;
+  ExchangeCounters sender;
+  ExchangeCounters receiver;
 
-  // What the present goal's step is not to be charged with.
-  Counter matches_lost_earlier;   // Of `matches_lost`: before that goal, or with peers that went before it
-  Counter matches_stale_earlier;  // Of `matches_stale`: with peers that went before it
-
-  Counter matches_unrouted;  // Known by their announcements, but the library has no route for them
+  Counter checkpoints_written;
+  std::array<Checkpoint, 512> checkpoints;  // A ring
 };
 
 /// The two words change one after the other.
@@ -230,9 +221,7 @@ inline std::uint64_t living_matches(const Counters& counters) {
 /// Calls `visit` with each word but the checkpoints, in order: the form in which counters travel.
 template <typename Visit>
 void for_each_word(Counters& counters, Visit visit) {
-  auto* const first = reinterpret_cast<Counter*>(&counters);
-  std::for_each(first, &counters.checkpoints_written, visit);
-  std::for_each(&counters.datagrams_dropped, first + (sizeof(Counters) / sizeof(Counter)), visit);
+  std::for_each(reinterpret_cast<Counter*>(&counters), &counters.checkpoints_written, visit);
 }
 
 /// The hashes of the GUID prefixes that the participant heard from: a hash set, where 0 is empty.

@@ -1,11 +1,10 @@
-// Starting programs, and the flags that name test applications.
+// Starting programs.
 #pragma once
 
 #include <sys/types.h>
 #include <csignal>
 #include <cstdint>
 #include <filesystem>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -60,16 +59,5 @@ std::vector<std::string> own_environment();
 
 /// Looks in PATH and then in the system's folders; empty if the program is not there.
 std::filesystem::path find_program(const std::string& name);
-
-// --testapp and --testapp-env, which the manager and the agent both take.
-
-/// NAME=PATH, as paths by name. Throws bad input.
-std::map<std::string, std::string> parse_testapp_programs(const std::vector<std::string>& options);
-
-/// NAME:VAR=VALUE, as VAR=VALUE by name. Throws bad input.
-std::multimap<std::string, std::string> parse_testapp_variables(const std::vector<std::string>& options);
-
-/// The absolute path of a program on this machine. Throws bad input if it cannot be run.
-std::filesystem::path checked_testapp_path(const std::string& path);
 
 }  // namespace discobench

@@ -1,4 +1,4 @@
-#include "common/program/process.hpp"
+#include "common/program/testapp_options.hpp"
 
 #include <unistd.h>
 
