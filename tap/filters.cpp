@@ -1,5 +1,7 @@
-#include "tap/tap.hpp"
+#include "tap/filters.hpp"
 
+#include <algorithm>
+#include <atomic>
 #include <mutex>
 
 namespace discobench {
@@ -21,7 +23,7 @@ class ProtectionFilter final : public DatagramFilter {
                                    : datagram;
   }
 
-  std::optional<Datagram> incoming(Datagram datagram) override {
+  Datagram incoming(Datagram datagram) override {
     const auto size = rtps::is_rtps(datagram) ? protector_.unprotect(datagram) : datagram.size();
     if (!size) {
       ++rejected_;

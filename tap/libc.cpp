@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "tap/clock/slowdown.hpp"
-#include "tap/socket_log.hpp"
+#include "tap/sockets/socket_log.hpp"
 #include "tap/tap.hpp"
 
 namespace {

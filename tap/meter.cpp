@@ -56,8 +56,7 @@ std::uint64_t cpu_time_ns() {
 }
 
 Milestone Milestone::now(const Counters& counters, std::int64_t ns) {
-  // Type lookup first: it is part of `other`.
-  Milestone totals{.at_ns = ns, .type_lookup_bytes_sent = counters.type_lookup_bytes_sent};
+  Milestone totals{.at_ns = ns};
   std::ranges::copy(counters.traffic.bytes_sent, totals.bytes_sent.begin());
   totals.bytes_received = counters.traffic.bytes_received;
   totals.packets_sent = counters.traffic.packets_sent;
@@ -67,7 +66,6 @@ Milestone Milestone::now(const Counters& counters, std::int64_t ns) {
 }
 
 void Milestone::complete(Counters& counters) const {
-  counters.type_lookup_at_complete = type_lookup_bytes_sent;
   std::copy(bytes_sent.begin(), bytes_sent.end(), counters.at_complete.bytes_sent.begin());
   counters.at_complete.bytes_received = bytes_received;
   counters.at_complete.packets_sent = packets_sent;
@@ -79,9 +77,7 @@ void Milestone::complete(Counters& counters) const {
 Meter::Meter(std::vector<Counters*> blocks)
     : blocks_(std::move(blocks)),
       counters_(*blocks_.front()),
-      heard_(heard_set(counters_, counters_.heard_offset, counters_.heard_slots)) {
-  counters_.tells_type_lookup = 1;
-}
+      heard_(heard_set(counters_, counters_.heard_offset, counters_.heard_slots)) {}
 
 void Meter::note_spoken(rtps::Bytes header) {
   const std::uint64_t name = rtps::sender_hash(header);
@@ -114,14 +110,10 @@ void Meter::count_sent(rtps::Bytes plain, std::size_t wire_size, bool encrypted)
     }
     of(TrafficClass::other) += wire_size - plain.size();
   }
-  of(TrafficClass::other) += of(TrafficClass::type_lookup);
   for (std::size_t kind = 0; kind < traffic_classes; ++kind) {
     if (bytes[kind] > 0) {
       counters_.traffic.bytes_sent[kind].fetch_add(bytes[kind], relaxed);
     }
-  }
-  if (of(TrafficClass::type_lookup) > 0) {
-    counters_.type_lookup_bytes_sent += of(TrafficClass::type_lookup);
   }
   counters_.traffic.packets_sent.fetch_add(1, relaxed);
 }
@@ -157,7 +149,7 @@ void Meter::checkpoint() {
     return;
   }
   next_checkpoint_ns_ = now + std::max<std::int64_t>(checkpoint_interval_ns, (now - thinning_from_ns_) / 100);
-  const Traffic& traffic = counters_.traffic;
+  const TrafficCounters& traffic = counters_.traffic;
   Checkpoint& next = counters_.checkpoints[counters_.checkpoints_written % counters_.checkpoints.size()];
   next.at_ns = now;
   next.bytes_sent = traffic.all_bytes_sent();

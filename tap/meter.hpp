@@ -56,7 +56,6 @@ struct Milestone {
 
   std::int64_t at_ns = 0;
   std::uint64_t cpu_ns = 0;
-  std::uint64_t type_lookup_bytes_sent = 0;
   std::array<std::uint64_t, traffic_classes> bytes_sent{};
   std::uint64_t bytes_received = 0;
   std::uint64_t packets_sent = 0;

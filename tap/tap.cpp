@@ -100,9 +100,8 @@ ssize_t Tap::send_probe(Send call, int fd, const msghdr& message, int flags) {
   msghdr outgoing = message;
   outgoing.msg_iov = &part;
   outgoing.msg_iovlen = 1;
-  const bool leaves = !outage.cuts(message.msg_name);
   const ssize_t sent = outage.send(call, fd, outgoing, flags);
-  if (leaves && sent > 0) {
+  if (sent > 0) {
     const bool ipv4 = static_cast<const sockaddr*>(message.msg_name)->sa_family == AF_INET;
     meter.counters().probe.frame_bytes_sent += sent + (ipv4 ? udp4_frame_overhead : udp6_frame_overhead);
   }
@@ -136,6 +135,10 @@ ssize_t Tap::receive(Receive call, int fd, msghdr& message, int flags) {
   if (is_datagram && outage.cuts(message.msg_name)) {
     left.reset();
   } else if (is_datagram) {
+    if (rtps::is_rtps(arrived) && loss.drops()) {
+      ++meter.counters().datagrams_dropped;
+      left.reset();
+    }
     for (const auto& filter : filters_) {
       left = left ? filter->incoming(*left) : left;
     }

@@ -6,49 +6,13 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include "proto/participant.pb.h"
+#include "tap/faults/loss.hpp"
+#include "tap/faults/outage.hpp"
+#include "tap/filters.hpp"
 #include "tap/meter.hpp"
-#include "tap/outage.hpp"
-#include "tap/protection.hpp"
-#include "tap/sockets.hpp"
+#include "tap/sockets/sockets.hpp"
 
 namespace discobench {
-
-// What may be put between a library and the network. A run that asks for none has none.
-
-using Datagram = std::span<std::uint8_t>;
-/// Room for any datagram. Its pages cost no memory until they are used.
-using DatagramBuffer = std::array<std::uint8_t, 65536 + Protector::max_overhead>;
-
-/// A bare header from nobody is how to drop a datagram: reading again would block a library's thread, and an
-/// empty read floods its log.
-inline constexpr std::array<std::uint8_t, rtps::header_size> no_message{'R', 'T', 'P', 'S', 2, 1};
-
-/// Called on any of the library's threads.
-class DatagramFilter {
- public:
-  virtual ~DatagramFilter() = default;
-  /// What to send in its place.
-  virtual rtps::Bytes outgoing(rtps::Bytes datagram) { return datagram; }
-  /// What is left of it, or nothing to drop it. Unless some filter `rewrites`, it gets only the header.
-  virtual std::optional<Datagram> incoming(Datagram datagram) { return datagram; }
-  /// A thread handles a datagram from the first of these to the second.
-  virtual void delivering() {}
-  virtual void awaiting() {}
-  /// Discovery is over, and samples are being timed.
-  virtual void samples_begin() {}
-
-  bool rewrites = false;
-  bool encrypts = false;
-};
-
-/// Drops a share of the received RTPS datagrams. Which ones follows from the seed and the participant.
-std::unique_ptr<DatagramFilter> loss_filter(double percent, std::uint64_t seed, std::uint32_t participant,
-                                            bool only_samples, Counter& dropped);
-std::unique_ptr<DatagramFilter> protection_filter(v1::Protection protection, std::string key,
-                                                  Counter& rejected);
-/// During discovery, the library handles one received datagram at a time, across all of its threads.
-std::unique_ptr<DatagramFilter> one_at_a_time_filter();
 
 /// Is shown each whole datagram as the library has it, on any of the library's threads.
 class DatagramWatcher {
@@ -96,6 +60,7 @@ class Tap {
   ssize_t receive(Receive call, int fd, msghdr& message, int flags);
 
   Meter& meter;
+  Loss loss;
   Outage outage;
   /// Set where participants discover over TCP, whose payload then counts. It is told of each such socket as
   /// that is bound, or before it connects to a peer.

@@ -124,7 +124,7 @@ void WireTracker::read_participant(Peer& peer, const rtps::Submessage& submessag
     peer.announced.forget_participant();
     return;
   }
-  peer.lease_ns = said->lease_s * 1e9 * settings_.slowdown;
+  peer.lease_ns = 1e9 * settings_.slowdown.real_seconds(ModelledTime(said->lease_s)).count();
   if (!std::exchange(peer.present, true)) {
     count_matches(peer, peer.matches);
     if (std::uint64_t never = 0; ++counters_.peers_found == settings_.peers) {
@@ -206,7 +206,7 @@ void WireTracker::count_matches(const Peer& peer, std::int64_t by) {
   if (by < 0) {
     counters_.matches_lost -= by;
     counters_.matches_lost_earlier -= peer.went_earlier() ? by : 0;
-    counters_.matches_lost_otherwise -= goal_.lasting && !peer.gone && !peer.parting ? by : 0;
+    counters_.matches_lost_otherwise -= goal_.number > 0 && !peer.gone && !peer.departing ? by : 0;
   }
 }
 
@@ -225,10 +225,10 @@ void WireTracker::drop(Peer& peer, std::int64_t at_ns) {
   --counters_.peers_found;
   ++counters_.peers_lost;
   peer.announced.doubt();
-  if (peer.parting && !std::exchange(peer.parted, true)) {
-    raise_to(counters_.parted_ns, at_ns);
+  if (peer.departing && !std::exchange(peer.dropped, true)) {
+    raise_to(counters_.dropped_ns, at_ns);
     last_change_ns_ = std::max(last_change_ns_, at_ns);
-    --counters_.parting_left;
+    --counters_.departing_left;
   }
 }
 
@@ -247,14 +247,14 @@ void WireTracker::aim(const WireGoal& goal) {
     }
   }
   for (auto& [name, peer] : peers_) {
-    peer.parting = peer.parted = false;
+    peer.departing = peer.dropped = false;
   }
-  counters_.parting_left = 0;
-  counters_.parted_ns = 0;
-  for (const std::uint64_t name : goal.parting) {
+  counters_.departing_left = 0;
+  counters_.dropped_ns = 0;
+  for (const std::uint64_t name : goal.departing) {
     Peer& peer = peers_[name];
-    peer.parting = peer.present;
-    counters_.parting_left += peer.parting ? 1 : 0;
+    peer.departing = peer.present;
+    counters_.departing_left += peer.departing ? 1 : 0;
   }
   counters_.matches_lost_earlier = counters_.matches_lost.load();
   counters_.matches_stale_earlier = 0;
@@ -281,9 +281,9 @@ bool WireTracker::holds(std::int64_t now_ns) {
     }
   }
   counters_.announcements_unacknowledged = unacknowledged;
-  return living >= std::max(goal_.peers, goal_.lasting ? 0U : 1U) && unacknowledged == 0 &&
+  return living >= std::max(goal_.peers, goal_.number > 0 ? 0U : 1U) && unacknowledged == 0 &&
          now_ns - quiet_since_ns_ >= settings_.quiet_ns &&
-         (!goal_.awaits_parting || counters_.parting_left == 0);
+         (!goal_.awaits_departing || counters_.departing_left == 0);
 }
 
 void WireTracker::look(std::int64_t now_ns) {
@@ -293,7 +293,7 @@ void WireTracker::look(std::int64_t now_ns) {
     return;
   }
   // A newcomer's first goal is a later one.
-  if (last_news_.at_ns != 0 && (goal_.number == 0 || (goal_.lasting && counters_.complete_ns == 0))) {
+  if (last_news_.at_ns != 0 && (goal_.number == 0 || counters_.complete_ns == 0)) {
     last_news_.complete(counters_);
   }
   if (goal_.number > 0) {

@@ -8,6 +8,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "common/modelled_time.hpp"
 #include "common/rtps/follower.hpp"
 #include "tap/meter.hpp"
 
@@ -17,11 +18,10 @@ namespace discobench {
 struct WireGoal {
   std::uint32_t number = 0;
   std::uint32_t peers = 0;
-  bool lasting = false;
-  bool awaits_parting = false;
+  bool awaits_departing = false;
   std::int64_t heard_since_ns = 0;
   std::vector<std::uint64_t> gone;
-  std::vector<std::uint64_t> parting;
+  std::vector<std::uint64_t> departing;
 };
 
 /// For any thread. Its instants and durations are real.
@@ -30,7 +30,7 @@ class WireTracker {
   struct Settings {
     std::uint32_t peers = 0;  // For its first goal
     std::int64_t quiet_ns = 0;
-    double slowdown = 1;
+    Slowdown slowdown;
   };
 
   WireTracker(const Settings& settings, Meter& meter);
@@ -52,8 +52,8 @@ class WireTracker {
     bool present = false;  // It has announced itself, and neither left nor lapsed
     bool left = false;
     bool gone = false;  // The goal does not count it
-    bool parting = false;
-    bool parted = false;
+    bool departing = false;
+    bool dropped = false;
     std::int64_t heard_ns = 0;
     double lease_ns = rtps::forever;
     std::string domain_tag;
@@ -63,7 +63,7 @@ class WireTracker {
     std::int64_t matches = 0;
 
     /// Before the step that the present goal belongs to.
-    [[nodiscard]] bool went_earlier() const { return gone && !parting; }
+    [[nodiscard]] bool went_earlier() const { return gone && !departing; }
   };
 
   // With the lock held.
@@ -97,7 +97,7 @@ class WireTracker {
   rtps::Assembler assembler_;
   WireGoal goal_;
   Milestone last_news_;
-  std::int64_t last_change_ns_ = 0;  // News, or the end of a parting
+  std::int64_t last_change_ns_ = 0;  // News, or the end of a departure
   std::int64_t quiet_since_ns_ = 0;  // News, or an announcement of its own
 };
 

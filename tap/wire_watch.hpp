@@ -32,18 +32,17 @@ class WireWatch final : public DatagramWatcher {
 inline WireGoal wire_goal_of(const v1::Goal& goal) {
   return {goal.number(),
           goal.peers(),
-          goal.lasting(),
-          goal.awaits_parting(),
+
+          goal.awaits_departing(),
           goal.heard_since_ns(),
           {goal.gone().begin(), goal.gone().end()},
-          {goal.parting().begin(), goal.parting().end()}};
+          {goal.departing().begin(), goal.departing().end()}};
 }
 
 inline WireTracker::Settings wire_settings_of(const v1::Assignment& assignment) {
-  const double slowdown = std::max(1.0, assignment.conditions().slowdown());
-  return {assignment.participant().peers_expected(),
-          static_cast<std::int64_t>(static_cast<double>(assignment.configuration().quiet_ns()) * slowdown),
-          slowdown};
+  const Slowdown slowdown(assignment.slowdown());
+  const ModelledTime quiet(static_cast<double>(assignment.configuration().quiet_ns()) / 1e9);
+  return {assignment.participant().peers_expected(), slowdown.real(quiet).count(), slowdown};
 }
 
 }  // namespace discobench

@@ -4,6 +4,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   project(discobench-testapp LANGUAGES C CXX)
   include(../cmake/Project.cmake)
   add_subdirectory(../common common)
+  add_subdirectory(../tap tap)
 endif()
 
 # Each folder with a middleware.cmake is a middleware. The core learns from these whose a QoS file is.
@@ -22,34 +23,21 @@ if(DISCOBENCH_MIDDLEWARES STREQUAL all)
 endif()
 
 discobench_optimise_fully()
-discobench_proto_library(discobench_proto_lite LITE FILES participant)
-
-# What the tap computes, apart from the calls that it takes over, so that it can be tested alone.
-add_library(discobench_wire STATIC ../tap/protection.cpp)
-target_link_libraries(discobench_wire PUBLIC common common_rtps OpenSSL::Crypto)
+discobench_layer(testapp/exchange tap)
+discobench_layer(testapp/core testapp/exchange tap/link)
 
 # Objects, not an archive: the linker would otherwise leave out the tap, which nothing here calls.
-file(GLOB core CONFIGURE_DEPENDS ../tap/clock/*.cpp core/*.cpp exchange/*.cpp ../tap/*.cpp ../tap/link/*.cpp)
-list(FILTER core EXCLUDE REGEX "/(protection|other_waits).cpp$")
-add_library(discobench_testapp OBJECT ${core})
-target_compile_definitions(discobench_testapp PRIVATE "DISCOBENCH_VENDORS_BY_ROOT=${vendors_by_root}")
+file(GLOB core CONFIGURE_DEPENDS core/*.cpp exchange/*.cpp)
+add_library(discobench_testapp OBJECT ${tap_sources} ${core})
+target_compile_definitions(discobench_testapp PRIVATE "DISCOBENCH_VENDORS_BY_ROOT=${vendors_by_root}"
+                           DISCOBENCH_VERSION="${DISCOBENCH_VERSION}")
 set_target_properties(discobench_testapp PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(discobench_testapp PUBLIC discobench_wire discobench_proto_lite ${CMAKE_DL_LIBS})
-
-# The C library's functions that the tap and the clocks take over, and those of clock/other_waits.cpp.
-set(taken_calls bind connect getsockopt readv recv recvfrom recvmsg send sendmsg sendto setsockopt writev
-                clock_gettime clock_nanosleep epoll_wait gettimeofday nanosleep poll select
-                cnd_timedwait mq_timedreceive mq_timedsend mtx_timedlock pthread_clockjoin_np pthread_cond_clockwait
-                pthread_cond_timedwait pthread_mutex_clocklock pthread_mutex_timedlock pthread_rwlock_clockrdlock
-                pthread_rwlock_clockwrlock pthread_rwlock_timedrdlock pthread_rwlock_timedwrlock
-                pthread_timedjoin_np sem_clockwait sem_timedwait
-                alarm getitimer setitimer timer_gettime timer_settime timerfd_gettime timerfd_settime ualarm)
-set(other_waits aio_suspend aio_suspend64 epoll_pwait epoll_pwait2 ftime gai_suspend ppoll pselect semtimedop
-                sigtimedwait sleep syscall thrd_sleep time times timespec_get usleep __poll_chk __ppoll_chk)
 
 # discobench_testapp(MIDDLEWARE SOURCE...) defines the program discobench-testapp-MIDDLEWARE.
 function(discobench_testapp middleware)
   set(target discobench-testapp-${middleware})
+  discobench_layer(testapp/${middleware} testapp/core)
   add_executable(${target} ${ARGN})
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_link_libraries(${target} PRIVATE discobench_testapp)
@@ -68,6 +56,3 @@ endfunction()
 foreach(middleware IN LISTS DISCOBENCH_MIDDLEWARES)
   add_subdirectory(${middleware})
 endforeach()
-if(NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
-  add_subdirectory(../tap/app app)
-endif()

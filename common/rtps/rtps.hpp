@@ -19,7 +19,7 @@ inline constexpr std::size_t header_size = 20;
 using Prefix = std::array<std::uint8_t, 12>;
 
 /// Adds up to the datagram's size.
-using ClassBytes = std::array<std::size_t, traffic_classes + 1>;
+using ClassBytes = std::array<std::size_t, traffic_classes>;
 
 bool is_rtps(Bytes datagram);
 

@@ -44,7 +44,7 @@ void check_harmless(const std::string& name, const std::string& value) {
 }  // namespace
 
 void set_variable(const std::string& name, const std::string& value) {
-  setenv(name.c_str(), value.c_str(), 1);  // NOLINT(concurrency-mt-unsafe): the keeper has one thread
+  setenv(name.c_str(), value.c_str(), 1);  // NOLINT(concurrency-mt-unsafe): the supervisor has one thread
 }
 
 std::vector<std::string> prepare_command(std::vector<std::string> words, const v1::Assignment& assignment) {

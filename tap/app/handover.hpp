@@ -1,6 +1,6 @@
-// What the keeper hands to the tap inside somebody's program. That has no protobuf, which could clash with
-// the program's own, and it inherits no descriptor through a launcher, so it opens the keeper's through
-// /proc.
+// What the supervisor hands to the tap inside somebody's program. That has no protobuf, which could clash
+// with the program's own, and it inherits no descriptor through a launcher, so it opens the supervisor's
+// through /proc.
 #pragma once
 
 #include <net/if.h>
@@ -10,8 +10,8 @@
 
 namespace discobench::app {
 
-/// In the environment: the keeper's /proc/PID/fd/.
-inline constexpr const char* keeper_variable = "DISCOBENCH_KEEPER";
+/// In the environment: the supervisor's /proc/PID/fd/.
+inline constexpr const char* supervisor_variable = "DISCOBENCH_SUPERVISOR";
 // Beside `testapp_counters_fd` and `testapp_sockets_fd`.
 inline constexpr int settings_fd = 6;
 inline constexpr int orders_fd = 7;  // A pipe
@@ -19,7 +19,7 @@ inline constexpr int tap_library_fd = 8;
 
 struct TapSettings {
   WireTracker::Settings wire;
-  double loss_percent = 0;
+  double loss = 0;
   std::uint64_t loss_seed = 0;
   std::uint32_t index = 0;
   std::uint32_t domain = 0;
@@ -28,7 +28,7 @@ struct TapSettings {
   std::array<char, IF_NAMESIZE> interface{};
 };
 
-/// An outage if it has an end, and otherwise a goal, whose `gone` and `parting` follow it.
+/// An outage if it has an end, and otherwise a goal, whose `gone` and `departing` follow it.
 struct Order {
   std::int64_t outage_from_ns = 0;
   std::int64_t outage_until_ns = 0;
@@ -36,9 +36,8 @@ struct Order {
   std::uint32_t number = 0;
   std::uint32_t peers = 0;
   std::uint32_t gone = 0;
-  std::uint32_t parting = 0;
-  std::uint32_t lasting = 0;
-  std::uint32_t awaits_parting = 0;
+  std::uint32_t departing = 0;
+  std::uint32_t awaits_departing = 0;
 };
 
 }  // namespace discobench::app

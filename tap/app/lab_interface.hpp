@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "common/rtps/announcement.hpp"
-#include "tap/sockets.hpp"
+#include "tap/sockets/sockets.hpp"
 
 namespace discobench::app {
 

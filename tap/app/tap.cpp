@@ -14,7 +14,7 @@
 #include "tap/app/lab_interface.hpp"
 #include "tap/app/raw_waits.hpp"
 #include "tap/clock/slowdown.hpp"
-#include "tap/socket_log.hpp"
+#include "tap/sockets/socket_log.hpp"
 #include "tap/wire_watch.hpp"
 
 namespace discobench::app {
@@ -40,14 +40,15 @@ bool begins_as_rtps(const msghdr& message) {
 
 class AppTap final : public DatagramWatcher, public Confinement {
  public:
-  AppTap(std::string keeper, const TapSettings& settings, Counters& counters)
-      : keeper_(std::move(keeper)),
+  AppTap(std::string supervisor, const TapSettings& settings, Counters& counters)
+      : supervisor_(std::move(supervisor)),
         settings_(settings),
         meter_({&counters}),
-        tap_(meter_, filters()),
+        tap_(meter_, {}),
         domain_(settings.domain),
         lab_(settings.interface.data()),
-        socket_log_(keeper_ + std::to_string(testapp_sockets_fd)) {
+        socket_log_(supervisor_ + std::to_string(testapp_sockets_fd)) {
+    tap_.loss.start(settings.loss, settings.loss_seed, settings.index);
     tap_.watcher = this;
     tap_.confinement = this;
     LabInterface::installed = &lab_;
@@ -96,15 +97,6 @@ class AppTap final : public DatagramWatcher, public Confinement {
   }
 
  private:
-  std::vector<std::unique_ptr<DatagramFilter>> filters() {
-    std::vector<std::unique_ptr<DatagramFilter>> all;
-    if (settings_.loss_percent > 0) {
-      all.push_back(loss_filter(settings_.loss_percent, settings_.loss_seed, settings_.index, false,
-                                meter_.counters().datagrams_dropped));
-    }
-    return all;
-  }
-
   WireWatch& watch() {
     std::call_once(watching_, [this] { watch_.emplace(settings_.wire, meter_); });
     return *watch_;  // NOLINT(bugprone-unchecked-optional-access)
@@ -127,7 +119,7 @@ class AppTap final : public DatagramWatcher, public Confinement {
 
   void attend() {
     constexpr int looks_between_checks = 4;
-    pollfd orders{open((keeper_ + std::to_string(orders_fd)).c_str(), O_RDONLY | O_CLOEXEC), POLLIN};
+    pollfd orders{open((supervisor_ + std::to_string(orders_fd)).c_str(), O_RDONLY | O_CLOEXEC), POLLIN};
     for (int look = 0; poll(&orders, 1, wire_look_period.count()) <= 0 || obey(orders.fd); ++look) {
       if (clocks_are_slowed() && look % looks_between_checks == 0 && has_raw_wait()) {
         end_as_unmeasurable(
@@ -148,18 +140,17 @@ class AppTap final : public DatagramWatcher, public Confinement {
       tap_.outage.schedule(settings_.address.data(), order.outage_from_ns, order.outage_until_ns);
       return true;
     }
-    WireGoal goal{order.number, order.peers, order.lasting != 0, order.awaits_parting != 0,
-                  order.heard_since_ns};
+    WireGoal goal{order.number, order.peers, order.awaits_departing != 0, order.heard_since_ns};
     goal.gone.resize(order.gone);
-    goal.parting.resize(order.parting);
-    for (std::vector<std::uint64_t>* names : {&goal.gone, &goal.parting}) {
+    goal.departing.resize(order.departing);
+    for (std::vector<std::uint64_t>* names : {&goal.gone, &goal.departing}) {
       read_exactly(fd, names->data(), names->size() * sizeof(std::uint64_t));
     }
     watch().tracker.aim(goal);
     return true;
   }
 
-  std::string keeper_;
+  std::string supervisor_;
   TapSettings settings_;
   Meter meter_;
   Tap tap_;
@@ -172,9 +163,9 @@ class AppTap final : public DatagramWatcher, public Confinement {
   std::optional<WireWatch> watch_;
 };
 
-/// Null if the keeper has gone.
-void* map_from(const std::string& keeper, int keepers_fd) {
-  const int fd = open((keeper + std::to_string(keepers_fd)).c_str(), O_RDWR | O_CLOEXEC);
+/// Null if the supervisor has gone.
+void* map_from(const std::string& supervisor, int supervisors_fd) {
+  const int fd = open((supervisor + std::to_string(supervisors_fd)).c_str(), O_RDWR | O_CLOEXEC);
   struct stat status{};
   void* memory = fd >= 0 && fstat(fd, &status) == 0
                      ? mmap(nullptr, status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
@@ -184,14 +175,14 @@ void* map_from(const std::string& keeper, int keepers_fd) {
 }
 
 [[gnu::constructor]] void install() {
-  const char* keeper = secure_getenv(keeper_variable);
+  const char* supervisor = secure_getenv(supervisor_variable);
   const auto* settings =
-      static_cast<const TapSettings*>(keeper != nullptr ? map_from(keeper, settings_fd) : nullptr);
+      static_cast<const TapSettings*>(supervisor != nullptr ? map_from(supervisor, settings_fd) : nullptr);
   if (auto* counters =
-          static_cast<Counters*>(settings != nullptr ? map_from(keeper, testapp_counters_fd) : nullptr)) {
+          static_cast<Counters*>(settings != nullptr ? map_from(supervisor, testapp_counters_fd) : nullptr)) {
     slow_clocks_down(settings->wire.slowdown);
     // Never deleted: the library's threads may outlast the destructors.
-    [[maybe_unused]] static const auto* const tap = new AppTap(keeper, *settings, *counters);
+    [[maybe_unused]] static const auto* const tap = new AppTap(supervisor, *settings, *counters);
   }
 }
 

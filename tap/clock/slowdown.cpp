@@ -34,12 +34,12 @@ int real_clock_nanosleep(clockid_t clock, int flags, const timespec* time, times
   return in_libc<"clock_nanosleep">(clock_nanosleep)(clock, flags, time, left);
 }
 
-std::int64_t to_ns(const timespec& time) {
+std::int64_t ns_of(const timespec& time) {
   return (std::min<std::int64_t>(time.tv_sec, 5 * second_ns) * second_ns) +
          time.tv_nsec;  // "Forever" must not overflow
 }
 
-timespec from_ns(std::int64_t ns) {
+timespec timespec_of(std::int64_t ns) {
   return {ns / second_ns, ns % second_ns};
 }
 
@@ -65,7 +65,7 @@ bool is_slowed(clockid_t clock) {
 namespace discobench {
 
 timespec real_duration(const timespec& duration) {
-  return factor == 1 ? duration : from_ns(stretched(to_ns(duration)));
+  return factor == 1 ? duration : timespec_of(stretched(ns_of(duration)));
 }
 
 timeval real_duration(const timeval& duration) {
@@ -74,8 +74,8 @@ timeval real_duration(const timeval& duration) {
 }
 
 timespec real_instant(const timespec& instant) {
-  const std::int64_t ns = to_ns(instant);
-  return factor == 1 ? instant : from_ns(origin_of(ns) + stretched(ns - origin_of(ns)));
+  const std::int64_t ns = ns_of(instant);
+  return factor == 1 ? instant : timespec_of(origin_of(ns) + stretched(ns - origin_of(ns)));
 }
 
 int real_milliseconds(int timeout) {
@@ -84,7 +84,7 @@ int real_milliseconds(int timeout) {
 
 timespec slowed_duration(const timespec& duration) {
   return factor == 1 ? duration
-                     : from_ns(static_cast<std::int64_t>(static_cast<double>(to_ns(duration)) / factor));
+                     : timespec_of(static_cast<std::int64_t>(static_cast<double>(ns_of(duration)) / factor));
 }
 
 timeval slowed_duration(const timeval& duration) {
@@ -104,26 +104,26 @@ bool clocks_are_slowed() {
   return factor != 1;
 }
 
-void slow_clocks_down(double by) {
+void slow_clocks_down(Slowdown by) {
   wall_origin_ns = real_wall_ns();
   monotonic_origin_ns = real_now_ns();
-  factor = std::max(1.0, by);
+  factor = by.factor();
 }
 
 std::int64_t real_wall_ns() {
   timespec now{};
   real_clock_gettime(CLOCK_REALTIME, &now);
-  return to_ns(now);
+  return ns_of(now);
 }
 
 std::int64_t real_now_ns() {
   timespec now{};
   real_clock_gettime(CLOCK_MONOTONIC, &now);
-  return to_ns(now);
+  return ns_of(now);
 }
 
 void sleep_until_real(std::int64_t ns) {
-  const timespec instant = from_ns(ns);
+  const timespec instant = timespec_of(ns);
   while (real_clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &instant, nullptr) == EINTR) {
   }
 }
@@ -138,9 +138,9 @@ int clock_gettime(clockid_t clock_id, timespec* tp) noexcept {
   }
   const int result = real_clock_gettime(clock_id, tp);
   if (result == 0) {
-    const std::int64_t ns = to_ns(*tp);
-    *tp =
-        from_ns(origin_of(ns) + static_cast<std::int64_t>(static_cast<double>(ns - origin_of(ns)) / factor));
+    const std::int64_t ns = ns_of(*tp);
+    *tp = timespec_of(origin_of(ns) +
+                      static_cast<std::int64_t>(static_cast<double>(ns - origin_of(ns)) / factor));
   }
   return result;
 }

@@ -7,12 +7,13 @@
 #include <ctime>
 #include <optional>
 
+#include "common/modelled_time.hpp"
 #include "tap/clock/libc_function.hpp"
 
 namespace discobench {
 
 /// From now on the process's clocks run this many times slower. Call it before there are threads.
-void slow_clocks_down(double factor);
+void slow_clocks_down(Slowdown by);
 
 bool clocks_are_slowed();
 

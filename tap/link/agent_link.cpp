@@ -30,12 +30,11 @@ std::vector<Counters*> map_counters(int participants) {
   for (int place = 0; place < participants; ++place) {
     blocks.push_back(
         reinterpret_cast<Counters*>(static_cast<char*>(memory) + (status.st_size / participants * place)));
-    blocks.back()->takes_orders = 1;
   }
   return blocks;
 }
 
-std::optional<std::string> next_from_agent() {
+std::optional<v1::Order> next_order() {
   ssize_t size = 0;
   while ((size = recv(testapp_reply_fd, nullptr, 0, MSG_PEEK | MSG_TRUNC)) < 0 && errno == EINTR) {
   }
@@ -43,10 +42,10 @@ std::optional<std::string> next_from_agent() {
   if (size <= 0 || read(testapp_reply_fd, packet.data(), packet.size()) != size) {
     return std::nullopt;
   }
-  return packet;
+  return parse<v1::Order>(packet);
 }
 
-bool has_word_from_agent() {
+bool has_order_waiting() {
   return recv(testapp_reply_fd, nullptr, 0, MSG_PEEK | MSG_TRUNC | MSG_DONTWAIT) > 0;
 }
 

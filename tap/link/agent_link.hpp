@@ -25,9 +25,9 @@ void reply(const google::protobuf::MessageLite& message);
 /// One block for each participant.
 std::vector<Counters*> map_counters(int participants);
 
-/// The agent's next message; nothing if the agent has gone.
-std::optional<std::string> next_from_agent();
+/// Waits for it; nothing if the agent has gone.
+std::optional<v1::Order> next_order();
 
-bool has_word_from_agent();
+bool has_order_waiting();
 
 }  // namespace discobench

@@ -40,7 +40,6 @@ v1::Assignment on_loopback(v1::Assignment assignment) {
   here.set_address(loopback);
   domain.clear_peers();
   *domain.add_peers() = here;
-  domain.set_server_address(loopback);
   for (v1::Domain::Server& server : *domain.mutable_servers()) {
     server.set_address(loopback);
   }

@@ -9,12 +9,12 @@
 #include "common/file.hpp"
 #include "common/text.hpp"
 #include "tap/clock/slowdown.hpp"
+#include "tap/faults/stream_outage.hpp"
 #include "tap/link/agent_link.hpp"
-#include "tap/socket_log.hpp"
-#include "tap/stream_outage.hpp"
+#include "tap/sockets/socket_log.hpp"
 #include "tap/wire_watch.hpp"
 #include "testapp/core/middleware.hpp"
-#include "testapp/exchange/probe.hpp"
+#include "testapp/core/probe.hpp"
 #include "testapp/exchange/session.hpp"
 
 namespace discobench {
@@ -73,11 +73,6 @@ std::vector<std::unique_ptr<DatagramFilter>> filters_for(const v1::Assignment& a
                                                          Counters& counters) {
   const v1::Configuration& configuration = assignment.configuration();
   std::vector<std::unique_ptr<DatagramFilter>> filters;
-  if (assignment.conditions().loss_percent() > 0) {
-    filters.push_back(loss_filter(assignment.conditions().loss_percent(), assignment.conditions().loss_seed(),
-                                  assignment.participant().index(), configuration.has_exchange(),
-                                  counters.datagrams_dropped));
-  }
   if (configuration.protection() != v1::PROTECTION_NONE) {
     filters.push_back(protection_filter(configuration.protection(),
                                         read_if_present(credential_file::pre_shared_key),
@@ -90,12 +85,12 @@ std::vector<std::unique_ptr<DatagramFilter>> filters_for(const v1::Assignment& a
 }
 
 /// Ends the process if the agent has gone.
-std::string await_agent() {
-  std::optional<std::string> packet = next_from_agent();
-  if (!packet) {
+v1::Order await_order() {
+  std::optional<v1::Order> order = next_order();
+  if (!order) {
     _exit(0);
   }
-  return *std::move(packet);
+  return *std::move(order);
 }
 
 /// Where the wire says when it is complete, the library's own word is kept in counters apart.
@@ -129,16 +124,16 @@ class Running {
  public:
   explicit Running(v1::Assignment given)
       : assignment_(std::move(given)),
-        blocks_(map_counters(1 + assignment_.companions_size())),
+        blocks_(map_counters(1 + assignment_.siblings_size())),
         meter_(blocks_),
         tap_(meter_, filters_for(assignment_, meter_.counters())) {
     const v1::Configuration& configuration = assignment_.configuration();
-    if (!assignment_.companions().empty() && configuration.has_exchange()) {
+    if (!assignment_.siblings().empty() && configuration.has_exchange()) {
       throw bad_input("a process with samples holds only one participant");
     }
     close(testapp_counters_fd);
     meter_.counters().pid = getpid();
-    slow_clocks_down(assignment_.conditions().slowdown());
+    slow_clocks_down(Slowdown(assignment_.slowdown()));
     if (assignment_.logs_sockets()) {
       socket_log_ = std::make_unique<SocketLog>("/proc/self/fd/" + std::to_string(testapp_sockets_fd));
       SocketLog::installed = socket_log_.get();
@@ -156,10 +151,14 @@ class Running {
     v1::Ready ready;
     *ready.mutable_library() = middleware::describe().library();
     reply(ready);
-    sleep_until_real(parse<v1::Start>(await_agent()).at_ns());
+    v1::Order order = await_order();
+    for (; !order.has_start(); order = await_order()) {
+      obey(order);
+    }
+    sleep_until_real(order.start().at_ns());
     // A newcomer must know who is gone before it meets anybody.
-    while (assignment_.participant().late() && has_word_from_agent()) {
-      obey();
+    while (has_order_waiting()) {
+      obey(await_order());
     }
     for (HeldParticipant& one : held_) {
       one.tracker->starting();
@@ -173,7 +172,7 @@ class Running {
       std::thread([this] { by_wire_->keep_looking(meter_.counters()); }).detach();
     }
     while (true) {
-      obey();
+      obey(await_order());
     }
   }
 
@@ -203,7 +202,7 @@ class Running {
     HeldParticipant& one = held_.emplace_back();
     one.assignment = assignment_;
     *one.assignment.mutable_participant() =
-        place == 0 ? assignment_.participant() : assignment_.companions(place - 1);
+        place == 0 ? assignment_.participant() : assignment_.siblings(place - 1);
     one.tracker.emplace(one.assignment.participant(), assignment_.configuration().secure(),
                         by_wire_ ? by_wire_->of_library : *blocks_[place], meter_);
     std::optional<middleware::SampleEndpoints> samples;
@@ -216,10 +215,8 @@ class Running {
     one.controls = middleware::prepare(one.assignment, *one.tracker, samples);
   }
 
-  /// Waits for an order or an inquiry.
-  void obey() {
-    v1::Order order;
-    if (!order.ParseFromString(await_agent())) {
+  void obey(const v1::Order& order) {
+    if (order.has_inquiry()) {
       for (HeldParticipant& one : held_) {
         replace_file(matches_file(&one == &held_.front() ? 0 : one.assignment.participant().index()),
                      one.tracker->matches().SerializeAsString());
@@ -229,8 +226,10 @@ class Running {
       by_wire_->watch.tracker.aim(wire_goal_of(order.goal()));
     } else if (order.has_goal()) {
       held_.at(order.participant()).tracker->aim(order.goal());
-    } else if (order.has_traffic() && session_) {
-      session_->start();
+    } else if (order.has_samples() && session_) {
+      session_->start(order.samples().only_priming());
+    } else if (order.has_loss()) {
+      tap_.loss.start(order.loss().share(), order.loss().seed(), assignment_.participant().index());
     } else if (order.has_outage()) {
       tap_.outage.schedule(assignment_.address(), order.outage().from_ns(), order.outage().until_ns());
       if (streams_) {
@@ -257,7 +256,7 @@ ExitStatus serve(std::string_view mode) {
   if (mode == "describe") {
     v1::Description description = middleware::describe();
     description.set_protocol_version(testapp_protocol_version);
-    description.set_scenarios(true);
+    description.set_release(DISCOBENCH_VERSION);
     description.set_by_wire(description.protocol().empty());
     reply(description);
   } else if (mode == "resolve") {

@@ -41,40 +41,37 @@ void Tracker::enabled() {
 }
 
 void Tracker::aim(const v1::Goal& goal) {
+  if (goal.departing_peers() && follow_servers_ && counters_.enabled_ns != 0) {
+    std::exchange(follow_servers_, {})();
+  }
   const std::lock_guard lock(mutex_);
   for (const auto& [endpoint, matches] : goal.matches()) {
     endpoints_.at(endpoint).expected = matches;
   }
   gone_.insert(goal.gone().begin(), goal.gone().end());
-  parting_ = {goal.parting().begin(), goal.parting().end()};
-  parting_peers_.clear();
-  std::ranges::copy_if(known_, std::inserter(parting_peers_, parting_peers_.end()),
-                       [&](std::uint64_t name) { return goal.parting_peers() && parting_.contains(name); });
-  counters_.parting_left = parting_peers_.size();
-  counters_.parted_ns = 0;
+  departing_ = {goal.departing().begin(), goal.departing().end()};
+  departing_peers_.clear();
+  std::ranges::copy_if(
+      known_, std::inserter(departing_peers_, departing_peers_.end()),
+      [&](std::uint64_t name) { return goal.departing_peers() && departing_.contains(name); });
+  counters_.departing_left = departing_peers_.size();
+  counters_.dropped_ns = 0;
   counters_.matches_lost_earlier = counters_.matches_lost.load();
   counters_.matches_stale_earlier = 0;
-  identifies_ = identifies_ || goal.lasting() || !gone_.empty();
+  identifies_ = true;
   for (Endpoint& endpoint : endpoints_) {
     identify(endpoint);
   }
   endpoints_waiting_ = std::ranges::count_if(endpoints_, &Endpoint::waits);
   goal_ = goal.number();
-  lasting_ = goal.lasting();
-  awaits_parting_ = goal.awaits_parting();
+  awaits_departing_ = goal.awaits_departing();
   peers_to_authenticate_ = goal.peers();
   awaits_goal_ = true;
   check_goal();
-  aimed_.notify_all();
-}
-
-void Tracker::await_lasting_goal() {
-  std::unique_lock lock(mutex_);
-  aimed_.wait(lock, [this] { return lasting_; });
 }
 
 bool Tracker::went_earlier(const Identity& peer) const {
-  return peer.stale && !parting_.contains(peer.name);
+  return peer.stale && !departing_.contains(peer.name);
 }
 
 void Tracker::identify(Endpoint& endpoint) {
@@ -87,8 +84,8 @@ void Tracker::identify(Endpoint& endpoint) {
       ++endpoint.stale;
       ++counters_.matches_stale;
     }
-    peer.parting = parting_.contains(peer.name);
-    counters_.parting_left += peer.parting ? 1 : 0;
+    peer.departing = departing_.contains(peer.name);
+    counters_.departing_left += peer.departing ? 1 : 0;
     counters_.matches_stale_earlier += went_earlier(peer) ? 1 : 0;
   }
 }
@@ -119,19 +116,19 @@ void Tracker::remove_match(Endpoint& endpoint, std::uint64_t peer) {
   endpoint.identities.erase(endpoint.identities.begin() + place);
   endpoint.stale -= lost.stale ? 1 : 0;
   counters_.matches_stale -= lost.stale ? 1 : 0;
-  counters_.matches_lost_otherwise += lost.stale || parting_.contains(lost.name) ? 0 : 1;
+  counters_.matches_lost_otherwise += lost.stale || departing_.contains(lost.name) ? 0 : 1;
   if (went_earlier(lost)) {
     --counters_.matches_stale_earlier;
     ++counters_.matches_lost_earlier;
   }
-  if (lost.parting) {
+  if (lost.departing) {
     count_down();
   }
 }
 
 void Tracker::count_down() {
-  counters_.parted_ns = last_change_ns_ = real_now_ns();
-  --counters_.parting_left;
+  counters_.dropped_ns = last_change_ns_ = real_now_ns();
+  --counters_.departing_left;
 }
 
 void Tracker::matched(int endpoint, const Status& status) {
@@ -172,17 +169,17 @@ v1::Matches Tracker::matches() {
 }
 
 void Tracker::check_goal() {
-  const bool holds = endpoints_waiting_ == 0 && (!awaits_parting_ || counters_.parting_left == 0) &&
+  const bool holds = endpoints_waiting_ == 0 && (!awaits_departing_ || counters_.departing_left == 0) &&
                      (!secure_ || counters_.peers_authenticated >= peers_to_authenticate_);
-  if (lasting_ && !holds) {
+  if (goal_ > 0 && !holds) {
     awaits_goal_ = true;
     counters_.goal_reached = 0;
   }
   if (!holds || !std::exchange(awaits_goal_, false)) {
     return;
   }
-  // A newcomer's first goal can be a lasting one.
-  if (goal_ == 0 || (lasting_ && counters_.complete_ns == 0 && counters_.matches > counters_.matches_stale)) {
+  // A newcomer's first goal is a later one.
+  if (goal_ == 0 || (counters_.complete_ns == 0 && counters_.matches > counters_.matches_stale)) {
     complete();
   }
   if (goal_ > 0) {
@@ -211,7 +208,7 @@ void Tracker::peer_lost(std::uint64_t name) {
   ++counters_.peers_lost;
   const std::lock_guard lock(mutex_);
   std::erase(known_, name);
-  if (parting_peers_.erase(name) > 0) {
+  if (departing_peers_.erase(name) > 0) {
     count_down();
     check_goal();
   }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <condition_variable>
 #include <functional>
 #include <mutex>
 #include <set>
@@ -33,8 +32,9 @@ class Tracker {
   void starting();
   void enabled();
   void aim(const v1::Goal& goal);
-  /// For a library that must be asked whom it has lost, which matters only from then on.
-  void await_lasting_goal();
+  /// For a library that must be asked which servers it has, which costs CPU time. `begin` is called once,
+  /// before the first goal that counts servers down, and tells of them from then on.
+  void follow_servers_by(std::function<void()> begin) { follow_servers_ = std::move(begin); }
 
   void matched(int endpoint, const Status& status);
   void incompatible_qos() { ++counters_.incompatible_qos; }
@@ -52,7 +52,7 @@ class Tracker {
   struct Identity {
     std::uint64_t name = 0;
     bool stale = false;
-    bool parting = false;
+    bool departing = false;
   };
   struct Endpoint {
     std::uint32_t expected = 0;
@@ -79,18 +79,17 @@ class Tracker {
   Meter& meter_;
   bool secure_;
   std::uint32_t peers_expected_;
+  std::function<void()> follow_servers_;
   std::mutex mutex_;
-  std::condition_variable aimed_;
   std::vector<Endpoint> endpoints_;
   std::vector<std::uint64_t> known_;  // The participants that it has found
   std::uint32_t goal_ = 0;
   std::uint32_t peers_to_authenticate_;
   bool identifies_ = false;
-  bool lasting_ = false;
-  bool awaits_parting_ = false;
+  bool awaits_departing_ = false;
   std::set<std::uint64_t> gone_;
-  std::set<std::uint64_t> parting_;
-  std::set<std::uint64_t> parting_peers_;  // Those that are left to count down
+  std::set<std::uint64_t> departing_;
+  std::set<std::uint64_t> departing_peers_;  // Those that are left to count down
   std::ptrdiff_t endpoints_waiting_;
   bool awaits_goal_;
   std::int64_t last_change_ns_ = 0;  // A goal may have been reached before word of it came

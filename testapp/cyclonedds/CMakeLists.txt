@@ -3,8 +3,8 @@ message(STATUS "Cyclone DDS: ${CycloneDDS_VERSION}")
 idlc_generate(TARGET discobench_cyclonedds_types FILES sample.idl WARNINGS no-implicit-extensibility)
 target_compile_options(discobench_cyclonedds_types INTERFACE $<$<COMPILE_LANG_AND_ID:C,Clang>:-Wno-enum-enum-conversion>)
 
-discobench_testapp(cyclonedds config.cpp discovery.cpp participant.cpp plugin.c sample_config.cpp samples.cpp security.cpp
-                   settings.cpp)
+discobench_testapp(cyclonedds config.cpp config_discovery.cpp config_samples.cpp participant.cpp plugin.c samples.cpp
+                   security.cpp settings.cpp)
 set(target discobench-testapp-cyclonedds)
 target_link_libraries(${target} PRIVATE discobench_cyclonedds_types CycloneDDS::ddsc)
 target_include_directories(${target} SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -46,14 +46,14 @@ class Config {
   [[nodiscard]] Settings ask_library() const;
   void set_transport(const v1::Configuration& configuration);
   void set_timers(const v1::Tuning& wanted);
-  // In discovery.cpp.
+  // In config_discovery.cpp.
   /// Gives what the file's interfaces leave of <AllowMulticast>.
   std::string replace_interfaces();
   void set_discovery(const v1::Tuning& wanted);
   void replace_peers(const v1::Tuning& wanted);
   void state_limits(bool secure);
   void write_peers(const std::vector<Target>& targets);
-  // In sample_config.cpp.
+  // In config_samples.cpp.
   void set_stream(const v1::Configuration& configuration);
   void set_exchange(const v1::Configuration& configuration);
   void place_stream(const v1::Assignment& assignment);

@@ -78,13 +78,4 @@ struct Matches {
   }
 };
 
-/// Creates the endpoints of a latency or throughput test. They last as long as the process.
-void open_exchange(dds_entity_t participant, const v1::Assignment& assignment, Tracker& tracker,
-                   exchange::Channel& channel);
-
-/// Sets the participant's security properties.
-void enable_security(dds_qos_t* qos);
-/// The tracker hears of the handshakes of the participant that is created next.
-void watch_handshakes_of_next(Tracker& tracker);
-
 }  // namespace discobench::cyclonedds

@@ -21,6 +21,8 @@
 #include "testapp/core/middleware.hpp"
 #include "testapp/cyclonedds/config.hpp"
 #include "testapp/cyclonedds/entities.hpp"
+#include "testapp/cyclonedds/samples.hpp"
+#include "testapp/cyclonedds/security.hpp"
 
 // Cyclone DDS 11 declares it, and does not export it. Its lines then reach the log without their level.
 #pragma weak dds_set_log_sink
@@ -137,7 +139,7 @@ class Participant {
     watch_handshakes_of_next(tracker_);
     participant_ = created(dds_create_participant(assignment_.domain().id(), participant_qos_.get(), nullptr),
                            "the participant");
-    for (int other = 0; assignment_.configuration().secure() && other < assignment_.companions_size();
+    for (int other = 0; assignment_.configuration().secure() && other < assignment_.siblings_size();
          ++other) {
       tracker_.peer_authenticated();  // Within a process, the library trusts without a handshake
     }
@@ -263,7 +265,6 @@ v1::Description middleware::describe() {
 #endif
 #endif
   description.set_exchange(true);
-  description.set_user_data(true);
 #ifdef DDS_HAS_SECURITY
   description.set_security(true);
 #endif

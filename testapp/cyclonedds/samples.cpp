@@ -1,4 +1,4 @@
-#include "testapp/cyclonedds/entities.hpp"
+#include "testapp/cyclonedds/samples.hpp"
 
 #include <array>
 #include <deque>

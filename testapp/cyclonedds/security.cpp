@@ -1,4 +1,4 @@
-#include "testapp/cyclonedds/entities.hpp"
+#include "testapp/cyclonedds/security.hpp"
 
 #include <filesystem>
 #include <map>

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "testapp/exchange/histogram.hpp"
-#include "testapp/exchange/session.hpp"
+#include "testapp/exchange/pinger.hpp"
 
 namespace discobench::exchange {
 namespace {

@@ -1,4 +1,4 @@
-#include "testapp/exchange/session.hpp"
+#include "testapp/exchange/receiver.hpp"
 
 #include <algorithm>
 #include <thread>

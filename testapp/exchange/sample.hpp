@@ -14,7 +14,7 @@ enum class Kind : std::uint8_t {
   none,
   hello,   // Marker: both ways work
   prime,   // An empty sample for each instance, so that none is created while it is timed
-  primed,  // Marker: `loss` begins
+  primed,  // Marker: the warm-up is due
   warmup,
   begin,  // Marker
   measured,

@@ -1,4 +1,4 @@
-#include "testapp/exchange/session.hpp"
+#include "testapp/exchange/sender.hpp"
 
 namespace discobench::exchange {
 
@@ -13,6 +13,8 @@ void Sender::run() {
   send({.kind = Kind::prime, .samples = exchange.instances()});
   exchange_marker(Kind::primed);
   setup_.on_primed();
+  counters_.primed_ns = to_ns(Clock::now());
+  proceed_.wait_until(Clock::time_point::max());
   if (exchange.warmup_ns() > 0) {
     send(lasting(Kind::warmup, exchange.warmup_ns()));
   }

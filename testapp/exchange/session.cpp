@@ -6,6 +6,8 @@
 #include <thread>
 
 #include "common/file.hpp"
+#include "testapp/exchange/pinger.hpp"
+#include "testapp/exchange/streamer.hpp"
 
 namespace discobench::exchange {
 namespace {
@@ -44,19 +46,26 @@ Session::Session(const v1::Assignment& assignment, bool packs_batches, Tap& tap)
   }
 }
 
+Party& Session::party_of(bool sends) {
+  return sends ? static_cast<Party&>(*sender_) : *receiver_;
+}
+
 SampleHandler& Session::handler(std::uint32_t topic) {
-  return topic == outward_topic ? *receiver_ : *sender_;
+  return party_of(topic != outward_topic);
 }
 
 void Session::attach(std::uint32_t topic, std::unique_ptr<SampleWriter> writer) {
-  (topic == outward_topic ? sender_ : receiver_)->attach(std::move(writer));
+  party_of(topic == outward_topic).attach(std::move(writer));
 }
 
-void Session::start() {
+void Session::start(bool only_priming) {
+  if (sender_ && !only_priming) {
+    sender_->proceed();
+  }
   if (std::exchange(started_, true)) {
     return;
   }
-  for (Party* party : {receiver_.get(), sender_.get()}) {
+  for (Party* party : std::array<Party*, 2>{receiver_.get(), sender_.get()}) {
     if (party != nullptr) {
       std::thread([this, party] {
         prctl(PR_SET_TIMERSLACK, 1);  // Bursts start on time, not up to 50 us late

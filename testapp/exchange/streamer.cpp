@@ -1,6 +1,6 @@
 #include <thread>
 
-#include "testapp/exchange/session.hpp"
+#include "testapp/exchange/streamer.hpp"
 
 namespace discobench::exchange {
 namespace {

@@ -1,10 +1,13 @@
 // How participants find each other: what the file's locators imply, and the lab's in their place.
+#include "testapp/fastdds/discovery.hpp"
+
 #include <algorithm>
 #include <array>
 
 #include "common/text.hpp"
 #include "testapp/core/middleware.hpp"
 #include "testapp/fastdds/qos.hpp"
+#include "testapp/fastdds/transports.hpp"
 
 namespace discobench::fastdds {
 namespace {
@@ -183,10 +186,6 @@ void use_servers(Qos& qos, const v1::Assignment& assignment) {
   std::vector<Target> all;
   for (const v1::Domain::Server& server : assignment.domain().servers()) {
     all.push_back({server.address(), server.port()});
-  }
-  if (all.empty()) {  // From a manager that knows of one server only
-    all.push_back({assignment.domain().server_address(),
-                   middleware::first_port(assignment.domain()) + port::server_offset});
   }
   const bool over_tcp = qos.resolution.in_force().transport() == v1::TRANSPORT_TCP;
   const auto locator_of = [&](const Target& server) {

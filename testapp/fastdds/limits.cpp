@@ -1,3 +1,5 @@
+#include "testapp/fastdds/limits.hpp"
+
 #include "testapp/fastdds/qos.hpp"
 
 #include "testapp/core/middleware.hpp"

@@ -12,11 +12,14 @@
 #include <set>
 
 #include "testapp/core/middleware.hpp"
+#include "testapp/fastdds/discovery.hpp"
 #include "testapp/fastdds/entities.hpp"
 #include "testapp/fastdds/guarded_tcp.hpp"
 #include "testapp/fastdds/qos.hpp"
 #include "testapp/fastdds/sample_type.hpp"
 #include "testapp/fastdds/samples.hpp"
+#include "testapp/fastdds/static_discovery.hpp"
+#include "testapp/fastdds/transports.hpp"
 
 namespace discobench {
 namespace fastdds {

@@ -10,8 +10,13 @@
 #include "proto/participant.hpp"
 #include "testapp/core/library.hpp"
 #include "testapp/core/middleware.hpp"
+#include "testapp/fastdds/discovery.hpp"
 #include "testapp/fastdds/guarded_tcp.hpp"
+#include "testapp/fastdds/limits.hpp"
 #include "testapp/fastdds/samples.hpp"
+#include "testapp/fastdds/security.hpp"
+#include "testapp/fastdds/static_discovery.hpp"
+#include "testapp/fastdds/udp.hpp"
 
 namespace discobench {
 namespace fastdds {
@@ -181,7 +186,6 @@ v1::Description middleware::describe() {
     description.add_transports(v1::TRANSPORT_TLS);
   }
   description.set_exchange(true);
-  description.set_user_data(true);
   description.set_goes_by_machine_id(version >= fastdds::Version{3, 2, 0});
   description.set_security(fastdds::has_security);
   description.add_key_agreements(v1::KEY_AGREEMENT_DH);

@@ -56,16 +56,6 @@ void require(bool succeeded, const std::string& action);
 /// "Fast DDS 2.9.1".
 std::string release_name();
 
-// The steps of `load_qos`. Each changes the QoS, and the profile's text to match.
-void choose_transports(Qos& qos, Profile& profile, const v1::Configuration& configuration);
-void choose_discovery(Qos& qos, Profile& profile, const v1::Tuning& wanted);
-void enable_security(Qos& qos, Profile& profile, const v1::Tuning& wanted);
-
-/// Sets the interface, the id, the ports and the peers or the servers.
-void place(Qos& qos, const v1::Assignment& assignment);
-
-wire::Locator_t tcp_locator(const Target& physical, std::uint32_t logical_port);
-
 /// The file's defaults for what a participant holds.
 struct EndpointDefaults {
   dds::PublisherQos publisher;
@@ -77,13 +67,5 @@ struct EndpointDefaults {
 
 /// Asks a participant that is never enabled, and that takes this id for good.
 EndpointDefaults endpoint_defaults(std::int32_t participant_id);
-
-/// Why static discovery cannot match such endpoints; empty if it can.
-std::string why_not_static(const EndpointDefaults& defaults);
-/// Describes the domain's endpoints to static discovery.
-void use_static_discovery(dds::DomainParticipantQos& qos, const v1::Domain& domain);
-
-/// Fills in the ceilings and the footprint of `qos.resolution`.
-void state_limits(Qos& qos, const EndpointDefaults& defaults, bool secure);
 
 }  // namespace discobench::fastdds

@@ -11,9 +11,6 @@ namespace discobench::fastdds {
 /// Notes what the test changes in the endpoints' QoS.
 void note_exchange(QosFile& file, const v1::Configuration& configuration);
 
-/// Puts a transport other than UDP in the place of the one that `place` has set up.
-void replace_transport(Qos& qos, const v1::Assignment& assignment);
-
 /// Creates the endpoints, which last as long as the process.
 void open_exchange(dds::DomainParticipant& participant, const v1::Assignment& assignment, Tracker& tracker,
                    exchange::Channel& channel);

@@ -1,4 +1,6 @@
 // The properties that turn DDS Security on, and what a release cannot do with it.
+#include "testapp/fastdds/security.hpp"
+
 #include <filesystem>
 
 #include "proto/counters.hpp"

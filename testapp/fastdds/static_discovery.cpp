@@ -1,4 +1,6 @@
 // Static endpoint discovery, whose XML must describe the endpoints with the QoS that they really have.
+#include "testapp/fastdds/static_discovery.hpp"
+
 #include "proto/participant.hpp"
 #include "testapp/fastdds/entities.hpp"
 

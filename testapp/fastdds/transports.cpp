@@ -1,4 +1,6 @@
 // The transports that take the place of UDP.
+#include "testapp/fastdds/transports.hpp"
+
 #include "proto/participant.hpp"
 #include "testapp/core/middleware.hpp"
 #include "testapp/fastdds/guarded_tcp.hpp"

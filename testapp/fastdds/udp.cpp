@@ -1,4 +1,6 @@
 // The participant's UDP transports, from those that the library made of the file.
+#include "testapp/fastdds/udp.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -8,6 +8,7 @@
 #include "testapp/core/library.hpp"
 #include "testapp/zenoh/config.hpp"
 #include "testapp/zenoh/graph.hpp"
+#include "testapp/zenoh/samples.hpp"
 
 namespace discobench {
 namespace zenoh {
@@ -48,7 +49,7 @@ class Participant {
       graph_.watch(samples->assignment.participant(), samples->tracker, false);
     }
     if (!assignment.participant().server() && !assignment.domain().servers().empty()) {
-      std::thread([this] { follow_routers(); }).detach();
+      tracker_.follow_servers_by([this] { follow_routers(); });
     }
   }
 
@@ -72,7 +73,6 @@ class Participant {
     }
     if (!assignment_.domain().servers().empty()) {
       look_at_routers();
-      enabled_.set_value();
     }
   }
 
@@ -190,13 +190,14 @@ class Participant {
   }
 
   /// A router has no token, and this release tells nobody when a link goes.
-  [[noreturn]] void follow_routers() {
-    tracker_.await_lasting_goal();
-    enabled_.get_future().wait();
-    while (true) {
-      look_at_routers();
-      std::this_thread::sleep_for(router_look_period);
-    }
+  void follow_routers() {
+    look_at_routers();
+    std::thread([this] {
+      while (true) {
+        std::this_thread::sleep_for(router_look_period);
+        look_at_routers();
+      }
+    }).detach();
   }
 
   void look_at_routers() {
@@ -231,7 +232,6 @@ class Participant {
   z_owned_session_t session_{};
   std::string id_ = fmt::format("{:x}{:016x}", z_random_u64() | 1ULL << 63U, z_random_u64());
   std::promise<void> all_replied_;
-  std::promise<void> enabled_;
   std::deque<z_owned_liveliness_token_t> tokens_;
   std::deque<ze_owned_advanced_publisher_t> publishers_;
   std::deque<z_owned_querier_t> queriers_;
@@ -266,7 +266,6 @@ v1::Description middleware::describe() {
   description.set_protocol("zenoh");
   description.set_server_noun("router");
   description.set_exchange(true);
-  description.set_user_data(true);  // It stands for a type's hash, which each token has
   return description;
 }
 

@@ -1,4 +1,6 @@
 // Samples on Zenoh, for a latency or throughput test and for a probe.
+#include "testapp/zenoh/samples.hpp"
+
 #include <cstring>
 
 #include "testapp/zenoh/library.hpp"

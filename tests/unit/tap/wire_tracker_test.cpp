@@ -70,22 +70,21 @@ TEST_F(WireTrackerTest, WhatTheLibraryAsksForAgainCountsWhenItComesAgain) {
 
 TEST_F(WireTrackerTest, APeerIsDroppedWhenItsLeaseEndsHoweverLateTheLook) {
   acknowledge_both(30);
-  tracker.aim(
-      {.number = 2, .lasting = true, .awaits_parting = true, .gone = {name(2)}, .parting = {name(2)}});
+  tracker.aim({.number = 2, .awaits_departing = true, .gone = {name(2)}, .departing = {name(2)}});
   tracker.look(10'000 * ms);
   EXPECT_EQ(counters->goal_reached, 0);
   EXPECT_EQ(counters->matches_stale, 1);
   tracker.look(15'000 * ms);
   EXPECT_EQ(counters->goal_reached, 2);
-  EXPECT_EQ(counters->parted_ns, 10'030 * ms);
+  EXPECT_EQ(counters->dropped_ns, 10'030 * ms);
   EXPECT_EQ(counters->matches + counters->matches_stale + counters->matches_lost_otherwise, 0);
   EXPECT_EQ(counters->matches_lost, 1);
 }
 
 TEST_F(WireTrackerTest, ALaterGoalIsNotChargedWithALeaseThatRunsOut) {
-  tracker.aim({.number = 2, .lasting = true, .gone = {name(2)}, .parting = {name(2)}});
+  tracker.aim({.number = 2, .gone = {name(2)}, .departing = {name(2)}});
   EXPECT_EQ(counters->matches_stale_earlier, 0);
-  tracker.aim({.number = 3, .lasting = true});
+  tracker.aim({.number = 3});
   EXPECT_EQ(counters->matches_stale_earlier, 1);
   tracker.look(15'000 * ms);
   EXPECT_EQ(counters->matches_stale_earlier, 0);
@@ -94,17 +93,16 @@ TEST_F(WireTrackerTest, ALaterGoalIsNotChargedWithALeaseThatRunsOut) {
 }
 
 TEST_F(WireTrackerTest, AGoodbyeIsFinal) {
-  tracker.aim({.number = 2, .lasting = true, .parting = {name(2)}});
+  tracker.aim({.number = 2, .departing = {name(2)}});
   receive(500, goodbye());
   receive(600, hello(2, 10));
-  EXPECT_EQ(counters->parted_ns, 500 * ms);
+  EXPECT_EQ(counters->dropped_ns, 500 * ms);
   EXPECT_EQ(counters->peers_found, 0);
 }
 
 TEST_F(WireTrackerTest, AfterALapseItRecoversWhenTheEndpointsHaveComeAgain) {
   acknowledge_both(30);
-  tracker.aim(
-      {.number = 2, .peers = 1, .lasting = true, .heard_since_ns = 12'000 * ms, .parting = {name(2)}});
+  tracker.aim({.number = 2, .peers = 1, .heard_since_ns = 12'000 * ms, .departing = {name(2)}});
   receive(13'000, hello(2, 10));
   send(13'001, acknack(2, subscriptions, 1));
   tracker.look(15'000 * ms);

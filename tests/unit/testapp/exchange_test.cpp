@@ -7,10 +7,12 @@
 #include <random>
 #include <thread>
 
-#include "common/figures/figures.hpp"
+#include "common/figures/sample_counts.hpp"
 #include "testapp/exchange/histogram.hpp"
-#include "testapp/exchange/session.hpp"
+#include "testapp/exchange/receiver.hpp"
 #include "tests/unit/expect.hpp"
+#include "testapp/exchange/pinger.hpp"
+#include "testapp/exchange/streamer.hpp"
 
 namespace discobench::exchange {
 namespace {
@@ -146,6 +148,7 @@ struct Pair {
     receiver.attach(std::make_unique<Wire>(*sender, Wire::Rule(), has_room));
     {
       const std::jthread thread([&] { receiver.run(); });
+      sender->proceed();
       sender->run();
     }
     v1::Participant both;

@@ -66,27 +66,26 @@ TEST_F(TrackerTest, ADeadPeersStaleMatchIsNotItsSuccessors) {
   EXPECT_THAT(plain.matches().peers(), ElementsAre(108));
 }
 
-v1::Goal lasting_goal(std::uint64_t parting) {
+v1::Goal later_goal(std::uint64_t departing) {
   v1::Goal goal;
   goal.set_number(2);
-  goal.set_lasting(true);
-  goal.add_parting(parting);
+  goal.add_departing(departing);
   return goal;
 }
 
-TEST_F(TrackerTest, ALastingGoalIsLostWithAMatchAndTimedAtItsReturn) {
+TEST_F(TrackerTest, ALaterGoalIsLostWithAMatchAndTimedAtItsReturn) {
   Tracker plain = tracker(2, false);
   plain.matched(0, {1, 1, +1, 7});
   plain.matched(0, {2, 2, +1, 8});
-  plain.aim(lasting_goal(7));
-  EXPECT_EQ(std::pair(counters->goal_reached.load(), counters->parting_left.load()), std::pair(2UL, 1UL));
+  plain.aim(later_goal(7));
+  EXPECT_EQ(std::pair(counters->goal_reached.load(), counters->departing_left.load()), std::pair(2UL, 1UL));
   fake_now_ns = 100;
   plain.matched(0, {1, 2, -1, 7});
   EXPECT_EQ(counters->goal_reached, 0);
   fake_now_ns = 150;
   plain.matched(0, {2, 3, +1, 7});
-  EXPECT_EQ(std::pair(counters->parted_ns.load(), counters->rematched_ns.load()), std::pair(100UL, 150UL));
-  EXPECT_EQ(counters->parting_left + counters->matches_lost_otherwise, 0);
+  EXPECT_EQ(std::pair(counters->dropped_ns.load(), counters->rematched_ns.load()), std::pair(100UL, 150UL));
+  EXPECT_EQ(counters->departing_left + counters->matches_lost_otherwise, 0);
   plain.matched(0, {1, 3, -1, 8});
   EXPECT_EQ(counters->matches_lost_otherwise, 1);
   plain.matched(0, {0, 3, -1, 9});
@@ -99,7 +98,7 @@ TEST_F(TrackerTest, AGoalIsNotChargedWithThePeersThatWentBeforeIt) {
                      counters->matches_stale - counters->matches_stale_earlier);
   };
   const auto crash_of = [](std::uint64_t peer) {
-    v1::Goal goal = lasting_goal(peer);
+    v1::Goal goal = later_goal(peer);
     goal.add_gone(peer);
     return goal;
   };
@@ -115,7 +114,7 @@ TEST_F(TrackerTest, AGoalIsNotChargedWithThePeersThatWentBeforeIt) {
   EXPECT_EQ(own(), std::pair(0UL, 1UL));
   plain.matched(0, {1, 3, -1, 2});
   EXPECT_EQ(own(), std::pair(1UL, 0UL));
-  plain.aim(lasting_goal(3));
+  plain.aim(later_goal(3));
   plain.matched(0, {2, 4, +1, 1});  // A server tells of one that is gone
   EXPECT_EQ(own(), std::pair(0UL, 0UL));
   EXPECT_EQ(counters->matches_lost, 2);
@@ -123,7 +122,7 @@ TEST_F(TrackerTest, AGoalIsNotChargedWithThePeersThatWentBeforeIt) {
 
 TEST_F(TrackerTest, ANewcomerIsNotCompletedByAPeerThatIsGone) {
   Tracker newcomer = tracker(1, false);
-  v1::Goal goal = lasting_goal(7);
+  v1::Goal goal = later_goal(7);
   goal.add_gone(7);
   newcomer.aim(goal);
   newcomer.matched(0, {1, 1, +1, 7});
@@ -137,15 +136,15 @@ TEST_F(TrackerTest, AServerIsNoticedAsAPeer) {
   Tracker client = tracker(0, false);
   client.peer_found(5);
   client.peer_found(6);
-  v1::Goal goal = lasting_goal(5);
-  goal.set_parting_peers(true);
-  goal.set_awaits_parting(true);
+  v1::Goal goal = later_goal(5);
+  goal.set_departing_peers(true);
+  goal.set_awaits_departing(true);
   client.aim(goal);
   client.peer_lost(6);
   EXPECT_EQ(counters->goal_reached, 0);
   fake_now_ns = 80;
   client.peer_lost(5);
-  EXPECT_EQ(std::pair(counters->goal_reached.load(), counters->parted_ns.load()), std::pair(2UL, 80UL));
+  EXPECT_EQ(std::pair(counters->goal_reached.load(), counters->dropped_ns.load()), std::pair(2UL, 80UL));
 }
 
 TEST_F(TrackerTest, AGoalThatComesLateIsTimedAtTheMatchThatReachedIt) {

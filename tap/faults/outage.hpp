@@ -1,5 +1,5 @@
-// Cuts a process off from the other hosts for a while. It changes nothing outside the process, so it needs no
-// privilege, and cannot outlast it.
+// An outage on a lab that does not carry the frames itself: it cuts a process off from the other hosts. It
+// changes nothing outside the process, so it needs no privilege, and cannot outlast it.
 #pragma once
 
 #include <netinet/in.h>

@@ -1,6 +1,7 @@
-// An outage for TCP, whose segments the tap cannot drop. It has the kernels drop them by their time to live:
-// every socket refuses a segment that has 1, and during an outage its own have 1 and it refuses all but 255,
-// which only its own host's have. So TCP retransmits and backs off as it would, and no privilege is needed.
+// An outage for TCP on a lab that does not carry the frames itself. The tap cannot drop segments, so it has
+// the kernels drop them by their time to live: every socket refuses a segment that has 1, and during an
+// outage its own have 1 and it refuses all but 255, which only its own host's have. So TCP retransmits and
+// backs off as it would, and no privilege is needed.
 #pragma once
 
 #include <netinet/in.h>

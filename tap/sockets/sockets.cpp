@@ -1,4 +1,4 @@
-#include "tap/sockets.hpp"
+#include "tap/sockets/sockets.hpp"
 
 #include <algorithm>
 #include <cstring>

@@ -1,4 +1,4 @@
-#include "tap/stream_outage.hpp"
+#include "tap/faults/stream_outage.hpp"
 
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -11,7 +11,7 @@
 
 #include "common/processes.hpp"
 #include "tap/clock/slowdown.hpp"
-#include "tap/tap.hpp"
+#include "tap/sockets/sockets.hpp"
 
 namespace discobench {
 namespace {

@@ -2,7 +2,7 @@
 // Speaks the test application's protocol for somebody's own program, which it starts with the tap inside.
 //
 // The agent may kill its child at any time, and the program's children must end too, wherever they have gone.
-// So that child only waits. Its own child, the keeper, stands outside its process group and inherits all
+// So that child only waits. Its own child, the supervisor, stands outside its process group and inherits all
 // orphans.
 #include <fcntl.h>
 #include <poll.h>
@@ -73,10 +73,10 @@ Descriptor moved_up(const Descriptor& descriptor) {
       checked(fcntl(descriptor.get(), F_DUPFD_CLOEXEC, tap_library_fd + 1), "copy a descriptor"));
 }
 
-class Keeper {
+class Supervisor {
  public:
   /// `parent_gone` ends when the agent's child does, whose process group the program joins.
-  Keeper(const std::vector<std::string>& arguments, pid_t group, Descriptor parent_gone)
+  Supervisor(const std::vector<std::string>& arguments, pid_t group, Descriptor parent_gone)
       : assignment_(parse<v1::Assignment>(read_all(STDIN_FILENO))),
         counters_(*map_counters(1).front()),
         group_(group),
@@ -111,12 +111,12 @@ class Keeper {
         {{parent_gone_.get(), POLLIN}, {testapp_reply_fd, POLLIN}, {children_.get(), POLLIN}}};
     while (!is_over()) {
       poll(sources.data(), sources.size(), status_ ? 2 : look_period_ms);
-      const std::optional<std::string> packet = sources[1].revents != 0 ? next_from_agent() : std::nullopt;
-      if (sources[0].revents != 0 || (sources[1].revents != 0 && !packet)) {
+      const std::optional<v1::Order> order = sources[1].revents != 0 ? next_order() : std::nullopt;
+      if (sources[0].revents != 0 || (sources[1].revents != 0 && !order)) {
         break;
       }
-      if (packet) {
-        obey(*packet);
+      if (order) {
+        obey(*order);
       }
       if (signalfd_siginfo ignored{};
           sources[2].revents != 0 && read(children_.get(), &ignored, sizeof ignored) > 0) {
@@ -132,18 +132,16 @@ class Keeper {
 
  private:
   void hand_over() {
-    TapSettings settings{wire_settings_of(assignment_),
-                         assignment_.conditions().loss_percent(),
-                         assignment_.conditions().loss_seed(),
-                         assignment_.participant().index(),
-                         assignment_.domain().id(),
-                         assignment_.logs_sockets()};
-    assignment_.interface().copy(settings.interface.data(), settings.interface.size() - 1);
-    assignment_.address().copy(settings.address.data(), settings.address.size() - 1);
+    settings_ = {.wire = wire_settings_of(assignment_),
+                 .index = assignment_.participant().index(),
+                 .domain = assignment_.domain().id(),
+                 .logs_sockets = assignment_.logs_sockets()};
+    assignment_.interface().copy(settings_.interface.data(), settings_.interface.size() - 1);
+    assignment_.address().copy(settings_.address.data(), settings_.address.size() - 1);
     const std::filesystem::path path = program_folder() / app_tap_library;
     const Descriptor library =
         moved_up(Descriptor(checked(open(path.c_str(), O_RDONLY), "open " + path.string())));
-    const Descriptor file = moved_up(memory_file(bytes_of(settings)));
+    const Descriptor file = moved_up(memory_file());
     Pipe orders = make_pipe();
     orders = {moved_up(orders.read), moved_up(orders.write)};
     for (const auto& [from, to] : {std::pair(&library, tap_library_fd), std::pair(&file, settings_fd),
@@ -153,7 +151,7 @@ class Keeper {
     orders_ = std::move(orders.write);
     const std::string own = "/proc/" + std::to_string(getpid()) + "/fd/";
     const char* others = secure_getenv("LD_PRELOAD");
-    set_variable(keeper_variable, own);
+    set_variable(supervisor_variable, own);
     set_variable("LD_PRELOAD",
                  own + std::to_string(tap_library_fd) + (others != nullptr ? std::string(" ") + others : ""));
   }
@@ -182,11 +180,14 @@ class Keeper {
     _exit(127);
   }
 
-  void obey(const std::string& packet) {
-    v1::Order order;
-    if (!std::exchange(started_, true)) {
-      write_all(input_.get(), bytes_of(parse<v1::Start>(packet).at_ns()), "to the program");
-    } else if (!order.ParseFromString(packet)) {
+  void obey(const v1::Order& order) {
+    if (order.has_loss()) {  // It comes before the start, since an app has no samples to hold it back for
+      settings_.loss = order.loss().share();
+      settings_.loss_seed = order.loss().seed();
+    } else if (order.has_start()) {
+      write_all(settings_fd, bytes_of(settings_), "the tap's settings");
+      write_all(input_.get(), bytes_of(order.start().at_ns()), "to the program");
+    } else if (order.has_inquiry()) {
       ++counters_.inquiries_answered;
     } else if (order.has_leave()) {
       leaving_ = true;
@@ -204,12 +205,12 @@ class Keeper {
                        .number = goal.number,
                        .peers = goal.peers,
                        .gone = static_cast<std::uint32_t>(goal.gone.size()),
-                       .parting = static_cast<std::uint32_t>(goal.parting.size()),
-                       .lasting = goal.lasting ? 1U : 0U,
-                       .awaits_parting = goal.awaits_parting ? 1U : 0U};
+                       .departing = static_cast<std::uint32_t>(goal.departing.size()),
+
+                       .awaits_departing = goal.awaits_departing ? 1U : 0U};
       std::string whole(bytes_of(head));
       write_all(orders_.get(),
-                whole.append(bytes_of(std::span(goal.gone))).append(bytes_of(std::span(goal.parting))),
+                whole.append(bytes_of(std::span(goal.gone))).append(bytes_of(std::span(goal.departing))),
                 "to the tap");
     }
   }
@@ -241,6 +242,7 @@ class Keeper {
 
   v1::Assignment assignment_;
   Counters& counters_;
+  TapSettings settings_;
   pid_t group_;
   Descriptor parent_gone_;
   Descriptor children_;
@@ -248,7 +250,6 @@ class Keeper {
   Descriptor input_;
   pid_t program_ = 0;
   std::optional<int> status_;  // The program's
-  bool started_ = false;
   bool leaving_ = false;
   bool saw_it_end_ = false;
 };
@@ -258,14 +259,14 @@ class Keeper {
   lifeline = {moved_up(lifeline.read), moved_up(lifeline.write)};
   std::signal(SIGINT, SIG_IGN);
   const pid_t group = getpgrp();
-  const pid_t keeper = checked(fork(), "make a process");
-  if (keeper == 0) {
+  const pid_t supervisor = checked(fork(), "make a process");
+  if (supervisor == 0) {
     lifeline.write.close();
-    end_like(Keeper(arguments, group, std::move(lifeline.read)).keep());
+    end_like(Supervisor(arguments, group, std::move(lifeline.read)).keep());
   }
   close(testapp_reply_fd);  // So that the agent hears of the end only when all have ended
   int status = 0;
-  while (waitpid(keeper, &status, 0) < 0 && errno == EINTR) {
+  while (waitpid(supervisor, &status, 0) < 0 && errno == EINTR) {
   }
   end_like(status);
 }

@@ -1,4 +1,4 @@
-#include "tap/socket_log.hpp"
+#include "tap/sockets/socket_log.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "tap/clock/slowdown.hpp"
-#include "tap/sockets.hpp"
+#include "tap/sockets/sockets.hpp"
 
 namespace discobench {
 

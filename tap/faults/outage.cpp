@@ -1,11 +1,11 @@
-#include "tap/outage.hpp"
+#include "tap/faults/outage.hpp"
 
 #include <arpa/inet.h>
 
 #include <cerrno>
 
 #include "tap/clock/slowdown.hpp"
-#include "tap/sockets.hpp"
+#include "tap/sockets/sockets.hpp"
 
 namespace discobench {
 namespace {

@@ -1,4 +1,4 @@
-#include "testapp/exchange/probe.hpp"
+#include "testapp/core/probe.hpp"
 
 #include <chrono>
 #include <thread>
