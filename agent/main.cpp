@@ -6,6 +6,8 @@
 #include <CLI/CLI.hpp>
 
 #include "agent/host/host.hpp"
+#include "agent/host/systemd.hpp"
+#include "agent/rpc/lab_service.hpp"
 #include "agent/rpc/listener.hpp"
 #include "agent/rpc/service.hpp"
 #include "common/file.hpp"

@@ -1,4 +1,4 @@
-#include "agent/run/running_process.hpp"
+#include "agent/run/action.hpp"
 
 namespace discobench {
 namespace {

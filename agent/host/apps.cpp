@@ -1,9 +1,12 @@
+#include "agent/host/apps.hpp"
+
 #include <fmt/ranges.h>
 #include <openssl/sha.h>
 
-#include "agent/host/testapps.hpp"
+#include "agent/host/secrets.hpp"
 #include "common/file.hpp"
 #include "common/program/app_options.hpp"
+#include "common/program/program.hpp"
 #include "common/text.hpp"
 #include "proto/counters.hpp"
 
@@ -42,7 +45,7 @@ v1::Description describe_app(const std::string& command) {
   library.set_build_id(fmt::format("{:02x}", fmt::join(digest, "")));
   library.set_version("app-" + library.build_id().substr(0, 8));
   description.set_protocol_version(testapp_protocol_version);
-  description.set_scenarios(true);
+  description.set_release(version());
   description.set_by_wire(true);
   description.set_app(true);
   return description;

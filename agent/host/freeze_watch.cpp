@@ -1,4 +1,4 @@
-#include "agent/host/sampler.hpp"
+#include "agent/host/freeze_watch.hpp"
 
 #include <sys/wait.h>
 
@@ -37,8 +37,8 @@ void FreezeWatch::woke(Clock::time_point due) {
   }
   const double before =
       std::exchange(held_back_s_, waiting_seconds() + quota_.value_or(CpuQuota{}).throttled_s);
-  if (const auto excused = due + to_duration(held_back_s_ - before); now - excused >= shortest_freeze) {
-    over_.push_back({0, excused, now});
+  if (const auto removed = due + to_duration(held_back_s_ - before); now - removed >= shortest_freeze) {
+    over_.push_back({0, removed, now});
   }
   read_ = now;
   look_at_children();

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "agent/host/route.hpp"
 #include "common/file.hpp"
 #include "common/program/machine.hpp"
 #include "common/program/program.hpp"

@@ -72,7 +72,7 @@ NetworkMeter::NetworkMeter(const std::string& interface)
                                   !own.contains(raw_address(family, one.id.idiag_dst));
                          });
   }
-  at_first_ = read();
+  left_out_ = read();
 }
 
 std::vector<NetworkMeter::Connection> NetworkMeter::ask_kernel(std::uint8_t family,
@@ -139,8 +139,17 @@ std::int64_t NetworkMeter::read() {
 }
 
 std::uint64_t NetworkMeter::bytes_sent(std::uint64_t less) {
-  sent_ = interface_ == "lo" ? 0 : std::max(sent_, read() - at_first_ - static_cast<std::int64_t>(less));
+  if (interface_ != "lo" && !cut_off_) {
+    sent_ = std::max(sent_, read() - left_out_ - static_cast<std::int64_t>(less));
+  }
   return sent_;
+}
+
+void NetworkMeter::set_cut_off(bool cut_off, std::uint64_t less) {
+  bytes_sent(less);
+  if (std::exchange(cut_off_, cut_off) && !cut_off) {
+    left_out_ = read() - static_cast<std::int64_t>(less) - sent_;
+  }
 }
 
 }  // namespace discobench

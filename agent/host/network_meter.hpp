@@ -16,7 +16,9 @@ class NetworkMeter {
   explicit NetworkMeter(const std::string& interface);
 
   /// In whole frames, since this was made. Always 0 on loopback.
-  std::uint64_t bytes_sent(std::uint64_t less = 0);
+  std::uint64_t bytes_sent(std::uint64_t less);
+  /// While the host is cut off, what its interface sends reaches no network, and does not count.
+  void set_cut_off(bool cut_off, std::uint64_t less);
 
  private:
   struct Connection {
@@ -33,7 +35,8 @@ class NetworkMeter {
   Descriptor counters_;
   Descriptor netlink_;
   std::vector<Connection> connections_;
-  std::int64_t at_first_ = 0;
+  std::int64_t left_out_ = 0;
+  bool cut_off_ = false;
   std::int64_t sent_ = 0;
 };
 

@@ -1,4 +1,4 @@
-#include "agent/host/host.hpp"
+#include "agent/host/route.hpp"
 
 #include <netdb.h>
 

@@ -1,4 +1,4 @@
-#include "agent/host/host.hpp"
+#include "agent/host/systemd.hpp"
 
 #include <sys/socket.h>
 #include <sys/un.h>

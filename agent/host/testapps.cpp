@@ -2,9 +2,12 @@
 
 #include <unistd.h>
 
+#include "agent/host/apps.hpp"
 #include "common/file.hpp"
 #include "common/program/app_options.hpp"
 #include "common/program/process.hpp"
+#include "common/program/program.hpp"
+#include "common/program/testapp_options.hpp"
 #include "common/text.hpp"
 #include "proto/app.hpp"
 #include "proto/counters.hpp"
@@ -107,13 +110,16 @@ v1::Description Testapp::describe(const std::filesystem::path& folder) const {
     return description;
   }
   auto description = ask<v1::Description>(launch("describe", folder), "", secrets());
-  if (description.protocol_version() != testapp_protocol_version) {
-    throw bad_input(description.protocol_version() == 0
-                        ? program.string() + " is not a discobench test application"
-                        : program.string() + " speaks protocol " +
-                              std::to_string(description.protocol_version()) + ", and this agent " +
-                              std::to_string(testapp_protocol_version),
-                    "build it from this version of discobench");
+  if (description.protocol_version() == 0) {
+    throw bad_input(program.string() + " is not a discobench test application",
+                    "use --app for a program of your own");
+  }
+  if (description.protocol_version() != testapp_protocol_version || description.release() != version()) {
+    throw bad_input(fmt::format("{} is of {}, and this agent of release {}", program.string(),
+                                description.release().empty() ? "an earlier release"
+                                                              : "release " + printable(description.release()),
+                                version()),
+                    "build it again from this release of discobench");
   }
   record_variables(environment, description);
   return description;
@@ -143,7 +149,8 @@ Testapps configure_testapps(const std::vector<std::string>& programs, const std:
     testapps[name] = {.program = checked_testapp_path(path)};
   }
   for (const auto& [name, command] : parse_apps(apps)) {
-    if (!testapps.emplace(name, Testapp{program_folder() / app_keeper_program, {}, true, command}).second) {
+    if (!testapps.emplace(name, Testapp{program_folder() / app_supervisor_program, {}, true, command})
+             .second) {
       throw bad_input({"--app"}, "the name " + quote(name) + " is taken", "give each program its own name");
     }
   }

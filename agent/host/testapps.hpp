@@ -16,7 +16,7 @@ struct Testapp {
   std::filesystem::path program;
   std::vector<std::string> environment;  // All that it gets
   bool may_be_missing = false;
-  /// From --app: the command of somebody's own program. `program` is then its keeper.
+  /// From --app: the command of somebody's own program. `program` is then its supervisor.
   std::optional<std::string> app;
 
   /// In one of the protocol's modes: describe, resolve or run.
@@ -27,12 +27,6 @@ struct Testapp {
   /// What must be hidden in all that it says.
   [[nodiscard]] Secrets secrets() const;
 };
-
-// What an app cannot say of itself.
-/// Those of its variables, as NAME=VALUE, that DDS libraries and ROS 2 read.
-std::vector<std::string> middleware_variables(std::vector<std::string> variables);
-v1::Description describe_app(const std::string& command);
-v1::Resolution resolve_app(const std::string& command, const v1::Configuration& configuration);
 
 using Testapps = std::map<std::string, Testapp>;
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-#include "agent/host/host.hpp"
+#include "agent/host/route.hpp"
 #include "common/file.hpp"
 
 namespace discobench {

@@ -1,7 +1,10 @@
-#include "agent/rpc/service.hpp"
+#include "agent/rpc/lab_service.hpp"
 
 #include "agent/host/domain_listener.hpp"
 #include "agent/host/host.hpp"
+#include "agent/host/route.hpp"
+#include "agent/host/survey.hpp"
+#include "agent/rpc/status.hpp"
 #include "common/units.hpp"
 
 namespace discobench {
@@ -38,8 +41,8 @@ grpc::Status LabService::Survey(grpc::ServerContext* context, const v1::SurveyRe
                                 v1::SurveyAnswer* answer) {
   return guarded([&] {
     reservation_.admit(*context, [&](const HostSettings& host_settings) {
-      *answer = probe_network(*request, describe_interface(host_settings.name, host_settings.interface),
-                              [&] { return context->IsCancelled(); });
+      *answer = survey_network(*request, describe_interface(host_settings.name, host_settings.interface),
+                               [&] { return context->IsCancelled(); });
     });
   });
 }

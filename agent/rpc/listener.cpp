@@ -6,7 +6,7 @@
 #include <grpcpp/server_builder.h>
 #include <unistd.h>
 
-#include "agent/host/host.hpp"
+#include "agent/host/route.hpp"
 #include "common/program/program.hpp"
 #include "common/text.hpp"
 

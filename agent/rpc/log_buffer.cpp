@@ -1,4 +1,4 @@
-#include "agent/rpc/service.hpp"
+#include "agent/rpc/log_buffer.hpp"
 
 #include <utility>
 

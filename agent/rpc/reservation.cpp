@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "agent/host/host.hpp"
+#include "agent/host/route.hpp"
 #include "common/program/program.hpp"
 #include "common/program/tls.hpp"
 #include "common/text.hpp"

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "agent/host/host.hpp"
-#include "agent/rpc/fixed_script.hpp"
+#include "agent/rpc/status.hpp"
 #include "agent/run/host_run.hpp"
 #include "common/program/program.hpp"
 #include "common/text.hpp"
@@ -91,9 +91,7 @@ void AgentService::run(const HostSettings& host_settings, Stream& stream) {
   if (!lock) {
     throw failure("another run is under way on this host");
   }
-  FixedScript script;
   const auto emit = [&](v1::Event event) {
-    script.adapt(event);
     if (!event.has_clock_ns()) {
       event.set_log(log_->take());
     }
@@ -112,10 +110,8 @@ void AgentService::run(const HostSettings& host_settings, Stream& stream) {
       throw bad_input("a run must begin with `prepare`");
     }
     const v1::Host host = describe_interface(host_settings.name, host_settings.interface);
-    script.adapt(*command);
     HostRun run(std::move(*command->mutable_prepare()), settings_.testapps, host, settings_.folder, emit);
     for (run.work_until(commands.fd()); (command = commands.next()); run.work_until(commands.fd())) {
-      script.adapt(*command);
       run.handle(*command);
     }
   });

@@ -1,44 +1,43 @@
 #include "agent/run/goals.hpp"
 
 #include <algorithm>
-#include <set>
 
 namespace discobench {
+namespace {
+
+std::uint32_t peers_for(const Member& member, const v1::Phase& phase, const v1::Goal& planned) {
+  if (member.is_by_wire()) {
+    return phase.participants().at(member.participant.domain()) - 1;
+  }
+  return member.participant.server() ? 0 : std::max(planned.peers(), member.peers());
+}
+
+}  // namespace
 
 void GoalGiver::give(const v1::Phase& phase, const v1::Command::Begin& begin, Processes& processes) {
-  const v1::Phase::Parting& parting = phase.parting();
-  const std::set<std::uint32_t> parting_processes(parting.processes().begin(), parting.processes().end());
+  const v1::Phase::Departure& departing = phase.departing();
   const auto known = std::ssize(gone_);
-  gone_.insert(gone_.end(), begin.gone().begin(), begin.gone().end());
-  if (parting.for_good() && !parting.of_peers()) {
-    gone_.insert(gone_.end(), begin.parting().begin(), begin.parting().end());
+  if (departing.for_good() && !departing.of_peers()) {
+    gone_.insert(gone_.end(), begin.departing().begin(), begin.departing().end());
   }
   for (RunningProcess& process : processes) {
-    const bool lasting = phase.converged().lasting() && process.start && !process.excused;
-    for (std::uint32_t place = 0; place < process.members.size(); ++place) {
+    for (std::uint32_t place = 0; process.start && !process.removed && place < process.members.size();
+         ++place) {
       Member& member = process.members[place];
       const auto planned = phase.goals().find(member.participant.index());
-      if (planned == phase.goals().end() && !lasting) {
-        continue;
-      }
       v1::Order order;
       order.set_participant(place);
       v1::Goal& goal = *order.mutable_goal() = planned == phase.goals().end() ? v1::Goal() : planned->second;
-      goal.mutable_gone()->Add(gone_.begin() + (member.has_had_lasting_goal() ? known : 0), gone_.end());
-      if (lasting) {
-        goal.set_lasting(true);
-        goal.set_number(begin.phase() + 1);
-        goal.set_peers(member.is_by_wire()           ? phase.converged().participants() - 1
-                       : member.participant.server() ? 0
-                                                     : 1);
-        // After an outage, a lease can still run out until the peer has been heard again.
-        goal.set_heard_since_ns(
-            phase.has_parting() && !parting.for_good() ? begin.at_ns() + phase.converged().from_ns() : 0);
-      }
-      if (lasting && !parting_processes.contains(process.index())) {
-        *goal.mutable_parting() = begin.parting();
-        goal.set_parting_peers(parting.of_peers());
-        goal.set_awaits_parting(parting.awaited());
+      goal.set_number(begin.phase());
+      goal.set_peers(peers_for(member, phase, goal));
+      goal.mutable_gone()->Add(gone_.begin() + (member.has_first_goal() ? 0 : known), gone_.end());
+      // After an outage, a lease can still run out until the peer has been heard again.
+      goal.set_heard_since_ns(phase.has_departing() && !departing.for_good() ? begin.at_ns() + phase.from_ns()
+                                                                             : 0);
+      if (!process.departing) {
+        *goal.mutable_departing() = begin.departing();
+        goal.set_departing_peers(departing.of_peers());
+        goal.set_awaits_departing(departing.awaited());
       }
       member.aim(goal);
       process.give(order);
@@ -46,11 +45,10 @@ void GoalGiver::give(const v1::Phase& phase, const v1::Command::Begin& begin, Pr
   }
 }
 
-std::optional<std::uint64_t> all_reached_ns(Processes& processes) {
+std::optional<std::uint64_t> all_reached_ns(const Processes& processes) {
   std::optional<std::uint64_t> last_ns = 0;
-  for (RunningProcess& process : processes) {
-    if (process.start && !process.excused) {
-      process.note_late_authentication();
+  for (const RunningProcess& process : processes) {
+    if (process.start && !process.removed) {
       for (const Member& member : process.members) {
         const std::optional<std::uint64_t> ns = member.reached_ns();
         last_ns = last_ns && ns ? std::max(last_ns, ns) : std::nullopt;
@@ -60,13 +58,13 @@ std::optional<std::uint64_t> all_reached_ns(Processes& processes) {
   return last_ns;
 }
 
-bool are_settled(const Processes& processes, bool with_peers) {
-  const auto is_settled = [&](const Member& member) {
+bool are_settled(const Processes& processes, Clock::time_point since) {
+  const auto is_settled = [](const Member& member) {
     return member.counters.enabled_ns != 0 &&
-           (!with_peers || member.counters.peers_found_ns != 0 || member.participant.peers_expected() == 0);
+           (member.counters.peers_found_ns != 0 || member.participant.peers_expected() == 0);
   };
   return std::ranges::all_of(processes, [&](const RunningProcess& process) {
-    return !process.start || std::ranges::all_of(process.members, is_settled);
+    return !process.start || *process.start < since || std::ranges::all_of(process.members, is_settled);
   });
 }
 

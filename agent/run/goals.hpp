@@ -1,6 +1,8 @@
 // Gives a phase's goals to a host's participants.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "agent/run/running_process.hpp"
@@ -17,8 +19,9 @@ class GoalGiver {
 };
 
 /// When the last participant got to its goal; nothing while some are not there.
-std::optional<std::uint64_t> all_reached_ns(Processes& processes);
-/// Whether all have been enabled and, if that is asked too, have found their peers.
-bool are_settled(const Processes& processes, bool with_peers);
+std::optional<std::uint64_t> all_reached_ns(const Processes& processes);
+
+/// Whether all that start from this instant on have been enabled, and have found their peers.
+bool are_settled(const Processes& processes, Clock::time_point since);
 
 }  // namespace discobench

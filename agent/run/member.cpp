@@ -24,8 +24,7 @@ void Member::aim(const v1::Goal& goal) {
   }
   goal_ = goal.number();
   peers_ = goal.peers();
-  lasting_ = goal.lasting();
-  waits_ = is_by_wire() || lasting_ || !goal.matches().empty() || !goal.gone().empty();
+  waits_ = true;
 }
 
 std::uint32_t Member::matches_due() const {
@@ -39,7 +38,7 @@ std::optional<std::uint64_t> Member::reached_ns() const {
   }
   std::uint64_t ns = counters.complete_ns;
   if (goal_ > 0) {
-    ns = counters.takes_orders == 0 || counters.goal_reached == goal_ ? counters.rematched_ns.load() : 0;
+    ns = counters.goal_reached == goal_ ? counters.rematched_ns.load() : 0;
   }
   return waits_ && ns == 0 ? std::nullopt : std::optional(std::max(ns, counters.authenticated_ns.load()));
 }
@@ -70,7 +69,7 @@ v1::Totals totals_at(const Counters& counters, std::int64_t at_ns, v1::Totals no
       return now;
     }
     const Checkpoint& found = counters.checkpoints[first % ring];
-    v1::Totals totals;
+    v1::Totals totals = now;
     totals.set_at_ns(first == oldest && oldest > 0 ? static_cast<std::int64_t>(found.at_ns) : at_ns);
     totals.set_cpu_ns(found.cpu_ns);
     totals.set_bytes_sent(found.bytes_sent);

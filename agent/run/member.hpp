@@ -18,13 +18,14 @@ class Member {
   /// Without the stale ones.
   [[nodiscard]] std::uint64_t matches() const { return living_matches(counters); }
   [[nodiscard]] bool is_by_wire() const { return counters.by_wire != 0; }
-  [[nodiscard]] bool has_had_lasting_goal() const { return lasting_; }
+  [[nodiscard]] bool has_first_goal() const { return goal_ == 0; }
+  /// Of its present goal.
+  [[nodiscard]] std::uint32_t peers() const { return peers_; }
   /// When it reached its goal: 0 if it had nothing to wait for, and nothing if it is still waiting.
   [[nodiscard]] std::optional<std::uint64_t> reached_ns() const;
 
   const v1::Participant& participant;
   Counters& counters;
-  std::optional<v1::Totals> at_authentication;
 
  private:
   bool secure_;
@@ -32,12 +33,11 @@ class Member {
   std::uint32_t goal_ = 0;
   std::uint32_t peers_;
   bool waits_;
-  bool lasting_ = false;
 };
 
 /// From a process's first counters, with no CPU time.
 v1::Totals traffic_of(const Counters& counters);
-/// The totals at an instant after it completed. `now` must have been read before.
+/// The totals at an instant after it completed. `now` must have been read before, and gives the memory.
 v1::Totals totals_at(const Counters& counters, std::int64_t at_ns, v1::Totals now);
 
 }  // namespace discobench

@@ -21,7 +21,7 @@ namespace {
 constexpr std::size_t max_logged_lines = 200;  // For one participant in one run
 constexpr std::size_t max_line_bytes = 1000;
 constexpr std::size_t kept_lines = 5;
-constexpr int keeper_patience_ms = 5000;
+constexpr int supervisor_patience_ms = 5000;
 
 void write_credentials(const v1::Credentials& credentials, const std::filesystem::path& folder) {
   const auto write = [&](const char* name, const std::string& content) {
@@ -70,7 +70,7 @@ RunningProcess::RunningProcess(Launch launch, const v1::Process& planned, v1::As
   }
   counters_ = {static_cast<Counters*>(memory), [size](Counters* mapped) { munmap(mapped, size); }};
   for (const v1::Participant& participant : planned.participants()) {
-    *(members.empty() ? assignment.mutable_participant() : assignment.add_companions()) = participant;
+    *(members.empty() ? assignment.mutable_participant() : assignment.add_siblings()) = participant;
     auto& own = *reinterpret_cast<Counters*>(static_cast<char*>(memory) + (stride * members.size()));
     own.version = testapp_protocol_version;
     own.heard_offset = sizeof(Counters);
@@ -98,10 +98,6 @@ std::optional<v1::Ready> RunningProcess::receive() {
   v1::Ready ready;
   if (size <= 0 || !ready.ParseFromArray(packet.data(), static_cast<int>(size))) {
     return std::nullopt;
-  }
-  if (members.size() > 1 && counters_->takes_orders == 0) {
-    throw bad_input(
-        "this test application cannot hold several participants: build it again from this release");
   }
   rss_before_ = bytes_of(proc_file("status"), "VmRSS:");
   return ready;
@@ -138,6 +134,11 @@ void RunningProcess::log_line(std::string_view line) {
   }
 }
 
+void RunningProcess::expect_end(int wait_status) {
+  expected_status_ = wait_status;
+  cpu_when_told_ns_ = totals().cpu_ns();
+}
+
 std::optional<v1::Crash> RunningProcess::reap() {
   const std::uint64_t cpu_ns = totals().cpu_ns();
   // Its sockets close a moment before it can be waited for.
@@ -147,7 +148,7 @@ std::optional<v1::Crash> RunningProcess::reap() {
   if (status && status == expected_status_) {
     at_expected_end_ = last_memory_;
     at_expected_end_->MergeFrom(traffic_of(*counters_));
-    at_expected_end_->set_cpu_ns(std::max(cpu_ns, last_memory_.cpu_ns()));
+    at_expected_end_->set_cpu_ns(std::max(cpu_ns, cpu_when_told_ns_));
     at_expected_end_->set_at_ns(to_ns(Clock::now()));
     if (successor_ != nullptr) {
       successor_->awaits_predecessor_ = false;
@@ -168,9 +169,10 @@ std::optional<v1::Crash> RunningProcess::reap() {
 
 void RunningProcess::await_end() {
   process_->kill();
-  if (members.front().is_by_wire()) {  // An app's keeper holds the socket until all of the program has ended
+  if (members.front()
+          .is_by_wire()) {  // An app's supervisor holds the socket until all of the program has ended
     pollfd closed{control_.get(), POLLRDHUP};
-    poll(&closed, 1, control_ ? keeper_patience_ms : 0);
+    poll(&closed, 1, control_ ? supervisor_patience_ms : 0);
   }
   // A pipe holds four buffers. Whatever else may still be writing to it is not waited for.
   for (int reads = 0; reads < 8 && read_output(); ++reads) {
@@ -181,7 +183,10 @@ void RunningProcess::await_end() {
 }
 
 void RunningProcess::inquire() {
-  inquired_ = ::send(control_.get(), "?", 1, MSG_NOSIGNAL | MSG_DONTWAIT) == 1;
+  v1::Order order;
+  order.mutable_inquiry();
+  const std::string packet = order.SerializeAsString();
+  inquired_ = send(control_.get(), packet.data(), packet.size(), MSG_NOSIGNAL | MSG_DONTWAIT) > 0;
 }
 
 std::optional<std::uint64_t> RunningProcess::gone_ns() const {
@@ -193,8 +198,8 @@ void RunningProcess::succeed(RunningProcess& predecessor) {
   awaits_predecessor_ = true;
 }
 
-void RunningProcess::send(const google::protobuf::Message& message) {
-  unsent_.push_back(message.SerializeAsString());
+void RunningProcess::give(const v1::Order& order) {
+  unsent_.push_back(order.SerializeAsString());
   if (!awaits_predecessor_) {
     flush();
   }
@@ -202,17 +207,9 @@ void RunningProcess::send(const google::protobuf::Message& message) {
 
 void RunningProcess::flush() {
   for (const std::string& packet : std::exchange(unsent_, {})) {
-    if (::send(control_.get(), packet.data(), packet.size(), MSG_NOSIGNAL) < 0 && errno == EMSGSIZE) {
+    if (send(control_.get(), packet.data(), packet.size(), MSG_NOSIGNAL) < 0 && errno == EMSGSIZE) {
       throw system_failure("give a participant its goal");
     }
-  }
-}
-
-void RunningProcess::give(const v1::Order& order) {
-  if (counters_->takes_orders != 0) {
-    send(order);
-  } else if (order.goal().number() > 1 || !order.goal().gone().empty()) {
-    throw bad_input("this test application cannot be given a new goal: build it again from this release");
   }
 }
 
@@ -221,11 +218,10 @@ std::string RunningProcess::proc_file(const char* name) const {
   return !has_ended() ? read_if_present(fmt::format("/proc/{}/{}", counters_->pid.load(), name)) : "";
 }
 
-v1::Totals RunningProcess::totals(bool with_memory) const {
+v1::Totals RunningProcess::totals() const {
   if (at_expected_end_) {
     return *at_expected_end_;
   }
-  const std::string memory = with_memory ? proc_file("smaps_rollup") : "";
   clockid_t clock = 0;
   timespec used{};
   const auto pid = static_cast<pid_t>(counters_->pid);
@@ -233,21 +229,29 @@ v1::Totals RunningProcess::totals(bool with_memory) const {
     clock_gettime(clock, &used);
   }
   v1::Totals totals = traffic_of(*counters_);
+  totals.MergeFrom(last_memory_);
   totals.set_at_ns(to_ns(Clock::now()));
   totals.set_cpu_ns((used.tv_sec * 1'000'000'000ULL) + used.tv_nsec);
-  if (const auto rss = bytes_of(memory, "Rss:")) {
-    totals.set_rss_bytes(*rss);
-    totals.set_pss_bytes(bytes_of(memory, "Pss:").value_or(0));
-    totals.set_private_bytes(bytes_of(memory, "Private_Clean:").value_or(0) +
-                             bytes_of(memory, "Private_Dirty:").value_or(0));
-  }
   return totals;
 }
 
-std::pair<std::uint64_t, std::optional<std::uint64_t>> RunningProcess::note_memory() {
-  const v1::Totals before = std::exchange(last_memory_, totals(true));
-  return {last_memory_.rss_bytes(),
-          before.has_rss_bytes() ? std::optional(before.rss_bytes()) : std::nullopt};
+const v1::Totals& RunningProcess::note_memory() {
+  const std::string memory = proc_file("smaps_rollup");
+  last_memory_.Clear();
+  if (const auto rss = bytes_of(memory, "Rss:")) {
+    last_memory_.set_rss_bytes(*rss);
+    last_memory_.set_pss_bytes(bytes_of(memory, "Pss:").value_or(0));
+    last_memory_.set_private_bytes(bytes_of(memory, "Private_Clean:").value_or(0) +
+                                   bytes_of(memory, "Private_Dirty:").value_or(0));
+  }
+  return last_memory_;
+}
+
+void RunningProcess::note_ports(const PortTable& table) {
+  if (!has_ended()) {
+    std::ranges::copy(table.ports_of(static_cast<pid_t>(counters_->pid)),
+                      std::inserter(ports_, ports_.end()));
+  }
 }
 
 std::uint64_t RunningProcess::resident_bytes() const {
@@ -255,38 +259,27 @@ std::uint64_t RunningProcess::resident_bytes() const {
   return number_after(pages.substr(pages.find(' ') + 1), "").value_or(0) * sysconf(_SC_PAGESIZE);
 }
 
-void RunningProcess::note_late_authentication() {
-  for (Member& member : members) {
-    const std::uint64_t complete_ns = member.counters.complete_ns;
-    if (!member.at_authentication && complete_ns != 0 && member.counters.authenticated_ns > complete_ns) {
-      member.at_authentication =
-          totals_at(*counters_, static_cast<std::int64_t>(member.counters.authenticated_ns), totals());
-    }
-  }
-}
-
-void RunningProcess::add_readings(v1::Readings& readings) const {
+void RunningProcess::add_readings(v1::Readings& readings) {
   for (const Member& member : members) {
     v1::Readings::OfParticipant& reading = (*readings.mutable_participants())[member.participant.index()];
-    reading.set_at_goal(excused || member.reached_ns());
+    reading.set_at_goal(removed || member.reached_ns());
     for_each_word(member.counters, [&](const Counter& word) { reading.add_counters(word); });
     reading.set_start_ns(start ? to_ns(*start) : 0);
     reading.set_matches_due(member.matches_due());
-    if (member.at_authentication) {
-      *reading.mutable_at_authentication() = *member.at_authentication;
-    }
     if (rss_before_) {
       reading.set_rss_before_bytes(*rss_before_);
     }
     reading.set_exit(exit_);
     reading.set_last_log(exit_.empty() ? "" : join({last_lines_.begin(), last_lines_.end()}, "\n"));
   }
-  (*readings.mutable_at_hold()->mutable_processes())[index()] = totals(true);
+  (*readings.mutable_participants())[index()].mutable_ports()->Assign(ports_.begin(), ports_.end());
+  note_memory();
+  (*readings.mutable_at_hold())[index()] = totals();
 }
 
 void RunningProcess::add_names(v1::Report& report) const {
   for (const Member& member : members) {
-    auto& names = *report.add_witnesses();
+    auto& names = *report.add_wire_names();
     names.set_index(member.participant.index());
     for (const Counter& name : member.counters.spoken) {
       if (name != 0) {

@@ -1,11 +1,13 @@
-// One running test application, and what an action can do to it.
+// One running test application.
 #pragma once
 
 #include <deque>
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
+#include "agent/host/port_table.hpp"
 #include "agent/host/testapps.hpp"
 #include "agent/run/log_groups.hpp"
 #include "agent/run/member.hpp"
@@ -38,7 +40,7 @@ class RunningProcess {
   /// Once `receive` has said that it has ended. Nothing if it ended as was expected.
   std::optional<v1::Crash> reap();
   /// It is being ended. Any other wait status is still a crash.
-  void expect_end(int wait_status) { expected_status_ = wait_status; }
+  void expect_end(int wait_status);
   [[nodiscard]] bool has_ended() const { return !control_; }
   [[nodiscard]] bool is_ending() const { return expected_status_ && !has_ended(); }
   /// When it did as was expected.
@@ -47,21 +49,17 @@ class RunningProcess {
   void succeed(RunningProcess& predecessor);
 
   /// If it has ended, `receive` tells.
-  void send(const google::protobuf::Message& message);
-  /// A program that takes no orders has its one further goal from its assignment, and begins its traffic
-  /// unasked. Throws bad input for any other goal.
   void give(const v1::Order& order);
 
-  /// One that has ended as was expected keeps its CPU time, and the memory that was last noted.
-  [[nodiscard]] v1::Totals totals(bool with_memory = false) const;
-  /// Gives its resident memory now, and as it was last noted.
-  std::pair<std::uint64_t, std::optional<std::uint64_t>> note_memory();
-  /// Quicker than `totals`, and less exact. 0 once it has ended.
+  /// With the memory that was last noted. One that has ended as was expected keeps its CPU time.
+  [[nodiscard]] v1::Totals totals() const;
+  /// It takes the kernel a walk through all of the process's mappings.
+  const v1::Totals& note_memory();
+  void note_ports(const PortTable& table);
+  /// Quicker than `note_memory`, and less exact. 0 once it has ended.
   [[nodiscard]] std::uint64_t resident_bytes() const;
-  /// A test application may say that it is complete before it has authenticated its peers. This takes its
-  /// figures on to that instant, so call it before the checkpoints wrap.
-  void note_late_authentication();
-  void add_readings(v1::Readings& readings) const;
+  /// At the hold.
+  void add_readings(v1::Readings& readings);
 
   /// Asks what it is matched with.
   void inquire();
@@ -77,7 +75,8 @@ class RunningProcess {
   std::deque<Member> members;
   std::optional<Clock::time_point> start;  // As scheduled
   bool due = false;                        // The present phase, or the first, waits for it
-  bool excused = false;                    // It is out of the system for good, so no phase does
+  bool removed = false;                    // It is out of the system for good, so no phase does
+  bool departing = false;                  // The others lose it in the present phase
 
  private:
   [[nodiscard]] std::string proc_file(const char* name) const;
@@ -99,7 +98,9 @@ class RunningProcess {
   bool inquired_ = false;
   std::string exit_;  // Of a crash
   std::optional<int> expected_status_;
+  std::uint64_t cpu_when_told_ns_ = 0;  // An app's process may be gone before its end is heard of
   v1::Totals last_memory_;
+  std::set<std::uint32_t> ports_;
   std::optional<v1::Totals> at_expected_end_;
   RunningProcess* successor_ = nullptr;
   bool awaits_predecessor_ = false;
@@ -107,33 +108,5 @@ class RunningProcess {
 };
 
 using Processes = std::deque<RunningProcess>;
-
-/// Defining one of these in a file of agent/actions/ tells the agent what an action does to a process.
-struct ActionKind {
-  /// Ahead is when the phase's command arrives, for a process that keeps the time itself.
-  enum class Called : std::uint8_t { ahead, at_its_instant };
-  using Begin = void (*)(const v1::Action& action, RunningProcess& process, Clock::time_point at);
-  /// When it ended, or nothing if it goes on.
-  using EndedNs = std::optional<std::uint64_t> (*)(const v1::Action& action, const RunningProcess& process);
-
-  ActionKind(v1::Action::KindCase kind, Called when, Begin first, EndedNs last = nullptr) noexcept
-      : called(when), begin(first), ended_ns(last) {
-    all()[kind] = this;
-  }
-
-  static std::map<v1::Action::KindCase, const ActionKind*>& all() {
-    static std::map<v1::Action::KindCase, const ActionKind*> kinds;
-    return kinds;
-  }
-
-  static std::optional<std::uint64_t> until_gone(const v1::Action& /*action*/,
-                                                 const RunningProcess& process) {
-    return process.gone_ns();
-  }
-
-  Called called;
-  Begin begin;
-  EndedNs ended_ns;  // Null if the phase does not wait for it
-};
 
 }  // namespace discobench

@@ -1,6 +1,7 @@
 #include <algorithm>
 
-#include "common/figures/figures.hpp"
+#include "common/figures/discovery_counts.hpp"
+#include "common/figures/numbers.hpp"
 
 namespace discobench {
 namespace {
@@ -24,7 +25,7 @@ void read_counts(const Counters& counters, v1::ParticipantResult& result) {
 }
 
 void read_completion(const Counters& counters, v1::ParticipantResult& result) {
-  const Traffic& traffic = counters.at_complete;
+  const TrafficCounters& traffic = counters.at_complete;
   const auto sent = [&](TrafficClass kind) {
     return number(traffic.bytes_sent[static_cast<std::size_t>(kind)]);
   };
@@ -40,10 +41,8 @@ void read_completion(const Counters& counters, v1::ParticipantResult& result) {
   result.set_bytes_sent_key_exchange(sent(TrafficClass::key_exchange));
   result.set_bytes_sent_user(sent(TrafficClass::user));
   result.set_bytes_sent_protected(sent(TrafficClass::encrypted));
-  result.set_bytes_sent_other(sent(TrafficClass::other) - number(counters.type_lookup_at_complete));
-  if (counters.tells_type_lookup != 0) {
-    result.set_bytes_sent_type_lookup(number(counters.type_lookup_at_complete));
-  }
+  result.set_bytes_sent_other(sent(TrafficClass::other));
+  result.set_bytes_sent_type_lookup(sent(TrafficClass::type_lookup));
 }
 
 void read_totals(const Counters& counters, const v1::Totals& totals, v1::ParticipantResult& result) {

@@ -2,46 +2,38 @@
 
 #include <memory>
 
+#include "common/figures/changes.hpp"
+#include "common/figures/discovery_counts.hpp"
+#include "common/figures/losses.hpp"
+#include "common/figures/numbers.hpp"
+#include "common/figures/sample_counts.hpp"
+#include "common/modelled_time.hpp"
 #include "common/schema/metrics.hpp"
 
 namespace discobench {
 namespace {
 
-const v1::Totals* totals_in(const v1::Snapshot& snapshot, std::uint32_t process) {
-  const auto found = snapshot.processes().find(process);
-  return found == snapshot.processes().end() ? nullptr : &found->second;
+const v1::Totals* totals_in(const google::protobuf::Map<std::uint32_t, v1::Totals>& all,
+                            std::uint32_t process) {
+  const auto found = all.find(process);
+  return found == all.end() ? nullptr : &found->second;
 }
 
-/// At the end of the phase that started it, or else at the hold. A bystander's turn to start can come after
-/// the last completion, and then it has none.
+/// At the end of the phase that started it, or at the hold if that was cut short. A bystander's turn to start
+/// can come after the last completion, and then it has none.
 const v1::Totals* totals_of(const v1::Readings& readings, std::uint32_t process, std::uint64_t started_ns) {
   for (const v1::Readings::OfPhase& phase : readings.phases()) {
-    if (const v1::Totals* totals = totals_in(phase.last(), process)) {
-      return static_cast<std::int64_t>(started_ns) > phase.last().at_ns() ? nullptr : totals;
+    if (const v1::Totals* totals = totals_in(phase.last().processes(), process);
+        totals != nullptr && phase.end_ns() != 0) {
+      return static_cast<std::int64_t>(started_ns) > phase.end_ns() ? nullptr : totals;
     }
   }
   return totals_in(readings.at_hold(), process);
 }
 
-/// For a participant that had its matches first. Its classes of bytes are not known for that instant.
-void end_at_authentication(const Counters& counters, const v1::Totals& then, v1::ParticipantResult& result) {
-  for (const Metric& metric : metrics()) {
-    if (metric.options.traffic_class()) {
-      assign(result, metric.field, {});
-    }
-  }
-  result.set_discovery_time_s(result.authentication_time_s());
-  result.set_bytes_sent(number(then.bytes_sent()));
-  result.set_bytes_received(number(then.bytes_received()));
-  result.set_packets_sent(number(then.packets_sent()));
-  result.set_packets_received(number(then.packets_received()));
-  result.set_cpu_s(
-      seconds_between(counters.cpu_at_start_ns, std::max(then.cpu_ns(), counters.cpu_at_complete_ns.load())));
-}
-
 /// The metrics that are taken over this phase, if the process lived through it.
-void add_changes(const std::string& phase, const v1::Totals* first, const v1::Totals* last,
-                 v1::ParticipantResult& result) {
+void add_phase_metrics(const std::string& phase, const v1::Totals* first, const v1::Totals* last,
+                       v1::ParticipantResult& result) {
   if (first == nullptr || last == nullptr || last->cpu_ns() == 0) {
     return;
   }
@@ -73,13 +65,14 @@ void keep_only_payload(v1::ParticipantResult& result) {
 }
 
 /// Puts durations and rates on the slowed clock.
-void slow_down(double slowdown, v1::ParticipantResult& result) {
+void slow_down(Slowdown slowdown, v1::ParticipantResult& result) {
   for (const Metric& metric : metrics()) {
     const Value value = metric.over == Over::measured ? value_of(result, metric.field) : Value{};
     if (value != Value{} && metric.options.clock() != v1::Metric::NONE) {
+      const double real = std::get<double>(value);
       assign(result, metric.field,
-             metric.options.clock() == v1::Metric::RATE ? std::get<double>(value) * slowdown
-                                                        : std::get<double>(value) / slowdown);
+             metric.options.clock() == v1::Metric::RATE ? slowdown.modelled_rate(real)
+                                                        : slowdown.modelled(Seconds(real)).seconds());
     }
   }
 }
@@ -97,8 +90,8 @@ void gather_in_first(std::vector<v1::ParticipantResult>& members) {
     if (metric.options.window() == v1::Metric::UNTIL_COMPLETE && metric.options.phase().empty()) {
       assign(members.front(), metric.field, value_of(last, metric.field));
     }
-    for (v1::ParticipantResult& companion : std::span(members).subspan(1)) {
-      assign(companion, metric.field, {});
+    for (v1::ParticipantResult& sibling : std::span(members).subspan(1)) {
+      assign(sibling, metric.field, {});
     }
   }
 }
@@ -119,11 +112,12 @@ v1::ParticipantResult figures_of(const v1::HostPlan& plan, const v1::Readings& r
   if (participant.index() != index) {
     counters->cpu_at_start_ns = counters_in(readings.participants().at(index))->cpu_at_start_ns.load();
   }
-  v1::ParticipantResult result = read_result(*counters, participant, reading.start_ns(),
-                                             totals_of(readings, index, counters->started_ns));
-  if (reading.has_at_authentication()) {
-    end_at_authentication(*counters, reading.at_authentication(), result);
-  }
+  const v1::Configuration& configuration = plan.programs(static_cast<int>(process.program())).configuration();
+  // Samples may take more phases than the first.
+  v1::ParticipantResult result =
+      read_result(*counters, participant, reading.start_ns(),
+                  configuration.has_exchange() ? totals_in(readings.at_hold(), index)
+                                               : totals_of(readings, index, counters->started_ns));
   result.set_complete(result.complete() && reading.at_goal());
   result.set_matches_expected(reading.matches_due());
   result.set_exit(reading.exit());
@@ -138,24 +132,23 @@ v1::ParticipantResult figures_of(const v1::HostPlan& plan, const v1::Readings& r
     result.set_private_bytes(number(held->private_bytes()));
   }
   for (const v1::Readings::OfPhase& phase : readings.phases()) {
-    if (const std::string& name = plan.phases().at(static_cast<int>(phase.phase())).name(); !name.empty()) {
-      add_changes(name, totals_in(phase.first(), index), totals_in(phase.last(), index), result);
+    if (const std::string& name = plan.phases().at(static_cast<int>(phase.phase())).name();
+        !name.empty() && phase.end_ns() != 0) {
+      add_phase_metrics(name, totals_in(phase.first().processes(), index),
+                        totals_in(phase.last().processes(), index), result);
     }
   }
-  const v1::Configuration& configuration = plan.programs(static_cast<int>(process.program())).configuration();
   if (configuration.has_exchange()) {
     read_exchange(*counters, participant, configuration.exchange(), result);
   }
   if (counters->counts_streams != 0) {
     keep_only_payload(result);
   }
-  slow_down(std::max(1.0, plan.conditions().slowdown()), result);
+  slow_down(Slowdown(plan.slowdown()), result);
   return result;
 }
 
-}  // namespace
-
-void add_figures(const v1::HostPlan& plan, v1::Report& report) {
+void add_participants(const v1::HostPlan& plan, v1::Report& report) {
   const v1::Readings& readings = report.readings();
   for (const v1::Process& process : plan.processes()) {
     std::vector<v1::ParticipantResult> members;
@@ -169,17 +162,40 @@ void add_figures(const v1::HostPlan& plan, v1::Report& report) {
     }
     report.mutable_participants()->Add(members.begin(), members.end());
   }
+}
+
+/// Of the totals that are figures: a newcomer's, and all in a phase that is no step but may have metrics.
+double totals_overrun_s(const v1::HostPlan& plan, const v1::Readings& readings) {
+  double overrun_s = 0;
   for (const v1::Readings::OfPhase& phase : readings.phases()) {
-    for (const v1::Snapshot* snapshot : {&phase.first(), &phase.last()}) {
-      for (const auto& [index, totals] : snapshot->processes()) {
-        if (plan.phases().at(static_cast<int>(phase.phase())).has_converged()) {
-          report.set_totals_overrun_s(
-              std::max(report.totals_overrun_s(), seconds_between(snapshot->at_ns(), totals.at_ns())));
-        }
+    const v1::Phase& planned = plan.phases().at(static_cast<int>(phase.phase()));
+    if (phase.end_ns() == 0 || planned.figures() != v1::Phase::FIGURES_TIMES) {
+      continue;
+    }
+    for (const auto& [index, totals] : phase.last().processes()) {
+      const v1::Totals* first = totals_in(phase.first().processes(), index);
+      if (first == nullptr || planned.step() == 0) {
+        overrun_s = std::max({overrun_s, seconds_between(phase.end_ns(), totals.at_ns()),
+                              first == nullptr ? 0 : seconds_between(phase.start_ns(), first->at_ns())});
       }
     }
   }
-  report.clear_readings();
+  return overrun_s;
+}
+
+}  // namespace
+
+void add_figures(std::span<const v1::HostPlan> plans, v1::Observation& seen) {
+  for (int host = 0; host < seen.hosts_size(); ++host) {
+    const v1::HostPlan& plan = plans[host];
+    v1::Report& report = *seen.mutable_hosts(host)->mutable_report();
+    add_participants(plan, report);
+    add_losses(seen.network(), host, report);
+    std::ranges::move(changes_of(plan, report.readings(), seen.network()),
+                      RepeatedFieldBackInserter(report.mutable_changes()));
+    report.set_totals_overrun_s(totals_overrun_s(plan, report.readings()));
+    report.clear_readings();
+  }
 }
 
 }  // namespace discobench

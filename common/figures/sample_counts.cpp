@@ -1,6 +1,7 @@
 #include <algorithm>
 
-#include "common/figures/figures.hpp"
+#include "common/figures/numbers.hpp"
+#include "common/figures/sample_counts.hpp"
 
 namespace discobench {
 namespace {

@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/figures/figures.hpp"
+#include "common/figures/numbers.hpp"
 #include "common/units.hpp"
 
 namespace discobench {
 namespace {
-
-using Sample = v1::Timeline::Sample;
 
 /// An agent reads a little after each instant that is due, so a total is taken to grow evenly between
 /// readings.
@@ -26,34 +24,32 @@ double total_at(const Readings& readings, std::int64_t at_ns, Instant instant_of
 }
 
 v1::IntervalResult interval_of(const v1::Timeline& timeline, std::int64_t from_ns, std::int64_t to_ns,
-                               double slowdown) {
+                               Slowdown slowdown) {
   const auto& samples = timeline.samples();
-  const auto at = [&](std::int64_t ns, std::uint64_t (Sample::*total)() const) {
+  const auto at = [&](std::int64_t ns, std::uint64_t (*total)(const v1::Snapshot&)) {
     return static_cast<std::uint64_t>(std::llround(
-        total_at(samples, ns, &Sample::at_ns, [&](int place) { return (samples[place].*total)(); })));
+        total_at(samples, ns, &v1::Snapshot::at_ns, [&](int place) { return total(samples[place]); })));
   };
-  const auto growth = [&](auto total) {
-    return std::max(at(to_ns, total), at(from_ns, total)) - at(from_ns, total);
-  };
+  const auto grown = [&](auto total) { return growth(at(from_ns, total), at(to_ns, total)); };
   v1::IntervalResult interval;
-  interval.set_matches(at(to_ns, &Sample::matches));
-  interval.set_matches_stale(at(to_ns, &Sample::matches_stale));
-  interval.set_bytes_sent(growth(&Sample::bytes_sent));
-  interval.set_bytes_received(growth(&Sample::bytes_received));
-  interval.set_network_bytes(growth(&Sample::network_bytes));
-  interval.set_cpu_s(number(growth(&Sample::cpu_ns)) / 1e9);
-  const Sample& nearest = *std::ranges::min_element(
-      samples, {}, [&](const Sample& one) { return std::abs(one.at_ns() - to_ns); });
-  if (nearest.has_rss_bytes()) {
-    interval.set_rss_bytes(nearest.rss_bytes());
+  interval.set_matches(at(to_ns, [](const v1::Snapshot& one) { return one.matches().living(); }));
+  interval.set_matches_stale(at(to_ns, [](const v1::Snapshot& one) { return one.matches().stale(); }));
+  interval.set_bytes_sent(grown([](const v1::Snapshot& one) { return one.totals().bytes_sent(); }));
+  interval.set_bytes_received(grown([](const v1::Snapshot& one) { return one.totals().bytes_received(); }));
+  interval.set_network_bytes(grown([](const v1::Snapshot& one) { return one.network_bytes(); }));
+  interval.set_cpu_s(number(grown([](const v1::Snapshot& one) { return one.totals().cpu_ns(); })) / 1e9);
+  const v1::Snapshot& nearest = *std::ranges::min_element(
+      samples, {}, [&](const v1::Snapshot& one) { return std::abs(one.at_ns() - to_ns); });
+  if (nearest.totals().has_rss_bytes()) {
+    interval.set_rss_bytes(nearest.totals().rss_bytes());
   }
   // A sample is a little late for the interval that it ends.
   const std::int64_t slack_ns = timeline.step_ns() / 2;
-  for (const Sample& one : samples) {
-    if (one.probe_round_trip_ns() > 0 && one.at_ns() > from_ns + slack_ns &&
-        one.at_ns() <= to_ns + slack_ns) {
+  for (const v1::Snapshot& one : samples) {
+    const std::uint64_t round_trip_ns = one.probe().longest_round_trip_ns();
+    if (round_trip_ns > 0 && one.at_ns() > from_ns + slack_ns && one.at_ns() <= to_ns + slack_ns) {
       interval.set_probe_latency_max_us(
-          std::max(interval.probe_latency_max_us(), one_way_us(one.probe_round_trip_ns()) / slowdown));
+          std::max(interval.probe_latency_max_us(), one_way_us(round_trip_ns, slowdown)));
     }
   }
   return interval;
@@ -67,7 +63,7 @@ bool all_have_one(const std::vector<HostTimeline>& hosts) {
 
 }  // namespace
 
-std::vector<v1::IntervalResult> intervals_of(const std::vector<HostTimeline>& hosts, double slowdown) {
+std::vector<v1::IntervalResult> intervals_of(const std::vector<HostTimeline>& hosts, Slowdown slowdown) {
   std::vector<v1::IntervalResult> intervals;
   if (!all_have_one(hosts)) {
     return intervals;
@@ -83,15 +79,15 @@ std::vector<v1::IntervalResult> intervals_of(const std::vector<HostTimeline>& ho
     for (const HostTimeline& one : hosts) {
       v1::IntervalResult& interval =
           intervals.emplace_back(interval_of(*one.timeline, from_ns, to_ns, slowdown));
-      interval.set_time_s(number(to_ns) / 1e9 / slowdown);
-      interval.set_span_s(number(to_ns - from_ns) / 1e9 / slowdown);
+      interval.set_time_s(modelled_seconds(to_ns, slowdown));
+      interval.set_span_s(modelled_seconds(to_ns - from_ns, slowdown));
       interval.set_host(one.host);
     }
   }
   return intervals;
 }
 
-v1::SystemResult network_figures(const std::vector<HostTimeline>& hosts, double slowdown) {
+v1::SystemResult network_figures(const std::vector<HostTimeline>& hosts, Slowdown slowdown) {
   v1::SystemResult figures;
   if (!all_have_one(hosts)) {
     return figures;
@@ -100,7 +96,7 @@ v1::SystemResult network_figures(const std::vector<HostTimeline>& hosts, double 
   for (const HostTimeline& one : hosts) {
     end_ns = std::max(end_ns, *one.timeline->network_at_ns().rbegin());
   }
-  const std::int64_t step_ns = to_duration(shortest_interval_s * slowdown).count();
+  const std::int64_t step_ns = slowdown.real(shortest_interval).count();
   double peak = 0;
   double before = 0;
   for (std::int64_t to_ns = step_ns; to_ns - step_ns <= end_ns; to_ns += step_ns) {
@@ -113,7 +109,7 @@ v1::SystemResult network_figures(const std::vector<HostTimeline>& hosts, double 
     before = bytes;
   }
   figures.set_network_bytes(before);
-  figures.set_network_peak_bytes_per_s(std::round(peak / shortest_interval_s));
+  figures.set_network_peak_bytes_per_s(std::round(peak / shortest_interval.seconds()));
   return figures;
 }
 

@@ -3,12 +3,13 @@
 
 #include <string>
 #include <vector>
+#include "common/modelled_time.hpp"
 #include "proto/agent.pb.h"
 
 namespace discobench {
 
-/// On the participants' clock: the shortest interval, and the span of the network's peak.
-inline constexpr double shortest_interval_s = 0.1;
+/// The shortest interval, and the span of the network's peak.
+inline constexpr ModelledTime shortest_interval{0.1};
 
 struct HostTimeline {
   std::string host;
@@ -16,9 +17,9 @@ struct HostTimeline {
 };
 
 /// The same intervals for all hosts, by time and then by host.
-std::vector<v1::IntervalResult> intervals_of(const std::vector<HostTimeline>& hosts, double slowdown);
+std::vector<v1::IntervalResult> intervals_of(const std::vector<HostTimeline>& hosts, Slowdown slowdown);
 
 /// All but `system_bytes_sent`; nothing unless every host has a timeline.
-v1::SystemResult network_figures(const std::vector<HostTimeline>& hosts, double slowdown);
+v1::SystemResult network_figures(const std::vector<HostTimeline>& hosts, Slowdown slowdown);
 
 }  // namespace discobench

@@ -94,7 +94,7 @@ void LiveBoard::begin_run(const v1::Campaign& campaign, const v1::Run& run, Cloc
   attempt.set_attempt(run.attempt());
   attempt.set_settings(name);
   attempt.set_clock(clock_of(settings));
-  attempt.set_slowdown(slowdown_of(as_run(settings, run)));
+  attempt.set_slowdown(slowdown_of(as_run(settings, run)).factor());
   attempt.set_steps_planned(static_cast<std::uint32_t>(cycles_of(settings).size()));
   stage_ = v1::STAGE_PREPARING;
   attempt.set_phase(spelling(stage_));

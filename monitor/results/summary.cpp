@@ -14,7 +14,7 @@ namespace discobench {
 namespace {
 
 bool belongs(const v1::ParticipantResult& participant, const Metric& metric) {
-  if (is_companion(participant) && metric.options.clock() != v1::Metric::DURATION) {
+  if (is_sibling(participant) && metric.options.clock() != v1::Metric::DURATION) {
     return false;
   }
   switch (metric.over) {

@@ -21,7 +21,7 @@ bool is_among_first(const v1::ParticipantResult& participant);
 bool is_measured(const v1::ParticipantResult& participant);
 
 /// It shares a process, whose traffic, CPU time and memory stand with another participant.
-inline bool is_companion(const v1::ParticipantResult& participant) {
+inline bool is_sibling(const v1::ParticipantResult& participant) {
   return participant.has_process() && participant.process() != participant.index();
 }
 

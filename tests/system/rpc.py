@@ -86,9 +86,15 @@ class Agent:
             self.call("LabHost/Ping", self.lab.PingRequest(), token)
         ).clock_ns
 
-    def prepare(self, **plan):
+    def prepare(self, testapp, configuration=None, **plan):
         """Gives the first event that is not a heartbeat."""
-        plan = {"domains": [{"id": 0, "participants": 1}], "participants": [{"index": 0}], **plan}
+        plan = {
+            "programs": [{"testapp": testapp, "configuration": configuration}],
+            "domains": [{"id": 0, "participants": 1}],
+            "processes": [{"participants": [{"index": 0}]}],
+            "phases": [{}],
+            **plan,
+        }
         self.run = self.stream("Agent/Run", self.agent.Command(prepare=plan), "a")
         return self.next_event()
 

@@ -28,20 +28,24 @@ def agent(bench, protos):
     return started
 
 
-def participant(index, writer, matches, later=0, **more):
-    endpoint = {"writer": writer, "matches_expected": matches, "matches_later": later}
-    return {"index": index, "id": index, "domain": 77, "endpoints": [endpoint], **more}
+def participant(index, writer, matches):
+    return {
+        "index": index,
+        "id": index,
+        "domain": 77,
+        "endpoints": [{"writer": writer, "matches_expected": matches}],
+    }
 
 
 def soon():
     return time.monotonic_ns() + 100_000_000
 
 
-def converge(agent, end):
+def converge(agent):
     """Gives the instant."""
     matched = agent.next_event()
     assert matched.HasField("matched_ns") and agent.next_event().HasField("settled"), matched
-    agent.send(**{end: {"at_ns": matched.matched_ns}})
+    agent.send(end={"at_ns": matched.matched_ns})
     return matched.matched_ns
 
 
@@ -50,45 +54,13 @@ def report_of(agent):
     return agent.next_event().report
 
 
-@pytest.mark.parametrize("middleware", MIDDLEWARES)
-def test_the_commands_of_the_first_release_give_its_figures(agent, middleware):
-    members = [
-        participant(0, True, 1, later=1),
-        participant(1, False, 1),
-        participant(2, False, 1, late=True),
-    ]
-    assert agent.prepare(testapp=middleware, configuration=UNICAST, participants=members, **NETWORK).HasField(
-        "ready"
-    )
-    agent.send(start={"at_ns": (start := soon())})
-    end = converge(agent, "cut")
-    agent.send(idle={})
-    agent.send(idle={})
-    agent.send(join={"at_ns": soon()})
-    converge(agent, "cut")
-    writer, reader, joiner = report_of(agent).participants
-    assert [(one.complete, one.matches, one.matches_expected) for one in (writer, reader, joiner)] == [
-        (True, 2, 2),
-        (True, 1, 1),
-        (True, 1, 1),
-    ]
-    assert max(writer.discovery_time_s, reader.discovery_time_s) == pytest.approx((end - start) / 1e9)
-    assert writer.incumbent_bytes_sent > 0 and writer.HasField("idle_cpu_percent") and writer.rss_bytes > 0
-    assert joiner.bytes_sent > 0 and not joiner.HasField("incumbent_bytes_sent")
-    agent.send(stop={})
-    assert agent.next_event().stopped.tap_bytes_sent > writer.bytes_sent_total
-
-
 def starting(*processes, **more):
-    return {"actions": [{"processes": processes, "start": {}}], "converged": {}, **more}
+    return {"actions": [{"processes": processes, "start": {}}], **more}
 
 
 def prepare(agent, middleware, processes, phases):
-    plan = {
-        "programs": [{"testapp": middleware, "configuration": UNICAST}],
-        "processes": [{"participants": members} for members in processes],
-    }
-    return agent.prepare(phases=phases, **plan, **NETWORK)
+    processes = [{"participants": members} for members in processes]
+    return agent.prepare(middleware, UNICAST, processes=processes, phases=phases, **NETWORK)
 
 
 @pytest.mark.parametrize("middleware", MIDDLEWARES)
@@ -97,7 +69,7 @@ def test_a_process_holds_several_participants(agent, middleware):
     assert prepare(agent, middleware, processes, [starting(0, 1)]).HasField("ready")
     assert len(descendants(os.getpid(), "discobench-testapp")) == 2
     agent.send(begin={"at_ns": soon()})
-    converge(agent, "snapshot")
+    converge(agent)
     readings = report_of(agent).readings
     assert sorted(readings.phases[0].last.processes) == [0, 1]
     assert [readings.participants[index].at_goal for index in range(3)] == [True] * 3
@@ -108,22 +80,41 @@ def test_a_match_with_a_peer_that_is_gone_does_not_count(agent, protos, middlewa
     """Reader 1 stays matched all along. The writer is then to have no match, and then one with reader 2."""
     processes = [[participant(0, True, 1)], [participant(1, False, 1)], [participant(2, False, 1)]]
     goal = protos["participant"].Goal
-    alone = {"converged": {}, "goals": {0: goal(number=1, matches={0: 0})}}
-    replaced = starting(2, goals={0: goal(number=2, matches={0: 1})})
+    gone = {"processes": [1], "for_good": True}
+    alone = {"renews_goals": True, "departing": gone, "goals": {0: goal(matches={0: 0})}}
+    replaced = starting(2, renews_goals=True, goals={0: goal(matches={0: 1})})
     prepare(agent, middleware, processes, [starting(0, 1), alone, replaced])
     agent.send(begin={"at_ns": soon()})
-    converge(agent, "snapshot")
-    names = {one.index: one.spoken for one in report_of(agent).witnesses}
-    for phase in [1, 2]:
-        agent.send(begin={"phase": phase, "at_ns": (start := soon()), "gone": names[1]})
-        assert (converge(agent, "snapshot") > start) == (phase == 2)
+    converge(agent)
+    agent.send(identify={"processes": [1]})
+    for phase, names in [(1, agent.next_event().names.names), (2, [])]:
+        agent.send(begin={"phase": phase, "at_ns": (start := soon()), "departing": names})
+        assert (converge(agent) > start) == (phase == 2)
+    matches = report_of(agent).readings.phases[2].last.matches
+    assert (matches.living, matches.stale) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("said", "release"),
+    [
+        ({"protocol_version": 1}, "an earlier release"),
+        ({"protocol_version": 2, "release": "9.9"}, "release 9.9"),
+    ],
+)
+def test_a_test_application_of_another_release_is_refused(bench, protos, said, release):
+    answer = bench.write("answer", protos["participant"].Description(**said).SerializeToString())
+    program = bench.script("other", f"cat {answer} >&3")
+    refusal = bench.refused(
+        "participants: 2\nmiddleware: other", f"--testapp=other={program}", "--lab=local:1"
+    )
+    assert f"other is of {release}, and this agent of release " in refusal
 
 
 def test_participants_send_nothing_during_a_longer_look_at_the_load(agent):
     """Or the host's totals would grow whenever the machine is busy."""
     prepare(agent, "cyclonedds", [[participant(0, True, 1)], [participant(1, False, 1)]], [starting(0, 1)])
     agent.send(begin={"at_ns": soon()})
-    converge(agent, "snapshot")
+    converge(agent)
     report_of(agent)
     agent.send(watch={"duration_ns": 100_000_000})
     processes = descendants(os.getpid(), "discobench-testapp")

@@ -57,7 +57,7 @@ std::vector<Pair> match(const Side& base, const Side& next, const Keys& keys) {
   using Place = std::pair<double, std::vector<Value>>;
   const auto place_of = [&](const Member& one) {
     const v1::Settings& settings = one.point->settings();
-    return Place{is_modelled(settings) ? 0 : slowdown_of(settings), values_at(*one.point, keys)};
+    return Place{is_modelled(settings) ? 0 : slowdown_of(settings).factor(), values_at(*one.point, keys)};
   };
   std::map<Place, const Member*> free;
   for (const Member& one : next.members) {

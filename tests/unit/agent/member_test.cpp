@@ -37,7 +37,7 @@ TEST(Member, TakesAnInstantOnlyFromTheGoalThatItIsAbout) {
   participant.add_endpoints()->set_matches_expected(2);
   Member member(participant, {}, *counters);
   EXPECT_FALSE(member.reached_ns());
-  counters->takes_orders = counters->goal_reached = 1;
+  counters->goal_reached = 1;
   counters->complete_ns = 5;
   counters->rematched_ns = 9;
   EXPECT_EQ(member.reached_ns(), 5);

@@ -1,4 +1,4 @@
-#include "agent/run/report.hpp"
+#include "agent/run/pace_meter.hpp"
 
 #include "tests/unit/expect.hpp"
 
@@ -7,9 +7,12 @@ namespace {
 
 /// A match a second until `stalls_at`, sampled each second until `end`.
 v1::Pace pace_of(int stalls_at, int end, double slowdown = 1) {
-  PaceMeter meter({}, slowdown);
+  PaceMeter meter({}, {}, Slowdown(slowdown));
   for (int second = 1; second <= end; ++second) {
-    meter.add({Clock::time_point(std::chrono::seconds(second)), std::min(second, stalls_at)});
+    v1::Snapshot snapshot;
+    snapshot.set_at_ns(second * 1'000'000'000L);
+    snapshot.mutable_matches()->set_living(std::min(second, stalls_at));
+    meter.add(snapshot);
   }
   return meter.read();
 }

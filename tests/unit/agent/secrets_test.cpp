@@ -2,6 +2,7 @@
 
 #include "agent/host/testapps.hpp"
 #include "tests/unit/expect.hpp"
+#include "agent/host/apps.hpp"
 
 namespace discobench {
 namespace {

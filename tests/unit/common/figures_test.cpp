@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "common/figures/discovery_counts.hpp"
 #include "tests/unit/expect.hpp"
 
 namespace discobench {
@@ -39,31 +40,22 @@ TEST(Readings, TimesCountFromTheScheduledStartAndFiguresEndAtCompletion) {
               ElementsAre(0.25, 0.02, 0.045, 340, 40, 900));
 }
 
-TEST(Readings, TypeLookupIsTakenOutOfTheOtherBytes) {
-  const auto counters = std::make_unique<Counters>();
-  counters->started_ns = counters->complete_ns = 1;
-  counters->at_complete.bytes_sent[static_cast<std::size_t>(TrafficClass::other)] = 500;
-  EXPECT_FALSE(read_result(*counters, expecting(1), 0, {}).has_bytes_sent_type_lookup());
-  counters->tells_type_lookup = 1;
-  counters->type_lookup_at_complete = 120;
-  const v1::ParticipantResult result = read_result(*counters, expecting(1), 0, {});
-  EXPECT_THAT((std::array{result.bytes_sent(), result.bytes_sent_other(), result.bytes_sent_type_lookup()}),
-              ElementsAre(500, 380, 120));
-}
-
 TEST(Readings, APhasesFiguresAreChangesBetweenItsSnapshotsOnTheSlowedClock) {
   v1::HostPlan plan;
-  v1::Report report;
-  ASSERT_EQ(parse_json(R"({"conditions": {"slowdown": 4}, "programs": [{}],
+  v1::Observation seen;
+  v1::Report& report = *seen.add_hosts()->mutable_report();
+  ASSERT_EQ(parse_json(R"({"slowdown": 4, "programs": [{}],
       "processes": [{"participants": [{"index": 3}, {"index": 4}]}],
-      "phases": [{"name": "idling"}, {"name": "joining", "converged": {}}]})",
+      "phases": [{"name": "idling", "figures": "FIGURES_COSTS"}, {"name": "joining"}]})",
                        plan),
             "");
   ASSERT_EQ(parse_json(R"({"readings": {"phases": [
-      {"first": {"processes": {"3": {"at_ns": 1e9, "cpu_ns": 1e9, "bytes_sent": 100, "rss_bytes": 900}}},
+      {"end_ns": 3e9,
+       "first": {"processes": {"3": {"at_ns": 1e9, "cpu_ns": 1e9, "bytes_sent": 100, "rss_bytes": 900}}},
        "last": {"processes": {"3": {"at_ns": 3e9, "cpu_ns": 101e7, "bytes_sent": 300, "rss_bytes": 800}}}},
-      {"phase": 1, "first": {"at_ns": 4e9, "processes": {"3": {"at_ns": 4e9, "cpu_ns": 2e9, "bytes_sent": 400}}},
-       "last": {"at_ns": 5e9, "processes": {"3": {"at_ns": 55e8, "cpu_ns": 25e8, "bytes_sent": 1000}}}}]}})",
+      {"phase": 1, "start_ns": 4e9, "end_ns": 5e9,
+       "first": {"processes": {"3": {"at_ns": 4e9, "cpu_ns": 2e9, "bytes_sent": 400}}},
+       "last": {"processes": {"3": {"at_ns": 55e8, "cpu_ns": 25e8, "bytes_sent": 1000}}}}]}})",
                        report),
             "");
   const auto counters = std::make_unique<Counters>();
@@ -73,16 +65,16 @@ TEST(Readings, APhasesFiguresAreChangesBetweenItsSnapshotsOnTheSlowedClock) {
     auto& reading = (*report.mutable_readings()->mutable_participants())[index];
     for_each_word(*counters, [&](const Counter& word) { reading.add_counters(word); });
   }
-  add_figures(plan, report);
+  add_figures({&plan, 1}, seen);
   const v1::ParticipantResult& first = report.participants(0);
   EXPECT_THAT((std::array{first.discovery_time_s(), first.idle_cpu_percent(), first.idle_bytes_sent_per_s(),
                           first.idle_rss_growth_bytes(), first.incumbent_bytes_sent(),
                           first.incumbent_cpu_s(), report.totals_overrun_s()}),
               ElementsAre(2, 2, 400, -100, 600, 0.5, 0.5));
   // What the process used is not counted twice.
-  const v1::ParticipantResult& companion = report.participants(1);
-  EXPECT_EQ(companion.discovery_time_s(), 2);
-  EXPECT_FALSE(companion.has_cpu_s() || companion.has_bytes_sent() || companion.has_incumbent_bytes_sent());
+  const v1::ParticipantResult& sibling = report.participants(1);
+  EXPECT_EQ(sibling.discovery_time_s(), 2);
+  EXPECT_FALSE(sibling.has_cpu_s() || sibling.has_bytes_sent() || sibling.has_incumbent_bytes_sent());
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "agent/run/timeline_meter.hpp"
+#include "agent/run/timeline.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -18,23 +18,19 @@ double with_headers(const v1::Totals& tapped) {
 
 }  // namespace
 
-TimelineMeter::TimelineMeter(Clock::time_point start, Clock::duration step, const v1::Timeline::Sample& first,
-                             int most_steps)
-    : most_steps_(most_steps),
-      start_(start),
-      first_step_(step),
-      step_(step),
-      next_sample_(start + step),
-      samples_{first} {}
+Timeline::Timeline(Clock::time_point start, Clock::duration step, v1::Snapshot first, int most_steps)
+    : most_steps_(most_steps), start_(start), first_step_(step), step_(step), next_sample_(start + step) {
+  samples_.emplace_back(std::move(first)).set_at_ns(0);
+}
 
-Clock::time_point TimelineMeter::next_due(Clock::time_point now) const {
+Clock::time_point Timeline::next_due(Clock::time_point now) const {
   const Clock::duration elapsed = std::max(now, start_) - start_;
   return timed_ ? std::min(next_sample_, start_ + (first_step_ * ((elapsed / first_step_) + 1)))
                 : next_sample_;
 }
 
 // It goes by the steps alone, so that all hosts read at the same instants. Those are kept longest.
-bool TimelineMeter::wants_memory(Clock::time_point now) const {
+bool Timeline::wants_memory(Clock::time_point now) const {
   std::int64_t every = 1;
   while (step_ * every < shortest_memory_period) {
     every *= 2;
@@ -44,19 +40,22 @@ bool TimelineMeter::wants_memory(Clock::time_point now) const {
 }
 
 // A sample that goes hands the probe's longest round trip on to the next.
-void TimelineMeter::thin_out(v1::Timeline::Sample& next) {
+void Timeline::thin_out(v1::Snapshot& next) {
   step_ *= 2;
   std::uint64_t longest = 0;
-  for (v1::Timeline::Sample& sample : std::exchange(samples_, {})) {
-    longest = std::max(longest, sample.probe_round_trip_ns());
+  for (v1::Snapshot& sample : std::exchange(samples_, {})) {
+    longest = std::max(longest, sample.probe().longest_round_trip_ns());
     if (samples_.empty() || samples_.back().at_ns() / step_.count() != sample.at_ns() / step_.count()) {
-      samples_.emplace_back(std::move(sample)).set_probe_round_trip_ns(std::exchange(longest, 0));
+      samples_.emplace_back(std::move(sample))
+          .mutable_probe()
+          ->set_longest_round_trip_ns(std::exchange(longest, 0));
     }
   }
-  next.set_probe_round_trip_ns(std::max(longest, next.probe_round_trip_ns()));
+  next.mutable_probe()->set_longest_round_trip_ns(std::max(longest, next.probe().longest_round_trip_ns()));
 }
 
-void TimelineMeter::add_sample(Clock::time_point now, v1::Timeline::Sample sample) {
+void Timeline::add_sample(v1::Snapshot sample) {
+  const Clock::time_point now = from_ns(sample.at_ns());
   sample.set_at_ns((std::max(now, start_) - start_).count());
   while ((now - start_) / step_ > most_steps_) {
     thin_out(sample);
@@ -65,9 +64,9 @@ void TimelineMeter::add_sample(Clock::time_point now, v1::Timeline::Sample sampl
   next_sample_ = start_ + (step_ * (((now - start_) / step_) + 1));
 }
 
-void TimelineMeter::add_traffic(Clock::time_point now, const Traffic& traffic) {
-  const Reading reading{now - start_, static_cast<double>(traffic.network_bytes),
-                        with_headers(traffic.tapped)};
+void Timeline::add_traffic(const v1::Snapshot& snapshot) {
+  const Reading reading{from_ns(snapshot.at_ns()) - start_, static_cast<double>(snapshot.network_bytes()),
+                        with_headers(snapshot.totals())};
   const auto is_same = [&](const Reading& other) {
     return other.network_bytes == reading.network_bytes && other.tapped_bytes == reading.tapped_bytes;
   };
@@ -79,7 +78,7 @@ void TimelineMeter::add_traffic(Clock::time_point now, const Traffic& traffic) {
 
 // The interface cannot be asked about the past, but the taps can. What it sent between the readings on either
 // side of the instant is split as what they saw is.
-void TimelineMeter::end_timed_part(Clock::time_point at, const v1::Totals& tapped) {
+void Timeline::end_timed_part(Clock::time_point at, const v1::Totals& tapped) {
   timed_ = false;
   const auto after = std::ranges::upper_bound(readings_, std::max(at, start_) - start_, {}, &Reading::at);
   if (after == readings_.end()) {
@@ -96,7 +95,7 @@ void TimelineMeter::end_timed_part(Clock::time_point at, const v1::Totals& tappe
   readings_.push_back(end);
 }
 
-v1::Timeline TimelineMeter::read() const {
+v1::Timeline Timeline::read() const {
   v1::Timeline timeline;
   timeline.mutable_samples()->Assign(samples_.begin(), samples_.end());
   timeline.set_step_ns(step_.count());

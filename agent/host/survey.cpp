@@ -1,4 +1,4 @@
-#include "agent/host/host.hpp"
+#include "agent/host/survey.hpp"
 
 #include <endian.h>
 #include <net/if.h>
@@ -6,7 +6,7 @@
 
 #include <set>
 
-#include "agent/host/sampler.hpp"
+#include "agent/host/kernel_counts.hpp"
 #include "agent/host/udp_socket.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
@@ -102,8 +102,8 @@ class NetworkProbe {
 
 }  // namespace
 
-v1::SurveyAnswer probe_network(const v1::SurveyRequest& request, const v1::Host& host,
-                               const std::function<bool()>& cancelled) {
+v1::SurveyAnswer survey_network(const v1::SurveyRequest& request, const v1::Host& host,
+                                const std::function<bool()>& cancelled) {
   const bool timely = request.duration_s() > 0 && request.duration_s() <= max_duration_s;
   if (!timely || request.addresses_size() > max_addresses || request.domain() > max_domain ||
       request.index() >= static_cast<std::uint32_t>(request.addresses_size())) {
