@@ -80,7 +80,7 @@ def main() -> int:
             out / "captures/run1-attempt1-host3.pcap", "ip.src == 198.18.0.3 && rtps.param.status_info"
         )
         pings = captured(
-            out / "captures/run1-attempt1-host1.pcap", "ip.src == 198.18.0.1 && rtps.version >= 0x0280"
+            out / "captures/run1-attempt1-host2.pcap", "ip.src == 198.18.0.1 && rtps.version >= 0x0280"
         )
         offsets = {
             "crash, until the process is gone": [next_after(exits, at - FOR_S) for at in crashes],

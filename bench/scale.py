@@ -51,7 +51,7 @@ def watch(manager: subprocess.Popen[bytes], address: str, count: int) -> Usage:
     """Asks for the state each second, as the dashboard's page does."""
     usage = Usage()
     first: list[float] = []
-    keepers: list[int] = []
+    supervisors: list[int] = []
     agents: list[int] = []
     participants: list[int] = []
     revision = ""
@@ -59,11 +59,11 @@ def watch(manager: subprocess.Popen[bytes], address: str, count: int) -> Usage:
     while manager.poll() is None:
         asked = time.monotonic()
         if not agents:
-            keepers = children([manager.pid])
-            agents = children(keepers)
+            supervisors = children([manager.pid])
+            agents = children(supervisors)
         if not first:
             participants = children(agents)
-        harness = [manager.pid, *keepers, *agents]
+        harness = [manager.pid, *supervisors, *agents]
         usage.processes.update(harness, participants)
         now = [asked, cpu_s(manager.pid), sum(map(cpu_s, harness)), sum(map(cpu_s, participants))]
         usage.manager_pss = max(usage.manager_pss, memory_bytes(manager.pid, "Pss:"))

@@ -6,8 +6,12 @@
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/lab/lab.hpp"
+#include "manager/lab/local.hpp"
 #include "manager/lab/model/groups.hpp"
 #include "manager/lab/remote/remote.hpp"
+#include "manager/lab/remote/slurm.hpp"
+#include "manager/lab/remote/ssh.hpp"
+#include "manager/lab/remote/standing.hpp"
 #include "manager/plan/limits.hpp"
 #include "manager/points/values/model_keys.hpp"
 
@@ -96,10 +100,6 @@ bool names_inventory(const std::string& lab) {
 
 bool names_real_hosts(const std::string& lab) {
   return names_inventory(lab) || fold(lab) == "slurm";
-}
-
-bool carries_frames(const Lab& lab) {
-  return !lab.listening;  // No other program can reach it
 }
 
 std::unique_ptr<Lab> open_lab(const LabOptions& options) {

@@ -21,9 +21,6 @@ bool names_inventory(const std::string& lab);
 /// Whether it names an inventory or Slurm.
 bool names_real_hosts(const std::string& lab);
 
-/// Whether the lab's network is discobench's own, so that it can act on any frame.
-bool carries_frames(const Lab& lab);
-
 /// Grows the default lab to a host for each robot, and gets the options ready for the points that model CPUs
 /// or links. Throws bad input, at the key, if this machine cannot model them.
 void fit_lab_to_points(LabOptions& options, const std::vector<PointRequest>& requests);

@@ -56,8 +56,8 @@ ResolvedCampaign resolve_on(const Lab& lab, const std::vector<PointRequest>& req
   const Resolver resolver = [&](const std::string& testapp, const v1::Configuration& configuration) {
     return lab.agents.front().resolve(testapp, configuration);
   };
-  check_largest(requests, hosts, resolver, carries_frames(lab));
-  ResolvedCampaign campaign = resolve_campaign(requests, hosts, resolver, carries_frames(lab));
+  check_largest(requests, hosts, resolver, lab.carries_frames());
+  ResolvedCampaign campaign = resolve_campaign(requests, hosts, resolver, lab.carries_frames());
   v1::Campaign& record = campaign.record;
   if (std::ranges::none_of(record.points(), [](const v1::Point& point) { return point.skipped().empty(); })) {
     throw bad_input({options.file}, "nothing can be run: " + record.points(0).skipped(),

@@ -1,4 +1,4 @@
-// A lab of any kind, and those on this machine.
+// A lab of any kind.
 #pragma once
 
 #include <algorithm>
@@ -14,6 +14,7 @@
 #include "common/error.hpp"
 #include "common/units.hpp"
 #include "manager/lab/agent_client.hpp"
+#include "manager/lab/network/local_names.hpp"
 #include "proto/model.pb.h"
 
 namespace discobench {
@@ -43,6 +44,12 @@ struct LabOptions {
 /// Longer than the period at which Fast DDS and Cyclone DDS announce a participant by default.
 inline constexpr Clock::duration usual_listening = std::chrono::seconds(10);
 
+/// The lab could not do what a run asked of it, which makes that run invalid.
+class LabFailure : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 /// Hosts with a running agent each. Destroying it stops the agents that it started.
 class Lab {
  public:
@@ -55,8 +62,10 @@ class Lab {
   /// After an invalid run: brings back every agent that does not answer, or throws, naming its host.
   /// It tells `tell` of each beforehand.
   virtual void recover(const std::function<void(std::size_t)>& tell) = 0;
-  /// Only the local lab can model anything. What fails is part of the report.
-  virtual v1::ModelReport model(const v1::ModelRequest& /*request*/) { return {}; }
+  /// Whether it carries the hosts' frames and shares out their cores itself, as only the local lab does.
+  [[nodiscard]] virtual bool carries_frames() const { return false; }
+  /// Of a lab that does. Throws a LabFailure.
+  virtual v1::LabAnswer ask(const v1::LabRequest& /*request*/) { return {}; }
 
   /// Listens, and gives the domains that other programs use, each with the evidence.
   [[nodiscard]] std::map<std::uint32_t, std::string> occupied_domains() const;
@@ -82,28 +91,6 @@ std::vector<v1::Host> describe_hosts(const Lab& lab);
 
 /// The places of the agents that do not answer, after a run that the lab failed.
 std::vector<std::size_t> silent_agents(const Lab& lab, Clock::duration host_timeout);
-
-// Labs on this machine. discobench-lab, in namespaces/, builds the namespaces.
-
-/// discobench-lab's exit status when it may not make namespaces.
-inline constexpr int namespaces_forbidden_status = 77;
-/// Where discobench-lab mounts a file system that only the lab sees, and that ends with it.
-inline constexpr const char* lab_folder = "/dev/shm";
-
-inline std::string local_host_name(unsigned number) {
-  return "host" + std::to_string(number);
-}
-
-class NamespacesForbidden : public Error {
- public:
-  using Error::Error;
-};
-
-/// Hosts that are network namespaces on a bridge with no way out.
-std::unique_ptr<Lab> open_local_lab(unsigned hosts, const LabOptions& options);
-
-/// One host, which is this machine's loopback interface.
-std::unique_ptr<Lab> open_loopback_lab(const LabOptions& options);
 
 /// Calls `work` with each index below `count`, on up to `width` threads. Once all have ended, it throws
 /// what the lowest index threw.

@@ -1,4 +1,4 @@
-#include "manager/lab/lab.hpp"
+#include "manager/lab/local.hpp"
 
 #include <fmt/format.h>
 #include <google/protobuf/io/zero_copy_stream_impl.h>
@@ -14,6 +14,7 @@
 #include "common/program/machine.hpp"
 #include "common/program/process.hpp"
 #include "common/program/program.hpp"
+#include "common/program/testapp_options.hpp"
 #include "common/text.hpp"
 
 namespace discobench {
@@ -173,22 +174,22 @@ class NamespaceLab final : public ChildLab {
     }
   }
 
-  v1::ModelReport model(const v1::ModelRequest& request) override {
-    const bool was_modelled = modelled_;
-    modelled_ = request.has_apply() ? request.apply().has_cpus() || request.apply().has_links() : modelled_;
-    v1::ModelReport report;
-    if (!modelled_ && !was_modelled) {
-      return report;
-    }
+  [[nodiscard]] bool carries_frames() const override { return true; }
+
+  v1::LabAnswer ask(const v1::LabRequest& request) override {
+    v1::LabAnswer answer;
     google::protobuf::io::FileInputStream answers(answers_.get());
     if (!google::protobuf::util::SerializeDelimitedToFileDescriptor(request, child_input()) ||
         !speaks_within(answers_, host_timeout()) ||
-        !google::protobuf::util::ParseDelimitedFromZeroCopyStream(&report, &answers, nullptr)) {
-      report.set_failure("discobench-lab does not answer in " +
+        !google::protobuf::util::ParseDelimitedFromZeroCopyStream(&answer, &answers, nullptr)) {
+      answer.set_failure("discobench-lab does not answer in " +
                          format_seconds(Seconds(host_timeout()).count()));
     }
-    broken = broken || !report.failure().empty();
-    return report;
+    if (!answer.failure().empty()) {
+      broken = true;
+      throw LabFailure("the model of the lab failed: " + printable(answer.failure()));
+    }
+    return answer;
   }
 
  private:
@@ -232,7 +233,6 @@ class NamespaceLab final : public ChildLab {
   unsigned hosts_;
   std::vector<std::string> command_;
   Descriptor answers_;
-  bool modelled_ = false;
 };
 
 class LoopbackLab final : public ChildLab {

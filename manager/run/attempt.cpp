@@ -8,6 +8,8 @@
 #include "common/file.hpp"
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
+#include "manager/plan/exchange_plan.hpp"
+#include "manager/plan/host_plans.hpp"
 #include "manager/plan/limits.hpp"
 #include "manager/plan/model.hpp"
 #include "manager/plan/plan.hpp"
@@ -22,8 +24,12 @@ namespace {
 /// The real clock, a stream to each agent, and the monitor.
 class LabSurroundings final : public Surroundings {
  public:
-  LabSurroundings(const RunContext& context, const Facts& facts, v1::LabModel model, CaptureFiles& captures)
-      : context_(context), facts_(facts), model_(std::move(model)), captures_(captures) {
+  LabSurroundings(const RunContext& context, const Facts& facts, v1::Network network, CaptureFiles& captures)
+      : context_(context),
+        facts_(facts),
+        captures_(captures),
+        network_(
+            open_network(context.lab, std::move(network), std::bind_front(&LabSurroundings::send, this))) {
     for (std::size_t host = 0; host < facts.plan.hosts; ++host) {
       streams_.push_back(context.lab.agents[host].open_run([this, host](v1::Event event) {
         const auto arrived = Clock::now();
@@ -45,16 +51,18 @@ class LabSurroundings final : public Surroundings {
     return may_be_a_burst({facts_.point, facts_.hosts, facts_.plan, seen});
   }
 
-  v1::ModelReport apply_model() override {
-    v1::ModelRequest request;
-    *request.mutable_apply() = model_;
-    return context_.lab.model(request);
+  RunNetwork& network() override { return *network_; }
+
+  void apply_model() override {
+    v1::LabRequest request;
+    *request.mutable_apply() = model_of(facts_.settings());
+    context_.lab.ask(request);
   }
 
   v1::ModelReport lift_model() override {
-    v1::ModelRequest request;
+    v1::LabRequest request;
     request.mutable_lift();
-    return context_.lab.model(request);
+    return context_.lab.ask(request).model();
   }
 
   std::deque<Arrival> receive(Clock::time_point deadline) override {
@@ -75,8 +83,8 @@ class LabSurroundings final : public Surroundings {
  private:
   const RunContext& context_;
   const Facts& facts_;
-  v1::LabModel model_;
   CaptureFiles& captures_;
+  std::unique_ptr<RunNetwork> network_;
   std::mutex mutex_;
   std::condition_variable filled_;
   std::deque<Arrival> arrivals_;
@@ -92,10 +100,6 @@ std::vector<std::filesystem::path> capture_paths(const RunContext& context, cons
                     (file_stem + "-" + replace_all(facts.hosts[host].name(), "/", "_") + ".pcap"));
   }
   return paths;
-}
-
-std::uint64_t seed_of(const v1::Settings& settings, const v1::Run& run) {
-  return std::uint64_t{settings.seed()} << 32U | run.id();
 }
 
 std::vector<v1::HostPlan> host_plans(const RunContext& context, Issuer& issuer, const v1::Run& run,
@@ -114,10 +118,9 @@ std::vector<v1::HostPlan> host_plans(const RunContext& context, Issuer& issuer, 
   }
   common.set_transport(settings.transport());
   common.set_capture(!context.captures.empty());
-  common.mutable_conditions()->set_slowdown(slowdown_of(settings));
-  common.mutable_conditions()->set_loss_percent(settings.loss());
-  common.mutable_conditions()->set_loss_seed(seed_of(settings, run));
-  common.mutable_domains()->Assign(facts.plan.domains.begin(), facts.plan.domains.end());
+  common.set_slowdown(slowdown_of(settings).factor());
+  common.set_tells_ports(facts.plan.network.loss() > 0 && context.lab.carries_frames());
+
   std::vector<v1::HostPlan> plans = share_out(facts.plan, common);
   const std::vector<std::uint32_t> niceness = niceness_of(facts.plan, facts.hosts, has_links(settings));
   for (std::size_t host = 0; host < plans.size(); ++host) {
@@ -162,14 +165,13 @@ Verdict attempt_run(const RunContext& context, Issuer& issuer, v1::Run run) {
   const std::vector<v1::HostPlan> plans = host_plans(context, issuer, run, facts);
   const std::string file_stem = fmt::format("run{}-attempt{}", run.id(), run.attempt());
   CaptureFiles captures(capture_paths(context, facts, file_stem));
-  seen = drive(*std::make_unique<LabSurroundings>(
-                   context, facts, model_of(point.settings(), seed_of(point.settings(), run)), captures),
+  v1::Network network = plan.network;
+  network.set_seed(std::uint64_t{point.settings().seed()} << 32U | run.id());
+  seen = drive(*std::make_unique<LabSurroundings>(context, facts, std::move(network), captures), plan.phases,
                plans, hosts, context.host_timeout);
   run.set_wall_time_s(Seconds(Clock::now() - began).count());
   captures.write();
-  for (int host = 0; host < seen.hosts_size(); ++host) {
-    add_figures(plans[host], *seen.mutable_hosts(host)->mutable_report());
-  }
+  add_figures(plans, seen);
   if (!context.observations.empty()) {
     replace_file(context.observations / (file_stem + ".json"), record_observation(facts));
   }

@@ -16,9 +16,9 @@ using namespace std::chrono_literals;
 constexpr auto loading_limit = 60s;
 constexpr auto tick_period = 100ms;
 constexpr auto longer_look = 750ms;
-constexpr int clock_probes = 8;
+constexpr int clock_readings = 8;
 
-struct LabFailed : std::exception {
+struct HostFailed : std::exception {
   v1::LabFault fault;
 };
 
@@ -27,17 +27,21 @@ class Driver {
   Driver(Surroundings& around, std::span<const v1::Host> hosts, Clock::duration host_timeout)
       : around_(around), hosts_(hosts), host_timeout_(host_timeout) {}
 
-  v1::Observation run(std::span<const v1::HostPlan> plans) {
+  v1::Observation run(std::span<const v1::Phase> phases, std::span<const v1::HostPlan> plans) {
     try {
       prepare(plans);
-      take(around_.apply_model());
-      for (const v1::Phase& phase : plans.front().phases()) {
+      around_.network().lay();
+      around_.apply_model();
+      for (const v1::Phase& phase : phases) {
         if (!seen_.crashes().empty() || seen_.timed_out()) {
           break;
         }
-        phase.has_converged() ? converge(phase) : last(phase);
+        carry_out(phase);
+        *seen_.add_network() = around_.network().read();
       }
-      take(around_.lift_model());
+      if (v1::ModelReport model = around_.lift_model(); !model.hosts().empty()) {
+        *seen_.mutable_model() = std::move(model);
+      }
       v1::Command hold;
       hold.mutable_hold()->set_stalled(seen_.crashes().empty());  // Only those that lack matches are asked
       finish(v1::STAGE_HOLDING, hold, v1::Event::kReport);
@@ -49,8 +53,10 @@ class Driver {
       v1::Command stop;
       stop.mutable_stop();
       finish(v1::STAGE_STOPPING, stop, v1::Event::kStopped);
-    } catch (const LabFailed& failed) {
+    } catch (const HostFailed& failed) {
       *seen_.mutable_lab_fault() = failed.fault;
+    } catch (const LabFailure& failed) {
+      seen_.mutable_lab_fault()->set_cause(failed.what());
     }
     return std::move(seen_);
   }
@@ -61,7 +67,7 @@ class Driver {
     Clock::time_point heard;
     Clock::time_point advanced;
     std::uint32_t ready = 0;
-    Clock::time_point probed;
+    Clock::time_point asked;
     ClockOffset offset;
   };
 
@@ -87,25 +93,14 @@ class Driver {
     }
   }
 
-  void take(const v1::ModelReport& report) {
-    if (!report.failure().empty()) {
-      LabFailed failed;
-      failed.fault.set_cause("the model of the lab failed: " + printable(report.failure()));
-      throw std::move(failed);
-    }
-    if (!report.hosts().empty()) {
-      *seen_.mutable_model() = report;
-    }
-  }
-
   /// An agent answers in order, so once it has, all that it saw before has arrived too.
-  void probe_all() {
-    v1::Command probe;
-    probe.mutable_probe();
+  void read_clocks() {
+    v1::Command read;
+    read.mutable_read_clock();
     for (std::size_t host = 0; host < links_.size(); ++host) {
       links_[host].received &= ~bit(v1::Event::kClockNs);
-      links_[host].probed = around_.now();
-      around_.send(host, probe);
+      links_[host].asked = around_.now();
+      around_.send(host, read);
     }
     while (!all_sent(v1::Event::kClockNs)) {
       listen();
@@ -114,107 +109,109 @@ class Driver {
 
   void compare_clocks() {
     if (seen_.phases_begun() > 0) {
-      probe_all();  // An agent may still be busy with the last snapshot
+      read_clocks();  // An agent may still be busy with the last snapshot
     }
     for (Link& link : links_) {
       link.offset = {};
     }
     comparing_clocks_ = true;
-    for (int round = 0; round < clock_probes; ++round) {
+    for (int round = 0; round < clock_readings; ++round) {
       const auto began = around_.now();
-      probe_all();
+      read_clocks();
       slowest_round_ = std::max(slowest_round_, around_.now() - began);
     }
-    comparing_clocks_ = false;  // Later probes would add the clocks' drift to the bounds
+    comparing_clocks_ = false;  // Later readings would add the clocks' drift to the bounds
   }
 
-  /// Without an instant, it begins at once.
-  void begin_phase(std::optional<Clock::time_point> at) {
+  void begin_phase(Clock::time_point at, Clock::duration longer) {
     for (std::size_t host = 0; host < links_.size(); ++host) {
       v1::Command command;
       command.mutable_begin()->set_phase(seen_.phases_begun());
-      command.mutable_begin()->set_at_ns(at ? to_ns(*at) + links_[host].offset.ns() : 0);
-      command.mutable_begin()->mutable_parting()->Assign(parting_.begin(), parting_.end());
+      command.mutable_begin()->set_at_ns(to_ns(at) + links_[host].offset.ns());
+      command.mutable_begin()->set_longer_ns(longer.count());
+      command.mutable_begin()->mutable_departing()->Assign(departing_.begin(), departing_.end());
       links_[host].received &= ~(bit(v1::Event::kMatchedNs) | bit(v1::Event::kSettled));
       around_.send(host, std::move(command));
     }
     seen_.set_phases_begun(seen_.phases_begun() + 1);
-    parting_.clear();
+    departing_.clear();
   }
 
-  void snapshot(std::optional<Clock::time_point> at) {
+  void end_phase(Clock::time_point at) {
     for (std::size_t host = 0; host < links_.size(); ++host) {
       v1::Command command;
-      command.mutable_snapshot()->set_at_ns(at ? to_ns(*at) + links_[host].offset.ns() : 0);
+      command.mutable_end()->set_at_ns(to_ns(at) + links_[host].offset.ns());
       around_.send(host, std::move(command));
     }
   }
 
   /// Until every host has sent that, a crash, or the deadline.
-  bool await(std::optional<v1::Event::KindCase> kind, Clock::time_point deadline) {
-    while (!(kind && all_sent(*kind)) && seen_.crashes().empty() && around_.now() < deadline) {
+  bool await(v1::Event::KindCase kind, Clock::time_point deadline) {
+    while (!all_sent(kind) && seen_.crashes().empty() && around_.now() < deadline) {
       listen(deadline);
     }
-    return kind && all_sent(*kind);
+    return all_sent(kind);
   }
 
   /// Only a running participant knows its name.
-  void identify(const v1::Phase::Parting& parting) {
+  void identify(const v1::Phase::Departure& departing) {
     v1::Command command;
-    *command.mutable_identify()->mutable_processes() = parting.processes();
+    *command.mutable_identify()->mutable_processes() = departing.processes();
     ask_all(command, v1::Event::kNames);
   }
 
-  void converge(const v1::Phase& phase) {
-    if (phase.has_parting()) {
-      identify(phase.parting());
+  void carry_out(const v1::Phase& phase) {
+    if (phase.has_departing()) {
+      identify(phase.departing());
+    }
+    if (phase.starts_loss()) {
+      around_.network().start_loss();
     }
     compare_clocks();  // Each time, as they drift
     // Time enough for the instant to reach every agent, and from there every participant.
     const Clock::time_point began =
         around_.now() + 50ms + (2 * slowest_round_) + (most_on_a_host_ * links_.size() * 200us);
-    const Clock::time_point deadline = began + std::chrono::nanoseconds(phase.converged().timeout_ns());
-    const Clock::time_point timed = began + std::chrono::nanoseconds(phase.converged().from_ns());
+    const Clock::duration longer = phase.plus_last_phase() ? last_phase_ : 0ns;
+    const Clock::time_point deadline = began + std::chrono::nanoseconds(phase.timeout_ns()) + longer;
+    const Clock::time_point timed = began + std::chrono::nanoseconds(phase.from_ns());
     converged_ = began;
-    begin_phase(began);
+    begin_phase(began, longer);
+    if (!phase.faults().empty()) {
+      around_.network().schedule(phase.faults(), began);
+    }
+    show(phase, began, timed, deadline);
+    if (!await(v1::Event::kMatchedNs, deadline) && seen_.crashes().empty()) {
+      read_clocks();  // Word of a completion just before the deadline is still on its way
+    }
+    const bool in_time = all_sent(v1::Event::kMatchedNs) && converged_ <= deadline;
+    if (phase.figures() != v1::Phase::FIGURES_NONE) {
+      v1::Observation::Span& span = *seen_.add_measured();
+      span.set_from_ns(to_ns(timed));
+      span.set_to_ns(to_ns(in_time ? converged_ : around_.now()));
+    }
+    if (!in_time) {
+      seen_.set_timed_out(seen_.crashes().empty());
+      return;
+    }
+    last_phase_ = converged_ - began;
+    end_phase(converged_);
+    await(v1::Event::kSettled, deadline);
+  }
+
+  void show(const v1::Phase& phase, Clock::time_point began, Clock::time_point timed,
+            Clock::time_point deadline) {
+    if (phase.figures() != v1::Phase::FIGURES_TIMES) {
+      around_.enter(v1::STAGE_HOLDING, around_.now());
+      return;
+    }
     around_.enter(v1::STAGE_MEASURING, began);
     around_.expect_by(deadline);
     if (!phase.label().empty()) {
       around_.mark(phase.label(), began, timed);
     }
-    if (!await(v1::Event::kMatchedNs, deadline) && seen_.crashes().empty()) {
-      probe_all();  // Word of a completion just before the deadline is still on its way
-    }
-    if (!all_sent(v1::Event::kMatchedNs) || converged_ > deadline) {
-      seen_.set_timed_out(seen_.crashes().empty());
-      measured(timed, around_.now());
-      return;
-    }
-    measured(timed, converged_);
-    last_phase_ = converged_ - began;
-    snapshot(converged_);
-    await(v1::Event::kSettled, deadline);
   }
 
-  void last(const v1::Phase& phase) {
-    last_phase_ = std::chrono::nanoseconds(phase.duration().ns()) +
-                  (phase.duration().plus_last_phase() ? last_phase_ : 0ns);
-    begin_phase({});
-    around_.enter(v1::STAGE_HOLDING, around_.now());
-    await({}, around_.now() + last_phase_);
-    if (phase.measured()) {
-      measured(around_.now() - last_phase_, around_.now());
-      snapshot({});
-    }
-  }
-
-  void measured(Clock::time_point from, Clock::time_point to) {
-    v1::Observation::Span& span = *seen_.add_measured();
-    span.set_from_ns(to_ns(from));
-    span.set_to_ns(to_ns(to));
-  }
-
-  /// Nobody goes on to the next step until every host has answered this one.
+  /// Nobody goes on to the next stage until every host has answered this one.
   void finish(v1::Stage stage, const v1::Command& command, v1::Event::KindCase answer) {
     around_.enter(stage, around_.now());
     ask_all(command, answer);
@@ -235,7 +232,7 @@ class Driver {
   }
 
   [[noreturn]] void fail(std::size_t host, const std::string& cause) {
-    LabFailed failed;
+    HostFailed failed;
     failed.fault.set_host(hosts_[host].name());
     failed.fault.set_cause(printable(cause));
     throw std::move(failed);
@@ -268,7 +265,7 @@ class Driver {
     if (event.has_ready()) {
       *host.mutable_library() = event.ready().library();
     } else if (event.has_clock_ns() && comparing_clocks_) {
-      link.offset.add({link.probed, event.clock_ns(), arrival.at});
+      link.offset.add({link.asked, event.clock_ns(), arrival.at});
       host.mutable_result()->set_clock_offset_s(static_cast<double>(link.offset.ns()) / 1e9);
       host.mutable_result()->set_clock_error_s(static_cast<double>(link.offset.error_ns()) / 1e9);
     } else if (event.has_progress() && event.progress().ready() > link.ready) {
@@ -279,7 +276,7 @@ class Driver {
     } else if (event.has_unmatched()) {
       link.received &= ~bit(v1::Event::kMatchedNs);
     } else if (event.has_names()) {
-      parting_.insert(parting_.end(), event.names().names().begin(), event.names().names().end());
+      departing_.insert(departing_.end(), event.names().names().begin(), event.names().names().end());
     } else if (event.has_crash()) {
       *seen_.add_crashes() = event.crash();
     } else if (event.has_report()) {
@@ -306,14 +303,15 @@ class Driver {
   Clock::time_point last_listened_ = around_.now();
   Clock::time_point converged_;  // The latest that a host has told of, in the present phase
   Clock::duration last_phase_{};
-  std::vector<std::uint64_t> parting_;  // The names for the next phase
+  std::vector<std::uint64_t> departing_;  // The names for the next phase
 };
 
 }  // namespace
 
-v1::Observation drive(Surroundings& around, std::span<const v1::HostPlan> plans,
-                      std::span<const v1::Host> hosts, Clock::duration host_timeout) {
-  return Driver(around, hosts, host_timeout).run(plans);
+v1::Observation drive(Surroundings& around, std::span<const v1::Phase> phases,
+                      std::span<const v1::HostPlan> plans, std::span<const v1::Host> hosts,
+                      Clock::duration host_timeout) {
+  return Driver(around, hosts, host_timeout).run(phases, plans);
 }
 
 }  // namespace discobench

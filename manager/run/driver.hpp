@@ -5,6 +5,7 @@
 #include <span>
 
 #include "common/units.hpp"
+#include "manager/lab/run_network.hpp"
 #include "proto/live.pb.h"
 #include "proto/observation.pb.h"
 
@@ -16,7 +17,7 @@ struct Arrival {
   v1::Event event;
 };
 
-/// All that lies outside the driver: the clock, the agents, and whoever watches.
+/// All that lies outside the driver: the clock, the agents, the network, and whoever watches.
 class Surroundings {
  public:
   virtual ~Surroundings() = default;
@@ -31,13 +32,16 @@ class Surroundings {
   virtual void expect_by(Clock::time_point /*deadline*/) {}
   /// Whether the reports leave a doubt about other programs' load, which a longer look would settle.
   virtual bool wants_longer_look(const v1::Observation& seen) = 0;
-  /// The lab's model holds from when the participants are ready until the hold.
-  virtual v1::ModelReport apply_model() { return {}; }
+  virtual RunNetwork& network() = 0;
+  /// The model of the hosts' cores holds from when the participants are ready until the hold.
+  virtual void apply_model() {}
   virtual v1::ModelReport lift_model() { return {}; }
 };
 
-/// Gives plan i to host i. A failure of the lab is part of the result, not an error.
-v1::Observation drive(Surroundings& around, std::span<const v1::HostPlan> plans,
-                      std::span<const v1::Host> hosts, Clock::duration host_timeout);
+/// Gives plan i to host i. `phases` are those of the whole run. A failure of the lab is part of the result,
+/// not an error.
+v1::Observation drive(Surroundings& around, std::span<const v1::Phase> phases,
+                      std::span<const v1::HostPlan> plans, std::span<const v1::Host> hosts,
+                      Clock::duration host_timeout);
 
 }  // namespace discobench

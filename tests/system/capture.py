@@ -15,7 +15,7 @@ def captured_run(bench, campaign, middleware, *options, before=None):
     gate = Gate(bench)
     run = bench.start(campaign, *bench.wrapped(middleware, gate.shell), *options)
     gate.await_arrival()
-    (keeper,) = run.processes("discobench-lab")
+    (supervisor,) = run.processes("discobench-lab")
     capture = bench.path / f"{run.out.name}.pcap"
     log = capture.with_suffix(".log")
     # This keeps the bridge alive, and a port of its own keeps it up, so that a marker can end the capture.
@@ -23,13 +23,13 @@ def captured_run(bench, campaign, middleware, *options, before=None):
         ip link add spare0 up master br0 type veth peer name spare1 && ip link set spare1 up && echo && cat"""
     network = bench.cleanup.enter_context(
         subprocess.Popen(
-            [*inside_network_of(keeper), "sh", "-c", hold], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            [*inside_network_of(supervisor), "sh", "-c", hold], stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
     )
     assert network.stdout.readline()
     with capture.open("wb") as out, log.open("w") as err:
         dumpcap = subprocess.Popen(
-            [*inside_network_of(keeper), "dumpcap", "-i", "br0", "-B", "64", "-P", "-w", "-"],
+            [*inside_network_of(supervisor), "dumpcap", "-i", "br0", "-B", "64", "-P", "-w", "-"],
             stdout=out,
             stderr=err,
         )

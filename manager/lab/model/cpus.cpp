@@ -68,7 +68,7 @@ CpuModel::CpuModel(const CpuGroups& groups, const std::string& name, const v1::L
   for (Host& host : hosts_) {
     host.used_s = 0;
   }
-  window_began_ = Clock::now();
+  applied_ = window_began_ = Clock::now();
   ticks_ = read_cpu_ticks();
   thread_ = std::jthread(std::bind_front(&CpuModel::watch, this));
 }
@@ -160,21 +160,32 @@ void CpuModel::watch(const std::stop_token& stop) {
       }
     }
     judge_window();
-  } catch (const std::exception& error) {
-    found_.set_failure(error.what());
+  } catch (const std::exception&) {
+    failure_ = std::current_exception();
   }
 }
 
-void CpuModel::lift(v1::ModelReport& report) {
+void CpuModel::free() {
+  const Clock::time_point freed = Clock::now();
   thread_ = {};  // Stops it, and waits
-  report.MergeFrom(found_);
+  found_.set_span_s(Seconds(freed - applied_).count());
   for (const std::filesystem::path& group : thread_groups_) {
     groups_.lift(group);
   }
-  for (int place = 0; place < report.hosts_size(); ++place) {
-    groups_.lift(hosts_[place].group);
-    report.mutable_hosts(place)->set_cpu_s(hosts_[place].used_s);
+  for (const Host& host : hosts_) {
+    groups_.lift(host.group);
   }
+}
+
+v1::ModelReport CpuModel::report() const {
+  if (failure_) {
+    std::rethrow_exception(failure_);
+  }
+  v1::ModelReport report = found_;
+  for (const Host& host : hosts_) {
+    report.add_hosts()->set_cpu_s(host.used_s);
+  }
+  return report;
 }
 
 }  // namespace discobench

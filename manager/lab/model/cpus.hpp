@@ -21,8 +21,9 @@ class CpuModel {
   CpuModel(const CpuGroups& groups, const std::string& name, const v1::LabModel& model,
            const std::vector<pid_t>& agents);
 
-  /// Frees the processes, and adds the figures to a report that has a place for each host.
-  void lift(v1::ModelReport& report);
+  void free();
+  /// Once they are free. Throws if the threads could not be followed.
+  [[nodiscard]] v1::ModelReport report() const;
 
  private:
   struct Host {
@@ -48,7 +49,9 @@ class CpuModel {
   std::vector<std::filesystem::path> thread_groups_;
   Clock::time_point window_began_;
   CpuTicks ticks_;
+  Clock::time_point applied_;
   v1::ModelReport found_;
+  std::exception_ptr failure_;
   std::jthread thread_;  // Last: it alone uses the rest until it is joined
 };
 

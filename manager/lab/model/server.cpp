@@ -4,67 +4,72 @@
 #include <google/protobuf/util/delimited_message_util.h>
 #include <unistd.h>
 
+#include "manager/lab/network/local_names.hpp"
+
 namespace discobench {
 
-ModelServer::ModelServer(std::vector<pid_t> agents, std::vector<int> ports,
-                         std::function<void(bool)> use_bridge)
-    : agents_(std::move(agents)), ports_(std::move(ports)), use_bridge_(std::move(use_bridge)) {}
-
-void ModelServer::serve() {
+void LabServer::serve() {
   google::protobuf::io::FileInputStream input(STDIN_FILENO);
-  for (v1::ModelRequest request;
+  for (v1::LabRequest request;
        google::protobuf::util::ParseDelimitedFromZeroCopyStream(&request, &input, nullptr); request.Clear()) {
-    v1::ModelReport report;
+    v1::LabAnswer said;
     try {
-      if (request.has_apply()) {
-        apply(request.apply());
-      } else {
-        report = lift();
-      }
+      answer(request, said);
     } catch (const std::exception& error) {
-      report.set_failure(error.what());
+      said.set_failure(error.what());
     }
-    google::protobuf::util::SerializeDelimitedToFileDescriptor(report, model_answers_fd);
+    google::protobuf::util::SerializeDelimitedToFileDescriptor(said, lab_answers_fd);
   }
-  lift();  // A process that is held back takes that much longer to end
+  if (cpus_) {
+    cpus_->free();  // A process that is held back takes that much longer to end
+  }
 }
 
-void ModelServer::apply(const v1::LabModel& model) {
-  lift();
-  switch_.reset();
-  hosts_ = model.hosts();
-  if (bridged_ == model.has_links()) {
-    use_bridge_(!bridged_);
-    bridged_ = !bridged_;
+void LabServer::answer(const v1::LabRequest& request, v1::LabAnswer& answer) {
+  if (request.has_apply()) {
+    apply(request.apply());
+  } else if (request.has_lift()) {
+    *answer.mutable_model() = lift();
+  } else if (request.has_lay()) {
+    if (network_) {
+      network_->clear();
+    }
+    network_.emplace(fabric_, request.lay());
+  } else if (!network_) {
+    throw failure("the lab has no network yet");
+  } else if (request.has_start_loss()) {
+    network_->start_loss();
+  } else if (request.has_schedule()) {
+    network_->schedule({request.schedule().faults().begin(), request.schedule().faults().end()},
+                       from_ns(request.schedule().at_ns()));
+  } else {
+    *answer.mutable_network() = network_->read();
+  }
+}
+
+void LabServer::apply(const v1::LabModel& model) {
+  if (cpus_) {
+    cpus_->free();
+    cpus_.reset();
   }
   if (groups_) {
     groups_->prune();
   } else if (model.has_cpus()) {
     groups_.emplace();
   }
-  if (model.has_links()) {
-    switch_.emplace(model, std::vector(ports_.begin(), ports_.begin() + hosts_));
-  }
   if (model.has_cpus()) {
     cpus_.emplace(*groups_, "run" + std::to_string(++runs_), model,
-                  std::vector(agents_.begin(), agents_.begin() + hosts_));
+                  std::vector(agents_.begin(), agents_.begin() + model.hosts()));
   }
-  applied_ = Clock::now();
 }
 
-v1::ModelReport ModelServer::lift() {
-  v1::ModelReport report;
-  report.set_span_s(Seconds(Clock::now() - applied_).count());
-  for (std::uint32_t host = 0; host < hosts_; ++host) {
-    report.add_hosts();
+v1::ModelReport LabServer::lift() {
+  if (!cpus_) {
+    return {};
   }
-  if (switch_) {
-    switch_->report(report);
-  }
-  if (cpus_) {
-    cpus_->lift(report);
-    cpus_.reset();
-  }
+  cpus_->free();
+  v1::ModelReport report = cpus_->report();
+  cpus_.reset();
   return report;
 }
 

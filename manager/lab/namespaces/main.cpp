@@ -5,44 +5,26 @@
 // the agents die with this process, and the test applications with their agents.
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <linux/ethtool.h>
-#include <linux/sockios.h>
-#include <net/if.h>
 #include <poll.h>
 #include <sched.h>
-#include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <thread>
 
+#include "common/error.hpp"
 #include "common/file.hpp"
 #include "common/program/process.hpp"
 #include "common/text.hpp"
-#include "manager/lab/lab.hpp"
 #include "manager/lab/model/server.hpp"
+#include "manager/lab/network/local_names.hpp"
 
 namespace discobench {
 namespace {
 
 using namespace std::chrono_literals;
-
-// 198.18.0.0/15 and 2001:2::/48 are set aside for benchmarks (RFC 2544, RFC 5180).
-std::string address4(unsigned host) {
-  return fmt::format("198.18.0.{}", host);
-}
-
-std::string address6(unsigned host) {
-  return fmt::format("2001:2::{}", host);
-}
-
-std::string hardware_address(unsigned host) {
-  return fmt::format("02:db:00:00:00:{:02x}", host);
-}
 
 void write_setting(const char* path, const std::string& text) {
   const Descriptor file(checked(open(path, O_WRONLY | O_CLOEXEC), std::string("open ") + path));
@@ -63,78 +45,6 @@ void enter_namespaces() {
   checked(mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "make mounts private");
   checked(mount("discobench", lab_folder, "tmpfs", MS_NOSUID | MS_NODEV, "mode=0700"),
           "mount the lab's folder");
-}
-
-Descriptor current_network() {
-  return Descriptor(checked(open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC), "open the network namespace"));
-}
-
-void enter(const Descriptor& network) {
-  checked(setns(network.get(), CLONE_NEWNET), "enter a network namespace");
-}
-
-/// Runs commands of iproute2's in the current network namespace.
-void configure(const std::string& commands) {
-  const std::filesystem::path ip = find_program("ip");
-  if (ip.empty()) {
-    throw failure("the program `ip` is missing: install the package iproute2");
-  }
-  const Descriptor input = memory_file(commands);
-  Pipe output = make_pipe();
-  Process process(
-      {.program = ip, .arguments = {"-batch", "-"}, .descriptors = {input.get(), -1, output.write.get()}});
-  output.write.close();
-  const std::string complaint = read_all(output.read.get());
-  if (process.wait_for(60s) != 0) {
-    throw failure("`ip` failed: " + replace_all(std::string(trim(complaint)), "\n", "; "));
-  }
-}
-
-/// Fast DDS ignores an interface without a carrier, and a bridge port without one drops all.
-void await_carrier(const std::string& interface) {
-  const Descriptor probe(checked(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "make a socket"));
-  ifreq request{};
-  interface.copy(request.ifr_name, sizeof request.ifr_name - 1);
-  const auto deadline = Clock::now() + 30s;
-  while (checked(ioctl(probe.get(), SIOCGIFFLAGS, &request), "ask about " + interface),
-         (request.ifr_flags & IFF_RUNNING) == 0) {
-    if (Clock::now() > deadline) {
-      throw failure(interface + " has no carrier");
-    }
-    std::this_thread::sleep_for(5ms);
-  }
-}
-
-std::string bridge_commands(const std::vector<Descriptor>& networks) {
-  // Without snooping, multicast reaches every port whether or not anyone has queried for members.
-  std::string commands = "link add br0 type bridge mcast_snooping 0\nlink set br0 up\n";
-  for (unsigned host = 1; host <= networks.size(); ++host) {
-    commands += fmt::format(
-        "link add {0} type veth peer name eth0 address {1} netns /proc/{2}/fd/{3}\nlink set {0} master br0 "
-        "up\n",
-        local_host_name(host), hardware_address(host), getpid(), networks[host - 1].get());
-  }
-  return commands;
-}
-
-std::string host_commands(unsigned host, unsigned hosts) {
-  const bool ipv6 = trim(read_if_present("/proc/sys/net/ipv6/conf/eth0/disable_ipv6")) == "0";
-  std::string commands = fmt::format("link set lo up\naddress add {}/24 dev eth0\n", address4(host));
-  if (ipv6) {
-    commands +=
-        fmt::format("link set eth0 addrgenmode none\naddress add {}/64 dev eth0 nodad\n", address6(host));
-  }
-  commands += "link set eth0 up\nroute add 224.0.0.0/4 dev eth0\n";
-  // Fixed neighbours spare the first run from ARP, and are outside the kernel's limit of 1,024.
-  for (unsigned peer = 1; peer <= hosts; ++peer) {
-    for (const std::string& address : {address4(peer), ipv6 ? address6(peer) : ""}) {
-      if (peer != host && !address.empty()) {
-        commands += fmt::format("neighbour add {} lladdr {} dev eth0 nud permanent\n", address,
-                                hardware_address(peer));
-      }
-    }
-  }
-  return commands;
 }
 
 /// Gives the agent a /dev/shm of its own, which also holds its folder. From Fast DDS 3.2 on, participants
@@ -178,40 +88,6 @@ void await_socket(Process& agent, const std::string& name) {
   }
 }
 
-struct Networks {
-  Descriptor hub = current_network();
-  std::vector<Descriptor> of_hosts;
-};
-
-Networks make_networks(unsigned hosts) {
-  Networks networks;
-  for (unsigned host = 1; host <= hosts; ++host) {
-    checked(unshare(CLONE_NEWNET), "make a network namespace");
-    networks.of_hosts.push_back(current_network());
-  }
-  enter(networks.hub);
-  configure(bridge_commands(networks.of_hosts));
-  for (unsigned host = 1; host <= hosts; ++host) {
-    enter(networks.of_hosts[host - 1]);
-    configure(host_commands(host, hosts));
-  }
-  return networks;
-}
-
-/// The bridge passes on frames of 64 KiB with no checksum. Without it, hosts must send what a wire would
-/// carry.
-void use_bridge(const Networks& networks, bool bridged) {
-  for (const Descriptor& network : networks.of_hosts) {
-    enter(network);
-    const Descriptor probe(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
-    enter(networks.hub);
-    ethtool_value offload{ETHTOOL_STXCSUM, bridged ? 1U : 0U};  // Segmentation depends on it
-    ifreq request{.ifr_ifrn = {"eth0"}, .ifr_ifru = {.ifru_data = reinterpret_cast<char*>(&offload)}};
-    checked(ioctl(probe.get(), SIOCETHTOOL, &request), "set the offloads of a host's interface");
-  }
-  configure(bridged ? "link set br0 up\n" : "link set br0 down\n");
-}
-
 /// For this thread, and what it starts from now on.
 void keep_to(const std::vector<std::uint32_t>& cores) {
   cpu_set_t allowed;
@@ -222,15 +98,13 @@ void keep_to(const std::vector<std::uint32_t>& cores) {
   checked(sched_setaffinity(0, sizeof allowed, &allowed), "keep a host to its core");
 }
 
-std::vector<Process> start_agents(const Networks& networks, bool pinned,
+std::vector<Process> start_agents(const Fabric& fabric, bool pinned,
                                   const std::vector<std::string>& agent_arguments) {
   const std::vector<std::uint32_t> cores = read_cpu_ticks().cores;
-  const auto hosts = static_cast<unsigned>(networks.of_hosts.size());
+  const unsigned hosts = fabric.hosts();
   std::vector<Process> agents;
   for (unsigned host = 1; host <= hosts; ++host) {
     const std::string name = local_host_name(host);
-    enter(networks.of_hosts[host - 1]);
-    await_carrier("eth0");
     if (pinned) {
       keep_to({cores.at(host - 1)});
     }
@@ -240,9 +114,7 @@ std::vector<Process> start_agents(const Networks& networks, bool pinned,
         .environment = own_environment(),
         .descriptors = {-1, -1, STDERR_FILENO}};
     launch.arguments.insert(launch.arguments.end(), agent_arguments.begin(), agent_arguments.end());
-    agents.push_back(start_with_own_files(launch, host));
-    enter(networks.hub);
-    await_carrier(name);
+    fabric.within(host - 1, [&] { agents.push_back(start_with_own_files(launch, host)); });
   }
   for (unsigned host = 1; host <= hosts; ++host) {
     await_socket(agents[host - 1], local_host_name(host));
@@ -260,20 +132,15 @@ int keep(const std::vector<std::string>& arguments) {
     entered = true;
     prctl(PR_SET_CHILD_SUBREAPER, 1);  // So that it can wait for the agents' children too
     remove_stale_cpu_groups();
-    const Networks networks = make_networks(std::stoi(arguments[0]));
+    Fabric fabric(std::stoi(arguments[0]));
     const bool pinned = arguments.size() > 1 && arguments[1] == "--pin";
     std::vector<Process> agents =
-        start_agents(networks, pinned, {arguments.begin() + (pinned ? 2 : 1), arguments.end()});
+        start_agents(fabric, pinned, {arguments.begin() + (pinned ? 2 : 1), arguments.end()});
     std::vector<pid_t> ids;
-    std::vector<int> ports;
-    for (const Process& agent : agents) {
-      ids.push_back(agent.pid());
-      ports.push_back(
-          static_cast<int>(if_nametoindex(local_host_name(static_cast<unsigned>(ids.size())).c_str())));
-    }
+    std::ranges::transform(agents, std::back_inserter(ids), &Process::pid);
     std::signal(SIGPIPE,
                 SIG_IGN);  // An answer to a manager that has gone must not keep this from clearing up
-    ModelServer server(ids, ports, [&](bool bridged) { use_bridge(networks, bridged); });
+    LabServer server(fabric, ids);
     checked(dup2(STDERR_FILENO, STDOUT_FILENO), "close standard output");
     server.serve();
     agents.clear();

@@ -4,7 +4,6 @@
 #include <functional>
 #include <memory>
 
-#include "manager/lab/inventory/inventory.hpp"
 #include "manager/lab/lab.hpp"
 
 namespace discobench {
@@ -33,10 +32,5 @@ Contact contact_for(const LabOptions& options, TlsCredentials credentials);
 /// `kind` begins the lab's label.
 std::unique_ptr<Lab> open_remote_lab(const std::string& kind, std::vector<RemoteHost> hosts,
                                      const LabOptions& options);
-
-std::unique_ptr<Lab> open_ssh_lab(const Inventory& inventory, const LabOptions& options);
-std::unique_ptr<Lab> open_standing_lab(const Inventory& inventory, const LabOptions& options);
-/// The nodes of the allocation that this process runs in.
-std::unique_ptr<Lab> open_slurm_lab(const LabOptions& options);
 
 }  // namespace discobench

@@ -1,4 +1,4 @@
-#include "manager/lab/remote/started.hpp"
+#include "manager/lab/remote/shell.hpp"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -1,4 +1,6 @@
 // Agents that `srun` starts, as one job step for each node, so that one can be started again alone.
+#include "manager/lab/remote/slurm.hpp"
+
 #include <algorithm>
 #include <cstdlib>
 

@@ -1,4 +1,6 @@
 // Agents that are started through the user's own `ssh`.
+#include "manager/lab/remote/ssh.hpp"
+
 #include <fmt/format.h>
 
 #include "common/file.hpp"

@@ -1,4 +1,6 @@
 // Agents that are already running, as the unit in deploy/ starts them.
+#include "manager/lab/remote/standing.hpp"
+
 #include "manager/lab/credentials.hpp"
 #include "manager/lab/remote/remote.hpp"
 

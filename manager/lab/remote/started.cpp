@@ -6,6 +6,7 @@
 #include "common/program/app_options.hpp"
 #include "common/program/process.hpp"
 #include "common/program/program.hpp"
+#include "common/program/testapp_options.hpp"
 #include "common/text.hpp"
 #include "proto/app.hpp"
 #include "proto/optional_middlewares.hpp"
@@ -35,7 +36,7 @@ std::vector<std::filesystem::path> files_beside_agent(const LabOptions& options)
         [&](const OptionalMiddleware& one) { return file == std::string(testapp_prefix) + one.name; });
     if (optional == optional_middlewares.end()) {
       if (file.starts_with(testapp_prefix) ||
-          (file.starts_with(app_keeper_program) && !options.apps.empty())) {
+          (file.starts_with(app_supervisor_program) && !options.apps.empty())) {
         files.push_back(entry.path());
       }
     } else if (options.middlewares.contains(optional->name)) {

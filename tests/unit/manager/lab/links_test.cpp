@@ -1,4 +1,4 @@
-#include "manager/lab/model/links.hpp"
+#include "manager/lab/network/links.hpp"
 
 #include <google/protobuf/text_format.h>
 
@@ -39,8 +39,8 @@ class Links {
   LinkModel model;
 
  private:
-  static v1::LabModel parsed(const std::string& text) {
-    v1::LabModel lab;
+  static v1::Network parsed(const std::string& text) {
+    v1::Network lab;
     EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &lab));
     return lab;
   }
@@ -52,6 +52,15 @@ TEST(Links, ASwitchStoresEachFrameAndThenForwardsIt) {
   EXPECT_THAT(links.arrivals[1], ElementsAre(12));
   EXPECT_THAT(links.drain().arrivals, ElementsAre(ElementsAre(12), ElementsAre(12, 13, 14), IsEmpty()));
   EXPECT_DOUBLE_EQ(links.model.counts(0).link_busy_s(), 0.003);
+}
+
+TEST(Links, AHostThatIsCutOffSendsNothingAndGetsNothing) {
+  Links links("bits_per_s: 1e6 multicast_bits_per_s: 1e6");
+  links.model.set_cut_off(1, true);
+  links.send(1, 0).send(0, std::nullopt).model.advance(links.zero + std::chrono::milliseconds(5));
+  links.model.set_cut_off(1, false);
+  EXPECT_THAT(links.send(1, 0, 1, 10).send(2, 1, 1, 10).drain().arrivals,
+              ElementsAre(ElementsAre(12), ElementsAre(12), ElementsAre(2)));
 }
 
 TEST(Links, TwoSendersShareTheirReceiversLink) {
@@ -85,7 +94,7 @@ TEST(Links, AFullQueueDropsAndCountsAtItsOwnHost) {
 }
 
 TEST(Links, EachReceiverLosesItsOwnMulticastsAndNoUnicast) {
-  Links links("multicast_loss: 0.2 seed: 1");
+  Links links("multicast_loss: 0.2");
   for (int step = 0; step < 5000; ++step) {
     links.send(0, std::nullopt, 1, step).send(1, 0, 1, step);
   }

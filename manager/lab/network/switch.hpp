@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 #include "common/file.hpp"
-#include "manager/lab/model/links.hpp"
+#include "manager/lab/network/links.hpp"
 
 namespace discobench {
 
@@ -15,10 +15,11 @@ class Switch {
  public:
   /// `ports` has the index of each host's interface in this network namespace. The last byte of a host's
   /// hardware address is its place among them, plus one.
-  Switch(const v1::LabModel& model, std::vector<int> ports);
+  Switch(const v1::Network& network, std::vector<int> ports);
 
+  void set_cut_off(std::uint32_t host, bool cut_off);
   /// Adds the figures so far to a report that has a place for each host.
-  void report(v1::ModelReport& report);
+  void report(v1::NetworkReport& report);
 
  private:
   void run(const std::stop_token& stop);

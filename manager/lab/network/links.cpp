@@ -1,19 +1,19 @@
-#include "manager/lab/model/links.hpp"
+#include "manager/lab/network/links.hpp"
 
 #include <algorithm>
 #include <set>
 
 namespace discobench {
 
-LinkModel::LinkModel(const v1::LabModel& model, Deliver deliver)
+LinkModel::LinkModel(const v1::Network& network, Deliver deliver)
     : deliver_(std::move(deliver)),
-      counts_(model.hosts()),
-      last_arrivals_(std::size_t{model.hosts()} * model.hosts()),
-      random_(model.links().seed()) {
+      counts_(network.hosts()),
+      last_arrivals_(std::size_t{network.hosts()} * network.hosts()),
+      random_(network.seed()) {
   std::map<std::uint32_t, std::shared_ptr<Line>> media;
-  for (std::uint32_t host = 0; host < model.hosts(); ++host) {
-    const v1::LabModel::Links& link =
-        model.own_links().contains(host) ? model.own_links().at(host) : model.links();
+  for (std::uint32_t host = 0; host < network.hosts(); ++host) {
+    const v1::Network::Links& link =
+        network.own_links().contains(host) ? network.own_links().at(host) : network.links();
     const auto line = [&] {
       const auto own = std::make_shared<Line>();
       return link.shared() ? media.emplace(link.medium(), own).first->second : own;
@@ -25,6 +25,9 @@ LinkModel::LinkModel(const v1::LabModel& model, Deliver deliver)
 void LinkModel::send(Frame frame) {
   advance(frame.sent);
   const std::uint32_t from = frame.from;
+  if (hosts_[from].cut_off) {
+    return;
+  }
   counts_[from].set_frames_sent(counts_[from].frames_sent() + 1);
   enqueue(*hosts_[from].outward, from, std::make_shared<Frame>(std::move(frame)));
 }
@@ -36,7 +39,7 @@ void LinkModel::advance(Clock::time_point until) {
     now_ = event.at;
     if (event.line != nullptr) {
       carried(event);
-    } else {
+    } else if (!hosts_[event.host].cut_off) {
       deliver_(*event.frame, event.host, event.at);
     }
   }
@@ -47,8 +50,8 @@ Clock::time_point LinkModel::next_event() const {
   return events_.empty() ? Clock::time_point::max() : events_.top().at;
 }
 
-v1::ModelReport::Host LinkModel::counts(std::uint32_t host) const {
-  v1::ModelReport::Host counts = counts_[host];
+v1::NetworkReport::Host LinkModel::counts(std::uint32_t host) const {
+  v1::NetworkReport::Host counts = counts_[host];
   counts.set_link_busy_s(
       Seconds(std::max(hosts_[host].outward->busy_for, hosts_[host].inward->busy_for)).count());
   return counts;
@@ -118,7 +121,7 @@ void LinkModel::propagate(const Shared& frame, std::uint32_t host) {
     counts_[host].set_multicast_lost(counts_[host].multicast_lost() + 1);
     return;
   }
-  const v1::LabModel::Links& longer =
+  const v1::Network::Links& longer =
       std::ranges::max(hosts_[host].link, hosts_[frame->from].link, {},
                        [](const auto& link) { return std::pair(link.delay_s(), link.jitter_s()); });
   const double delay_s =

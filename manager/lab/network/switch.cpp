@@ -1,13 +1,12 @@
-#include "manager/lab/model/switch.hpp"
+#include "manager/lab/network/switch.hpp"
+#include "manager/lab/network/wakeups.hpp"
 
 #include <arpa/inet.h>
 #include <linux/if_ether.h>
 #include <linux/if_packet.h>
 #include <poll.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -28,25 +27,12 @@ constexpr int frames_in_a_turn = 256;
 constexpr std::chrono::microseconds long_sleep{500};
 constexpr std::chrono::microseconds wakeup_time{150};
 
-/// From Linux 6.12 on, a thread with a short slice runs as soon as it wakes. Neither setting needs a right.
-void ask_for_prompt_wakeups() {
-  struct {
-    std::uint32_t size = 48, policy = SCHED_OTHER;
-    std::uint64_t flags = 0;
-    std::int32_t niceness = nice(0);
-    std::uint32_t priority = 0;
-    std::uint64_t slice_ns = 100'000, deadline_ns = 0, period_ns = 0;
-  } attributes;
-  syscall(SYS_sched_setattr, 0, &attributes, 0);
-  prctl(PR_SET_TIMERSLACK, 1);
-}
-
 }  // namespace
 
-Switch::Switch(const v1::LabModel& model, std::vector<int> ports)
+Switch::Switch(const v1::Network& network, std::vector<int> ports)
     : ports_(std::move(ports)),
       socket_(checked(socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0), "make a packet socket")),
-      links_(model, std::bind_front(&Switch::deliver, this)) {
+      links_(network, std::bind_front(&Switch::deliver, this)) {
   const int version = TPACKET_V2;
   const tpacket_req layout{block_bytes, ring_bytes / block_bytes, slot_bytes, ring_slots};
   checked(setsockopt(socket_.get(), SOL_PACKET, PACKET_VERSION, &version, sizeof version),
@@ -125,7 +111,12 @@ void Switch::deliver(const Frame& frame, std::uint32_t host, Clock::time_point d
   }
 }
 
-void Switch::report(v1::ModelReport& report) {
+void Switch::set_cut_off(std::uint32_t host, bool cut_off) {
+  const std::lock_guard lock(mutex_);
+  links_.set_cut_off(host, cut_off);
+}
+
+void Switch::report(v1::NetworkReport& report) {
   const std::lock_guard lock(mutex_);
   tpacket_stats statistics{};
   socklen_t size = sizeof statistics;

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 #include "common/units.hpp"
-#include "proto/model.pb.h"
+#include "proto/network.pb.h"
 
 namespace discobench {
 
@@ -28,15 +28,17 @@ class LinkModel {
   static constexpr std::size_t queue_limit = 1000;
   using Deliver = std::function<void(const Frame& frame, std::uint32_t host, Clock::time_point due)>;
 
-  LinkModel(const v1::LabModel& model, Deliver deliver);
+  LinkModel(const v1::Network& network, Deliver deliver);
 
   /// Frames come in the order in which they were sent.
   void send(Frame frame);
+  /// While it is, it sends no frame and gets none.
+  void set_cut_off(std::uint32_t host, bool cut_off) { hosts_.at(host).cut_off = cut_off; }
   /// Delivers all that is due by then.
   void advance(Clock::time_point until);
   [[nodiscard]] Clock::time_point next_event() const;
   [[nodiscard]] std::size_t events_pending() const { return events_.size(); }
-  [[nodiscard]] v1::ModelReport::Host counts(std::uint32_t host) const;
+  [[nodiscard]] v1::NetworkReport::Host counts(std::uint32_t host) const;
 
  private:
   using Shared = std::shared_ptr<const Frame>;
@@ -70,14 +72,15 @@ class LinkModel {
 
   /// On a shared medium, both lines are the one that all of its hosts have.
   struct Attachment {
-    v1::LabModel::Links link;
+    v1::Network::Links link;
     std::shared_ptr<Line> outward;
     std::shared_ptr<Line> inward;
+    bool cut_off = false;
   };
 
   Deliver deliver_;
   std::vector<Attachment> hosts_;
-  std::vector<v1::ModelReport::Host> counts_;
+  std::vector<v1::NetworkReport::Host> counts_;
   std::vector<Clock::time_point> last_arrivals_;  // By sender and receiver, so that jitter reorders nothing
   std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
   std::uint64_t events_made_ = 0;

@@ -1,0 +1,30 @@
+// What the manager and discobench-lab both know of the local lab. Hosts are numbered from 1.
+#pragma once
+
+#include <fmt/format.h>
+#include <string>
+
+namespace discobench {
+
+/// discobench-lab's exit status when it may not make namespaces.
+inline constexpr int namespaces_forbidden_status = 77;
+/// Where discobench-lab mounts a file system that only the lab sees, and that ends with it.
+inline constexpr const char* lab_folder = "/dev/shm";
+
+inline std::string local_host_name(unsigned number) {
+  return "host" + std::to_string(number);
+}
+
+/// Where discobench-lab writes its answers. The requests come on its standard input.
+inline constexpr int lab_answers_fd = 3;
+
+// 198.18.0.0/15 and 2001:2::/48 are set aside for benchmarks (RFC 2544, RFC 5180).
+inline std::string local_address4(unsigned host) {
+  return fmt::format("198.18.0.{}", host);
+}
+
+inline std::string local_address6(unsigned host) {
+  return fmt::format("2001:2::{}", host);
+}
+
+}  // namespace discobench
