@@ -8,23 +8,24 @@ set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CU
                       UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)
   string(REGEX REPLACE ".*/unit/([a-z]+)/.*" "\\1" folder "${source}")
+  string(REGEX REPLACE "^tap$" testapp folder ${folder})
   set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${folder})
 endforeach()
 target_compile_options(unit-tests PRIVATE -O0) # They compile twice as fast
 target_compile_definitions(unit-tests PRIVATE DISCOBENCH_UNIT_TESTS="${CMAKE_CURRENT_SOURCE_DIR}/unit")
 target_link_libraries(unit-tests PRIVATE
-  agent_run manager_lab_remote manager_terminal monitor_server discobench_wire GTest::gmock_main rapidcheck SQLite::SQLite3)
+  agent_run manager_lab_network manager_lab_remote manager_terminal monitor_server discobench_wire GTest::gmock_main rapidcheck SQLite::SQLite3)
 
 # The method of the latency and throughput tests, here with the full schema in place of the lite one.
 file(GLOB exchange CONFIGURE_DEPENDS "${DISCOBENCH_ROOT}/testapp/exchange/*.cpp")
-list(FILTER exchange EXCLUDE REGEX "/(probe|session).cpp$")
+list(FILTER exchange EXCLUDE REGEX "/session.cpp$")
 list(APPEND exchange ../testapp/core/tracker.cpp ../tap/meter.cpp ../tap/wire_tracker.cpp
      ../tap/app/domain_guard.cpp ../testapp/zenoh/graph.cpp)
 target_sources(unit-tests PRIVATE ${exchange})
 set_source_files_properties(${exchange} PROPERTIES UNITY_GROUP testapp)
 
 # Cyclone DDS's configuration, which needs no library, for the releases that are not installed.
-set(configuration core/addresses core/qos_file cyclonedds/config cyclonedds/discovery cyclonedds/sample_config
+set(configuration core/addresses core/qos_file cyclonedds/config cyclonedds/config_discovery cyclonedds/config_samples
                   cyclonedds/settings)
 list(TRANSFORM configuration REPLACE "(.+)" "../testapp/\\1.cpp")
 target_sources(unit-tests PRIVATE ${configuration})

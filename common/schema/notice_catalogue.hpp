@@ -184,9 +184,9 @@ inline constexpr auto kinds = std::to_array<NoticeKind>({
     {"uncoded", of_run, warning, "{sentence}",
      "A warning or an override in results of format 1, which hold only its sentence"},
     {"series-stopped", of_run, skip, "`stop_after` ended the series at {size}, after {runs:#incomplete run}"},
-    {"tcp-on-slowed-links", of_run, skip,
-     "the links dropped frames, and TCP repeats those by the kernel's timers, which are not slowed, so the "
-     "run gives no figures"},
+    {"tcp-outwaited", of_run, skip,
+     "at a slowdown of {slowdown}, TCP had to wait longer than the kernel's timers allow, so the run gives "
+     "no figures"},
 
     {"labs-differ", of_comparison, warning,
      "the labs differ{aspect:? in $}: {base} in the base, {new} in the new"},

@@ -102,11 +102,11 @@ std::map<std::string, std::string> topics_needing_routes(const Plan& plan, std::
         read.insert(endpoint.topic());
       }
     }
-    for (const v1::Endpoint& endpoint : planned.participant.endpoints()) {
+    for (std::size_t place = 0; const v1::Endpoint& endpoint : planned.participant.endpoints()) {
+      const bool matches = planned.most_matches[place++] > 0;
       const std::string topic = topic_name(endpoint);
       const bool of_service = topic.starts_with("rq/") || topic.starts_with("rr/");
-      if (planned.group == group && !of_service && !read.contains(endpoint.topic()) &&
-          endpoint.matches_expected() + endpoint.matches_later() > 0) {
+      if (planned.group == group && !of_service && !read.contains(endpoint.topic()) && matches) {
         const std::string name = zenoh::ros_name(topic);
         topics[zenoh::data_key(planned.participant.domain(), name, type_name(endpoint))] = name;
       }

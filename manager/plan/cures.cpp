@@ -9,6 +9,7 @@
 #include "common/text.hpp"
 #include "common/units.hpp"
 #include "manager/plan/model.hpp"
+#include "manager/plan/network.hpp"
 
 namespace discobench::cures {
 namespace {
@@ -98,21 +99,26 @@ Cure longer_timeout(const v1::Settings& settings, double real_s_left) {
   // A pace seldom holds to the end, and time that is not needed costs nothing.
   constexpr double margin = 4;
   const double least_own_s = 60 * std::max(1.0, settings.link_delay());
-  const double needed_s = settings.timeout() * (1 + (real_s_left / real_timeout_s(settings)));
+  const double needed_s = settings.timeout() * (1 + (real_s_left / real_timeout(settings).count()));
   const double seconds = round_up(
-      std::max(margin * needed_s, least_own_s * settings.timeout() / own_timeout_s(settings)), "timeout");
+      std::max(margin * needed_s, least_own_s * settings.timeout() / own_timeout(settings).seconds()),
+      "timeout");
   return seconds > settings.timeout() ? set("timeout", seconds_text(seconds)) : Cure();
 }
 
+Cure longer_timeout(const v1::Settings& settings, ModelledTime left) {
+  return longer_timeout(settings, slowdown_of(settings).real_seconds(left).count());
+}
+
 Cure slower_clock(const v1::Settings& settings) {
-  // TCP recovers from outages and drops by the kernel's timers, which are not slowed.
-  const bool needs_real_clock =
-      settings.transport() == v1::TRANSPORT_TCP &&
-      (std::ranges::count(settings.steps(), v1::STEP_ACTION_OUTAGE, &v1::Step::action) > 0 ||
-       (has_links(settings) && !is_emulated(settings)));
   v1::Settings slower = settings;
-  slower.set_slowdown(round_up(4 * slowdown_of(settings), "slowdown"));
-  if (is_exchange(settings.test()) || needs_real_clock || slower.slowdown() <= slowdown_of(settings) ||
+  slower.set_slowdown(round_up(4 * slowdown_of(settings).factor(), "slowdown"));
+  // Only the local lab can slow TCP's timers down, and this does not know the lab unless the point has links.
+  const bool needs_real_clock = has_links(settings) || is_modelled(settings)
+                                    ? outlasts_tcp_timers(slower, has_links(settings))
+                                    : network_of(slower).tcp_slowdown() > 0;
+  if (is_exchange(settings.test()) || needs_real_clock ||
+      slower.slowdown() <= slowdown_of(settings).factor() ||
       (is_modelled(settings) && slower.slowdown() > largest_slowdown(settings))) {
     return {};
   }
@@ -166,8 +172,7 @@ Cure longer_exchange(const v1::Settings& settings) {
 
 Cure longer_quiet_time(const v1::Settings& settings) {
   const double seconds = round_up(5 * settings.quiet_time(), "quiet_time");
-  return set("quiet_time", seconds_text(seconds))
-      .with(longer_timeout(settings, seconds * slowdown_of(settings)));
+  return set("quiet_time", seconds_text(seconds)).with(longer_timeout(settings, ModelledTime(seconds)));
 }
 
 Cure unicast_discovery(const v1::Settings& settings, const v1::Host& host) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "common/modelled_time.hpp"
 #include "manager/plan/remedy.hpp"
 #include "proto/results.pb.h"
 
@@ -30,6 +31,7 @@ namespace discobench::cures {
 
 /// `real_s_left` is how much longer the run would have needed, if that is known.
 Cure longer_timeout(const v1::Settings& settings, double real_s_left = 0);
+Cure longer_timeout(const v1::Settings& settings, ModelledTime left);
 /// A larger `slowdown`.
 Cure slower_clock(const v1::Settings& settings);
 Cure real_clock(const v1::Settings& settings);

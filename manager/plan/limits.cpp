@@ -11,6 +11,7 @@
 #include "common/schema/keys.hpp"
 #include "common/units.hpp"
 #include "manager/plan/crowd.hpp"
+#include "manager/plan/exchange_plan.hpp"
 #include "manager/plan/plan.hpp"
 
 namespace discobench {

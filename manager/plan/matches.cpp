@@ -1,12 +1,8 @@
-// Which of a domain's endpoints must match.
-#include <algorithm>
-#include <array>
-#include <map>
+#include "manager/plan/matches.hpp"
+
 #include <tuple>
 
-#include "common/error.hpp"
 #include "common/rtps/matching.hpp"
-#include "manager/plan/workload.hpp"
 
 namespace discobench {
 namespace {
@@ -19,34 +15,6 @@ unsigned kind_of(const v1::Endpoint& endpoint) {
 
 rtps::Match match_with(const v1::Endpoint& endpoint, unsigned kind) {
   return rtps::match(rtps::plain_policies(kind_of(endpoint)), rtps::plain_policies(kind));
-}
-
-/// Whether some endpoint has more matches than its own participant's endpoints give it.
-bool matches_another(const v1::Participant& member) {
-  MatchCounter own;
-  own.add(member);
-  return std::ranges::any_of(member.endpoints(), [&](const v1::Endpoint& endpoint) {
-    return endpoint.matches_expected() > own.matches_of(endpoint);
-  });
-}
-
-void check_that_some_match(const Population& population) {
-  const auto any_first = [&](auto condition) {
-    return std::ranges::any_of(population.members, [&](const PlannedParticipant& one) {
-      return !one.participant.late() && condition(one.participant);
-    });
-  };
-  if (!any_first([](const v1::Participant& member) {
-        return std::ranges::any_of(member.endpoints(), &v1::Endpoint::matches_expected);
-      })) {
-    throw BadKey("topology", "nothing would match", "give some topic a publisher and a subscriber");
-  }
-  if (!any_first(matches_another)) {
-    throw BadKey(
-        "topology", "no match crosses participants, since each matches only itself",
-        "give a topic its publisher and its subscriber in different nodes, compose fewer nodes, or use "
-        "two robots or more with `robot_topics: shared` or ROS 2's endpoints");
-  }
 }
 
 }  // namespace
@@ -79,28 +47,6 @@ bool MatchCounter::falls_short(const v1::Endpoint& endpoint) const {
     }
   }
   return false;
-}
-
-void count_matches(Population& population) {
-  MatchCounter first;
-  MatchCounter late;
-  MatchCounter of_steps;
-  for (const PlannedParticipant& planned : population.members) {
-    (planned.first_step > 0 ? of_steps : planned.participant.late() ? late : first).add(planned.participant);
-  }
-  for (PlannedParticipant& planned : population.members) {
-    v1::Participant& member = planned.participant;
-    for (v1::Endpoint& endpoint : *member.mutable_endpoints()) {
-      if (planned.first_step == 0) {
-        const std::uint32_t with_late = late.matches_of(endpoint);
-        endpoint.set_matches_expected(first.matches_of(endpoint) + (member.late() ? with_late : 0));
-        endpoint.set_matches_later(member.late() ? 0 : with_late);
-      }
-      population.has_incompatible_pairs = population.has_incompatible_pairs || first.falls_short(endpoint) ||
-                                          late.falls_short(endpoint) || of_steps.falls_short(endpoint);
-    }
-  }
-  check_that_some_match(population);
 }
 
 void catalogue_endpoints(std::span<PlannedParticipant> members, v1::Domain& domain) {

@@ -6,8 +6,10 @@
 
 #include "common/error.hpp"
 #include "common/schema/clock.hpp"
+#include "common/schema/groups.hpp"
 #include "common/units.hpp"
 #include "manager/plan/limits.hpp"
+#include "manager/plan/workload.hpp"
 
 namespace discobench {
 namespace {
@@ -26,9 +28,11 @@ double thread_speed(const v1::Settings& settings) {
   return std::min(1.0, settings.host_cores()) * settings.core_speed();
 }
 
+using KindsOfHost = std::vector<std::pair<HostRange, v1::Settings>>;
+
 /// Those of the campaign's hosts, and of each group that has its own.
-std::vector<std::pair<HostRange, v1::Settings>> kinds_of_host(const v1::Settings& settings) {
-  std::vector<std::pair<HostRange, v1::Settings>> kinds;
+KindsOfHost kinds_of_host(const v1::Settings& settings) {
+  KindsOfHost kinds;
   for (std::uint32_t group = 0; group < group_count(settings); ++group) {
     if (const HostRange hosts = hosts_of_group(settings, group); group == 0 || hosts.first > 0) {
       kinds.emplace_back(hosts, settings_of_group(settings, group));
@@ -47,25 +51,12 @@ double first_slowdown(const v1::Settings& settings, const v1::Host& machine) {
 }
 
 v1::LabModel::Cpus cpus_of(const v1::Settings& settings) {
-  const double factor = slowdown_of(settings);
+  const Slowdown slowdown = slowdown_of(settings);
   v1::LabModel::Cpus cpus;
-  cpus.set_period_s(model_period_s(settings) * factor);
-  cpus.set_host_cores(settings.host_cores() * settings.core_speed() / factor);
-  cpus.set_thread_cores(thread_speed(settings) / factor);
+  cpus.set_period_s(slowdown.real_seconds(model_period(settings)).count());
+  cpus.set_host_cores(slowdown.real_rate(settings.host_cores() * settings.core_speed()));
+  cpus.set_thread_cores(slowdown.real_rate(thread_speed(settings)));
   return cpus;
-}
-
-v1::LabModel::Links links_of(const v1::Settings& settings) {
-  const double factor = slowdown_of(settings);
-  const double multicast = settings.has_multicast_rate() ? settings.multicast_rate() : settings.link_rate();
-  v1::LabModel::Links links;
-  links.set_bits_per_s(settings.link_rate() * 1e6 / factor);
-  links.set_multicast_bits_per_s(multicast * 1e6 / factor);
-  links.set_delay_s(settings.link_delay() * factor);
-  links.set_jitter_s(settings.link_jitter() * factor);
-  links.set_shared(settings.medium() == v1::MEDIUM_SHARED);
-  links.set_multicast_loss(settings.multicast_loss() / 100);
-  return links;
 }
 
 }  // namespace
@@ -111,32 +102,20 @@ double largest_slowdown(const v1::Settings& settings) {
   return std::floor(slowest * longest_period_s / least_quota_s);
 }
 
-double model_period_s(const v1::Settings& settings) {
-  return std::min(thread_quota_s / thread_speed(settings), longest_period_s / slowdown_of(settings));
+ModelledTime model_period(const v1::Settings& settings) {
+  return std::min(ModelledTime(thread_quota_s / thread_speed(settings)),
+                  slowdown_of(settings).modelled(Seconds(longest_period_s)));
 }
 
-v1::LabModel model_of(const v1::Settings& settings, std::uint64_t seed) {
+v1::LabModel model_of(const v1::Settings& settings) {
   v1::LabModel model;
   model.set_hosts(all_hosts(settings));
-  if (is_modelled(settings)) {
-    *model.mutable_cpus() = cpus_of(settings);
-  }
-  if (has_links(settings)) {
-    *model.mutable_links() = links_of(settings);
-    model.mutable_links()->set_seed(seed);
-  }
-  for (std::uint32_t group = 1; group < group_count(settings); ++group) {
-    const HostRange hosts = hosts_of_group(settings, group);
-    const v1::Settings own = settings_of_group(settings, group);
-    v1::LabModel::Links links = links_of(own);
-    links.set_medium(settings.groups(static_cast<int>(group) - 1).has_link_rate() ? group : 0);
+  for (const auto& [hosts, own] : is_modelled(settings) ? kinds_of_host(settings) : KindsOfHost()) {
+    if (hosts.first == 0) {
+      *model.mutable_cpus() = cpus_of(own);
+    }
     for (std::uint32_t host = hosts.first; hosts.first > 0 && host < hosts.first + hosts.count; ++host) {
-      if (model.has_cpus()) {
-        (*model.mutable_own_cpus())[host] = cpus_of(own);
-      }
-      if (model.has_links()) {
-        (*model.mutable_own_links())[host] = links;
-      }
+      (*model.mutable_own_cpus())[host] = cpus_of(own);
     }
   }
   return model;

@@ -1,9 +1,11 @@
-// From a point's keys to the model of its lab, and the slowdown that lets this machine keep up with it.
+// From a point's keys to the model of its hosts' cores, and the slowdown that lets this machine keep up with
+// it.
 #pragma once
 
 #include <cstdint>
 #include <span>
 #include <vector>
+#include "common/modelled_time.hpp"
 #include "proto/model.pb.h"
 #include "proto/results.pb.h"
 
@@ -20,9 +22,9 @@ double choose_slowdown(const v1::Settings& settings, const v1::Host& machine,
 double largest_slowdown(const v1::Settings& settings);
 
 /// `settings` are those of one run, with its factor. Nothing is modelled unless they ask for it.
-v1::LabModel model_of(const v1::Settings& settings, std::uint64_t seed);
+v1::LabModel model_of(const v1::Settings& settings);
 
-/// Of the quotas, on the modelled clock. Within one period, a host is as fast as this machine.
-double model_period_s(const v1::Settings& settings);
+/// Of the quotas. Within one period, a host is as fast as this machine.
+ModelledTime model_period(const v1::Settings& settings);
 
 }  // namespace discobench

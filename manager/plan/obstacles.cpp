@@ -8,6 +8,7 @@
 #include "common/text.hpp"
 #include "manager/plan/access_control.hpp"
 #include "manager/plan/cures.hpp"
+#include "manager/plan/placement.hpp"
 
 namespace discobench {
 namespace {
@@ -32,10 +33,9 @@ v1::Obstacle obstacle(v1::Cause cause, const std::string& evidence, const Remedy
 std::uint32_t most_matches(const Plan& plan, std::uint32_t group, bool writer) {
   std::uint32_t most = 0;
   for (const PlannedParticipant& planned : plan.participants) {
-    for (const v1::Endpoint& endpoint : planned.participant.endpoints()) {
-      most = std::max(most, planned.group == group && endpoint.writer() == writer
-                                ? endpoint.matches_expected() + endpoint.matches_later()
-                                : 0);
+    for (int place = 0; planned.group == group && place < planned.participant.endpoints_size(); ++place) {
+      most = std::max(
+          most, planned.participant.endpoints(place).writer() == writer ? planned.most_matches[place] : 0);
     }
   }
   return most;

@@ -1,134 +1,221 @@
-#include "manager/plan/plan.hpp"
+#include "manager/plan/phases.hpp"
 
-#include "common/schema/keys.hpp"
-#include "proto/participant.hpp"
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "common/modelled_time.hpp"
+#include "common/schema/clock.hpp"
+#include "manager/plan/matches.hpp"
 
 namespace discobench {
 namespace {
 
-/// Starts the first participants or the late ones, each at its offset. The timeout counts from the last.
-v1::Phase& add_start(Plan& plan, const std::string& name, bool late, double timeout_s) {
-  v1::Phase& phase = plan.phases.emplace_back();
-  phase.set_name(name);
-  std::map<std::int64_t, std::vector<std::uint32_t>> by_offset;
-  for (PlannedParticipant& planned : plan.participants) {
-    if (planned.participant.late() == late && planned.first_step == 0) {
-      planned.phase = static_cast<std::uint32_t>(plan.phases.size() - 1);
-      if (plan.processes[planned.process].front() == planned.participant.index()) {
-        by_offset[planned.participant.start_offset_ns()].push_back(planned.participant.index());
+/// Long enough for the initial announcements and the first heartbeats of both libraries to be over.
+constexpr ModelledTime pause_after_discovery{1.5};
+
+class PhasePlanner {
+ public:
+  PhasePlanner(Plan& plan, const v1::Settings& settings)
+      : plan_(plan),
+        slowdown_(slowdown_of(settings)),
+        timeout_ns_(to_duration(real_timeout(settings).count()).count()),
+        served_(has_servers(settings)),
+        counters_(plan.domains.size()),
+        due_(plan.participants.size()) {
+    for (std::uint32_t group = 0; group < group_count(settings); ++group) {
+      const v1::Settings own = settings_of_group(settings, group);
+      if (std::isfinite(own.lease())) {
+        shortest_lease_ = std::min(shortest_lease_, ModelledTime(own.lease()));
+        longest_lease_ = std::max(longest_lease_, ModelledTime(own.lease()));
+        period_ = std::max(period_, ModelledTime(std::min(own.lease(), own.announcement_period())));
       }
     }
   }
-  for (const auto& [offset_ns, processes] : by_offset) {
-    v1::Action& action = *phase.add_actions();
-    action.mutable_processes()->Assign(processes.begin(), processes.end());
-    action.set_after_ns(offset_ns);
-    action.mutable_start();
-    phase.mutable_converged()->set_timeout_ns(offset_ns + to_duration(timeout_s).count());
-  }
-  return phase;
-}
 
-v1::Phase& add_wait(Plan& plan, const std::string& name, double real_s) {
-  v1::Phase& phase = plan.phases.emplace_back();
-  phase.set_name(name);
-  phase.mutable_duration()->set_ns(to_duration(real_s).count());
-  return phase;
-}
-
-void add_traffic(const Plan& plan, v1::Phase& phase) {
-  phase.mutable_converged()->set_look_seldom(true);
-  for (const PlannedParticipant& planned : plan.participants) {
-    v1::Action& action = *phase.add_actions();
-    action.add_processes(planned.participant.index());
-    action.mutable_traffic()->set_sends(planned.role != v1::ROLE_READER);
-    action.mutable_traffic()->set_receives(planned.role != v1::ROLE_WRITER);
-  }
-}
-
-/// A host need not have the test applications of the other hosts' groups.
-void keep_programs_in_use(v1::HostPlan& share) {
-  google::protobuf::RepeatedPtrField<v1::Program> all;
-  all.Swap(share.mutable_programs());
-  std::map<std::uint32_t, std::uint32_t> places;
-  for (v1::Process& process : *share.mutable_processes()) {
-    const auto [place, added] = places.emplace(process.program(), places.size());
-    if (added && !all.empty()) {
-      *share.add_programs() = all.at(static_cast<int>(process.program()));
+  /// The timeout counts from the last start.
+  void add_discovery() {
+    v1::Phase& phase = add("discovery");
+    phase.set_starts_loss(plan_.network.loss() > 0);
+    phase.set_timeout_ns(add_starts(phase) + timeout_ns_);
+    for (const PlannedParticipant& one : plan_.participants) {
+      if (one.phase == 0) {
+        if (!plan_.steps.empty()) {
+          counters_[one.domain].add(one.participant);
+        }
+        for (const v1::Endpoint& endpoint : one.participant.endpoints()) {
+          plan_.matches += due_[one.participant.index()].emplace_back(endpoint.matches_expected());
+        }
+      }
     }
-    process.set_program(place->second);
   }
-}
+
+  /// The last repeats die down, the participants learn to tell their matches by identity, and their memory is
+  /// read.
+  void add_pause() {
+    v1::Phase& phase = add("pause");
+    phase.set_figures(v1::Phase::FIGURES_NONE);
+    phase.set_least_ns(real_ns(pause_after_discovery));
+    phase.set_plus_last_phase(true);
+    phase.set_timeout_ns(phase.least_ns() + timeout_ns_);
+  }
+
+  void add_step(const PlannedStep& planned) {
+    const v1::Step& step = planned.step;
+    const ModelledTime away(step.for_s());
+    v1::Phase& phase = add(planned.name);
+    phase.set_step(planned.number);
+    if (planned.number > 0) {
+      phase.set_label(describe(step));
+    } else if (step.action() == v1::STEP_ACTION_WAIT) {
+      phase.set_figures(v1::Phase::FIGURES_COSTS);
+    }
+    phase.set_from_ns(step.action() == v1::STEP_ACTION_WAIT ? 0 : real_ns(away));
+    add_action(planned, phase);
+    add_goals(planned, phase);
+    phase.set_least_ns(std::max(real_ns(away + doubt_after(step)), add_starts(phase)));
+    phase.set_timeout_ns(phase.least_ns() + (phase.departing().awaited() ? real_ns(longest_lease_) : 0) +
+                         timeout_ns_);
+  }
+
+ private:
+  [[nodiscard]] std::int64_t real_ns(ModelledTime span) const { return slowdown_.real(span).count(); }
+  [[nodiscard]] std::uint32_t place() const { return static_cast<std::uint32_t>(plan_.phases.size()) - 1; }
+
+  v1::Phase& add(const std::string& name) {
+    v1::Phase& phase = plan_.phases.emplace_back();
+    phase.set_name(name);
+    phase.set_renews_goals(place() > 0);
+    for (const PlannedParticipant& one : plan_.participants) {
+      if (phase.renews_goals() && one.is_there_after(place())) {
+        ++(*phase.mutable_participants())[one.participant.domain()];
+      }
+    }
+    return phase;
+  }
+
+  /// Of the processes that the last phase starts, each at its offset from the return. Gives the last instant.
+  std::int64_t add_starts(v1::Phase& phase) {
+    std::map<std::int64_t, std::vector<std::uint32_t>> by_instant;
+    for (std::uint32_t process = 0; process < plan_.processes.size(); ++process) {
+      if (const PlannedParticipant& first = plan_.first_of(process); first.phase == place()) {
+        by_instant[phase.from_ns() + first.start_offset.count()].push_back(first.participant.index());
+      }
+    }
+    for (const auto& [after_ns, processes] : by_instant) {
+      v1::Action& action = *phase.add_actions();
+      action.mutable_processes()->Assign(processes.begin(), processes.end());
+      action.set_after_ns(after_ns);
+      action.mutable_start();
+    }
+    return by_instant.empty() ? 0 : by_instant.rbegin()->first;
+  }
+
+  /// A lease counts from the last announcement that got through, so it can still run out after the return.
+  [[nodiscard]] ModelledTime doubt_after(const v1::Step& step) const {
+    const ModelledTime away(step.for_s());
+    const bool in_doubt = is_network_fault(step.action()) && step.has_for_s() && away < longest_lease_ &&
+                          away + (period_ * 2) >= shortest_lease_;
+    return in_doubt ? period_ : ModelledTime();
+  }
+
+  void add_action(const PlannedStep& planned, v1::Phase& phase) {
+    if (planned.victims.empty()) {
+      return;
+    }
+    const v1::Step& step = planned.step;
+    v1::Phase::Departure& departing = *phase.mutable_departing();
+    departing.set_of_peers(true);
+    std::set<std::uint32_t> hosts;
+    for (const std::uint32_t process : planned.victims) {
+      const PlannedParticipant& first = plan_.first_of(process);
+      departing.add_processes(first.participant.index());
+      departing.set_of_peers(departing.of_peers() && first.participant.server());
+      hosts.insert(first.host);
+    }
+    departing.set_awaited(!step.has_for_s());
+    departing.set_for_good(!is_network_fault(step.action()) || !step.has_for_s());
+    if (is_network_fault(step.action())) {
+      v1::Fault& fault = *phase.add_faults();
+      fault.set_kind(step.action());
+      fault.mutable_hosts()->Assign(hosts.begin(), hosts.end());
+      if (step.has_for_s()) {
+        fault.set_for_ns(phase.from_ns());
+      }
+      return;
+    }
+    v1::Action& action = *phase.add_actions();
+    *action.mutable_processes() = departing.processes();
+    step.action() == v1::STEP_ACTION_CRASH ? void(action.mutable_kill()) : void(action.mutable_leave());
+  }
+
+  void add_goals(const PlannedStep& planned, v1::Phase& phase) {
+    for (const PlannedParticipant& one : plan_.participants) {
+      if (one.phase == place() || one.last_phase == place()) {
+        counters_[one.domain].add(one.participant, one.phase == place() ? 1 : -1);
+      }
+    }
+    const bool as_before = planned.step.has_for_s();
+    // `late_joiners` are awaited as the first ones are: until all have authenticated each other.
+    const bool of_key = planned.number == 0 && !as_before;
+    plan_.matches = of_key ? 0 : plan_.matches;
+    for (PlannedParticipant& one : plan_.participants) {
+      if (one.phase == place() || (one.is_there_after(place()) && !as_before)) {
+        count_again(one, phase);
+      }
+      if (of_key && one.is_there_after(place())) {
+        const std::vector<std::uint32_t>& due = due_[one.participant.index()];
+        plan_.matches = std::accumulate(due.begin(), due.end(), plan_.matches);
+        if (!served_ && one.phase < place()) {
+          (*phase.mutable_goals())[one.participant.index()].set_peers(
+              phase.participants().at(one.participant.domain()) - 1);
+        }
+      }
+    }
+  }
+
+  /// A newcomer's matches are its first goal, and another's are a new one where they change.
+  void count_again(PlannedParticipant& one, v1::Phase& phase) {
+    std::vector<std::uint32_t>& due = due_[one.participant.index()];
+    due.resize(one.participant.endpoints_size());
+    for (std::uint32_t next = 0; v1::Endpoint & endpoint : *one.participant.mutable_endpoints()) {
+      const std::uint32_t matches = counters_[one.domain].matches_of(endpoint);
+      if (one.phase == place()) {
+        endpoint.set_matches_expected(matches);
+        one.most_matches[next] = 0;
+      } else if (due[next] != matches) {
+        (*(*phase.mutable_goals())[one.participant.index()].mutable_matches())[next] = matches;
+      }
+      one.most_matches[next] = std::max(one.most_matches[next], matches);
+      due[next++] = matches;
+    }
+  }
+
+  Plan& plan_;
+  Slowdown slowdown_;
+  std::int64_t timeout_ns_;
+  bool served_;
+  std::vector<MatchCounter> counters_;           // For each domain
+  std::vector<std::vector<std::uint32_t>> due_;  // The matches of each participant's endpoints
+  // Over the groups whose leases can run out.
+  ModelledTime shortest_lease_{infinity};
+  ModelledTime longest_lease_;
+  ModelledTime period_;
+};
 
 }  // namespace
 
 void add_phases(Plan& plan, const v1::Settings& settings) {
-  // Long enough for the initial announcements and the first heartbeats of both libraries to be over.
-  constexpr double pause_seconds = 1.5;
-  v1::Phase& discovery = add_start(plan, "discovery", false, real_timeout_s(settings));
-  if (is_exchange(settings.test())) {
-    add_traffic(plan, discovery);
-  }
-  if (settings.idle() > 0 || settings.late_joiners() > 0 || !settings.steps().empty()) {
-    add_wait(plan, "pause", pause_seconds * slowdown_of(settings))
-        .mutable_duration()
-        ->set_plus_last_phase(true);
-  }
-  if (settings.idle() > 0) {
-    add_wait(plan, "idling", std::max(settings.idle(), settings.idle_span()) * slowdown_of(settings))
-        .set_measured(true);
-  }
-  if (settings.late_joiners() > 0) {
-    v1::Phase& joining = add_start(plan, "joining", true, real_timeout_s(settings));
-    for (const PlannedParticipant& planned : plan.participants) {
-      if (!planned.participant.late()) {
-        (*joining.mutable_goals())[planned.participant.index()] = goal_with_joiners(planned.participant);
-      }
-    }
-  }
-}
-
-std::vector<v1::HostPlan> share_out(const Plan& plan, const v1::HostPlan& common) {
-  std::vector<v1::HostPlan> shares(plan.hosts, common);
-  const auto share_of = [&](std::uint32_t index) { return &shares[plan.participants[index].host]; };
-  std::vector<v1::Process*> made;
-  for (const std::vector<std::uint32_t>& participants : plan.processes) {
-    v1::Process& process = *made.emplace_back(share_of(participants.front())->add_processes());
-    process.set_program(plan.participants[participants.front()].group);
-    for (const std::uint32_t index : participants) {
-      *process.add_participants() = plan.participants[index].participant;
-    }
+  PhasePlanner planner(plan, settings);
+  planner.add_discovery();
+  if (!plan.steps.empty()) {
+    planner.add_pause();
   }
   for (const PlannedStep& step : plan.steps) {
-    for (std::size_t place = 0; place < std::min(step.victims.size(), step.newcomers.size()); ++place) {
-      made[step.newcomers[place]]->set_predecessor(plan.processes[step.victims[place]].front());
-    }
+    planner.add_step(step);
   }
-  for (v1::HostPlan& one : shares) {
-    keep_programs_in_use(one);
-  }
-  for (const v1::Phase& phase : plan.phases) {
-    v1::Phase frame = phase;
-    frame.clear_actions();
-    frame.clear_goals();
-    for (v1::HostPlan& one : shares) {
-      *one.add_phases() = frame;
-    }
-    for (v1::Action action : phase.actions()) {
-      std::map<v1::HostPlan*, std::vector<std::uint32_t>> targets;
-      for (const std::uint32_t index : action.processes()) {
-        targets[share_of(index)].push_back(index);
-      }
-      for (const auto& [one, processes] : targets) {
-        action.mutable_processes()->Assign(processes.begin(), processes.end());
-        *one->mutable_phases()->rbegin()->add_actions() = action;
-      }
-    }
-    for (const auto& [index, goal] : phase.goals()) {
-      (*share_of(index)->mutable_phases()->rbegin()->mutable_goals())[index] = goal;
-    }
-  }
-  return shares;
 }
 
 }  // namespace discobench

@@ -1,7 +1,6 @@
-// Which participants share a process, and which processes a host.
 #include <algorithm>
 
-#include "manager/plan/plan.hpp"
+#include "manager/plan/placement.hpp"
 
 namespace discobench {
 namespace {
@@ -36,7 +35,7 @@ std::uint32_t rounded_up(std::uint32_t total, std::uint32_t parts) {
 std::uint32_t most_of_group(const v1::Settings& settings, std::uint32_t group) {
   const v1::Settings own = settings_of_group(settings, group);
   const std::uint32_t hosts = hosts_of_group(settings, group).count;
-  const std::uint32_t first = group == 0 ? largest_domain(settings) : own.participants();
+  const std::uint32_t first = first_in_domain(own, 0);
   const std::uint32_t late = joiners_in_domain(own, 0);
   const std::uint32_t per_robot = participants_per_robot(own);
   if (keeps_robots_whole(own)) {
@@ -74,8 +73,7 @@ void Placer::spread(std::span<Process> processes, HostRange hosts) {
 
 void Placer::place(Plan& plan, std::size_t first) {
   const auto start_together = [](const PlannedParticipant& one, const PlannedParticipant& other) {
-    return one.group == other.group && one.participant.late() == other.participant.late() &&
-           one.first_step == other.first_step;
+    return one.group == other.group && one.phase == other.phase;
   };
   std::map<std::uint32_t, std::uint32_t> hosts_of_robots;
   while (first < plan.participants.size()) {

@@ -10,20 +10,27 @@
 #include <numeric>
 
 #include "common/error.hpp"
+#include "common/schema/clock.hpp"
 #include "common/schema/keys.hpp"
+#include "manager/plan/exchange_plan.hpp"
+#include "manager/plan/matches.hpp"
+#include "manager/plan/network.hpp"
+#include "manager/plan/phases.hpp"
+#include "manager/plan/placement.hpp"
+#include "manager/plan/targets.hpp"
 #include "proto/counters.hpp"
 
 namespace discobench {
 namespace {
 
-v1::Role role_of(const PlannedParticipant& planned, const v1::Settings& settings) {
+v1::Role role_of(const PlannedParticipant& planned, const Plan& plan, const v1::Settings& settings) {
   const v1::Participant& participant = planned.participant;
   const auto has = [&](bool writer) {
     return std::ranges::find(participant.endpoints(), writer, &v1::Endpoint::writer) !=
            participant.endpoints().end();
   };
-  if (participant.late()) {
-    return planned.first_step > 0 ? v1::ROLE_NEWCOMER : v1::ROLE_JOINER;
+  if (planned.phase > 0) {
+    return plan.step_in(planned.phase) != nullptr ? v1::ROLE_NEWCOMER : v1::ROLE_JOINER;
   }
   if (!is_by_wire(settings) &&
       std::ranges::none_of(participant.endpoints(), &v1::Endpoint::matches_expected)) {
@@ -35,27 +42,35 @@ v1::Role role_of(const PlannedParticipant& planned, const v1::Settings& settings
   return has(true) ? v1::ROLE_WRITER : v1::ROLE_READER;
 }
 
-/// Numbers the participants, spaces the processes' starts, and counts the matches.
-void finish(Plan& plan, const v1::Settings& settings) {
-  const Clock::duration stagger = to_duration(settings.stagger() * slowdown_of(settings));
+/// Numbers the participants, and spaces the processes' starts.
+void stagger(Plan& plan, const v1::Settings& settings) {
+  const Slowdown slowdown = slowdown_of(settings);
   // A refused connection is tried again only after a second or so, and in real life the servers run already.
-  constexpr double servers_lead_s = 0.3;
-  const bool connects = has_servers(settings) && settings.transport() == v1::TRANSPORT_TCP;
-  const Clock::duration lead = to_duration(connects ? servers_lead_s * slowdown_of(settings) : 0);
-  std::map<std::pair<bool, std::uint32_t>, std::int64_t> started;  // Of those that start together
-  for (const std::vector<std::uint32_t>& process : plan.processes) {
-    const v1::Participant& first = plan.participants[process.front()].participant;
-    const std::pair together(first.late(), plan.participants[process.front()].first_step);
-    const Clock::duration offset =
-        first.server() ? Clock::duration()
-                       : (first.late() ? Clock::duration() : lead) + (stagger * started[together]++);
-    for (const std::uint32_t index : process) {
-      v1::Participant& participant = plan.participants[index].participant;
-      participant.set_index(index);
-      participant.set_start_offset_ns(offset.count());
-      for (const v1::Endpoint& endpoint : participant.endpoints()) {
-        plan.matches += endpoint.matches_expected() + endpoint.matches_later();
-      }
+  const ModelledTime servers_lead(has_servers(settings) && settings.transport() == v1::TRANSPORT_TCP ? 0.3
+                                                                                                     : 0);
+  std::map<std::uint32_t, std::int64_t> started;  // By phase
+  for (std::uint32_t process = 0; process < plan.processes.size(); ++process) {
+    const PlannedParticipant& first = plan.first_of(process);
+    Clock::duration offset{};
+    if (!first.participant.server()) {
+      offset = slowdown.real(first.phase == 0 ? servers_lead : ModelledTime()) +
+               (slowdown.real(ModelledTime(settings.stagger())) * started[first.phase]++);
+    }
+    for (const std::uint32_t index : plan.processes[process]) {
+      plan.participants[index].participant.set_index(index);
+      plan.participants[index].start_offset = offset;
+    }
+  }
+}
+
+/// A server's clients hear only of the peers that concern them, and a scenario's step waits only for matches.
+void expect_peers(std::span<PlannedParticipant> members, const v1::Settings& settings) {
+  const auto there_after = [&](std::uint32_t phase) {
+    return std::ranges::upper_bound(members, phase, {}, &PlannedParticipant::phase) - members.begin();
+  };
+  for (PlannedParticipant& one : members) {
+    if (!has_servers(settings) && one.role != v1::ROLE_NEWCOMER) {
+      one.participant.set_peers_expected(static_cast<std::uint32_t>(there_after(one.phase)) - 1);
     }
   }
 }
@@ -79,21 +94,12 @@ const std::string& address_of(const v1::Host& host, v1::Transport transport) {
   return transport == v1::TRANSPORT_UDP6 ? host.address6() : host.address4();
 }
 
-Layout lay_out(const v1::Settings& settings, std::span<const v1::Host> hosts,
-               const std::vector<std::uint32_t>& allowed_domains) {
-  return lay_out_ports(settings, hosts, allowed_domains);
-}
-
 namespace {
 
-/// All but the phases. `members_of` gives those of the domain at a place among the point's.
-Plan assemble(const v1::Settings& settings, std::span<const v1::Host> hosts,
-              const std::vector<std::uint32_t>& allowed_domains,
-              const std::function<Population(std::uint32_t)>& members_of) {
-  const Layout layout = lay_out(settings, hosts, allowed_domains);
-  const bool served = has_servers(settings);
-  Plan plan{.hosts = all_hosts(settings)};
-
+/// All but the phases, with the whole script as its steps.
+Plan assemble(const v1::Settings& settings, std::span<const v1::Host> hosts, const Layout& layout,
+              const Topologies& topologies) {
+  Plan plan{.hosts = all_hosts(settings), .steps = script_of(settings), .network = network_of(settings)};
   std::vector<PlannedParticipant> servers;
   const HostRange for_servers = hosts_of_servers(settings);
   Placer placer(settings);
@@ -102,25 +108,19 @@ Plan assemble(const v1::Settings& settings, std::span<const v1::Host> hosts,
     v1::Domain& domain = plan.domains.emplace_back();
     domain.set_id(layout.domain_ids[number]);
     domain.set_port_gain(layout.port_gain);
-    Population population = members_of(number);
+    Population population = populate(settings, topologies, number);
     plan.has_incompatible_pairs = plan.has_incompatible_pairs || population.has_incompatible_pairs;
     domain.set_participants(static_cast<std::uint32_t>(population.members.size()));
     if (settings.discovery() == v1::DISCOVERY_STATIC) {
       catalogue_endpoints(population.members, domain);
     }
-    const std::uint32_t first = domain.participants() - joiners_in_domain(settings, number);
-    const auto with_joiners = static_cast<std::uint32_t>(
-        std::ranges::count(population.members, 0U, &PlannedParticipant::first_step));
     for (PlannedParticipant& planned : population.members) {
-      v1::Participant& member = planned.participant;
-      member.set_domain(domain.id());
-      // A server's clients hear only of the peers that concern them, and a step waits only for matches.
-      member.set_peers_expected(
-          served || planned.first_step > 0 ? 0 : (member.late() ? with_joiners : first) - 1);
-      member.set_peers_later(served || member.late() ? 0 : with_joiners - first);
-      planned.role = role_of(planned, settings);
-      plan.participants.push_back(std::move(planned));
+      planned.participant.set_domain(domain.id());
+      planned.domain = number;
+      planned.role = role_of(planned, plan, settings);
     }
+    expect_peers(population.members, settings);
+    std::ranges::move(population.members, std::back_inserter(plan.participants));
     placer.place(plan, plan.participants.size() - domain.participants());
     number_by_host(std::span(plan.participants).last(domain.participants()), hosts, settings.transport(),
                    domain);
@@ -129,7 +129,8 @@ Plan assemble(const v1::Settings& settings, std::span<const v1::Host> hosts,
       PlannedParticipant& server = servers.emplace_back(
           PlannedParticipant{.host = for_servers.first + for_servers.count - 1 -
                                      static_cast<std::uint32_t>(servers.size() % for_servers.count),
-                             .role = v1::ROLE_SERVER});
+                             .role = v1::ROLE_SERVER,
+                             .domain = number});
       server.participant.set_server(true);
       server.participant.set_server_place(place);
       server.participant.set_domain(domain.id());
@@ -138,7 +139,6 @@ Plan assemble(const v1::Settings& settings, std::span<const v1::Host> hosts,
       entry.set_address(address_of(hosts[server.host], settings.transport()));
       entry.set_port(port::base + (domain.port_gain() * domain.id()) + port::server_offset +
                      (port::participant_gain * (place / for_servers.count)));
-      domain.set_server_address(domain.servers(0).address());
     }
   }
   for (PlannedParticipant& server : servers) {
@@ -146,29 +146,30 @@ Plan assemble(const v1::Settings& settings, std::span<const v1::Host> hosts,
     plan.processes.push_back({static_cast<std::uint32_t>(plan.participants.size())});
     plan.participants.push_back(std::move(server));
   }
-  finish(plan, settings);
-  cast_scenario(plan, settings, hosts);
+  stagger(plan, settings);
+  choose_targets(plan, settings, hosts);
   return plan;
 }
 
 }  // namespace
 
-Plan make_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
-               const std::vector<std::uint32_t>& allowed_domains, const Topologies& topologies) {
-  if (is_exchange(settings.test())) {
-    return make_exchange_plan(settings, hosts, lay_out_ports(settings, hosts, allowed_domains));
-  }
-  Plan plan = assemble(settings, hosts, allowed_domains,
-                       [&](std::uint32_t number) { return populate(settings, topologies, number); });
-  add_phases(plan, settings);
-  add_step_phases(plan, settings);
-  return plan;
+const PlannedStep* Plan::step_in(std::uint32_t phase) const {
+  const auto step = std::ranges::lower_bound(steps, phase, {}, &PlannedStep::phase);
+  return step != steps.end() && step->phase == phase && step->number > 0 ? &*step : nullptr;
 }
 
-Plan sketch_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
-                 const std::vector<std::uint32_t>& allowed_domains) {
-  return assemble(settings, hosts, allowed_domains,
-                  [&](std::uint32_t /*number*/) { return outline(settings); });
+Plan make_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
+               const std::vector<std::uint32_t>& allowed_domains, const Topologies& topologies) {
+  const Layout layout = lay_out_ports(settings, hosts, allowed_domains);
+  if (is_exchange(settings.test())) {
+    return make_exchange_plan(settings, hosts, layout);
+  }
+  Plan plan = assemble(settings, hosts, layout, topologies);
+  add_phases(plan, settings);
+  std::erase_if(plan.steps, [](const PlannedStep& step) { return step.number == 0; });
+  // A scenario's steps are worth a closer look.
+  plan.intervals = plan.steps.empty() ? 64 : 256;
+  return plan;
 }
 
 }  // namespace discobench

@@ -7,6 +7,7 @@
 #include "common/error.hpp"
 #include "common/schema/keys.hpp"
 #include "manager/plan/crowd.hpp"
+#include "manager/plan/placement.hpp"
 #include "manager/plan/plan.hpp"
 #include "proto/counters.hpp"
 

@@ -107,18 +107,17 @@ std::uint32_t ports_probed_by(const v1::Settings& settings, const PointSetup& se
 std::set<std::uint32_t> choose_domain(v1::Point& point, const PointSetup& setup,
                                       std::span<const v1::Host> hosts, const DomainChoice& choice) {
   v1::Settings& settings = *point.mutable_settings();
-  const std::optional<std::uint32_t> given =
-      setup.domain_origin ? std::optional(settings.domain()) : std::nullopt;
+  const std::uint32_t stated = settings.domain();
   settings.clear_domain();  // What does not fit in the lowest domain is no fault of the domain's
   const std::uint32_t ports_probed = ports_probed_by(settings, setup);
   const std::vector<std::uint32_t> allowed = setup.security->domains();
   const DomainChooser chooser(lay_out_ports(settings, hosts, allowed), allowed, ports_probed, choice);
   Layout layout = chooser.lowest();
   if (const auto kept = choice.kept.find(point.id()); kept != choice.kept.end()) {
-    layout = chooser.given(given.value_or(kept->second),
+    layout = chooser.given(setup.domain_origin ? stated : kept->second,
                            "the campaign began in it: stop those programs, or start again in a new folder");
-  } else if (given) {
-    layout = chooser.given(*given, "leave the key out, and a quiet domain is taken");
+  } else if (setup.domain_origin) {
+    layout = chooser.given(stated, "leave the key out, and a quiet domain is taken");
   } else if (choice.is_shared) {
     layout = chooser.quiet();
   }

@@ -5,9 +5,11 @@
 
 #include "common/schema/notice.hpp"
 #include "common/text.hpp"
+#include "manager/plan/exchange_plan.hpp"
 #include "manager/plan/limits.hpp"
 #include "manager/plan/model.hpp"
 #include "manager/plan/obstacles.hpp"
+#include "manager/plan/placement.hpp"
 #include "manager/points/values/defaults.hpp"
 #include "proto/counters.hpp"
 
@@ -146,18 +148,18 @@ void note_programs(v1::Point& point, const PointRequest& request, const PointSet
   }
 }
 
-void note_scenario(v1::Point& point, const Plan& sketch, std::span<const v1::Host> hosts) {
+void note_scenario(v1::Point& point, const Plan& plan, std::span<const v1::Host> hosts) {
   std::vector<std::string> ends;
-  for (const PlannedParticipant& one : sketch.participants) {
+  for (const PlannedParticipant& one : plan.participants) {
     if (one.participant.has_probe()) {
       ends.push_back(hosts[one.host].name());
     }
   }
   std::ranges::sort(ends);
   note_if(!ends.empty(), point, notice("probe-ends", join(ends, " and ")));
-  for (const PlannedStep& step : sketch.steps) {
+  for (const PlannedStep& step : plan.steps) {
     const auto servers = std::ranges::count_if(step.victims, [&](std::uint32_t process) {
-      return sketch.participants[sketch.processes[process].front()].participant.server();
+      return plan.participants[plan.processes[process].front()].participant.server();
     });
     const v1::Step& line = step_of(point.settings(), step.cycle);
     if (step.cycle.number == 1 && servers > 0 && servers < std::ssize(step.victims) &&

@@ -14,7 +14,7 @@ namespace discobench {
 void note_programs(v1::Point& point, const PointRequest& request, const PointSetup& setup);
 
 /// Where its probe runs, and which steps hit a server without naming it.
-void note_scenario(v1::Point& point, const Plan& sketch, std::span<const v1::Host> hosts);
+void note_scenario(v1::Point& point, const Plan& plan, std::span<const v1::Host> hosts);
 
 /// Which QoS files name another domain, in place of what was noted for an earlier choice.
 void note_domain(v1::Point& point, const PointSetup& setup);

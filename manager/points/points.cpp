@@ -197,7 +197,7 @@ class PointResolver {
     } else {
       check_endpoints(point.settings(), request, setup);
     }
-    if (auto reason = try_scenario(point, request, *setup.security)) {
+    if (auto reason = try_scenario(point, request, setup)) {
       return reason;
     }
     return check_plannable(request, point, setup, hosts_, carries_frames_);
@@ -276,7 +276,8 @@ class PointResolver {
 
   /// A point that lacks a target is skipped, as long as some point can play the scenario.
   std::optional<v1::Notice> try_scenario(v1::Point& point, const PointRequest& request,
-                                         const SecurityLevel& security) {
+                                         const PointSetup& setup) {
+    const SecurityLevel& security = *setup.security;
     v1::Settings& settings = *point.mutable_settings();
     if (settings.steps().empty() && !settings.has_probe_interval()) {
       return std::nullopt;
@@ -292,9 +293,12 @@ class PointResolver {
     }
     attach(point, "Scenario " + settings.scenario(), text);
     try {
-      const Plan sketch = sketch_plan(settings, hosts_, security.domains());
-      settings.set_successors(sketch.domains.front().successors());
-      note_scenario(point, sketch, hosts_);
+      const Plan plan = setup.plan(settings, hosts_);
+      settings.set_successors(0);
+      for (const v1::Domain& domain : plan.domains) {
+        settings.set_successors(settings.successors() + domain.successors());
+      }
+      note_scenario(point, plan, hosts_);
       scenario_faults_[settings.scenario()].reset();
       return std::nullopt;
     } catch (const BadKey& error) {

@@ -11,6 +11,7 @@
 #include "manager/plan/cures.hpp"
 #include "manager/plan/limits.hpp"
 #include "manager/plan/model.hpp"
+#include "manager/plan/network.hpp"
 #include "manager/plan/obstacles.hpp"
 #include "manager/points/values/defaults.hpp"
 #include "manager/points/values/exchange.hpp"
@@ -179,8 +180,9 @@ Found takes_over_a_year(const InForce& at) {
   }
   const double starts_s =
       point.stagger() * (point.participants() + all_joiners(point) + participants_in_groups(point));
-  return when((starts_s + point.idle() + steps_s) * slowdown_of(point) > year_s,
-              steps_s > 0 ? "this scenario" : "this `stagger` and `idle`");
+  return when(
+      slowdown_of(point).real_seconds(ModelledTime(starts_s + point.idle() + steps_s)) > Seconds(year_s),
+      steps_s > 0 ? "this scenario" : "this `stagger` and `idle`");
 }
 
 Found needs_less_than_least_quota(const InForce& at) {
@@ -253,12 +255,12 @@ const std::vector<Refusal>& refusal_table() {
                      at.point.placement() == v1::PLACEMENT_ROBOT_PER_HOST);
        },
        "with `placement: robot-per-host`, the robots give this", "leave it out"},
-      {"robots-split-unevenly", "domains robots", refused, discobench,
+      {"domains-past-robots", "domains robots", refused, meaning,
        [](const Asked& at) {
          const std::uint32_t robots = std::max(1U, at.point.robots());
-         return when(at.point.has_topology() && robots % at.point.domains() != 0, robots, at.point.domains());
+         return when(at.point.has_topology() && robots < at.point.domains(), robots, at.point.domains());
        },
-       "{robots} robots cannot be split evenly into {domains}", "use a multiple of `domains` for `robots`"},
+       "{robots:#robot} cannot fill {domains} domains", "each domain needs a robot"},
       {"servers-without-hosts", "servers_on groups", refused, meaning,
        [](const Asked& at) {
          return when(at.group > 0 && at.own.name() == at.point.servers_on() && !at.stated().has_hosts(),
@@ -484,10 +486,15 @@ const std::vector<Refusal>& refusal_table() {
        [](const InForce& at) {
          return when(at.point.transport() == v1::TRANSPORT_TCP && is_emulated(at.point) &&
                      !at.carries_frames &&
-                     std::ranges::count(at.point.steps(), v1::STEP_ACTION_OUTAGE, &v1::Step::action) > 0);
+                     std::ranges::any_of(at.point.steps(), is_network_fault, &v1::Step::action));
        },
        "after an outage TCP recovers by the kernel's timers, which slowed clocks do not reach", "",
        "On real hosts"},
+
+      {"tcp-past-timers", "slowdown transport scenarios loss", skipped, lab,
+       [](const InForce& at) { return when(outlasts_tcp_timers(at.point)); },
+       "on this slowed clock TCP would have to wait longer than the kernel's timers allow", "",
+       "See [TCP on a slowed clock](faults.md#tcp-on-a-slowed-clock)"},
 
       // Libraries, and groups that could never meet
       {"unsupported", "middleware", skipped, middleware,

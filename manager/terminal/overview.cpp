@@ -11,6 +11,7 @@
 #include "manager/plan/limits.hpp"
 #include "manager/plan/model.hpp"
 #include "manager/plan/plan.hpp"
+#include "manager/plan/targets.hpp"
 #include "manager/points/values/model_keys.hpp"
 #include "manager/run/schedule.hpp"
 #include "manager/terminal/layout.hpp"
@@ -31,7 +32,7 @@ std::string describe_placement(const Plan& plan, const v1::Settings& settings, c
   };
   std::vector<Load> loads(plan.hosts);
   for (const PlannedParticipant& planned : plan.participants) {
-    if (planned.first_step > 0) {
+    if (plan.step_in(planned.phase) != nullptr) {
       continue;
     }
     Load& load = loads[planned.host];
@@ -65,8 +66,7 @@ std::string describe_placement(const Plan& plan, const v1::Settings& settings, c
   return lay_out(table, {.indent = 4, .headings = false, .blank = ""});
 }
 
-std::string describe_scenario(const Plan& plan, const v1::Settings& settings,
-                              std::span<const v1::Host> hosts) {
+std::string describe_scenario(const Plan& plan, std::span<const v1::Host> hosts) {
   std::string text;
   for (const PlannedParticipant& planned : plan.participants) {
     if (const v1::Participant& one = planned.participant; one.has_probe()) {
@@ -76,9 +76,8 @@ std::string describe_scenario(const Plan& plan, const v1::Settings& settings,
     }
   }
   for (const PlannedStep& planned : plan.steps) {
-    if (const v1::Step& step = step_of(settings, planned.cycle);
-        planned.cycle.number == 1 || !step.has_for_s()) {
-      const std::string victims = describe_victims(plan, settings, hosts, planned);
+    if (const v1::Step& step = planned.step; planned.cycle.number == 1 || !step.has_for_s()) {
+      const std::string victims = describe_victims(plan, hosts, planned);
       text += fmt::format("    {}: {}{}{}\n", plan.phases[planned.phase].name(), describe(step),
                           step.has_for_s() && step.times() > 1 ? fmt::format(", {} times", step.times()) : "",
                           victims.empty() ? "" : ": " + victims);
@@ -178,7 +177,7 @@ std::string describe_plans(const ResolvedCampaign& campaign) {
           "    the group {}: {} {}, {}\n", group.name(), library.vendor(), library.version(),
           replace_all(describe(group, keys_of(v1::TEST_DISCOVERY)), "name=" + group.name() + " ", ""));
     }
-    text += describe_scenario(plan, point.settings(), hosts);
+    text += describe_scenario(plan, hosts);
     if (is_modelled(point.settings())) {
       text += fmt::format("    modelled, at a slowdown of {}{}\n",
                           format_number(choose_slowdown(point.settings(), hosts.front(), {})),

@@ -47,7 +47,9 @@ std::string activity_of(const LiveRun& live, const v1::Campaign& campaign) {
   const v1::Settings settings = as_run(point_of(campaign, live.run).settings(), live.run);
   const std::string own =
       is_emulated(settings)
-          ? fmt::format(" ({} {})", format_seconds(seconds / slowdown_of(settings)), clock_of(settings))
+          ? fmt::format(" ({} {})",
+                        format_seconds(slowdown_of(settings).modelled(Seconds(seconds)).seconds()),
+                        clock_of(settings))
           : "";
   return fmt::format("{}{:.0f} s{}, {} complete, {}", live.step.empty() ? "" : live.step + ": ", seconds, own,
                      complete,

@@ -173,8 +173,8 @@ std::optional<LikelyCause> unconnected(const Facts& facts, const Verdict& verdic
   const std::string who = those(verdict, [&](const Result& one) {
     return is_awaited(facts, one) && one.has_bytes_received_total() && one.bytes_received_total() == 0;
   });
-  if (who.empty() || facts.failed_step() != nullptr || own_timeout_s(facts.settings()) < announcing_seconds ||
-      slow_links(facts, verdict)) {
+  if (who.empty() || facts.failed_step() != nullptr ||
+      own_timeout(facts.settings()).seconds() < announcing_seconds || slow_links(facts, verdict)) {
     return {};
   }
   return LikelyCause{
@@ -197,7 +197,7 @@ std::optional<LikelyCause> silent_hosts(const Facts& facts, const Verdict& verdi
     return unconnected(facts, verdict);
   }
   // All met once before a scenario, and what it has cut off is no fault of the lab's.
-  if (facts.failed_step() != nullptr || own_timeout_s(facts.settings()) < announcing_seconds ||
+  if (facts.failed_step() != nullptr || own_timeout(facts.settings()).seconds() < announcing_seconds ||
       facts.settings().loss() >= 50 || slow_links(facts, verdict)) {
     return {};
   }
@@ -255,8 +255,9 @@ std::optional<LikelyCause> lost_matches(const Facts& facts, const Verdict& verdi
     evidence += "; " + links->evidence;
   }
   // One that outlasts the run cannot run out.
-  const double lease_s = std::ceil(std::max(10 * facts.settings().lease(),
-                                            2 * (own_timeout_s(facts.settings()) + facts.settings().idle())));
+  const double lease_s =
+      std::ceil(std::max(10 * facts.settings().lease(),
+                         2 * (own_timeout(facts.settings()).seconds() + facts.settings().idle())));
   const Cure longer = cures::lease_of(facts.settings(), lease_s);
   return LikelyCause{v1::CAUSE_MATCHES_LOST,
                      evidence + "; a lease runs out when announcements stay away",

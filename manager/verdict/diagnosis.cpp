@@ -45,7 +45,7 @@ LikelyCause unknown(const Facts& facts, const Verdict& verdict) {
 LikelyCause cause_of_slowness(const Facts& facts, const Verdict& verdict,
                               const std::optional<Symptom>& pace) {
   const v1::Settings& settings = facts.settings();
-  const double seconds = own_timeout_s(settings);
+  const double seconds = own_timeout(settings).seconds();
   const bool emulated = is_slowed(settings);
   const std::string passed = format_seconds(seconds) + " of emulated time had passed";
   const std::optional<LikelyCause> slowed_by = find_slowing_cause(facts, verdict);
@@ -77,7 +77,7 @@ LikelyCause cause_of_slowness(const Facts& facts, const Verdict& verdict,
 /// second.
 bool may_be_too_short(const v1::Settings& settings) {
   const bool announces_once = settings.has_initial_announcements() && settings.initial_announcements() == 0;
-  return own_timeout_s(settings) <=
+  return own_timeout(settings).seconds() <=
          (announces_once ? 2 * settings.announcement_period() : announcing_seconds);
 }
 
@@ -105,7 +105,7 @@ std::string phase_of(const Facts& facts, const Verdict& verdict, v1::Cause cause
   const bool met =
       cause != v1::CAUSE_PORT_CEILING && cause != v1::CAUSE_PEER_RANGE &&
       links_between_hosts(facts.plan, facts.seen).silent.empty() && !any([](const Result& one) {
-        return (one.bytes_received_total() == 0 && !is_companion(one)) || one.datagrams_rejected() > 0;
+        return (one.bytes_received_total() == 0 && !is_sibling(one)) || one.datagrams_rejected() > 0;
       });
   if (met && any([&](const Result& one) { return !has_authenticated(facts, one); })) {
     return "authentication";

@@ -24,14 +24,15 @@ struct Facts {
   /// The place of the last phase that began, or of the first if none did.
   [[nodiscard]] std::uint32_t phase() const { return std::max(1U, seen.phases_begun()) - 1; }
   [[nodiscard]] bool is_due(std::uint32_t participant) const {
-    const PlannedParticipant& planned = plan.participants.at(participant);
-    return planned.phase <= phase() &&
-           (planned.last_step == 0 || plan.steps[planned.last_step - 1].phase > phase());
+    return plan.participants.at(participant).is_there_after(phase());
   }
-  /// The step at which the run's time ran out; null if there is none.
+  /// The scenario's step at which the run's time ran out; null if there is none.
   [[nodiscard]] const PlannedStep* failed_step() const {
-    const auto step = std::ranges::find(plan.steps, phase(), &PlannedStep::phase);
-    return seen.timed_out() && step != plan.steps.end() ? &*step : nullptr;
+    return seen.timed_out() ? plan.step_in(phase()) : nullptr;
+  }
+  /// As it was after the last phase.
+  [[nodiscard]] const v1::NetworkReport& network() const {
+    return seen.network().empty() ? v1::NetworkReport::default_instance() : *seen.network().rbegin();
   }
 };
 
@@ -59,7 +60,7 @@ inline bool has_authenticated(const Facts& facts, const v1::ParticipantResult& p
   std::uint32_t peers = peers_to_authenticate(facts.plan.participants.at(participant.index()).participant);
   for (const v1::Phase& phase : std::span(facts.plan.phases).first(facts.phase() + 1)) {
     const auto goal = phase.goals().find(participant.index());
-    peers = goal == phase.goals().end() ? peers : goal->second.peers();
+    peers = goal == phase.goals().end() ? peers : std::max(peers, goal->second.peers());
   }
   return !facts.secure() || participant.peers_authenticated() >= peers;
 }

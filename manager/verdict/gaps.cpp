@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "common/text.hpp"
+#include "manager/plan/matches.hpp"
 #include "proto/participant.hpp"
 
 namespace discobench {
@@ -14,12 +15,12 @@ namespace {
 
 constexpr int max_gaps = 200;  // 12 hosts have 144 pairs
 
-using WireNames = v1::Report::Witness;
+using WireNames = v1::Report::WireNames;
 
 template <typename Visit>
 void for_each_speaker(const Plan& plan, const v1::Observation& seen, Visit visit) {
   for (const v1::Observation::Host& host : seen.hosts()) {
-    for (const WireNames& names : host.report().witnesses()) {
+    for (const WireNames& names : host.report().wire_names()) {
       if (names.index() < plan.participants.size()) {
         visit(names);
       }
@@ -168,6 +169,14 @@ Links links_between_hosts(const Plan& plan, const v1::Observation& seen) {
       if (const auto found = indexes.find(name);
           found != indexes.end() && plan.participants[found->second].host != host) {
         links.heard.emplace(host, plan.participants[found->second].host);
+      }
+    }
+  }
+  // The network did bring what `loss` dropped.
+  for (const v1::NetworkReport& report : seen.network()) {
+    for (int host = 0; host < report.hosts_size(); ++host) {
+      for (const std::uint32_t sender : report.hosts(host).lost_from()) {
+        links.heard.emplace(host, sender);
       }
     }
   }

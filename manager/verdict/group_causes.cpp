@@ -56,7 +56,7 @@ std::optional<LikelyCause> groups_at_odds(const Facts& facts, const Verdict& ver
 
 std::optional<LikelyCause> groups_unmet(const Facts& facts, const Verdict& verdict) {
   const auto groups = facts.settings().groups().empty() ? std::nullopt : groups_apart(facts, verdict);
-  if (!groups || progress(facts, verdict) || own_timeout_s(facts.settings()) <= announcing_seconds) {
+  if (!groups || progress(facts, verdict) || own_timeout(facts.settings()).seconds() <= announcing_seconds) {
     return {};
   }
   const bool met = verdict.count([&](const v1::ParticipantResult& one) {

@@ -9,6 +9,7 @@
 #include "common/text.hpp"
 #include "manager/plan/cures.hpp"
 #include "manager/plan/model.hpp"
+#include "manager/plan/network.hpp"
 #include "manager/verdict/symptoms.hpp"
 
 namespace discobench {
@@ -44,27 +45,27 @@ const v1::HostResult& most(const v1::Run& run, double (v1::HostResult::*figure)(
 
 void add_model_figures(const Facts& facts, v1::Run& run) {
   const v1::ModelReport& report = facts.seen.model();
-  const v1::LabModel model = model_of(facts.settings(), 0);
+  const v1::LabModel model = model_of(facts.settings());
   for (int place = 0; place < report.hosts_size(); ++place) {
-    const v1::ModelReport::Host& seen = report.hosts(place);
+    const v1::LabModel::Cpus& cpus =
+        model.own_cpus().contains(place) ? model.own_cpus().at(place) : model.cpus();
+    run.mutable_hosts(place)->set_modelled_cpu_percent(100 * report.hosts(place).cpu_s() /
+                                                       (report.span_s() * cpus.host_cores()));
+  }
+  const v1::NetworkReport& network = facts.network();
+  for (int place = 0; facts.plan.network.has_links() && place < network.hosts_size(); ++place) {
+    const v1::NetworkReport::Host& seen = network.hosts(place);
     v1::HostResult& host = *run.mutable_hosts(place);
-    if (model.has_cpus()) {
-      const v1::LabModel::Cpus& cpus =
-          model.own_cpus().contains(place) ? model.own_cpus().at(place) : model.cpus();
-      host.set_modelled_cpu_percent(100 * seen.cpu_s() / (report.span_s() * cpus.host_cores()));
-    }
-    if (model.has_links()) {
-      host.set_link_busy_percent(std::min(100.0, 100 * seen.link_busy_s() / report.span_s()));
-      host.set_link_frames_sent(seen.frames_sent());
-      host.set_link_drops(seen.frames_dropped());
-      host.set_link_multicast_lost(seen.multicast_lost());
-    }
+    host.set_link_busy_percent(std::min(100.0, 100 * seen.link_busy_s() / network.span_s()));
+    host.set_link_frames_sent(seen.frames_sent());
+    host.set_link_drops(seen.frames_dropped());
+    host.set_link_multicast_lost(seen.multicast_lost());
   }
 }
 
 std::string why_model_failed(const Facts& facts) {
   const v1::Settings& settings = facts.settings();
-  if (const std::uint64_t missed = facts.seen.model().frames_missed(); missed > 0) {
+  if (const std::uint64_t missed = facts.network().frames_missed(); missed > 0) {
     return with_remedy(
         fmt::format("this machine did not keep up with the links, and missed {}", count_of(missed, "frame")),
         {cures::slower_clock(settings)});
@@ -98,16 +99,15 @@ std::optional<NoticedSymptom> link_drops(const Facts& facts, const v1::Run& run)
 }
 
 std::optional<NoticedSymptom> late_links(const Facts& facts) {
-  const v1::ModelReport& report = facts.seen.model();
-  const double factor = slowdown_of(facts.settings());
+  const Slowdown slowdown = slowdown_of(facts.settings());
+  const double late_s = slowdown.modelled(Seconds(facts.network().lateness_s())).seconds();
+  const double transit_s = slowdown.modelled(Seconds(facts.network().transit_s())).seconds();
   const double floor_s = facts.settings().test() == v1::TEST_LATENCY ? 0 : harmless_lateness_s;
-  const double late_s = report.lateness_s() / factor;
-  if (late_s <= std::max(floor_s, tolerated_lag * report.transit_s() / factor)) {
+  if (late_s <= std::max(floor_s, tolerated_lag * transit_s)) {
     return std::nullopt;
   }
-  return NoticedSymptom{late_s,
-                        notice("late-links", late_s, report.transit_s() / factor),
-                        {cures::slower_clock(facts.settings())}};
+  return NoticedSymptom{
+      late_s, notice("late-links", late_s, transit_s), {cures::slower_clock(facts.settings())}};
 }
 
 bool has_full_link(const v1::Run& run) {
@@ -121,17 +121,15 @@ bool has_full_cores(const v1::Run& run) {
 bool is_below_resolution(const Facts& facts, const v1::Run& run) {
   const auto time = run.metrics().find("discovery_time_s");
   return is_modelled(facts.settings()) && time != run.metrics().end() &&
-         time->second.max() < periods_in_a_resolved_time * model_period_s(facts.settings());
+         ModelledTime(time->second.max()) < model_period(facts.settings()) * periods_in_a_resolved_time;
 }
 
 std::optional<v1::Notice> why_no_finding(const Facts& facts, const v1::Run& run) {
   const v1::Settings& settings = facts.settings();
-  const std::optional<Symptom> drops = link_drops(facts, run);
-  if (!drops || settings.transport() != v1::TRANSPORT_TCP || slowdown_of(settings) == 1) {
+  if (!outlasts_tcp_timers(settings, link_drops(facts, run).has_value())) {
     return {};
   }
-  return with_remedy(notice("tcp-on-slowed-links"),
-                     {cures::real_clock(settings), cures::faster_links(settings)});
+  return with_remedy(notice("tcp-outwaited", settings.slowdown()), {cures::real_clock(settings)});
 }
 
 }  // namespace discobench

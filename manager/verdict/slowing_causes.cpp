@@ -54,9 +54,10 @@ std::optional<Suspect> full_link(const Facts& facts, const Verdict& verdict) {
     return {};
   }
   const auto busiest = std::ranges::max_element(verdict.run.hosts(), {}, &v1::HostResult::link_busy_percent);
-  const v1::LabModel model = model_of(facts.settings(), 0);
-  const auto own = model.own_links().find(static_cast<std::uint32_t>(busiest - verdict.run.hosts().begin()));
-  const bool shared = (own == model.own_links().end() ? model.links() : own->second).shared();
+  const v1::Network& network = facts.plan.network;
+  const auto own =
+      network.own_links().find(static_cast<std::uint32_t>(busiest - verdict.run.hosts().begin()));
+  const bool shared = (own == network.own_links().end() ? network.links() : own->second).shared();
   return Suspect{
       std::max(has_full_link(verdict.run) ? busiest->link_busy_percent() / 100 : 0,
                drops ? drops->size / (1 + drops->size) : 0),
@@ -97,14 +98,15 @@ std::optional<Suspect> lost_multicast(const Facts& facts, const Verdict& verdict
 std::optional<Suspect> long_link(const Facts& facts, const Verdict& verdict) {
   const v1::Settings& settings = facts.settings();
   const double needed_s = trips_of_discovery * settings.link_delay();
-  if (own_timeout_s(settings) >= needed_s) {
+  if (own_timeout(settings).seconds() >= needed_s) {
     return {};
   }
-  return Suspect{1 - (own_timeout_s(settings) / needed_s),
-                 {v1::CAUSE_SHORT_TIMEOUT,
-                  fmt::format("only {} had passed, and each message takes a `link_delay` of {}",
-                              format_seconds(own_timeout_s(settings)), format_seconds(settings.link_delay())),
-                  {more_time(facts, verdict)}}};
+  return Suspect{
+      1 - (own_timeout(settings).seconds() / needed_s),
+      {v1::CAUSE_SHORT_TIMEOUT,
+       fmt::format("only {} had passed, and each message takes a `link_delay` of {}",
+                   format_seconds(own_timeout(settings).seconds()), format_seconds(settings.link_delay())),
+       {more_time(facts, verdict)}}};
 }
 
 std::optional<Suspect> injected_loss(const Facts& facts, const Verdict& verdict) {
@@ -171,9 +173,9 @@ std::optional<Suspect> busy_server(const Facts& facts, const Verdict& verdict) {
   }
   const double ratio = server->cpu_s_total() / median(clients);
   const v1::Settings& settings = facts.settings();
-  const double cores =
-      server->cpu_s_total() * (is_modelled(settings) ? slowdown_of(settings) / settings.core_speed() : 1) /
-      Seconds(std::chrono::nanoseconds(facts.plan.phases[0].converged().timeout_ns())).count();
+  const double cores = server->cpu_s_total() *
+                       (is_modelled(settings) ? slowdown_of(settings).factor() / settings.core_speed() : 1) /
+                       Seconds(std::chrono::nanoseconds(facts.plan.phases[0].timeout_ns())).count();
   if (ratio < busy_server_ratio || cores < busy_server_cores) {
     return {};
   }

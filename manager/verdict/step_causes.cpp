@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "common/figures/numbers.hpp"
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "manager/plan/cures.hpp"
@@ -19,11 +20,11 @@ v1::Report::Change last_change(const Facts& facts) {
 }
 
 std::string still_held(const Facts& facts) {
-  const std::uint64_t left = last_change(facts).parting_left();
+  const std::uint64_t left = last_change(facts).departing_left();
   if (is_by_wire(facts.settings())) {
     return fmt::format("the leases of those that went had not run out, in {} cases", left);
   }
-  return facts.plan.phases[facts.phase()].parting().of_peers()
+  return facts.plan.phases[facts.phase()].departing().of_peers()
              ? count_of(left, "client") + " had not dropped the server"
              : fmt::format("the others still held {} of their matches with those that went", left);
 }
@@ -43,7 +44,7 @@ template <typename Condition>
 Lines lines_so_far(const Facts& facts, Condition condition) {
   Lines lines;
   for (const PlannedStep& step : facts.plan.steps) {
-    if (step.phase <= facts.phase() && condition(step, step_of(facts.settings(), step.cycle))) {
+    if (step.phase <= facts.phase() && condition(step, step.step)) {
       lines.insert(step.cycle.line);
     }
   }
@@ -83,8 +84,7 @@ Cure back_after_the_lease(const Facts& facts, const Lines& lines) {
 /// A further one is spared only if each step names the one that it hits.
 Cure spare_server(const Facts& facts) {
   const bool spared = std::ranges::all_of(facts.plan.steps, [&](const PlannedStep& step) {
-    const std::string target =
-        replace_all(fold(step_of(facts.settings(), step.cycle).name()), "router", "server");
+    const std::string target = replace_all(fold(step.step.name()), "router", "server");
     return !hits_a_server(facts, step) || (target.starts_with("server") && target != "servers");
   });
   return spared ? cures::one_more_server(facts.settings()) : Cure();
@@ -106,14 +106,14 @@ LikelyCause not_noticed(const Facts& facts, const PlannedStep& step) {
     constexpr double longest_usual_lease_s = 100;
     return {v1::CAUSE_NOT_NOTICED,
             still_held(facts),
-            {cures::longer_timeout(settings, longest_usual_lease_s * slowdown_of(settings))}};
+            {cures::longer_timeout(settings, ModelledTime(longest_usual_lease_s))}};
   }
   if (!std::isfinite(settings.lease())) {
     return {v1::CAUSE_NOT_NOTICED,
             still_held(facts) + ", whose lease never runs out",
             {cures::lease_of(settings, 5)}};
   }
-  const bool crash = step_of(settings, step.cycle).action() == v1::STEP_ACTION_CRASH;
+  const bool crash = step.step.action() == v1::STEP_ACTION_CRASH;
   return {v1::CAUSE_NOT_NOTICED,
           still_held(facts) + ", though their lease of " + format_seconds(settings.lease()) + " had run out",
           {crash ? with_action(facts, {step.cycle.line}, v1::STEP_ACTION_LEAVE) : Cure()}};
@@ -131,7 +131,7 @@ std::optional<LikelyCause> quick_restart(const Facts& facts) {
   });
   const bool one_has_lasted =
       std::ranges::any_of(facts.plan.participants, [&](const PlannedParticipant& one) {
-        return one.participant.server() && one.first_step == 0 && facts.is_due(one.participant.index());
+        return one.participant.server() && one.phase == 0 && facts.is_due(one.participant.index());
       });
   if (lines.empty() || settings.transport() == v1::TRANSPORT_TCP ||
       (one_has_lasted && !settings.server_on_each_host())) {
@@ -166,10 +166,10 @@ std::string why_no_recovery(const Facts& facts, const std::string& shortfall) {
   }
   const v1::Phase& phase = facts.plan.phases[step->phase];
   const v1::Report::Change change = last_change(facts);
-  const double waited_s = static_cast<double>(phase.converged().timeout_ns() - phase.converged().from_ns()) /
-                          1e9 / slowdown_of(facts.settings());
+  const double waited_s =
+      modelled_seconds(phase.timeout_ns() - phase.from_ns(), slowdown_of(facts.settings()));
   const std::string state = change.still_ending() > 0 ? "some were still leaving"
-                            : phase.parting().awaited() && change.parting_left() > 0 ? still_held(facts)
+                            : phase.departing().awaited() && change.departing_left() > 0 ? still_held(facts)
                             : shortfall.empty() ? "the last participant got there after that"
                                                 : shortfall;
   return fmt::format("no recovery from {} ({}) in {}{}: {}", phase.name(), phase.label(),
@@ -190,11 +190,15 @@ std::optional<LikelyCause> step_blocked(const Facts& facts, const Verdict& verdi
                                    change.still_ending()),
                        {with_action(facts, {step->cycle.line}, v1::STEP_ACTION_CRASH)}};
   }
-  const bool unnoticed = facts.plan.phases[step->phase].parting().awaited() && change.parting_left() > 0;
-  const bool served = verdict.count([&](const v1::ParticipantResult& one) {
-    return one.role() == v1::ROLE_SERVER && facts.is_due(one.index());
-  }) > 0;
-  if (has_servers(settings) && !served && !facts.plan.phases[step->phase].parting().of_peers()) {
+  const bool unnoticed = facts.plan.phases[step->phase].departing().awaited() && change.departing_left() > 0;
+  std::set<std::uint32_t> served_domains;
+  for (const PlannedParticipant& one : facts.plan.participants) {
+    if (one.participant.server() && facts.is_due(one.participant.index())) {
+      served_domains.insert(one.domain);
+    }
+  }
+  const bool served = served_domains.size() == facts.plan.domains.size();
+  if (has_servers(settings) && !served && !facts.plan.phases[step->phase].departing().of_peers()) {
     return no_server(facts, verdict);
   }
   return unnoticed ? std::optional(not_noticed(facts, *step)) : std::nullopt;
@@ -220,7 +224,7 @@ std::optional<LikelyCause> not_rediscovered(const Facts& facts, const Verdict& v
         of_known));
   }
   const bool restarted = std::ranges::any_of(facts.plan.participants, [&](const PlannedParticipant& one) {
-    return one.participant.server() && one.first_step > 0 && facts.is_due(one.participant.index());
+    return one.participant.server() && one.phase > 0 && facts.is_due(one.participant.index());
   });
   if (restarted) {
     evidence.emplace_back("a restarted server knows only of the clients that have told it again");
@@ -228,7 +232,7 @@ std::optional<LikelyCause> not_rediscovered(const Facts& facts, const Verdict& v
   if (facts.secure() && verdict.count(&v1::ParticipantResult::authentications_failed) > 0) {
     evidence.emplace_back("handshakes failed");
   }
-  const bool after_outage = step_of(settings, facts.failed_step()->cycle).action() == v1::STEP_ACTION_OUTAGE;
+  const bool after_outage = facts.failed_step()->step.action() == v1::STEP_ACTION_OUTAGE;
   // Waiting does not help where one side has kept a peer that dropped it.
   const bool one_sided = of_known > of_strangers;
   if (one_sided && after_outage) {
@@ -240,8 +244,8 @@ std::optional<LikelyCause> not_rediscovered(const Facts& facts, const Verdict& v
   return LikelyCause{v1::CAUSE_NOT_REDISCOVERED,
                      evidence.empty() ? "it had stopped gaining matches" : join(evidence, "; "),
                      {after_outage ? lease_past_outages(settings) : Cure(),
-                      !one_sided && own_timeout_s(settings) < patience_s
-                          ? cures::longer_timeout(settings, patience_s * slowdown_of(settings))
+                      !one_sided && own_timeout(settings).seconds() < patience_s
+                          ? cures::longer_timeout(settings, ModelledTime(patience_s))
                           : Cure()}};
 }
 

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/figures/figures.hpp"
+#include "common/figures/numbers.hpp"
 #include "common/schema/keys.hpp"
+#include "manager/plan/targets.hpp"
 
 namespace discobench {
 namespace {
@@ -21,14 +22,14 @@ void add_change(const Change& one, Change& all) {
   } else {
     all.clear_reached_ns();
   }
-  if (one.has_parted_ns()) {
-    all.set_parted_ns(std::max(all.parted_ns(), one.parted_ns()));
+  if (one.has_dropped_ns()) {
+    all.set_dropped_ns(std::max(all.dropped_ns(), one.dropped_ns()));
   }
   if (one.has_probe()) {
     *all.mutable_probe() = one.probe();
   }
   all.set_rss_growth_bytes(all.rss_growth_bytes() + one.rss_growth_bytes());
-  for (const char* name : {"parting_left", "matches_lost", "matches_lost_otherwise", "matches_lost_before",
+  for (const char* name : {"departing_left", "matches_lost", "matches_lost_otherwise", "matches_lost_so_far",
                            "matches_stale", "matches_unidentified", "bytes_sent", "network_bytes", "cpu_ns",
                            "survivors", "survivors_rss_bytes", "still_ending"}) {
     const Field* count = field_of(Change::descriptor(), name);
@@ -38,24 +39,24 @@ void add_change(const Change& one, Change& all) {
 
 /// For a StepResult or a SystemResult.
 template <typename Result>
-void set_probe_extremes(const v1::ProbeReading& probe, double slowdown, Result& result) {
+void set_probe_extremes(const v1::ProbeReading& probe, Slowdown slowdown, Result& result) {
   if (probe.longest_round_trip_ns() > 0) {
-    result.set_probe_latency_max_us(one_way_us(probe.longest_round_trip_ns()) / slowdown);
+    result.set_probe_latency_max_us(one_way_us(probe.longest_round_trip_ns(), slowdown));
   }
-  result.set_probe_gap_s(number(probe.longest_gap_ns()) / 1e9 / slowdown);
+  result.set_probe_gap_s(modelled_seconds(static_cast<std::int64_t>(probe.longest_gap_ns()), slowdown));
 }
 
 v1::StepResult result_of(const Facts& facts, const PlannedStep& planned, const Change& change) {
-  const v1::Step& step = step_of(facts.settings(), planned.cycle);
-  const double slowdown = slowdown_of(facts.settings());
-  const auto seconds = [&](std::int64_t ns) { return static_cast<double>(ns) / 1e9 / slowdown; };
+  const v1::Step& step = planned.step;
+  const Slowdown slowdown = slowdown_of(facts.settings());
+  const auto seconds = [&](std::int64_t ns) { return modelled_seconds(ns, slowdown); };
   v1::StepResult result;
-  result.set_step(static_cast<std::uint32_t>(&planned - facts.plan.steps.data()) + 1);
+  result.set_step(planned.number);
   result.set_line(planned.cycle.line);
   result.set_cycle(planned.cycle.number);
   result.set_action(step.action());
   result.set_target(target_of(step));
-  result.set_victims(describe_victims(facts.plan, facts.settings(), facts.hosts, planned));
+  result.set_victims(describe_victims(facts.plan, facts.hosts, planned));
   result.set_recovered(planned.phase < facts.phase() ||
                        (!facts.seen.timed_out() && facts.seen.crashes().empty()));
   result.set_time_s(seconds(change.at_ns()));
@@ -67,11 +68,11 @@ v1::StepResult result_of(const Facts& facts, const PlannedStep& planned, const C
   const bool returns =
       step.action() == v1::STEP_ACTION_JOIN || (step.has_for_s() && step.action() != v1::STEP_ACTION_WAIT);
   if (returns && result.recovered() && change.has_reached_ns()) {
-    const std::int64_t return_ns = facts.plan.phases[planned.phase].converged().from_ns();
+    const std::int64_t return_ns = facts.plan.phases[planned.phase].from_ns();
     result.set_recovery_time_s(seconds(std::max<std::int64_t>(0, change.reached_ns() - return_ns)));
   }
-  if (change.has_parted_ns() && change.parting_left() == 0) {
-    result.set_detection_time_s(seconds(change.parted_ns()));
+  if (change.has_dropped_ns() && change.departing_left() == 0) {
+    result.set_detection_time_s(seconds(change.dropped_ns()));
   }
   result.set_matches_lost(number(change.matches_lost()));
   result.set_matches_lost_otherwise(number(change.matches_lost_otherwise()));
@@ -148,8 +149,7 @@ std::vector<v1::StepResult> results_of_steps(const Facts& facts) {
       break;
     }
     results.push_back(result_of(facts, planned, *change));
-    if (const v1::Step& step = step_of(facts.settings(), planned.cycle);
-        step.has_for_s() && planned.cycle.number == step.times()) {
+    if (const v1::Step& step = planned.step; step.has_for_s() && planned.cycle.number == step.times()) {
       add_trends(std::span(results).last(step.times()));
     }
   }
@@ -157,10 +157,10 @@ std::vector<v1::StepResult> results_of_steps(const Facts& facts) {
 }
 
 void add_probe_figures(const Facts& facts, v1::SystemResult& system) {
-  const double slowdown = slowdown_of(facts.settings());
+  const Slowdown slowdown = slowdown_of(facts.settings());
   for (const v1::Observation::Host& host : facts.seen.hosts()) {
     if (const v1::ProbeReading& probe = host.report().probe(); host.report().has_probe()) {
-      system.set_probe_latency_p50_us(one_way_us(probe.median_round_trip_ns()) / slowdown);
+      system.set_probe_latency_p50_us(one_way_us(probe.median_round_trip_ns(), slowdown));
       set_probe_extremes(probe, slowdown, system);
     }
   }

@@ -100,7 +100,7 @@ std::optional<Symptom> progress(const Facts& facts, const Verdict& verdict) {
     }
   }
   const auto gets_there = [&](double left, double per_s) {
-    return per_s > 0 && left / per_s <= most_timeouts_left * real_timeout_s(facts.settings());
+    return per_s > 0 && left / per_s <= most_timeouts_left * real_timeout(facts.settings()).count();
   };
   const bool matching = gets_there(matches_left, matches_per_s);
   if (!facts.seen.timed_out() || !(matching || gets_there(peers_left, peers_per_s))) {
@@ -127,7 +127,8 @@ bool is_gaining(const Facts& facts) {
 
 Cure more_time(const Facts& facts, const Verdict& verdict) {
   const std::optional<Symptom> pace = progress(facts, verdict);
-  const double trickle_s = is_gaining(facts) ? most_timeouts_left * real_timeout_s(facts.settings()) : 0;
+  const double trickle_s =
+      is_gaining(facts) ? most_timeouts_left * real_timeout(facts.settings()).count() : 0;
   return cures::longer_timeout(facts.settings(), pace ? pace->size : trickle_s);
 }
 

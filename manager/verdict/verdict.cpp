@@ -56,8 +56,8 @@ void collect_hosts(const Facts& facts, v1::Run& run) {
 
 /// Whether it got there only between the deadline and the hold.
 bool is_late(const Facts& facts, const PlannedParticipant& planned, const Result& result) {
-  return to_duration(result.discovery_time_s() * slowdown_of(facts.settings())).count() >
-         facts.plan.phases[planned.phase].converged().timeout_ns() - planned.participant.start_offset_ns();
+  return slowdown_of(facts.settings()).real(ModelledTime(result.discovery_time_s())) + planned.start_offset >
+         std::chrono::nanoseconds(facts.plan.phases[planned.phase].timeout_ns());
 }
 
 void withdraw_completion(Result& result) {
@@ -99,11 +99,11 @@ std::vector<Result> collect_participants(const Facts& facts) {
     if (!planned.node.empty()) {
       result.set_node(planned.node);
     }
-    if (planned.first_step > 0) {
-      result.set_started_in_step(planned.first_step);
+    if (const PlannedStep* step = facts.plan.step_in(planned.phase)) {
+      result.set_started_in_step(step->number);
     }
     if (planned.phase <= facts.phase() && !facts.is_due(result.index())) {
-      result.set_ended_in_step(planned.last_step);
+      result.set_ended_in_step(facts.plan.step_in(planned.last_phase)->number);
     }
     if (has_any_app(facts.settings())) {
       result.clear_library_discovery_time_s();  // The plan does not know an app's endpoints
@@ -160,7 +160,7 @@ bool has_bypassed_the_tap(const Facts& facts, const Verdict& verdict) {
   const bool may_do_without =
       facts.settings().transport() == v1::TRANSPORT_UDP4_PLUS_SHM || facts.plan.processes.size() == 1;
   return !may_do_without && verdict.count([](const Result& one) {
-    return is_among_first(one) && !is_companion(one) &&
+    return is_among_first(one) && !is_sibling(one) &&
            (!one.has_discovery_time_s() || one.bytes_received_total() > 0 || one.bytes_received() > 0);
   }) == 0;
 }
@@ -202,7 +202,7 @@ std::string describe_freeze(const Facts& facts, const Verdict& verdict) {
 std::string describe_foreigners(const Facts& facts, const Verdict& verdict) {
   std::set<std::uint64_t> ours;
   for (const v1::Observation::Host& host : facts.seen.hosts()) {
-    for (const v1::Report::Witness& names : host.report().witnesses()) {
+    for (const v1::Report::WireNames& names : host.report().wire_names()) {
       ours.insert(names.spoken().begin(), names.spoken().end());
     }
   }
@@ -287,7 +287,7 @@ std::string describe_timeout(const Facts& facts, const Verdict& verdict, const s
                                  is_modelled(settings) ? clock_remark(settings) : "",
                                  facts.phase() > 0 ? " of " + facts.plan.phases[facts.phase()].name() : "");
   if (is_slowed(settings)) {
-    text += fmt::format(" ({} of emulated time)", format_seconds(own_timeout_s(settings)));
+    text += fmt::format(" ({} of emulated time)", format_seconds(own_timeout(settings).seconds()));
   }
   text += ": " + shortfall;
   if (const std::size_t unproved = verdict.count(
@@ -327,7 +327,9 @@ std::string why_incomplete(const Facts& facts, const Verdict& verdict) {
   if (facts.failed_step() != nullptr) {
     return why_no_recovery(facts, missing > 0 ? shortfall : "");
   }
-  if (facts.seen.timed_out()) {
+  // While all wait, only matches that were had can be missing.
+  const bool waiting = facts.plan.phases[facts.phase()].figures() != v1::Phase::FIGURES_TIMES;
+  if (facts.seen.timed_out() && !(waiting && missing > 0)) {
     return describe_timeout(facts, verdict,
                             missing > 0 ? shortfall : "the last participant completed after it");
   }

@@ -47,7 +47,7 @@ void warn_about_samples(const v1::Settings& settings, v1::Run& run) {
 }
 
 void warn_about_hosts(const Facts& facts, v1::Run& run) {
-  const double slowdown = slowdown_of(facts.settings());
+  const Slowdown slowdown = slowdown_of(facts.settings());
   const auto check_buffer = [&](const char* direction, const char* setting, std::uint64_t asked,
                                 std::uint64_t least, std::uint64_t limit) {
     // The least buffer may be that of a group that asked for less.
@@ -60,7 +60,8 @@ void warn_about_hosts(const Facts& facts, v1::Run& run) {
                  host.receive_buffer_granted_bytes(), facts.hosts[index].rmem_max_bytes());
     check_buffer("send", "wmem_max", host.send_buffer_asked_bytes(), host.send_buffer_granted_bytes(),
                  facts.hosts[index].wmem_max_bytes());
-    warn_if(disturbs_the_time(run, host.clock_error_s() / slowdown, 0.001), run, notice("uncertain-clocks"));
+    warn_if(disturbs_the_time(run, slowdown.modelled(Seconds(host.clock_error_s())).seconds(), 0.001), run,
+            notice("uncertain-clocks"));
   }
 }
 
@@ -101,7 +102,7 @@ void warn_about_participants(const Facts& facts, Verdict& verdict) {
   // A scenario's losses are its figures.
   const auto settled =
       run.steps().empty() ? std::nullopt : change_in(facts, facts.plan.steps.front().phase - 1);
-  warn_if(settled ? settled->matches_lost_before() > 0 : run.peers_lost() + run.matches_lost() > 0, run,
+  warn_if(settled ? settled->matches_lost_so_far() > 0 : run.peers_lost() + run.matches_lost() > 0, run,
           notice("matches-lost"));
   if (run.status() == v1::STATUS_COMPLETE) {
     warn_if_any(

@@ -18,14 +18,12 @@ struct WireShortfall {
 };
 
 WireShortfall shortfall_of(const Facts& facts, const Verdict& verdict) {
-  const std::uint32_t living = facts.plan.phases[facts.phase()].converged().participants();
+  const auto& living = facts.plan.phases[facts.phase()].participants();
   WireShortfall found;
   for (const v1::ParticipantResult& one : verdict.participants) {
     if (is_awaited(facts, one) && !one.complete()) {
-      const v1::Participant& planned = facts.plan.participants[one.index()].participant;
-      const bool joining = facts.plan.phases[facts.phase()].goals().contains(one.index());
       const std::uint32_t peers =
-          living > 0 ? living - 1 : one.peers_expected() + (joining ? planned.peers_later() : 0);
+          living.contains(one.domain()) ? living.at(one.domain()) - 1 : one.peers_expected();
       ++found.incomplete;
       found.silent += one.has_enable_time_s() ? 0 : 1;
       found.lacking_peers += one.peers_found() < peers ? 1 : 0;
@@ -55,7 +53,7 @@ std::optional<LikelyCause> blocked_on_the_wire(const Facts& facts, const Verdict
   const std::size_t alone = verdict.count([&](const v1::ParticipantResult& one) {
     return is_awaited(facts, one) && one.peers_found() + one.peers_lost() + one.datagrams_dropped() == 0;
   });
-  if (alone > 0 && has_any_app(settings) && own_timeout_s(settings) > announcing_seconds &&
+  if (alone > 0 && has_any_app(settings) && own_timeout(settings).seconds() > announcing_seconds &&
       !slow_links(facts, verdict)) {
     return LikelyCause{v1::CAUSE_GROUPS_APART,
                        count_of(alone, "participant") + " sent announcements, and found nobody",
@@ -64,11 +62,10 @@ std::optional<LikelyCause> blocked_on_the_wire(const Facts& facts, const Verdict
   }
   if (found.incomplete > 0 && found.lacking_peers + found.waiting == 0 && facts.failed_step() == nullptr) {
     // Programs that have not come to rest in this time never will.
-    const bool had_time = own_timeout_s(settings) >= 60 + settings.quiet_time();
+    const bool had_time = own_timeout(settings).seconds() >= 60 + settings.quiet_time();
     const Cure cure = !facts.seen.timed_out() ? cures::longer_quiet_time(settings)
-                      : had_time
-                          ? Cure{"keep the programs from making new endpoints all the time"}
-                          : cures::longer_timeout(settings, settings.quiet_time() * slowdown_of(settings));
+                      : had_time ? Cure{"keep the programs from making new endpoints all the time"}
+                                 : cures::longer_timeout(settings, ModelledTime(settings.quiet_time()));
     return LikelyCause{
         v1::CAUSE_NEVER_QUIET,
         fmt::format("{} had all that was announced, and had not been without news for {}",

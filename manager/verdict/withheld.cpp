@@ -15,8 +15,9 @@ bool totals_reach_too_far(const Facts& facts, const Verdict& verdict) {
   }
   return verdict.run.status() == v1::STATUS_COMPLETE && facts.settings().test() == v1::TEST_DISCOVERY &&
          std::ranges::any_of(facts.seen.hosts(), [&](const v1::Observation::Host& host) {
-           return host.report().totals_overrun_s() / slowdown_of(facts.settings()) >
-                  std::max(harmless_s, time_s / 10);
+           return slowdown_of(facts.settings())
+                      .modelled(Seconds(host.report().totals_overrun_s()))
+                      .seconds() > std::max(harmless_s, time_s / 10);
          });
 }
 

@@ -223,7 +223,7 @@ def test_a_key_of_another_test_adds_no_point_and_is_named(bench):
         ("test: latency\nduration: 1s\nsample_count: 5", "both duration and sample_count"),
         ("test: latency\nhosts: 3", "one sender and one receiver"),
         ("test: throughput\nduration: 30s\ntimeout: 10s", "would end every run"),
-        ("test: latency\ntransport: tcp\nloss: 1%", "drops UDP datagrams"),
+        ("test: latency\ntransport: shm\nloss: 1%", "drops packets, and the transport shm has none"),
         ("test: latency\ntransport: shm\nsecurity: psk-aes128", "protects UDP datagrams"),
         ("test: latency\ntransport: shm\nhosts: 2", "within one host"),
         ("test: latency\ntransport: intraprocess\nsecurity: rtps-encrypt", "bypass DDS Security"),

@@ -61,7 +61,13 @@ def test_a_walk_through_reaches_its_answer(bench, heading):
 
 
 @pytest.mark.parametrize(
-    ("part", "file"), [("campaign", "campaign.schema.json"), ("keys", "keys.md"), ("columns", "columns.md")]
+    ("part", "file"),
+    [
+        ("campaign", "campaign.schema.json"),
+        ("keys", "keys.md"),
+        ("columns", "columns.md"),
+        ("notices", "notices.md"),
+    ],
 )
 def test_a_generated_page_is_up_to_date(bench, part, file):
     assert bench.discobench("schema", part).stdout == (ROOT / "docs" / file).read_text()

@@ -101,22 +101,13 @@ groups: {other: {participants: 1, middleware: fastdds}}"""
 
 
 @with_zenoh
-def test_a_slowed_run_whose_links_dropped_tcp_gives_no_figures(bench):
+def test_a_slowed_run_whose_links_dropped_tcp_has_its_figures(bench):
     keys = "middleware: zenoh\ndiscovery: server\nparticipants: 2\nslowdown: 1.2\nlink_rate: 300kbit\n"
     keys += "idle: 4s\nannouncement_period: 15s"  # The burst falls within the idle time
-    run, row = outcome(bench.path, "dropped", keys, with_a_burst_on_the_link)
-    assert [row["status"], row["discovery_time_s_max"], run.rows()[0]["discovery_time_s_max"]] == [
-        "skipped",
-        "",
-        "",
-    ]
-    cures = alternatives(row["reason"].partition("gives no figures: ")[2])
-    assert len(cures) == 2
-    for place, (_, options) in enumerate(cures):
-        _, cured = outcome(bench.path, f"cure{place}", keys, with_a_burst_on_the_link, *options)
-        assert cured["status"] == "complete", options
-    search = with_a_burst_on_the_link(bench, False, keys + "\nsearch: {budget: 60s}", "--lab=local:2")
-    assert "the search cannot go on past run 1" in search.wait(1).stderr
+    _, row = outcome(bench.path, "dropped", keys, with_a_burst_on_the_link)
+    assert (
+        row["status"] == "complete" and int(row["link_drops"]) > 0 and float(row["discovery_time_s_max"]) > 0
+    )
 
 
 WARNINGS = {

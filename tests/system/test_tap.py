@@ -1,4 +1,4 @@
-"""The wire tap against two independent witnesses: the kernel and tshark."""
+"""The wire tap against two independent wire_names: the kernel and tshark."""
 
 import xml.etree.ElementTree as ET
 from collections import Counter, defaultdict

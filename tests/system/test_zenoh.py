@@ -212,13 +212,12 @@ def test_what_zenoh_cannot_do_is_refused_with_the_reason(bench):
         (f"qos: {ROOT}/qos/fastdds/default.xml", "Zenoh's configuration is JSON5"),
         ("security: secure-discovery", "has no DDS Security"),
         ("security: psk-aes128", "protects UDP datagrams"),
-        ("loss: 1%", "`loss` drops UDP datagrams"),
         ("transport: udp4", "has no udp4 transport"),
         ("discovery: static", "has no static discovery"),
         ("initial_announcements: 3", "means nothing"),
         ("completion: wire", "cannot be read from the wire with zenoh"),
         ("groups: {g: {participants: 1, middleware: fastdds}}", "speak different protocols"),
-        ("slowdown: 2\nscenarios: {s: [{outage: host1, for: 1s}]}", "the kernel's timers"),
+        ("slowdown: 5\nscenarios: {s: [{outage: host1, for: 30s}]}", "the kernel's timers"),
     ]:
         assert said in bench.refused(f"{ZENOH}participants: 2\n{keys}", "--lab", "local:2"), keys
     assert "a configuration of Zenoh" in bench.refused("participants: 2\nqos: own.json5", "--lab", "local:1")

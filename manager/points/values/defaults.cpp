@@ -46,7 +46,8 @@ void complete_workload(v1::Settings& settings) {
 }
 
 double budget_as_timeout_s(const v1::Search& search, const v1::Settings& point) {
-  return search.budget_s() * (is_slowed(point) ? slowdown_of(point) : 1);
+  return is_slowed(point) ? slowdown_of(point).real_seconds(ModelledTime(search.budget_s())).count()
+                          : search.budget_s();
 }
 
 double whole_idle_periods_s(const v1::Settings& in_force) {

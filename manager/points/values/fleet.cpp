@@ -114,10 +114,10 @@ std::shared_ptr<const TopologyFile> Fleets::specialise(const TopologyFile& file,
 
 std::uint64_t Fleets::check(const v1::Settings& settings, const std::vector<GroupSetup>& groups,
                             const SecurityLevel& security) {
-  const std::uint32_t first = settings.robots() / settings.domains();
+  const std::uint32_t first = settings.robots() / settings.domains();  // Of the smallest domain
   std::uint64_t endpoints = 0;
   std::uint32_t robots = 0;
-  std::string identity;
+  std::string identity = fmt::format("{};", settings.domains());
   for (std::uint32_t group = 0; group < groups.size(); ++group) {
     const v1::Settings own = settings_of_group(settings, group);
     const std::string kind = fmt::format("{} {} {} {} {} {}", fmt::ptr(groups[group].fleet.get()),
@@ -129,14 +129,14 @@ std::uint64_t Fleets::check(const v1::Settings& settings, const std::vector<Grou
     }
     Checked& checked = checked_[kind];
     const std::uint32_t count =
-        group == 0 ? first + share(all_joining(settings), settings.domains(), 0) : own.robots();
+        share(own.robots(), own.domains(), 0) + share(all_joining(own), own.domains(), 0);
     const auto parts = compose(groups[group].fleet->topology, own.composition());
     if (checked.endpoints_per_robot == 0) {
       for (const ComposedNodes& part : parts) {
         checked.endpoints_per_robot += endpoints_of(part, 1, own).size();
       }
     }
-    robots += count;
+    robots += own.robots() + all_joining(own);
     endpoints += count * checked.endpoints_per_robot;
     check_fleet_endpoints(settings, endpoints);
     for (; security.governance && checked.robots_covered < robots; ++checked.robots_covered) {
@@ -150,13 +150,12 @@ std::uint64_t Fleets::check(const v1::Settings& settings, const std::vector<Grou
   if (robots > 0 && planned_.insert(identity).second) {
     v1::Settings few = settings;
     if (settings.has_topology()) {
-      few.set_robots(std::min(first, 2U));
+      few.set_robots(std::min(first, 2U) * settings.domains());
       few.set_participants(few.robots() * participants_per_robot(settings));
-      few.set_domains(1);
     }
     few.set_late_joiners(0);
     few.clear_steps();
-    populate(few, topologies_of(groups), 0);
+    populate(few, topologies_of(groups), settings.domains() - 1);
   }
   return endpoints;
 }

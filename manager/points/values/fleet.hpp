@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "manager/campaign/request.hpp"
+#include "manager/plan/population.hpp"
 #include "manager/plan/workload.hpp"
 #include "manager/points/values/libraries.hpp"
 

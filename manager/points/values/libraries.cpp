@@ -7,6 +7,7 @@
 #include "common/program/user_file.hpp"
 #include "common/schema/notice.hpp"
 #include "common/text.hpp"
+#include "manager/plan/exchange_plan.hpp"
 #include "manager/plan/plan.hpp"
 #include "manager/points/values/defaults.hpp"
 #include "proto/optional_middlewares.hpp"

@@ -23,7 +23,8 @@ std::string denial(const std::string& by_default, const std::string& rules, cons
                    const std::string& enabled = "true") {
   Plan plan;
   plan.domains.emplace_back();
-  v1::Participant& publisher = plan.participants.emplace_back().participant;
+  v1::Participant& publisher =
+      plan.participants.emplace_back(PlannedParticipant{.most_matches = {1, 1}}).participant;
   for (const char* topic : {"rt/depth", "rt/pose"}) {
     v1::Endpoint& endpoint = *publisher.add_endpoints();
     endpoint.set_topic_name(topic);

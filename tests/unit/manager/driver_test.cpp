@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "manager/plan/host_plans.hpp"
 #include "manager/plan/plan.hpp"
 #include "tests/unit/expect.hpp"
 #include "tests/unit/records.hpp"
@@ -13,7 +14,7 @@ using namespace std::chrono_literals;
 
 /// Two agents that answer at once, on a clock that moves only while the driver waits. The second one's clock
 /// is an hour ahead.
-class FakeLab final : public Surroundings {
+class FakeLab final : public Surroundings, RunNetwork {
  public:
   v1::Observation drive(const std::string& keys) {
     v1::Settings settings =
@@ -23,7 +24,8 @@ class FakeLab final : public Surroundings {
       host.set_name(&host == hosts.data() ? "a" : "b");
       host.set_first_ephemeral_port(32768);
     }
-    return discobench::drive(*this, share_out(make_plan(settings, hosts, {0}), {}), hosts, 30s);
+    plan_ = make_plan(settings, hosts, {0});
+    return discobench::drive(*this, plan_.phases, share_out(plan_, {}), hosts, 30s);
   }
 
   Clock::time_point now() override { return now_; }
@@ -31,22 +33,41 @@ class FakeLab final : public Surroundings {
   void expect_by(Clock::time_point deadline) override { deadlines.push_back(deadline); }
   bool wants_longer_look(const v1::Observation& /*seen*/) override { return false; }
 
+  RunNetwork& network() override { return *this; }
+  void lay() override { network_calls.emplace_back("lay"); }
+  void start_loss() override {
+    if (refuses_loss) {
+      throw LabFailure("no firewall");
+    }
+    network_calls.push_back("loss after " + std::to_string(begins[0].size()) + " phases");
+  }
+  void schedule(const google::protobuf::RepeatedPtrField<v1::Fault>& faults, Clock::time_point at) override {
+    EXPECT_EQ(at, begins[0].back());
+    network_calls.push_back(faults[0].ShortDebugString());
+  }
+  v1::NetworkReport read() override { return {}; }
+
   void send(std::size_t host, v1::Command command) override {
     const Clock::duration lead = host * 1h;
-    const auto own = [&](std::int64_t ns) { return ns == 0 ? now_ : from_ns(ns) - lead; };
+    const auto own = [&](std::int64_t ns) { return from_ns(ns) - lead; };
     v1::Event event;
     if (command.has_prepare()) {
       event.mutable_ready();
-    } else if (command.has_probe()) {
+    } else if (command.has_read_clock()) {
       event.set_clock_ns(to_ns(now_ + lead));
     } else if (command.has_hold()) {
       event.mutable_report();
     } else if (command.has_stop()) {
       event.mutable_stopped();
-    } else if (command.has_snapshot()) {
-      snapshots[host].push_back(own(command.snapshot().at_ns()));
-    } else if (begins[host].push_back(own(command.begin().at_ns())); command.begin().at_ns() != 0) {
-      const Clock::time_point converged = begins[host].back() + takes[host];
+    } else if (command.has_identify()) {
+      event.mutable_names();
+    } else if (command.has_end()) {
+      ends[host].push_back(own(command.end().at_ns()));
+    } else {
+      const v1::Phase& phase = plan_.phases.at(command.begin().phase());
+      const Clock::duration least(phase.least_ns() + command.begin().longer_ns());
+      const Clock::time_point converged = begins[host].emplace_back(own(command.begin().at_ns())) +
+                                          (phase.actions().empty() ? least : takes[host]);
       event.set_matched_ns(to_ns(converged + lead));
       post(converged + word_takes, host, event);
       event.mutable_settled();
@@ -54,7 +75,7 @@ class FakeLab final : public Surroundings {
       return;
     }
     // An agent answers in order, so what it has seen by now comes first.
-    for (auto one = queue_.begin(); one != queue_.end() && command.has_probe();) {
+    for (auto one = queue_.begin(); one != queue_.end() && command.has_read_clock();) {
       const bool seen = one->first > now_ && one->first <= now_ + word_takes && one->second.host == host;
       if (seen) {
         post(now_, host, one->second.event);
@@ -91,10 +112,13 @@ class FakeLab final : public Surroundings {
   Clock::time_point second_falls_silent = Clock::time_point::max();
   // On the driver's clock.
   std::array<std::vector<Clock::time_point>, 2> begins;
-  std::array<std::vector<Clock::time_point>, 2> snapshots;
+  std::array<std::vector<Clock::time_point>, 2> ends;
+  std::vector<std::string> network_calls;
+  bool refuses_loss = false;
   std::vector<Clock::time_point> deadlines;
 
  private:
+  Plan plan_;
   Clock::time_point now_ = zero;
   std::multimap<Clock::time_point, Arrival> queue_;
 };
@@ -106,10 +130,27 @@ TEST(Driver, BeginsAndEndsEachPhaseAtOneInstantWhateverTheHostsClocksSay) {
   EXPECT_FALSE(seen.timed_out() || seen.has_lab_fault());
   EXPECT_EQ(seen.hosts(1).result().clock_offset_s(), 3600);
   EXPECT_EQ(lab.begins[0], lab.begins[1]);
-  EXPECT_EQ(lab.snapshots[0], lab.snapshots[1]);
+  EXPECT_EQ(lab.ends[0], lab.ends[1]);
   const std::vector<Clock::time_point>& begun = lab.begins[0];
-  EXPECT_THAT(lab.snapshots[0], ElementsAre(begun[0] + 2s, begun[2] + 7s, begun[3] + 2s));
-  EXPECT_EQ(begun[2] - begun[1], 1500ms + 2s);  // The pause, and as long as discovery took
+  // The pause is longer by as long as discovery took.
+  EXPECT_THAT(lab.ends[0], ElementsAre(begun[0] + 2s, begun[1] + 1500ms + 2s, begun[2] + 7s, begun[3] + 2s));
+  EXPECT_EQ(seen.measured_size(), 3);
+}
+
+TEST(Driver, ChangesTheNetworkAsThePhasesSay) {
+  FakeLab lab;
+  const v1::Observation seen = lab.drive("loss: 1%\nscenarios: {s: [{outage: b, for: 3s}]}");
+  EXPECT_THAT(lab.network_calls, ElementsAre("lay", "loss after 0 phases",
+                                             "kind: STEP_ACTION_OUTAGE hosts: 1 for_ns: 3000000000"));
+  EXPECT_EQ(seen.network_size(), 3);
+}
+
+TEST(Driver, ANetworkThatCannotBeHadIsAFaultOfTheLab) {
+  FakeLab lab;
+  lab.refuses_loss = true;
+  const v1::Observation seen = lab.drive("loss: 1%");
+  EXPECT_EQ(std::pair(seen.lab_fault().cause(), seen.phases_begun()),
+            std::pair(std::string("no firewall"), 0U));
 }
 
 TEST(Driver, ATimeoutCountsFromTheLastStartAndEndsTheRun) {

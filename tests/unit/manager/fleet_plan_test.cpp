@@ -5,6 +5,7 @@
 #include <set>
 
 #include "manager/campaign/topology_file.hpp"
+#include "manager/plan/placement.hpp"
 #include "proto/participant.hpp"
 #include "tests/unit/expect.hpp"
 #include "tests/unit/properties.hpp"
@@ -98,7 +99,7 @@ TEST(FleetPlan, ExpectsTheMatchesThatPairingEveryEndpointWould) {
     std::multimap<std::string, std::pair<const v1::Endpoint*, bool>> all;
     for (const PlannedParticipant& planned : fleet.plan.participants) {
       for (const v1::Endpoint& endpoint : planned.participant.endpoints()) {
-        all.emplace(topic_name(endpoint), std::pair(&endpoint, planned.participant.late()));
+        all.emplace(topic_name(endpoint), std::pair(&endpoint, planned.phase > 0));
       }
     }
     std::uint64_t matches = 0;
@@ -108,7 +109,7 @@ TEST(FleetPlan, ExpectsTheMatchesThatPairingEveryEndpointWould) {
         partners[other->second.second && !own.second ? 1 : 0] +=
             would_match(*own.first, *other->second.first) ? 1 : 0;
       }
-      RC_ASSERT(own.first->matches_expected() == partners[0] && own.first->matches_later() == partners[1]);
+      RC_ASSERT(own.first->matches_expected() == partners[0]);
       matches += partners[0] + partners[1];
     }
     RC_ASSERT(fleet.plan.matches == matches);

@@ -2,6 +2,7 @@
 // it.
 #include "manager/plan/model.hpp"
 
+#include "manager/plan/network.hpp"
 #include "monitor/results/series.hpp"
 #include "tests/unit/manager/recording.hpp"
 #include "tests/unit/records.hpp"
@@ -59,8 +60,8 @@ TEST(ModelKeys, TheClockFollowsFromTheKeys) {
   EXPECT_EQ(clock_of(modelled("participants: 2\nlink_delay: 1ms")), "real");
   EXPECT_EQ(clock_of(modelled("participants: 2\nlink_delay: 1ms\nslowdown: 2")), "slowed");
   EXPECT_EQ(clock_of(modelled("participants: 2\nhost_cores: 1\nslowdown: 1")), "modelled");
-  EXPECT_EQ(real_timeout_s(modelled("participants: 2\ntimeout: 3s\nslowdown: 4")), 3);
-  EXPECT_EQ(real_timeout_s(modelled("participants: 2\ntimeout: 3s\nslowdown: 4\nhost_cores: 1")), 12);
+  EXPECT_EQ(real_timeout(modelled("participants: 2\ntimeout: 3s\nslowdown: 4")).count(), 3);
+  EXPECT_EQ(real_timeout(modelled("participants: 2\ntimeout: 3s\nslowdown: 4\nhost_cores: 1")).count(), 12);
 }
 
 TEST(ModelKeys, ADefaultIsNoAxisBesideACaseWithoutAModel) {
@@ -111,20 +112,37 @@ TEST(Model, TheFactorGrowsOnlyAfterFallingBehindAndAGivenOneStays) {
 }
 
 TEST(Model, EverythingFollowsTheSlowedClock) {
-  const v1::LabModel model =
-      model_of(modelled("participants: 2\nhost_cores: 4\ncore_speed: 0.5\nslowdown: 10\nlink_rate: 50Mbit\n"
-                        "link_delay: 3ms\nlink_jitter: 1ms\nmulticast_loss: 5%"),
-               1);
+  const v1::Settings settings = modelled(
+      "participants: 2\nhost_cores: 4\ncore_speed: 0.5\nslowdown: 10\nlink_rate: 50Mbit\n"
+      "link_delay: 3ms\nlink_jitter: 1ms\nmulticast_loss: 5%");
+  const v1::LabModel model = model_of(settings);
+  const v1::Network network = network_of(settings);
   EXPECT_DOUBLE_EQ(model.cpus().host_cores(), 0.2);
   EXPECT_DOUBLE_EQ(model.cpus().thread_cores(), 0.05);
   EXPECT_DOUBLE_EQ(model.cpus().period_s(), 0.1);
-  EXPECT_DOUBLE_EQ(model.links().bits_per_s(), 5e6);
-  EXPECT_DOUBLE_EQ(model.links().multicast_bits_per_s(), 5e6);
-  EXPECT_DOUBLE_EQ(model.links().delay_s(), 0.03);
-  EXPECT_DOUBLE_EQ(model.links().jitter_s(), 0.01);
-  EXPECT_DOUBLE_EQ(model.links().multicast_loss(), 0.05);
-  EXPECT_FALSE(model_of(modelled("participants: 2\nslowdown: 10"), 1).has_cpus());
-  EXPECT_FALSE(model_of(modelled("participants: 2\nhost_cores: 1"), 1).has_links());
+  EXPECT_DOUBLE_EQ(network.links().bits_per_s(), 5e6);
+  EXPECT_DOUBLE_EQ(network.links().multicast_bits_per_s(), 5e6);
+  EXPECT_DOUBLE_EQ(network.links().delay_s(), 0.03);
+  EXPECT_DOUBLE_EQ(network.links().jitter_s(), 0.01);
+  EXPECT_DOUBLE_EQ(network.links().multicast_loss(), 0.05);
+  EXPECT_FALSE(model_of(modelled("participants: 2\nslowdown: 10")).has_cpus());
+  EXPECT_FALSE(network_of(modelled("participants: 2\nhost_cores: 1")).has_links());
+}
+
+TEST(Model, TcpsTimersAreSlowedWhereItMustRepeatAndAsFarAsTheKernelAllows) {
+  const auto over_tcp = [](const std::string& keys) {
+    return modelled("participants: 2\ntransport: tcp\n" + keys);
+  };
+  const std::string cut = "\nscenarios: {s: [{outage: 1, for: 30s}]}";
+  EXPECT_EQ(network_of(over_tcp("slowdown: 4")).tcp_slowdown(), 0);
+  EXPECT_EQ(network_of(over_tcp("loss: 1%")).tcp_slowdown(), 0);
+  EXPECT_EQ(network_of(over_tcp("slowdown: 4\nloss: 1%")).tcp_slowdown(), 4);
+  EXPECT_EQ(network_of(over_tcp("slowdown: 4" + cut)).tcp_slowdown(), 4);
+  EXPECT_FALSE(outlasts_tcp_timers(over_tcp("slowdown: 4" + cut)));
+  EXPECT_TRUE(outlasts_tcp_timers(over_tcp("slowdown: 4.1" + cut)));
+  EXPECT_FALSE(outlasts_tcp_timers(modelled("participants: 2\nslowdown: 100" + cut)));
+  EXPECT_FALSE(outlasts_tcp_timers(over_tcp("slowdown: 61\nlink_rate: 1Mbit")));
+  EXPECT_TRUE(outlasts_tcp_timers(over_tcp("slowdown: 61\nlink_rate: 1Mbit"), true));
 }
 
 /// A complete run on 3 hosts of one core, with 1 Mbit/s each, that lasted 2 s.
@@ -138,8 +156,10 @@ struct ModelledRecording : Recording {
     seen().add_measured()->set_from_ns(1000);
     seen().mutable_measured(0)->set_to_ns(2000);
     for (int host = 0; host < 3; ++host) {
-      model().add_hosts()->set_frames_sent(100);
+      model().add_hosts();
+      link(host).set_frames_sent(100);
     }
+    network().set_span_s(2);
   }
 
   v1::ModelReport& model() { return *seen().mutable_model(); }
@@ -163,8 +183,18 @@ TEST(ModelVerdict, ARunIsInvalidIfTheMachineHeldItBack) {
   EXPECT_THAT(run.reason(), HasSubstr("did not keep up with the model at a slowdown of 2"));
 
   ModelledRecording missing;
-  missing.model().set_frames_missed(3);
+  missing.network().set_frames_missed(3);
   EXPECT_THAT(missing.run().reason(), HasSubstr("missed 3 frames"));
+}
+
+TEST(ModelVerdict, ARunThatOutwaitedTcpGivesNoFigures) {
+  ModelledRecording recording;
+  recording.settings().set_transport(v1::TRANSPORT_TCP);
+  recording.network().mutable_hosts(1)->set_frames_dropped(7);
+  EXPECT_EQ(recording.run().status(), v1::STATUS_COMPLETE);
+  recording.settings().set_slowdown(61);
+  EXPECT_EQ(recording.run().status(), v1::STATUS_SKIPPED);
+  EXPECT_THAT(recording.run().metrics(), IsEmpty());
 }
 
 TEST(ModelVerdict, ABusyMachineThatKeepsUpIsNotSaturated) {
@@ -176,12 +206,12 @@ TEST(ModelVerdict, ABusyMachineThatKeepsUpIsNotSaturated) {
 
 TEST(ModelVerdict, DroppedAndLateFramesAreWarnedOf) {
   ModelledRecording recording;
-  recording.model().set_transit_s(0.1);
-  recording.model().set_lateness_s(0.004);
+  recording.network().set_transit_s(0.1);
+  recording.network().set_lateness_s(0.004);
   EXPECT_THAT(codes_cell(warnings_of(recording.run())),
               testing::Not(testing::AnyOf(HasSubstr("link-drops"), HasSubstr("late-links"))));
-  recording.model().set_lateness_s(0.006);
-  recording.model().mutable_hosts(1)->set_frames_dropped(7);
+  recording.network().set_lateness_s(0.006);
+  recording.network().mutable_hosts(1)->set_frames_dropped(7);
   EXPECT_THAT(texts_of(warnings_of(recording.run())),
               AllOf(Contains(HasSubstr("dropped 7 frames where 300 were sent, most at host2")),
                     Contains(HasSubstr("3.00 ms late"))));
@@ -190,9 +220,9 @@ TEST(ModelVerdict, DroppedAndLateFramesAreWarnedOf) {
 TEST(ModelVerdict, ACompleteRunNamesItsBottleneck) {
   ModelledRecording recording;
   recording.model().mutable_hosts(2)->set_cpu_s(0.7);
-  recording.model().mutable_hosts(1)->set_link_busy_s(1.5);
+  recording.network().mutable_hosts(1)->set_link_busy_s(1.5);
   EXPECT_THAT(texts_of(warnings_of(recording.run())), testing::Not(Contains(HasSubstr("bottleneck"))));
-  recording.model().mutable_hosts(1)->set_link_busy_s(1.7);
+  recording.network().mutable_hosts(1)->set_link_busy_s(1.7);
   EXPECT_THAT(texts_of(warnings_of(recording.run())), Contains(HasSubstr("a link was at least 80% busy")));
   recording.model().mutable_hosts(2)->set_cpu_s(0.9);
   EXPECT_THAT(texts_of(warnings_of(recording.run())), Contains(HasSubstr("cores were at least 80% busy")));
@@ -203,7 +233,7 @@ TEST(ModelVerdict, AStallNamesTheFullLinkOrTheBusyCores) {
   recording.stall().gain();
   recording.model().mutable_hosts(2)->set_cpu_s(0.9);
   EXPECT_THAT(recording.run().diagnosis().evidence(), HasSubstr("cores of host3 were 90% busy"));
-  recording.model().mutable_hosts(1)->set_link_busy_s(1.9);
+  recording.network().mutable_hosts(1)->set_link_busy_s(1.9);
   EXPECT_EQ(recording.run().diagnosis().cause(), "saturated-link");
   EXPECT_THAT(recording.run().diagnosis().evidence(), HasSubstr("link of host2 was 95% busy"));
 }

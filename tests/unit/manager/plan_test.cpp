@@ -62,16 +62,17 @@ TEST(Plan, CountsTheMatchesThatPairingEveryEndpointWouldAndGivesNoIdTwice) {
       const std::uint32_t host = planned.host;
       RC_ASSERT(ids.insert({host, one.domain(), one.id()}).second);
       ++loads[host];
-      for (const v1::Endpoint& own : one.endpoints()) {
+      for (std::size_t place = 0; const v1::Endpoint& own : one.endpoints()) {
         std::array<std::uint32_t, 2> partners{};
         for (const PlannedParticipant& other : plan.participants) {
           for (const v1::Endpoint& theirs : other.participant.endpoints()) {
             const bool pair = other.participant.domain() == one.domain() && theirs.topic() == own.topic() &&
                               theirs.writer() != own.writer();
-            partners[other.participant.late() && !one.late() ? 1 : 0] += pair ? 1 : 0;
+            partners[other.phase > planned.phase ? 1 : 0] += pair ? 1 : 0;
           }
         }
-        RC_ASSERT(own.matches_expected() == partners[0] && own.matches_later() == partners[1]);
+        const std::uint32_t most = planned.most_matches[place++];
+        RC_ASSERT(own.matches_expected() == partners[0] && most == partners[0] + partners[1]);
       }
     }
     RC_ASSERT(std::ranges::max(loads) - std::ranges::min(loads) <= 1);
@@ -96,9 +97,9 @@ TEST(Plan, NarrowsTheDomainsToKeepTheirPortsBelowTheEphemeralOnes) {
   std::iota(domains.begin(), domains.end(), 0);
   v1::Settings settings = settings_of(3000, 12);
   settings.set_domains(100);
-  EXPECT_EQ(lay_out(settings, blank_hosts(12), domains).port_gain, 250);
+  EXPECT_EQ(lay_out_ports(settings, blank_hosts(12), domains).port_gain, 250);
   settings.set_domains(150);
-  EXPECT_EQ(lay_out(settings, blank_hosts(12), domains).port_gain, 14);
+  EXPECT_EQ(lay_out_ports(settings, blank_hosts(12), domains).port_gain, 14);
 }
 
 }  // namespace

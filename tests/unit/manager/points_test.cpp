@@ -98,7 +98,7 @@ TEST(Defaults, TheIdleTimeIsWholePeriodsUnlessBothAreGiven) {
   const auto idling_s = [&](const std::string& keys) {
     const ResolvedCampaign campaign = lab.resolve("participants: 2\n" + keys);
     const Plan plan = campaign.setup(1).plan(campaign.point(1).settings(), lab.hosts);
-    return static_cast<double>(plan.phases.back().duration().ns()) / 1e9;
+    return static_cast<double>(plan.phases.back().least_ns()) / 1e9;
   };
   EXPECT_EQ(idling_s("idle: 1s"), 3);
   EXPECT_EQ(idling_s("idle: 6s"), 6);

@@ -69,14 +69,16 @@ struct Recording {
     report(0).mutable_pace()->set_matches(1);
   }
 
-  v1::ModelReport::Host& link(int host) {
-    v1::ModelReport& model = *seen().mutable_model();
-    model.set_span_s(1);
-    while (model.hosts_size() < seen().hosts_size()) {
-      model.add_hosts();
+  v1::NetworkReport& network() {
+    if (seen().network().empty()) {
+      seen().add_network()->set_span_s(1);
+      while (seen().network(0).hosts_size() < seen().hosts_size()) {
+        seen().mutable_network(0)->add_hosts();
+      }
     }
-    return *model.mutable_hosts(host);
+    return *seen().mutable_network(0);
   }
+  v1::NetworkReport::Host& link(int host) { return *network().mutable_hosts(host); }
 
   [[nodiscard]] Verdict verdict() const {
     const std::vector<v1::Host> hosts(record.hosts().begin(), record.hosts().end());

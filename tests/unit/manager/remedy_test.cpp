@@ -6,6 +6,7 @@
 #include "manager/points/points.hpp"
 #include "manager/points/requests.hpp"
 #include "tests/unit/expect.hpp"
+#include "agent/host/apps.hpp"
 
 namespace discobench {
 namespace {

@@ -1,6 +1,7 @@
 // Scenarios: their reader, their plans, and what is made of their memory.
 #include <set>
 
+#include "manager/plan/placement.hpp"
 #include "manager/plan/plan.hpp"
 #include "manager/points/requests.hpp"
 #include "manager/verdict/steps.hpp"
@@ -25,7 +26,7 @@ std::vector<v1::Host> hosts_for(const v1::Settings& settings) {
 }
 
 Plan plan_of(const v1::Settings& settings) {
-  return make_plan(settings, hosts_for(settings), {0});
+  return make_plan(settings, hosts_for(settings), {0, 1, 2});
 }
 
 TEST(Scenario, ReadsStepsAsPeopleWriteThem) {
@@ -74,7 +75,7 @@ TEST(Scenario, AStepWaitsForWhatTheLeaseCanStillDo) {
       plan_of(playing("[{outage: 1, for: 1s}, {outage: 1, for: 8s}, {outage: 1, for: 11s}, {crash: 1}]"));
   std::vector<std::pair<double, double>> ends;
   for (const PlannedStep& step : plan.steps) {
-    const v1::Phase::Converged& end = plan.phases[step.phase].converged();
+    const v1::Phase& end = plan.phases[step.phase];
     ends.emplace_back(end.least_ns() / 1'000'000'000, end.timeout_ns() / 1'000'000'000);
   }
   EXPECT_THAT(ends,
@@ -93,39 +94,72 @@ TEST(Scenario, EachStepExpectsTheMatchesThatPairingTheLivingWould) {
     const v1::Settings settings = playing(
         "[" + steps + "{outage: host1}]",
         *rc::gen::element<std::string>("participants: 40\ntopics: 3\nlate_joiners: 2\nprobe_interval: 1s",
-                                       "participants: 80\nparticipants_per_process: 2\ndiscovery: server"));
+                                       "participants: 80\nparticipants_per_process: 2\ndiscovery: server",
+                                       "participants: 41\ndomains: 3\nlate_joiners: 4\nidle: "
+                                       "1s\nprobe_interval: 1s\ngroups: {g: {participants: 5}}"));
     const Plan plan = plan_of(settings);
-    RC_ASSERT(sketch_plan(settings, hosts_for(settings), {0}).domains.front().successors() ==
-              plan.domains.front().successors());
     std::vector<std::uint32_t> due;
     for (const PlannedParticipant& one : plan.participants) {
       const auto& endpoints = one.participant.endpoints();
-      due.push_back(endpoints.empty() ? 0 : endpoints[0].matches_expected() + endpoints[0].matches_later());
+      due.push_back(endpoints.empty() ? 0 : endpoints[0].matches_expected());
     }
-    for (std::uint32_t number = 1; number <= plan.steps.size(); ++number) {
-      for (const auto& [index, goal] : plan.phases[plan.steps[number - 1].phase].goals()) {
-        due[index] = goal.matches().at(0);
+    for (std::uint32_t phase = 0; phase < plan.phases.size(); ++phase) {
+      for (const auto& [index, goal] : plan.phases[phase].goals()) {
+        due[index] = goal.matches().empty() ? due[index] : goal.matches().at(0);
       }
       std::vector<const PlannedParticipant*> living;
       for (const PlannedParticipant& one : plan.participants) {
-        if (!one.participant.server() && one.first_step <= number &&
-            (one.last_step == 0 || one.last_step > number)) {
+        if (!one.participant.server() && one.is_there_after(phase)) {
           living.push_back(&one);
         }
       }
-      std::set<std::pair<std::uint32_t, std::uint32_t>> ports;
+      std::set<std::array<std::uint32_t, 3>> ports;
       for (const PlannedParticipant* one : living) {
         const v1::Endpoint& own = one->participant.endpoints(0);
         const auto partners = std::ranges::count_if(living, [&](const PlannedParticipant* other) {
-          return other->participant.endpoints(0).topic() == own.topic() &&
+          return other->domain == one->domain && other->participant.endpoints(0).topic() == own.topic() &&
                  other->participant.endpoints(0).writer() != own.writer();
         });
         RC_ASSERT(due[one->participant.index()] == partners);
-        RC_ASSERT(ports.emplace(one->host, one->participant.id()).second);
+        RC_ASSERT(partners <= one->most_matches[0]);
+        const bool has_own_ports = ports.insert({one->domain, one->host, one->participant.id()}).second;
+        RC_ASSERT(has_own_ports);
         RC_ASSERT(one->participant.id() < most_on_a_host(settings, 0));
       }
     }
   });
+}
+
+TEST(Scenario, IdlingAndLateJoinersAreStepsWithoutRows) {
+  const Plan plan = plan_of(playing("{join: 1}", "participants: 4\nidle: 3s\nlate_joiners: 2"));
+  std::vector<std::tuple<std::string, std::uint32_t, bool>> phases;
+  for (const v1::Phase& phase : plan.phases) {
+    phases.emplace_back(phase.name(), phase.step(), phase.renews_goals());
+  }
+  EXPECT_THAT(phases, ElementsAre(std::tuple("discovery", 0, false), std::tuple("pause", 0, true),
+                                  std::tuple("idling", 0, true), std::tuple("joining", 0, true),
+                                  std::tuple("step 1", 1, true)));
+  EXPECT_EQ(plan.steps.size(), 1U);
+  EXPECT_EQ(plan.phases[2].least_ns(), 3'000'000'000);
+  EXPECT_EQ(plan.phases[3].goals().at(0).peers(), 5U);
+  EXPECT_EQ(std::pair(plan.participants[5].role, plan.participants[6].role),
+            std::pair(v1::ROLE_JOINER, v1::ROLE_NEWCOMER));
+  EXPECT_EQ(plan.matches, 18U);
+}
+
+TEST(Scenario, InSeveralDomainsServersAreNumberedThroughAndTheProbeKeepsToOne) {
+  const Plan plan = plan_of(playing("{crash: server2, for: 1s}",
+                                    "participants: 6\ndomains: 3\ndiscovery: server\nprobe_interval: 1s"));
+  ASSERT_EQ(plan.steps.front().victims.size(), 1U);
+  EXPECT_EQ(plan.first_of(plan.steps.front().victims.front()).domain, 1U);
+  EXPECT_THAT((std::array{plan.domains[0].successors(), plan.domains[1].successors()}), ElementsAre(0, 1));
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> ends;
+  for (const PlannedParticipant& one : plan.participants) {
+    if (one.participant.has_probe()) {
+      ends.emplace_back(one.domain, one.host);
+    }
+  }
+  EXPECT_THAT(ends, testing::UnorderedElementsAre(std::pair(0, 0), std::pair(0, 1)));
 }
 
 TEST(Scenario, MemoryKeepsGrowingOnlyIfItStillDoesAtTheEnd) {

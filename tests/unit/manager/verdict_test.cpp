@@ -201,9 +201,9 @@ TEST(Verdict, AStepsFiguresAreLeftOutIfMatchesCannotBeToldApart) {
   step.set_action(v1::STEP_ACTION_WAIT);
   step.set_for_s(1);
   step.set_times(1);
-  recording.seen().set_phases_begun(4);
+  recording.seen().set_phases_begun(3);
   for (int host = 0; host < 3; ++host) {
-    recording.report(host).add_changes()->set_phase(3);
+    recording.report(host).add_changes()->set_phase(2);
   }
   EXPECT_TRUE(recording.run().steps(0).has_matches_lost());
   recording.report(0).mutable_changes(0)->set_matches_unidentified(1);

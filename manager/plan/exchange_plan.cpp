@@ -1,4 +1,4 @@
-#include "manager/plan/plan.hpp"
+#include "manager/plan/exchange_plan.hpp"
 
 #include <fmt/format.h>
 
@@ -7,6 +7,8 @@
 
 #include "common/error.hpp"
 #include "common/schema/keys.hpp"
+#include "manager/plan/network.hpp"
+#include "manager/plan/phases.hpp"
 #include "proto/counters.hpp"
 
 namespace discobench {
@@ -17,7 +19,33 @@ void add_endpoints(PlannedParticipant& planned, bool sender) {
     v1::Endpoint& endpoint = *planned.participant.add_endpoints();
     endpoint.set_topic(topic);
     endpoint.set_writer(sender == (topic == 0));
-    endpoint.set_matches_expected(1);
+    endpoint.set_matches_expected(planned.most_matches.emplace_back(1));
+  }
+}
+
+void add_samples(const Plan& plan, v1::Phase& phase, bool only_priming) {
+  phase.set_look_seldom(true);
+  for (const PlannedParticipant& planned : plan.participants) {
+    v1::Action& action = *phase.add_actions();
+    action.add_processes(planned.participant.index());
+    action.mutable_samples()->set_sends(planned.role != v1::ROLE_READER);
+    action.mutable_samples()->set_receives(planned.role != v1::ROLE_WRITER);
+    action.mutable_samples()->set_only_priming(only_priming);
+  }
+}
+
+/// `loss` holds from the warm-up on, which then needs a phase of its own.
+void add_exchange_phases(Plan& plan, const v1::Settings& settings) {
+  add_phases(plan, settings);
+  const bool lossy = plan.phases.front().starts_loss();
+  plan.phases.front().set_starts_loss(false);
+  add_samples(plan, plan.phases.front(), lossy);
+  if (lossy) {
+    v1::Phase& phase = plan.phases.emplace_back();
+    phase.set_name("samples");
+    phase.set_starts_loss(true);
+    phase.set_timeout_ns(plan.phases.front().timeout_ns());
+    add_samples(plan, phase, false);
   }
 }
 
@@ -47,7 +75,7 @@ v1::Exchange exchange_of(const v1::Settings& settings) {
 }
 
 Plan make_exchange_plan(const v1::Settings& settings, std::span<const v1::Host> hosts, const Layout& layout) {
-  Plan plan{.hosts = settings.hosts(), .matches = 4};
+  Plan plan{.hosts = settings.hosts(), .network = network_of(settings)};
   if (settings.transport() == v1::TRANSPORT_INTRAPROCESS) {
     plan.participants = {{.role = v1::ROLE_BOTH}};
   } else {
@@ -57,7 +85,7 @@ Plan make_exchange_plan(const v1::Settings& settings, std::span<const v1::Host> 
   add_endpoints(plan.participants.back(), false);
   if (settings.transport() == v1::TRANSPORT_TCP || settings.transport() == v1::TRANSPORT_TLS) {
     // So that the receiver listens when the sender connects.
-    plan.participants.front().participant.set_start_offset_ns(to_duration(0.1).count());
+    plan.participants.front().start_offset = std::chrono::milliseconds(100);
   }
 
   v1::Domain& domain = plan.domains.emplace_back();
@@ -78,7 +106,7 @@ Plan make_exchange_plan(const v1::Settings& settings, std::span<const v1::Host> 
     participant.set_id(plan.hosts == 1 ? index : 0);
     participant.set_peers_expected(domain.participants() - 1);
   }
-  add_phases(plan, settings);
+  add_exchange_phases(plan, settings);
   return plan;
 }
 

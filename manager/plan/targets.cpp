@@ -1,4 +1,5 @@
-// Who carries the probe, whom each step of a scenario hits, and who takes their places.
+#include "manager/plan/targets.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,7 +10,6 @@
 #include "common/error.hpp"
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
-#include "manager/plan/plan.hpp"
 #include "proto/participant.hpp"
 
 namespace discobench {
@@ -30,67 +30,69 @@ std::uint32_t numbered(const std::string& name, const std::string& kind) {
   return is_one ? static_cast<std::uint32_t>(std::stoul(digits)) : 0;
 }
 
-class Caster {
+class Targeter {
  public:
-  Caster(Plan& plan, const v1::Settings& settings, std::span<const v1::Host> hosts)
+  Targeter(Plan& plan, const v1::Settings& settings, std::span<const v1::Host> hosts)
       : plan_(plan), settings_(settings), hosts_(hosts.first(plan.hosts)), random_(settings.seed()) {}
 
-  /// On two hosts, and of one group if that can be, since its endpoints are sure to match.
+  /// On two hosts of the first domain that has them, and of one group if that can be, since its endpoints are
+  /// sure to match.
   void place_probe() {
     std::vector<Selector> doomed;
     for (line_ = 1; const v1::Step& step : settings_.steps()) {
-      if (step.has_name() && step.action() != v1::STEP_ACTION_OUTAGE) {
+      if (step.has_name() && !is_network_fault(step.action())) {
         doomed.push_back(selector_of(step.name()));
       }
       ++line_;
     }
     Places able = living([&](const PlannedParticipant& one) {
-      return !one.participant.server() && !one.participant.late() &&
+      return !one.participant.server() &&
              std::ranges::none_of(doomed, [&](const Selector& selects) { return selects(one); });
     });
     std::ranges::stable_sort(able, {}, [&](std::uint32_t place) {
-      return std::pair(first_of(place).group, first_of(place).host);
+      return std::tuple(first_of(place).domain, first_of(place).group, first_of(place).host);
     });
-    const auto far = std::ranges::find_if(
-        able, [&](std::uint32_t place) { return first_of(place).host != first_of(able.front()).host; });
+    auto near = able.begin();
+    auto far = near;
+    for (; far != able.end() &&
+           (first_of(*far).domain != first_of(*near).domain || first_of(*far).host == first_of(*near).host);
+         ++far) {
+      near = first_of(*far).domain == first_of(*near).domain ? near : far;
+    }
     if (far == able.end()) {
-      throw BadKey("probe_interval", "a probe needs participants on two hosts, which no step ends",
+      throw BadKey("probe_interval",
+                   "a probe needs participants of one domain on two hosts, which no step ends",
                    "use more hosts or participants");
     }
-    first_of(able.front())
-        .participant.mutable_probe()
-        ->set_interval_ns(to_duration(settings_.probe_interval()).count());
+    first_of(*near).participant.mutable_probe()->set_interval_ns(
+        to_duration(settings_.probe_interval()).count());
     first_of(*far).participant.mutable_probe();
   }
 
-  void add(Cycle cycle) {
-    line_ = cycle.line;
-    const v1::Step& step = step_of(settings_, cycle);
-    const bool outage = step.action() == v1::STEP_ACTION_OUTAGE;
-    PlannedStep planned{cycle};
+  void choose(PlannedStep& planned, const PlannedStep* last) {
+    line_ = planned.cycle.line;
+    phase_ = planned.phase;
+    const v1::Step& step = planned.step;
+    const bool fault = is_network_fault(step.action());
     if (step.action() == v1::STEP_ACTION_JOIN) {
       planned.newcomers = joiners();
-    } else if (step.action() != v1::STEP_ACTION_WAIT) {
+    } else if (planned.cycle.number > 1 && step.has_for_s()) {
       // The same ones come and go each time, so that the others can be watched.
-      const bool again = cycle.number > 1 && step.has_for_s();
-      planned.victims = !again ? (outage ? on_hosts_of(step) : victims_of(step))
-                               : (outage ? plan_.steps.back().victims : plan_.steps.back().newcomers);
+      planned.victims = fault ? last->victims : last->newcomers;
+    } else if (step.action() != v1::STEP_ACTION_WAIT) {
+      planned.victims = fault ? on_hosts_of(step) : victims_of(step);
     }
     for (const std::uint32_t victim : planned.victims) {
-      if (!outage && step.has_for_s()) {
+      if (!fault && step.has_for_s()) {
         planned.newcomers.push_back(add_successor(victim));
       }
-      if (!outage || !step.has_for_s()) {
-        end(victim, outage);
+      if (!fault || !step.has_for_s()) {
+        end(victim, fault);
       }
     }
-    plan_.steps.push_back(std::move(planned));
   }
 
  private:
-  [[nodiscard]] std::uint32_t step_number() const {
-    return static_cast<std::uint32_t>(plan_.steps.size()) + 1;
-  }
   PlannedParticipant& first_of(std::uint32_t process) {
     return plan_.participants[plan_.processes[process].front()];
   }
@@ -110,9 +112,8 @@ class Caster {
   }
 
   Places living(const Selector& selects) {
-    return processes_with([&](const PlannedParticipant& one) {
-      return one.first_step < step_number() && one.last_step == 0 && selects(one);
-    });
+    return processes_with(
+        [&](const PlannedParticipant& one) { return one.is_there_after(phase_ - 1) && selects(one); });
   }
 
   [[nodiscard]] Selector selector_of(const std::string& name) const {
@@ -135,13 +136,15 @@ class Caster {
     if (const std::uint32_t robot = numbered(name, "robot"); robot > 0 && robot <= robots) {
       meanings.emplace_back([robot](const auto& one) { return one.robot == robot; });
     }
-    const std::uint32_t servers = servers_in_domain(settings_);
+    const std::uint32_t in_domain = servers_in_domain(settings_);
+    const std::uint32_t servers = in_domain * settings_.domains();
     const std::string plain = replace_all(fold(name), "router", "server");
     const bool all_servers = plain == "servers";
     const std::uint32_t server = all_servers || plain == "server" ? 1 : numbered(plain, "server");
     if (server > 0 && server <= servers) {
       meanings.emplace_back([=](const auto& one) {
-        return one.participant.server() && (all_servers || one.participant.server_place() + 1 == server);
+        return one.participant.server() &&
+               (all_servers || (one.domain * in_domain) + one.participant.server_place() + 1 == server);
       });
     }
     if (meanings.size() == 1) {
@@ -216,8 +219,7 @@ class Caster {
   }
 
   Places joiners() {
-    const Places joining =
-        processes_with([&](const PlannedParticipant& one) { return one.first_step == step_number(); });
+    const Places joining = processes_with([&](const PlannedParticipant& one) { return one.phase == phase_; });
     for (const std::uint32_t process : joining) {
       if (cut_for_good_.contains(first_of(process).host)) {
         refuse("it would start participants on " + hosts_[first_of(process).host].name() +
@@ -228,11 +230,11 @@ class Caster {
     return joining;
   }
 
-  void end(std::uint32_t process, bool by_outage) {
+  void end(std::uint32_t process, bool by_fault) {
     for (const std::uint32_t index : plan_.processes[process]) {
-      plan_.participants[index].last_step = step_number();
+      plan_.participants[index].last_phase = phase_;
     }
-    if (by_outage) {
+    if (by_fault) {
       cut_for_good_.insert(first_of(process).host);
     }
     ended_ += plan_.processes[process].size();
@@ -250,16 +252,14 @@ class Caster {
       v1::Participant& participant = next.participant;
       participant.set_successor_of(original_of(participant));
       participant.set_index(members.emplace_back(plan_.participants.size()));
-      participant.set_late(true);
       participant.clear_peers_expected();
-      participant.clear_peers_later();
-      participant.clear_start_offset_ns();
+      next.start_offset = {};
       next.role = participant.server() ? v1::ROLE_SERVER : v1::ROLE_NEWCOMER;
       next.process = static_cast<std::uint32_t>(plan_.processes.size());
-      next.first_step = step_number();
+      next.phase = phase_;
       plan_.participants.push_back(std::move(next));
     }
-    v1::Domain& domain = plan_.domains.front();
+    v1::Domain& domain = plan_.domains[first_of(victim).domain];
     domain.set_successors(domain.successors() + static_cast<std::uint32_t>(members.size()));
     plan_.processes.push_back(std::move(members));
     return static_cast<std::uint32_t>(plan_.processes.size()) - 1;
@@ -270,33 +270,31 @@ class Caster {
   std::span<const v1::Host> hosts_;
   std::mt19937 random_;
   std::uint32_t line_ = 0;
+  std::uint32_t phase_ = 1;
   std::size_t ended_ = 0;
   std::set<std::uint32_t> cut_for_good_;
 };
 
-/// The first few of them.
-std::string listed(const std::vector<std::string>& names) {
-  constexpr std::ptrdiff_t most = 8;
-  return std::ssize(names) <= most
-             ? join(names, ", ")
-             : fmt::format("{} and {} more", join({names.begin(), names.begin() + most}, ", "),
-                           names.size() - most);
-}
-
 }  // namespace
 
-void cast_scenario(Plan& plan, const v1::Settings& settings, std::span<const v1::Host> hosts) {
-  Caster caster(plan, settings, hosts);
+void choose_targets(Plan& plan, const v1::Settings& settings, std::span<const v1::Host> hosts) {
+  Targeter targeter(plan, settings, hosts);
   if (settings.has_probe_interval()) {
-    caster.place_probe();
+    targeter.place_probe();
   }
-  for (const Cycle cycle : cycles_of(settings)) {
-    caster.add(cycle);
+  for (const PlannedStep* last = nullptr; PlannedStep & planned : plan.steps) {
+    targeter.choose(planned, std::exchange(last, &planned));
   }
 }
 
-std::string describe_victims(const Plan& plan, const v1::Settings& settings, std::span<const v1::Host> hosts,
-                             const PlannedStep& step) {
+std::string describe_victims(const Plan& plan, std::span<const v1::Host> hosts, const PlannedStep& step) {
+  const auto listed = [](const std::vector<std::string>& names) {
+    constexpr std::ptrdiff_t most = 8;
+    return std::ssize(names) <= most
+               ? join(names, ", ")
+               : fmt::format("{} and {} more", join({names.begin(), names.begin() + most}, ", "),
+                             names.size() - most);
+  };
   std::set<std::uint32_t> places;
   std::vector<std::string> indexes;
   for (const std::uint32_t process : step.victims.empty() ? step.newcomers : step.victims) {
@@ -308,7 +306,7 @@ std::string describe_victims(const Plan& plan, const v1::Settings& settings, std
   std::vector<std::string> names;
   std::ranges::transform(places, std::back_inserter(names),
                          [&](std::uint32_t host) { return hosts[host].name(); });
-  if (indexes.empty() || step_of(settings, step.cycle).action() == v1::STEP_ACTION_OUTAGE) {
+  if (indexes.empty() || is_network_fault(step.step.action())) {
     return listed(names);
   }
   return fmt::format("participant{} {} on {}", indexes.size() > 1 ? "s" : "", listed(indexes), listed(names));

@@ -1,0 +1,14 @@
+// From a plan to what each agent is told of it.
+#pragma once
+
+#include <vector>
+
+#include "manager/plan/plan.hpp"
+
+namespace discobench {
+
+/// Each host's processes, and the phases with what they ask of that host, on top of `common`, which has a
+/// program for each group.
+std::vector<v1::HostPlan> share_out(const Plan& plan, const v1::HostPlan& common);
+
+}  // namespace discobench

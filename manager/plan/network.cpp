@@ -1,0 +1,72 @@
+#include "manager/plan/network.hpp"
+
+#include <algorithm>
+
+#include "common/modelled_time.hpp"
+#include "common/schema/clock.hpp"
+#include "common/schema/groups.hpp"
+#include "manager/plan/script.hpp"
+
+namespace discobench {
+namespace {
+
+v1::Network::Links links_of(const v1::Settings& settings) {
+  const Slowdown slowdown = slowdown_of(settings);
+  const double multicast = settings.has_multicast_rate() ? settings.multicast_rate() : settings.link_rate();
+  v1::Network::Links links;
+  links.set_bits_per_s(slowdown.real_rate(settings.link_rate() * 1e6));
+  links.set_multicast_bits_per_s(slowdown.real_rate(multicast * 1e6));
+  links.set_delay_s(slowdown.real_seconds(ModelledTime(settings.link_delay())).count());
+  links.set_jitter_s(slowdown.real_seconds(ModelledTime(settings.link_jitter())).count());
+  links.set_shared(settings.medium() == v1::MEDIUM_SHARED);
+  links.set_multicast_loss(settings.multicast_loss() / 100);
+  return links;
+}
+
+bool uses_tcp(const v1::Settings& settings) {
+  return settings.transport() == v1::TRANSPORT_TCP || settings.transport() == v1::TRANSPORT_TLS;
+}
+
+bool has_faults(const v1::Settings& settings) {
+  return std::ranges::any_of(settings.steps(), is_network_fault, &v1::Step::action);
+}
+
+}  // namespace
+
+v1::Network network_of(const v1::Settings& settings) {
+  v1::Network network;
+  network.set_hosts(all_hosts(settings));
+  network.set_loss(settings.loss() / 100);
+  network.set_tcp(uses_tcp(settings));
+  if (const Slowdown slowdown = slowdown_of(settings);
+      slowdown.slows() && network.tcp() &&
+      (network.loss() > 0 || has_links(settings) || has_faults(settings))) {
+    network.set_tcp_slowdown(slowdown.factor());
+  }
+  if (!has_links(settings)) {
+    return network;
+  }
+  *network.mutable_links() = links_of(settings);
+  for (std::uint32_t group = 1; group < group_count(settings); ++group) {
+    const HostRange hosts = hosts_of_group(settings, group);
+    v1::Network::Links links = links_of(settings_of_group(settings, group));
+    links.set_medium(settings.groups(static_cast<int>(group) - 1).has_link_rate() ? group : 0);
+    for (std::uint32_t host = hosts.first; hosts.first > 0 && host < hosts.first + hosts.count; ++host) {
+      (*network.mutable_own_links())[host] = links;
+    }
+  }
+  return network;
+}
+
+bool outlasts_tcp_timers(const v1::Settings& settings, bool links_dropped) {
+  constexpr Seconds longest_wait(120);
+  constexpr ModelledTime two_lost_handshakes(2);
+  ModelledTime wait = settings.loss() > 0 || links_dropped ? two_lost_handshakes : ModelledTime();
+  for (const v1::Step& step : settings.steps()) {
+    wait = std::max(wait, ModelledTime(is_network_fault(step.action()) ? step.for_s() : 0));
+  }
+  const Slowdown slowdown = slowdown_of(settings);
+  return uses_tcp(settings) && slowdown.slows() && slowdown.real_seconds(wait) > longest_wait;
+}
+
+}  // namespace discobench
