@@ -28,6 +28,12 @@ Error bad_input(Origin origin, const std::string& cause, std::string hint) {
   return {ExitStatus::bad_input, cause, std::move(hint), std::move(origin)};
 }
 
+void require_decoded(std::string_view value, const Origin& origin) {
+  if (value.find("\uFFFD") != std::string_view::npos) {
+    throw bad_input(origin, "a value here has a character that is not in UTF-8", "save the file as UTF-8");
+  }
+}
+
 Error failure(const std::string& cause, std::string hint) {
   return {ExitStatus::failure, cause, std::move(hint)};
 }

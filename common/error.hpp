@@ -5,6 +5,7 @@
 #include <functional>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 namespace discobench {
 
@@ -54,6 +55,9 @@ Error failure(const std::string& cause, std::string hint = {});
 /// A failure that ends in the text of errno: "cannot <action>: <errno>".
 Error system_failure(const std::string& action);
 std::string errno_text(int number);
+
+/// Throws bad input if a value from a user's file lost a character in decoding.
+void require_decoded(std::string_view value, const Origin& origin);
 
 /// Runs a program's body, and prints any error that leaves it.
 int guarded_main(const std::function<ExitStatus()>& body) noexcept;

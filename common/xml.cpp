@@ -41,6 +41,10 @@ XmlFile::XmlFile(std::string text, std::string source)
   if (!collector.too_deep.empty()) {
     throw bad_input(origin(collector.too_deep), "the XML nests deeper than the limit of 64 levels");
   }
+  if (const pugi::xpath_node lost =
+          document_.select_node("//*[text()[contains(., '\uFFFD')] or @*[contains(., '\uFFFD')]]")) {
+    require_decoded("\uFFFD", origin(lost.node()));
+  }
 }
 
 void XmlFile::require_one_root() const {

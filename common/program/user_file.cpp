@@ -4,8 +4,6 @@
 #include <unicode/ucnv.h>
 #include <unicode/unistr.h>
 
-#include <algorithm>
-
 #include "common/file.hpp"
 #include "common/text.hpp"
 
@@ -16,28 +14,17 @@ constexpr std::size_t max_user_file_bytes = 1 << 20;
 std::string decode_text(std::string_view bytes, const std::filesystem::path& file) {
   const auto size = static_cast<std::int32_t>(bytes.size());
   UErrorCode status = U_ZERO_ERROR;
-  // Without a mark there is no name, and ICU's default on Linux is UTF-8 in every locale.
-  const icu::LocalUConverterPointer converter(
-      ucnv_open(ucnv_detectUnicodeSignature(bytes.data(), size, nullptr, &status), &status));
-  ucnv_setToUCallBack(converter.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
-  std::u16string units(bytes.size(), u'\0');
-  units.resize(ucnv_toUChars(converter.getAlias(), units.data(), size, bytes.data(), size, &status));
   std::string text;
-  icu::UnicodeString(units.data(), static_cast<std::int32_t>(units.size())).toUTF8String(text);
-  text = replace_all(replace_all(replace_all(std::move(text), "\uFEFF", ""), "\r\n", "\n"), "\r", "\n");
-
-  const bool failed = U_FAILURE(status) != 0;
-  if ((failed ? bytes : text).find('\0') != std::string_view::npos) {
+  // Without a mark there is no name, and ICU's default on Linux is UTF-8 in every locale.
+  icu::UnicodeString(bytes.data(), size, ucnv_detectUnicodeSignature(bytes.data(), size, nullptr, &status))
+      .toUTF8String(text);
+  if (text.find('\0') != std::string::npos) {
     throw bad_input({file.string()}, "this is not a text file",
                     file.extension().string().starts_with(".pcap")
                         ? "`discobench analyze --topology` makes a topology of a capture"
                         : "save it as plain text, in UTF-8");
   }
-  if (failed) {
-    throw bad_input({file.string(), static_cast<unsigned>(std::ranges::count(text, '\n')) + 1},
-                    "this line has a character that is not in UTF-8", "save the file as UTF-8");
-  }
-  return text;
+  return replace_all(replace_all(replace_all(std::move(text), "\uFEFF", ""), "\r\n", "\n"), "\r", "\n");
 }
 
 std::string read_user_file(const std::filesystem::path& path, const Origin& named_at) {

@@ -10,7 +10,8 @@
 namespace discobench {
 
 /// As UTF-8 with LF line ends and no byte-order mark, from UTF-8 or from the encoding that its mark
-/// names. Throws bad input, at `file`, for anything else.
+/// names. What is in neither becomes U+FFFD, which does no harm in a comment: see `require_decoded`. Throws
+/// bad input, at `file`, if it is not text.
 std::string decode_text(std::string_view bytes, const std::filesystem::path& file);
 
 /// A file that the user named at `named_at`, decoded. Any fault is bad input.

@@ -40,6 +40,9 @@ class TreeBuilder final : public YAML::EventHandler {
 
   void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                 const std::string& value) override {
+    if (warnings_ == nullptr) {  // Most of an inventory's values are not ours
+      require_decoded(value, at(mark));
+    }
     YamlNode node{Kind::scalar, at(mark), value};
     node.after_bare_comma = mark.pos > 0 && mark.pos <= std::ssize(text_) && text_[mark.pos - 1] == ',';
     spend(node);

@@ -315,6 +315,7 @@ Table read_reference(std::string_view text, const std::string& file, v1::Test te
     reference.row();
     std::vector<Value> point;
     for (const Column& column : columns) {
+      require_decoded(record.cells[column.place], {file, record.line});
       Value value;
       try {
         value = value_in(column, record.cells[column.place], numbers);

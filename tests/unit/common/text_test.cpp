@@ -2,6 +2,7 @@
 
 #include "common/program/user_file.hpp"
 #include "common/units.hpp"
+#include "common/xml.hpp"
 #include "tests/unit/expect.hpp"
 
 namespace discobench {
@@ -22,13 +23,20 @@ TEST(Text, DecodesFilesHoweverTheyWereSaved) {
   EXPECT_EQ(decode_text("", "hosts"), "");
 }
 
-TEST(Text, WhatCannotBeDecodedIsRefusedWithItsFile) {
+TEST(Text, AnotherEncodingMattersOnlyInAValue) {
+  const auto refusal = [](const std::string& bytes) {
+    return refusal_of([&] { XmlFile(decode_text(bytes, "q.xml"), "q.xml"); });
+  };
+  EXPECT_EQ(decode_text("h1 # B\xFCro\r\nh2 # caf\xE9\n", "hosts"), "h1 # B\uFFFDro\nh2 # caf\uFFFD\n");
+  EXPECT_EQ(refusal("<a><!-- B\xFCro --><b>caf\u00e9</b></a>"), "(accepted)");
+  EXPECT_THAT(refusal("<a>\n<b>B\xFCro</b></a>"), AllOf(HasSubstr("q.xml:2"), HasSubstr("not in UTF-8")));
+  EXPECT_THAT(refusal("<a>\n\n<b c='B\xFCro'/></a>"), AllOf(HasSubstr("q.xml:3"), HasSubstr("not in UTF-8")));
+}
+
+TEST(Text, WhatIsNotTextIsRefusedWithItsFile) {
   const auto refusal = [](const std::string& bytes, const char* file) {
     return refusal_of([&] { decode_text(bytes, file); });
   };
-  EXPECT_THAT(refusal("192.0.2.1\r\n192.0.2.2 # B\xFCro\r\n", "hosts"),
-              AllOf(HasSubstr("hosts:2"), HasSubstr("not in UTF-8")));
-  EXPECT_THAT(refusal("caf\xC3", "hosts"), HasSubstr("hosts:1"));
   EXPECT_THAT(refusal({'h', 0, '1', 0}, "hosts"), HasSubstr("hosts: this is not a text file"));
   EXPECT_THAT(refusal({'\xD4', '\xC3', '\xB2', '\xA1', 2, 0}, "a.pcap"),
               HasSubstr("a.pcap: this is not a text file"));

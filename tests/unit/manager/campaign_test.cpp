@@ -194,6 +194,15 @@ TEST(Campaign, AnyListOfSizesComesBackHoweverItIsWritten) {
   });
 }
 
+TEST(Campaign, AnotherEncodingMattersOnlyInAValue) {
+  const auto refusal = [](const char* bytes) {
+    return refusal_of([&] { read(decode_text(bytes, "c.yaml")); });
+  };
+  EXPECT_EQ(refusal("# B\xFCro\nparticipants: 4 # caf\xE9\n"), "(accepted)");
+  EXPECT_THAT(refusal("participants: 4\nname: B\xFCro\n"),
+              AllOf(HasSubstr("c.yaml:2"), HasSubstr("not in UTF-8")));
+}
+
 TEST(Campaign, ADamagedFileIsReadOrRefusedWithItsName) {
   expect_property([] {
     const std::string yaml = damaged(
