@@ -69,7 +69,8 @@ void Session::start(bool only_priming) {
     if (party != nullptr) {
       std::thread([this, party] {
         prctl(PR_SET_TIMERSLACK, 1);  // Bursts start on time, not up to 50 us late
-        while (counters_.complete_ns == 0) {
+        // The matches can come while the library still makes the writer.
+        while (counters_.complete_ns == 0 || counters_.enabled_ns == 0) {
           std::this_thread::sleep_for(std::chrono::milliseconds(1));
         }
         party->run();
