@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "common/error.hpp"
+#include "common/program/output.hpp"
 #include "common/program/program.hpp"
 #include "common/text.hpp"
 

@@ -1,4 +1,4 @@
-#include "common/program/program.hpp"
+#include "common/program/output.hpp"
 
 #include <cerrno>
 #include <cstdio>

@@ -1,4 +1,5 @@
 #include "common/file.hpp"
+#include "common/program/output.hpp"
 #include "common/program/program.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/terminal/results.hpp"

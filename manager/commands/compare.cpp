@@ -1,6 +1,7 @@
 #include <spdlog/spdlog.h>
 
 #include "common/file.hpp"
+#include "common/program/output.hpp"
 #include "common/program/program.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "common/file.hpp"
+#include "common/program/output.hpp"
 #include "common/program/program.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"

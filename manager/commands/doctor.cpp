@@ -1,3 +1,4 @@
+#include "common/program/output.hpp"
 #include "common/program/program.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/commands/lab_options.hpp"

@@ -1,5 +1,6 @@
 
 #include "monitor/export/export.hpp"
+#include "common/program/output.hpp"
 #include "common/program/program.hpp"
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"

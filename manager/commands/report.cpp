@@ -1,5 +1,6 @@
 
 #include "common/file.hpp"
+#include "common/program/output.hpp"
 #include "common/program/program.hpp"
 #include "common/program/user_file.hpp"
 #include "common/text.hpp"

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "common/file.hpp"
+#include "common/program/output.hpp"
 #include "common/program/program.hpp"
 #include "common/program/user_file.hpp"
 #include "common/schema/notice.hpp"

@@ -1,4 +1,5 @@
 #include "monitor/export/schema.hpp"
+#include "common/program/output.hpp"
 #include "common/program/program.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/points/notice_page.hpp"

@@ -1,5 +1,6 @@
 #include <deque>
 
+#include "common/program/output.hpp"
 #include "common/program/program.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/terminal/results.hpp"
