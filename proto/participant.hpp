@@ -36,4 +36,20 @@ inline bool is_udp(v1::Transport transport) {
          transport == v1::TRANSPORT_UDP6 || transport == v1::TRANSPORT_UDP4_PLUS_SHM;
 }
 
+inline bool is_tcp(v1::Transport transport) {
+  return transport == v1::TRANSPORT_TCP || transport == v1::TRANSPORT_TLS;
+}
+
+/// `topic` is a place in `probe_topics`.
+inline v1::Endpoint probe_endpoint(std::uint32_t topic, bool writer) {
+  v1::Endpoint endpoint;
+  endpoint.set_topic(topic);
+  endpoint.set_writer(writer);
+  endpoint.set_topic_name(probe_topics.at(topic));
+  endpoint.set_type_name("discobench::Payload");
+  endpoint.set_reliable(false);
+  endpoint.set_durable(false);
+  return endpoint;
+}
+
 }  // namespace discobench

@@ -14,6 +14,8 @@ namespace {
 
 using discobench::in_libc;
 using discobench::is_internet;
+using discobench::received_on;
+using discobench::sent_on;
 using discobench::SocketLog;
 using discobench::Tap;
 
@@ -52,28 +54,8 @@ ssize_t real_recvfrom(int fd, msghdr* message, int flags) {
               message->msg_name != nullptr ? &message->msg_namelen : nullptr);
 }
 
-/// Null unless the tap counts this socket as a stream.
-Tap* tap_of_stream(int fd) {
-  Tap* tap = Tap::installed;
-  return tap != nullptr && tap->opening_stream && discobench::is_tcp(fd) ? tap : nullptr;
-}
-
-ssize_t sent_on(Tap* tap, ssize_t size) {
-  if (tap != nullptr && size > 0) {
-    tap->meter.count_sent(size);
-  }
-  return size;
-}
-
-ssize_t received_on(Tap* tap, ssize_t size) {
-  if (tap != nullptr && size > 0) {
-    tap->meter.count_received({}, size);
-  }
-  return size;
-}
-
 ssize_t send_counted(Tap::Send call, int fd, const msghdr& message, int flags) {
-  if (Tap* counting = tap_of_stream(fd)) {
+  if (Tap* counting = Tap::of_stream(fd)) {
     return sent_on(counting, call(fd, &message, flags));
   }
   Tap* tap = Tap::installed;
@@ -116,7 +98,7 @@ ssize_t receive_through_tap(Tap::Receive call, int fd, msghdr& message, int flag
   if (tap == nullptr || (flags & (MSG_PEEK | MSG_ERRQUEUE)) != 0 || message.msg_iovlen == 0) {
     return call(fd, &message, flags);
   }
-  if (Tap* counting = tap_of_stream(fd)) {
+  if (Tap* counting = Tap::of_stream(fd)) {
     return received_on(counting, call(fd, &message, flags));
   }
   if (message.msg_name != nullptr) {
@@ -173,17 +155,17 @@ ssize_t recv(int fd, void* buf, size_t n, int flags) {
 
 ssize_t writev(int fd, const iovec* iovec, int count) {
   auto* const real = in_libc<"writev">(writev);
-  return sent_on(tap_of_stream(fd), real(fd, iovec, count));
+  return sent_on(Tap::of_stream(fd), real(fd, iovec, count));
 }
 
 ssize_t readv(int fd, const iovec* iovec, int count) {
   auto* const real = in_libc<"readv">(readv);
-  return received_on(tap_of_stream(fd), real(fd, iovec, count));
+  return received_on(Tap::of_stream(fd), real(fd, iovec, count));
 }
 
 int connect(int fd, const sockaddr* addr, socklen_t len) {
   auto* const real = in_libc<"connect">(connect);
-  if (Tap* tap = is_internet(addr, len) ? tap_of_stream(fd) : nullptr) {
+  if (Tap* tap = is_internet(addr, len) ? Tap::of_stream(fd) : nullptr) {
     tap->opening_stream(fd, addr);
   }
   if (SocketLog* log = is_internet(addr, len) ? SocketLog::installed.load() : nullptr) {
@@ -229,7 +211,7 @@ int getsockopt(int fd, int level, int optname, void* optval, socklen_t* optlen) 
 
 int bind(int fd, const sockaddr* addr, socklen_t len) noexcept {
   auto* const real = in_libc<"bind">(bind);
-  if (Tap* tap = tap_of_stream(fd)) {
+  if (Tap* tap = Tap::of_stream(fd)) {
     tap->opening_stream(fd, nullptr);
   }
   const int result = real(fd, addr, len);

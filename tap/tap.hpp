@@ -47,6 +47,12 @@ class Tap {
   /// The tap of this process, once there is one. It must then last until the process ends.
   static inline std::atomic<Tap*> installed = nullptr;
 
+  /// Null unless the installed tap counts this socket as a stream.
+  static Tap* of_stream(int fd) {
+    Tap* tap = installed;
+    return tap != nullptr && tap->opening_stream && is_tcp(fd) ? tap : nullptr;
+  }
+
   /// Called before TCP_NODELAY is set on a socket, whether or not a tap is installed.
   static inline std::atomic<void (*)()> setting_no_delay = nullptr;
 
@@ -77,6 +83,22 @@ class Tap {
   bool encrypts_;
   std::atomic<bool> classifies_ = true;
 };
+
+// These count what a call on a stream has returned, if there is a tap, and pass it on.
+
+inline ssize_t sent_on(Tap* tap, ssize_t size) {
+  if (tap != nullptr && size > 0) {
+    tap->meter.count_sent(size);
+  }
+  return size;
+}
+
+inline ssize_t received_on(Tap* tap, ssize_t size) {
+  if (tap != nullptr && size > 0) {
+    tap->meter.count_received({}, size);
+  }
+  return size;
+}
 
 /// The first `limit` bytes of a message in one piece, until this thread asks again. A library may pass a
 /// dozen.

@@ -23,6 +23,11 @@ rtps::AnnouncerMessage read_without_voids(const rtps::Submessage& submessage, st
   return message;
 }
 
+/// The probe's endpoints count nowhere.
+bool is_counted(const rtps::EndpointNews& news) {
+  return news.announcement && std::ranges::count(probe_topics, news.announcement->topic) == 0;
+}
+
 }  // namespace
 
 WireTracker::WireTracker(const Settings& settings, Meter& meter)
@@ -69,7 +74,7 @@ void WireTracker::read_own(const rtps::Submessage& submessage, std::size_t annou
   if (const auto old = own_endpoints_.extract(news.guid.entity)) {
     change_own(old.mapped(), -1);
   }
-  if (news.announcement) {
+  if (is_counted(news)) {
     change_own(own_endpoints_[news.guid.entity] = condensed(*news.announcement), 1);
   }
 }
@@ -151,7 +156,7 @@ void WireTracker::read_announcer(Peer& peer, const rtps::Submessage& submessage,
   if (const auto old = peer.endpoints.extract(news.guid.entity)) {
     matches -= own_matches_of(old.mapped());
   }
-  if (news.announcement) {
+  if (is_counted(news)) {
     matches += own_matches_of(peer.endpoints[news.guid.entity] = condensed(*news.announcement));
   }
   change_matches(peer, matches - before);

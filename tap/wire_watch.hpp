@@ -32,7 +32,6 @@ class WireWatch final : public DatagramWatcher {
 inline WireGoal wire_goal_of(const v1::Goal& goal) {
   return {goal.number(),
           goal.peers(),
-
           goal.awaits_departing(),
           goal.heard_since_ns(),
           {goal.gone().begin(), goal.gone().end()},

@@ -25,7 +25,7 @@ target_sources(unit-tests PRIVATE ${exchange})
 set_source_files_properties(${exchange} PROPERTIES UNITY_GROUP testapp)
 
 # Cyclone DDS's configuration, which needs no library, for the releases that are not installed.
-set(configuration core/addresses core/qos_file cyclonedds/config cyclonedds/config_discovery cyclonedds/config_samples
+set(configuration core/addresses core/qos_file cyclonedds/config cyclonedds/discovery cyclonedds/streams
                   cyclonedds/settings)
 list(TRANSFORM configuration REPLACE "(.+)" "../testapp/\\1.cpp")
 target_sources(unit-tests PRIVATE ${configuration})

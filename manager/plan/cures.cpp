@@ -10,6 +10,7 @@
 #include "common/units.hpp"
 #include "manager/plan/model.hpp"
 #include "manager/plan/network.hpp"
+#include "proto/participant.hpp"
 
 namespace discobench::cures {
 namespace {
@@ -146,7 +147,7 @@ Cure lease_of(const v1::Settings& settings, double seconds) {
 Cure frequent_announcements(const v1::Settings& settings) {
   constexpr double period_s = 0.5;
   // Over TCP, the key is about keep-alives.
-  if (!can_tune_discovery(settings) || settings.transport() == v1::TRANSPORT_TCP) {
+  if (!can_tune_discovery(settings) || is_tcp(settings.transport())) {
     return {};
   }
   for (std::uint32_t group = 0; group < group_count(settings); ++group) {

@@ -10,6 +10,7 @@
 #include "manager/plan/network.hpp"
 #include "manager/plan/phases.hpp"
 #include "proto/counters.hpp"
+#include "proto/participant.hpp"
 
 namespace discobench {
 namespace {
@@ -83,7 +84,7 @@ Plan make_exchange_plan(const v1::Settings& settings, std::span<const v1::Host> 
   }
   add_endpoints(plan.participants.front(), true);
   add_endpoints(plan.participants.back(), false);
-  if (settings.transport() == v1::TRANSPORT_TCP || settings.transport() == v1::TRANSPORT_TLS) {
+  if (is_tcp(settings.transport())) {
     // So that the receiver listens when the sender connects.
     plan.participants.front().start_offset = std::chrono::milliseconds(100);
   }

@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "common/rtps/matching.hpp"
+#include "proto/participant.hpp"
 
 namespace discobench {
 namespace {
@@ -61,6 +62,15 @@ void catalogue_endpoints(std::span<PlannedParticipant> members, v1::Domain& doma
       if (added) {
         *domain.add_catalogue() = endpoint;
       }
+    }
+  }
+}
+
+void catalogue_probe(v1::Domain& domain) {
+  for (std::uint32_t topic = 0; topic < probe_topics.size(); ++topic) {
+    for (const bool writer : {true, false}) {
+      v1::Endpoint& entry = *domain.add_catalogue() = probe_endpoint(topic, writer);
+      entry.set_static_id(domain.catalogue_size());
     }
   }
 }

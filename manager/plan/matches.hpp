@@ -29,4 +29,7 @@ class MatchCounter {
 /// one participant, and so on. This numbers the kinds, and lists them in the domain.
 void catalogue_endpoints(std::span<PlannedParticipant> members, v1::Domain& domain);
 
+/// Adds the probe's endpoints, after all the others.
+void catalogue_probe(v1::Domain& domain);
+
 }  // namespace discobench

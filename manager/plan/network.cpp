@@ -6,6 +6,7 @@
 #include "common/schema/clock.hpp"
 #include "common/schema/groups.hpp"
 #include "manager/plan/script.hpp"
+#include "proto/participant.hpp"
 
 namespace discobench {
 namespace {
@@ -23,10 +24,6 @@ v1::Network::Links links_of(const v1::Settings& settings) {
   return links;
 }
 
-bool uses_tcp(const v1::Settings& settings) {
-  return settings.transport() == v1::TRANSPORT_TCP || settings.transport() == v1::TRANSPORT_TLS;
-}
-
 bool has_faults(const v1::Settings& settings) {
   return std::ranges::any_of(settings.steps(), is_network_fault, &v1::Step::action);
 }
@@ -37,7 +34,7 @@ v1::Network network_of(const v1::Settings& settings) {
   v1::Network network;
   network.set_hosts(all_hosts(settings));
   network.set_loss(settings.loss() / 100);
-  network.set_tcp(uses_tcp(settings));
+  network.set_tcp(is_tcp(settings.transport()));
   if (const Slowdown slowdown = slowdown_of(settings);
       slowdown.slows() && network.tcp() &&
       (network.loss() > 0 || has_links(settings) || has_faults(settings))) {
@@ -66,7 +63,7 @@ bool outlasts_tcp_timers(const v1::Settings& settings, bool links_dropped) {
     wait = std::max(wait, ModelledTime(is_network_fault(step.action()) ? step.for_s() : 0));
   }
   const Slowdown slowdown = slowdown_of(settings);
-  return uses_tcp(settings) && slowdown.slows() && slowdown.real_seconds(wait) > longest_wait;
+  return is_tcp(settings.transport()) && slowdown.slows() && slowdown.real_seconds(wait) > longest_wait;
 }
 
 }  // namespace discobench

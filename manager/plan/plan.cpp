@@ -19,6 +19,7 @@
 #include "manager/plan/placement.hpp"
 #include "manager/plan/targets.hpp"
 #include "proto/counters.hpp"
+#include "proto/participant.hpp"
 
 namespace discobench {
 namespace {
@@ -46,8 +47,7 @@ v1::Role role_of(const PlannedParticipant& planned, const Plan& plan, const v1::
 void stagger(Plan& plan, const v1::Settings& settings) {
   const Slowdown slowdown = slowdown_of(settings);
   // A refused connection is tried again only after a second or so, and in real life the servers run already.
-  const ModelledTime servers_lead(has_servers(settings) && settings.transport() == v1::TRANSPORT_TCP ? 0.3
-                                                                                                     : 0);
+  const ModelledTime servers_lead(has_servers(settings) && is_tcp(settings.transport()) ? 0.3 : 0);
   std::map<std::uint32_t, std::int64_t> started;  // By phase
   for (std::uint32_t process = 0; process < plan.processes.size(); ++process) {
     const PlannedParticipant& first = plan.first_of(process);
@@ -113,6 +113,9 @@ Plan assemble(const v1::Settings& settings, std::span<const v1::Host> hosts, con
     domain.set_participants(static_cast<std::uint32_t>(population.members.size()));
     if (settings.discovery() == v1::DISCOVERY_STATIC) {
       catalogue_endpoints(population.members, domain);
+      if (settings.has_probe_interval()) {
+        catalogue_probe(domain);
+      }
     }
     for (PlannedParticipant& planned : population.members) {
       planned.participant.set_domain(domain.id());

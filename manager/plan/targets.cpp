@@ -45,8 +45,12 @@ class Targeter {
       }
       ++line_;
     }
+    std::vector<bool> is_app;
+    for (std::uint32_t group = 0; group < group_count(settings_); ++group) {
+      is_app.push_back(settings_of_group(settings_, group).has_app());
+    }
     Places able = living([&](const PlannedParticipant& one) {
-      return !one.participant.server() &&
+      return !one.participant.server() && !is_app[one.group] &&
              std::ranges::none_of(doomed, [&](const Selector& selects) { return selects(one); });
     });
     std::ranges::stable_sort(able, {}, [&](std::uint32_t place) {
@@ -60,9 +64,10 @@ class Targeter {
       near = first_of(*far).domain == first_of(*near).domain ? near : far;
     }
     if (far == able.end()) {
-      throw BadKey("probe_interval",
-                   "a probe needs participants of one domain on two hosts, which no step ends",
-                   "use more hosts or participants");
+      throw BadKey(
+          "probe_interval", "a probe needs participants of one domain on two hosts, which no step ends",
+          std::ranges::count(is_app, true) > 0 ? "an app cannot carry it, so add a group with a `middleware`"
+                                               : "use more hosts or participants");
     }
     first_of(*near).participant.mutable_probe()->set_interval_ns(
         to_duration(settings_.probe_interval()).count());

@@ -7,7 +7,8 @@
 namespace discobench {
 
 inline constexpr std::uint64_t max_endpoints = 1'000'000;
-inline constexpr std::uint64_t max_static_endpoints = 32'767;  // Their ids are 16-bit and signed
+inline constexpr std::uint64_t max_static_endpoints =
+    32'763;  // Ids are 16-bit and signed, and the probe has four
 
 /// The size of part `index` when `total` is split into `parts` as evenly as can be, larger first.
 std::uint32_t share(std::uint32_t total, std::uint32_t parts, std::uint32_t index);

@@ -12,6 +12,7 @@
 #include "manager/plan/placement.hpp"
 #include "manager/points/values/defaults.hpp"
 #include "proto/counters.hpp"
+#include "proto/participant.hpp"
 
 namespace discobench {
 namespace {
@@ -61,7 +62,7 @@ void note_discovery(v1::Point& point, const PointSetup& setup, std::span<const v
   for (std::uint32_t group = 0; group < setup.groups.size(); ++group) {
     note_group(point, setup, group, hosts.front());
   }
-  const bool over_tcp = settings.transport() == v1::TRANSPORT_TCP;
+  const bool over_tcp = is_tcp(settings.transport());
   note_if(over_tcp, point, notice("tcp-bytes", settings.has_probe_interval()));
   note_if(over_tcp && has_servers(settings), point, notice("servers-first"));
   note_if(has_any_app(settings), point, notice("automatic-ids"));

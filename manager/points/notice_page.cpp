@@ -37,7 +37,7 @@ constexpr std::string_view about_refusals = R"(
 
 A combination that is `refused` is bad input: nothing runs, and the exit status is 2. One that is `skipped` gives its point a
 notice with that code, and the other points run. "Lies in" says where the reason is. `meaning` stands for keys that contradict
-each other or say too little, and `discobench` for what this program cannot do although the middleware and the lab could.
+each other or say too little.
 
 | Code | Keys | Outcome | Lies in | Reason |
 |---|---|---|---|---|
@@ -64,7 +64,7 @@ std::string notice_page() {
                         in_cell(kind.wording, kind.remark));
   }
   page += about_refusals;
-  constexpr std::array grounds{"meaning", "middleware", "lab", "discobench"};
+  constexpr std::array grounds{"meaning", "middleware", "lab"};
   for (const Refusal& entry : refusal_table()) {
     page +=
         fmt::format("| `{}` | `{}` | {} | {} | {} |\n", entry.code, join(split(entry.keys, ' '), "`, `"),

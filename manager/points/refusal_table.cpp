@@ -269,14 +269,14 @@ const std::vector<Refusal>& refusal_table() {
        "the group '{group}' has no hosts of its own", "give it participants and `hosts`"},
 
       // Tests and searches
-      {"discovery-transport", "transport test", refused, discobench,
+      {"discovery-transport", "transport test", refused, meaning,
        [](const Asked& at) {
-         const v1::Transport transport = at.own.transport();
-         return when(!is_exchange(at.own.test()) && !is_udp(transport) && transport != v1::TRANSPORT_TCP,
-                     spelling(transport));
+         return when(!is_exchange(at.own.test()) && needs_one_host(at.own.transport()),
+                     spelling(at.own.transport()));
        },
-       "{transport} is for latency and throughput", "discovery is measured over udp4, udp6, udp4+shm or tcp",
-       "`tls`, `shm` and `intraprocess` in a discovery test"},
+       "{transport} is for latency and throughput",
+       "for discovery within a host, use udp4+shm; within a process, `participants_per_process`",
+       "`shm` and `intraprocess` name the path of samples"},
       {"exchange-transport", "transport test", refused, meaning,
        [](const Asked& at) {
          return when(is_exchange(at.own.test()) && at.own.transport() == v1::TRANSPORT_UDP4_PLUS_SHM);
@@ -430,20 +430,18 @@ const std::vector<Refusal>& refusal_table() {
          return when(is_by_wire(at.own) && wire_tuning(at).discovery() == v1::DISCOVERY_STATIC);
        },
        "completion cannot be read from the wire with static discovery", "", "No endpoint is announced"},
-      {"wire-without-udp", "completion app transport", skipped, discobench,
+      {"wire-without-udp", "completion app transport", skipped, middleware,
        [](const InForce& at) {
          const v1::Transport transport = wire_tuning(at).transport();
          return when(is_by_wire(at.own) && (!is_udp(transport) || transport == v1::TRANSPORT_UDP4_PLUS_SHM),
                      spelling(transport));
        },
        "completion cannot be read from the wire with {transport}", "",
-       "The wire tap follows only what passes in UDP datagrams"},
-      {"wire-in-shared-process", "completion app participants_per_process", skipped, discobench,
+       "Shared memory bypasses the wire, and each library has its own protocol over TCP"},
+      {"wire-in-shared-process", "completion app participants_per_process", skipped, middleware,
        [](const InForce& at) { return when(is_by_wire(at.own) && at.own.participants_per_process() > 1); },
-       "completion cannot be read from the wire with several participants in a process"},
-      {"wire-with-probe", "completion app probe_interval", skipped, discobench,
-       [](const InForce& at) { return when(is_by_wire(at.own) && at.own.has_probe_interval()); },
-       "completion cannot be read from the wire with a probe"},
+       "completion cannot be read from the wire with several participants in a process", "",
+       "The libraries can match those in memory, without a datagram"},
       {"app-on-loopback", "app", skipped, lab,
        [](const InForce& at) {
          return when(at.own.has_app() && at.own_hosts().front().address4().starts_with("127."));
@@ -469,13 +467,14 @@ const std::vector<Refusal>& refusal_table() {
        },
        "on real hosts `loss` drops UDP datagrams, and the transport {transport} has none", "",
        "Only the local lab can drop a stream's frames"},
-      {"key-without-udp", "security transport", skipped, discobench,
+      {"key-without-udp", "security transport", skipped, middleware,
        [](const InForce& at) {
          return when(at.setup.security->protection != v1::PROTECTION_NONE && !is_udp(at.point.transport()),
                      spelling(at.point.transport()));
        },
        "a pre-shared key protects UDP datagrams, and the transport {transport} has none", "",
-       "The wire tap does that, and not the library"},
+       "The libraries have no such keys, and the tap can stand in for them only where a datagram is a whole "
+       "message"},
       {"security-within-process", "security transport", skipped, middleware,
        [](const InForce& at) {
          return when(at.own.transport() == v1::TRANSPORT_INTRAPROCESS &&
@@ -484,8 +483,7 @@ const std::vector<Refusal>& refusal_table() {
        "samples that stay in one process bypass DDS Security"},
       {"slowed-tcp-outage", "scenarios transport slowdown", skipped, lab,
        [](const InForce& at) {
-         return when(at.point.transport() == v1::TRANSPORT_TCP && is_emulated(at.point) &&
-                     !at.carries_frames &&
+         return when(is_tcp(at.point.transport()) && is_emulated(at.point) && !at.carries_frames &&
                      std::ranges::any_of(at.point.steps(), is_network_fault, &v1::Step::action));
        },
        "after an outage TCP recovers by the kernel's timers, which slowed clocks do not reach", "",
@@ -515,7 +513,8 @@ const std::vector<Refusal>& refusal_table() {
       {"transports-apart", "transport groups", skipped, middleware,
        [](const InForce& at) {
          const auto family = [](const v1::Settings& one) {
-           return std::pair(one.transport() == v1::TRANSPORT_UDP6, one.transport() == v1::TRANSPORT_TCP);
+           return std::tuple(one.transport() == v1::TRANSPORT_UDP6, is_tcp(one.transport()),
+                             one.transport() == v1::TRANSPORT_TLS);
          };
          return when(family(at.own) != family(at.point), spelling(at.own.transport()),
                      spelling(at.point.transport()));
@@ -531,11 +530,6 @@ const std::vector<Refusal>& refusal_table() {
                      spelling(at.point.discovery()));
        },
        "it uses {discovery} discovery, which cannot match the others' {other} discovery"},
-      {"static-with-probe", "probe_interval discovery", skipped, discobench,
-       [](const InForce& at) {
-         return when(at.point.has_probe_interval() && at.point.discovery() == v1::DISCOVERY_STATIC);
-       },
-       "static discovery does not know the probe's endpoints"},
       {"only-discovery", "test middleware", skipped, middleware,
        [](const InForce& at) {
          return on_any_host(at, [&](const v1::Host& host) {
@@ -632,7 +626,8 @@ const std::vector<Refusal>& refusal_table() {
        "No match would cross participants, two topologies give one topic different types, or the robots have "
        "more participants or endpoints than any point may"},
       {"scenario-unplayable", "scenarios probe_interval", skipped, meaning, by_planner, "{cause}", "",
-       "The point lacks a step's target, or two hosts for the probe. The campaign is refused if no point can "
+       "The point lacks a step's target, or test applications on two hosts for the probe. The campaign is "
+       "refused if no point can "
        "play the scenario"},
       {"past-resources", "participants robots late_joiners sample_size", refused, lab, by_planner, "{cause}",
        "",

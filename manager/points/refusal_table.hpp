@@ -74,7 +74,7 @@ struct Refusal {
     skipped,  // The other points are run
   };
   /// Where the reason lies.
-  enum class Ground : std::uint8_t { meaning, middleware, lab, discobench };
+  enum class Ground : std::uint8_t { meaning, middleware, lab };
   /// For what shows only in the making of a plan: the reason is the planner's error.
   struct ByPlanner {};
 

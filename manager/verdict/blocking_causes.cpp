@@ -16,6 +16,7 @@
 #include "manager/verdict/step_causes.hpp"
 #include "manager/verdict/symptoms.hpp"
 #include "manager/verdict/wire_causes.hpp"
+#include "proto/participant.hpp"
 
 namespace discobench {
 namespace {
@@ -142,7 +143,7 @@ std::optional<LikelyCause> unrouted(const Facts& facts, const Verdict& verdict) 
 
 LikelyCause multicast_blocked(const Facts& facts) {
   const v1::Settings& settings = facts.settings();
-  const char* group = settings.transport() == v1::TRANSPORT_TCP    ? "224.0.0.224"
+  const char* group = is_tcp(settings.transport())                 ? "224.0.0.224"
                       : settings.transport() == v1::TRANSPORT_UDP6 ? "IPv6 multicast"
                                                                    : "239.255.0.1";
   Remedy remedy = cures::without_multicast(settings, facts.hosts.front());
@@ -193,7 +194,7 @@ std::optional<LikelyCause> silent_hosts(const Facts& facts, const Verdict& verdi
     std::erase_if(links.silent,
                   [&](const auto& link) { return links.heard.contains({link.second, link.first}); });
   }
-  if (facts.settings().transport() == v1::TRANSPORT_TCP && has_servers(facts.settings())) {
+  if (is_tcp(facts.settings().transport()) && has_servers(facts.settings())) {
     return unconnected(facts, verdict);
   }
   // All met once before a scenario, and what it has cut off is no fault of the lab's.
@@ -202,8 +203,7 @@ std::optional<LikelyCause> silent_hosts(const Facts& facts, const Verdict& verdi
     return {};
   }
   if (links.silent.empty()) {
-    const bool scouts =
-        facts.settings().transport() == v1::TRANSPORT_TCP && needs_multicast(facts.settings());
+    const bool scouts = is_tcp(facts.settings().transport()) && needs_multicast(facts.settings());
     return scouts && found_only_own_hosts(facts, verdict) ? std::optional(multicast_blocked(facts))
                                                           : std::nullopt;
   }
@@ -237,7 +237,7 @@ std::optional<LikelyCause> silent_hosts(const Facts& facts, const Verdict& verdi
 
 std::optional<LikelyCause> lost_matches(const Facts& facts, const Verdict& verdict) {
   const std::string who = those(verdict, has_lost_matches);
-  if (who.empty() || facts.seen.timed_out()) {
+  if (who.empty() || (facts.seen.timed_out() && !facts.was_waiting())) {
     return {};
   }
   std::string evidence = who + " lost matches after discovery, and had not got them back at the end";

@@ -26,6 +26,10 @@ struct Facts {
   [[nodiscard]] bool is_due(std::uint32_t participant) const {
     return plan.participants.at(participant).is_there_after(phase());
   }
+  /// Whether that phase timed nothing, so that only matches that were had can be missing.
+  [[nodiscard]] bool was_waiting() const {
+    return plan.phases[phase()].figures() != v1::Phase::FIGURES_TIMES;
+  }
   /// The scenario's step at which the run's time ran out; null if there is none.
   [[nodiscard]] const PlannedStep* failed_step() const {
     return seen.timed_out() ? plan.step_in(phase()) : nullptr;

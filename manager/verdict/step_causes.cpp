@@ -11,6 +11,7 @@
 #include "manager/plan/cures.hpp"
 #include "manager/verdict/gaps.hpp"
 #include "manager/verdict/steps.hpp"
+#include "proto/participant.hpp"
 
 namespace discobench {
 namespace {
@@ -75,7 +76,7 @@ Cure back_after_the_lease(const Facts& facts, const Lines& lines) {
   constexpr double longest_pause_s = 86400;
   // Over TCP the kernel tells them at once.
   const double pause_s =
-      facts.settings().transport() == v1::TRANSPORT_TCP ? 1 : std::ceil(1.25 * facts.settings().lease()) + 1;
+      is_tcp(facts.settings().transport()) ? 1 : std::ceil(1.25 * facts.settings().lease()) + 1;
   return pause_s > longest_pause_s ? Cure() : changing(facts, lines, [&](v1::Step& step) {
     step.set_for_s(step.action() == v1::STEP_ACTION_CRASH ? pause_s : 1);
   });
@@ -133,8 +134,7 @@ std::optional<LikelyCause> quick_restart(const Facts& facts) {
       std::ranges::any_of(facts.plan.participants, [&](const PlannedParticipant& one) {
         return one.participant.server() && one.phase == 0 && facts.is_due(one.participant.index());
       });
-  if (lines.empty() || settings.transport() == v1::TRANSPORT_TCP ||
-      (one_has_lasted && !settings.server_on_each_host())) {
+  if (lines.empty() || is_tcp(settings.transport()) || (one_has_lasted && !settings.server_on_each_host())) {
     return {};
   }
   return LikelyCause{
@@ -240,7 +240,7 @@ std::optional<LikelyCause> not_rediscovered(const Facts& facts, const Verdict& v
   }
   constexpr double longest_back_off_s = 60;
   const double patience_s =
-      settings.transport() == v1::TRANSPORT_TCP ? longest_back_off_s : 3 * settings.announcement_period();
+      is_tcp(settings.transport()) ? longest_back_off_s : 3 * settings.announcement_period();
   return LikelyCause{v1::CAUSE_NOT_REDISCOVERED,
                      evidence.empty() ? "it had stopped gaining matches" : join(evidence, "; "),
                      {after_outage ? lease_past_outages(settings) : Cure(),

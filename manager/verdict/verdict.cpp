@@ -327,9 +327,7 @@ std::string why_incomplete(const Facts& facts, const Verdict& verdict) {
   if (facts.failed_step() != nullptr) {
     return why_no_recovery(facts, missing > 0 ? shortfall : "");
   }
-  // While all wait, only matches that were had can be missing.
-  const bool waiting = facts.plan.phases[facts.phase()].figures() != v1::Phase::FIGURES_TIMES;
-  if (facts.seen.timed_out() && !(waiting && missing > 0)) {
+  if (facts.seen.timed_out() && !(facts.was_waiting() && missing > 0)) {
     return describe_timeout(facts, verdict,
                             missing > 0 ? shortfall : "the last participant completed after it");
   }

@@ -2,6 +2,7 @@
 
 #include "common/text.hpp"
 #include "monitor/view/remarks.hpp"
+#include "proto/participant.hpp"
 
 namespace discobench {
 namespace {
@@ -50,7 +51,7 @@ void state_costs(const v1::Settings& settings, Statements& all) {
   add("What a process's sockets sent and received, and the CPU time that it used, until it was complete");
   for (std::uint32_t group = 0; group < group_count(settings); ++group) {
     const v1::Transport transport = settings_of_group(settings, group).transport();
-    add(transport == v1::TRANSPORT_TCP
+    add(is_tcp(transport)
             ? "Over TCP the bytes are payload, without TCP's acknowledgements and retransmissions"
             : "The bytes are UDP payload, and one multicast is one send and many receives");
     if (transport == v1::TRANSPORT_UDP4_PLUS_SHM) {

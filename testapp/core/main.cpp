@@ -8,6 +8,7 @@
 
 #include "common/file.hpp"
 #include "common/text.hpp"
+#include "proto/participant.hpp"
 #include "tap/clock/slowdown.hpp"
 #include "tap/faults/stream_outage.hpp"
 #include "tap/link/agent_link.hpp"
@@ -180,7 +181,7 @@ class Running {
   void install_tap() {
     const v1::Configuration& configuration = assignment_.configuration();
     const v1::Transport transport = configuration.tuning().transport();
-    if (middleware::needs.streams || transport == v1::TRANSPORT_TCP || transport == v1::TRANSPORT_TLS) {
+    if (middleware::needs.streams || is_tcp(transport)) {
       if (configuration.has_exchange()) {
         return;  // Telling a stream from a datagram costs a system call, which would be in the latency
       }

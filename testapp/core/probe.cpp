@@ -3,6 +3,7 @@
 #include <chrono>
 #include <thread>
 
+#include "proto/participant.hpp"
 #include "tap/clock/slowdown.hpp"
 #include "tap/tap.hpp"
 
@@ -18,10 +19,13 @@ v1::Assignment as_exchange(v1::Assignment assignment) {
   v1::Participant& participant = *assignment.mutable_participant();
   participant.clear_endpoints();
   for (std::uint32_t topic = 0; topic < probe_topics.size(); ++topic) {
-    v1::Endpoint& endpoint = *participant.add_endpoints();
-    endpoint.set_topic(topic);
-    endpoint.set_topic_name(probe_topics.at(topic));
-    endpoint.set_writer((topic == outward_topic) == (participant.probe().interval_ns() > 0));
+    v1::Endpoint& endpoint = *participant.add_endpoints() =
+        probe_endpoint(topic, (topic == outward_topic) == (participant.probe().interval_ns() > 0));
+    for (const v1::Endpoint& entry : assignment.domain().catalogue()) {
+      if (entry.topic_name() == endpoint.topic_name() && entry.writer() == endpoint.writer()) {
+        endpoint.set_static_id(entry.static_id());
+      }
+    }
   }
   return assignment;
 }

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "common/text.hpp"
+#include "proto/participant.hpp"
 #include "testapp/core/middleware.hpp"
 #include "testapp/fastdds/qos.hpp"
 #include "testapp/fastdds/transports.hpp"
@@ -187,7 +188,7 @@ void use_servers(Qos& qos, const v1::Assignment& assignment) {
   for (const v1::Domain::Server& server : assignment.domain().servers()) {
     all.push_back({server.address(), server.port()});
   }
-  const bool over_tcp = qos.resolution.in_force().transport() == v1::TRANSPORT_TCP;
+  const bool over_tcp = is_tcp(qos.resolution.in_force().transport());
   const auto locator_of = [&](const Target& server) {
     return over_tcp ? tcp_locator(server, server.port) : locator(server.address, server.port);
   };

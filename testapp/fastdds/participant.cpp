@@ -54,11 +54,7 @@ class Peers final : public PeerListener {
 template <typename EndpointQos>
 EndpointQos adapted(EndpointQos qos, const v1::Endpoint& endpoint) {
   qos.data_sharing().off();
-  qos = with_own_policies(std::move(qos), endpoint);
-  if (endpoint.static_id() != 0) {
-    qos.endpoint().user_defined_id = static_cast<std::int16_t>(endpoint.static_id());
-  }
-  return qos;
+  return with_static_id(with_own_policies(std::move(qos), endpoint), endpoint);
 }
 
 class Participant {

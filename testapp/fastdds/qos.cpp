@@ -204,7 +204,7 @@ v1::Resolution middleware::resolve(const v1::Configuration& configuration) {
   } else if (!defaults.usable) {
     throw profile.rejection(fastdds::release_name(), fastdds::complaint());
   }
-  if (configuration.tuning().transport() == v1::TRANSPORT_TCP && !configuration.has_exchange()) {
+  if (is_tcp(configuration.tuning().transport()) && !configuration.has_exchange()) {
     profile.note(
         "each participant has one TCP transport in place of UDP, with a listening port and TCP_NODELAY");
     profile.note(fastdds::guarded_tcp_note);

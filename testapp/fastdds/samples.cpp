@@ -14,6 +14,7 @@
 #include "proto/participant.hpp"
 #include "testapp/fastdds/entities.hpp"
 #include "testapp/fastdds/guarded_tcp.hpp"
+#include "testapp/fastdds/static_discovery.hpp"
 
 namespace discobench::fastdds {
 namespace {
@@ -65,8 +66,7 @@ bool keeps_own_window(const v1::Exchange& exchange) {
 bool spares_fragments(const v1::Configuration& configuration) {
   const v1::Transport transport = configuration.tuning().transport();
   return configuration.exchange().reliable() && largest_sample(configuration.exchange()) > 64000 &&
-         (configuration.profile() == "benchmark" || transport == v1::TRANSPORT_TCP ||
-          transport == v1::TRANSPORT_TLS);
+         (configuration.profile() == "benchmark" || is_tcp(transport));
 }
 
 /// Whether only a periodic heartbeat can get a full window acknowledged.
@@ -185,7 +185,7 @@ void note_exchange(QosFile& file, const v1::Configuration& configuration) {
     file.note("the sender's heartbeat period is 1 ms, so that a full window is soon acknowledged");
   }
   const v1::Transport transport = configuration.tuning().transport();
-  if (transport == v1::TRANSPORT_TCP || transport == v1::TRANSPORT_TLS) {
+  if (is_tcp(transport)) {
     file.note("the TCP transport has TCP_NODELAY, and receive_buffer sizes its buffers both ways");
     file.note(guarded_tcp_note);
   } else if (transport == v1::TRANSPORT_SHM) {
@@ -218,7 +218,7 @@ void open_exchange(dds::DomainParticipant& participant, const v1::Assignment& as
     }
     if (endpoint.writer()) {
       const bool outward = endpoint.topic() == exchange::outward_topic;
-      dds::DataWriterQos qos = writer_qos(publisher, configuration, outward);
+      dds::DataWriterQos qos = with_static_id(writer_qos(publisher, configuration, outward), endpoint);
       if (assignment.participant()
               .has_probe()) {  // The tap knows its datagrams by the thread that sends them
         qos.publish_mode() = {};
@@ -229,7 +229,8 @@ void open_exchange(dds::DomainParticipant& participant, const v1::Assignment& as
           std::make_unique<Writer>(writer, outward && keeps_own_window(exchange) ? window_of(exchange) : 0));
     } else {
       link.handler = &channel.handler(endpoint.topic());
-      created(subscriber.create_datareader(topic, reader_qos(subscriber, configuration), &link), "a reader");
+      const dds::DataReaderQos qos = with_static_id(reader_qos(subscriber, configuration), endpoint);
+      created(subscriber.create_datareader(topic, qos, &link), "a reader");
     }
   }
 }

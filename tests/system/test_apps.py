@@ -139,6 +139,14 @@ def test_a_scenario_s_figures_follow_the_announced_lease(bench):
     assert crash["matches_stale"] == "0"
 
 
+def test_test_applications_carry_the_probe_beside_a_program(bench):
+    campaign = f"participants: 2\napp: perf\nprobe_interval: 10ms\nidle: 1s\n{ONCE}"
+    assert "an app cannot carry it" in bench.refused(campaign, "--app", PERF, *LAB)
+    ends = "groups: {ends: {participants: 2, middleware: cyclonedds}}"
+    (row,) = bench.run(campaign + ends, "--app", PERF, *LAB).rows("run")
+    assert float(row["probe_latency_p50_us"]) > 0
+
+
 def test_links_and_loss_reach_a_program(bench):
     run = bench.run(
         f"participants: 3\napp: perf\nlink_delay: 100ms\nloss: 20%\n{ONCE}",

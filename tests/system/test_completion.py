@@ -43,6 +43,7 @@ def test_matches_that_are_gone_at_the_end_fail_the_run(bench, middleware):
         lease: 2s
         announcement_period: 300ms
         idle: 4s
+        timeout: 8s
         thresholds: {{peers_lost: 0, matches_lost: 0}}
     """
     run = bench.start(campaign, *LAB, "--junit=run.xml")

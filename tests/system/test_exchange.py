@@ -227,7 +227,7 @@ def test_a_key_of_another_test_adds_no_point_and_is_named(bench):
         ("test: latency\ntransport: shm\nsecurity: psk-aes128", "protects UDP datagrams"),
         ("test: latency\ntransport: shm\nhosts: 2", "within one host"),
         ("test: latency\ntransport: intraprocess\nsecurity: rtps-encrypt", "bypass DDS Security"),
-        ("participants: 4\ntransport: tls", "is for latency and throughput"),
+        ("participants: 4\ntransport: shm", "is for latency and throughput"),
         ("sample_size: 32", "needs `test: latency`"),
     ],
 )

@@ -40,12 +40,12 @@ def waits_of_a_bystander(bench, keys):
 
 @with_zenoh
 @pytest.mark.quiet
-@pytest.mark.parametrize(("keys", "slowdown"), [("", 1), ("link_delay: 1ms", 1), ("slowdown: 2.5", 2.5)])
+@pytest.mark.parametrize(("keys", "slowdown"), [("", 1), ("link_delay: 1ms", 1), ("slowdown: 2.7", 2.7)])
 def test_an_outage_holds_for_any_program_and_tcp_waits_as_long_on_a_slowed_clock(bench, keys, slowdown):
     waits = {name: seconds / slowdown for name, seconds in waits_of_a_bystander(bench, keys).items()}
     assert 0.6 < waits["datagram"] < 0.9
-    # The kernel repeats a segment after 0.2, 0.4 and 0.8 s, and a SYN after 1 s. With its own timers, 2.5
-    # times slower clocks would see 1.3 s and 0.8 s.
+    # The kernel repeats a segment after 0.2, 0.4 and 0.8 s, and a SYN after 1 s. With its own timers, 2.7
+    # times slower clocks would see 1.2 s and 0.74 s. A SYN leaves only at a whole real second.
     assert waits["segment"] == pytest.approx(0.85, abs=0.15)
     assert 0.95 < waits["handshake"] < 1.35
 

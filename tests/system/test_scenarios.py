@@ -202,6 +202,17 @@ def test_the_probe_shows_an_outage_as_a_gap_and_is_no_traffic(bench, middleware)
     assert sum(int(host["udp_packets_sent"]) - int(host["tap_packets_sent"]) for host in hosts) > 300
 
 
+@pytest.mark.parametrize(
+    ("middleware", "keys"),
+    [("fastdds", "discovery: static"), *((one, "completion: wire") for one in MIDDLEWARES)],
+)
+def test_the_probe_answers_and_its_endpoints_count_nowhere(bench, middleware, keys):
+    run = bench.run(BASE + f"middleware: {middleware}\nprobe_interval: 10ms\nidle: 1s\n{keys}", *LAB)
+    assert float(run.rows("run")[0]["probe_latency_p50_us"]) > 0
+    for row in run.rows("participant"):
+        assert (int(row["writers"]) + int(row["readers"]), row["matches"]) == (1, "3")
+
+
 def test_the_gap_that_an_outage_leaves_is_not_the_next_step_s(bench):
     # The pings are so far apart that the first one after the return would fall into the next step.
     campaign = playing("{outage: host2, for: 1.5s, times: 2}, {wait: 1s}", more="probe_interval: 700ms")

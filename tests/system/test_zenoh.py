@@ -84,6 +84,21 @@ def test_the_payload_of_tcp_and_its_frames_are_counted_as_tshark_counts_them(ben
     assert "`network_bytes` is the figure to compare" in run.stderr
 
 
+@pytest.mark.parametrize(("middleware", "mode"), OVER_TCP[1:])
+def test_discovery_over_tls_is_hidden_and_its_records_are_counted(bench, middleware, mode):
+    campaign = "participants: 2\nhosts: 3\nrepetitions: 1\ntransport: tls\n"
+    campaign += f"middleware: {middleware}\ndiscovery: {mode}\nknown_limits: run"
+    before = keep_clients_apart if middleware == "fastdds" else None
+    run, capture = captured_run(bench, campaign, middleware, *LAB, before=before)
+    assert [row["matches"] for row in clients(run)] == ["1", "1"]
+    assert b"RTPS" not in capture.read_bytes() and not fields(capture, "udp", "frame.number")
+    assert fields(capture, "tls.handshake.type == 2", "frame.number"), "a ServerHello"
+    sizes = fields(capture, "tcp && !tcp.analysis.retransmission", "tcp.len")
+    counted = sum(int(host["tap_bytes_sent"]) for host in run.rows("host"))
+    # Cyclone also writes to itself, through a connection on its own host.
+    assert 1 <= counted / sum(int(size) for (size,) in sizes) <= (1 if middleware == "fastdds" else 2.5)
+
+
 @with_zenoh
 def test_the_bytes_are_those_of_the_kernel_s_sockets(bench):
     run = bench.start(f"{ZENOH}participants: 6\nhosts: 1\nannouncement_period: 3s\nidle: 3s", *LAB)

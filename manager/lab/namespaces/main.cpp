@@ -16,6 +16,7 @@
 
 #include "common/error.hpp"
 #include "common/file.hpp"
+#include "common/program/output.hpp"
 #include "common/program/process.hpp"
 #include "common/text.hpp"
 #include "manager/lab/model/server.hpp"

@@ -1,4 +1,5 @@
-// The part of Config that decides how participants find each other.
+#include "testapp/cyclonedds/discovery.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -6,7 +7,7 @@
 
 #include "common/text.hpp"
 #include "testapp/core/middleware.hpp"
-#include "testapp/cyclonedds/config.hpp"
+#include "testapp/cyclonedds/streams.hpp"
 
 namespace discobench::cyclonedds {
 namespace {
@@ -35,54 +36,55 @@ bool allows(const std::string& multicast, std::initializer_list<std::string_view
 
 }  // namespace
 
-std::string Config::replace_interfaces() {
+std::string Discovery::replace_interfaces() {
   const auto of_each = [&](const std::string& attribute) {
-    return settings_.all("General/Interfaces/NetworkInterface[@" + attribute + "]");
+    return draft_.settings.all("General/Interfaces/NetworkInterface[@" + attribute + "]");
   };
   const std::vector<std::string> names = of_each("name");
-  const std::string general = settings_.text("General/AllowMulticast");
+  const std::string general = draft_.settings.text("General/AllowMulticast");
   // Linux does not flag loopback as multicast. 11 tries it even so, and finds that it works over IPv4.
   const bool loopback_multicasts =
-      release_.is_11() && resolution_.in_force().transport() != v1::TRANSPORT_UDP6;
+      draft_.release.is_11() && draft_.resolution.in_force().transport() != v1::TRANSPORT_UDP6;
   std::vector<std::string> allowed;  // On each interface
   loopback_ = !names.empty();
   for (std::size_t place = 0; place < names.size(); ++place) {
     const bool loopback = is_loopback_name(names[place] + of_each("address").at(place));
     const std::string claimed = of_each("multicast").at(place);
     // 11 leaves this unset in an interface that it makes of the older elements.
-    const bool has_own = release_.is_11() && !get("NetworkInterface").empty();
+    const bool has_own = draft_.release.is_11() && !draft_.get("NetworkInterface").empty();
     const std::string own = has_own ? of_each("allow_multicast").at(place) : "default";
     std::string& here = allowed.emplace_back(own == "default" ? general : own);
     if (here != "false" && (claimed == "false" || (loopback && !loopback_multicasts && claimed != "true"))) {
       here = "false";
       lacks_multicast_ = true;
-      file_.note(claimed == "false"
-                     ? "an interface has multicast=\"false\", so the library turns multicast off"
-                     : "Linux gives loopback no multicast, so the library turns that off; if yours has it "
-                       "(`ip link set lo multicast on`), add multicast=\"true\" to its <NetworkInterface>");
+      draft_.file.note(
+          claimed == "false"
+              ? "an interface has multicast=\"false\", so the library turns multicast off"
+              : "Linux gives loopback no multicast, so the library turns that off; if yours has it "
+                "(`ip link set lo multicast on`), add multicast=\"true\" to its <NetworkInterface>");
     } else if (here == "default" && names[place].starts_with("wl")) {
       here = "spdp";
-      file_.note(quote(names[place]) +
-                 " is taken to be Wi-Fi, where the library multicasts only announcements");
+      draft_.file.note(quote(names[place]) +
+                       " is taken to be Wi-Fi, where the library multicasts only announcements");
     }
     loopback_ = loopback_ && loopback;
     prefers_multicast_ = prefers_multicast_ || of_each("prefer_multicast").at(place) == "true";
   }
-  file_.remove(domain_,
-               {"Interfaces", "NetworkInterfaceAddress", "AssumeMulticastCapable", "PreferMulticast"},
-               loopback_ ? "" : "is replaced by the lab's interface");
+  draft_.file.remove(draft_.domain,
+                     {"Interfaces", "NetworkInterfaceAddress", "AssumeMulticastCapable", "PreferMulticast"},
+                     loopback_ ? "" : "is replaced by the lab's interface");
   if (loopback_ || prefers_multicast_) {
-    pugi::xml_node interface = at("General/Interfaces/NetworkInterface");
+    pugi::xml_node interface = draft_.at("General/Interfaces/NetworkInterface");
     loopback_ ? interface.append_attribute("name") = "lo"
               : interface.append_attribute("autodetermine") = true;
     interface.append_attribute("multicast") = true;  // <AllowMulticast> decides
     interface.append_attribute("prefer_multicast") = prefers_multicast_;
   }
   if (loopback_) {
-    resolution_.set_keeps_to_one_host("a loopback interface");
+    draft_.resolution.set_keeps_to_one_host("a loopback interface");
   }
   // Before 11, one interface without multicast turns it off for all. Otherwise the lab's is the best of them.
-  if (lacks_multicast_ && !release_.is_11()) {
+  if (lacks_multicast_ && !draft_.release.is_11()) {
     return "false";
   }
   const auto best =
@@ -90,7 +92,7 @@ std::string Config::replace_interfaces() {
   return allowed.empty() ? general : (best == allowed.end() ? allowed.front() : *best);
 }
 
-void Config::set_discovery(const v1::Tuning& wanted) {
+void Discovery::choose(const v1::Tuning& wanted) {
   std::string allowed = replace_interfaces();
   const bool multicast =
       wanted.has_discovery() ? wanted.discovery() == v1::DISCOVERY_MULTICAST : allows(allowed, {"spdp"});
@@ -100,109 +102,111 @@ void Config::set_discovery(const v1::Tuning& wanted) {
   if (by_key) {
     allowed = endpoints ? "true" : (multicast ? "spdp" : "false");
   }
-  if (allowed != settings_.text("General/AllowMulticast")) {
-    file_.remove(domain_, {"AllowMulticast"}, by_key ? "is replaced by the campaign's keys" : "");
-    set("General/AllowMulticast", allowed);
+  if (allowed != draft_.settings.text("General/AllowMulticast")) {
+    draft_.file.remove(draft_.domain, {"AllowMulticast"}, by_key ? "is replaced by the campaign's keys" : "");
+    draft_.set("General/AllowMulticast", allowed);
   }
-  resolution_.mutable_in_force()->set_discovery(multicast ? v1::DISCOVERY_MULTICAST : v1::DISCOVERY_UNICAST);
+  draft_.resolution.mutable_in_force()->set_discovery(multicast ? v1::DISCOVERY_MULTICAST
+                                                                : v1::DISCOVERY_UNICAST);
   if (multicast) {
-    resolution_.mutable_in_force()->set_endpoint_multicast(endpoints);
+    draft_.resolution.mutable_in_force()->set_endpoint_multicast(endpoints);
   }
   replace_peers(wanted);
 }
 
-void Config::replace_peers(const v1::Tuning& wanted) {
+void Discovery::replace_peers(const v1::Tuning& wanted) {
   const bool unicast_in_file =
-      !allows(settings_.text("General/AllowMulticast"), {"spdp"}) || lacks_multicast_;
-  for (const std::string& entry : settings_.all("Discovery/Peers/Peer[@Address]")) {
+      !allows(draft_.settings.text("General/AllowMulticast"), {"spdp"}) || lacks_multicast_;
+  for (const std::string& entry : draft_.settings.all("Discovery/Peers/Peer[@Address]")) {
     for (const std::string& text : split(entry, ',')) {
       if (const Target peer = peer_in(text); !is_multicast_address(peer.address)) {
         peers_.add(peer.address, peer.port);
       }
     }
   }
-  if (settings_.text("Discovery/Peers[@AddLocalhost]") == "true") {
+  if (draft_.settings.text("Discovery/Peers[@AddLocalhost]") == "true") {
     peers_.add("localhost", 0);
   }
-  if (wanted.has_discovery() && (unicast_in_file != is_unicast() || peers_.only_loopback())) {
+  if (wanted.has_discovery() && (unicast_in_file != draft_.is_unicast() || peers_.only_loopback())) {
     peers_ = {};
-  } else if (is_unicast() && peers_.only_loopback() && !loopback_) {
-    resolution_.set_keeps_to_one_host("a peer list with only localhost");
-  } else if (is_unicast() && peers_.empty() && !loopback_ && !wanted.has_discovery()) {
-    file_.note("the file has neither multicast nor peers, so the lab's hosts are made its peers");
+  } else if (draft_.is_unicast() && peers_.only_loopback() && !loopback_) {
+    draft_.resolution.set_keeps_to_one_host("a peer list with only localhost");
+  } else if (draft_.is_unicast() && peers_.empty() && !loopback_ && !wanted.has_discovery()) {
+    draft_.file.note("the file has neither multicast nor peers, so the lab's hosts are made its peers");
   }
-  file_.remove(domain_, {"Peers"}, "is replaced by the lab's addresses");
-  write_peers(peers_.stand_ins(resolution_.in_force().transport() == v1::TRANSPORT_UDP6));
+  draft_.file.remove(draft_.domain, {"Peers"}, "is replaced by the lab's addresses");
+  write_peers(peers_.stand_ins(draft_.resolution.in_force().transport() == v1::TRANSPORT_UDP6));
 
   // 11 traces its default as the number that stands for it.
-  const std::string index = replace_all(settings_.text("Discovery/ParticipantIndex"), "-3", "default");
+  const std::string index = replace_all(draft_.settings.text("Discovery/ParticipantIndex"), "-3", "default");
   const bool fixed = index != "auto" && index != "none" && index != "default";
   if (fixed) {
-    file_.note("<ParticipantIndex> is replaced: a host has many participants");
-  } else if (is_unicast() && index == "none" && !wanted.has_discovery() &&
-             (!lacks_multicast_ || release_.is_11())) {
-    file_.note("<ParticipantIndex> becomes auto: with none, a participant has no port that its peers probe");
+    draft_.file.note("<ParticipantIndex> is replaced: a host has many participants");
+  } else if (draft_.is_unicast() && index == "none" && !wanted.has_discovery() &&
+             (!lacks_multicast_ || draft_.release.is_11())) {
+    draft_.file.note(
+        "<ParticipantIndex> becomes auto: with none, a participant has no port that its peers probe");
   }
-  if (index != "auto" && (fixed || is_unicast() || (index == "default" && !peers_.empty()))) {
-    set("Discovery/ParticipantIndex", "auto");
+  if (index != "auto" && (fixed || draft_.is_unicast() || (index == "default" && !peers_.empty()))) {
+    draft_.set("Discovery/ParticipantIndex", "auto");
   }
 }
 
-void Config::write_peers(const std::vector<Target>& targets) {
-  file_.remove(domain_, {"Peers"}, "");
+void Discovery::write_peers(const std::vector<Target>& targets) {
+  draft_.file.remove(draft_.domain, {"Peers"}, "");
   for (const auto& [address, port] : targets) {
     const std::string host = address.find(':') != std::string::npos ? "[" + address + "]" : address;
-    at("Discovery/Peers").append_child("Peer").append_attribute("Address") =
+    draft_.at("Discovery/Peers").append_child("Peer").append_attribute("Address") =
         (port == 0 ? host : fmt::format("{}:{}", host, port)).c_str();
   }
 }
 
-void Config::state_limits(bool secure) {
+void Discovery::state_limits(bool secure) {
   // The bound counts from 0, and before 11 it is itself never used.
   const std::uint32_t indexes =
-      number_in(settings_.text("Discovery/MaxAutoParticipantIndex")) + (release_.is_11() ? 1 : 0);
+      number_in(draft_.settings.text("Discovery/MaxAutoParticipantIndex")) + (draft_.release.is_11() ? 1 : 0);
   const std::uint32_t probed = peers_.ports() == 0 ? indexes : peers_.ports();
-  if (lower_case(text_of(get("ParticipantIndex"))) == "auto") {
-    v1::Resolution::Limit& ceiling = *resolution_.mutable_host_ceiling();
-    ceiling.set_of_peers(is_unicast() && probed < indexes);
+  if (lower_case(text_of(draft_.get("ParticipantIndex"))) == "auto") {
+    v1::Resolution::Limit& ceiling = *draft_.resolution.mutable_host_ceiling();
+    ceiling.set_of_peers(draft_.is_unicast() && probed < indexes);
     ceiling.set_participants(ceiling.of_peers() ? probed : indexes);
     ceiling.set_reason(ceiling.of_peers() ? "the number of ports in <Peers>" : "MaxAutoParticipantIndex");
   }
-  if (is_unicast() || !peers_.empty()) {
-    resolution_.set_ports_probed(probed);
+  if (draft_.is_unicast() || !peers_.empty()) {
+    draft_.resolution.set_ports_probed(probed);
   }
-  if (!is_unicast() && peers_.empty() && settings_.text("General/MulticastTimeToLive") == "0") {
-    middleware::add_ceiling(resolution_, v1::Resolution::Ceiling::COUNT_HOSTS, 1,
+  if (!draft_.is_unicast() && peers_.empty() && draft_.settings.text("General/MulticastTimeToLive") == "0") {
+    middleware::add_ceiling(draft_.resolution, v1::Resolution::Ceiling::COUNT_HOSTS, 1,
                             "a <MulticastTimeToLive> of 0");
   }
-  v1::Resolution::Footprint& footprint = *resolution_.mutable_footprint();
+  v1::Resolution::Footprint& footprint = *draft_.resolution.mutable_footprint();
   footprint.set_memory_bytes(secure ? 4'000'000 : 2'500'000);
   footprint.set_memory_bytes_per_peer(secure ? 60'000 : 15'000);
   footprint.set_memory_bytes_per_endpoint(2'000);
   footprint.set_threads(9);
 }
 
-void Config::place(const v1::Assignment& given) {
+void Discovery::place(const v1::Assignment& given) {
   const v1::Assignment assignment = loopback_ ? on_loopback(given) : given;
-  pugi::xml_node interface = at("General/Interfaces/NetworkInterface");
+  pugi::xml_node interface = draft_.at("General/Interfaces/NetworkInterface");
   interface.remove_attributes();
   interface.append_attribute("address") = assignment.address().c_str();
   interface.append_attribute("multicast") = true;  // Loopback does not claim to have it
   interface.append_attribute("prefer_multicast") = prefers_multicast_;
 
-  set("Discovery/Ports/DomainGain", std::to_string(assignment.domain().port_gain()));
+  draft_.set("Discovery/Ports/DomainGain", std::to_string(assignment.domain().port_gain()));
   if (!assignment.configuration().automatic_ids()) {
     // <ParticipantIndex> ends at 120, so the id goes into the offsets, which gives the same ports.
     const std::uint32_t offset =
         port::unicast_offset + (port::participant_gain * assignment.participant().id());
-    set("Discovery/ParticipantIndex", "0");
-    set("Discovery/Ports/UnicastMetaOffset", std::to_string(offset));
-    set("Discovery/Ports/UnicastDataOffset", std::to_string(offset + 1));
+    draft_.set("Discovery/ParticipantIndex", "0");
+    draft_.set("Discovery/Ports/UnicastMetaOffset", std::to_string(offset));
+    draft_.set("Discovery/Ports/UnicastDataOffset", std::to_string(offset + 1));
   }
-  place_stream(assignment);
-  write_peers(peers_.in_lab(assignment, !is_unicast()));
-  if (is_unicast() && release_.is_11()) {
-    at("Discovery/Peers").append_attribute("AddLocalhost") = false;  // Its own host is in the list
+  place_stream(draft_, assignment);
+  write_peers(peers_.in_lab(assignment, !draft_.is_unicast()));
+  if (draft_.is_unicast() && draft_.release.is_11()) {
+    draft_.at("Discovery/Peers").append_attribute("AddLocalhost") = false;  // Its own host is in the list
   }
 }
 
