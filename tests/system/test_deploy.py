@@ -5,6 +5,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -164,6 +165,8 @@ def start_slurm(bench, nodes):
     bed = Testbed(bench, nodes, sshd=False, as_root=True)
     folder = bench.path / "slurm"
     (folder / "state").mkdir(parents=True)
+    # A step's socket is in here, and such a path has at most 107 bytes.
+    spool = bench.cleanup.enter_context(tempfile.TemporaryDirectory())
     bench.write("slurm/munge.key", os.urandom(128)).chmod(0o600)
     bench.write("slurm/cgroup.conf", "CgroupPlugin=cgroup/v1\n")
     configuration = bench.write(
@@ -174,7 +177,8 @@ def start_slurm(bench, nodes):
         SlurmUser=root
         AuthInfo=socket={folder}/munge.socket
         StateSaveLocation={folder}/state
-        SlurmdSpoolDir={folder}/spool-%n
+        SlurmdSpoolDir={spool}/%n
+        JobRequeue=0
         SlurmctldPidFile={folder}/slurmctld.pid
         SlurmdPidFile={folder}/slurmd-%n.pid
         ProctrackType=proctrack/linuxproc
