@@ -1,6 +1,7 @@
 #include "manager/campaign/topology_file.hpp"
 
 #include <fmt/format.h>
+#include <unicode/normalizer2.h>
 
 #include <algorithm>
 #include <cctype>
@@ -25,6 +26,17 @@ const YamlNode* find(const YamlNode& object, std::string_view key) {
   const auto found =
       std::ranges::find(object.children, fold(key), [](const YamlNode& one) { return fold(one.key); });
   return found == object.children.end() ? nullptr : &*found;
+}
+
+/// The same for names that a reader would take for one: in another case, width or composition, or with a full
+/// stop.
+std::string looks_of(const std::string& name) {
+  UErrorCode status = U_ZERO_ERROR;
+  std::string plain;
+  icu::Normalizer2::getNFKCCasefoldInstance(status)
+      ->normalize(icu::UnicodeString::fromUTF8(name), status)
+      .toUTF8String(plain);
+  return fold(plain.substr(0, plain.find_last_not_of('.') + 1));
 }
 
 /// Keys about rates, sizes and executors do not bear on discovery, and pass. A slip in one that does
@@ -152,7 +164,7 @@ class TopologyReader {
     if (const YamlNode* process = find(node, "process")) {
       topology_.nodes.back().process = process->kind == Kind::scalar ? printable(trim(process->text)) : "";
       const std::string& name = topology_.nodes.back().process;
-      if (const std::string& first = processes_.emplace(fold(name), name).first->second; first != name) {
+      if (const std::string& first = processes_.emplace(looks_of(name), name).first->second; first != name) {
         throw bad_input(
             process->origin,
             "the process " + quote(name) + " differs from " + quote(first) + " only in its spelling",

@@ -161,10 +161,14 @@ TEST(FleetPlan, ComposingMovesEndpointsAndSparesOnlyTheGraphTopics) {
   EXPECT_THAT(sizes(v1::COMPOSITION_ROBOT), ElementsAre(55));
 }
 
-TEST(Topology, ProcessesThatDifferOnlyInCaseAreRefused) {
-  const std::string text =
-      R"({"nodes": [{"node_name": "a", "process": "nav"}, {"node_name": "b", "process": "Nav"}]})";
-  EXPECT_THAT(refusal_of([&] { read_topology(text, "r.json"); }), HasSubstr("'Nav' differs from 'nav'"));
+TEST(Topology, ProcessesThatDifferOnlyInSpellingAreRefused) {
+  for (const std::string other : {"Cam\u00E9ra", "came\u0301ra", "\uFF43am\u00E9ra", "cam\u00E9ra."}) {
+    const std::string text =
+        R"({"nodes": [{"node_name": "a", "process": "caméra"}, {"node_name": "b", "process": ")" + other +
+        R"("}]})";
+    EXPECT_THAT(refusal_of([&] { read_topology(text, "r.json"); }),
+                HasSubstr("'" + other + "' differs from 'caméra'"));
+  }
 }
 
 TEST(TopologyFile, ACountMayHaveAPointAndAKeyIsGivenOnce) {
