@@ -16,6 +16,7 @@ std::string decode_text(std::string_view bytes, const std::filesystem::path& fil
   UErrorCode status = U_ZERO_ERROR;
   std::string text;
   // Without a mark there is no name, and ICU's default on Linux is UTF-8 in every locale.
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): both calls are given the size
   icu::UnicodeString(bytes.data(), size, ucnv_detectUnicodeSignature(bytes.data(), size, nullptr, &status))
       .toUTF8String(text);
   if (text.find('\0') != std::string::npos) {

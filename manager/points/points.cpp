@@ -16,8 +16,8 @@
 #include "manager/points/values/defaults.hpp"
 #include "manager/points/values/exchange.hpp"
 #include "manager/points/values/hosts.hpp"
-#include "proto/participant.hpp"
 #include "proto/counters.hpp"
+#include "proto/participant.hpp"
 
 namespace discobench {
 namespace {

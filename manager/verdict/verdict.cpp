@@ -327,7 +327,8 @@ std::string why_incomplete(const Facts& facts, const Verdict& verdict) {
   if (facts.failed_step() != nullptr) {
     return why_no_recovery(facts, missing > 0 ? shortfall : "");
   }
-  if (facts.seen.timed_out() && !(facts.was_waiting() && missing > 0)) {
+  const bool lost_while_waiting = facts.was_waiting() && missing > 0;
+  if (facts.seen.timed_out() && !lost_while_waiting) {
     return describe_timeout(facts, verdict,
                             missing > 0 ? shortfall : "the last participant completed after it");
   }

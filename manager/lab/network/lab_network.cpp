@@ -14,7 +14,8 @@ namespace discobench {
 
 LabNetwork::LabNetwork(Fabric& fabric, v1::Network network) : fabric_(fabric), network_(std::move(network)) {
   // A lost segment must be one that a wire would carry.
-  fabric_.set_offloads(!network_.has_links() && !(network_.tcp() && network_.loss() > 0));
+  const bool loses_segments = network_.tcp() && network_.loss() > 0;
+  fabric_.set_offloads(!network_.has_links() && !loses_segments);
   fabric_.set_bridged(!network_.has_links());
   if (network_.has_links()) {
     switch_.emplace(network_,

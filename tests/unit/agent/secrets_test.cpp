@@ -1,8 +1,8 @@
 #include "agent/host/secrets.hpp"
 
+#include "agent/host/apps.hpp"
 #include "agent/host/testapps.hpp"
 #include "tests/unit/expect.hpp"
-#include "agent/host/apps.hpp"
 
 namespace discobench {
 namespace {

@@ -143,7 +143,7 @@ bool is_about(const Refusal& entry, const Setting& setting) {
 class Pairs : public testing::TestWithParam<v1::Test> {};
 
 TEST_P(Pairs, OfValuesArePlannedOrRefusedByAnEntryThatNamesOneOfThem) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat
   const std::vector<Setting> all = settings_to_try(GetParam(), random);
   const FullLab local;
   const FullLab real(false);

@@ -1,12 +1,12 @@
 // What discobench advises: its words, its values, and that the real libraries accept it for many points.
 #include "manager/plan/cures.hpp"
 
+#include "agent/host/apps.hpp"
 #include "agent/host/testapps.hpp"
 #include "common/file.hpp"
 #include "manager/points/points.hpp"
 #include "manager/points/requests.hpp"
 #include "tests/unit/expect.hpp"
-#include "agent/host/apps.hpp"
 
 namespace discobench {
 namespace {

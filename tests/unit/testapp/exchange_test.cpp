@@ -9,10 +9,10 @@
 
 #include "common/figures/sample_counts.hpp"
 #include "testapp/exchange/histogram.hpp"
-#include "testapp/exchange/receiver.hpp"
-#include "tests/unit/expect.hpp"
 #include "testapp/exchange/pinger.hpp"
+#include "testapp/exchange/receiver.hpp"
 #include "testapp/exchange/streamer.hpp"
+#include "tests/unit/expect.hpp"
 
 namespace discobench::exchange {
 namespace {
