@@ -8,6 +8,7 @@
 
 #include "agent/host/kernel_counts.hpp"
 #include "agent/host/udp_socket.hpp"
+#include "common/program/machine.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
 #include "proto/counters.hpp"
