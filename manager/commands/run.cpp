@@ -22,6 +22,7 @@
 #include "manager/terminal/status.hpp"
 #include "monitor/analysis/thresholds.hpp"
 #include "monitor/export/junit.hpp"
+#include "monitor/results/warnings.hpp"
 #include "monitor/view/view.hpp"
 
 namespace discobench::run_command {
@@ -62,7 +63,8 @@ ResolvedCampaign resolve_on(const Lab& lab, const std::vector<PointRequest>& req
   v1::Campaign& record = campaign.record;
   if (std::ranges::none_of(record.points(), [](const v1::Point& point) { return point.skipped().empty(); })) {
     throw bad_input({options.file}, "nothing can be run: " + record.points(0).skipped(),
-                    "change the combination; docs/middleware.md lists what each library supports");
+                    fmt::format("change the combination; docs/notices.md has its keys under `{}`",
+                                codes_cell(skips_of(record.points(0), {}))));
   }
   if (!options.lab.apps.empty() && std::ranges::none_of(record.points(), has_any_app, &v1::Point::settings)) {
     const std::string& first = options.lab.apps.front();

@@ -16,17 +16,17 @@ constexpr std::string_view about_notices = R"(# Notices and refusals
 
 `discobench schema notices` writes this page.
 
-A notice has a code, a severity and fields. A script should read the codes, which the exports have in `warning_codes`, since
+A notice has a code, a severity and fields. A script should read the codes, which the exports have beside the words, since
 the words may change in any version. Below, a field is in italics, and square brackets hold what is not always said. A notice
 may begin with the group that it is about, and end in a remedy.
 
-| Severity | Says | Column |
-|---|---|---|
-| `override` | Where discobench departs from your files or from the library's defaults | `overrides` |
-| `caveat` | How to read the figures, which follows from what was asked for | `warnings` |
-| `warning` | What casts doubt on the figures | `warnings` |
-| `disturbance` | The same, with a cause outside the system that is measured. It counts in `runs_disturbed` | `warnings` |
-| `skip` | Why a point or a run has no figures | `reason` |
+| Severity | Says | Words | Codes |
+|---|---|---|---|
+| `override` | Where discobench departs from your files or from the library's defaults | `overrides` | `override_codes` |
+| `caveat` | How to read the figures, which follows from what was asked for | `warnings` | `warning_codes` |
+| `warning` | What casts doubt on the figures | `warnings` | `warning_codes` |
+| `disturbance` | The same, with a cause outside the system that is measured. It counts in `runs_disturbed` | `warnings` | `warning_codes` |
+| `skip` | Why a point or a run has no figures | `reason` | `skip_codes` |
 
 A campaign's warnings stand in all of its rows, and a point's in those of its runs. Where a warning has figures of its run, a
 point shows the worst.
@@ -36,7 +36,8 @@ constexpr std::string_view about_refusals = R"(
 ## Combinations of keys
 
 A combination that is `refused` is bad input: nothing runs, and the exit status is 2. One that is `skipped` gives its point a
-notice with that code, and the other points run. "Lies in" says where the reason is. `meaning` stands for keys that contradict
+notice with that code, and the other points run. If none is left, the status is 2 as well.
+"Lies in" says where the reason is. `meaning` stands for keys that contradict
 each other or say too little.
 
 | Code | Keys | Outcome | Lies in | Reason |

@@ -126,6 +126,8 @@ void make_point_row(Table& table, const Subject& subject, const PointSummary& su
   }
   add_metrics(table, subject, summary.metrics);
   table.add("runs_disturbed", as::figure, summary.runs_disturbed)
+      .add("skip_codes", as::text, codes_cell(summary.skips))
+      .add("override_codes", as::text, codes_cell(overrides_of(*summary.point)))
       .add("warning_codes", as::text, warning_codes_cell(subject.campaign, summary.warnings));
 }
 
@@ -184,6 +186,8 @@ class RunRows {
         .add("matches_lost", as::figure, only_if(run_.has_matches_lost(), run_.matches_lost()))
         .add("overrides", as::prose, overrides_cell(point_))
         .add("link_drops", as::figure, link_drops)
+        .add("skip_codes", as::text, codes_cell(skips_of(point_, std::array{&run_})))
+        .add("override_codes", as::text, codes_cell(overrides_of(point_)))
         .add("warning_codes", as::text, warning_codes_);
   }
 

@@ -171,6 +171,7 @@ PointSummary summarise_point(const v1::Point& point, const std::vector<const v1:
   }
   summary.runs = static_cast<unsigned>(findings.size());
   summary.warnings = merge_warnings({&summary.point, 1}, findings);
+  summary.skips = skips_of(point, runs);
   summary.reason = join(reasons, "; ");
   if (!findings.empty() && std::isfinite(worst)) {
     summary.worst_time_s = worst;

@@ -54,6 +54,7 @@ struct PointSummary {
   std::string reason;
   std::vector<std::string> causes;  // Of its incomplete runs
   Notices warnings;
+  Notices skips;
   std::vector<std::string> key_agreements;
   std::optional<double> worst_time_s;
   // In its worst run.

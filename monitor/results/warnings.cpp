@@ -49,6 +49,15 @@ Notices overrides_of(const v1::Point& point) {
   return with_severity(point.notices(), v1::Notice::SEVERITY_OVERRIDE, v1::Notice::SEVERITY_OVERRIDE);
 }
 
+Notices skips_of(const v1::Point& point, std::span<const v1::Run* const> runs) {
+  constexpr auto skip = v1::Notice::SEVERITY_SKIP;
+  Notices skips = with_severity(point.notices(), skip, skip);
+  for (const v1::Run* run : runs) {
+    std::ranges::move(with_severity(run->notices(), skip, skip), std::back_inserter(skips));
+  }
+  return skips;
+}
+
 bool is_disturbed(const v1::Run& run) {
   return std::ranges::count(run.notices(), v1::Notice::SEVERITY_DISTURBANCE, &v1::Notice::severity) > 0;
 }

@@ -16,6 +16,8 @@ Notices warnings_of(const v1::Campaign& campaign);
 Notices warnings_of(const v1::Point& point);
 Notices warnings_of(const v1::Run& run);
 Notices overrides_of(const v1::Point& point);
+/// Why the point, or any of these runs of it, was skipped.
+Notices skips_of(const v1::Point& point, std::span<const v1::Run* const> runs);
 
 /// By a CPU quota or by other programs: what lies outside the system that is measured.
 bool is_disturbed(const v1::Run& run);

@@ -53,4 +53,5 @@ def test_a_short_idle_time_gives_the_rate_of_whole_periods(bench):
     campaign = f"participants: 2\nmiddleware: cyclonedds\nqos: own.xml\nidle: 100ms\n{ONCE}"
     (point,) = bench.run(campaign, "--lab=local:2").rows()
     assert point["idle_s"] == "0.1" and "rounded up to 2 s" in point["overrides"]
+    assert "idle-rounded" in point["override_codes"].split("; ")
     assert 0.4 < float(point["idle_packets_sent_per_s_median"]) < 2.1  # Over 0.1 s, it is 0 or at least 10

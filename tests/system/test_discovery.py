@@ -43,6 +43,7 @@ def test_every_mode_completes_over_ipv6(bench):
     skipped = [row for row in run.rows("run") if row["status"] == "skipped"]
     assert sorted(row["discovery"] for row in skipped) == ["server", "static"]
     assert all(f"has no {row['discovery']} discovery" in row["reason"] for row in skipped)
+    assert {row["skip_codes"] for row in skipped} == {"unsupported"}
     assert "has no server discovery" in run.stdout
 
 

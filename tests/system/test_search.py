@@ -59,6 +59,9 @@ def test_stop_after_skips_the_rest_of_a_series(bench):
         campaign, "--lab=local:2", "--junit=run.xml", *bench.wrapped("cyclonedds", CEILING), status=3
     )
     assert [row["status"] for row in run.rows("run")] == ["complete"] * 2 + ["incomplete"] + ["skipped"] * 3
+    assert [point["skip_codes"] for point in run.rows() if point["participants"] == "20"] == [
+        "series-stopped"
+    ]
     assert "skipped: `stop_after` ended the series at participants=10, after 1 incomplete run" in run.stdout
     cases = ElementTree.parse(bench.path / "run.xml").findall(".//testcase")
     assert [case[0].tag for case in cases] == ["skipped", "system-out", "failure"]
