@@ -166,6 +166,7 @@ std::string describe_plans(const ResolvedCampaign& campaign) {
       text += "    " +
               describe(point.settings(), {find_key("domain"), find_key("discovery"), find_key("transport"),
                                           find_key("qos"), find_key("composition")}) +
+              (point.settings().loss() > 0 ? " " + describe(point.settings(), {find_key("loss")}) : "") +
               "\n";
     }
     if (const std::string model = describe(point.settings(), model_keys()); !model.empty()) {
