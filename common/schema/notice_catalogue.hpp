@@ -41,6 +41,8 @@ inline constexpr auto kinds = std::to_array<NoticeKind>({
      "{middleware} loads other builds of its libraries on {host} (version {version}) than on {first_host}"},
     {"key-left-out", of_campaign, warning,
      "the key {key} does not apply to the {test} test, and is left out"},
+    {"key-unused", of_campaign, warning,
+     "the key {key} is left out, since no point has a `{other}` that it applies to"},
     {"start-uncertain", of_campaign, warning,
      "{hosts}: its start may be off by {error_s:seconds}, half of its round trip to the manager"},
     {"shared-machine", of_campaign, caveat,

@@ -106,8 +106,11 @@ class PointResolver {
     }
     take_values(request.settings, in_force, keys_in({&request.settings}));
     asked_.push_back(without_derived_defaults(request));
+    // A campaign that gives a period longer than `idle` wants the traffic between two announcements.
+    const bool between_announcements =
+        request.origins.contains("announcement_period") && in_force.idle() < in_force.announcement_period();
     if (const double span = whole_idle_periods_s(in_force);
-        span > in_force.idle() && !request.origins.contains("announcement_period")) {
+        span > in_force.idle() && !between_announcements) {
       in_force.set_idle_span(span);
     }
     point.set_id(campaign_.record.points_size() + 1);
@@ -116,6 +119,7 @@ class PointResolver {
     if (const std::optional<v1::Notice> reason = reason_to_skip(point, request, setup)) {
       skip(point, *reason);
     } else {
+      note_use_of_keys(request, in_force);
       add_notes(point, setup, hosts_, request.goals->search ? &*request.goals->search : nullptr);
     }
     if (const std::optional<Governance>& governance = setup.security->governance) {
@@ -138,11 +142,27 @@ class PointResolver {
     for (const std::string& key : left_out_) {
       add_notice(campaign_.record, notice("key-left-out", key, spelling(asked_.front().test())));
     }
+    for (const auto& [key, used] : key_used_) {
+      if (!used) {
+        add_notice(campaign_.record, notice("key-unused", key, rules_of(find_key(key)).depends_on()));
+      }
+    }
     campaign_.record.set_name(asked_.front().name());
     return std::move(campaign_);
   }
 
  private:
+  /// Of those that the user gave, and that apply only beside some values of another.
+  void note_use_of_keys(const PointRequest& request, const v1::Settings& in_force) {
+    for (const Field* key : keys_of(in_force.test())) {
+      const v1::Key& rules = rules_of(key);
+      if (!rules.depends_on().empty() && request.origins.contains(key->name())) {
+        key_used_[key->name()] |= v1::Settings::GetReflection()->HasField(in_force, key->declared()) ||
+                                  (rules.in_groups() && !in_force.groups().empty());
+      }
+    }
+  }
+
   /// Fills in the keys that depend on the lab, its libraries and the user's files, and gives the point the
   /// values in force.
   PointSetup complete(PointRequest& request, v1::Point& point) {
@@ -328,6 +348,7 @@ class PointResolver {
   std::vector<v1::Settings> asked_;
   std::set<std::string> seen_;
   std::set<std::string> left_out_;
+  std::map<std::string, bool> key_used_;
   Fleets fleets_;
   std::map<std::string, std::optional<Refused>> scenario_faults_;  // The first, until a point can play it
   std::map<std::string, std::shared_ptr<const SecurityLevel>> levels_;

@@ -103,7 +103,18 @@ TEST(Defaults, TheIdleTimeIsWholePeriodsUnlessBothAreGiven) {
   EXPECT_EQ(idling_s("idle: 1s"), 3);
   EXPECT_EQ(idling_s("idle: 6s"), 6);
   EXPECT_EQ(idling_s("idle: 7s"), 9);
+  EXPECT_EQ(idling_s("idle: 5s\nannouncement_period: 2s"), 6);
   EXPECT_EQ(idling_s("idle: 1s\nannouncement_period: 1h"), 1);
+}
+
+TEST(Points, AKeyThatAppliesToNoPointIsNamed) {
+  const Resolving lab;
+  const auto warnings = [&](const std::string& keys) {
+    return texts_of(warnings_of(lab.resolve("participants: 4\nservers: 2\n" + keys).record));
+  };
+  EXPECT_THAT(warnings(""), testing::ElementsAre(
+                                testing::HasSubstr("servers is left out, since no point has a `discovery`")));
+  EXPECT_THAT(warnings("discovery: [multicast, server]"), testing::IsEmpty());
 }
 
 TEST(TooLarge, TheKeyThatBringsMostIsBlamedAndTheHintCanBeFollowed) {
