@@ -24,10 +24,15 @@ struct FunctionName {
 template <FunctionName Name>
 class LibcFunction {
  public:
-  static void* address() {
+  /// Null in the constructors of other libraries, which run before ours.
+  static void* address_if_known() {
     static_cast<void>(&found_at_load);
-    void* const known = found.load(std::memory_order_relaxed);
-    return known != nullptr ? known : find();  // Other libraries' constructors run before ours
+    return found.load(std::memory_order_relaxed);
+  }
+
+  static void* address() {
+    void* const known = address_if_known();
+    return known != nullptr ? known : find();
   }
 
  private:

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 
 #include <algorithm>
@@ -26,8 +27,26 @@ using discobench::real_instant;
 using discobench::real_milliseconds;
 using discobench::slowed_duration;
 
-[[gnu::always_inline]] inline int real_clock_gettime(clockid_t clock, timespec* now) {
+/// Without the C library, whose `syscall` is taken over too.
+[[gnu::cold]] int kernel_clock_gettime(clockid_t clock, timespec* now) {
+#ifdef __x86_64__
+  long result = SYS_clock_gettime;
+  asm volatile("syscall" : "+a"(result) : "D"(long{clock}), "S"(now) : "rcx", "r11", "memory");
+  if (result < 0) {
+    errno = static_cast<int>(-result);
+  }
+  return result < 0 ? -1 : 0;
+#else
   return in_libc<"clock_gettime">(clock_gettime)(clock, now);
+#endif
+}
+
+/// An allocator may read the clock before the tap has loaded, as AddressSanitizer's does. dlsym frees memory,
+/// and so must not be called from there.
+[[gnu::always_inline]] inline int real_clock_gettime(clockid_t clock, timespec* now) {
+  void* const known = discobench::LibcFunction<"clock_gettime">::address_if_known();
+  return (known != nullptr ? reinterpret_cast<decltype(&kernel_clock_gettime)>(known) : kernel_clock_gettime)(
+      clock, now);
 }
 
 int real_clock_nanosleep(clockid_t clock, int flags, const timespec* time, timespec* left) {

@@ -32,6 +32,20 @@ __attribute__((constructor)) static void load(void) {
 }
 """
 
+# As AddressSanitizer's does, before any library has loaded. dlsym frees the text of its last error.
+ALLOCATOR = r"""
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <stdio.h>
+#include <time.h>
+void __libc_free(void*);
+static struct timespec early, late;
+void free(void* block) { clock_gettime(CLOCK_MONOTONIC, &late), __libc_free(block); }
+static void first(void) { dlsym(RTLD_DEFAULT, "absent"), clock_gettime(CLOCK_MONOTONIC, &early); }
+__attribute__((section(".preinit_array"))) void (*hook)(void) = first;
+int main(void) { free(NULL), printf("%ld\n", (long)(late.tv_sec - early.tv_sec)); }
+"""
+
 
 def output_as_app(bench, command, keys=""):
     """What a command prints with the tap inside."""
@@ -60,3 +74,9 @@ def test_a_library_that_waits_for_a_thread_while_it_loads_is_not_held_up(bench):
     subprocess.run(["gcc", "-shared", "-fPIC", source, "-o", bench.path / "waiting.so"], check=True)
     load = "import ctypes; print(ctypes.c_int.in_dll(ctypes.CDLL('./waiting.so'), 'was_answered').value)"
     assert output_as_app(bench, f'python3 -I -c "{load}"') == "1\n"
+
+
+def test_an_allocator_may_read_the_clock_before_the_tap_has_loaded(bench):
+    source = bench.write("allocator.c", ALLOCATOR)
+    subprocess.run(["gcc", "-fno-builtin", source, "-o", bench.path / "allocator"], check=True)
+    assert 0 <= int(output_as_app(bench, "./allocator")) < 60
