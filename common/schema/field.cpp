@@ -81,9 +81,13 @@ Field::Field(const Declared* declared, const std::string& group)
 const Field* Field::of(const Declared* declared, const std::string& group) {
   static std::mutex mutex;
   static std::map<std::pair<const Declared*, std::string>, Field> all;
+  if (declared == nullptr) {
+    return nullptr;
+  }
   const std::lock_guard lock(mutex);
-  return declared == nullptr ? nullptr
-                             : &all.insert({{declared, group}, Field(declared, group)}).first->second;
+  const std::pair key(declared, group);
+  const auto found = all.find(key);
+  return &(found != all.end() ? found : all.emplace(key, Field(declared, group)).first)->second;
 }
 
 const std::vector<const Field*>& fields_of(const google::protobuf::Descriptor* message) {

@@ -154,9 +154,12 @@ class PointResolver {
  private:
   /// Of those that the user gave, and that apply only beside some values of another.
   void note_use_of_keys(const PointRequest& request, const v1::Settings& in_force) {
-    for (const Field* key : keys_of(in_force.test())) {
+    for (const Field* key : fields_of(v1::Settings::descriptor())) {
+      if (!request.origins.contains(key->name())) {
+        continue;
+      }
       const v1::Key& rules = rules_of(key);
-      if (!rules.depends_on().empty() && request.origins.contains(key->name())) {
+      if (!rules.depends_on().empty() && applies(rules.only(), in_force.test())) {
         key_used_[key->name()] |= v1::Settings::GetReflection()->HasField(in_force, key->declared()) ||
                                   (rules.in_groups() && !in_force.groups().empty());
       }

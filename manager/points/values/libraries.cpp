@@ -22,9 +22,17 @@ bool same_build(const v1::Library& a, const v1::Library& b) {
 }  // namespace
 
 void copy_tuning(const google::protobuf::Message& from, google::protobuf::Message& to) {
-  for (const Field* field : fields_of(v1::Tuning::descriptor())) {
-    assign(to, field_of(to.GetDescriptor(), field->name()),
-           value_of(from, field_of(from.GetDescriptor(), field->name())));
+  // Found once, since a search resolves thousands of points.
+  static const auto keys_by_field = [] {
+    std::map<const Field*, const Field*> keys;
+    for (const Field* field : fields_of(v1::Tuning::descriptor())) {
+      keys[field] = field_of(v1::Settings::descriptor(), field->name());
+    }
+    return keys;
+  }();
+  const bool to_keys = to.GetDescriptor() == v1::Settings::descriptor();
+  for (const auto& [field, key] : keys_by_field) {
+    assign(to, to_keys ? key : field, value_of(from, to_keys ? field : key));
   }
 }
 
