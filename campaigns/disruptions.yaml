@@ -2,7 +2,7 @@
 name: disruptions
 topology: mobile-robot.json
 robots: 3
-ros_distro: humble
+ros_distro: jazzy
 probe_interval: 10ms
 timeout: 60s
 scenarios:

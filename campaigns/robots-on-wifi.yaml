@@ -2,7 +2,7 @@
 name: robots-on-wifi
 topology: mobile-robot.json # 10 nodes in 3 processes
 robots: [2, 4, 6, 8, 12, 16, 24, 32, 40]
-ros_distro: humble
+ros_distro: jazzy
 discovery: [multicast, server]
 servers_on: console
 # An assumption: a small computer, whose cores are a quarter as fast as this machine's.

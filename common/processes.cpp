@@ -29,4 +29,11 @@ pid_t parent_of(pid_t process) {
   return parent;
 }
 
+bool is_alive(pid_t process) {
+  const std::string status = read_if_present("/proc/" + std::to_string(process) + "/status");
+  // Its first thread may end before the others.
+  return !status.empty() && (status.find("\nState:\tZ") == std::string::npos ||
+                             status.find("\nThreads:\t1\n") == std::string::npos);
+}
+
 }  // namespace discobench

@@ -10,8 +10,6 @@
 namespace discobench::zenoh {
 
 inline constexpr const char* token_space = "@ros2_lv";
-/// DDS has a topic for the graph. On Zenoh, each participant's first node stands for its two endpoints.
-inline constexpr const char* graph_topic = "ros_discovery_info";
 
 /// As one chunk of a key.
 inline std::string mangled(const std::string& name) {

@@ -10,7 +10,7 @@ inline constexpr const char* app_supervisor_program = "discobench-app";
 inline constexpr const char* app_tap_library = "discobench-app-tap.so";
 
 /// What an app is told: as {name} in its command, and as DISCOBENCH_NAME in its environment.
-inline constexpr std::array app_placeholders{"domain",  "index",     "role",  "topic",
-                                             "address", "interface", "peers", "participants"};
+inline constexpr std::array app_placeholders{"domain",    "index", "role",         "topic", "address",
+                                             "interface", "peers", "participants", "robot"};
 
 }  // namespace discobench

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 
 namespace discobench {
 
@@ -161,11 +162,13 @@ struct Counters {
   Counter peers_found_ns;
   Counter authenticated_ns;
   Counter complete_ns;  // Written after `at_complete` and `cpu_at_complete_ns`
+  Counter matched_ns;   // When it had its matches, whatever its graph still lacked
   Counter cpu_at_start_ns;
   Counter cpu_at_complete_ns;
 
   Counter matches;
   Counter matches_lost;
+  Counter nodes;             // In its graph, without those of peers that are gone
   Counter matches_unrouted;  // Known by their announcements, but the library has no route for them
   Counter peers_found;
   Counter peers_lost;
@@ -192,8 +195,14 @@ struct Counters {
   Counter writers;  // Its own, that it has announced
   Counter readers;
   Counter announcements_unacknowledged;
-  Counter library_complete_ns;  // Of a test application
-  Counter unmeasurable;         // 1 once the tap has said why on standard error, and ends the process
+  Counter library_complete_ns;        // Of a test application
+  Counter unmeasurable;               // 1 once the tap has said why on standard error, and ends the process
+  Counter left_ns;                    // When it said goodbye
+  Counter has_graph;                  // 1 if it is a ROS 2 process
+  Counter peers_due;                  // The agent's word: the other living participants of its domain
+  Counter graph_peers_due;            // Likewise, the other ROS 2 processes
+  Counter blocks_taken;               // In the first block: how many participants an app has started
+  std::array<Counter, 12> node_name;  // The characters of its first node's name
 
   Counter ports_bound;
   Counter ports_refused;
@@ -212,10 +221,40 @@ struct Counters {
   std::array<Checkpoint, 512> checkpoints;  // A ring
 };
 
+/// A launcher has a block for each participant that it may start, and each begins on a page of its own.
+inline constexpr std::uint32_t most_launched = 256;
+
+/// Until the manager has numbered them, a launcher's further participants go by its index and their block.
+inline constexpr unsigned launched_shift = 20;
+inline std::uint32_t launched_index(std::uint32_t launcher, std::size_t block) {
+  return launcher | (static_cast<std::uint32_t>(block) << launched_shift);
+}
+inline std::uint32_t launcher_of(std::uint32_t index) {
+  return index & ((1U << launched_shift) - 1);
+}
+
 /// The two words change one after the other.
 inline std::uint64_t living_matches(const Counters& counters) {
   const std::uint64_t all = counters.matches;
   return all - std::min(all, counters.matches_stale.load());
+}
+
+/// As much of it as fits.
+inline void set_node_name(Counters& counters, std::string_view name) {
+  for (std::size_t place = 0; place < std::min(name.size(), sizeof counters.node_name); ++place) {
+    counters.node_name[place / 8] |= std::uint64_t{static_cast<unsigned char>(name[place])}
+                                     << (8 * (place % 8));
+  }
+}
+
+inline std::string node_name_in(const Counters& counters) {
+  std::string name;
+  for (const Counter& word : counters.node_name) {
+    for (std::uint64_t rest = word; rest != 0; rest >>= 8U) {
+      name += static_cast<char>(rest & 0xffU);
+    }
+  }
+  return name;
 }
 
 /// Calls `visit` with each word but the checkpoints, in order: the form in which counters travel.

@@ -30,6 +30,20 @@ inline bool is_by_wire(const v1::Configuration& configuration) {
   return configuration.quiet_ns() > 0;
 }
 
+/// A server is timed by nothing, so nobody reads its wire.
+inline bool is_by_wire(const v1::Configuration& configuration, const v1::Participant& participant) {
+  return is_by_wire(configuration) && !participant.server();
+}
+
+/// How many blocks of counters its process has.
+inline int blocks_of(const v1::Assignment& assignment) {
+  return assignment.configuration().launcher() ? most_launched : 1 + assignment.siblings_size();
+}
+
+inline bool is_ros_process(const v1::Participant& participant) {
+  return !participant.nodes().empty();
+}
+
 /// Whether the wire tap sees this transport's traffic between hosts.
 inline bool is_udp(v1::Transport transport) {
   return transport == v1::TRANSPORT_UNSPECIFIED || transport == v1::TRANSPORT_UDP4 ||

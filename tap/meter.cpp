@@ -148,7 +148,7 @@ void Meter::checkpoint() {
   if (!lock || now < next_checkpoint_ns_) {
     return;
   }
-  next_checkpoint_ns_ = now + std::max<std::int64_t>(checkpoint_interval_ns, (now - thinning_from_ns_) / 100);
+  next_checkpoint_ns_ = now + std::max<std::int64_t>(checkpoint_interval_ns, (now - thinning_from_ns_) / 50);
   const TrafficCounters& traffic = counters_.traffic;
   Checkpoint& next = counters_.checkpoints[counters_.checkpoints_written % counters_.checkpoints.size()];
   next.at_ns = now;

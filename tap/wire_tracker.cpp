@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/rtps/ros.hpp"
+
 namespace discobench {
 namespace {
 
@@ -48,9 +50,11 @@ void WireTracker::sending(rtps::Bytes datagram, std::int64_t now_ns) {
       quiet_since_ns_ = now_ns;
     }
     if (one->source != own_) {
-      obstacle_ = "it has more than one participant; start each as a program of its own";
+      obstacle_ = "it has more than one participant in a process; give each a process of its own";
     } else if (announcer) {
       read_own(*one, *announcer, now_ns);
+    } else if (one->data().value_or(rtps::Data()).ends_instance) {
+      raise_to(counters_.left_ns, now_ns);
     } else if (const auto data = own_announcement_ ? std::nullopt : assembler_.add(*one)) {
       own_announcement_ = rtps::participant_in(data->payload);
       if (own_announcement_ && own_announcement_->secure) {
@@ -76,6 +80,12 @@ void WireTracker::read_own(const rtps::Submessage& submessage, std::size_t annou
   }
   if (is_counted(news)) {
     change_own(own_endpoints_[news.guid.entity] = condensed(*news.announcement), 1);
+    const std::string& topic = news.announcement->topic;
+    counters_.has_graph |= topic == rtps::graph_topic ? 1 : 0;
+    if (const auto node = rtps::node_that_serves(topic);
+        node && !news.announcement->policies.writer && counters_.node_name[0] == 0) {
+      set_node_name(counters_, *node);
+    }
   }
 }
 
@@ -96,6 +106,8 @@ void WireTracker::received(rtps::Bytes datagram, std::int64_t now_ns) {
       read_participant(peer, *one, now_ns);
     } else if (const std::optional<std::size_t> announcer = plain_announcer(*one)) {
       read_announcer(peer, *one, *announcer, now_ns);
+    } else if (peer.graph_writer != 0 && one->writer == peer.graph_writer && !one->acknowledgement()) {
+      read_graph(peer, *one, now_ns);
     }
   }
 }
@@ -105,19 +117,31 @@ void WireTracker::read_participant(Peer& peer, const rtps::Submessage& submessag
   if (!data) {
     return;
   }
+  if (settings_.served) {
+    peer.announced.forget_participant();  // A server numbers each participant's announcements apart
+  }
   const auto [left, said] = peer.announced.follow(*data, submessage.source);
   if (left) {
-    drop(peer, now_ns);
-    peer.left = true;
+    drop(settings_.served ? peers_[rtps::prefix_hash(left->data())] : peer, now_ns);
+    // A server comes back under its name, and so does a client whose lease ran out at the server.
+    peer.left = !settings_.served;
     return;
   }
-  if (!said) {
+  if (!said || said->prefix == own_) {
+    return;
+  }
+  if (said->prefix != submessage.source && !settings_.served) {
+    obstacle_ = "it is the client of a discovery server of its own; with `discovery: server` the run has one";
     return;
   }
   if (said->prefix != submessage.source) {
-    obstacle_ = "it is the client of a discovery server, and the wire does not show what that owes it";
+    Peer& client = peers_[rtps::prefix_hash(said->prefix.data())];
+    client.relayed = client.relayed || !client.met;  // Linked servers tell of each other too
+    client.domain_tag = peer.domain_tag;
+    arrive(client, now_ns);
     return;
   }
+  peer.relayed = false;
   if (said->shared_memory && own_announcement_ && said->shared_memory == own_announcement_->shared_memory) {
     obstacle_ =
         "it discovers the others of its host through shared memory; give it a profile with only UDP, or a "
@@ -130,18 +154,44 @@ void WireTracker::read_participant(Peer& peer, const rtps::Submessage& submessag
     return;
   }
   peer.lease_ns = 1e9 * settings_.slowdown.real_seconds(ModelledTime(said->lease_s)).count();
-  if (!std::exchange(peer.present, true)) {
-    count_matches(peer, peer.matches);
-    if (std::uint64_t never = 0; ++counters_.peers_found == settings_.peers) {
-      counters_.peers_found_ns.compare_exchange_strong(never, now_ns);
+  arrive(peer, now_ns);
+}
+
+void WireTracker::arrive(Peer& peer, std::int64_t now_ns) {
+  if (std::exchange(peer.present, true)) {
+    return;
+  }
+  count_matches(peer, peer.matches);
+  // With launchers, there are more peers than the plan knows of.
+  const bool is_further = !std::exchange(peer.met, true) && !settings_.served && goal_.number == 0;
+  if (const std::uint64_t found = ++counters_.peers_found;
+      (found == settings_.peers && counters_.peers_found_ns == 0) ||
+      (found > settings_.peers && is_further)) {
+    counters_.peers_found_ns = now_ns;
+  }
+  note_announcement(now_ns);
+}
+
+void WireTracker::read_graph(Peer& peer, const rtps::Submessage& submessage, std::int64_t now_ns) {
+  if (const std::optional<rtps::Holdings> holdings = submessage.holdings()) {
+    peer.graph_written = std::max(peer.graph_written, holdings->last);
+  } else if (const std::optional<rtps::Data> data = assembler_.add(submessage)) {
+    peer.graph_received = std::max(peer.graph_received, data->number);
+    const bool little_endian = rtps::Fields{data->payload}.u16(0) % 2 == 1;
+    const std::uint32_t nodes = rtps::nodes_in_graph(rtps::Fields{data->payload, little_endian}.part(4));
+    if (nodes > peer.nodes && !peer.gone) {
+      peer.nodes = nodes;
+      note_news(now_ns);
     }
-    note_news(now_ns);
   }
 }
 
 void WireTracker::read_announcer(Peer& peer, const rtps::Submessage& submessage, std::size_t announcer,
                                  std::int64_t now_ns) {
-  const rtps::AnnouncerMessage message = read_without_voids(submessage, announcer, assembler_);
+  // A server declares void what is not for this client, which may then never acknowledge those.
+  const rtps::AnnouncerMessage message = settings_.served && submessage.destination == own_
+                                             ? rtps::read_announcer(submessage, announcer, assembler_)
+                                             : read_without_voids(submessage, announcer, assembler_);
   if (message.acknowledgement) {
     // Should the peer begin anew, its own tap waits for that.
     peer.acknowledged[announcer] = std::max(peer.acknowledged[announcer], message.acknowledgement->next - 1);
@@ -151,17 +201,24 @@ void WireTracker::read_announcer(Peer& peer, const rtps::Submessage& submessage,
     return;
   }
   const rtps::EndpointNews news = rtps::endpoint_news(message);
-  const std::int64_t before = peer.matches;
+  if (settings_.served && (news.guid.prefix == own_ || news.guid.prefix == rtps::Prefix{})) {
+    return;
+  }
+  Peer& owner = settings_.served ? peers_[rtps::prefix_hash(news.guid.prefix.data())] : peer;
+  const std::int64_t before = owner.matches;
   std::int64_t matches = before;
-  if (const auto old = peer.endpoints.extract(news.guid.entity)) {
+  if (const auto old = owner.endpoints.extract(news.guid.entity)) {
     matches -= own_matches_of(old.mapped());
   }
   if (is_counted(news)) {
-    matches += own_matches_of(peer.endpoints[news.guid.entity] = condensed(*news.announcement));
+    matches += own_matches_of(owner.endpoints[news.guid.entity] = condensed(*news.announcement));
+    if (news.announcement->topic == rtps::graph_topic && news.announcement->policies.writer) {
+      owner.graph_writer = news.guid.entity;
+    }
   }
-  change_matches(peer, matches - before);
-  if (!peer.gone) {
-    note_news(now_ns);
+  change_matches(owner, matches - before);
+  if (!owner.gone) {
+    note_announcement(now_ns);
   }
 }
 
@@ -237,6 +294,11 @@ void WireTracker::drop(Peer& peer, std::int64_t at_ns) {
   }
 }
 
+void WireTracker::note_announcement(std::int64_t now_ns) {
+  last_announcement_ns_ = now_ns;
+  note_news(now_ns);
+}
+
 void WireTracker::note_news(std::int64_t now_ns) {
   last_news_ = Milestone::now(counters_, now_ns);
   last_change_ns_ = quiet_since_ns_ = now_ns;
@@ -270,6 +332,8 @@ void WireTracker::aim(const WireGoal& goal) {
 
 bool WireTracker::holds(std::int64_t now_ns) {
   std::uint32_t living = 0;
+  std::uint32_t with_graph = 0;
+  bool lacks_graph = false;
   std::uint64_t unacknowledged = 0;
   for (auto& [name, peer] : peers_) {
     check_lease(peer, now_ns);
@@ -278,16 +342,27 @@ bool WireTracker::holds(std::int64_t now_ns) {
         (own_announcement_ && peer.domain_tag != own_announcement_->domain_tag)) {
       continue;
     }
+    with_graph += peer.graph_writer != 0 ? 1 : 0;
+    lacks_graph = lacks_graph || peer.graph_received < peer.graph_written;
+    if (peer.relayed) {
+      continue;
+    }
     living += peer.heard_ns >= goal_.heard_since_ns ? 1 : 0;
-    unacknowledged += peer.announced.unacknowledged();
+    unacknowledged += settings_.served && peer.announced.has_all() ? 0 : peer.announced.unacknowledged();
     for (std::size_t announcer = 0; announcer < peer.acknowledged.size(); ++announcer) {
       const std::uint64_t ours = announced_.of(announcer).last();
       unacknowledged += ours - std::min(ours, peer.acknowledged[announcer]);
     }
   }
   counters_.announcements_unacknowledged = unacknowledged;
-  return living >= std::max(goal_.peers, goal_.number > 0 ? 0U : 1U) && unacknowledged == 0 &&
-         now_ns - quiet_since_ns_ >= settings_.quiet_ns &&
+  // A server tells a client only of those that it matches, and a ROS 2 process matches all the others.
+  const bool needs_server = settings_.served && (goal_.heard_since_ns != 0 || counters_.complete_ns == 0);
+  const std::uint64_t least = goal_.number == 0 || needs_server ? 1 : 0;
+  const bool has_peers =
+      settings_.served
+          ? living >= least && (counters_.has_graph == 0 || with_graph >= counters_.graph_peers_due)
+          : living >= std::max<std::uint64_t>({goal_.peers, counters_.peers_due, least});
+  return has_peers && unacknowledged == 0 && !lacks_graph && now_ns - quiet_since_ns_ >= settings_.quiet_ns &&
          (!goal_.awaits_departing || counters_.departing_left == 0);
 }
 
@@ -299,6 +374,7 @@ void WireTracker::look(std::int64_t now_ns) {
   }
   // A newcomer's first goal is a later one.
   if (last_news_.at_ns != 0 && (goal_.number == 0 || counters_.complete_ns == 0)) {
+    counters_.matched_ns = last_announcement_ns_;
     last_news_.complete(counters_);
   }
   if (goal_.number > 0) {

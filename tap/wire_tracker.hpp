@@ -31,6 +31,7 @@ class WireTracker {
     std::uint32_t peers = 0;  // For its first goal
     std::int64_t quiet_ns = 0;
     Slowdown slowdown;
+    bool served = false;  // It is a client of discovery servers
   };
 
   WireTracker(const Settings& settings, Meter& meter);
@@ -51,7 +52,9 @@ class WireTracker {
   struct Peer {
     bool present = false;  // It has announced itself, and neither left nor lapsed
     bool left = false;
-    bool gone = false;  // The goal does not count it
+    bool met = false;      // It has been present
+    bool relayed = false;  // A server tells of it, and answers for it
+    bool gone = false;     // The goal does not count it
     bool departing = false;
     bool dropped = false;
     std::int64_t heard_ns = 0;
@@ -61,6 +64,11 @@ class WireTracker {
     std::array<std::uint64_t, 2> acknowledged{};  // How many of ours it has
     std::map<std::uint32_t, Endpoint> endpoints;
     std::int64_t matches = 0;
+    // Of a ROS 2 process: its writer of the graph, and that one's samples.
+    std::uint32_t graph_writer = 0;
+    std::uint64_t graph_written = 0;
+    std::uint64_t graph_received = 0;
+    std::uint32_t nodes = 0;
 
     /// Before the step that the present goal belongs to.
     [[nodiscard]] bool went_earlier() const { return gone && !departing; }
@@ -71,6 +79,8 @@ class WireTracker {
   void read_participant(Peer& peer, const rtps::Submessage& submessage, std::int64_t now_ns);
   void read_announcer(Peer& peer, const rtps::Submessage& submessage, std::size_t announcer,
                       std::int64_t now_ns);
+  void read_graph(Peer& peer, const rtps::Submessage& submessage, std::int64_t now_ns);
+  void arrive(Peer& peer, std::int64_t now_ns);
   Endpoint condensed(const rtps::EndpointAnnouncement& announcement);
   static bool match(const Endpoint& one, const Endpoint& other);
   [[nodiscard]] std::int64_t own_matches_of(const Endpoint& endpoint) const;
@@ -79,6 +89,7 @@ class WireTracker {
   void count_matches(const Peer& peer, std::int64_t by);
   void check_lease(Peer& peer, std::int64_t now_ns);
   void drop(Peer& peer, std::int64_t at_ns);
+  void note_announcement(std::int64_t now_ns);
   void note_news(std::int64_t now_ns);
   bool holds(std::int64_t now_ns);
 
@@ -96,7 +107,8 @@ class WireTracker {
   std::set<rtps::Policies> policies_;
   rtps::Assembler assembler_;
   WireGoal goal_;
-  Milestone last_news_;
+  Milestone last_news_;  // An announcement, or a further node in the graph
+  std::int64_t last_announcement_ns_ = 0;
   std::int64_t last_change_ns_ = 0;  // News, or the end of a departure
   std::int64_t quiet_since_ns_ = 0;  // News, or an announcement of its own
 };

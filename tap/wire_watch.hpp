@@ -41,7 +41,8 @@ inline WireGoal wire_goal_of(const v1::Goal& goal) {
 inline WireTracker::Settings wire_settings_of(const v1::Assignment& assignment) {
   const Slowdown slowdown(assignment.slowdown());
   const ModelledTime quiet(static_cast<double>(assignment.configuration().quiet_ns()) / 1e9);
-  return {assignment.participant().peers_expected(), slowdown.real(quiet).count(), slowdown};
+  return {assignment.participant().peers_expected(), slowdown.real(quiet).count(), slowdown,
+          !assignment.domain().servers().empty()};
 }
 
 }  // namespace discobench

@@ -24,10 +24,11 @@ endif()
 
 discobench_optimise_fully()
 discobench_layer(testapp/exchange tap)
-discobench_layer(testapp/core testapp/exchange tap/link)
+discobench_layer(testapp/ros tap)
+discobench_layer(testapp/core testapp/exchange testapp/ros tap/link)
 
 # Objects, not an archive: the linker would otherwise leave out the tap, which nothing here calls.
-file(GLOB core CONFIGURE_DEPENDS core/*.cpp exchange/*.cpp)
+file(GLOB core CONFIGURE_DEPENDS core/*.cpp exchange/*.cpp ros/*.cpp)
 add_library(discobench_testapp OBJECT ${tap_sources} ${core})
 target_compile_definitions(discobench_testapp PRIVATE "DISCOBENCH_VENDORS_BY_ROOT=${vendors_by_root}"
                            DISCOBENCH_VERSION="${DISCOBENCH_VERSION}")

@@ -3,6 +3,8 @@
 #include <fmt/ranges.h>
 #include <openssl/sha.h>
 
+#include <algorithm>
+
 #include "agent/host/secrets.hpp"
 #include "common/file.hpp"
 #include "common/program/app_options.hpp"
@@ -59,13 +61,22 @@ v1::Resolution resolve_app(const std::string& command, const v1::Configuration& 
   // It only decides which address the program is told.
   const bool ipv6 = configuration.tuning().transport() == v1::TRANSPORT_UDP6;
   resolution.mutable_in_force()->set_transport(ipv6 ? v1::TRANSPORT_UDP6 : v1::TRANSPORT_UDP4);
+  if (const v1::Tuning& wanted = configuration.tuning(); wanted.discovery() == v1::DISCOVERY_MULTICAST) {
+    resolution.mutable_in_force()->set_discovery(v1::DISCOVERY_MULTICAST);  // Every DDS's own way
+  } else if (wanted.discovery() == v1::DISCOVERY_SERVER) {
+    v1::Tuning& in_force = *resolution.mutable_in_force();
+    in_force.set_discovery(v1::DISCOVERY_SERVER);
+    in_force.set_servers(std::max(1U, wanted.servers()));
+    in_force.set_client(std::max(v1::CLIENT_PLAIN, wanted.client()));
+  }
   resolution.add_overrides(
       fmt::format("`{}` (command {}) runs with its own settings and endpoints, and its loading is timed",
                   printable(read_app_command(command).program.filename().string()), command_hash(command)));
   // A guess, for a program that is not much larger than its library. Two processes keep it.
-  resolution.mutable_footprint()->set_memory_bytes(8 << 20);
+  const unsigned programs = configuration.launcher() ? 8 : 1;
+  resolution.mutable_footprint()->set_memory_bytes(programs * (8U << 20U));
   resolution.mutable_footprint()->set_memory_bytes_per_peer(16 << 10);
-  resolution.mutable_footprint()->set_threads(12);
+  resolution.mutable_footprint()->set_threads(programs * 12);
   return resolution;
 }
 

@@ -40,7 +40,35 @@ void GoalGiver::give(const v1::Phase& phase, const v1::Command::Begin& begin, Pr
         goal.set_awaits_departing(departing.awaited());
       }
       member.aim(goal);
-      process.give(order);
+      if (place == 0 || !process.is_launcher()) {  // All of a launcher's taps read its first one's
+        process.give(order);
+      }
+    }
+  }
+}
+
+v1::Living living_among(const Processes& processes) {
+  v1::Living living;
+  for (const RunningProcess& process : processes) {
+    for (const Member& member : process.members) {
+      if (member.is_by_wire() && member.counters.name != 0 && !member.has_left() && !process.removed) {
+        ++(*living.mutable_participants())[member.participant.domain()];
+        (*living.mutable_with_graph())[member.participant.domain()] += member.counters.has_graph != 0 ? 1 : 0;
+      }
+    }
+  }
+  return living;
+}
+
+void tell_of_living(const v1::Living& living, Processes& processes) {
+  for (RunningProcess& process : processes) {
+    for (Member& member : process.members) {
+      const auto others = [&](const google::protobuf::Map<std::uint32_t, std::uint32_t>& counts) {
+        const auto found = counts.find(member.participant.domain());
+        return found == counts.end() ? 0 : std::max(found->second, 1U) - 1;
+      };
+      member.counters.peers_due = others(living.participants());
+      member.counters.graph_peers_due = others(living.with_graph());
     }
   }
 }
@@ -60,8 +88,9 @@ std::optional<std::uint64_t> all_reached_ns(const Processes& processes) {
 
 bool are_settled(const Processes& processes, Clock::time_point since) {
   const auto is_settled = [](const Member& member) {
-    return member.counters.enabled_ns != 0 &&
-           (member.counters.peers_found_ns != 0 || member.participant.peers_expected() == 0);
+    return member.has_left() ||
+           (member.counters.enabled_ns != 0 &&
+            (member.counters.peers_found_ns != 0 || member.participant.peers_expected() == 0));
   };
   return std::ranges::all_of(processes, [&](const RunningProcess& process) {
     return !process.start || *process.start < since || std::ranges::all_of(process.members, is_settled);

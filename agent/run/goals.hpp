@@ -18,6 +18,10 @@ class GoalGiver {
   std::vector<std::uint64_t> gone_;  // All so far, for a newcomer
 };
 
+v1::Living living_among(const Processes& processes);
+/// Each participant must know all the others among those.
+void tell_of_living(const v1::Living& living, Processes& processes);
+
 /// When the last participant got to its goal; nothing while some are not there.
 std::optional<std::uint64_t> all_reached_ns(const Processes& processes);
 

@@ -19,6 +19,9 @@ v1::Progress progress_of(const ProcessPool& pool, Clock::time_point now) {
     }
     const bool living = pool.is_initial(process.index()) || (process.start && *process.start <= now);
     for (const Member& member : process.members) {
+      if (member.has_left()) {
+        continue;
+      }
       const Counters& counters = member.counters;
       progress.set_matches(progress.matches() + member.matches());
       progress.set_matches_expected(progress.matches_expected() + (process.due ? member.matches_due() : 0));

@@ -1,5 +1,6 @@
 #include "agent/run/host_run.hpp"
 
+#include <google/protobuf/util/message_differencer.h>
 #include <poll.h>
 #include <spdlog/spdlog.h>
 #include <algorithm>
@@ -9,6 +10,7 @@
 #include "agent/run/report.hpp"
 #include "common/figures/timeline.hpp"
 #include "common/text.hpp"
+#include "proto/participant.hpp"
 
 namespace discobench {
 
@@ -39,6 +41,9 @@ void HostRun::handle(const v1::Command& command) {
     hold(command.hold().stalled());
   } else if (command.has_watch() && stage_ == Stage::held) {
     watch(std::chrono::nanoseconds(command.watch().duration_ns()));
+  } else if (command.has_living()) {
+    all_living_ = command.living();
+    tell_of_living(all_living_, pool_.processes());
   } else if (command.has_stop()) {
     stop();
   } else {
@@ -102,6 +107,7 @@ void HostRun::end_phase(Clock::time_point at) {
 
 void HostRun::hold(bool stalled) {
   constexpr std::chrono::seconds inquiry_patience{3};
+  count_living();
   stage_ = Stage::holding;
   if (!phases_.empty()) {
     phases_.back().close();
@@ -181,6 +187,7 @@ void HostRun::work_until(int wake_fd) {
       *event.mutable_crash() = std::move(crash);
       emit_(std::move(event));
     }
+    count_living();
     extend_timeline();
     if (!phases_.empty()) {
       phases_.back().look(woke);
@@ -195,6 +202,24 @@ void HostRun::work_until(int wake_fd) {
     if (Clock::now() >= heartbeat_.due()) {
       beat();
     }
+  }
+}
+
+void HostRun::count_living() {
+  if (stage_ != Stage::running || std::ranges::none_of(plan_.programs(), [](const v1::Program& one) {
+        return is_by_wire(one.configuration());
+      })) {
+    return;
+  }
+  for (RunningProcess& process : pool_.processes()) {
+    process.admit_launched();
+  }
+  tell_of_living(all_living_, pool_.processes());
+  v1::Event event;
+  *event.mutable_living() = living_among(pool_.processes());
+  if (!google::protobuf::util::MessageDifferencer::Equals(event.living(), own_living_)) {
+    own_living_ = event.living();
+    emit_(std::move(event));
   }
 }
 

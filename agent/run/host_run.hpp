@@ -36,6 +36,7 @@ class HostRun {
   void stop();
 
   void load_more();
+  void count_living();
   [[nodiscard]] Clock::time_point next_duty();
   /// Takes the snapshots that are due; with `last`, all of them.
   void extend_timeline(bool last = false);
@@ -52,6 +53,8 @@ class HostRun {
   ProcessPool pool_;
   Sampler sampler_{pool_.processes()};
   GoalGiver goals_;
+  v1::Living own_living_;  // As last told
+  v1::Living all_living_;
   Heartbeat heartbeat_{plan_, pool_};
   FreezeWatch freeze_watch_;
 

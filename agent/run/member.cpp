@@ -10,11 +10,13 @@ Member::Member(const v1::Participant& described, const v1::Configuration& config
     : participant(described),
       counters(block),
       secure_(configuration.secure()),
+      launched_(configuration.launcher()),
+      nodes_due_(described.nodes_expected()),
       peers_(peers_to_authenticate(described)) {
   for (const v1::Endpoint& endpoint : participant.endpoints()) {
     due_.push_back(endpoint.matches_expected());
   }
-  counters.by_wire = discobench::is_by_wire(configuration) ? 1 : 0;
+  counters.by_wire = discobench::is_by_wire(configuration, described) ? 1 : 0;
   waits_ = matches_due() > 0 || is_by_wire();
 }
 
@@ -22,9 +24,15 @@ void Member::aim(const v1::Goal& goal) {
   for (const auto& [endpoint, matches] : goal.matches()) {
     due_.at(endpoint) = matches;
   }
+  nodes_due_ = goal.has_nodes() ? goal.nodes() : nodes_due_;
   goal_ = goal.number();
   peers_ = goal.peers();
   waits_ = true;
+}
+
+void Member::share_goal_of(const Member& first) {
+  goal_ = first.goal_;
+  peers_ = first.peers_;
 }
 
 std::uint32_t Member::matches_due() const {
@@ -32,6 +40,9 @@ std::uint32_t Member::matches_due() const {
 }
 
 std::optional<std::uint64_t> Member::reached_ns() const {
+  if (has_left()) {
+    return 0;
+  }
   if (secure_ && (counters.peers_authenticated < peers_ ||
                   (counters.authenticated_ns == 0 && participant.peers_expected() > 0))) {
     return std::nullopt;

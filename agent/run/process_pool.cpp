@@ -24,7 +24,7 @@ int max_loading() {
 const v1::Domain& domain_of(const v1::HostPlan& plan, const v1::Participant& participant) {
   const auto found = std::ranges::find(plan.domains(), participant.domain(), &v1::Domain::id);
   if (found == plan.domains().end() ||
-      std::max(found->participants(), found->successors()) > max_domain_participants) {
+      std::max({found->participants(), found->successors(), found->launchers()}) > max_domain_participants) {
     throw bad_input(fmt::format("participant {} has no valid domain in the plan", participant.index()));
   }
   return *found;
@@ -33,7 +33,7 @@ const v1::Domain& domain_of(const v1::HostPlan& plan, const v1::Participant& par
 bool may_share_memory(const v1::HostPlan& plan) {
   return plan.transport() == v1::TRANSPORT_SHM ||
          std::ranges::any_of(plan.programs(), [](const v1::Program& one) {
-           return is_by_wire(one.configuration()) ||
+           return is_by_wire(one.configuration()) || one.configuration().has_ros() ||
                   one.configuration().tuning().transport() == v1::TRANSPORT_UDP4_PLUS_SHM;
          });
 }
@@ -156,24 +156,30 @@ RunningProcess& ProcessPool::at(std::uint32_t participant) {
 
 void ProcessPool::remove(RunningProcess& process) {
   process.removed = true;
-  if (shared_files_) {
-    shared_files_->note(process.counters().pid);
+  note_shared_files(process);
+}
+
+void ProcessPool::note_shared_files(const RunningProcess& process) {
+  for (const Gauge& gauge : process.gauges) {
+    if (shared_files_ && !process.has_ended()) {
+      shared_files_->note(gauge.counters.pid);
+    }
   }
 }
 
 void ProcessPool::note_ports() {
   if (plan_.tells_ports()) {
     const PortTable table;
-    std::ranges::for_each(processes_, [&](RunningProcess& process) { process.note_ports(table); });
+    for (RunningProcess& process : processes_) {
+      std::ranges::for_each(process.gauges, [&](Gauge& gauge) { gauge.note_ports(table); });
+    }
   }
 }
 
 /// All first: each then waits for only its own end.
 void ProcessPool::signal_all() {
   for (const RunningProcess& process : processes_) {
-    if (shared_files_ && !process.has_ended()) {
-      shared_files_->note(process.counters().pid);
-    }
+    note_shared_files(process);
     process.signal_kill();
   }
 }

@@ -58,6 +58,7 @@ class ProcessPool {
 
  private:
   void load_next();
+  void note_shared_files(const RunningProcess& process);
   void signal_all();
 
   const v1::HostPlan& plan_;

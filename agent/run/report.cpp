@@ -49,7 +49,9 @@ v1::Report report_on(Processes& processes) {
   std::uint64_t key_agreements = 0;
   for (RunningProcess& process : processes) {
     process.add_readings(*report.mutable_readings());
-    heard.insert(process.heard().begin(), process.heard().end());
+    for (const Gauge& gauge : process.gauges) {
+      heard.insert(gauge.heard().begin(), gauge.heard().end());
+    }
     key_agreements |= process.counters().key_agreements;
   }
   heard.erase(0);
@@ -69,7 +71,7 @@ v1::HostResult sum_up(const Processes& processes, const v1::Totals& totals) {
   result.set_tap_bytes_sent(totals.bytes_sent());
   result.set_tap_bytes_received(totals.bytes_received());
   for (const RunningProcess& process : processes) {
-    add_buffers(process.counters(), result);
+    std::ranges::for_each(process.gauges, [&](const Gauge& gauge) { add_buffers(gauge.counters, result); });
   }
   return result;
 }

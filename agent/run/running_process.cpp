@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include <bit>
-#include <ctime>
+#include <utility>
 
 #include "common/file.hpp"
 #include "common/program/machine.hpp"
@@ -38,9 +38,16 @@ void write_credentials(const v1::Credentials& credentials, const std::filesystem
   write(credential_file::pre_shared_key, credentials.pre_shared_key());
 }
 
-std::optional<std::uint64_t> bytes_of(const std::string& text, std::string_view label) {
-  const auto kibibytes = number_after(text, label);
-  return kibibytes ? std::optional(1024 * *kibibytes) : std::nullopt;
+/// Twice as many as there may be participants to hear.
+std::size_t heard_slots_for(const v1::Domain& domain) {
+  constexpr std::size_t usual_launched = 64;
+  return std::bit_ceil(
+      (2 * (domain.participants() + domain.successors() + (usual_launched * domain.launchers()))) + 64);
+}
+
+std::size_t in_whole_pages(std::size_t bytes) {
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  return (bytes + page - 1) / page * page;
 }
 
 }  // namespace
@@ -51,8 +58,10 @@ RunningProcess::RunningProcess(Launch launch, const v1::Process& planned, v1::As
     : folder_(launch.folder),
       secrets_(secrets),
       log_groups_(log_groups),
-      heard_slots_(std::bit_ceil(
-          (std::size_t{2} * (assignment.domain().participants() + assignment.domain().successors())) + 64)) {
+      configuration_(assignment.configuration()),
+      heard_slots_(heard_slots_for(assignment.domain())),
+      stride_(in_whole_pages(sizeof(Counters) + (heard_slots_ * sizeof(Counter)))) {
+  configuration_.clear_qos();
   if (!planned.has_predecessor()) {
     checked(mkdir(folder_.c_str(), 0700), "make " + folder_.string());
     if (credentials != nullptr) {
@@ -60,8 +69,7 @@ RunningProcess::RunningProcess(Launch launch, const v1::Process& planned, v1::As
     }
   }
 
-  const std::size_t stride = sizeof(Counters) + (heard_slots_ * sizeof(Counter));
-  const std::size_t size = stride * planned.participants_size();
+  const std::size_t size = stride_ * (is_launcher() ? most_launched : planned.participants_size());
   const Descriptor block = memory_file();
   checked(ftruncate(block.get(), static_cast<off_t>(size)), "size a participant's counters");
   void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, block.get(), 0);
@@ -71,12 +79,9 @@ RunningProcess::RunningProcess(Launch launch, const v1::Process& planned, v1::As
   counters_ = {static_cast<Counters*>(memory), [size](Counters* mapped) { munmap(mapped, size); }};
   for (const v1::Participant& participant : planned.participants()) {
     *(members.empty() ? assignment.mutable_participant() : assignment.add_siblings()) = participant;
-    auto& own = *reinterpret_cast<Counters*>(static_cast<char*>(memory) + (stride * members.size()));
-    own.version = testapp_protocol_version;
-    own.heard_offset = sizeof(Counters);
-    own.heard_slots = heard_slots_;
-    members.emplace_back(participant, assignment.configuration(), own);
+    members.emplace_back(participant, configuration_, make_block(members.size()));
   }
+  gauges.emplace_back(index(), *counters_, heard_slots_);
 
   std::array<int, 2> ends{};
   checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "make a control socket");
@@ -92,6 +97,25 @@ RunningProcess::RunningProcess(Launch launch, const v1::Process& planned, v1::As
   process_.emplace(launch);
 }
 
+Counters& RunningProcess::make_block(std::size_t place) {
+  auto& block = *reinterpret_cast<Counters*>(reinterpret_cast<char*>(counters_.get()) + (stride_ * place));
+  block.version = testapp_protocol_version;
+  block.heard_offset = sizeof(Counters);
+  block.heard_slots = heard_slots_;
+  return block;
+}
+
+void RunningProcess::admit_launched() {
+  const std::size_t taken = is_launcher() ? std::min<std::size_t>(counters_->blocks_taken, most_launched) : 0;
+  while (members.size() < taken && !has_ended()) {
+    Counters& block = make_block(members.size());
+    v1::Participant& participant = launched_.emplace_back(members.front().participant);
+    participant.set_index(launched_index(index(), members.size()));
+    members.emplace_back(participant, configuration_, block).share_goal_of(members.front());
+    gauges.emplace_back(participant.index(), block, heard_slots_);
+  }
+}
+
 std::optional<v1::Ready> RunningProcess::receive() {
   std::array<char, 4096> packet{};
   const ssize_t size = recv(control_.get(), packet.data(), packet.size(), MSG_DONTWAIT);
@@ -99,7 +123,7 @@ std::optional<v1::Ready> RunningProcess::receive() {
   if (size <= 0 || !ready.ParseFromArray(packet.data(), static_cast<int>(size))) {
     return std::nullopt;
   }
-  rss_before_ = bytes_of(proc_file("status"), "VmRSS:");
+  rss_before_ = gauges.front().exact_resident_bytes();
   return ready;
 }
 
@@ -136,20 +160,21 @@ void RunningProcess::log_line(std::string_view line) {
 
 void RunningProcess::expect_end(int wait_status) {
   expected_status_ = wait_status;
-  cpu_when_told_ns_ = totals().cpu_ns();
+  told_ns_ = to_ns(Clock::now());
+  std::ranges::for_each(gauges, &Gauge::totals);  // An app's process may be gone before its end is heard of
 }
 
 std::optional<v1::Crash> RunningProcess::reap() {
-  const std::uint64_t cpu_ns = totals().cpu_ns();
+  admit_launched();
+  std::ranges::for_each(gauges, &Gauge::totals);
   // Its sockets close a moment before it can be waited for.
   const std::optional<int> status = process_->wait_for(std::chrono::seconds(2));
   await_end();
   control_.close();
-  if (status && status == expected_status_) {
-    at_expected_end_ = last_memory_;
-    at_expected_end_->MergeFrom(traffic_of(*counters_));
-    at_expected_end_->set_cpu_ns(std::max(cpu_ns, cpu_when_told_ns_));
-    at_expected_end_->set_at_ns(to_ns(Clock::now()));
+  const bool as_expected = status && status == expected_status_;
+  std::ranges::for_each(gauges, [&](Gauge& gauge) { gauge.close(as_expected); });
+  if (as_expected) {
+    gone_ns_ = to_ns(Clock::now());
     if (successor_ != nullptr) {
       successor_->awaits_predecessor_ = false;
       successor_->flush();
@@ -162,7 +187,8 @@ std::optional<v1::Crash> RunningProcess::reap() {
   crash.set_index(index());
   crash.set_server(members.front().participant.server());
   crash.set_exit(exit_);
-  crash.set_unmeasurable(counters_->unmeasurable != 0);
+  crash.set_unmeasurable(
+      std::ranges::any_of(gauges, [](const Gauge& gauge) { return gauge.counters.unmeasurable != 0; }));
   crash.set_last_log(join({last_lines_.begin(), last_lines_.end()}, "\n"));
   return crash;
 }
@@ -189,10 +215,6 @@ void RunningProcess::inquire() {
   inquired_ = send(control_.get(), packet.data(), packet.size(), MSG_NOSIGNAL | MSG_DONTWAIT) > 0;
 }
 
-std::optional<std::uint64_t> RunningProcess::gone_ns() const {
-  return at_expected_end_ ? std::optional<std::uint64_t>(at_expected_end_->at_ns()) : std::nullopt;
-}
-
 void RunningProcess::succeed(RunningProcess& predecessor) {
   predecessor.successor_ = this;
   awaits_predecessor_ = true;
@@ -213,52 +235,6 @@ void RunningProcess::flush() {
   }
 }
 
-std::string RunningProcess::proc_file(const char* name) const {
-  // Its own word for its id, since the configured program may be a script that starts it.
-  return !has_ended() ? read_if_present(fmt::format("/proc/{}/{}", counters_->pid.load(), name)) : "";
-}
-
-v1::Totals RunningProcess::totals() const {
-  if (at_expected_end_) {
-    return *at_expected_end_;
-  }
-  clockid_t clock = 0;
-  timespec used{};
-  const auto pid = static_cast<pid_t>(counters_->pid);
-  if (!has_ended() && pid != 0 && clock_getcpuclockid(pid, &clock) == 0) {
-    clock_gettime(clock, &used);
-  }
-  v1::Totals totals = traffic_of(*counters_);
-  totals.MergeFrom(last_memory_);
-  totals.set_at_ns(to_ns(Clock::now()));
-  totals.set_cpu_ns((used.tv_sec * 1'000'000'000ULL) + used.tv_nsec);
-  return totals;
-}
-
-const v1::Totals& RunningProcess::note_memory() {
-  const std::string memory = proc_file("smaps_rollup");
-  last_memory_.Clear();
-  if (const auto rss = bytes_of(memory, "Rss:")) {
-    last_memory_.set_rss_bytes(*rss);
-    last_memory_.set_pss_bytes(bytes_of(memory, "Pss:").value_or(0));
-    last_memory_.set_private_bytes(bytes_of(memory, "Private_Clean:").value_or(0) +
-                                   bytes_of(memory, "Private_Dirty:").value_or(0));
-  }
-  return last_memory_;
-}
-
-void RunningProcess::note_ports(const PortTable& table) {
-  if (!has_ended()) {
-    std::ranges::copy(table.ports_of(static_cast<pid_t>(counters_->pid)),
-                      std::inserter(ports_, ports_.end()));
-  }
-}
-
-std::uint64_t RunningProcess::resident_bytes() const {
-  const std::string pages = proc_file("statm");
-  return number_after(pages.substr(pages.find(' ') + 1), "").value_or(0) * sysconf(_SC_PAGESIZE);
-}
-
 void RunningProcess::add_readings(v1::Readings& readings) {
   for (const Member& member : members) {
     v1::Readings::OfParticipant& reading = (*readings.mutable_participants())[member.participant.index()];
@@ -270,11 +246,19 @@ void RunningProcess::add_readings(v1::Readings& readings) {
       reading.set_rss_before_bytes(*rss_before_);
     }
     reading.set_exit(exit_);
-    reading.set_last_log(exit_.empty() ? "" : join({last_lines_.begin(), last_lines_.end()}, "\n"));
+    const bool is_silent =
+        member.is_by_wire() && member.counters.started_ns != 0 && member.counters.enabled_ns == 0;
+    reading.set_last_log(exit_.empty() && !is_silent ? ""
+                                                     : join({last_lines_.begin(), last_lines_.end()}, "\n"));
+    reading.set_nodes_due(member.nodes_due());
+    reading.set_left_early(member.has_left() && std::cmp_less(member.counters.left_ns.load(), told_ns_));
   }
-  (*readings.mutable_participants())[index()].mutable_ports()->Assign(ports_.begin(), ports_.end());
-  note_memory();
-  (*readings.mutable_at_hold())[index()] = totals();
+  for (Gauge& gauge : gauges) {
+    (*readings.mutable_participants())[gauge.index].mutable_ports()->Assign(gauge.ports().begin(),
+                                                                            gauge.ports().end());
+    gauge.note_memory();
+    (*readings.mutable_at_hold())[gauge.index] = gauge.totals();
+  }
 }
 
 void RunningProcess::add_names(v1::Report& report) const {

@@ -3,12 +3,9 @@
 
 #include <deque>
 #include <functional>
-#include <map>
 #include <memory>
-#include <set>
-#include <span>
-#include "agent/host/port_table.hpp"
 #include "agent/host/testapps.hpp"
+#include "agent/run/gauge.hpp"
 #include "agent/run/log_groups.hpp"
 #include "agent/run/member.hpp"
 #include "common/file.hpp"
@@ -26,9 +23,6 @@ class RunningProcess {
 
   [[nodiscard]] std::uint32_t index() const { return members.front().participant.index(); }
   [[nodiscard]] const Counters& counters() const { return *counters_; }
-  [[nodiscard]] std::span<Counter> heard() const {
-    return heard_set(*counters_, sizeof(Counters), heard_slots_);
-  }
   [[nodiscard]] pid_t pid() const { return process_->pid(); }
   [[nodiscard]] int control_fd() const { return control_.get(); }
   [[nodiscard]] int output_fd() const { return output_.get(); }
@@ -44,20 +38,17 @@ class RunningProcess {
   [[nodiscard]] bool has_ended() const { return !control_; }
   [[nodiscard]] bool is_ending() const { return expected_status_ && !has_ended(); }
   /// When it did as was expected.
-  [[nodiscard]] std::optional<std::uint64_t> gone_ns() const;
+  [[nodiscard]] std::optional<std::uint64_t> gone_ns() const { return gone_ns_; }
   /// It hears nothing until that one has ended.
   void succeed(RunningProcess& predecessor);
 
   /// If it has ended, `receive` tells.
   void give(const v1::Order& order);
 
-  /// With the memory that was last noted. One that has ended as was expected keeps its CPU time.
-  [[nodiscard]] v1::Totals totals() const;
-  /// It takes the kernel a walk through all of the process's mappings.
-  const v1::Totals& note_memory();
-  void note_ports(const PortTable& table);
-  /// Quicker than `note_memory`, and less exact. 0 once it has ended.
-  [[nodiscard]] std::uint64_t resident_bytes() const;
+  [[nodiscard]] bool is_launcher() const { return configuration_.launcher(); }
+  /// Makes members of the participants that a launcher has started since the last call.
+  void admit_launched();
+
   /// At the hold.
   void add_readings(v1::Readings& readings);
 
@@ -73,20 +64,24 @@ class RunningProcess {
   void await_end();
 
   std::deque<Member> members;
+  std::deque<Gauge> gauges;                // One, or one for each of a launcher's members
   std::optional<Clock::time_point> start;  // As scheduled
   bool due = false;                        // The present phase, or the first, waits for it
   bool removed = false;                    // It is out of the system for good, so no phase does
   bool departing = false;                  // The others lose it in the present phase
 
  private:
-  [[nodiscard]] std::string proc_file(const char* name) const;
+  Counters& make_block(std::size_t place);
   void log_line(std::string_view line);
   void flush();
 
   std::filesystem::path folder_;
   const Secrets& secrets_;
   LogGroups& log_groups_;
+  v1::Configuration configuration_;  // Without its QoS
   std::size_t heard_slots_;
+  std::size_t stride_;
+  std::deque<v1::Participant> launched_;
   std::unique_ptr<Counters, std::function<void(Counters*)>> counters_;
   Descriptor control_;
   Descriptor output_;
@@ -98,10 +93,8 @@ class RunningProcess {
   bool inquired_ = false;
   std::string exit_;  // Of a crash
   std::optional<int> expected_status_;
-  std::uint64_t cpu_when_told_ns_ = 0;  // An app's process may be gone before its end is heard of
-  v1::Totals last_memory_;
-  std::set<std::uint32_t> ports_;
-  std::optional<v1::Totals> at_expected_end_;
+  std::int64_t told_ns_ = INT64_MAX;  // To end
+  std::optional<std::uint64_t> gone_ns_;
   RunningProcess* successor_ = nullptr;
   bool awaits_predecessor_ = false;
   std::vector<std::string> unsent_;

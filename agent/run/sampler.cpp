@@ -42,7 +42,9 @@ v1::Snapshot Sampler::take(Depth depth, Window window) {
   }
   v1::Totals& totals = *snapshot.mutable_totals();
   for (const RunningProcess& process : processes_) {
-    add_traffic(traffic_of(process.counters()), totals);
+    for (const Gauge& gauge : process.gauges) {
+      add_traffic(traffic_of(gauge.counters), totals);
+    }
     for (const Member& member : process.members) {
       if (!process.removed) {
         add_matches(member.counters, process.departing, *snapshot.mutable_matches());
@@ -55,8 +57,10 @@ v1::Snapshot Sampler::take(Depth depth, Window window) {
   if (depth >= Depth::memory) {
     totals.set_rss_bytes(0);
     for (const RunningProcess& process : processes_) {
-      totals.set_rss_bytes(totals.rss_bytes() +
-                           (process.start && *process.start <= now ? process.resident_bytes() : 0));
+      for (const Gauge& gauge : process.gauges) {
+        totals.set_rss_bytes(totals.rss_bytes() +
+                             (process.start && *process.start <= now ? gauge.resident_bytes() : 0));
+      }
     }
   }
   if (auto probe = window == nullptr ? std::nullopt : read_probe(window)) {
@@ -68,10 +72,12 @@ v1::Snapshot Sampler::take(Depth depth, Window window) {
 v1::Snapshot Sampler::take_by_process(Clock::time_point at, Clock::time_point started_by) {
   v1::Snapshot snapshot = take(Depth::network, &ProbeCounters::phase);
   for (const RunningProcess& process : processes_) {
-    const v1::Totals now = process.totals();
-    snapshot.mutable_totals()->set_cpu_ns(snapshot.totals().cpu_ns() + now.cpu_ns());
-    if (process.start && *process.start < started_by && !process.removed) {
-      (*snapshot.mutable_processes())[process.index()] = totals_at(process.counters(), to_ns(at), now);
+    for (const Gauge& gauge : process.gauges) {
+      const v1::Totals now = gauge.totals();
+      snapshot.mutable_totals()->set_cpu_ns(snapshot.totals().cpu_ns() + now.cpu_ns());
+      if (process.start && *process.start < started_by && !process.removed) {
+        (*snapshot.mutable_processes())[gauge.index] = totals_at(gauge.counters, to_ns(at), now);
+      }
     }
   }
   return snapshot;
@@ -79,10 +85,12 @@ v1::Snapshot Sampler::take_by_process(Clock::time_point at, Clock::time_point st
 
 void Sampler::add_memory(v1::Snapshot& snapshot) {
   for (RunningProcess& process : processes_) {
-    if (const auto found = snapshot.mutable_processes()->find(process.index());
-        found != snapshot.mutable_processes()->end()) {
-      found->second.clear_rss_bytes();
-      found->second.MergeFrom(process.note_memory());
+    for (Gauge& gauge : process.gauges) {
+      if (const auto found = snapshot.mutable_processes()->find(gauge.index);
+          found != snapshot.mutable_processes()->end()) {
+        found->second.clear_rss_bytes();
+        found->second.MergeFrom(gauge.note_memory());
+      }
     }
   }
 }
@@ -105,7 +113,9 @@ std::optional<v1::ProbeReading> Sampler::read_probe(Window window) const {
 std::uint64_t Sampler::cpu_ns() const {
   std::uint64_t ns = 0;
   for (const RunningProcess& process : processes_) {
-    ns += process.totals().cpu_ns();
+    for (const Gauge& gauge : process.gauges) {
+      ns += gauge.totals().cpu_ns();
+    }
   }
   return ns;
 }

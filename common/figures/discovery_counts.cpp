@@ -2,6 +2,8 @@
 
 #include "common/figures/discovery_counts.hpp"
 #include "common/figures/numbers.hpp"
+#include "common/text.hpp"
+#include "proto/participant.hpp"
 
 namespace discobench {
 namespace {
@@ -74,6 +76,11 @@ v1::ParticipantResult read_result(const Counters& counters, const v1::Participan
     result.set_writers(static_cast<std::uint32_t>(counters.writers));
     result.set_readers(static_cast<std::uint32_t>(counters.readers));
     result.set_announcements_unacknowledged(counters.announcements_unacknowledged);
+    if (const std::string node = node_name_in(counters); !node.empty()) {
+      result.set_node(printable(node));
+    }
+  } else if (is_ros_process(participant)) {
+    result.set_nodes(static_cast<std::uint32_t>(counters.nodes));
   }
   read_counts(counters, result);
   if (counters.started_ns == 0) {
@@ -86,6 +93,9 @@ v1::ParticipantResult read_result(const Counters& counters, const v1::Participan
   if (counters.peers_found_ns != 0) {
     result.set_participant_discovery_time_s(seconds_between(start_ns, counters.peers_found_ns));
   }
+  if (counters.matched_ns != 0) {
+    result.set_match_time_s(seconds_between(start_ns, counters.matched_ns));
+  }
   if (counters.authenticated_ns != 0) {
     result.set_authentication_time_s(seconds_between(start_ns, counters.authenticated_ns));
   }
@@ -97,7 +107,9 @@ v1::ParticipantResult read_result(const Counters& counters, const v1::Participan
   }
 
   result.set_complete(complete_ns != 0 || result.matches_expected() == 0);
-  if (complete_ns != 0) {
+  if (counters.left_ns != 0 && complete_ns == 0) {
+    result.clear_match_time_s();
+  } else if (complete_ns != 0) {
     result.set_discovery_time_s(seconds_between(start_ns, complete_ns));
     read_completion(counters, result);
   } else if (participant.server() && result.has_cpu_s_total()) {

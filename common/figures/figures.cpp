@@ -120,6 +120,9 @@ v1::ParticipantResult figures_of(const v1::HostPlan& plan, const v1::Readings& r
                                                : totals_of(readings, index, counters->started_ns));
   result.set_complete(result.complete() && reading.at_goal());
   result.set_matches_expected(reading.matches_due());
+  if (result.has_nodes()) {
+    result.set_nodes_expected(reading.nodes_due());
+  }
   result.set_exit(reading.exit());
   result.set_last_log(reading.last_log());
   if (reading.has_rss_before_bytes()) {

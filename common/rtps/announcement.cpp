@@ -1,6 +1,7 @@
 #include "common/rtps/announcement.hpp"
 
 #include <algorithm>
+#include <string_view>
 
 namespace discobench::rtps {
 namespace {
@@ -30,6 +31,7 @@ enum Parameter : std::uint16_t {
   pid_name = 0x62,
   pid_representations = 0x73,
   pid_identity = 0x1001,
+  pid_release = 0x8000,  // Of eProsima and of RTI
 };
 
 /// Calls `visit` with each parameter's id and value. False unless the list ends as it should.
@@ -165,6 +167,8 @@ std::optional<ParticipantAnnouncement> participant_in(Bytes payload) {
       participant.prefix = value.prefix(0);
     } else if (id == pid_vendor) {
       participant.vendor = Fields{value.bytes}.u16(0);
+    } else if (id == pid_release && value.bytes.size() >= 2) {
+      participant.release = {value.bytes[0], value.bytes[1]};
     } else if (id == pid_domain) {
       participant.domain = value.u32(0);
     } else if (id == pid_domain_tag) {
@@ -198,7 +202,9 @@ std::optional<EndpointAnnouncement> endpoint_in(Bytes payload, std::size_t annou
     } else if (id == pid_type) {
       endpoint.type = take_string(value);
     } else if (id == pid_user_data) {
-      endpoint.user_data_size = value.part(4, value.u32(0)).bytes.size();
+      const Bytes data = value.part(4, value.u32(0)).bytes;
+      endpoint.user_data_size = data.size();
+      endpoint.has_type_hash = !std::ranges::search(data, std::string_view("typehash=")).empty();
     } else {
       add_policy(id, value, endpoint.policies);
     }

@@ -32,6 +32,8 @@ struct Locator {
 struct ParticipantAnnouncement {
   Prefix prefix{};
   std::uint32_t vendor = 0;
+  std::optional<std::array<std::uint8_t, 2>>
+      release;  // Its first two numbers, which Fast DDS tells from 3.0 on
   std::optional<std::uint32_t> domain;
   std::string domain_tag;
   double lease_s = 100;
@@ -48,6 +50,7 @@ struct EndpointAnnouncement {
   std::string type;
   Policies policies;
   std::size_t user_data_size = 0;
+  bool has_type_hash = false;  // In its user data, as ROS 2's have from Iron on
 };
 
 /// The writers of endpoints' announcements: for writers and for readers, and the secure twins of both.

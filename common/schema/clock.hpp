@@ -43,6 +43,9 @@ inline std::string clock_remark(const v1::Settings& settings) {
 
 /// The point's settings, with the slowdown that this run used.
 inline v1::Settings as_run(v1::Settings settings, const v1::Run& run) {
+  if (run.has_participants_launched()) {
+    settings.set_participants(run.participants_launched());
+  }
   if (run.has_slowdown()) {
     settings.set_slowdown(run.slowdown());
   }

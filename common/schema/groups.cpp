@@ -84,12 +84,16 @@ bool has_any_app(const v1::Settings& settings) {
   return settings.has_app() || std::ranges::any_of(settings.groups(), &v1::Settings::has_app);
 }
 
-bool has_any_topology(const v1::Settings& settings) {
-  return settings.has_topology() || std::ranges::any_of(settings.groups(), &v1::Settings::has_topology);
+bool has_any_robots(const v1::Settings& settings) {
+  return counts_robots(settings) || std::ranges::any_of(settings.groups(), counts_robots);
+}
+
+bool has_any_launcher(const v1::Settings& settings) {
+  return is_launcher(settings) || std::ranges::any_of(settings.groups(), is_launcher);
 }
 
 bool is_own_system(const v1::Settings& settings) {
-  return has_any_topology(settings) || settings.has_scenario();
+  return has_any_robots(settings) || settings.has_scenario();
 }
 
 HostRange hosts_of_group(const v1::Settings& settings, std::uint32_t group) {
@@ -125,7 +129,7 @@ std::uint32_t all_hosts(const v1::Settings& settings) {
 std::uint32_t participants_in_groups(const v1::Settings& settings) {
   std::uint32_t participants = 0;
   for (const v1::Settings& group : settings.groups()) {
-    participants += group.participants();
+    participants += planned_participants(group);
   }
   return participants;
 }

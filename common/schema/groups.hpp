@@ -35,7 +35,20 @@ v1::Settings settings_of_group(const v1::Settings& settings, std::uint32_t group
 
 /// Whether its own participants, or a group's, are somebody's own program.
 bool has_any_app(const v1::Settings& settings);
-bool has_any_topology(const v1::Settings& settings);
+/// Whether its size is given in robots, as that of a topology or of a launcher is.
+inline bool counts_robots(const v1::Settings& own) {
+  return own.has_topology() || own.has_robots();
+}
+/// Each robot is an app, and only a run shows how many participants it starts.
+inline bool is_launcher(const v1::Settings& own) {
+  return own.has_robots() && !own.has_topology();
+}
+/// A plan has one for each launcher.
+inline std::uint32_t planned_participants(const v1::Settings& own) {
+  return is_launcher(own) ? own.robots() : own.participants();
+}
+bool has_any_robots(const v1::Settings& settings);
+bool has_any_launcher(const v1::Settings& settings);
 /// Whether the point stands for the user's own system, and not for the benchmark's.
 bool is_own_system(const v1::Settings& settings);
 

@@ -76,6 +76,8 @@ inline constexpr auto kinds = std::to_array<NoticeKind>({
      "the probe's}: `network_bytes` is the figure to compare with UDP"},
     {"servers-first", of_point, overriding,
      "the servers start 0.3 s ahead of the participants, so that no connection is refused"},
+    {"servers-for-app", of_point, overriding,
+     "discobench runs the servers on {vendor} {version}, and tells the app of them in ROS_DISCOVERY_SERVER"},
     {"one-address", of_point, overriding, "traffic is bound to one address of the lab's interface"},
     {"joiners-listed", of_point, overriding,
      "the peer lists hold the late joiners from the start, so the others announce to them, and send more, "
@@ -161,6 +163,11 @@ inline constexpr auto kinds = std::to_array<NoticeKind>({
     {"matches-lost", of_run, warning, "some participants lost peers or matches that they had found"},
     {"peers-unfound", of_run, warning,
      "all endpoints matched, but some participants never found all the others"},
+    {"launched-left", of_run, warning,
+     "launchers started {count:#participant} that left of their own accord, and that have no time"},
+    {"launchers-differ", of_run, warning,
+     "one launcher started {fewest:#participant} and another {most}: if they should be alike, raise "
+     "`quiet_time`"},
     {"no-free-port", of_run, warning, "some participants found no free port"},
     {"datagrams-rejected", of_run, warning, "some datagrams were rejected under the pre-shared key"},
     {"other-key-agreement", of_run, warning, "handshakes used the key agreement {key_agreement}"},
@@ -219,6 +226,9 @@ inline constexpr auto kinds = std::to_array<NoticeKind>({
     {"discovery-not-captured", of_capture, warning,
      "the capture lacks the discovery of {count:#participant}, as it began late, lost packets, or saw only "
      "one side: a host sees little of what passes between others, so give their captures too"},
+    {"host-unseen", of_capture, caveat,
+     "the capture lacks what passed within the hosts of {count:#participant}, whose times take a neighbour's "
+     "announcement to have arrived when it was first sent to another host"},
     {"discovery-encrypted", of_capture, warning,
      "discovery may be encrypted, since the capture has encrypted traffic of {count:#participant}: endpoints "
      "and discovery times may be hidden"},

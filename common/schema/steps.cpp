@@ -1,5 +1,7 @@
 #include "common/schema/steps.hpp"
 
+#include "common/schema/groups.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -29,7 +31,7 @@ std::uint32_t count_among(const v1::Step& step, std::uint32_t all) {
 std::uint32_t joining_in(const v1::Settings& settings, const v1::Step& step) {
   return step.action() != v1::STEP_ACTION_JOIN
              ? 0
-             : count_among(step, settings.has_topology() ? settings.robots() : settings.participants());
+             : count_among(step, counts_robots(settings) ? settings.robots() : settings.participants());
 }
 
 std::uint32_t all_joining(const v1::Settings& settings) {

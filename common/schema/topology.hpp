@@ -19,12 +19,18 @@ struct Topology {
     bool absolute = false;  // The name is outside any robot's namespace
     std::optional<bool> manual_liveliness;
     unsigned user_data_size = 0;
+
+    [[nodiscard]] bool is_of_graph() const { return prefix.empty() && name == "/ros_discovery_info"; }
+    [[nodiscard]] bool is_like(const Port& other) const {
+      return writer == other.writer && name == other.name && prefix == other.prefix;
+    }
   };
   struct Node {
     std::string name;  // With its namespace
     std::vector<Port> ports;
     std::string process;  // Empty if it has one of its own
     unsigned line = 0;
+    unsigned declared_parameters = 0;
   };
 
   std::vector<Node> nodes;

@@ -51,6 +51,11 @@ v1::Test keep_to_test(Layer& layer, PointRequest& defaults) {
   return test;
 }
 
+bool has_robots(const Layer& layer) {
+  return layer.contains(find_key("topology")) ||
+         (layer.contains(find_key("robots")) && !layer.contains(find_key("participants")));
+}
+
 /// The keys of one case, with the sizes that a search tries. Its range stands where it was given, so a case
 /// or --set can narrow the file's.
 Layer merge(const Layer& base, const Layer& own, const Layer& flags,
@@ -63,7 +68,7 @@ Layer merge(const Layer& base, const Layer& own, const Layer& flags,
       test != layer.end() && is_exchange(test->second.front().value.test())) {
     return layer;  // It has no sizes of that kind
   }
-  const Field* key = find_key(layer.contains(find_key("topology")) ? "robots" : "participants");
+  const Field* key = find_key(has_robots(layer) ? "robots" : "participants");
   if (search->range.children.empty() && layer.contains(key)) {
     return layer;
   }
@@ -88,7 +93,7 @@ void add_product(Layer layer, PointRequest defaults, const std::vector<Scenario>
     }
   }
   const bool exchange = is_exchange(keep_to_test(layer, defaults));
-  const bool fleet = layer.contains(find_key("topology"));
+  const bool fleet = has_robots(layer);
   const Field* fastest = find_key(exchange ? "sample_size" : (fleet ? "robots" : "participants"));
   if (!exchange && !fleet && !layer.contains(fastest)) {
     throw bad_input({defaults.campaign_file.string()}, "the key `participants` is missing",

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/schema/groups.hpp"
 #include "common/text.hpp"
 
 namespace discobench {
@@ -17,10 +18,10 @@ void check_groups(PointRequest& point) {
   }
   std::vector<std::string> names{main_group};
   for (const v1::Settings& group : settings.groups()) {
-    if (!group.has_participants() && !group.has_topology()) {
+    if (!group.has_participants() && !counts_robots(group)) {
       throw bad_input(point.origins.lower_bound(in_group(group.name(), ""))->second,
                       "the group " + quote(group.name()) + " has no participants",
-                      "give it `participants` or a `topology`");
+                      "give it `participants`, a `topology`, or `robots` of an app");
     }
     names.push_back(group.name());
   }

@@ -117,6 +117,9 @@ std::string keys_that_repeat(const v1::Campaign& stored) {
   if (!for_some.empty()) {
     parts.push_back(join(for_some, ", ") + " in the cases that give no value");
   }
+  if (std::ranges::any_of(stored.points(), &v1::Settings::has_ros_distro, &v1::Point::settings)) {
+    parts.emplace_back("`ros_endpoints: true` in place of any `ros_distro`");
+  }
   return join(parts, ", and ");
 }
 

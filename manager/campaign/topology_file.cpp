@@ -7,6 +7,7 @@
 #include <cctype>
 #include <charconv>
 #include <map>
+#include <utility>
 
 #include "common/text.hpp"
 #include "manager/campaign/yaml.hpp"
@@ -19,6 +20,7 @@ using Names = std::vector<std::string>;
 
 constexpr std::size_t max_ports = 100'000;
 constexpr std::size_t max_nodes = 10'000;
+constexpr unsigned max_parameters = 10'000;
 constexpr unsigned max_user_data_bytes = 16'384;
 constexpr std::size_t max_name_bytes = 100;  // With a namespace and a prefix it must fit in DDS's 255
 
@@ -127,6 +129,41 @@ unsigned count_in(const YamlNode& number, const char* what, unsigned least, unsi
   return count;
 }
 
+/// ROS 2 calls "pkg/msg/Name" "pkg::msg::dds_::Name_" in DDS, and its part "_Request" "...Name_Request_".
+/// `kind` is the middle word, which people leave out. Any other name stays as it is.
+std::string dds_type(const std::string& type, const std::string& kind, const std::string& part = {}) {
+  const std::vector<std::string> words = split(replace_all(type, "::", "/"), '/');
+  if (words.size() == 4 && words[2] == "dds_") {
+    return part.empty() ? type : type.substr(0, type.find_last_not_of('_') + 1) + part + "_";
+  }
+  if ((words.size() == 3 && words[1] == kind) || (words.size() == 2 && type.find('/') != std::string::npos)) {
+    return fmt::format("{}::{}::dds_::{}{}_", words.front(), kind, words.back(), part);
+  }
+  return type + part;
+}
+
+/// The policies of the endpoints that ROS 2 makes for an action or a lifecycle.
+Topology::Port usual_port(bool durable = false) {
+  return {.prefix = "rt", .durable = durable};
+}
+
+/// A port without its name, its type and its side.
+Topology::Port policies_in(const YamlNode& entry) {
+  const bool raw = choice_of(entry, "qos_avoid_ros_namespace_conventions", {"false", "true"}) == 1;
+  for (const char* key : {"qos_deadline", "qos_liveliness_lease_duration"}) {
+    choice_of(entry, key, {"default"});  // The format has no other value, and one would decide what matches
+  }
+  const YamlNode* user_data = find(entry, "user_data_size");
+  return {.prefix = raw ? "" : "rt",
+          .reliable =
+              policy_of(entry, "qos_reliability", {"reliable", "best_effort", "system_default"}, "reliable"),
+          .durable = policy_of(entry, "qos_durability", {"volatile", "transient_local", "system_default"},
+                               "transient_local"),
+          .manual_liveliness = policy_of(
+              entry, "qos_liveliness", {"system_default", "automatic", "manual_by_topic"}, "manual_by_topic"),
+          .user_data_size = user_data == nullptr ? 0 : count_in(*user_data, "bytes", 0, max_user_data_bytes)};
+}
+
 class TopologyReader {
  public:
   Topology read(const YamlNode& root) {
@@ -137,7 +174,7 @@ class TopologyReader {
     for (const YamlNode& node : list_of(root, "nodes")) {
       check_keys(node, "a node",
                  {"node_name", "node_namespace", "number", "process", "publishers", "subscribers", "clients",
-                  "servers"});
+                  "servers", "action_clients", "action_servers", "lifecycle", "declared_parameters"});
       const YamlNode* number = find(node, "number");
       const unsigned copies = number == nullptr ? 1 : count_in(*number, "nodes", 1, max_nodes);
       for (unsigned copy = 1; copy <= copies; ++copy) {
@@ -171,20 +208,12 @@ class TopologyReader {
             "spell both alike, or give one another name");
       }
     }
-    for (const bool publishes : {true, false}) {
-      for (const YamlNode& entry : list_of(node, publishes ? "publishers" : "subscribers")) {
-        check_keys(entry, "a publisher or subscriber", with_policies({"topic_name", "msg_type"}));
-        add_port(entry, "rt", name_of(entry, "topic_name"), name_of(entry, "msg_type"), publishes);
-      }
+    if (const YamlNode* parameters = find(node, "declared_parameters")) {
+      topology_.nodes.back().declared_parameters = count_in(*parameters, "parameters", 0, max_parameters);
     }
-    for (const bool asks : {true, false}) {
-      for (const YamlNode& entry : list_of(node, asks ? "clients" : "servers")) {
-        check_keys(entry, "a client or server", with_policies({"service_name", "srv_type"}));
-        const std::string name = name_of(entry, "service_name");
-        const std::string type = name_of(entry, "srv_type");
-        add_port(entry, "rq", name + "Request", type + "_Request", asks);
-        add_port(entry, "rr", name + "Reply", type + "_Response", !asks);
-      }
+    add_stated_ports(node);
+    if (choice_of(node, "lifecycle", {"false", "true"}) == 1) {
+      add_lifecycle(node, name_of(node, "node_name") + suffix);
     }
     if (topology_.nodes.size() > max_nodes || ports_ > max_ports) {
       throw bad_input(
@@ -194,33 +223,87 @@ class TopologyReader {
     }
   }
 
-  void add_port(const YamlNode& entry, const std::string& prefix, const std::string& name,
-                const std::string& type, bool writer) {
-    const bool absolute = name.starts_with('/');
-    const bool raw = choice_of(entry, "qos_avoid_ros_namespace_conventions", {"false", "true"}) == 1;
-    for (const char* key : {"qos_deadline", "qos_liveliness_lease_duration"}) {
-      choice_of(entry, key, {"default"});  // The format has no other value, and one would decide what matches
+  void add_stated_ports(const YamlNode& node) {
+    for (const bool publishes : {true, false}) {
+      for (const YamlNode& entry : list_of(node, publishes ? "publishers" : "subscribers")) {
+        check_keys(entry, "a publisher or subscriber", with_policies({"topic_name", "msg_type"}));
+        const std::string name = name_of(entry, "topic_name");
+        add_port(entry, policies_in(entry), name, dds_type(name_of(entry, "msg_type"), "msg"), publishes);
+      }
     }
-    const YamlNode* user_data = find(entry, "user_data_size");
-    const Topology::Port port{
-        raw ? "" : prefix,
-        absolute ? name : space_ + "/" + name,
-        type,
-        writer,
-        policy_of(entry, "qos_reliability", {"reliable", "best_effort", "system_default"}, "reliable"),
-        policy_of(entry, "qos_durability", {"volatile", "transient_local", "system_default"},
-                  "transient_local"),
-        absolute,
-        policy_of(entry, "qos_liveliness", {"system_default", "automatic", "manual_by_topic"},
-                  "manual_by_topic"),
-        user_data == nullptr ? 0 : count_in(*user_data, "bytes", 0, max_user_data_bytes)};
+    for (const bool asks : {true, false}) {
+      for (const YamlNode& entry : list_of(node, asks ? "clients" : "servers")) {
+        check_keys(entry, "a client or server", with_policies({"service_name", "srv_type"}));
+        const std::string name = name_of(entry, "service_name");
+        add_service(entry, policies_in(entry), name, {name_of(entry, "srv_type"), "srv"}, asks);
+      }
+    }
+    for (const bool asks : {true, false}) {
+      for (const YamlNode& entry : list_of(node, asks ? "action_clients" : "action_servers")) {
+        check_keys(entry, "an action's client or server", {"action_name", "action_type"});
+        add_action(entry, asks);
+      }
+    }
+  }
+
+  /// As rcl_action makes them.
+  void add_action(const YamlNode& entry, bool asks) {
+    const std::string name = name_of(entry, "action_name") + "/_action/";
+    const std::string type = find(entry, "action_type") != nullptr ? name_of(entry, "action_type") : "Action";
+    add_service(entry, usual_port(), name + "send_goal", {type, "action", "_SendGoal"}, asks);
+    add_service(entry, usual_port(), name + "cancel_goal", {"action_msgs/CancelGoal", "srv"}, asks);
+    add_service(entry, usual_port(), name + "get_result", {type, "action", "_GetResult"}, asks);
+    add_port(entry, usual_port(), name + "feedback", dds_type(type, "action", "_FeedbackMessage"), !asks);
+    add_port(entry, usual_port(true), name + "status", dds_type("action_msgs/GoalStatusArray", "msg"), !asks);
+  }
+
+  /// As rcl_lifecycle makes them, ahead of the node's own. One that the node lists is not added twice.
+  void add_lifecycle(const YamlNode& node, const std::string& name) {
+    std::vector<Topology::Port>& ports = topology_.nodes.back().ports;
+    const std::vector<Topology::Port> stated = std::exchange(ports, {});
+    add_port(node, usual_port(), name + "/transition_event",
+             dds_type("lifecycle_msgs/TransitionEvent", "msg"), true);
+    for (const auto& [service, type] : {std::pair("change_state", "ChangeState"),
+                                        {"get_state", "GetState"},
+                                        {"get_available_states", "GetAvailableStates"},
+                                        {"get_available_transitions", "GetAvailableTransitions"},
+                                        {"get_transition_graph", "GetAvailableTransitions"}}) {
+      add_service(node, usual_port(), name + "/" + service, {std::string("lifecycle_msgs/") + type, "srv"},
+                  false);
+    }
+    std::erase_if(ports, [&](const Topology::Port& port) {
+      return std::ranges::any_of(stated, [&](const Topology::Port& one) { return one.is_like(port); });
+    });
+    ports.insert(ports.end(), stated.begin(), stated.end());
+  }
+
+  struct ServiceType {
+    std::string name;
+    std::string kind;
+    std::string part;
+  };
+
+  void add_service(const YamlNode& entry, Topology::Port port, const std::string& name,
+                   const ServiceType& type, bool asks) {
+    port.prefix = port.prefix.empty() ? "" : "rq";
+    add_port(entry, port, name + "Request", dds_type(type.name, type.kind, type.part + "_Request"), asks);
+    port.prefix = port.prefix.empty() ? "" : "rr";
+    add_port(entry, port, name + "Reply", dds_type(type.name, type.kind, type.part + "_Response"), !asks);
+  }
+
+  void add_port(const YamlNode& entry, Topology::Port port, const std::string& name, const std::string& type,
+                bool writer) {
+    port.absolute = name.starts_with('/');
+    port.name = port.absolute ? name : space_ + "/" + name;
+    port.type = type;
+    port.writer = writer;
     if (const std::string& first = types_.emplace(port.prefix + port.name, type).first->second;
         first != type) {
       throw bad_input(entry.origin,
                       quote(name) + " has the type " + quote(type) + " here, and " + quote(first) + " before",
                       "give it one type: these would never match");
     }
-    topology_.nodes.back().ports.push_back(port);
+    topology_.nodes.back().ports.push_back(std::move(port));
     ++ports_;
   }
 

@@ -61,10 +61,14 @@ ResolvedCampaign resolve_on(const Lab& lab, const std::vector<PointRequest>& req
   check_largest(requests, hosts, resolver, lab.carries_frames());
   ResolvedCampaign campaign = resolve_campaign(requests, hosts, resolver, lab.carries_frames());
   v1::Campaign& record = campaign.record;
-  if (std::ranges::none_of(record.points(), [](const v1::Point& point) { return point.skipped().empty(); })) {
+  if (std::ranges::none_of(record.points(), [&](const v1::Point& point) {
+        return options.lab.dry_run ? is_planned(point) : point.skipped().empty();
+      })) {
     throw bad_input({options.file}, "nothing can be run: " + record.points(0).skipped(),
-                    fmt::format("change the combination; docs/notices.md has its keys under `{}`",
-                                codes_cell(skips_of(record.points(0), {}))));
+                    is_planned(record.points(0))
+                        ? "or leave `ros_distro` out, to run ROS 2's endpoints on this system's library"
+                        : fmt::format("change the combination; docs/notices.md has its keys under `{}`",
+                                      codes_cell(skips_of(record.points(0), {}))));
   }
   if (!options.lab.apps.empty() && std::ranges::none_of(record.points(), has_any_app, &v1::Point::settings)) {
     const std::string& first = options.lab.apps.front();

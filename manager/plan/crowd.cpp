@@ -10,10 +10,10 @@ namespace discobench {
 
 Crowd largest_crowd(const v1::Settings& settings) {
   const auto stated_by = [](const v1::Settings& own, const std::string& group) {
-    return own.has_topology() ? Crowd{in_group(group, "robots"), std::max(1U, own.robots()), true}
+    return counts_robots(own) ? Crowd{in_group(group, "robots"), std::max(1U, own.robots()), true}
                               : Crowd{in_group(group, "participants"), own.participants()};
   };
-  const bool robots = settings.has_topology();
+  const bool robots = counts_robots(settings);
   std::vector<Crowd> crowds{stated_by(settings, ""), {"late_joiners", settings.late_joiners(), robots}};
   for (std::uint32_t line = 1; const v1::Step& step : settings.steps()) {
     crowds.push_back(

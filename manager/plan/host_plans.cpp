@@ -28,7 +28,8 @@ std::vector<v1::HostPlan> share_out(const Plan& plan, const v1::HostPlan& common
   std::vector<v1::Process*> made;
   for (const std::vector<std::uint32_t>& participants : plan.processes) {
     v1::Process& process = *made.emplace_back(share_of(participants.front())->add_processes());
-    process.set_program(plan.participants[participants.front()].group);
+    const PlannedParticipant& first = plan.participants[participants.front()];
+    process.set_program(first.participant.server() ? plan.servers_program : first.group);
     for (const std::uint32_t index : participants) {
       *process.add_participants() = plan.participants[index].participant;
     }

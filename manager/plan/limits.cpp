@@ -31,12 +31,12 @@ std::map<std::string, std::uint64_t> hosts_by_machine(std::span<const v1::Host> 
 
 std::uint64_t processes_on(std::uint64_t count, const v1::Settings& settings) {
   const std::uint64_t servers = std::uint64_t{servers_in_domain(settings)} * settings.domains();
-  const std::uint64_t all = settings.participants() + all_joiners(settings) + servers;
+  const std::uint64_t all = planned_participants(settings) + all_joiners(settings) + servers;
   const std::uint64_t hosts = std::min<std::uint64_t>(count, settings.hosts());
   std::uint64_t most = ((all * hosts) + settings.hosts() - 1) / settings.hosts();
   for (const v1::Settings& group : settings.groups()) {
     const std::uint64_t own = group.has_hosts() ? group.hosts() : settings.hosts();
-    most += ((group.participants() * std::min(count, own)) + own - 1) / own;
+    most += ((planned_participants(group) * std::min(count, own)) + own - 1) / own;
   }
   return most;
 }

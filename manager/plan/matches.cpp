@@ -28,6 +28,11 @@ void MatchCounter::add(const v1::Participant& participant, int copies) {
   for (const v1::Endpoint& endpoint : participant.endpoints()) {
     topics_[endpoint.topic()][kind_of(endpoint)] += copies;
   }
+  nodes_ += copies * participant.nodes_size();
+}
+
+std::uint32_t MatchCounter::nodes_of(const v1::Participant& participant) const {
+  return is_ros_process(participant) ? nodes_ : 0;
 }
 
 std::uint32_t MatchCounter::matches_of(const v1::Endpoint& endpoint) const {

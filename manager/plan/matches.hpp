@@ -18,11 +18,14 @@ class MatchCounter {
  public:
   void add(const v1::Participant& participant, int copies = 1);
   [[nodiscard]] std::uint32_t matches_of(const v1::Endpoint& endpoint) const;
+  /// Those in its graph: the nodes of all ROS 2 processes, if it is one.
+  [[nodiscard]] std::uint32_t nodes_of(const v1::Participant& participant) const;
   /// Whether it is a writer, and a reader of its topic asks for more than it offers.
   [[nodiscard]] bool falls_short(const v1::Endpoint& endpoint) const;
 
  private:
   std::map<std::uint32_t, std::array<std::uint32_t, 16>> topics_;
+  std::uint32_t nodes_ = 0;
 };
 
 /// Static discovery describes each kind of endpoint once: a topic's writer, its second writer within

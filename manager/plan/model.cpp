@@ -74,8 +74,9 @@ double slowdown_at_full_load(const v1::Settings& settings, const v1::Host& machi
                    : 0;
     for (std::uint32_t group = 0; group < group_count(settings); ++group) {
       const v1::Settings member = settings_of_group(settings, group);
-      const double each = member.composition() > v1::COMPOSITION_NODE ? 2 : 1;
-      threads += hosts_of_group(settings, group) == hosts ? each * member.participants() : 0;
+      const double of_participant = member.composition() > v1::COMPOSITION_NODE ? 2 : 1;
+      const double each = is_launcher(member) ? own.host_cores() : of_participant;
+      threads += hosts_of_group(settings, group) == hosts ? each * planned_participants(member) : 0;
     }
     busy += std::min(own.host_cores() * hosts.count, threads) * own.core_speed();
   }

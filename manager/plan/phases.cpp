@@ -191,6 +191,11 @@ class PhasePlanner {
       one.most_matches[next] = std::max(one.most_matches[next], matches);
       due[next++] = matches;
     }
+    if (const std::uint32_t nodes = counters_[one.domain].nodes_of(one.participant); one.phase == place()) {
+      one.participant.set_nodes_expected(nodes);
+    } else if (nodes > 0) {
+      (*phase.mutable_goals())[one.participant.index()].set_nodes(nodes);
+    }
   }
 
   Plan& plan_;

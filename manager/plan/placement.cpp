@@ -24,7 +24,7 @@ std::size_t stretch_of(std::span<const PlannedParticipant> members, Alike alike)
 }
 
 bool keeps_robots_whole(const v1::Settings& own) {
-  return own.has_topology() && own.placement() == v1::PLACEMENT_ROBOT_PER_HOST;
+  return counts_robots(own) && own.placement() == v1::PLACEMENT_ROBOT_PER_HOST;
 }
 
 std::uint32_t rounded_up(std::uint32_t total, std::uint32_t parts) {
@@ -43,12 +43,12 @@ std::uint32_t most_of_group(const v1::Settings& settings, std::uint32_t group) {
   }
   const std::uint32_t per_process = std::max(1U, own.participants_per_process());
   const std::uint32_t processes =
-      own.has_topology() ? (first + late) / per_robot * rounded_up(per_robot, per_process)
+      counts_robots(own) ? (first + late) / per_robot * rounded_up(per_robot, per_process)
                          : rounded_up(first, per_process) +
                                std::min(late, rounded_up(late, per_process) +
                                                   static_cast<std::uint32_t>(cycles_of(own).size()));
   return std::min(first + late, rounded_up(processes, hosts) *
-                                    (own.has_topology() ? std::min(per_process, per_robot) : per_process));
+                                    (counts_robots(own) ? std::min(per_process, per_robot) : per_process));
 }
 
 }  // namespace

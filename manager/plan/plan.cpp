@@ -37,7 +37,7 @@ v1::Role role_of(const PlannedParticipant& planned, const Plan& plan, const v1::
       std::ranges::none_of(participant.endpoints(), &v1::Endpoint::matches_expected)) {
     return v1::ROLE_BYSTANDER;
   }
-  if (has(true) && has(false)) {
+  if (has(true) == has(false)) {  // A launcher has none that the plan knows
     return v1::ROLE_BOTH;
   }
   return has(true) ? v1::ROLE_WRITER : v1::ROLE_READER;
@@ -100,6 +100,7 @@ namespace {
 Plan assemble(const v1::Settings& settings, std::span<const v1::Host> hosts, const Layout& layout,
               const Topologies& topologies) {
   Plan plan{.hosts = all_hosts(settings), .steps = script_of(settings), .network = network_of(settings)};
+  plan.servers_program = settings.has_app() ? group_count(settings) : 0;
   std::vector<PlannedParticipant> servers;
   const HostRange for_servers = hosts_of_servers(settings);
   Placer placer(settings);
@@ -119,6 +120,7 @@ Plan assemble(const v1::Settings& settings, std::span<const v1::Host> hosts, con
     }
     for (PlannedParticipant& planned : population.members) {
       planned.participant.set_domain(domain.id());
+      planned.participant.set_robot(planned.robot);
       planned.domain = number;
       planned.role = role_of(planned, plan, settings);
     }
@@ -151,6 +153,10 @@ Plan assemble(const v1::Settings& settings, std::span<const v1::Host> hosts, con
   }
   stagger(plan, settings);
   choose_targets(plan, settings, hosts);
+  for (const PlannedParticipant& one : plan.participants) {
+    v1::Domain& domain = plan.domains[one.domain];
+    domain.set_launchers(domain.launchers() + (one.launches ? 1 : 0));
+  }
   return plan;
 }
 

@@ -29,6 +29,7 @@ struct Plan {
   std::vector<PlannedStep> steps;       // Those of the scenario
   v1::Network network;                  // But for its seed, which is a run's own
   std::uint32_t intervals = 0;          // The most that a host's timeline has
+  std::uint32_t servers_program = 0;    // The main group's, or one after all groups' if that is an app
   std::uint64_t matches = 0;            // Each pair counts at its writer and at its reader
   bool has_incompatible_pairs = false;  // That are not meant to match
 

@@ -19,6 +19,7 @@ struct PlannedParticipant {
   std::uint32_t group = 0;
   std::uint32_t robot = 0;  // From 1, through all domains, if a topology gave it
   std::string node;
+  bool launches = false;  // It stands for all that a launcher will start
 
   std::uint32_t phase = 0;         // The one that starts it
   Clock::duration start_offset{};  // From when the first of that phase's start

@@ -29,10 +29,10 @@ std::vector<Unit> units_of(const v1::Settings& settings, std::uint32_t group, st
   std::uint32_t before = 0;
   for (std::uint32_t earlier = 0; earlier < group; ++earlier) {
     const v1::Settings other = settings_of_group(settings, earlier);
-    before += other.has_topology() ? other.robots() + all_joining(other) : 0;
+    before += counts_robots(other) ? other.robots() + all_joining(other) : 0;
   }
-  const auto robot = [&](std::uint32_t place) { return own.has_topology() ? before + place + 1 : 0; };
-  const std::uint32_t first = own.has_topology() ? own.robots() : own.participants();
+  const auto robot = [&](std::uint32_t place) { return counts_robots(own) ? before + place + 1 : 0; };
+  const std::uint32_t first = counts_robots(own) ? own.robots() : own.participants();
   std::uint32_t place = 0;
   for (std::uint32_t earlier = 0; earlier < number; ++earlier) {
     place += share(first, settings.domains(), earlier);
@@ -86,9 +86,18 @@ class Members {
     const std::vector<ComposedNodes> parts = compose(topology, settings.composition());
     for (const Unit& unit : units) {
       for (const ComposedNodes& part : parts) {
-        add({.group = group, .robot = unit.robot, .node = part.name, .phase = unit.phase},
-            endpoints_of(part, unit.robot, settings));
+        add({.participant = participant_of(part, unit.robot, settings),
+             .group = group,
+             .robot = unit.robot,
+             .node = part.name,
+             .phase = unit.phase});
       }
+    }
+  }
+
+  void add_launchers(std::span<const Unit> units, std::uint32_t group) {
+    for (const Unit& unit : units) {
+      all.push_back({.group = group, .robot = unit.robot, .launches = true, .phase = unit.phase});
     }
   }
 
@@ -106,8 +115,7 @@ class Members {
         endpoints.emplace_back(named[place / 2 % named.size()]).set_writer(place % 2 == 0);
       }
       const Topology::Node node{fmt::format("/{}_{}", replace_all(settings.name(), "-", "_"), place + 1)};
-      add_ros_endpoints({"", {&node}}, "", settings, endpoints);
-      add({.group = group, .node = node.name}, std::move(endpoints));
+      add({.participant = participant_of(node, endpoints, settings), .group = group, .node = node.name});
     }
   }
 
@@ -119,8 +127,8 @@ class Members {
     std::string type;
   };
 
-  void add(PlannedParticipant member, std::vector<v1::Endpoint> endpoints) {
-    for (v1::Endpoint& endpoint : endpoints) {
+  void add(PlannedParticipant member) {
+    for (v1::Endpoint& endpoint : *member.participant.mutable_endpoints()) {
       const auto next = static_cast<std::uint32_t>(numbered_topics_ + topics_.size());
       const Topic& topic =
           topics_.try_emplace(endpoint.topic_name(), Topic{next, endpoint.type_name()}).first->second;
@@ -132,7 +140,6 @@ class Members {
             "give it one type: these would never match");
       }
       endpoint.set_topic(topic.number);
-      *member.participant.add_endpoints() = std::move(endpoint);
     }
     all.push_back(std::move(member));
   }
@@ -192,6 +199,7 @@ void count_matches(Population& population) {
         first, std::ranges::upper_bound(population.members, first->phase, {}, &PlannedParticipant::phase));
     std::ranges::for_each(together, [&](const PlannedParticipant& one) { counter.add(one.participant); });
     for (PlannedParticipant& one : together) {
+      one.participant.set_nodes_expected(counter.nodes_of(one.participant));
       for (v1::Endpoint& endpoint : *one.participant.mutable_endpoints()) {
         endpoint.set_matches_expected(one.most_matches.emplace_back(counter.matches_of(endpoint)));
       }
@@ -217,6 +225,8 @@ Population populate(const v1::Settings& settings, const Topologies& topologies, 
     if (const Topology* topology = group < topologies.size() ? topologies[group] : nullptr) {
       members.add_robots(own, *topology, units, group);
       named = group == 0 ? topics_of_robots(settings, *topology, units) : named;
+    } else if (is_launcher(own)) {
+      members.add_launchers(units, group);
     } else if (group == 0) {
       members.add_workload(own, units);
     } else {
@@ -227,7 +237,9 @@ Population populate(const v1::Settings& settings, const Topologies& topologies, 
   std::ranges::stable_partition(population.members,
                                 [](const PlannedParticipant& one) { return one.phase == 0; });
   count_matches(population);
-  check_that_some_match(population);
+  if (!has_any_launcher(settings)) {
+    check_that_some_match(population);
+  }
   return population;
 }
 

@@ -166,7 +166,7 @@ class Targeter {
     }
     if (numbered(name, "robot") > 0) {
       refuse(there + ", as the point has " + count_of(robots, "robot"),
-             robots == 0 ? "use a `topology`" : "name another, or raise `robots`");
+             robots == 0 ? "use `robots`" : "name another, or raise `robots`");
     }
     if (host > 0) {
       refuse(there + ", as the point has " + count_of(hosts_.size(), "host"),

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <tuple>
+
+#include "common/rtps/ros.hpp"
 
 namespace discobench {
 namespace {
@@ -22,14 +23,13 @@ v1::Endpoint endpoint_of(const Topology::Port& port, const std::string& robot) {
   return endpoint;
 }
 
-/// What rclcpp gives every node with its default options: see its node.cpp and time_source.cpp.
-std::vector<Topology::Port> ports_of_ros(const std::string& node, v1::RosDistro distro) {
+/// What rclcpp gives every node with its default options, in its order: see its node.cpp and time_source.cpp.
+std::vector<Topology::Port> ports_of_ros(const std::string& node, const v1::Settings& settings) {
+  if (!settings.ros_endpoints()) {
+    return {};
+  }
   std::vector<Topology::Port> ports{
       {"rt", "/rosout", "rcl_interfaces::msg::dds_::Log_", true, true, true, true}};
-  for (const bool writer : {true, false}) {
-    ports.push_back(
-        {"rt", "/parameter_events", "rcl_interfaces::msg::dds_::ParameterEvent_", writer, true, false, true});
-  }
   const auto serve = [&](const char* service, const std::string& type) {
     ports.push_back({"rq", node + "/" + service + "Request", type + "_Request_", false});
     ports.push_back({"rr", node + "/" + service + "Reply", type + "_Response_", true});
@@ -44,10 +44,39 @@ std::vector<Topology::Port> ports_of_ros(const std::string& node, v1::RosDistro 
   for (const auto& [service, type] : services) {
     serve(service, std::string("rcl_interfaces::srv::dds_::") + type);
   }
-  if (distro == v1::ROS_DISTRO_JAZZY) {
+  for (const bool writer : {true, false}) {
+    ports.push_back(
+        {"rt", "/parameter_events", "rcl_interfaces::msg::dds_::ParameterEvent_", writer, true, false, true});
+  }
+  if (settings.ros_distro() >= v1::ROS_DISTRO_JAZZY) {
     serve("get_type_description", "type_description_interfaces::srv::dds_::GetTypeDescription");
   }
   return ports;
+}
+
+/// The middleware layer's, once in each participant: see rmw_fastrtps's init_rmw_context_impl.cpp.
+void add_graph(unsigned user_data_size, v1::Participant& participant) {
+  for (const bool writer : {true, false}) {
+    *participant.add_endpoints() = endpoint_of({.name = std::string(rtps::graph_topic),
+                                                .type = "rmw_dds_common::msg::dds_::ParticipantEntitiesInfo_",
+                                                .writer = writer,
+                                                .durable = true,
+                                                .absolute = true,
+                                                .user_data_size = user_data_size},
+                                               "");
+  }
+}
+
+/// Begins a node, with what ROS 2 gives it. `space` goes before its name.
+void add_node(const Topology::Node& node, const std::string& space, const v1::Settings& settings,
+              v1::Participant& participant) {
+  v1::Node& added = *participant.add_nodes();
+  added.set_name(space + node.name);
+  added.set_first_endpoint(participant.endpoints_size());
+  added.set_declared_parameters(node.declared_parameters);
+  for (const Topology::Port& port : ports_of_ros(node.name, settings)) {
+    *participant.add_endpoints() = endpoint_of(port, space);
+  }
 }
 
 std::string namespace_of(std::uint32_t robot) {
@@ -72,12 +101,26 @@ Topology with_system_defaults(Topology topology, const v1::Resolution& resolutio
 std::vector<ComposedNodes> compose(const Topology& topology, v1::Composition composition) {
   std::vector<ComposedNodes> all;
   std::map<std::string, std::size_t> places;
+  const auto graph_of = [](const Topology::Node& node) {
+    const auto found = std::ranges::find_if(node.ports, &Topology::Port::is_of_graph);
+    return found == node.ports.end() ? nullptr : &*found;
+  };
+  std::map<std::string, const Topology::Port*> graphs;  // By process
+  for (const Topology::Node& node : topology.nodes) {
+    if (const Topology::Port* graph = graph_of(node); graph != nullptr && !node.process.empty()) {
+      graphs[node.process] = graph;
+    }
+  }
   for (const Topology::Node& node : topology.nodes) {
     const bool whole = composition == v1::COMPOSITION_ROBOT;
     const bool alone = !whole && (composition != v1::COMPOSITION_PROCESS || node.process.empty());
     const std::string name = alone ? node.name : whole ? "" : node.process;
     const std::size_t place = alone ? all.size() : places.emplace(name, all.size()).first->second;
-    (place < all.size() ? all[place] : all.emplace_back(ComposedNodes{name})).nodes.push_back(&node);
+    ComposedNodes& composed = place < all.size() ? all[place] : all.emplace_back(ComposedNodes{name});
+    composed.nodes.push_back(&node);
+    if (composed.graph == nullptr) {
+      composed.graph = node.process.empty() ? graph_of(node) : graphs[node.process];
+    }
   }
   return all;
 }
@@ -88,14 +131,10 @@ std::vector<v1::Endpoint> stated_endpoints(const ComposedNodes& composed, std::u
   std::vector<v1::Endpoint> endpoints;
   for (const Topology::Node* node : composed.nodes) {
     // A list from `ros2 node info` has some of those that ROS 2 adds, and a node has each of them once.
-    const std::vector<Topology::Port> added = settings.ros_endpoints()
-                                                  ? ports_of_ros(node->name, settings.ros_distro())
-                                                  : std::vector<Topology::Port>();
+    const std::vector<Topology::Port> added = ports_of_ros(node->name, settings);
     for (const Topology::Port& port : node->ports) {
-      if (std::ranges::none_of(added, [&](const Topology::Port& one) {
-            return std::tie(one.writer, one.name, one.prefix) ==
-                   std::tie(port.writer, port.name, port.prefix);
-          })) {
+      if (!port.is_of_graph() &&
+          std::ranges::none_of(added, [&](const Topology::Port& one) { return one.is_like(port); })) {
         endpoints.push_back(endpoint_of(port, space));
       }
     }
@@ -103,37 +142,32 @@ std::vector<v1::Endpoint> stated_endpoints(const ComposedNodes& composed, std::u
   return endpoints;
 }
 
-void add_ros_endpoints(const ComposedNodes& composed, const std::string& space, const v1::Settings& settings,
-                       std::vector<v1::Endpoint>& endpoints) {
-  if (!settings.ros_endpoints()) {
-    return;
-  }
-  // The middleware layer's, once in each participant: see rmw_fastrtps's init_rmw_context_impl.cpp.
-  for (const bool writer : {true, false}) {
-    endpoints.push_back(
-        endpoint_of({"", "ros_discovery_info", "rmw_dds_common::msg::dds_::ParticipantEntitiesInfo_", writer,
-                     true, true, true},
-                    ""));
+v1::Participant participant_of(const ComposedNodes& composed, std::uint32_t robot,
+                               const v1::Settings& settings) {
+  v1::Participant participant;
+  const bool is_ros = settings.ros_endpoints() || composed.graph != nullptr;
+  if (is_ros) {
+    add_graph(composed.graph != nullptr ? composed.graph->user_data_size : 0, participant);
   }
   for (const Topology::Node* node : composed.nodes) {
-    for (const Topology::Port& port : ports_of_ros(node->name, settings.ros_distro())) {
-      endpoints.push_back(endpoint_of(port, space));
+    if (is_ros) {
+      add_node(*node, namespace_of(robot), settings, participant);  // Whatever topics the robots share
     }
+    std::ranges::move(stated_endpoints({.nodes = {node}}, robot, settings),
+                      RepeatedFieldBackInserter(participant.mutable_endpoints()));
   }
-  for (v1::Endpoint& endpoint : endpoints) {
-    if (settings.ros_distro() == v1::ROS_DISTRO_JAZZY) {
-      // Every endpoint announces its type's SHA-256. DDS does not read it, so only its length matters.
-      endpoint.set_user_data("typehash=RIHS01_" + std::string(64, '0') + ";");
-    }
-  }
+  return participant;
 }
 
-std::vector<v1::Endpoint> endpoints_of(const ComposedNodes& composed, std::uint32_t robot,
-                                       const v1::Settings& settings) {
-  std::vector<v1::Endpoint> endpoints = stated_endpoints(composed, robot, settings);
-  // Nodes have names of their own, whatever they share.
-  add_ros_endpoints(composed, namespace_of(robot), settings, endpoints);
-  return endpoints;
+v1::Participant participant_of(const Topology::Node& node, const std::vector<v1::Endpoint>& stated,
+                               const v1::Settings& settings) {
+  v1::Participant participant;
+  if (settings.ros_endpoints()) {
+    add_graph(0, participant);
+    add_node(node, "", settings, participant);
+  }
+  participant.mutable_endpoints()->Add(stated.begin(), stated.end());
+  return participant;
 }
 
 }  // namespace discobench

@@ -16,6 +16,8 @@ Topology with_system_defaults(Topology topology, const v1::Resolution& resolutio
 struct ComposedNodes {
   std::string name;  // Of the node or the process; empty for a whole robot
   std::vector<const Topology::Node*> nodes;
+  const Topology::Port* graph =
+      nullptr;  // One of the graph's, if the file lists those for a process of these
 };
 
 std::vector<ComposedNodes> compose(const Topology& topology, v1::Composition composition);
@@ -25,12 +27,11 @@ std::vector<ComposedNodes> compose(const Topology& topology, v1::Composition com
 /// Those that the topology gives one robot's copy of the nodes.
 std::vector<v1::Endpoint> stated_endpoints(const ComposedNodes& composed, std::uint32_t robot,
                                            const v1::Settings& settings);
-/// With `ros_endpoints`, adds what ROS 2 gives the nodes and their participant. `space` goes before their
-/// names.
-void add_ros_endpoints(const ComposedNodes& composed, const std::string& space, const v1::Settings& settings,
-                       std::vector<v1::Endpoint>& endpoints);
-/// Both kinds.
-std::vector<v1::Endpoint> endpoints_of(const ComposedNodes& composed, std::uint32_t robot,
-                                       const v1::Settings& settings);
+/// A robot's participant, with all its endpoints, and with its nodes if it is a ROS 2 process.
+v1::Participant participant_of(const ComposedNodes& composed, std::uint32_t robot,
+                               const v1::Settings& settings);
+/// One that is part of no robot. With `ros_endpoints`, it is a process with this one node.
+v1::Participant participant_of(const Topology::Node& node, const std::vector<v1::Endpoint>& stated,
+                               const v1::Settings& settings);
 
 }  // namespace discobench

@@ -50,7 +50,7 @@ std::uint32_t first_in_domain(const v1::Settings& settings, std::uint32_t number
     return 2;
   }
   const std::uint32_t each = participants_per_robot(settings);
-  return each == 0 ? 0 : share(settings.participants() / each, settings.domains(), number) * each;
+  return each == 0 ? 0 : share(planned_participants(settings) / each, settings.domains(), number) * each;
 }
 
 std::uint32_t largest_domain(const v1::Settings& settings) {
@@ -91,7 +91,7 @@ std::uint32_t all_in_largest_domain(const v1::Settings& settings) {
 }
 
 std::uint32_t participants_per_robot(const v1::Settings& settings) {
-  return settings.has_robots() ? settings.participants() / settings.robots() : 1;
+  return settings.has_robots() ? planned_participants(settings) / settings.robots() : 1;
 }
 
 std::uint32_t joiners_in_domain(const v1::Settings& settings, std::uint32_t number) {

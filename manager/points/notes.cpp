@@ -65,6 +65,10 @@ void note_discovery(v1::Point& point, const PointSetup& setup, std::span<const v
   const bool over_tcp = is_tcp(settings.transport());
   note_if(over_tcp, point, notice("tcp-bytes", settings.has_probe_interval()));
   note_if(over_tcp && has_servers(settings), point, notice("servers-first"));
+  if (setup.servers && setup.servers->release_absent.empty()) {
+    const v1::Library& library = hosts.front().testapps().at(setup.servers->middleware).library();
+    add_notice(point, notice("servers-for-app", library.vendor(), library.version()));
+  }
   note_if(has_any_app(settings), point, notice("automatic-ids"));
   note_if(is_by_wire(settings), point, notice("completion-by-wire"));
   note_if(setup.groups.front().resolved->resolution.keeps_to_one_host().empty() && !settings.has_app(), point,
@@ -124,6 +128,10 @@ void note_keys_missing_app(v1::Point& point, const PointRequest& request, const 
   std::vector<std::string> keys{"qos"};
   std::ranges::transform(fields_of(v1::Tuning::descriptor()), std::back_inserter(keys), &Field::name);
   std::erase(keys, "transport");
+  std::erase_if(keys, [&](const std::string& key) {
+    return key == "discovery" ? own.has_discovery()
+                              : has_servers(own) && (key == "servers" || key == "client");
+  });
   for (const std::string& key : keys) {
     note_if(
         request.origins.contains(key) || (group > 0 && request.origins.contains(in_group(own.name(), key))),

@@ -14,6 +14,7 @@
 #include "manager/points/refusals.hpp"
 #include "manager/points/values/apps.hpp"
 #include "manager/points/values/defaults.hpp"
+#include "manager/points/values/distros.hpp"
 #include "manager/points/values/exchange.hpp"
 #include "manager/points/values/hosts.hpp"
 #include "proto/counters.hpp"
@@ -78,7 +79,8 @@ void complete_group(v1::Settings& group, v1::Settings whole, const v1::Resolutio
 /// These follow from other keys, so they are an axis only where they were given.
 v1::Settings without_derived_defaults(const PointRequest& request) {
   v1::Settings asked = request.settings;
-  for (const char* key : {"qos", "participant_ids", "pin_cpu", "placement", "composition", "ros_endpoints"}) {
+  for (const char* key : {"qos", "participant_ids", "pin_cpu", "placement", "composition", "ros_endpoints",
+                          "endpoint_interval"}) {
     if (!request.origins.contains(key)) {
       assign(asked, find_key(key), {});
     }
@@ -198,6 +200,15 @@ class PointResolver {
       settings.set_pin_cpu(competes_for_cores(settings, hosts_));
     }
     v1::Settings& in_force = *point.mutable_settings() = values_in_force(settings, resolution);
+    if (in_force.has_app() && has_servers(in_force)) {
+      PointRequest servers = request;
+      servers.settings.clear_app();
+      servers.settings.clear_robots();
+      servers.settings.clear_qos();
+      servers.settings.set_middleware("fastdds");
+      servers.settings.set_qos("default");
+      setup.servers = libraries_.resolve(servers, settings, 0, *setup.security);
+    }
     for (int place = 0; PointRequest & group : groups) {
       const auto own_fleet = fleet_of(group, &request);
       setup.groups.push_back(resolve(group, settings, place + 1, own_fleet, *setup.security));
@@ -267,8 +278,10 @@ class PointResolver {
     for (std::uint32_t place = 0; place < setup.groups.size(); ++place) {
       const GroupSetup& group = setup.groups[place];
       const v1::Settings own = settings_of_group(point.settings(), place);
+      const v1::Library& loaded = hosts_.front().testapps().at(group.resolved->middleware).library();
       *(place == 0 ? point.mutable_library() : point.add_group_libraries()) =
-          hosts_.front().testapps().at(own.middleware()).library();
+          group.resolved->release_absent.empty() ? loaded
+                                                 : library_of_distro(loaded.vendor(), own.ros_distro());
       const std::string whose = place == 0 ? "" : " in " + own.name();
       if (place == 0 || group.resolved != setup.groups.front().resolved) {
         attach(point, "QoS " + own.qos() + " on " + own.middleware() + whose,
@@ -282,7 +295,7 @@ class PointResolver {
 
   /// Also works out the footprint: the largest of any group, with what the topologies' endpoints cost.
   void check_endpoints(const v1::Settings& settings, const PointRequest& request, PointSetup& setup) {
-    if (!settings.has_topology()) {
+    if (!counts_robots(settings)) {
       setup.security->check_topics(topics_in_largest_domain(settings));
     }
     const std::uint64_t endpoints = refusing_as("topology-unplannable", request, [&] {

@@ -14,6 +14,7 @@
 #include "manager/plan/network.hpp"
 #include "manager/plan/obstacles.hpp"
 #include "manager/points/values/defaults.hpp"
+#include "manager/points/values/distros.hpp"
 #include "manager/points/values/exchange.hpp"
 #include "manager/points/values/model_keys.hpp"
 #include "proto/counters.hpp"
@@ -51,23 +52,48 @@ const char* topics_key(const v1::Settings& settings) {
 
 /// Whether the keys of the benchmark's own workload give its endpoints.
 bool deals_endpoints(const Asked& at) {
-  return at.group == 0 && !is_exchange(at.point.test()) && !at.point.has_topology();
+  return at.group == 0 && !is_exchange(at.point.test()) && !counts_robots(at.point);
 }
 
 const v1::Tuning& wire_tuning(const InForce& at) {
   return at.own.has_app() ? at.resolved().configuration.tuning() : at.resolved().resolution.in_force();
 }
 
-Found lacks_topology(const Asked& at) {
+/// `is_app` is whether the group's program is one, or may turn out to be.
+Found lacks_topology(const Asked& at, bool is_app) {
+  std::string key = first_set(at.stated(), {"robot_topics", "composition"});
+  if (key.empty() && !is_app) {
+    key = first_set(at.stated(), {"robots"});
+  }
   // Beside robots, a plain group's participants are nodes.
-  const std::string key =
-      at.point.has_topology()
-          ? first_set(at.stated(), {"robots", "robot_topics", "composition"})
-          : first_set(at.stated(), {"robots", "robot_topics", "ros_endpoints", "ros_distro", "composition"});
+  if (key.empty() && (at.group == 0 || !counts_robots(at.point) || is_launcher(at.own))) {
+    key = is_app ? first_set(at.stated(), {"ros_endpoints"})
+                 : first_set(at.stated(), {"ros_endpoints", "ros_distro"});
+  }
   if (!at.own.has_topology() && !key.empty()) {
     return blaming(key);
   }
-  return blaming("placement", when(at.point.has_placement() && !has_any_topology(at.point)));
+  return blaming("placement", when(at.point.has_placement() && !has_any_robots(at.point)));
+}
+
+constexpr std::string_view topology_hint =
+    "name a topology file, or leave the key out; `hosts` counts machines, and `robots` also counts the "
+    "copies of "
+    "an `app`";
+
+Found has_distros_apart(const InForce& at) {
+  for (const v1::RosDistro newer : {v1::ROS_DISTRO_JAZZY, v1::ROS_DISTRO_KILTED}) {
+    if (at.group == 0 && has_distro(at.point, v1::ROS_DISTRO_HUMBLE) && has_distro(at.point, newer)) {
+      return when(true, spelling(newer));
+    }
+  }
+  return std::nullopt;
+}
+
+Found lacks_release(const Plannable& at) {
+  const bool of_servers = at.group == 0 && at.setup.servers;
+  const std::string& absent = (of_servers ? *at.setup.servers : at.resolved()).release_absent;
+  return when(!absent.empty(), absent);
 }
 
 Found models_shared_hosts(const Asked& at) {
@@ -179,7 +205,7 @@ Found takes_over_a_year(const InForce& at) {
     steps_s += step.times() * step.for_s();
   }
   const double starts_s =
-      point.stagger() * (point.participants() + all_joiners(point) + participants_in_groups(point));
+      point.stagger() * (planned_participants(point) + all_joiners(point) + participants_in_groups(point));
   return when(
       slowdown_of(point).real_seconds(ModelledTime(starts_s + point.idle() + steps_s)) > Seconds(year_s),
       steps_s > 0 ? "this scenario" : "this `stagger` and `idle`");
@@ -237,18 +263,20 @@ const std::vector<Refusal>& refusal_table() {
        [](const Asked& at) { return when(at.own.has_topics() && at.own.has_topics_per_participant()); },
        "both topics and topics_per_participant are given", "keep one"},
       {"key-needs-topology", "robots robot_topics ros_endpoints ros_distro composition placement", refused,
-       meaning, lacks_topology, "this key needs a `topology`",
-       "name a topology file, or leave the key out; `hosts` counts machines"},
-      {"topology-gives-key",
-       "participants topics topics_per_participant writers_per_topic readers_per_topic topology", refused,
        meaning,
+       [](const Asked& at) { return lacks_topology(at, at.own.has_app() || at.given("middleware")); },
+       "this key needs a `topology`", topology_hint},
+      {"topology-gives-key",
+       "participants topics topics_per_participant writers_per_topic readers_per_topic topology robots",
+       refused, meaning,
        [](const Asked& at) {
-         return at.own.has_topology()
+         return counts_robots(at.own)
                     ? blaming(first_set(at.own, {"participants", "topics", "topics_per_participant",
-                                                 "writers_per_topic", "readers_per_topic"}))
+                                                 "writers_per_topic", "readers_per_topic"}),
+                              when(true, is_launcher(at.own) ? "launcher" : "topology"))
                     : std::nullopt;
        },
-       "the topology gives this", "leave the key out, and set the size with `robots`"},
+       "the {source} gives this", "leave the key out, and set the size with `robots`"},
       {"robots-give-hosts", "hosts placement", refused, meaning,
        [](const Asked& at) {
          return when(at.group == 0 && at.given("hosts") &&
@@ -258,7 +286,7 @@ const std::vector<Refusal>& refusal_table() {
       {"domains-past-robots", "domains robots", refused, meaning,
        [](const Asked& at) {
          const std::uint32_t robots = std::max(1U, at.point.robots());
-         return when(at.point.has_topology() && robots < at.point.domains(), robots, at.point.domains());
+         return when(counts_robots(at.point) && robots < at.point.domains(), robots, at.point.domains());
        },
        "{robots:#robot} cannot fill {domains} domains", "each domain needs a robot"},
       {"servers-without-hosts", "servers_on groups", refused, meaning,
@@ -374,7 +402,13 @@ const std::vector<Refusal>& refusal_table() {
       {"app-with-topology", "topology app", refused, meaning,
        [](const InForce& at) { return when(at.own.has_app() && at.own.has_topology()); },
        "an app has its own endpoints",
-       "give it `participants`; beside a topology, make it a group, or give the group a `middleware`"},
+       "give it `participants`, or `robots` if it launches one; beside a topology, make it a group, or give "
+       "the group a `middleware`"},
+      {"key-needs-app", "robots ros_distro middleware", refused, meaning,
+       [](const InForce& at) {
+         return is_launcher(at.own) || at.group == 0 ? lacks_topology(at, at.own.has_app()) : std::nullopt;
+       },
+       "this key needs a `topology`", topology_hint, "The `middleware` turns out to be no app"},
       {"app-without-wire", "completion app", refused, middleware,
        [](const InForce& at) { return when(at.own.has_app() && !is_by_wire(at.own)); },
        "an app tells nobody of its matches", "leave it out, or use `wire`"},
@@ -387,14 +421,16 @@ const std::vector<Refusal>& refusal_table() {
        },
        "`composition: process` is asked for, and no node has a `process`",
        R"(give the nodes that share one the same "process": "NAME", or use `composition: node` or `robot`)"},
-      {"ros-endpoints-twice", "ros_endpoints ros_distro topology", refused, meaning,
+      {"ros-endpoints-twice", "ros_endpoints topology", refused, meaning,
        [](const InForce& at) {
-         return blaming(
-             at.given("ros_endpoints") ? "ros_endpoints" : "ros_distro",
-             when(at.fleet() != nullptr && at.fleet()->has_ros_endpoints && at.own.ros_endpoints()));
+         return when(at.fleet() != nullptr && at.fleet()->has_ros_endpoints && at.own.ros_endpoints());
        },
        "the topology has ROS 2's own endpoints already, as one from a capture does",
-       "leave `ros_endpoints` and `ros_distro` out"},
+       "leave `ros_endpoints` out"},
+      {"distros-apart", "ros_distro groups", skipped, middleware, has_distros_apart,
+       "humble and {distro} cannot share a graph: their samples of ros_discovery_info differ, which crashes "
+       "Humble's nodes",
+       "", "Its ids have 24 bytes, and later ones 16. On Zenoh their keys differ"},
 
       // The lab's hosts. The conditions below these may take it that the point has its hosts and its
       // programs.
@@ -419,12 +455,6 @@ const std::vector<Refusal>& refusal_table() {
       {"wire-with-security", "completion app security", skipped, middleware,
        [](const InForce& at) { return when(is_by_wire(at.own) && at.resolved().configuration.secure()); },
        "completion cannot be read from the wire with DDS Security", "", "The announcements may be encrypted"},
-      {"wire-with-server", "completion app discovery", skipped, middleware,
-       [](const InForce& at) {
-         return when(is_by_wire(at.own) && wire_tuning(at).discovery() == v1::DISCOVERY_SERVER);
-       },
-       "completion cannot be read from the wire with a discovery server", "",
-       "The wire does not show what a server still owes its client"},
       {"wire-with-static", "completion app discovery", skipped, middleware,
        [](const InForce& at) {
          return when(is_by_wire(at.own) && wire_tuning(at).discovery() == v1::DISCOVERY_STATIC);
@@ -433,11 +463,13 @@ const std::vector<Refusal>& refusal_table() {
       {"wire-without-udp", "completion app transport", skipped, middleware,
        [](const InForce& at) {
          const v1::Transport transport = wire_tuning(at).transport();
-         return when(is_by_wire(at.own) && (!is_udp(transport) || transport == v1::TRANSPORT_UDP4_PLUS_SHM),
+         return when(is_by_wire(at.own) &&
+                         (!is_udp(transport) || at.resolved().resolution.discovers_by_shared_memory()),
                      spelling(transport));
        },
        "completion cannot be read from the wire with {transport}", "",
-       "Shared memory bypasses the wire, and each library has its own protocol over TCP"},
+       "Fast DDS before 2.12 discovers through shared memory, and each library has its own protocol over "
+       "TCP"},
       {"wire-in-shared-process", "completion app participants_per_process", skipped, middleware,
        [](const InForce& at) { return when(is_by_wire(at.own) && at.own.participants_per_process() > 1); },
        "completion cannot be read from the wire with several participants in a process", "",
@@ -523,8 +555,9 @@ const std::vector<Refusal>& refusal_table() {
       {"discoveries-apart", "discovery groups", skipped, middleware,
        [](const InForce& at) {
          const auto protocol = [](const v1::Settings& one) {
-           return one.discovery() == v1::DISCOVERY_UNICAST || one.has_app() ? v1::DISCOVERY_MULTICAST
-                                                                            : one.discovery();
+           return one.discovery() == v1::DISCOVERY_UNICAST || (one.has_app() && !has_servers(one))
+                      ? v1::DISCOVERY_MULTICAST
+                      : one.discovery();
          };
          return when(protocol(at.own) != protocol(at.point), spelling(at.own.discovery()),
                      spelling(at.point.discovery()));
@@ -636,6 +669,9 @@ const std::vector<Refusal>& refusal_table() {
       {"vendors-apart", "transport middleware groups", skipped, middleware, has_vendors_apart,
        "over IPv6, Fast DDS announces to the multicast group ff1e::ffff:efff:1 and Cyclone DDS to "
        "ff02::ffff:239.255.0.1, so they do not find each other between hosts"},
+      {"release-absent", "ros_distro middleware", skipped, lab, lacks_release, "{how_to_add}", "",
+       "A host lacks [the distro's release](ros2.md#distros) of the library. `--dry-run` still plans the "
+       "point"},
   };
   return table;
 }

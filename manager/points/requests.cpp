@@ -15,7 +15,7 @@ namespace {
 /// A sweep of a group's size may begin at 0, where none of its other keys applies.
 void empty_idle_groups(v1::Settings& settings) {
   for (v1::Settings& group : *settings.mutable_groups()) {
-    if (group.participants() == 0 && !group.has_topology()) {
+    if (group.participants() == 0 && !counts_robots(group)) {
       const std::string name = group.name();
       group.Clear();
       group.set_name(name);

@@ -1,6 +1,7 @@
 // A campaign whose points have their values in force, with all that their runs need.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -19,7 +20,8 @@ namespace discobench {
 
 /// What a point's runs need, beyond its record.
 struct PointSetup {
-  std::vector<GroupSetup> groups;  // The main one first
+  std::vector<GroupSetup> groups;           // The main one first
+  std::shared_ptr<const Resolved> servers;  // Only where the main group is an app, which cannot be one
   std::shared_ptr<const SecurityLevel> security;
   v1::Resolution::Footprint footprint;
   Origin size_origin;                   // To blame if it does not fit
@@ -29,6 +31,12 @@ struct PointSetup {
     return make_plan(settings, hosts, security->domains(), topologies_of(groups));
   }
 };
+
+/// Whether it has a plan: it is not skipped, or only for want of a distro's release.
+inline bool is_planned(const v1::Point& point) {
+  return point.skipped().empty() ||
+         std::ranges::count(point.notices(), "release-absent", &v1::Notice::code) > 0;
+}
 
 struct ResolvedCampaign {
   v1::Campaign record;

@@ -15,6 +15,7 @@
 #include "manager/plan/plan.hpp"
 #include "manager/run/captures.hpp"
 #include "manager/run/driver.hpp"
+#include "manager/run/launched.hpp"
 #include "manager/verdict/load.hpp"
 #include "manager/verdict/verdict.hpp"
 
@@ -116,6 +117,11 @@ std::vector<v1::HostPlan> host_plans(const RunContext& context, Issuer& issuer, 
       *program.mutable_configuration()->mutable_exchange() = exchange_of(settings);
     }
   }
+  if (setup.servers) {
+    v1::Program& program = *common.add_programs();
+    program.set_testapp(setup.servers->middleware);
+    *program.mutable_configuration() = setup.servers->configuration;
+  }
   common.set_transport(settings.transport());
   common.set_capture(!context.captures.empty());
   common.set_slowdown(slowdown_of(settings).factor());
@@ -159,10 +165,10 @@ Verdict attempt_run(const RunContext& context, Issuer& issuer, v1::Run run) {
   v1::Point point = context.campaign.point(run.point());
   *point.mutable_settings() = as_run(point.settings(), run);
   const std::vector hosts(context.campaign.record.hosts().begin(), context.campaign.record.hosts().end());
-  const Plan plan = context.campaign.setup(run.point()).plan(point.settings(), hosts);
+  Plan plan = context.campaign.setup(run.point()).plan(point.settings(), hosts);
   v1::Observation seen;
   const Facts facts{point, hosts, plan, seen};
-  const std::vector<v1::HostPlan> plans = host_plans(context, issuer, run, facts);
+  std::vector<v1::HostPlan> plans = host_plans(context, issuer, run, facts);
   const std::string file_stem = fmt::format("run{}-attempt{}", run.id(), run.attempt());
   CaptureFiles captures(capture_paths(context, facts, file_stem));
   v1::Network network = plan.network;
@@ -171,6 +177,10 @@ Verdict attempt_run(const RunContext& context, Issuer& issuer, v1::Run run) {
                plans, hosts, context.host_timeout);
   run.set_wall_time_s(Seconds(Clock::now() - began).count());
   captures.write();
+  if (const std::uint32_t launched = add_launched(plan, plans, seen);
+      is_launcher(point.settings()) && launched > 0) {
+    run.set_participants_launched(launched);
+  }
   add_figures(plans, seen);
   if (!context.observations.empty()) {
     replace_file(context.observations / (file_stem + ".json"), record_observation(facts));

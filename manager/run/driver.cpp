@@ -69,6 +69,7 @@ class Driver {
     std::uint32_t ready = 0;
     Clock::time_point asked;
     ClockOffset offset;
+    v1::Living living;
   };
 
   static std::uint32_t bit(v1::Event::KindCase kind) { return 1U << static_cast<unsigned>(kind); }
@@ -256,6 +257,20 @@ class Driver {
     }
   }
 
+  void tell_of_living() {
+    v1::Command command;
+    v1::Living& all = *command.mutable_living();
+    for (const Link& link : links_) {
+      for (const auto& [domain, count] : link.living.participants()) {
+        (*all.mutable_participants())[domain] += count;
+        (*all.mutable_with_graph())[domain] += link.living.with_graph().at(domain);
+      }
+    }
+    for (std::size_t host = 0; host < links_.size(); ++host) {
+      around_.send(host, command);
+    }
+  }
+
   void absorb(const Arrival& arrival) {
     const v1::Event& event = arrival.event;
     Link& link = links_[arrival.host];
@@ -275,6 +290,9 @@ class Driver {
       converged_ = std::max(converged_, from_ns(event.matched_ns() - link.offset.ns()));
     } else if (event.has_unmatched()) {
       link.received &= ~bit(v1::Event::kMatchedNs);
+    } else if (event.has_living()) {
+      link.living = event.living();
+      tell_of_living();
     } else if (event.has_names()) {
       departing_.insert(departing_.end(), event.names().names().begin(), event.names().names().end());
     } else if (event.has_crash()) {

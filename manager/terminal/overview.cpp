@@ -24,6 +24,7 @@ namespace {
 std::string describe_placement(const Plan& plan, const v1::Settings& settings, const v1::Campaign& campaign) {
   struct Load {
     std::size_t participants = 0;
+    std::size_t launchers = 0;
     std::size_t servers = 0;
     std::size_t writers = 0;
     std::size_t readers = 0;
@@ -36,7 +37,7 @@ std::string describe_placement(const Plan& plan, const v1::Settings& settings, c
       continue;
     }
     Load& load = loads[planned.host];
-    ++(planned.participant.server() ? load.servers : load.participants);
+    ++(planned.participant.server() ? load.servers : planned.launches ? load.launchers : load.participants);
     if (!planned.participant.server()) {
       load.processes.insert(planned.process);
       load.groups.insert(group_name(settings, planned.group));
@@ -51,7 +52,10 @@ std::string describe_placement(const Plan& plan, const v1::Settings& settings, c
     table.row()
         .add("host", as::text, host.name())
         .add("participants", as::text,
-             count_of(load.participants, "participant") +
+             (load.launchers > 0 ? count_of(load.launchers, "launcher") : "") +
+                 (load.launchers > 0 && load.participants > 0 ? " and " : "") +
+                 (load.launchers == 0 || load.participants > 0 ? count_of(load.participants, "participant")
+                                                               : "") +
                  (load.processes.size() < load.participants
                       ? fmt::format(" in {} process{}", load.processes.size(),
                                     load.processes.size() == 1 ? "" : "es")
@@ -151,6 +155,8 @@ std::string describe_plans(const ResolvedCampaign& campaign) {
     text += fmt::format("point {}: {}\n", point.id(), describe(point.settings(), axes));
     if (!point.skipped().empty()) {
       text += "    skipped: " + point.skipped() + "\n";
+    }
+    if (!is_planned(point)) {
       continue;
     }
     const PointSetup& setup = campaign.setup(point.id());

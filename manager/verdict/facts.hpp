@@ -56,7 +56,8 @@ struct Verdict {
 /// Whether the run waited for it: it was started, and had matches to reach or peers to authenticate.
 inline bool is_awaited(const Facts& facts, const v1::ParticipantResult& participant) {
   return participant.role() != v1::ROLE_SERVER && facts.is_due(participant.index()) &&
-         (participant.matches_expected() > 0 || facts.secure() || is_by_wire(facts.settings()));
+         (participant.matches_expected() > 0 || facts.secure() ||
+          (is_by_wire(facts.settings()) && participant.role() != v1::ROLE_BYSTANDER));
 }
 
 /// True without security.

@@ -312,18 +312,23 @@ std::string why_incomplete(const Facts& facts, const Verdict& verdict) {
   std::size_t missing = 0;
   std::uint64_t matches = 0;
   std::uint64_t expected = 0;
+  std::size_t lacking_nodes = 0;
   for (const Result& one : verdict.participants) {
     if (is_awaited(facts, one)) {
       ++awaited;
       missing += one.complete() ? 0 : 1;
       matches += one.matches();
       expected += one.matches_expected();
+      lacking_nodes += one.nodes() < one.nodes_expected() ? 1 : 0;
     }
   }
   const std::string shortfall =
-      fmt::format("{} of {} participants incomplete, {}", missing, awaited,
+      fmt::format("{} of {} participants incomplete, {}{}", missing, awaited,
                   is_by_wire(facts.settings()) ? wire_shortfall(facts, verdict)
-                                               : fmt::format("with {} of {} matches", matches, expected));
+                                               : fmt::format("with {} of {} matches", matches, expected),
+                  matches == expected && lacking_nodes > 0
+                      ? fmt::format(", and {} lacked nodes in their graph", lacking_nodes)
+                      : "");
   if (facts.failed_step() != nullptr) {
     return why_no_recovery(facts, missing > 0 ? shortfall : "");
   }

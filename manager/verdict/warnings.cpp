@@ -1,6 +1,8 @@
 #include "manager/verdict/warnings.hpp"
 
 #include <algorithm>
+#include <map>
+#include <ranges>
 
 #include "common/schema/keys.hpp"
 #include "common/schema/notice.hpp"
@@ -89,6 +91,24 @@ void warn_about_the_lab(const Facts& facts, v1::Run& run) {
   warn_if(facts.seen.captured(), run, notice("captured"));
 }
 
+/// Says whether some participants left of their own accord, which costs the others matches.
+bool warn_about_launchers(const Facts& facts, v1::Run& run) {
+  std::size_t left = 0;
+  std::map<std::uint32_t, std::map<std::pair<std::uint32_t, std::uint32_t>, std::size_t>> counts;  // By group
+  for (const PlannedParticipant& one : facts.plan.participants) {
+    if (one.launches && one.phase <= facts.phase()) {
+      ++(one.role == v1::ROLE_BYSTANDER ? left : counts[one.group][{one.robot, one.phase}]);
+    }
+  }
+  warn_if(left > 0, run, notice("launched-left", left));
+  for (const auto& entry : counts) {
+    const auto [fewest, most] = std::ranges::minmax(std::views::values(entry.second));
+    warn_if(fewest < most && run.status() == v1::STATUS_COMPLETE, run,
+            notice("launchers-differ", fewest, most));
+  }
+  return left > 0;
+}
+
 void warn_about_participants(const Facts& facts, Verdict& verdict) {
   v1::Run& run = verdict.run;
   const auto warn_if_any = [&](auto condition, const v1::Notice& warning) {
@@ -102,8 +122,10 @@ void warn_about_participants(const Facts& facts, Verdict& verdict) {
   // A scenario's losses are its figures.
   const auto settled =
       run.steps().empty() ? std::nullopt : change_in(facts, facts.plan.steps.front().phase - 1);
-  warn_if(settled ? settled->matches_lost_so_far() > 0 : run.peers_lost() + run.matches_lost() > 0, run,
-          notice("matches-lost"));
+  const bool some_left = warn_about_launchers(facts, run);
+  warn_if(!some_left &&
+              (settled ? settled->matches_lost_so_far() > 0 : run.peers_lost() + run.matches_lost() > 0),
+          run, notice("matches-lost"));
   if (run.status() == v1::STATUS_COMPLETE) {
     warn_if_any(
         [](const Result& one) { return one.peers_expected() > 0 && !one.has_participant_discovery_time_s(); },

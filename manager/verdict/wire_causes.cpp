@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "manager/plan/cures.hpp"
@@ -22,8 +24,9 @@ WireShortfall shortfall_of(const Facts& facts, const Verdict& verdict) {
   WireShortfall found;
   for (const v1::ParticipantResult& one : verdict.participants) {
     if (is_awaited(facts, one) && !one.complete()) {
-      const std::uint32_t peers =
-          living.contains(one.domain()) ? living.at(one.domain()) - 1 : one.peers_expected();
+      const std::uint32_t peers = has_servers(facts.settings())   ? 1
+                                  : living.contains(one.domain()) ? living.at(one.domain()) - 1
+                                                                  : one.peers_expected();
       ++found.incomplete;
       found.silent += one.has_enable_time_s() ? 0 : 1;
       found.lacking_peers += one.peers_found() < peers ? 1 : 0;
@@ -45,10 +48,17 @@ std::optional<LikelyCause> blocked_on_the_wire(const Facts& facts, const Verdict
   const v1::Settings& settings = facts.settings();
   const WireShortfall found = is_by_wire(settings) ? shortfall_of(facts, verdict) : WireShortfall();
   if (found.silent > 0 && has_any_app(settings)) {
-    return LikelyCause{v1::CAUSE_SILENT_PROGRAM,
-                       "the tap saw no RTPS datagram from " + count_of(found.silent, "program"),
-                       {{"make each program keep LD_PRELOAD, use the shared C library, and create a "
-                         "participant that discovers over UDP"}}};
+    const auto spoke = std::ranges::find_if(verdict.participants, [](const v1::ParticipantResult& one) {
+      return !one.has_enable_time_s() && !one.last_log().empty();
+    });
+    return LikelyCause{
+        v1::CAUSE_SILENT_PROGRAM,
+        "the tap saw no RTPS datagram from " + count_of(found.silent, "program") +
+            (spoke == verdict.participants.end() ? ""
+                                                 : fmt::format("; the last lines on {}: {}", spoke->host(),
+                                                               replace_all(spoke->last_log(), "\n", " | "))),
+        {{"make each program keep LD_PRELOAD, use the shared C library, and create a "
+          "participant that discovers over UDP"}}};
   }
   const std::size_t alone = verdict.count([&](const v1::ParticipantResult& one) {
     return is_awaited(facts, one) && one.peers_found() + one.peers_lost() + one.datagrams_dropped() == 0;

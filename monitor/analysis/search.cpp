@@ -88,7 +88,7 @@ std::vector<std::string> remarks_on(const Series& series, const Limit& limit, do
   if (const double stagger = series.settings().stagger(); stagger > 0 && limit.smallest_failing) {
     const v1::Settings& failing = limit.smallest_failing->point->settings();
     const std::uint32_t later_starts =
-        (failing.participants() - 1) / std::max(1U, failing.participants_per_process());
+        (planned_participants(failing) - 1) / std::max(1U, failing.participants_per_process());
     const double spread = stagger * later_starts;
     if (spread >= telling_share_of_budget * budget_s) {
       remarks.push_back(

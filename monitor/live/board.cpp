@@ -98,7 +98,7 @@ void LiveBoard::begin_run(const v1::Campaign& campaign, const v1::Run& run, Cloc
   attempt.set_steps_planned(static_cast<std::uint32_t>(cycles_of(settings).size()));
   stage_ = v1::STAGE_PREPARING;
   attempt.set_phase(spelling(stage_));
-  attempt.set_participants(settings.participants() + participants_in_groups(settings));
+  attempt.set_participants(planned_participants(settings) + participants_in_groups(settings));
   attempt.mutable_now();
   attempt.add_history();
 }

@@ -28,12 +28,12 @@ std::string name_of(const v1::Point& point, const std::vector<const Field*>& key
 }  // namespace
 
 const Field* size_key(const v1::Settings& settings) {
-  return find_key(settings.has_topology() ? "robots" : "participants");
+  return find_key(counts_robots(settings) ? "robots" : "participants");
 }
 
 std::uint32_t size_of(const v1::Point& point) {
   const v1::Settings& settings = point.settings();
-  return settings.has_topology() ? std::max(1U, settings.robots()) : settings.participants();
+  return counts_robots(settings) ? std::max(1U, settings.robots()) : settings.participants();
 }
 
 std::vector<Value> values_at(const v1::Point& point, const std::vector<const Field*>& keys) {

@@ -211,7 +211,7 @@ void add_plots(const ViewSource& source, const std::map<const v1::Point*, std::s
                v1::View& view) {
   const Keys bursts = best ? Keys{find_key("burst"), find_key("burst_interval")} : Keys{};
   const bool robots =
-      std::ranges::all_of(shown, [](const auto& one) { return one.first->settings().has_topology(); });
+      std::ranges::all_of(shown, [](const auto& one) { return counts_robots(one.first->settings()); });
   const Field* size = find_key(is_exchange(source.test) ? "sample_size" : robots ? "robots" : "participants");
   const Field* slowdown = find_key("slowdown");
   Keys horizontal = without(without(source.axes, bursts), {size, slowdown});

@@ -9,7 +9,7 @@ namespace discobench {
 
 const Field* ViewSource::size_key() const {
   const bool robots = std::ranges::all_of(
-      summaries, [](const PointSummary& one) { return one.point->settings().has_topology(); });
+      summaries, [](const PointSummary& one) { return counts_robots(one.point->settings()); });
   return find_key(is_exchange(test) ? "sample_size" : robots ? "robots" : "participants");
 }
 

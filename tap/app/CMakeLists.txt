@@ -9,7 +9,7 @@ file(GLOB parser CONFIGURE_DEPENDS "${DISCOBENCH_ROOT}/common/rtps/*.cpp")
 set(tap faults/loss faults/outage libc meter sockets/socket_log sockets/sockets tap wire_tracker wire_watch)
 list(TRANSFORM tap REPLACE "(.+)" "../\\1.cpp")
 file(GLOB clocks CONFIGURE_DEPENDS ../clock/*.cpp)
-add_library(discobench-app-tap MODULE domain_guard.cpp lab_interface.cpp other_calls.cpp raw_waits.cpp tap.cpp
+add_library(discobench-app-tap MODULE blocks.cpp domain_guard.cpp lab_interface.cpp other_calls.cpp raw_waits.cpp tap.cpp
             ${clocks} ${tap} ${parser})
 set(shown ${taken_calls} ${other_waits} getifaddrs recvmmsg sendmmsg socket __recv_chk __recvfrom_chk)
 file(CONFIGURE OUTPUT shown.map CONTENT "{ global: ${shown}; local: *; };")

@@ -14,6 +14,7 @@ namespace {
 std::map<std::string, std::string> values_for(const v1::Assignment& assignment) {
   const v1::Participant& participant = assignment.participant();
   const auto writers = std::ranges::count(participant.endpoints(), true, &v1::Endpoint::writer);
+  const int own = is_ros_process(participant) ? participant.endpoints_size() - 1 : 0;  // Not one of ROS 2's
   std::vector<std::string> peers;
   for (const v1::Domain::Peer& peer : assignment.domain().peers()) {
     peers.push_back(peer.address());
@@ -23,11 +24,27 @@ std::map<std::string, std::string> values_for(const v1::Assignment& assignment) 
           {"role", writers == 0                              ? "reader"
                    : writers == participant.endpoints_size() ? "writer"
                                                              : "both"},
-          {"topic", participant.endpoints().empty() ? topic_name(0) : topic_name(participant.endpoints(0))},
+          {"topic", participant.endpoints().empty() ? topic_name(0) : topic_name(participant.endpoints(own))},
+          {"robot", std::to_string(participant.robot())},
           {"address", assignment.address()},
           {"interface", assignment.interface()},
           {"peers", join(peers, ",")},
           {"participants", std::to_string(assignment.domain().participants())}};
+}
+
+/// As Fast DDS reads them, each at the place that gives it its id.
+void tell_of_servers(const v1::Assignment& assignment) {
+  std::vector<std::string> servers;
+  for (const v1::Domain::Server& server : assignment.domain().servers()) {
+    const bool ipv6 = server.address().find(':') != std::string::npos;
+    servers.push_back((ipv6 ? "[" + server.address() + "]" : server.address()) + ":" +
+                      std::to_string(server.port()));
+  }
+  if (!servers.empty()) {
+    set_variable("ROS_DISCOVERY_SERVER", join(servers, ";"));
+    set_variable("ROS_SUPER_CLIENT",
+                 assignment.configuration().tuning().client() == v1::CLIENT_SUPER ? "TRUE" : "FALSE");
+  }
 }
 
 /// The values come from a request, and the command may hand them to a shell.
@@ -59,6 +76,7 @@ std::vector<std::string> prepare_command(std::vector<std::string> words, const v
     set_variable("DISCOBENCH_" + name, value);
   }
   set_variable("ROS_DOMAIN_ID", values.at("domain"));
+  tell_of_servers(assignment);
   for (; !words.at(0).starts_with('/'); words.erase(words.begin())) {
     const std::size_t equals = words[0].find('=');
     set_variable(words[0].substr(0, equals), words[0].substr(equals + 1));

@@ -37,6 +37,12 @@ DomainGuard::Ruling DomainGuard::sending(rtps::Bytes datagram, std::uint32_t por
   const std::lock_guard lock(mutex_);
   const bool within = is_well_known(port) || members_ports_.contains(port);
   const bool is_member = announced_ != 0 && name == announced_;
+  if (served_ && port == port::base + (port::usual_domain_gain * domain_)) {
+    return {
+        false,
+        "it announces itself by multicast, though the run has `discovery: server`; it must use Fast DDS, and "
+        "keep ROS_DISCOVERY_SERVER"};
+  }
   if (within && is_member) {
     return {};
   }
@@ -67,7 +73,7 @@ std::string DomainGuard::trespass(const rtps::Submessage& announcement, std::uin
   }
   return "it announces itself to port " + std::to_string(port) + ", outside the run's domain " + own +
          ", so it was stopped before it reached anybody there; make it join {domain} or $ROS_DOMAIN_ID, "
-         "without a discovery server or ports of its own";
+         "without ports or a discovery server of its own";
 }
 
 }  // namespace discobench::app

@@ -18,7 +18,8 @@ class DomainGuard {
     std::string trespass;  // If it is meant for another domain or a server: what to tell the user
   };
 
-  explicit DomainGuard(std::uint32_t domain) : domain_(domain) {}
+  /// `served` if the run has discovery servers, which it must use.
+  explicit DomainGuard(std::uint32_t domain, bool served = false) : domain_(domain), served_(served) {}
 
   void received(rtps::Bytes datagram);
   Ruling sending(rtps::Bytes datagram, std::uint32_t port);
@@ -28,6 +29,7 @@ class DomainGuard {
   [[nodiscard]] std::string trespass(const rtps::Submessage& announcement, std::uint32_t port) const;
 
   std::uint32_t domain_;
+  bool served_;
   std::mutex mutex_;
   std::uint64_t announced_ = 0;      // Its own name, once it has announced itself in the domain
   std::set<std::uint64_t> members_;  // Names

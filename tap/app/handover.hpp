@@ -6,6 +6,8 @@
 #include <net/if.h>
 #include <netinet/in.h>
 
+#include <atomic>
+
 #include "tap/wire_tracker.hpp"
 
 namespace discobench::app {
@@ -14,10 +16,12 @@ namespace discobench::app {
 inline constexpr const char* supervisor_variable = "DISCOBENCH_SUPERVISOR";
 // Beside `testapp_counters_fd` and `testapp_sockets_fd`.
 inline constexpr int settings_fd = 6;
-inline constexpr int orders_fd = 7;  // A pipe
+inline constexpr int orders_fd = 7;  // A file that grows, which each of a launcher's participants reads
 inline constexpr int tap_library_fd = 8;
 
 struct TapSettings {
+  std::atomic<std::uint32_t> orders_size = 0;  // A futex
+  std::uint32_t blocks = 0;                    // Of counters
   WireTracker::Settings wire;
   double loss = 0;
   std::uint64_t loss_seed = 0;

@@ -5,19 +5,25 @@
 // So that child only waits. Its own child, the supervisor, stands outside its process group and inherits all
 // orphans.
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <climits>
 #include <csignal>
 #include <thread>
 
 #include "common/file.hpp"
 #include "common/processes.hpp"
+#include "common/text.hpp"
 #include "proto/app.hpp"
+#include "proto/participant.hpp"
 #include "tap/app/command.hpp"
 #include "tap/app/handover.hpp"
 #include "tap/link/agent_link.hpp"
@@ -48,8 +54,8 @@ std::string_view bytes_of(const Plain& value) {
   _exit(WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 1);
 }
 
-/// Each killed child's own children become this process's.
-void end_all_descendants() {
+/// Each killed child's own children become this process's. A launcher's may have left the process group.
+void end_all_descendants(bool of_launcher) {
   for (int round = 0;; ++round) {
     pid_t reaped = 0;
     while ((reaped = waitpid(-1, nullptr, WNOHANG)) > 0) {
@@ -58,7 +64,8 @@ void end_all_descendants() {
       return;
     }
     // Mostly they are dying already, and a look through thousands of processes can be spared.
-    for (const pid_t process : round % 10 == 9 ? numbered_entries("/proc") : std::vector<pid_t>()) {
+    for (const pid_t process :
+         of_launcher || round % 10 == 9 ? numbered_entries("/proc") : std::vector<pid_t>()) {
       if (parent_of(process) == getpid()) {
         kill(process, SIGKILL);
       }
@@ -78,7 +85,8 @@ class Supervisor {
   /// `parent_gone` ends when the agent's child does, whose process group the program joins.
   Supervisor(const std::vector<std::string>& arguments, pid_t group, Descriptor parent_gone)
       : assignment_(parse<v1::Assignment>(read_all(STDIN_FILENO))),
-        counters_(*map_counters(1).front()),
+        blocks_(map_counters(blocks_of(assignment_))),
+        counters_(*blocks_.front()),
         group_(group),
         parent_gone_(std::move(parent_gone)) {
     checked(setpgid(0, 0), "leave the process group");
@@ -126,29 +134,32 @@ class Supervisor {
     if (!status_) {
       kill(program_, SIGKILL);
     }
-    end_all_descendants();
-    return leaving_ && counters_.unmeasurable == 0 ? 0 : status_.value_or(W_EXITCODE(1, 0));
+    end_all_descendants(assignment_.configuration().launcher());
+    return leaving_ && !is_unmeasurable() ? 0 : status_.value_or(W_EXITCODE(1, 0));
   }
 
  private:
   void hand_over() {
-    settings_ = {.wire = wire_settings_of(assignment_),
-                 .index = assignment_.participant().index(),
-                 .domain = assignment_.domain().id(),
-                 .logs_sockets = assignment_.logs_sockets()};
-    assignment_.interface().copy(settings_.interface.data(), settings_.interface.size() - 1);
-    assignment_.address().copy(settings_.address.data(), settings_.address.size() - 1);
+    const Descriptor file = moved_up(memory_file(std::string(sizeof(TapSettings), '\0')));
+    void* shared = mmap(nullptr, sizeof(TapSettings), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+    if (shared == MAP_FAILED) {
+      throw system_failure("map the tap's settings");
+    }
+    settings_ = new (shared) TapSettings{.blocks = static_cast<std::uint32_t>(blocks_.size()),
+                                         .wire = wire_settings_of(assignment_),
+                                         .index = assignment_.participant().index(),
+                                         .domain = assignment_.domain().id(),
+                                         .logs_sockets = assignment_.logs_sockets()};
+    assignment_.interface().copy(settings_->interface.data(), settings_->interface.size() - 1);
+    assignment_.address().copy(settings_->address.data(), settings_->address.size() - 1);
     const std::filesystem::path path = program_folder() / app_tap_library;
     const Descriptor library =
         moved_up(Descriptor(checked(open(path.c_str(), O_RDONLY), "open " + path.string())));
-    const Descriptor file = moved_up(memory_file());
-    Pipe orders = make_pipe();
-    orders = {moved_up(orders.read), moved_up(orders.write)};
+    const Descriptor orders = moved_up(memory_file());
     for (const auto& [from, to] : {std::pair(&library, tap_library_fd), std::pair(&file, settings_fd),
-                                   std::pair(&std::as_const(orders.read), orders_fd)}) {
+                                   std::pair(&orders, orders_fd)}) {
       checked(dup2(from->get(), to), "place a descriptor");
     }
-    orders_ = std::move(orders.write);
     const std::string own = "/proc/" + std::to_string(getpid()) + "/fd/";
     const char* others = secure_getenv("LD_PRELOAD");
     set_variable(supervisor_variable, own);
@@ -182,23 +193,22 @@ class Supervisor {
 
   void obey(const v1::Order& order) {
     if (order.has_loss()) {  // It comes before the start, since an app has no samples to hold it back for
-      settings_.loss = order.loss().share();
-      settings_.loss_seed = order.loss().seed();
+      settings_->loss = order.loss().share();
+      settings_->loss_seed = order.loss().seed();
     } else if (order.has_start()) {
-      write_all(settings_fd, bytes_of(settings_), "the tap's settings");
       write_all(input_.get(), bytes_of(order.start().at_ns()), "to the program");
     } else if (order.has_inquiry()) {
       ++counters_.inquiries_answered;
     } else if (order.has_leave()) {
       leaving_ = true;
       kill(-group_, SIGINT);  // As Ctrl-C does
+      // A launcher hands that on itself, and a second one would cut a goodbye short.
       if (const auto participant = static_cast<pid_t>(counters_.pid);
-          participant != 0 && getpgid(participant) != group_) {
+          !assignment_.configuration().launcher() && participant != 0 && getpgid(participant) != group_) {
         kill(participant, SIGINT);
       }
     } else if (order.has_outage()) {
-      write_all(orders_.get(), bytes_of(Order{order.outage().from_ns(), order.outage().until_ns()}),
-                "to the tap");
+      tell_taps(bytes_of(Order{order.outage().from_ns(), order.outage().until_ns()}));
     } else if (order.has_goal()) {
       const WireGoal goal = wire_goal_of(order.goal());
       const Order head{.heard_since_ns = goal.heard_since_ns,
@@ -206,13 +216,16 @@ class Supervisor {
                        .peers = goal.peers,
                        .gone = static_cast<std::uint32_t>(goal.gone.size()),
                        .departing = static_cast<std::uint32_t>(goal.departing.size()),
-
                        .awaits_departing = goal.awaits_departing ? 1U : 0U};
       std::string whole(bytes_of(head));
-      write_all(orders_.get(),
-                whole.append(bytes_of(std::span(goal.gone))).append(bytes_of(std::span(goal.departing))),
-                "to the tap");
+      tell_taps(whole.append(bytes_of(std::span(goal.gone))).append(bytes_of(std::span(goal.departing))));
     }
+  }
+
+  void tell_taps(std::string_view order) {
+    write_all(orders_fd, order, "to the taps");
+    settings_->orders_size += static_cast<std::uint32_t>(order.size());
+    syscall(SYS_futex, &settings_->orders_size, FUTEX_WAKE, INT_MAX);
   }
 
   void reap() {
@@ -222,31 +235,47 @@ class Supervisor {
     }
   }
 
-  /// The participant may be in a child of the program's, which ends before or after that.
+  [[nodiscard]] std::span<Counters* const> taken_blocks() const {
+    return std::span(blocks_).first(std::clamp<std::size_t>(counters_.blocks_taken, 1, blocks_.size()));
+  }
+
+  [[nodiscard]] bool is_unmeasurable() const {
+    return std::ranges::any_of(taken_blocks(),
+                               [](const Counters* block) { return block->unmeasurable != 0; });
+  }
+
+  /// A participant may be in a child of the program's, which ends before or after that. One of a launcher's
+  /// may leave in good order, as a spawner does.
   bool is_over() {
-    const auto participant = static_cast<pid_t>(counters_.pid);
-    const bool has_ended = participant != 0 && kill(participant, 0) != 0;
-    if (counters_.unmeasurable != 0) {
+    const auto has_ended = [](const Counters* block) {
+      return block->pid != 0 && !is_alive(static_cast<pid_t>(block->pid));
+    };
+    if (is_unmeasurable()) {
       return true;
     }
     if (leaving_) {
-      return has_ended || (participant == 0 && status_);
+      return std::ranges::all_of(taken_blocks(), has_ended) || (counters_.pid == 0 && status_);
     }
-    if (!status_ && has_ended && std::exchange(saw_it_end_, true)) {
-      dprintf(STDERR_FILENO,
-              "the process with the participant has ended, and the program that started it has not\n");
+    const std::span taken = taken_blocks();
+    const auto lost = std::ranges::find_if(taken, [&](const Counters* block) {
+      return (block->left_ns == 0 || !assignment_.configuration().launcher()) && has_ended(block);
+    });
+    if (!status_ && lost != taken.end() && std::exchange(saw_it_end_, true)) {
+      const std::string node = node_name_in(**lost);
+      dprintf(STDERR_FILENO, "the process with %s has ended, and the program that started it has not\n",
+              (node.empty() ? "the participant" : "the node " + printable(node)).c_str());
       return true;
     }
     return status_.has_value();
   }
 
   v1::Assignment assignment_;
-  Counters& counters_;
-  TapSettings settings_;
+  std::vector<Counters*> blocks_;
+  Counters& counters_;  // The first
+  TapSettings* settings_ = nullptr;
   pid_t group_;
   Descriptor parent_gone_;
   Descriptor children_;
-  Descriptor orders_;
   Descriptor input_;
   pid_t program_ = 0;
   std::optional<int> status_;  // The program's

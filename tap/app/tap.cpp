@@ -1,14 +1,15 @@
-// The wire tap as a library that is loaded into somebody's program, and into all that this starts. The first
-// process to send RTPS is the participant.
+// The wire tap as a library that is loaded into somebody's program, and into all that this starts. Each
+// process that sends RTPS is a participant.
 #include <fcntl.h>
-#include <poll.h>
+#include <linux/futex.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <thread>
 
+#include "tap/app/blocks.hpp"
 #include "tap/app/domain_guard.hpp"
 #include "tap/app/handover.hpp"
 #include "tap/app/lab_interface.hpp"
@@ -20,17 +21,6 @@
 namespace discobench::app {
 namespace {
 
-bool read_exactly(int fd, void* into, std::size_t size) {
-  for (std::size_t done = 0; done < size;) {
-    const ssize_t got = read(fd, static_cast<char*>(into) + done, size - done);
-    if (got <= 0) {
-      return false;
-    }
-    done += got;
-  }
-  return true;
-}
-
 /// RTPX is RTI's, and RTCP begins Fast DDS's messages over TCP.
 bool begins_as_rtps(const msghdr& message) {
   std::array<std::uint8_t, 4> room{};
@@ -40,12 +30,13 @@ bool begins_as_rtps(const msghdr& message) {
 
 class AppTap final : public DatagramWatcher, public Confinement {
  public:
-  AppTap(std::string supervisor, const TapSettings& settings, Counters& counters)
+  AppTap(std::string supervisor, const TapSettings& settings, std::span<char> blocks)
       : supervisor_(std::move(supervisor)),
         settings_(settings),
-        meter_({&counters}),
+        blocks_(blocks, settings.blocks),
+        meter_({&blocks_.own()}),
         tap_(meter_, {}),
-        domain_(settings.domain),
+        domain_(settings.domain, settings.wire.served),
         lab_(settings.interface.data()),
         socket_log_(supervisor_ + std::to_string(testapp_sockets_fd)) {
     tap_.loss.start(settings.loss, settings.loss_seed, settings.index);
@@ -62,11 +53,11 @@ class AppTap final : public DatagramWatcher, public Confinement {
       return onward(message);
     }
     if (is_tcp(fd)) {
-      end_as_unmeasurable(meter_.counters(), "it sends RTPS over TCP; give it a profile with only UDP");
+      end_as_unmeasurable(blocks_.first(), "it sends RTPS over TCP; give it a profile with only UDP");
     }
     const DomainGuard::Ruling ruling = domain_.sending(gather(message, 65536), destination.port());
     if (!ruling.trespass.empty()) {
-      end_as_unmeasurable(meter_.counters(), ruling.trespass.c_str());
+      end_as_unmeasurable(blocks_.first(), ruling.trespass.c_str());
     }
     std::optional<std::vector<std::uint8_t>> controls = lab_.controls_for(fd, message);
     if (!controls && !has_dropped_.exchange(true)) {
@@ -103,12 +94,14 @@ class AppTap final : public DatagramWatcher, public Confinement {
   }
 
   void claim() {
-    Counters& counters = meter_.counters();
-    if (std::uint64_t nobody = 0; !counters.pid.compare_exchange_strong(nobody, getpid())) {
-      end_as_unmeasurable(counters,
-                          "it has participants in several processes; start each as a program of its own");
+    if (!blocks_.take_one()) {
+      end_as_unmeasurable(
+          blocks_.first(),
+          settings_.blocks == 1
+              ? "it has participants in several processes; if it launches a robot, give `robots` in "
+                "place of `participants`"
+              : "it has started more participants than the limit of 256");
     }
-    counters.enabled_ns = real_now_ns();
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
@@ -119,8 +112,14 @@ class AppTap final : public DatagramWatcher, public Confinement {
 
   void attend() {
     constexpr int looks_between_checks = 4;
-    pollfd orders{open((supervisor_ + std::to_string(orders_fd)).c_str(), O_RDONLY | O_CLOEXEC), POLLIN};
-    for (int look = 0; poll(&orders, 1, wire_look_period.count()) <= 0 || obey(orders.fd); ++look) {
+    constexpr timespec period{0, std::chrono::nanoseconds(wire_look_period).count()};
+    const int orders = open((supervisor_ + std::to_string(orders_fd)).c_str(), O_RDONLY | O_CLOEXEC);
+    std::uint32_t obeyed = 0;
+    for (int look = 0; orders >= 0; ++look) {
+      syscall(SYS_futex, &settings_.orders_size, FUTEX_WAIT, obeyed, &period);
+      while (obeyed < settings_.orders_size) {
+        obeyed += obey(orders);
+      }
       if (clocks_are_slowed() && look % looks_between_checks == 0 && has_raw_wait()) {
         end_as_unmeasurable(
             meter_.counters(),
@@ -131,27 +130,31 @@ class AppTap final : public DatagramWatcher, public Confinement {
     }
   }
 
-  bool obey(int fd) {
+  /// Gives the order's size.
+  std::uint32_t obey(int fd) {
     Order order;
-    if (!read_exactly(fd, &order, sizeof order)) {
-      return false;
+    ssize_t size = read(fd, &order, sizeof order);
+    if (size != sizeof order) {
+      end_as_unmeasurable(meter_.counters(),
+                          "it has closed the descriptor that the tap reads its orders from");
     }
     if (order.outage_until_ns != 0) {
       tap_.outage.schedule(settings_.address.data(), order.outage_from_ns, order.outage_until_ns);
-      return true;
+      return static_cast<std::uint32_t>(size);
     }
     WireGoal goal{order.number, order.peers, order.awaits_departing != 0, order.heard_since_ns};
     goal.gone.resize(order.gone);
     goal.departing.resize(order.departing);
     for (std::vector<std::uint64_t>* names : {&goal.gone, &goal.departing}) {
-      read_exactly(fd, names->data(), names->size() * sizeof(std::uint64_t));
+      size += read(fd, names->data(), names->size() * sizeof(std::uint64_t));
     }
     watch().tracker.aim(goal);
-    return true;
+    return static_cast<std::uint32_t>(size);
   }
 
   std::string supervisor_;
-  TapSettings settings_;
+  const TapSettings& settings_;
+  Blocks blocks_;
   Meter meter_;
   Tap tap_;
   DomainGuard domain_;
@@ -163,26 +166,18 @@ class AppTap final : public DatagramWatcher, public Confinement {
   std::optional<WireWatch> watch_;
 };
 
-/// Null if the supervisor has gone.
-void* map_from(const std::string& supervisor, int supervisors_fd) {
-  const int fd = open((supervisor + std::to_string(supervisors_fd)).c_str(), O_RDWR | O_CLOEXEC);
-  struct stat status{};
-  void* memory = fd >= 0 && fstat(fd, &status) == 0
-                     ? mmap(nullptr, status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
-                     : MAP_FAILED;
-  close(fd);
-  return memory == MAP_FAILED ? nullptr : memory;
-}
-
 [[gnu::constructor]] void install() {
   const char* supervisor = secure_getenv(supervisor_variable);
-  const auto* settings =
-      static_cast<const TapSettings*>(supervisor != nullptr ? map_from(supervisor, settings_fd) : nullptr);
-  if (auto* counters =
-          static_cast<Counters*>(settings != nullptr ? map_from(supervisor, testapp_counters_fd) : nullptr)) {
-    slow_clocks_down(settings->wire.slowdown);
+  if (supervisor == nullptr) {
+    return;
+  }
+  const std::span<char> shared = map_whole(supervisor + std::to_string(settings_fd));
+  const std::span<char> blocks = map_whole(supervisor + std::to_string(testapp_counters_fd));
+  if (!shared.empty() && !blocks.empty()) {
+    const auto& settings = *reinterpret_cast<const TapSettings*>(shared.data());
+    slow_clocks_down(settings.wire.slowdown);
     // Never deleted: the library's threads may outlast the destructors.
-    [[maybe_unused]] static const auto* const tap = new AppTap(supervisor, *settings, *counters);
+    [[maybe_unused]] static const auto* const tap = new AppTap(supervisor, settings, blocks);
   }
 }
 

@@ -17,6 +17,7 @@
 #include "testapp/core/middleware.hpp"
 #include "testapp/core/probe.hpp"
 #include "testapp/exchange/session.hpp"
+#include "testapp/ros/process.hpp"
 
 namespace discobench {
 namespace {
@@ -118,6 +119,7 @@ struct HeldParticipant {
   std::optional<Tracker> tracker;
   std::optional<exchange::Probe> probe;
   middleware::Controls controls;
+  std::optional<ros::Process> ros;
 };
 
 /// All that a `run` has. The library's threads use it for as long as the process lasts.
@@ -172,6 +174,12 @@ class Running {
     if (by_wire_) {
       std::thread([this] { by_wire_->keep_looking(meter_.counters()); }).detach();
     }
+    for (HeldParticipant& one : held_) {
+      if (one.ros) {
+        one.ros->build([&](std::uint32_t nodes) { one.tracker->nodes_listed(one.tracker->name(), nodes); });
+        one.tracker->built();
+      }
+    }
     while (true) {
       obey(await_order());
     }
@@ -192,7 +200,7 @@ class Running {
       StreamOutage::installed = streams_.get();
       tap_.opening_stream = std::bind_front(&StreamOutage::opening, streams_.get());
       std::ranges::for_each(blocks_, [](Counters* block) { block->counts_streams = 1; });
-    } else if (is_by_wire(configuration)) {
+    } else if (is_by_wire(configuration, assignment_.participant())) {
       by_wire_ = std::make_unique<ByWire>(assignment_, meter_);
       tap_.watcher = &by_wire_->watch;
     }
@@ -214,6 +222,9 @@ class Running {
       samples.emplace(middleware::SampleEndpoints{probe.assignment, probe.tracker, probe});
     }
     one.controls = middleware::prepare(one.assignment, *one.tracker, samples);
+    if (is_ros_process(one.assignment.participant())) {
+      one.ros.emplace(one.assignment.participant(), assignment_.configuration().ros(), *one.controls.layer);
+    }
   }
 
   void obey(const v1::Order& order) {
@@ -237,6 +248,11 @@ class Running {
         streams_->schedule(order.outage().from_ns(), order.outage().until_ns());
       }
     } else if (order.has_leave()) {
+      for (HeldParticipant& one : held_) {
+        if (one.ros) {
+          one.ros->withdraw();
+        }
+      }
       std::ranges::for_each(held_, [](HeldParticipant& one) { one.controls.leave(); });
       _exit(0);
     }

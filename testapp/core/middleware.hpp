@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -11,6 +12,7 @@
 #include "tap/protection.hpp"
 #include "testapp/core/tracker.hpp"
 #include "testapp/exchange/sample.hpp"
+#include "testapp/ros/layer.hpp"
 
 namespace discobench::middleware {
 
@@ -29,12 +31,14 @@ struct SampleEndpoints {
 
 struct Controls {
   std::function<void()> enable;
-  std::function<void()> leave;  // Deletes the participant as an application would, which says goodbye
+  std::function<void()> leave;        // Deletes the participant as an application would, which says goodbye
+  std::shared_ptr<ros::Layer> layer;  // Makes the endpoints of a ROS 2 process, once it is enabled
 };
 
 /// Does all that can be done in silence. It is called for each participant of the process, with that one as
 /// `assignment.participant`. Unless it is told to leave, nothing is torn down: the agent kills the process.
-/// In a latency or throughput test, `samples` are its only endpoints.
+/// In a latency or throughput test, `samples` are its only endpoints. A ROS 2 process has none of its own
+/// yet.
 Controls prepare(const v1::Assignment& assignment, Tracker& tracker,
                  const std::optional<SampleEndpoints>& samples);
 

@@ -19,7 +19,9 @@ Tracker::Tracker(const v1::Participant& participant, bool secure, Counters& coun
       meter_(meter),
       secure_(secure),
       peers_expected_(participant.peers_expected()),
-      peers_to_authenticate_(peers_to_authenticate(participant)) {
+      peers_to_authenticate_(peers_to_authenticate(participant)),
+      nodes_expected_(participant.nodes_expected()),
+      is_building_(is_ros_process(participant)) {
   for (const v1::Endpoint& endpoint : participant.endpoints()) {
     endpoints_.push_back({.expected = endpoint.matches_expected()});
   }
@@ -40,6 +42,22 @@ void Tracker::enabled() {
   mark(counters_.enabled_ns);
 }
 
+void Tracker::built() {
+  const std::lock_guard lock(mutex_);
+  is_building_ = false;
+  last_change_ns_ = real_now_ns();
+  check_goal();
+}
+
+void Tracker::nodes_listed(std::uint64_t name, std::uint32_t nodes) {
+  const std::lock_guard lock(mutex_);
+  if (std::uint32_t& known = nodes_[name]; nodes > known && !gone_.contains(name)) {
+    counters_.nodes += nodes - std::exchange(known, nodes);
+    last_change_ns_ = real_now_ns();
+    check_goal();
+  }
+}
+
 void Tracker::aim(const v1::Goal& goal) {
   if (goal.departing_peers() && follow_servers_ && counters_.enabled_ns != 0) {
     std::exchange(follow_servers_, {})();
@@ -49,6 +67,10 @@ void Tracker::aim(const v1::Goal& goal) {
     endpoints_.at(endpoint).expected = matches;
   }
   gone_.insert(goal.gone().begin(), goal.gone().end());
+  for (const std::uint64_t name : goal.gone()) {
+    counters_.nodes -= std::exchange(nodes_[name], 0);
+  }
+  nodes_expected_ = goal.has_nodes() ? goal.nodes() : nodes_expected_;
   departing_ = {goal.departing().begin(), goal.departing().end()};
   departing_peers_.clear();
   std::ranges::copy_if(
@@ -169,8 +191,17 @@ v1::Matches Tracker::matches() {
 }
 
 void Tracker::check_goal() {
-  const bool holds = endpoints_waiting_ == 0 && (!awaits_departing_ || counters_.departing_left == 0) &&
-                     (!secure_ || counters_.peers_authenticated >= peers_to_authenticate_);
+  const bool matched = !is_building_ && endpoints_waiting_ == 0 &&
+                       (!secure_ || counters_.peers_authenticated >= peers_to_authenticate_);
+  const bool holds =
+      matched && counters_.nodes >= nodes_expected_ && (!awaits_departing_ || counters_.departing_left == 0);
+  const std::int64_t now_ns = matched ? real_now_ns() : 0;
+  // A newcomer's first goal is a later one.
+  const bool is_first =
+      goal_ == 0 || (counters_.complete_ns == 0 && counters_.matches > counters_.matches_stale);
+  if (matched && awaits_goal_ && is_first && counters_.matched_ns == 0) {
+    counters_.matched_ns = now_ns;
+  }
   if (goal_ > 0 && !holds) {
     awaits_goal_ = true;
     counters_.goal_reached = 0;
@@ -178,9 +209,8 @@ void Tracker::check_goal() {
   if (!holds || !std::exchange(awaits_goal_, false)) {
     return;
   }
-  // A newcomer's first goal is a later one.
-  if (goal_ == 0 || (counters_.complete_ns == 0 && counters_.matches > counters_.matches_stale)) {
-    complete();
+  if (is_first) {
+    complete(now_ns);
   }
   if (goal_ > 0) {
     counters_.rematched_ns = std::max<std::int64_t>(1, last_change_ns_);
@@ -188,8 +218,8 @@ void Tracker::check_goal() {
   }
 }
 
-void Tracker::complete() {
-  const Milestone totals = Milestone::now(meter_.counters(), real_now_ns());
+void Tracker::complete(std::int64_t now_ns) {
+  const Milestone totals = Milestone::now(meter_.counters(), now_ns);
   meter_.begin_checkpoints();
   totals.complete(counters_);
 }

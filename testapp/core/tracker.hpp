@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <mutex>
 #include <set>
 #include <vector>
@@ -28,15 +29,21 @@ class Tracker {
   /// For a library that tells of peers by handles. It is asked for their names only when those matter.
   void name_peers_by(int endpoint, Namer namer) { endpoints_.at(endpoint).name_of = std::move(namer); }
   void named(std::uint64_t own_name) { counters_.name = own_name; }
+  [[nodiscard]] std::uint64_t name() const { return counters_.name; }
   /// Call these around enabling the participant.
   void starting();
   void enabled();
+  /// A ROS 2 process has made the last of its endpoints.
+  void built();
   void aim(const v1::Goal& goal);
   /// For a library that must be asked which servers it has, which costs CPU time. `begin` is called once,
   /// before the first goal that counts servers down, and tells of them from then on.
   void follow_servers_by(std::function<void()> begin) { follow_servers_ = std::move(begin); }
 
   void matched(int endpoint, const Status& status);
+  /// A ROS 2 process, or this one, has said that it has so many nodes. They stay in the graph until it is
+  /// gone.
+  void nodes_listed(std::uint64_t name, std::uint32_t nodes);
   void incompatible_qos() { ++counters_.incompatible_qos; }
   /// A match that is announced, and that the library has no route for, has come or gone.
   void unrouted(int change) { counters_.matches_unrouted += change; }
@@ -73,7 +80,7 @@ class Tracker {
   void remove_match(Endpoint& endpoint, std::uint64_t peer);
   void count_down();
   void check_goal();
-  void complete();
+  void complete(std::int64_t now_ns);
 
   Counters& counters_;
   Meter& meter_;
@@ -89,7 +96,10 @@ class Tracker {
   bool awaits_departing_ = false;
   std::set<std::uint64_t> gone_;
   std::set<std::uint64_t> departing_;
-  std::set<std::uint64_t> departing_peers_;  // Those that are left to count down
+  std::set<std::uint64_t> departing_peers_;       // Those that are left to count down
+  std::map<std::uint64_t, std::uint32_t> nodes_;  // By participant
+  std::uint32_t nodes_expected_;
+  bool is_building_;
   std::ptrdiff_t endpoints_waiting_;
   bool awaits_goal_;
   std::int64_t last_change_ns_ = 0;  // A goal may have been reached before word of it came

@@ -1,10 +1,10 @@
 find_package(CycloneDDS REQUIRED)
 message(STATUS "Cyclone DDS: ${CycloneDDS_VERSION}")
-idlc_generate(TARGET discobench_cyclonedds_types FILES sample.idl WARNINGS no-implicit-extensibility)
+idlc_generate(TARGET discobench_cyclonedds_types FILES ros.idl sample.idl WARNINGS no-implicit-extensibility)
 target_compile_options(discobench_cyclonedds_types INTERFACE $<$<COMPILE_LANG_AND_ID:C,Clang>:-Wno-enum-enum-conversion>)
 
-discobench_testapp(cyclonedds config.cpp discovery.cpp participant.cpp plugin.c samples.cpp security.cpp settings.cpp
-                   streams.cpp tls_calls.cpp)
+discobench_testapp(cyclonedds config.cpp discovery.cpp participant.cpp plugin.c rmw.cpp samples.cpp security.cpp
+                   settings.cpp streams.cpp tls_calls.cpp)
 set(target discobench-testapp-cyclonedds)
 target_link_libraries(${target} PRIVATE discobench_cyclonedds_types CycloneDDS::ddsc)
 target_include_directories(${target} SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -47,6 +47,9 @@ Config::Config(const v1::Configuration& configuration, Release release)
   normalise();
   confine();
   apply_keys(configuration.tuning());
+  if (configuration.ros().distro() >= v1::ROS_DISTRO_JAZZY) {
+    add_rmw_settings();
+  }
   draft_.file.fill_variables(draft_.release.expand);
   draft_.file.refuse_placeholders();
   draft_.settings = ask_library();
@@ -191,6 +194,16 @@ void Config::apply_keys(const v1::Tuning& wanted) {
                        "is replaced by the key `receive_buffer`");
     draft_.at("Internal/SocketReceiveBufferSize").append_attribute("max") =
         fmt::format("{}B", wanted.receive_buffer()).c_str();
+  }
+}
+
+/// rmw_cyclonedds puts these ahead of the user's file, which so has the last word.
+void Config::add_rmw_settings() {
+  for (const auto& [name, value] :
+       {std::pair("ParticipantIndex", "auto"), {"MaxAutoParticipantIndex", "32"}}) {
+    if (draft_.get(name).empty()) {
+      draft_.set(std::string("Discovery/") + name, value);
+    }
   }
 }
 

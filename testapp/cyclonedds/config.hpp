@@ -26,6 +26,7 @@ class Config {
   void normalise();
   void confine();
   void apply_keys(const v1::Tuning& wanted);
+  void add_rmw_settings();
   [[nodiscard]] Settings ask_library() const;
   void set_transport(const v1::Configuration& configuration);
   void set_timers(const v1::Tuning& wanted);

@@ -21,6 +21,7 @@
 #include "testapp/core/middleware.hpp"
 #include "testapp/cyclonedds/config.hpp"
 #include "testapp/cyclonedds/entities.hpp"
+#include "testapp/cyclonedds/rmw.hpp"
 #include "testapp/cyclonedds/samples.hpp"
 #include "testapp/cyclonedds/security.hpp"
 
@@ -114,13 +115,16 @@ Release linked_release() {
   return {DDS_VERSION_MAJOR, expand, read};
 }
 
-class Participant {
+class Participant final : public ros::Layer {
  public:
   Participant(const v1::Assignment& assignment, const Config& config, Tracker& tracker,
               const std::optional<middleware::SampleEndpoints>& samples)
       : assignment_(assignment), tracker_(tracker), samples_(samples), config_(config.file().text()) {
     if (assignment.configuration().secure()) {
       enable_security(participant_qos_.get());
+    }
+    if (ros().distro() != v1::ROS_DISTRO_UNSPECIFIED) {
+      dds_qset_userdata(participant_qos_.get(), ros::enclave_user_data.data(), ros::enclave_user_data.size());
     }
     // Cyclone's XML cannot say these, so this part of the profile is here.
     if (assignment.configuration().profile() == "benchmark") {
@@ -147,13 +151,18 @@ class Participant {
     if (samples_) {
       open_exchange(participant_, samples_->assignment, samples_->tracker, samples_->channel);
     }
-    if (assignment_.configuration().has_exchange()) {
+    if (assignment_.configuration().has_exchange() || is_ros_process(assignment_.participant())) {
       return;
     }
-    for (const v1::Endpoint& endpoint : assignment_.participant().endpoints()) {
-      add(endpoint);
+    for (int place = 0; place < assignment_.participant().endpoints_size(); ++place) {
+      add(place);
     }
   }
+
+  ros::Gid create(int place) override { return gid_of(add(place)); }
+  void publish(const ros::Graph& graph) override { write(endpoints_.at(ros::graph_writer), graph); }
+  void publish(int place, const ros::ParameterEvent& event) override { write(endpoints_.at(place), event); }
+  [[nodiscard]] ros::Gid gid() const override { return gid_of(participant_); }
 
   void leave() const {
     // The goodbye is only queued until the domain goes, which takes all of the process's participants along.
@@ -164,7 +173,11 @@ class Participant {
   }
 
  private:
-  void add(const v1::Endpoint& endpoint) {
+  [[nodiscard]] const v1::Ros& ros() const { return assignment_.configuration().ros(); }
+
+  dds_entity_t add(int place) {
+    const v1::Endpoint& endpoint = assignment_.participant().endpoints(place);
+    const bool of_node = is_ros_process(assignment_.participant());
     dds_entity_t& topic = topics_[endpoint.topic()];
     if (topic == 0) {
       const std::string type = type_name(endpoint);
@@ -172,7 +185,7 @@ class Participant {
       const bool described =
           assignment_.configuration().profile() != "benchmark" && endpoint.type_name().empty();
       dds_topic_descriptor_t descriptor =
-          described ? discobench_Sample_desc : undescribed(discobench_Sample_desc);
+          described ? discobench_Sample_desc : undescribed(type_of(endpoint, ros()));
       descriptor.m_typename = type.c_str();
       topic =
           created(dds_create_topic(participant_, &descriptor, topic_name(endpoint).c_str(), nullptr, nullptr),
@@ -190,11 +203,19 @@ class Participant {
         endpoint.manual_liveliness() ? DDS_LIVELINESS_MANUAL_BY_TOPIC : DDS_LIVELINESS_AUTOMATIC,
         DDS_INFINITY);
     dds_qset_userdata(endpoint_qos_.get(), endpoint.user_data().data(), endpoint.user_data().size());
-    matches_.push_back({&tracker_, static_cast<int>(matches_.size())});
+    const Qos qos(dds_create_qos(), dds_delete_qos);
+    dds_copy_qos(qos.get(), endpoint_qos_.get());
+    if (of_node || ros().distro() != v1::ROS_DISTRO_UNSPECIFIED) {
+      configure_as_rmw(qos.get(), endpoint, ros().distro());
+    }
+    matches_.push_back({&tracker_, place});
     const Listener listener = matches_.back().listener();
-    const auto create = endpoint.writer() ? dds_create_writer : dds_create_reader;
-    created(create(participant_, topic, endpoint_qos_.get(), listener.get()),
-            endpoint.writer() ? "a writer" : "a reader");
+    if (of_node && place == ros::graph_reader) {
+      follow_graph(listener.get(), ros());
+    }
+    const auto make = endpoint.writer() ? dds_create_writer : dds_create_reader;
+    return endpoints_.emplace_back(created(make(participant_, topic, qos.get(), listener.get()),
+                                           endpoint.writer() ? "a writer" : "a reader"));
   }
 
   /// The built-in topic of participants is local: reading it sends nothing.
@@ -239,6 +260,7 @@ class Participant {
   dds_entity_t participant_ = 0;
   dds_instance_handle_t self_ = 0;
   std::map<std::uint32_t, dds_entity_t> topics_;
+  std::vector<dds_entity_t> endpoints_;
   std::deque<Matches> matches_;
   std::mutex peers_mutex_;
   std::set<dds_instance_handle_t> peers_;
@@ -296,7 +318,7 @@ middleware::Controls middleware::prepare(const v1::Assignment& assignment, Track
         nullptr);
   }
   const auto participant = std::make_shared<cyclonedds::Participant>(assignment, config, tracker, samples);
-  return {[participant] { participant->enable(); }, [participant] { participant->leave(); }};
+  return {[participant] { participant->enable(); }, [participant] { participant->leave(); }, participant};
 }
 
 }  // namespace discobench

@@ -205,6 +205,7 @@ inline constexpr bool chooses_key_agreement = has_change({{2, 10, 7}, {2, 14, 5}
 /// for that connection's thread while it holds a lock that the thread needs.
 inline constexpr bool connects_tcp_one_way = has_change({{2, 6, 8}, {2, 10, 4}, {2, 12, 2}, {2, 13, 3}});
 inline constexpr bool has_external_locators = has_change({{2, 8, 0}});
+inline constexpr bool discovers_without_shm = has_change({{2, 12, 0}});
 inline constexpr bool fills_variables = has_change({{2, 12, 0}});
 inline constexpr bool key_agreement_follows_identity = has_change({{3, 2, 0}});
 

@@ -173,10 +173,11 @@ void choose_servers(Qos& qos, Profile& profile, const v1::Tuning& said, const v1
   }
 }
 
+/// The one that a client expects of the server at this place in ROS_DISCOVERY_SERVER.
 wire::GuidPrefix_t server_prefix(std::uint32_t place) {
   wire::GuidPrefix_t prefix;
-  std::ranges::copy(std::string_view("DS.discobnch"), prefix.value);
-  prefix.value[3] ^= static_cast<std::uint8_t>(place);  // Where a prefix tells the host
+  std::ranges::copy(std::string_view("DS._EPROSIMA"), prefix.value);
+  prefix.value[2] = static_cast<std::uint8_t>(place);
   return prefix;
 }
 

@@ -1,4 +1,5 @@
-// Creates the participant and its endpoints disabled, so that enabling it is all that is timed.
+// Creates the participant and its endpoints disabled, so that enabling it is all that is timed. A ROS 2
+// process makes its endpoints afterwards.
 #include <fastdds/dds/domain/DomainParticipant.hpp>
 #include <fastdds/dds/publisher/DataWriter.hpp>
 #include <fastdds/dds/publisher/Publisher.hpp>
@@ -6,7 +7,6 @@
 #include <fastdds/dds/subscriber/Subscriber.hpp>
 #include <fastdds/dds/topic/Topic.hpp>
 
-#include <deque>
 #include <map>
 #include <mutex>
 #include <set>
@@ -16,6 +16,8 @@
 #include "testapp/fastdds/entities.hpp"
 #include "testapp/fastdds/guarded_tcp.hpp"
 #include "testapp/fastdds/qos.hpp"
+#include "testapp/fastdds/rmw.hpp"
+#include "testapp/fastdds/ros_types.hpp"
 #include "testapp/fastdds/sample_type.hpp"
 #include "testapp/fastdds/samples.hpp"
 #include "testapp/fastdds/static_discovery.hpp"
@@ -57,11 +59,15 @@ EndpointQos adapted(EndpointQos qos, const v1::Endpoint& endpoint) {
   return with_static_id(with_own_policies(std::move(qos), endpoint), endpoint);
 }
 
-class Participant {
+class Participant final : public ros::Layer {
  public:
   Participant(const v1::Assignment& given, Tracker& tracker,
               const std::optional<middleware::SampleEndpoints>& samples)
-      : tracker_(tracker), peers_(tracker) {
+      : own_(given.participant()),
+        ros_(given.configuration().ros()),
+        tracker_(tracker),
+        peers_(tracker),
+        types_(own_, ros_.distro()) {
     static const Qos loaded = [&] {
       Profile profile(given.configuration());
       return load_qos(profile, given.configuration());
@@ -73,6 +79,8 @@ class Participant {
     if (qos.mode() == v1::DISCOVERY_STATIC) {
       use_static_discovery(qos.participant, assignment.domain());
     }
+    // Static discovery tells nobody of an endpoint's own port.
+    graph_has_own_port_ = qos.mode() != v1::DISCOVERY_STATIC && is_udp(qos.resolution.in_force().transport());
     auto* factory = dds::DomainParticipantFactory::get_instance();
     // With any status in its mask, the participant's listener would take it from the endpoints'.
     participant_ = &created(factory->create_participant(assignment.domain().id(), qos.participant, &peers_,
@@ -81,13 +89,19 @@ class Participant {
     if (samples) {
       open_exchange(*participant_, samples->assignment, samples->tracker, samples->channel);
     }
-    if (assignment.configuration().has_exchange()) {
+    if (assignment.configuration().has_exchange() || is_ros_process(own_)) {
       return;
     }
-    for (const v1::Endpoint& endpoint : assignment.participant().endpoints()) {
-      add(endpoint, listeners_.emplace_back(tracker, static_cast<int>(listeners_.size())));
+    for (int place = 0; place < own_.endpoints_size(); ++place) {
+      add(place);
     }
   }
+
+  ros::Gid create(int place) override { return gid_of(add(place)); }
+
+  void publish(const ros::Graph& graph) override { write(ros::graph_writer, ros::serialized(graph)); }
+  void publish(int place, const ros::ParameterEvent& event) override { write(place, ros::serialized(event)); }
+  [[nodiscard]] ros::Gid gid() const override { return gid_of(participant_->guid()); }
 
   void enable() {
     require(ok(participant_->enable()), "enable the participant");
@@ -105,41 +119,77 @@ class Participant {
   }
 
  private:
-  void add(const v1::Endpoint& endpoint, Matches& listener) {
+  dds::Topic* topic_of(const v1::Endpoint& endpoint) {
     dds::Topic*& topic = topics_[endpoint.topic()];
     if (topic == nullptr) {
       const std::string type = type_name(endpoint);
       if (participant_->find_type(type).empty()) {
-        // ROS 2 announces no type information.
-        require(ok(sample_type(type, endpoint.type_name().empty()).register_type(participant_)),
-                "register the type");
+        const dds::TypeSupport support =
+            endpoint.type_name().empty() ? sample_type(type, true) : types_.support_of(type);
+        require(ok(support.register_type(participant_)), "register the type");
       }
       topic =
           &created(participant_->create_topic(topic_name(endpoint), type, dds::TOPIC_QOS_DEFAULT), "a topic");
     }
+    return topic;
+  }
+
+  template <typename EndpointQos>
+  EndpointQos qos_of(EndpointQos usual, const v1::Endpoint& endpoint) const {
+    EndpointQos qos = adapted(std::move(usual), endpoint);
+    if (is_ros_process(own_) || ros_.distro() != v1::ROS_DISTRO_UNSPECIFIED) {
+      configure_as_rmw(qos, endpoint, ros_.distro());
+    }
+    return qos;
+  }
+
+  wire::GUID_t add(int place) {
+    const v1::Endpoint& endpoint = own_.endpoints(place);
+    dds::Topic* const topic = topic_of(endpoint);
+    const bool of_graph = is_ros_process(own_) && place == ros::graph_reader;
+    Matches* const listener = listeners_
+                                  .emplace_back(of_graph ? std::make_unique<GraphListener>(tracker_, place)
+                                                         : std::make_unique<Matches>(tracker_, place))
+                                  .get();
     if (endpoint.writer()) {
       if (publisher_ == nullptr) {
         publisher_ = &created(participant_->create_publisher(dds::PUBLISHER_QOS_DEFAULT), "a publisher");
       }
-      const auto qos = adapted(publisher_->get_default_datawriter_qos(), endpoint);
-      endpoints_.push_back(&created(publisher_->create_datawriter(topic, qos, &listener), "a writer"));
-    } else {
-      if (subscriber_ == nullptr) {
-        subscriber_ = &created(participant_->create_subscriber(dds::SUBSCRIBER_QOS_DEFAULT), "a subscriber");
-      }
-      const auto qos = adapted(subscriber_->get_default_datareader_qos(), endpoint);
-      endpoints_.push_back(&created(subscriber_->create_datareader(topic, qos, &listener), "a reader"));
+      const auto qos = qos_of(publisher_->get_default_datawriter_qos(), endpoint);
+      dds::DataWriter& writer = created(publisher_->create_datawriter(topic, qos, listener), "a writer");
+      endpoints_.push_back(&writer);
+      return writer.guid();
     }
+    if (subscriber_ == nullptr) {
+      subscriber_ = &created(participant_->create_subscriber(dds::SUBSCRIBER_QOS_DEFAULT), "a subscriber");
+    }
+    const auto qos = qos_of(subscriber_->get_default_datareader_qos(), endpoint);
+    dds::DataReader* reader = of_graph && graph_has_own_port_ && ros_.distro() != v1::ROS_DISTRO_UNSPECIFIED
+                                  ? subscriber_->create_datareader(topic, with_own_port(qos), listener)
+                                  : nullptr;
+    reader = reader != nullptr ? reader : subscriber_->create_datareader(topic, qos, listener);
+    endpoints_.push_back(&created(reader, "a reader"));
+    return reader->guid();
   }
 
+  void write(int place, std::vector<std::uint8_t> bytes) {
+    RosSample sample{std::move(bytes)};
+    require(ok(static_cast<dds::DataWriter*>(endpoints_.at(place))->write(&sample, dds::HANDLE_NIL)),
+            "publish a sample");
+  }
+
+  const v1::Participant& own_;
+  const v1::Ros& ros_;
   Tracker& tracker_;
   Peers peers_;
-  std::deque<Matches> listeners_;
+  RosTypes types_;
+  bool graph_has_own_port_ = false;
+  std::vector<std::unique_ptr<Matches>> listeners_;
   dds::DomainParticipant* participant_ = nullptr;
   dds::Publisher* publisher_ = nullptr;
   dds::Subscriber* subscriber_ = nullptr;
   std::map<std::uint32_t, dds::Topic*> topics_;
-  std::vector<const dds::Entity*> endpoints_;
+  std::vector<dds::Entity*> endpoints_;
 };
 
 }  // namespace
@@ -172,7 +222,7 @@ const middleware::Needs middleware::needs{
 middleware::Controls middleware::prepare(const v1::Assignment& assignment, Tracker& tracker,
                                          const std::optional<SampleEndpoints>& samples) {
   const auto participant = std::make_shared<fastdds::Participant>(assignment, tracker, samples);
-  return {[participant] { participant->enable(); }, [participant] { participant->leave(); }};
+  return {[participant] { participant->enable(); }, [participant] { participant->leave(); }, participant};
 }
 
 }  // namespace discobench

@@ -13,6 +13,7 @@
 #include "testapp/fastdds/discovery.hpp"
 #include "testapp/fastdds/guarded_tcp.hpp"
 #include "testapp/fastdds/limits.hpp"
+#include "testapp/fastdds/rmw.hpp"
 #include "testapp/fastdds/samples.hpp"
 #include "testapp/fastdds/security.hpp"
 #include "testapp/fastdds/static_discovery.hpp"
@@ -161,6 +162,12 @@ Qos load_qos(Profile& profile, const v1::Configuration& configuration) {
     qos.resolution.mutable_in_force()->set_in_process_shortcut(on);
     QosFile::set(profile.root(), "library_settings/intraprocess_delivery", on ? "FULL" : "OFF");
   }
+  if (configuration.has_ros() && !configuration.shares_process()) {
+    set_intraprocess_delivery(profile.has_in_process_shortcut());  // Between the nodes of a process
+  }
+  if (configuration.ros().distro() != v1::ROS_DISTRO_UNSPECIFIED) {
+    configure_as_rmw(qos.participant);
+  }
   if (configuration.secure()) {
     enable_security(qos, profile, configuration.tuning());
   }
@@ -219,6 +226,9 @@ v1::Resolution middleware::resolve(const v1::Configuration& configuration) {
   if (qos.mode() == v1::DISCOVERY_STATIC && qos.resolution.unsupported().empty()) {
     qos.resolution.set_unsupported(fastdds::why_not_static(defaults));
   }
+  qos.resolution.set_discovers_by_shared_memory(qos.resolution.in_force().transport() ==
+                                                    v1::TRANSPORT_UDP4_PLUS_SHM &&
+                                                !fastdds::discovers_without_shm);
   fastdds::state_limits(qos, defaults, configuration.secure());
   *qos.resolution.mutable_writer_default() = fastdds::system_default(defaults.writer, profile);
   *qos.resolution.mutable_reader_default() = fastdds::system_default(defaults.reader, profile);

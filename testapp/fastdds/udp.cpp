@@ -166,6 +166,20 @@ std::shared_ptr<transports::SharedMemTransportDescriptor> shared_memory_of(
   return transport;
 }
 
+template <typename Descriptor>
+bool lists(const dds::TransportConfigQos& config) {
+  return std::ranges::any_of(config.user_transports,
+                             [](const auto& one) { return dynamic_cast<Descriptor*>(one.get()) != nullptr; });
+}
+
+/// And no other transport.
+bool has_shm_beside_udp4(const dds::TransportConfigQos& config) {
+  return !lists<transports::TCPTransportDescriptor>(config) &&
+         !lists<transports::UDPv6TransportDescriptor>(config) &&
+         (config.use_builtin_transports || (lists<transports::SharedMemTransportDescriptor>(config) &&
+                                            lists<transports::UDPv4TransportDescriptor>(config)));
+}
+
 void write_transports(const Qos& qos, Profile& profile) {
   const bool with_shm = qos.resolution.in_force().transport() == v1::TRANSPORT_UDP4_PLUS_SHM;
   pugi::xml_node list = profile.profiles().prepend_child("udp_transports");
@@ -220,8 +234,12 @@ void write_transports(const Qos& qos, Profile& profile) {
 }  // namespace
 
 void choose_transports(Qos& qos, Profile& profile, const v1::Configuration& configuration) {
-  const v1::Tuning& wanted = configuration.tuning();
+  v1::Tuning wanted = configuration.tuning();
   dds::TransportConfigQos& config = qos.participant.transport();
+  if (!wanted.has_transport() && configuration.ros().distro() != v1::ROS_DISTRO_UNSPECIFIED &&
+      has_shm_beside_udp4(config)) {
+    wanted.set_transport(v1::TRANSPORT_UDP4_PLUS_SHM);  // ROS 2 leaves the library its transports
+  }
   std::vector<Udp> all = udp_transports(qos, profile, wanted);
   const bool ipv6 = wanted.has_transport()
                         ? wanted.transport() == v1::TRANSPORT_UDP6

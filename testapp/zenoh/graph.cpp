@@ -4,12 +4,16 @@
 
 #include <algorithm>
 
+#include "common/rtps/ros.hpp"
 #include "common/text.hpp"
 #include "common/zenoh_keys.hpp"
 #include "proto/participant.hpp"
 
 namespace discobench::zenoh {
 namespace {
+
+/// DDS has a topic for the graph. On Zenoh, each participant's first node stands for its two endpoints.
+const std::string graph_topic(rtps::graph_topic);
 
 constexpr std::array kind_codes{"MP", "MS", "SS", "SC"};
 
@@ -64,22 +68,24 @@ std::string Entity::key(std::uint32_t domain) const {
 
 Declarations::Declarations(const v1::Participant& participant, std::uint32_t domain) : domain_(domain) {
   const auto& all = participant.endpoints();
+  std::ranges::transform(participant.nodes(), std::back_inserter(nodes_), &v1::Node::name);
   for (int place = 0; place < all.size(); ++place) {
     const v1::Endpoint& endpoint = all[place];
+    const auto later = std::ranges::upper_bound(participant.nodes(), static_cast<std::uint32_t>(place), {},
+                                                &v1::Node::first_endpoint);
+    const auto node =
+        static_cast<std::size_t>(std::max<std::ptrdiff_t>(1, later - participant.nodes().begin()) - 1);
     const std::string service = service_of(endpoint.topic_name());
     // The plan has a service's reply right after its request.
     if (!service.empty() && place + 1 < all.size() &&
         all[place + 1].topic_name() == "rr" + service + "Reply") {
-      entities.push_back(
-          {endpoint.writer() ? Entity::Kind::client : Entity::Kind::server, &endpoint, place++, service});
-      if (const std::string_view own = "/get_parameters"; !endpoint.writer() && service.ends_with(own)) {
-        nodes_.push_back(service.substr(0, service.size() - own.size()));
-      }
+      entities.push_back({endpoint.writer() ? Entity::Kind::client : Entity::Kind::server, &endpoint, place++,
+                          service, node});
     } else if (endpoint.topic_name().ends_with(graph_topic)) {
       has_graph_topic_ = true;
     } else {
       entities.push_back({endpoint.writer() ? Entity::Kind::publisher : Entity::Kind::subscription, &endpoint,
-                          place, ros_name(topic_name(endpoint))});
+                          place, ros_name(topic_name(endpoint)), node});
     }
   }
   if (nodes_.empty()) {
@@ -95,21 +101,18 @@ std::string Declarations::head(const std::string& session, std::size_t node, std
                      nodes_[node].substr(last + 1));
 }
 
-std::vector<std::string> Declarations::node_tokens(const std::string& session) const {
-  std::vector<std::string> tokens;
-  for (std::size_t node = 0; node < nodes_.size(); ++node) {
-    tokens.push_back(head(session, node, node, "NN"));
-  }
-  return tokens;
+std::string Declarations::node_token(const std::string& session, std::size_t node) const {
+  return head(session, node, node, "NN");
 }
 
 std::string Declarations::token(const std::string& session, const Entity& entity, std::size_t number) const {
   const rtps::Policies& policies = *policies_of(*entity.endpoint);
-  return fmt::format(
-      "{}/{}/{}/{}/{}:{}:,10:,:,:{},,",
-      head(session, 0, nodes_.size() + number, kind_codes.at(static_cast<std::size_t>(entity.kind))),
-      mangled(entity.name), mangled(type_name(*entity.endpoint)), type_hash(), policies.reliable ? "" : "2",
-      policies.durability > 0 ? "1" : "", policies.liveliness > 0 ? "3" : "");
+  return fmt::format("{}/{}/{}/{}/{}:{}:,10:,:,:{},,",
+                     head(session, entity.node, nodes_.size() + number,
+                          kind_codes.at(static_cast<std::size_t>(entity.kind))),
+                     mangled(entity.name), mangled(type_name(*entity.endpoint)), type_hash(),
+                     policies.reliable ? "" : "2", policies.durability > 0 ? "1" : "",
+                     policies.liveliness > 0 ? "3" : "");
 }
 
 std::string Declarations::all_tokens(std::uint32_t domain) {
@@ -164,6 +167,11 @@ void Graph::change(std::string_view token, int by) {
   const std::uint64_t peer = name_of(chunks[session_at]);
   if (const int tokens = sessions_[peer] += by; chunks[session_at] != own_ && tokens == (by > 0 ? 1 : 0)) {
     by > 0 ? tracker_.peer_found(peer) : tracker_.peer_lost(peer);
+  }
+  if (by > 0 && chunks[kind_at] == "NN" && chunks[enclave_at] == "%") {
+    std::set<std::size_t>& nodes = nodes_[peer];
+    nodes.insert(hash);
+    tracker_.nodes_listed(peer, static_cast<std::uint32_t>(nodes.size()));
   }
   for (const End& other : ends_in(chunks)) {
     for (auto [entry, last] = by_topic_.equal_range(other.topic); entry != last; ++entry) {

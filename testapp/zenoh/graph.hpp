@@ -5,6 +5,7 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <unordered_set>
 #include <vector>
@@ -25,6 +26,7 @@ struct Entity {
   const v1::Endpoint* endpoint = nullptr;  // Of a service, the request's
   int place = 0;                           // Of that
   std::string name;                        // Without DDS's prefix and suffix
+  std::size_t node = 0;
 
   /// Where its data goes.
   [[nodiscard]] std::string key(std::uint32_t domain) const;
@@ -36,7 +38,7 @@ class Declarations {
   /// The participant must outlast it.
   Declarations(const v1::Participant& participant, std::uint32_t domain);
 
-  [[nodiscard]] std::vector<std::string> node_tokens(const std::string& session) const;
+  [[nodiscard]] std::string node_token(const std::string& session, std::size_t node) const;
   /// `number` sets it apart from the session's other entities.
   [[nodiscard]] std::string token(const std::string& session, const Entity& entity, std::size_t number) const;
   [[nodiscard]] static std::string all_tokens(std::uint32_t domain);
@@ -91,8 +93,9 @@ class Graph {
   std::mutex mutex_;
   std::deque<Own> endpoints_;
   std::multimap<std::string, Own*> by_topic_;
-  std::unordered_set<std::size_t> tokens_;  // Their hashes
-  std::map<std::uint64_t, int> sessions_;   // How many tokens each has
+  std::unordered_set<std::size_t> tokens_;                // Their hashes
+  std::map<std::uint64_t, int> sessions_;                 // How many tokens each has
+  std::map<std::uint64_t, std::set<std::size_t>> nodes_;  // The hashes of their nodes' tokens
 };
 
 }  // namespace discobench::zenoh

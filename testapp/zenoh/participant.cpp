@@ -15,6 +15,8 @@ namespace zenoh {
 namespace {
 
 constexpr std::size_t history_depth = 10;
+/// Of each sample: its number, its time, and its publisher's id with that id's length.
+constexpr std::size_t attachment_size = 8 + 8 + 1 + 16;
 constexpr std::uint64_t heartbeat_period_ms = 500;
 constexpr std::chrono::milliseconds router_look_period{5};
 
@@ -26,7 +28,7 @@ std::string text_of(const z_id_t& id) {
   return text;
 }
 
-class Participant {
+class Participant final : public ros::Layer {
  public:
   Participant(const v1::Assignment& assignment, Tracker& tracker,
               const std::optional<middleware::SampleEndpoints>& samples)
@@ -59,11 +61,9 @@ class Participant {
       return;
     }
     follow_tokens();
-    std::ranges::for_each(declarations_.node_tokens(id_),
-                          [this](const std::string& key) { declare_token(key); });
-    for (const Entity& entity : declarations_.entities) {
-      declare(entity);
-      declare_token(declarations_.token(id_, entity, tokens_.size()));
+    if (!is_ros_process(assignment_.participant())) {
+      create_node(0);
+      std::ranges::for_each(declarations_.entities, [this](const Entity& entity) { declare(entity); });
     }
     if (samples_) {
       for (const Entity& entity : Declarations(samples_->assignment.participant(), domain()).entities) {
@@ -75,6 +75,37 @@ class Participant {
       look_at_routers();
     }
   }
+
+  void create_node(int place) override { declare_token(declarations_.node_token(id_, place)); }
+
+  // The graph's endpoints, and the second half of a service, are no entities.
+  ros::Gid create(int place) override {
+    const auto entity = std::ranges::lower_bound(declarations_.entities, place, {}, &Entity::place);
+    if (entity != declarations_.entities.end() && entity->place == place) {
+      declare(*entity);
+    }
+    return {};
+  }
+
+  void publish(const ros::Graph& /*graph*/) override {}  // The tokens are the graph
+
+  void publish(int place, const ros::ParameterEvent& event) override {
+    const std::vector<std::uint8_t> cdr = ros::serialized(event);
+    std::vector<std::uint8_t> whole{0, 1, 0, 0};  // Little-endian CDR
+    whole.insert(whole.end(), cdr.begin(), cdr.end());
+    const std::array<std::uint8_t, attachment_size> about{};
+    z_owned_bytes_t payload;
+    z_owned_bytes_t attachment;
+    z_bytes_copy_from_buf(&payload, whole.data(), whole.size());
+    z_bytes_copy_from_buf(&attachment, about.data(), about.size());
+    ze_advanced_publisher_put_options_t options;
+    ze_advanced_publisher_put_options_default(&options);
+    options.put_options.attachment = z_move(attachment);
+    require(ze_advanced_publisher_put(z_loan(publishers_.at(place)), z_move(payload), &options),
+            "publish a sample");
+  }
+
+  [[nodiscard]] ros::Gid gid() const override { return {}; }
 
   void leave() { require(z_close(z_loan_mut(session_), nullptr), "close the session"); }
 
@@ -148,6 +179,7 @@ class Participant {
       require(z_declare_querier(session(), &queriers_.emplace_back(), key.get(), &options),
               "declare a querier");
     }
+    declare_token(declarations_.token(id_, entity, tokens_.size()));
   }
 
   void declare_publisher(const KeyExpression& key, const Entity& entity) {
@@ -160,7 +192,7 @@ class Participant {
       options.sample_miss_detection = {entity.endpoint->reliable(),
                                        ZE_ADVANCED_PUBLISHER_HEARTBEAT_MODE_SPORADIC, heartbeat_period_ms};
     }
-    ze_owned_advanced_publisher_t& publisher = publishers_.emplace_back();
+    ze_owned_advanced_publisher_t& publisher = publishers_[entity.place];
     require(ze_declare_advanced_publisher(session(), &publisher, key.get(), &options), "declare a publisher");
     z_owned_closure_matching_status_t changes;
     z_closure_matching_status(
@@ -233,7 +265,7 @@ class Participant {
   std::string id_ = fmt::format("{:x}{:016x}", z_random_u64() | 1ULL << 63U, z_random_u64());
   std::promise<void> all_replied_;
   std::deque<z_owned_liveliness_token_t> tokens_;
-  std::deque<ze_owned_advanced_publisher_t> publishers_;
+  std::map<int, ze_owned_advanced_publisher_t> publishers_;  // By their places
   std::deque<z_owned_querier_t> queriers_;
   std::deque<Route> routes_;
   std::set<std::uint64_t> routers_;
@@ -282,7 +314,7 @@ middleware::Controls middleware::prepare(const v1::Assignment& assignment, Track
   static std::once_flag logging;
   std::call_once(logging, zenoh::pass_log_on);
   const auto participant = std::make_shared<zenoh::Participant>(assignment, tracker, samples);
-  return {[participant] { participant->enable(); }, [participant] { participant->leave(); }};
+  return {[participant] { participant->enable(); }, [participant] { participant->leave(); }, participant};
 }
 
 }  // namespace discobench

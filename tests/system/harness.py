@@ -25,13 +25,16 @@ WITHOUT_SERVERS_RACE = "initial_announcements: 0\n"
 FAST_DDS_3 = ROOT / "build/debian13/build/bin/discobench-testapp-fastdds"
 
 
-def _needs(program, reason):
+def needs(program, reason):
     """In CI nothing is optional, so there a test runs without its program, and fails."""
     return pytest.mark.skipif(not program.exists() and os.environ.get("CI") != "true", reason=reason)
 
 
-with_fast_dds_3 = _needs(FAST_DDS_3, "scripts/debian13 builds Fast DDS 3")
-with_zenoh = _needs(BIN / "discobench-testapp-zenoh", "Zenoh is left out: scripts/setup needs micromamba")
+with_fast_dds_3 = needs(FAST_DDS_3, "scripts/debian13 builds Fast DDS 3")
+with_ros = needs(
+    BIN / "discobench-testapp-fastdds-kilted", "scripts/setup --ros jazzy --ros kilted builds these"
+)
+with_zenoh = needs(BIN / "discobench-testapp-zenoh", "Zenoh is left out: scripts/setup needs micromamba")
 
 
 def by_default(cases, *chosen):

@@ -80,7 +80,7 @@ def test_dust_dds_runs_alone_and_beside_both_test_applications(bench, dust):
 
 
 def test_the_wire_finds_the_library_s_matches_and_nearly_its_time(bench):
-    robot = f"topology: {ROOT}/campaigns/mobile-robot.json\ncomposition: process\nros_distro: humble\n"
+    robot = f"topology: {ROOT}/campaigns/mobile-robot.json\ncomposition: process\n"
     run = bench.run(
         f"{robot}middleware: {json.dumps(MIDDLEWARES)}\ncompletion: [library, wire]\n{ONCE}", *LAB
     )
@@ -259,7 +259,6 @@ def test_bad_commands_and_keys_are_refused_before_anything_starts(bench):
         ("app: perf\ncompletion: library", PERF, "tells nobody of its matches"),
         ("app: perf\nsecurity: secure-discovery", PERF, "with DDS Security"),
         ("app: perf\nsecurity: psk-aes128", PERF, "needs room in each datagram"),
-        ("discovery: server\ngroups: {g: {participants: 1, app: perf}}", PERF, "with a discovery server"),
     ]:
         assert said in bench.refused(f"participants: 2\n{keys}", "--app", option, "--lab", "local:1"), keys
 

@@ -94,7 +94,7 @@ def test_a_group_has_its_own_link(bench):
     assert float(by_group(run, "discovery_time_s")["far"][0]) > 0.8
 
 
-def test_an_old_robot_has_its_own_topology_and_distro(bench):
+def test_another_kind_of_robot_has_its_own_topology_and_distro(bench):
     bench.write("robot.json", json.dumps(ROBOT))
     campaign = """
         topology: robot.json
@@ -102,14 +102,19 @@ def test_an_old_robot_has_its_own_topology_and_distro(bench):
         composition: robot
         placement: robot-per-host
         ros_distro: jazzy
+        middleware: cyclonedds
         repetitions: 1
         groups:
-          old: {topology: robot.json, ros_distro: humble}
+          old: {topology: old.json, ros_distro: kilted}
     """
+    bench.write("old.json", json.dumps({"nodes": ROBOT["nodes"][:1]}))
     run = bench.run(campaign, *LAB)
     assert by_group(run, "robot") == {"main": ["1", "2"], "old": ["3"]}
-    assert by_group(run, "writers") == {"main": [str(6 + 1 + 5 * 9)] * 2, "old": [str(6 + 1 + 5 * 8)]}
+    assert by_group(run, "writers") == {"main": [str(6 + 1 + 5 * 9)] * 2, "old": [str(2 + 1 + 9)]}
     assert by_group(run, "host")["old"] == ["host3"]
+    assert "humble and jazzy cannot share a graph" in bench.refused(
+        campaign.replace("kilted", "humble"), *LAB
+    )
 
 
 def test_vendors_that_agree_keys_differently_are_named_as_the_cause(bench):

@@ -141,7 +141,7 @@ def composed(**processes):
 @pytest.mark.parametrize("middleware", MIDDLEWARES)
 def test_composed_nodes_are_one_participant_with_one_graph_topic(bench, middleware):
     bench.write("robot.json", composed(lidar="sensing", filter="sensing"))
-    run = bench.run(FLEET + f"middleware: {middleware}\nros_distro: humble\ncomposition: [process, robot]")
+    run = bench.run(FLEET + f"middleware: {middleware}\ncomposition: [process, robot]")
     for composition, participants in [("process", 6), ("robot", 2)]:
         assert totals(run, "--where", f"composition={composition}") == [
             participants,
@@ -149,14 +149,6 @@ def test_composed_nodes_are_one_participant_with_one_graph_topic(bench, middlewa
             14 + 70 + participants,
             28 + 2 * 10 * 10 + 2 * participants**2,
         ]
-
-
-@pytest.mark.parametrize("middleware", MIDDLEWARES)
-def test_jazzy_announces_type_hashes_and_their_service(bench, middleware):
-    bench.write("robot.json", json.dumps(ROBOT))
-    _, capture = captured_run(bench, FLEET + f"middleware: {middleware}\nros_distro: jazzy", middleware)
-    for name in [b"typehash=RIHS01_", b"rq/robot1/lidar/get_type_descriptionRequest"]:
-        assert name in capture.read_bytes()
 
 
 def test_the_default_lab_grows_to_a_host_for_each_robot(bench):

@@ -8,6 +8,8 @@ namespace discobench {
 namespace {
 
 constexpr double usual_quiet_time_s = 1;
+/// A launcher's processes take different times to load, and launch files hold some back for seconds.
+constexpr double launchers_quiet_time_s = 5;
 
 /// An app is a value of `middleware` too, so that one axis can hold both kinds.
 void name_app(const PointRequest& request, v1::Settings& own, const std::string& group,
@@ -49,7 +51,7 @@ void complete_apps(PointRequest& request, const v1::Host& host) {
   if (!is_by_wire(settings)) {
     settings.clear_quiet_time();
   } else if (!settings.has_quiet_time()) {
-    settings.set_quiet_time(usual_quiet_time_s);
+    settings.set_quiet_time(has_any_launcher(settings) ? launchers_quiet_time_s : usual_quiet_time_s);
   }
 }
 

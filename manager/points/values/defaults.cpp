@@ -35,7 +35,7 @@ bool competes_for_cores(const v1::Settings& point, std::span<const v1::Host> hos
 }
 
 void complete_workload(v1::Settings& settings) {
-  if (settings.has_topology()) {
+  if (counts_robots(settings)) {
     return;
   }
   settings.set_topics(topics_in_largest_domain(settings));

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <functional>
 
 #include "common/program/user_file.hpp"
 #include "common/schema/keys.hpp"
@@ -12,9 +13,8 @@
 namespace discobench {
 namespace {
 
-bool is_graph_topic(const Topology::Port& port) {
-  return port.prefix.empty() && port.name == "/ros_discovery_info";
-}
+/// Fitted to rclpy on 2 AMD EPYC cores: see docs/ros2.md.
+constexpr double usual_endpoint_interval_s = 0.001;
 
 template <typename Condition>
 bool any_port(const Topology& topology, Condition condition) {
@@ -26,19 +26,20 @@ bool any_port(const Topology& topology, Condition condition) {
 /// system.
 bool lacks_ros_endpoints(const Topology& topology) {
   return topology.ros_endpoints.value_or(
-      !any_port(topology, is_graph_topic) &&
+      !any_port(topology, std::mem_fn(&Topology::Port::is_of_graph)) &&
       (any_port(topology, [](const Topology::Port& port) { return !port.prefix.empty(); }) ||
        !any_port(topology, [](const Topology::Port& /*port*/) { return true; })));
 }
 
-void complete_ros(v1::Settings& settings, bool by_default) {
+/// `has_graph` is true for a file that lists ROS 2's own endpoints.
+void complete_ros(v1::Settings& settings, bool by_default, bool has_graph) {
   if (!settings.has_ros_endpoints()) {
-    settings.set_ros_endpoints(by_default || settings.has_ros_distro());
+    settings.set_ros_endpoints(by_default || (settings.has_ros_distro() && !has_graph));
   }
-  if (!settings.ros_endpoints()) {
-    settings.clear_ros_distro();
-  } else if (!settings.has_ros_distro()) {
-    settings.set_ros_distro(v1::ROS_DISTRO_HUMBLE);
+  if ((!settings.ros_endpoints() && !has_graph) || settings.has_app()) {
+    settings.clear_endpoint_interval();
+  } else if (!settings.has_endpoint_interval()) {
+    settings.set_endpoint_interval(usual_endpoint_interval_s);
   }
 }
 
@@ -46,7 +47,7 @@ void complete_ros(v1::Settings& settings, bool by_default) {
 void complete_plain(v1::Settings& group, const v1::Settings& campaign) {
   group.clear_robot_topics();
   group.clear_composition();
-  complete_ros(group, campaign.ros_endpoints());
+  complete_ros(group, campaign.ros_endpoints(), false);
 }
 
 TopologyFile read_topology_file(const std::string& path, const Origin& origin) {
@@ -54,7 +55,7 @@ TopologyFile read_topology_file(const std::string& path, const Origin& origin) {
   file.topology = read_topology(file.text, path);
   file.names_processes = std::ranges::any_of(
       file.topology.nodes, [](const Topology::Node& node) { return !node.process.empty(); });
-  file.has_ros_endpoints = any_port(file.topology, is_graph_topic);
+  file.has_ros_endpoints = any_port(file.topology, std::mem_fn(&Topology::Port::is_of_graph));
   return file;
 }
 
@@ -71,8 +72,10 @@ Topologies topologies_of(const std::vector<GroupSetup>& groups) {
 std::shared_ptr<const TopologyFile> Fleets::complete(PointRequest& request, const PointRequest* campaign) {
   v1::Settings& settings = request.settings;
   if (!settings.has_topology()) {
-    if (campaign != nullptr && campaign->settings.has_topology()) {
+    if (campaign != nullptr && counts_robots(campaign->settings) && !is_launcher(settings)) {
       complete_plain(settings, campaign->settings);
+    } else {
+      settings.clear_endpoint_interval();
     }
     return nullptr;
   }
@@ -83,7 +86,7 @@ std::shared_ptr<const TopologyFile> Fleets::complete(PointRequest& request, cons
   }
   settings.set_robots(std::max(1U, settings.robots()));
   settings.set_robot_topics(settings.has_robot_topics() ? settings.robot_topics() : v1::ROBOT_TOPICS_PRIVATE);
-  complete_ros(settings, lacks_ros_endpoints(file->topology));
+  complete_ros(settings, lacks_ros_endpoints(file->topology), file->has_ros_endpoints);
   if (!settings.has_composition()) {
     settings.set_composition(file->names_processes ? v1::COMPOSITION_PROCESS : v1::COMPOSITION_NODE);
   }
@@ -133,7 +136,7 @@ std::uint64_t Fleets::check(const v1::Settings& settings, const std::vector<Grou
     const auto parts = compose(groups[group].fleet->topology, own.composition());
     if (checked.endpoints_per_robot == 0) {
       for (const ComposedNodes& part : parts) {
-        checked.endpoints_per_robot += endpoints_of(part, 1, own).size();
+        checked.endpoints_per_robot += participant_of(part, 1, own).endpoints_size();
       }
     }
     robots += own.robots() + all_joining(own);
@@ -141,7 +144,8 @@ std::uint64_t Fleets::check(const v1::Settings& settings, const std::vector<Grou
     check_fleet_endpoints(settings, endpoints);
     for (; security.governance && checked.robots_covered < robots; ++checked.robots_covered) {
       for (const ComposedNodes& part : parts) {
-        for (const v1::Endpoint& endpoint : endpoints_of(part, checked.robots_covered + 1, own)) {
+        const v1::Participant participant = participant_of(part, checked.robots_covered + 1, own);
+        for (const v1::Endpoint& endpoint : participant.endpoints()) {
           security.check_topic(endpoint.topic_name());
         }
       }

@@ -5,17 +5,17 @@
 namespace discobench {
 
 void place_robots(v1::Settings& settings) {
-  if (has_any_topology(settings) && !settings.has_placement()) {
+  if (has_any_robots(settings) && !settings.has_placement()) {
     settings.set_placement(settings.has_hosts() ? v1::PLACEMENT_SPREAD : v1::PLACEMENT_ROBOT_PER_HOST);
   }
   if (settings.placement() != v1::PLACEMENT_ROBOT_PER_HOST) {
     return;
   }
-  if (settings.has_topology()) {
+  if (counts_robots(settings)) {
     settings.set_hosts(std::max(1U, settings.robots()) + all_joining(settings));
   }
   for (v1::Settings& group : *settings.mutable_groups()) {
-    if (group.has_topology() && !group.has_hosts()) {
+    if (counts_robots(group) && !group.has_hosts()) {
       group.set_hosts(std::max(1U, group.robots()));
     }
   }

@@ -10,6 +10,7 @@
 #include "manager/plan/exchange_plan.hpp"
 #include "manager/plan/plan.hpp"
 #include "manager/points/values/defaults.hpp"
+#include "manager/points/values/distros.hpp"
 #include "proto/optional_middlewares.hpp"
 
 namespace discobench {
@@ -78,7 +79,17 @@ std::string Libraries::middleware_name(const PointRequest& request, HostRange us
 std::shared_ptr<const Resolved> Libraries::resolve(PointRequest& request, const v1::Settings& point,
                                                    std::uint32_t group, const SecurityLevel& security) {
   v1::Settings& settings = request.settings;
-  settings.set_middleware(*middlewares_.insert(middleware_name(request, hosts_of_group(point, group))).first);
+  const HostRange used = hosts_of_group(point, group);
+  settings.set_middleware(middleware_name(request, used));
+  // The first host resolves for all, and the main group's program is that of the servers too.
+  std::vector<const v1::Host*> hosts{&hosts_.front()};
+  for (const HostRange range : {used, group == 0 && has_servers(settings) ? hosts_of_servers(point) : used}) {
+    for (const v1::Host& host : hosts_ | std::views::drop(range.first) | std::views::take(range.count)) {
+      hosts.push_back(&host);
+    }
+  }
+  const auto [program, absent] = program_of_distro(settings.middleware(), settings.ros_distro(), hosts);
+  middlewares_.insert(program);
   if (settings.has_app()) {
     settings.set_qos("default");
   } else if (!settings.has_qos()) {
@@ -97,13 +108,20 @@ std::shared_ptr<const Resolved> Libraries::resolve(PointRequest& request, const 
   configuration.set_protection(security.protection);
   configuration.set_shares_process(settings.participants_per_process() > 1);
   configuration.set_quiet_ns(to_duration(settings.quiet_time()).count());
+  configuration.set_launcher(is_launcher(settings));
+  if (!settings.has_app() && (settings.has_ros_distro() || settings.has_endpoint_interval())) {
+    v1::Ros& ros = *configuration.mutable_ros();
+    ros.set_distro(settings.ros_distro());
+    ros.set_endpoint_interval_ns(to_duration(settings.endpoint_interval()).count());
+    ros.set_long_gids(has_distro(point, v1::ROS_DISTRO_HUMBLE));
+  }
   if (is_exchange(settings.test())) {
     // Two participants need no multicast, which not every network has.
     configuration.mutable_tuning()->set_discovery(v1::DISCOVERY_UNICAST);
     *configuration.mutable_exchange() = exchange_qos(settings);
   }
 
-  auto& resolved = resolved_[{settings.middleware(), configuration.SerializeAsString()}];
+  auto& resolved = resolved_[{program + absent, configuration.SerializeAsString()}];
   if (resolved) {
     return resolved;
   }
@@ -121,8 +139,17 @@ std::shared_ptr<const Resolved> Libraries::resolve(PointRequest& request, const 
     }
     configuration.set_qos_xml(read_user_file(file, request.origin("qos")));
   }
-  resolved = std::make_shared<Resolved>(
-      Resolved{settings.middleware(), configuration, resolver_(settings.middleware(), configuration)});
+  v1::Resolution resolution = resolver_(program, configuration);
+  if (!absent.empty()) {  // What another release cannot do says nothing of the distro's
+    if (resolution.has_refusal()) {
+      configuration.set_profile("default");
+      resolution = resolver_(program, configuration);
+    }
+    resolution.clear_unsupported();
+    resolution.clear_known_limit();
+    resolution.clear_discovers_by_shared_memory();
+  }
+  resolved = std::make_shared<Resolved>(Resolved{program, configuration, std::move(resolution), absent});
   if (const auto& refusal = resolved->resolution.refusal(); resolved->resolution.has_refusal()) {
     throw bad_input({file.string(), refusal.line()}, refusal.cause(), refusal.hint());
   }

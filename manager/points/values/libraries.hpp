@@ -16,9 +16,11 @@ using Resolver = std::function<v1::Resolution(const std::string&, const v1::Conf
 
 /// A test application, a configuration, and what the one made of the other. Many points share one.
 struct Resolved {
-  std::string middleware;
+  std::string middleware;  // The name of the program, which `ros_distro` may have chosen
   v1::Configuration configuration;
   v1::Resolution resolution;
+  /// Unless this is empty, the lab lacks the distro's release, and the program serves only to make a plan.
+  std::string release_absent;
 };
 
 /// Copies each field of Tuning, set or not, between a Tuning and a Settings, either way.

@@ -1,8 +1,6 @@
 // From a host's snapshots and the lab's counts to a run's steps and losses.
 #include "common/figures/changes.hpp"
 
-#include <google/protobuf/text_format.h>
-
 #include "common/figures/losses.hpp"
 #include "common/modelled_time.hpp"
 #include "proto/observation.pb.h"
@@ -10,13 +8,6 @@
 
 namespace discobench {
 namespace {
-
-template <typename Message>
-Message from_text(const std::string& text) {
-  Message message;
-  EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &message));
-  return message;
-}
 
 static_assert(!std::is_convertible_v<ModelledTime, Clock::duration> &&
               !std::is_convertible_v<Seconds, ModelledTime> && !std::is_convertible_v<double, ModelledTime> &&

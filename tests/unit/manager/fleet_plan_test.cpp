@@ -150,7 +150,7 @@ TEST(FleetPlan, ComposingMovesEndpointsAndSparesOnlyTheGraphTopics) {
   const auto sizes = [&](v1::Composition composition) {
     std::vector<std::size_t> endpoints;
     for (const ComposedNodes& part : compose(topology, composition)) {
-      endpoints.push_back(endpoints_of(part, 1, settings).size());
+      endpoints.push_back(participant_of(part, 1, settings).endpoints_size());
     }
     return endpoints;
   };
@@ -159,6 +159,47 @@ TEST(FleetPlan, ComposingMovesEndpointsAndSparesOnlyTheGraphTopics) {
   EXPECT_THAT(sizes(v1::COMPOSITION_ROBOT), ElementsAre(49));
   settings.set_ros_distro(v1::ROS_DISTRO_JAZZY);
   EXPECT_THAT(sizes(v1::COMPOSITION_ROBOT), ElementsAre(55));
+}
+
+TEST(FleetPlan, EachRosProcessExpectsTheNodesOfAllThatHaveStarted) {
+  const Topology topology{{{"/a", {}, "p"}, {"/b", {}, "p"}, {"/c"}}};
+  const auto settings = from_text<v1::Settings>(
+      R"(test: TEST_DISCOVERY domains: 1 timeout: 10 hosts: 1 topology: "r.json" robots: 2 participants: 4
+         late_joiners: 1 composition: COMPOSITION_PROCESS ros_endpoints: true)");
+  const Plan plan = make_plan(settings, std::vector(1, from_text<v1::Host>("first_ephemeral_port: 32768")),
+                              {0}, {&topology});
+  std::vector<std::uint32_t> expected;
+  for (const PlannedParticipant& one : plan.participants) {
+    expected.push_back(one.participant.nodes_expected());
+  }
+  EXPECT_THAT(expected, ElementsAre(6, 6, 6, 6, 9, 9));
+  EXPECT_EQ(plan.phases.back().goals().at(0).nodes(), 9U);
+  EXPECT_EQ(plan.participants[2].participant.nodes(1).name(), "/robot2/b");
+}
+
+TEST(TopologyFile, AnActionIsThreeServicesAndTwoTopicsAndALifecycleFiveAndOne) {
+  const auto ports = [](const std::string& more) {
+    std::vector<std::string> all;
+    const Topology topology = read_topology(R"({"nodes": [{"node_name": "n", )" + more + "}]}", "r.json");
+    for (const Topology::Port& port : topology.nodes.front().ports) {
+      all.push_back((port.writer ? "w " : "r ") + port.prefix + port.name + " " + port.type);
+    }
+    return all;
+  };
+  EXPECT_THAT(ports(R"("action_servers": [{"action_name": "go", "action_type": "p/action/Go"}])"),
+              ElementsAre("r rq/go/_action/send_goalRequest p::action::dds_::Go_SendGoal_Request_",
+                          "w rr/go/_action/send_goalReply p::action::dds_::Go_SendGoal_Response_",
+                          "r rq/go/_action/cancel_goalRequest action_msgs::srv::dds_::CancelGoal_Request_",
+                          "w rr/go/_action/cancel_goalReply action_msgs::srv::dds_::CancelGoal_Response_",
+                          "r rq/go/_action/get_resultRequest p::action::dds_::Go_GetResult_Request_",
+                          "w rr/go/_action/get_resultReply p::action::dds_::Go_GetResult_Response_",
+                          "w rt/go/_action/feedback p::action::dds_::Go_FeedbackMessage_",
+                          "w rt/go/_action/status action_msgs::msg::dds_::GoalStatusArray_"));
+  EXPECT_EQ(ports(R"("lifecycle": true)").size(), 11U);
+  EXPECT_EQ(ports(R"("lifecycle": true, "servers": [{"service_name": "n/get_state",
+                                                     "srv_type": "lifecycle_msgs/srv/GetState"}])")
+                .size(),
+            11U);
 }
 
 TEST(Topology, ProcessesThatDifferOnlyInSpellingAreRefused) {

@@ -24,6 +24,33 @@ TEST(Defaults, ATopologyIsAFleetOfProcessesUnlessAKeySaysOtherwise) {
               ElementsAre("6 4 node spread false"));
 }
 
+TEST(Distros, TheProgramIsTheOneWithTheDistrosRelease) {
+  Resolving lab;
+  const auto install = [&](const std::string& name, const std::string& release, std::size_t hosts) {
+    for (v1::Host& host : std::span(lab.hosts).first(hosts)) {
+      *(*host.mutable_testapps())[name].mutable_library() =
+          from_text<v1::Library>("vendor: 'Fast DDS' version: '" + release + "'");
+    }
+  };
+  const auto outcome = [&](const std::string& distro) {
+    const ResolvedCampaign campaign = lab.resolve(two_robots("ros_distro: " + distro));
+    const v1::Point& point = campaign.point(1);
+    EXPECT_TRUE(is_planned(point));
+    return point.skipped().empty()
+               ? campaign.setup(1).groups.front().resolved->middleware + " " + point.library().version()
+               : point.skipped();
+  };
+  install("fastdds", "2.6.10", 4);
+  install("fastdds-jazzy", "2.14.5", 4);
+  install("fastdds-kilted", "3.2.2", 1);
+  EXPECT_EQ(outcome("humble"), "fastdds 2.6.10");
+  EXPECT_EQ(outcome("jazzy"), "fastdds-jazzy 2.14.5");
+  EXPECT_THAT(outcome("kilted"), HasSubstr("Fast DDS 3.2, which node lacks: `scripts/setup --ros kilted`"));
+  install("fastdds-jazzy", "2.1.4", 4);
+  EXPECT_THAT(outcome("jazzy"), HasSubstr("--ros jazzy"));
+  EXPECT_THAT(lab.refusal(two_robots("ros_distro: iron")), HasSubstr("humble, jazzy"));
+}
+
 TEST(Defaults, AGroupsTopologyIsAFleetBesidePlainParticipants) {
   EXPECT_THAT(Resolving().values(
                   "participants: 2\ngroups: {g: {topology: robot.json, robots: 3}}",

@@ -92,6 +92,58 @@ TEST_F(WireTrackerTest, ALaterGoalIsNotChargedWithALeaseThatRunsOut) {
             std::pair(1UL, 1UL));
 }
 
+TEST_F(WireTrackerTest, ARosPeersGraphIsAwaitedAndAFurtherNodeIsNews) {
+  const auto graph = [](std::size_t number, std::size_t nodes) {
+    return sample(2U << 8U, number, joined({{0, 1, 0, 0}, prefix(2), entity(0x1c1), word(nodes)}));
+  };
+  receive(25, sample(publications, 1, endpoint(2, 2, "ros_discovery_info")));
+  acknowledge_both(30);
+  send(30, acknack(2, publications, 2));
+  receive(40, heartbeat(2U << 8U, 1));
+  EXPECT_EQ(complete_ms(2000), 0);
+  receive(2100, graph(1, 2));
+  receive(2200, graph(2, 2));
+  EXPECT_EQ(complete_ms(4000), 2100);
+  EXPECT_EQ(counters->matched_ns, 25 * ms);
+}
+
+TEST_F(WireTrackerTest, ItAwaitsAllThatTheAgentKnowsToBeAlive) {
+  acknowledge_both(30);
+  counters->peers_due = 2;
+  EXPECT_EQ(complete_ms(2000), 0);
+  tracker.received(from(3, hello(3, 10)), 2100 * ms);
+  tracker.received(from(3, acknack(1, publications, 2)), 2200 * ms);
+  EXPECT_EQ(complete_ms(4000), 2100);
+}
+
+TEST(WireTrackerOfAClient, CountsWhatItsServerRelaysAndNeedNotAcknowledgeWhatIsVoid) {
+  const auto counters = std::make_unique<Counters>();
+  Meter meter{{counters.get()}};
+  WireTracker tracker{{.quiet_ns = 1000 * ms, .served = true}, meter};
+  tracker.sending(from(1, joined({hello(1, 10), sample(publications, 1, endpoint(1, 1, "t"))})), ms);
+  tracker.received(from(9, joined({hello(9, 10), hello(2, 10), acknack(1, publications, 2)})), 10 * ms);
+  tracker.received(
+      from(9, joined({sample(subscriptions, 1, endpoint(2, 1, "t")), heartbeat(subscriptions, 3)})), 20 * ms);
+  tracker.sending(from(1, acknack(9, subscriptions, 2, true)), 30 * ms);
+  tracker.look(2000 * ms);
+  EXPECT_EQ(counters->complete_ns, 0);
+  const Octets gap =
+      part(0x08, 0, {entity(0), entity(subscriptions), word(0), word(2), word(0), word(4), word(0)});
+  tracker.received(from(9, joined({part(0x0e, 0, {prefix(1)}), gap})), 2100 * ms);
+  tracker.look(2200 * ms);
+  EXPECT_EQ(counters->complete_ns, 20 * ms);
+  EXPECT_EQ(counters->matches, 1);
+}
+
+TEST(WireTrackerOfAClient, ThatIsNewReachesNoGoalBeforeItHasAServer) {
+  const auto counters = std::make_unique<Counters>();
+  Meter meter{{counters.get()}};
+  WireTracker tracker{{.quiet_ns = 1000 * ms, .served = true}, meter};
+  tracker.aim({.number = 2});
+  tracker.look(5000 * ms);
+  EXPECT_EQ(counters->goal_reached, 0);
+}
+
 TEST_F(WireTrackerTest, AGoodbyeIsFinal) {
   tracker.aim({.number = 2, .departing = {name(2)}});
   receive(500, goodbye());

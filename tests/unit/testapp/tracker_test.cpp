@@ -38,6 +38,31 @@ TEST_F(TrackerTest, ASecureParticipantIsCompleteOnceItIsMatchedAndAuthenticated)
   EXPECT_EQ(counters->at_complete.bytes_received, 700);
 }
 
+TEST_F(TrackerTest, ARosProcessIsCompleteOnceItsGraphHasEveryNodeToo) {
+  const auto process =
+      from_text<v1::Participant>("endpoints { matches_expected: 1 } nodes {} nodes_expected: 3");
+  Tracker ros(process, false, *counters, meter);
+  ros.nodes_listed(1, 1);
+  fake_now_ns = 10;
+  ros.matched(0, {1, 1});
+  EXPECT_EQ(counters->matched_ns, 0);  // It is still making its endpoints
+  fake_now_ns = 20;
+  ros.built();
+  ros.nodes_listed(2, 1);
+  ros.nodes_listed(2, 1);
+  EXPECT_EQ(counters->complete_ns, 0);
+  fake_now_ns = 30;
+  ros.nodes_listed(2, 2);
+  EXPECT_EQ(counters->matched_ns, 20);
+  EXPECT_EQ(counters->complete_ns, 30);
+
+  ros.aim(from_text<v1::Goal>("number: 1 gone: 2 nodes: 3"));
+  ros.nodes_listed(2, 2);
+  EXPECT_EQ(counters->goal_reached, 0);
+  ros.nodes_listed(3, 2);  // Its successor
+  EXPECT_EQ(counters->goal_reached, 1);
+}
+
 TEST_F(TrackerTest, ALateCallbackBringsNoLostMatchBack) {
   Tracker plain = tracker(2, false);
   plain.matched(0, {0, 1});  // The loss overtakes the match

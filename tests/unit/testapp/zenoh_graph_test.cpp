@@ -19,7 +19,7 @@ v1::Participant with(const std::vector<std::tuple<std::string, bool, bool>>& end
 
 std::vector<std::string> tokens_of(const v1::Participant& participant) {
   const Declarations declared(participant, 3);
-  std::vector<std::string> tokens = declared.node_tokens("beef");
+  std::vector<std::string> tokens{declared.node_token("beef", 0)};
   for (const Entity& entity : declared.entities) {
     tokens.push_back(declared.token("beef", entity, tokens.size()));
   }
@@ -27,10 +27,11 @@ std::vector<std::string> tokens_of(const v1::Participant& participant) {
 }
 
 TEST(ZenohGraph, AServiceIsOneTokenAndTheGraphTopicIsNone) {
-  const v1::Participant node = with({{"ros_discovery_info", true, true},
-                                     {"rq/robot1/lidar/get_parametersRequest", false, true},
-                                     {"rr/robot1/lidar/get_parametersReply", true, true},
-                                     {"rt/robot1/scan", true, false}});
+  v1::Participant node = with({{"ros_discovery_info", true, true},
+                               {"rq/robot1/lidar/get_parametersRequest", false, true},
+                               {"rr/robot1/lidar/get_parametersReply", true, true},
+                               {"rt/robot1/scan", true, false}});
+  node.add_nodes()->set_name("/robot1/lidar");
   const std::string type = "/pkg%Type/RIHS01_" + std::string(64, '0');
   EXPECT_THAT(
       tokens_of(node),

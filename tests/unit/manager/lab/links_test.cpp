@@ -1,7 +1,5 @@
 #include "manager/lab/network/links.hpp"
 
-#include <google/protobuf/text_format.h>
-
 #include "tests/unit/expect.hpp"
 
 namespace discobench {
@@ -11,8 +9,8 @@ namespace {
 class Links {
  public:
   explicit Links(const std::string& text, const std::string& of_third = "")
-      : model(parsed("hosts: 3 links {" + text + "}" +
-                     (of_third.empty() ? "" : "own_links {key: 2 value {" + of_third + "}}")),
+      : model(from_text<v1::Network>("hosts: 3 links {" + text + "}" +
+                                     (of_third.empty() ? "" : "own_links {key: 2 value {" + of_third + "}}")),
               [this](const Frame& frame, std::uint32_t host, Clock::time_point due) {
                 arrivals[host].push_back(std::round(1e6 * Seconds(due - zero).count()) / 1e3);
                 senders[host].push_back(frame.from);
@@ -37,13 +35,6 @@ class Links {
   std::array<std::vector<std::uint32_t>, 3> senders;
   std::array<std::vector<Clock::time_point>, 3> sent;
   LinkModel model;
-
- private:
-  static v1::Network parsed(const std::string& text) {
-    v1::Network lab;
-    EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &lab));
-    return lab;
-  }
 };
 
 TEST(Links, ASwitchStoresEachFrameAndThenForwardsIt) {

@@ -1,0 +1,137 @@
+"""A robot of real rclpy nodes, as a topology file describes it.
+
+Usage: robot.py TOPOLOGY ROBOT [--gate FILE]
+
+It is a launcher: it starts one process for each of the topology's, and waits for them. With --gate, each
+process loads ROS 2, appends a byte to FILE, and makes its nodes once it gets a shared lock on FILE, so that
+all can start together.
+"""
+
+import argparse
+import contextlib
+import fcntl
+import importlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+
+PACKAGES = ("std_msgs", "geometry_msgs", "sensor_msgs", "nav_msgs", "visualization_msgs", "test_msgs")
+
+
+def interface(name, kind):
+    """The class of "pkg/msg/Name", or of the first package that has the bare name."""
+    *package, bare = name.split("/")
+    for candidate in package[:1] or PACKAGES:
+        with contextlib.suppress(ImportError, AttributeError):
+            found = getattr(importlib.import_module(f"{candidate}.{kind}"), bare)
+            type(found).__import_type_support__()
+            return found
+    raise SystemExit(f"this installation has no {kind} {name}")
+
+
+def nodes_by_process(topology):
+    with open(topology) as file:
+        stated = json.load(file)["nodes"]
+    processes = {}
+    for node in stated:
+        for copy in range(1, node.get("number", 1) + 1):
+            name = node["node_name"] + (f"_{copy}" if "number" in node else "")
+            processes.setdefault(node.get("process", name), []).append({**node, "node_name": name})
+    return processes
+
+
+def run_process(nodes, robot, gate):
+    import rclpy
+    from rcl_interfaces.msg import ParameterEvent
+    from rclpy import qos
+    from rclpy.action import ActionClient, ActionServer
+    from rclpy.lifecycle import LifecycleNode
+    from rclpy.node import Node
+    from rclpy.signals import SignalHandlerOptions
+
+    def profile(entry):
+        return qos.QoSProfile(
+            depth=10,
+            reliability=qos.ReliabilityPolicy[entry.get("qos_reliability", "reliable").upper()],
+            durability=qos.DurabilityPolicy[entry.get("qos_durability", "volatile").upper()],
+        )
+
+    def ignore(*_):
+        return None
+
+    makers = {
+        "publishers": ("msg", lambda node, kind, e: node.create_publisher(kind, e["topic_name"], profile(e))),
+        "subscribers": (
+            "msg",
+            lambda node, kind, e: node.create_subscription(kind, e["topic_name"], ignore, profile(e)),
+        ),
+        "clients": ("srv", lambda node, kind, e: node.create_client(kind, e["service_name"])),
+        "servers": ("srv", lambda node, kind, e: node.create_service(kind, e["service_name"], ignore)),
+        "action_clients": ("action", lambda node, kind, e: ActionClient(node, kind, e["action_name"])),
+        "action_servers": (
+            "action",
+            lambda node, kind, e: ActionServer(node, kind, e["action_name"], ignore),
+        ),
+    }
+    work = [
+        [
+            (make, interface(entry[f"{kind}_type"], kind), entry)
+            for key, (kind, make) in makers.items()
+            for entry in node.get(key, [])
+        ]
+        for node in nodes
+    ]
+    for name in ("rcl_interfaces/ParameterEvent", "rcl_interfaces/Log"):
+        interface(name, "msg")
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    if gate:
+        with open(gate, "a") as file:
+            print(file=file, flush=True)
+            fcntl.flock(file, fcntl.LOCK_SH)
+    made = []
+    for stated, entities in zip(nodes, work, strict=True):
+        node = (LifecycleNode if stated.get("lifecycle") else Node)(
+            stated["node_name"],
+            namespace=f"/robot{robot}/{stated.get('node_namespace', '').strip('/')}".rstrip("/"),
+        )
+        # An rclcpp node has this, and an rclpy node has not.
+        node.create_subscription(
+            ParameterEvent, "/parameter_events", ignore, qos.qos_profile_parameter_events
+        )
+        for number in range(stated.get("declared_parameters", 0)):
+            node.declare_parameter(f"parameter_{number}", 0.0)
+        made += [node, *(make(node, kind, entry) for make, kind, entry in entities)]
+    with contextlib.suppress(KeyboardInterrupt):
+        threading.Event().wait()
+    for node in made:
+        if isinstance(node, Node):
+            node.destroy_node()
+    rclpy.shutdown()
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("topology")
+    parser.add_argument("robot")
+    parser.add_argument("--gate")
+    parser.add_argument("--process")
+    options = parser.parse_args()
+    processes = nodes_by_process(options.topology)
+    if options.process:
+        run_process(processes[options.process], options.robot, options.gate)
+        return
+    # As in `ros2 launch`, each has a session of its own, and is handed the launcher's SIGINT.
+    children = [
+        subprocess.Popen([sys.executable, *sys.argv, "--process", name], start_new_session=True)
+        for name in processes
+    ]
+    signal.signal(signal.SIGINT, lambda *_: [os.kill(child.pid, signal.SIGINT) for child in children])
+    for child in children:
+        child.wait()
+
+
+if __name__ == "__main__":
+    main()
