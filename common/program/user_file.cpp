@@ -22,7 +22,7 @@ std::string decode_text(std::string_view bytes, const std::filesystem::path& fil
   if (text.find('\0') != std::string::npos) {
     throw bad_input({file.string()}, "this is not a text file",
                     file.extension().string().starts_with(".pcap")
-                        ? "`discobench analyze --topology` makes a topology of a capture"
+                        ? "`discobench analyze --campaign` makes a campaign and a topology of a capture"
                         : "save it as plain text, in UTF-8");
   }
   return replace_all(replace_all(replace_all(std::move(text), "\uFEFF", ""), "\r\n", "\n"), "\r", "\n");

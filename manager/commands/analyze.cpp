@@ -3,6 +3,7 @@
 #include "common/program/program.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/terminal/results.hpp"
+#include "monitor/analysis/captures/campaign.hpp"
 #include "monitor/analysis/captures/findings.hpp"
 #include "monitor/analysis/captures/tables.hpp"
 #include "monitor/analysis/captures/topology.hpp"
@@ -23,6 +24,7 @@ struct Options {
   std::string format;
   std::string report;
   std::string topology;
+  std::string campaign;
   std::vector<std::string> addresses;
   bool force = false;
 };
@@ -45,13 +47,41 @@ std::string draw_summary(const captures::Analysis& analysis, const std::string& 
   return text;
 }
 
-void write_topology(const captures::Analysis& analysis, const Options& options) {
-  const captures::CapturedTopology made = captures::topology_of(analysis, options.addresses);
-  replace_file(options.topology, made.json);
-  spdlog::info("{} has {} and {}", printable(options.topology), count_of(made.nodes, "node"),
+void check_replaceable(const std::string& flag, const std::filesystem::path& file, const Options& options) {
+  if (!options.force && std::filesystem::exists(file)) {
+    throw bad_input({flag}, quote(file.string()) + " exists, and may have been edited",
+                    "name another file, or replace it with --force");
+  }
+}
+
+void write_topology(const std::filesystem::path& file, const captures::CapturedTopology& made) {
+  replace_file(file, made.json);
+  spdlog::info("{} has {} and {}", printable(file.string()), count_of(made.nodes, "node"),
                count_of(made.endpoints, "endpoint"));
   for (const std::string& warning : made.warnings) {
     spdlog::warn("{}", warning);
+  }
+}
+
+std::filesystem::path first_topology(const Options& options) {
+  return options.topology.empty() ? std::filesystem::path(options.campaign).replace_extension(".json")
+                                  : std::filesystem::path(options.topology);
+}
+
+void write_campaign(const captures::Analysis& analysis, const captures::Selection& selection,
+                    const Options& options) {
+  const captures::CapturedCampaign made =
+      captures::campaign_of(analysis, selection, options.campaign, first_topology(options));
+  for (const auto& entry : made.topologies) {
+    check_replaceable("--campaign", entry.first, options);
+  }
+  for (const auto& [file, topology] : made.topologies) {
+    write_topology(file, topology);
+  }
+  replace_file(options.campaign, made.yaml);
+  spdlog::info("{} is the campaign", printable(options.campaign));
+  for (const std::string& unseen : made.unseen) {
+    spdlog::warn("{}", unseen);
   }
 }
 
@@ -73,10 +103,15 @@ ExitStatus analyze(const Options& options) {
   }
   if (!options.topology.empty()) {
     check_output_name("--topology", options.topology, {".json"}, "a JSON");
-    if (!options.force && std::filesystem::exists(options.topology)) {
-      throw bad_input({"--topology"}, quote(options.topology) + " exists, and may have been edited",
-                      "name another file, or replace it with --force");
-    }
+    check_replaceable("--topology", options.topology, options);
+  }
+  if (!options.campaign.empty()) {
+    check_output_name("--campaign", options.campaign, {".yaml", ".yml"}, "a YAML");
+    check_replaceable("--campaign", options.campaign, options);
+    check_replaceable("--campaign", first_topology(options), options);
+  } else if (options.topology.empty() && !options.addresses.empty()) {
+    throw bad_input({"--from"}, "it chooses the participants of a file to write",
+                    "add --campaign or --topology");
   }
   const captures::Capture capture = captures::read_capture(options.captures);
   const captures::Analysis analysis(capture);
@@ -94,8 +129,14 @@ ExitStatus analyze(const Options& options) {
     write_report(view_of(analysis, name_of(options.captures), rows_in_report), options.report);
     spdlog::info("the report is {}", printable(options.report));
   }
-  if (!options.topology.empty()) {
-    write_topology(analysis, options);
+  if (!options.topology.empty() || !options.campaign.empty()) {
+    const captures::Selection selection = captures::select_processes(analysis, options.addresses);
+    options.campaign.empty()
+        ? write_topology(options.topology, captures::topology_of(analysis, selection.processes))
+        : write_campaign(analysis, selection, options);
+    for (const std::string& warning : selection.warnings) {
+      spdlog::warn("{}", warning);
+    }
   }
   return ExitStatus::success;
 }
@@ -111,15 +152,16 @@ Action declare(CLI::App& command) {
       ->type_name("system|participant|topic|endpoint|problem|interval");
   command.add_option("--format", options->format, "The table's form")->type_name("csv|json|markdown");
   command.add_option("--report", options->report, "Also write a report")->type_name("FILE.html");
-  CLI::Option* topology =
-      command.add_option("--topology", options->topology, "Also write the system as a topology for `run`")
-          ->type_name("FILE.json");
   command
-      .add_option("--from", options->addresses, "Put only the participants at this address into the topology")
+      .add_option("--campaign", options->campaign,
+                  "Also write a campaign for `run`, with its topology beside it")
+      ->type_name("FILE.yaml");
+  command.add_option("--topology", options->topology, "Also write the system as a topology for `run`")
+      ->type_name("FILE.json");
+  command.add_option("--from", options->addresses, "Put only the participants at this address into those")
       ->type_name("ADDRESS")
-      ->allow_extra_args(false)
-      ->needs(topology);
-  command.add_flag("--force", options->force, "Replace the topology's file if it exists");
+      ->allow_extra_args(false);
+  command.add_flag("--force", options->force, "Replace those files if they exist");
   return [options] { return analyze(*options); };
 }
 

@@ -56,7 +56,8 @@ void capture(rtps::Bytes bytes) {
                            captures::per_endpoint, captures::per_problem, captures::per_interval}) {
     table(analysis);
   }
-  const std::string json = captures::topology_of(analysis, {}).json;
+  const std::string json =
+      captures::topology_of(analysis, captures::select_processes(analysis, {}).processes).json;
   try {
     read_topology(json, "fuzz.json");
   } catch (const Error&) {

@@ -17,7 +17,7 @@ from harness import MIDDLEWARES, ROOT, Workspace
 from pcaps import datagram, hello, troubled
 
 LAB = ["--lab", "local:3", "--dashboard", "off"]
-ROBOT = f"topology: {ROOT}/campaigns/mobile-robot.json\nplacement: spread\nros_distro: jazzy\n"
+ROBOT = f"topology: {ROOT}/campaigns/mobile-robot.json\nplacement: spread\n"
 ONCE = "repetitions: 1\nqos: default\n"
 
 
@@ -90,7 +90,7 @@ def test_a_captured_robot_becomes_a_fleet_with_the_same_matches(bench, robots, m
         return sorted((row["writers"], row["readers"], row["matches"]) for row in run.rows("participant"))
 
     assert plan("topology: seen.json\n") == plan(ROBOT)
-    assert "has ROS 2's own endpoints already" in bench.refused("topology: seen.json\nros_distro: humble")
+    assert "has ROS 2's own endpoints already" in bench.refused("topology: seen.json\nros_endpoints: true")
 
 
 def test_the_hosts_own_captures_make_one_system_and_two_runs_do_not(bench):
@@ -273,3 +273,49 @@ def test_bad_input_is_named_and_no_capture_is_overwritten(bench):
         ([capture, "--topology", "t.json", "--from", "192.0.2.9"], "no participant has the address"),
     ]:
         assert said in bench.discobench("analyze", *arguments, status=2).stderr
+
+
+def test_one_node_outside_the_namespace_leaves_shared_topics_shared(bench):
+    def node(name, **more):
+        parameters = {"service_name": f"{name}/get_parameters", "srv_type": "GetParameters"}
+        return {"node_name": name, "servers": [parameters], **more}
+
+    shared = [{"topic_name": name, "msg_type": "T"} for name in ("/tf", "/fleet/status", "own")]
+    nodes = [
+        node("a", node_namespace="/r1", publishers=shared),
+        node("b", node_namespace="/r1", subscribers=shared),
+    ]
+    bench.write("robot.json", json.dumps({"nodes": [*nodes, node("launch_ros_77")]}))
+    campaign = "topology: robot.json\nrobot_topics: shared\nros_endpoints: false\nhosts: 3\n"
+    run = bench.run(campaign + ONCE, "--capture", *LAB)
+    bench.discobench("analyze", *run.out.glob("captures/*"), "--topology", "seen.json")
+    seen = json.loads((bench.path / "seen.json").read_text())["nodes"]
+    assert [entry["topic_name"] for entry in seen[0]["publishers"]] == ["/tf", "/fleet/status", "own"]
+
+
+def test_a_client_that_renews_its_lease_out_of_sight_has_not_expired(bench):
+    keys = "participants: 3\nhosts: 4\ndiscovery: server\nlease: 10s\nannouncement_period: 500ms\nidle: 13s\n"
+    run = bench.run(keys + ONCE, "--capture", "--lab", "local:4")
+    (capture,) = run.out.glob("captures/*-host1.pcap")
+    assert len(table(bench, "participant", capture)) > 2
+    assert table(bench, "problem", capture) == []
+    assert "the capture began late" not in bench.discobench("analyze", capture).stderr
+
+
+def test_unlike_hosts_become_groups_of_a_campaign_with_the_same_matches(bench):
+    timers = "middleware: cyclonedds\nlease: 30s\nannouncement_period: 1s\nidle: 3s\n"
+    fleet = f"topology: {ROOT}/tests/system/apps/robot.json\nrobots: 2\n{timers}{ONCE}"
+    run = bench.run(fleet + "groups: {laptop: {participants: 1, hosts: 1}}", "--capture", *LAB)
+    bench.discobench("analyze", *run.out.glob("captures/*"), "--campaign", "seen.yaml")
+    again = bench.run(bench.path / "seen.yaml", "--set", "repetitions=1", *LAB)
+    (point,) = again.rows()
+    assert [point[key] for key in ("robots", "middleware", "lease_s", "announcement_period_s")] == [
+        "2",
+        "cyclonedds",
+        "30",
+        "1",
+    ]
+    for column in ("writers", "readers", "matches"):
+        assert sorted(row[column] for row in again.rows("participant")) == sorted(
+            row[column] for row in run.rows("participant")
+        )

@@ -102,6 +102,14 @@ void time_discovery(const Participant& own, const Analysis& analysis, Standing& 
     } else if (peer.appeared_ns > standing.until_ns + quiet_ns) {
       return;
     }
+    // Neighbours announce to each other as they do to other hosts, though out of most captures' sight.
+    if (!served && !own.relays && peer.address == own.address && !talks_with(peer) &&
+        !peer.peers.contains(own.place) && !peer.was_running && peer.announced.has_all()) {
+      standing.shown = Shown::complete;
+      standing.assumes_neighbours = true;
+      standing.until_ns = std::max(standing.until_ns, peer.last_endpoint_ns);
+      continue;
+    }
     standing.shown = shown_by(own, peer);
     if (standing.shown != Shown::complete) {
       return;
@@ -123,6 +131,8 @@ Analysis::Analysis(const Capture& taken)
         participant.tells_of_endpoints && !participant.encrypts && participant.announced.has_all();
     if (participant.encrypts) {
       standing.shown = Shown::encrypted;
+    } else if (participant.relayed && !participant.announced_ns) {
+      standing.shown = Shown::not_captured;  // It announces itself only to its server
     } else if (participant.was_running) {
       standing.shown = Shown::before_capture;
     } else if (std::ranges::count(capture.participants, participant.domain, &Participant::domain) == 1 &&
@@ -141,9 +151,8 @@ Analysis::Analysis(const Capture& taken)
 }
 
 std::int64_t Analysis::end_of(const Participant& participant) const {
-  const bool lapsed =
-      participant.announcement && participant.traffic.packets > 0 &&
-      to_seconds(capture.span_ns - participant.last_heard_ns) > participant.announcement->lease_s;
+  const bool lapsed = participant.shows_lease() && to_seconds(capture.span_ns - participant.last_heard_ns) >
+                                                       participant.announcement->lease_s;
   return lapsed ? std::min<std::int64_t>(
                       participant.left_ns,
                       participant.last_heard_ns + std::llround(participant.announcement->lease_s * second_ns))

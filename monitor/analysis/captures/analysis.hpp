@@ -33,6 +33,7 @@ struct Standing {
   Shown shown = Shown::not_captured;
   std::int64_t from_ns = 0;  // If complete
   std::int64_t until_ns = 0;
+  bool assumes_neighbours = false;  // That time rests on what its host's other participants sent elsewhere
   std::uint64_t writers = 0;
   std::uint64_t readers = 0;
   std::uint64_t matches = 0;

@@ -37,6 +37,12 @@ std::uint64_t destination_key(const rtps::Submessage& submessage, const Datagram
              : rtps::prefix_hash(&datagram.destination.address[4]) + datagram.destination.port;
 }
 
+bool is_loopback(const rtps::Address& address) {
+  constexpr rtps::Address ipv6{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1};
+  const rtps::Address ipv4 = rtps::address_of(std::array<std::uint8_t, 4>{127});
+  return address == ipv6 || std::ranges::equal(std::span(address).first(13), std::span(ipv4).first(13));
+}
+
 }  // namespace
 
 void Volume::add(const Volume& more) {
@@ -89,11 +95,14 @@ void Capture::hear(Participant& sender, const Datagram& datagram) {
   const auto has = [&](TrafficClass kind) { return one.classes[static_cast<std::size_t>(kind)] > 0; };
   if (sender.traffic.packets == 0) {
     sender.vendor = rtps::Fields{datagram.payload}.u16(6);
-    sender.address = datagram.source.address;
+    sender.sends_from = datagram.source.address;
     sender.was_running = true;
   } else if (now_ns_ - sender.last_heard_ns > sender.longest_silence_ns) {
     sender.longest_silence_ns = now_ns_ - sender.last_heard_ns;
     sender.silence_began_ns = sender.last_heard_ns;
+  }
+  if (!sender.address || (is_loopback(*sender.address) && !is_loopback(datagram.source.address))) {
+    sender.address = datagram.source.address;
   }
   // A new participant may answer others, or itself, before it announces itself.
   if (has(TrafficClass::spdp) && now_ns_ - sender.appeared_ns < quiet_ns) {
@@ -131,8 +140,32 @@ Participant* Capture::addressee(const rtps::Submessage& submessage, const Datagr
     const auto place = places_.find(submessage.destination);
     return place == places_.end() ? nullptr : &participants[place->second];
   }
-  const auto place = by_locator_.find(datagram.destination);
+  auto place = by_locator_.find(datagram.destination);
+  // Fast DDS sends to loopback what is for any address of its own host, and all hosts have the same ports.
+  if (const Participant* sender = find(submessage.source);
+      is_loopback(datagram.destination.address) && sender != nullptr && sender->announcement) {
+    for (const rtps::Locator& own : sender->announcement->unicast) {
+      if (const auto local = by_locator_.find({own.address, datagram.destination.port});
+          local != by_locator_.end() && !is_loopback(own.address)) {
+        place = local;
+        break;
+      }
+    }
+  }
   return place == by_locator_.end() ? nullptr : &participants[place->second];
+}
+
+void Capture::note_announcing(Participant& sender, const Datagram& datagram) {
+  constexpr std::int64_t answering_ns = second_ns / 5;
+  const bool to_group = is_multicast(datagram.destination.address);
+  if (sender.multicasts && !to_group) {
+    return;  // Answers, which are no part of its rhythm
+  }
+  if (sender.announced_ns && now_ns_ - participants.back().appeared_ns > answering_ns) {
+    sender.longest_pause_ns = std::max(sender.longest_pause_ns, now_ns_ - *sender.announced_ns);
+  }
+  sender.announced_ns = now_ns_;
+  sender.multicasts = to_group;
 }
 
 void Capture::read_participant(const rtps::Submessage& submessage, const Datagram& datagram) {
@@ -144,6 +177,9 @@ void Capture::read_participant(const rtps::Submessage& submessage, const Datagra
   const std::optional<rtps::Data> data = assembler_.add(submessage, destination_key(submessage, datagram));
   if (!data) {
     return;
+  }
+  if (!data->ends_instance && rtps::key_of(*data).value_or(rtps::Guid()).prefix == sender.prefix) {
+    note_announcing(sender, datagram);
   }
   // A server numbers each participant's announcements apart, and a repeat may tell the domain by its port.
   if (sender.relays || !sender.domain) {
@@ -159,7 +195,7 @@ void Capture::read_participant(const rtps::Submessage& submessage, const Datagra
   }
   Participant& subject = enter(announcement->prefix);
   if (&subject != &sender) {
-    sender.relays = true;
+    sender.relays = subject.relayed = true;
     subject.announced.forget_participant();
   }
   subject.vendor = announcement->vendor != 0 ? announcement->vendor : subject.vendor;
@@ -170,7 +206,9 @@ void Capture::read_participant(const rtps::Submessage& submessage, const Datagra
   }
   for (const rtps::Locator& locator : announcement->unicast) {
     by_locator_[locator] = subject.place;
-    subject.address = subject.address.value_or(locator.address);
+    if (!subject.address || (is_loopback(*subject.address) && !is_loopback(locator.address))) {
+      subject.address = locator.address;
+    }
     subject.domain = subject.domain ? subject.domain : domain_of_port(locator.port, false);
   }
   check_count(by_locator_.size(), most_endpoints, "addresses");
@@ -231,8 +269,13 @@ void Capture::read_announcer(const rtps::Submessage& submessage, const Datagram&
 void Capture::read_endpoint(const rtps::AnnouncerMessage& message) {
   rtps::EndpointNews news = rtps::endpoint_news(message);
   if (news.announcement) {
-    enter(news.guid.prefix).tells_of_endpoints = true;
-    Endpoint& entry = endpoints.try_emplace(news.guid, Endpoint{.appeared_ns = now_ns_}).first->second;
+    Participant& owner = enter(news.guid.prefix);
+    owner.tells_of_endpoints = true;
+    const auto [place, added] = endpoints.try_emplace(news.guid, Endpoint{.appeared_ns = now_ns_});
+    if (added && (owner.last_endpoint_ns == 0 || now_ns_ - owner.last_endpoint_ns <= quiet_ns)) {
+      owner.last_endpoint_ns = now_ns_;
+    }
+    Endpoint& entry = place->second;
     entry.announcement = *std::move(news.announcement);
     check_count(endpoints.size(), most_endpoints, "endpoints");
   } else if (const auto gone = endpoints.find(news.guid); news.ended && gone != endpoints.end()) {

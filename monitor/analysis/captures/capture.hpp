@@ -38,7 +38,8 @@ struct Participant {
   std::size_t place = 0;
   rtps::Prefix prefix{};
   std::uint32_t vendor = 0;
-  std::optional<rtps::Address> address;
+  std::optional<rtps::Address> address;     // Its host's: a loopback one only if it announces no other
+  std::optional<rtps::Address> sends_from;  // The source of its first datagram
   std::optional<std::uint32_t> domain;
   std::optional<rtps::ParticipantAnnouncement> announcement;
   std::int64_t appeared_ns = 0;
@@ -46,8 +47,13 @@ struct Participant {
   std::int64_t left_ns = never;
   std::int64_t longest_silence_ns = 0;
   std::int64_t silence_began_ns = 0;
-  bool was_running = false;  // It did not begin by announcing itself
-  bool relays = false;       // Others' announcements, as a discovery server does
+  bool was_running = false;                  // It did not begin by announcing itself
+  bool relays = false;                       // Others' announcements, as a discovery server does
+  bool relayed = false;                      // Its own have been
+  bool multicasts = false;                   // Its announcements
+  std::optional<std::int64_t> announced_ns;  // When it last announced itself, to anybody
+  std::int64_t longest_pause_ns = 0;         // Before an announcement that no newcomer had asked for
+  std::int64_t last_endpoint_ns = 0;         // When the last of its first endpoints was first announced
   bool encrypts = false;
   bool tells_of_endpoints = false;
   Volume traffic;
@@ -58,6 +64,11 @@ struct Participant {
   std::map<std::size_t, PeerProgress> peers;  // By their places
   /// The announcements that it has sent, by their announcer and by whom they were for.
   std::map<std::pair<std::size_t, std::uint64_t>, rtps::NumberSet> sent;
+
+  /// A server's client renews its lease only with the server, and the capture may not have that link.
+  [[nodiscard]] bool shows_lease() const {
+    return announcement && traffic.packets > 0 && (announced_ns || !relayed);
+  }
 };
 
 struct Endpoint {
@@ -105,6 +116,7 @@ class Capture {
   Participant& enter(const rtps::Prefix& prefix);
   Participant* addressee(const rtps::Submessage& submessage, const Datagram& datagram);
   void hear(Participant& sender, const Datagram& datagram);
+  void note_announcing(Participant& sender, const Datagram& datagram);
   void read_participant(const rtps::Submessage& submessage, const Datagram& datagram);
   void read_announcer(const rtps::Submessage& submessage, const Datagram& datagram, std::size_t announcer);
   void read_endpoint(const rtps::AnnouncerMessage& message);

@@ -48,7 +48,7 @@ void add_clashes(const Analysis& analysis, std::vector<Problem>& problems) {
 }
 
 void add_lapse(const Analysis& analysis, const Participant& one, std::vector<Problem>& problems) {
-  if (!one.announcement || one.traffic.packets == 0) {
+  if (!one.announcement || !one.shows_lease()) {
     return;
   }
   const double lease_s = one.announcement->lease_s;
@@ -122,6 +122,9 @@ Notices limits_of(const Analysis& analysis) {
   }
   say("capture-began-late", with(Shown::before_capture));
   say("discovery-not-captured", with(Shown::not_captured));
+  say("host-unseen", std::ranges::count_if(analysis.standings, [](const Standing& one) {
+        return one.shown == Shown::complete && one.assumes_neighbours;
+      }));
   say("discovery-encrypted", with(Shown::encrypted));
   say("endpoints-unknown", std::ranges::count(analysis.standings, false, &Standing::all_endpoints_seen));
   say("one-side-missing", std::ranges::count_if(capture.addressed, [&](const rtps::Prefix& prefix) {

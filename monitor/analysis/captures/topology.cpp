@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "common/error.hpp"
+#include "common/rtps/ros.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
 
@@ -33,16 +34,32 @@ std::optional<std::string> within(const std::string& text, const std::string& pr
              : std::nullopt;
 }
 
-/// A ROS 2 node gives its name away in its parameter services.
-std::vector<std::string> ros_nodes_in(const Endpoints& endpoints) {
-  std::vector<std::string> names;
+struct CapturedNode {
+  std::string name;  // With its namespace, and without the first slash. Empty if it gave none away
+  Endpoints endpoints;
+};
+
+/// A ROS 2 process makes its nodes one after the other, and each begins with its writer of the log. An
+/// endpoint that an earlier node made later goes to the last one.
+std::vector<CapturedNode> nodes_in(const Endpoints& endpoints) {
+  std::vector<CapturedNode> nodes(1);
+  bool has_log = false;
   for (const Endpoint* one : endpoints) {
-    if (const auto name = within(one->announcement.topic, "rq/", "/get_parametersRequest");
-        name && !one->announcement.policies.writer) {
-      names.push_back(*name);
+    const rtps::EndpointAnnouncement& said = one->announcement;
+    const std::string name =
+        said.policies.writer ? "" : rtps::node_that_serves(said.topic).value_or("/").substr(1);
+    const bool logs = said.policies.writer && said.topic == rtps::rosout_topic;
+    const bool is_known = std::ranges::count(nodes, name, &CapturedNode::name) > 0;
+    if ((logs && (has_log || !nodes.back().name.empty())) ||
+        (!name.empty() && !is_known && !nodes.back().name.empty())) {
+      nodes.emplace_back();
+      has_log = false;
     }
+    has_log = has_log || logs;
+    nodes.back().name = name.empty() || is_known ? nodes.back().name : name;
+    nodes.back().endpoints.push_back(one);
   }
-  return names;
+  return nodes;
 }
 
 /// When most of them were there at once.
@@ -80,28 +97,36 @@ Json qos_of(const rtps::EndpointAnnouncement& endpoint) {
 
 class TopologyWriter {
  public:
-  TopologyWriter(const Analysis& analysis, std::map<std::size_t, Endpoints> nodes)
-      : analysis_(analysis), nodes_(std::move(nodes)) {
-    std::set<std::string> spaces;
-    for (const auto& entry : nodes_) {
-      for (const std::string& name : ros_nodes_in(entry.second)) {
-        spaces.insert(name.substr(0, name.find('/') + 1));
+  TopologyWriter(const Analysis& analysis, const Processes& processes, const Elsewhere& elsewhere)
+      : analysis_(analysis), elsewhere_(elsewhere), space_(namespace_of(processes)) {
+    space_ = elsewhere.namespaces.contains(space_) ? "" : space_;
+    for (const auto& [place, endpoints] : processes) {
+      std::vector<CapturedNode> nodes = nodes_in(endpoints);
+      for (CapturedNode& node : nodes) {
+        if (!node.name.empty() && !node.name.starts_with(space_)) {
+          outsiders_.insert(node.name + "/");
+        }
+        const std::string program = replace_all(name_of(analysis.capture.participants[place]), "/", "_");
+        node.name = node.name.empty() ? (program.empty() || program == "_" ? "participant" : program)
+                                      : node.name.substr(node.name.starts_with(space_) ? space_.size() : 0);
       }
+      processes_.push_back(std::move(nodes));
     }
-    space_ = spaces.size() == 1 ? *spaces.begin() : "";
+    // So that robots that are alike get the same file.
+    std::ranges::stable_sort(processes_, {}, [](const auto& nodes) { return nodes.front().name; });
   }
 
   CapturedTopology write() {
     Json nodes = Json::array();
     std::set<std::string> taken;
-    for (const auto& [place, endpoints] : nodes_) {
-      const std::vector<std::string> ros = ros_nodes_in(endpoints);
-      const std::string own =
-          ros.empty() ? name_of(analysis_.capture.participants[place]) : ros.front().substr(space_.size());
-      const std::string name = unique(legal(replace_all(own.empty() ? "participant" : own, "/", "_")), taken);
-      Json& node = nodes.emplace_back(Json{{"node_name", name}, {"process", name}});
-      add_endpoints(endpoints, node);
-      made_.endpoints += endpoints.size();
+    for (const std::vector<CapturedNode>& process : processes_) {
+      std::string first;
+      for (const CapturedNode& one : process) {
+        const std::string name = unique(legal(one.name), taken);
+        first = first.empty() ? name : first;
+        add_endpoints(one.endpoints, nodes.emplace_back(Json{{"node_name", name}, {"process", first}}));
+        made_.endpoints += one.endpoints.size();
+      }
     }
     made_.nodes = nodes.size();
     made_.json = Json{{"ros_endpoints", false}, {"nodes", nodes}}.dump(2) + "\n";
@@ -118,6 +143,24 @@ class TopologyWriter {
     return name;
   }
 
+  /// Whether all robots share it, and the name without this robot's namespace. `kind` is empty outside ROS
+  /// 2's conventions.
+  [[nodiscard]] std::pair<bool, std::string> place_of(const std::string& topic, const std::string& kind,
+                                                      const std::string& name) const {
+    const std::string space = kind.empty() ? "" : name.substr(0, name.find('/') + 1);
+    if (const auto other = elsewhere_.namespaces.find(space); other != elsewhere_.namespaces.end()) {
+      return {true, other->second + name.substr(space.size())};
+    }
+    if (!space.empty() && space == space_) {
+      return {false, name.substr(space.size())};
+    }
+    const bool of_outsider =
+        std::ranges::any_of(outsiders_, [&](const auto& node) { return name.starts_with(node); });
+    return {name == "rosout" || name == "parameter_events" || name == rtps::graph_topic ||
+                elsewhere_.topics.contains(topic) || (!kind.empty() && !space_.empty() && !of_outsider),
+            name};
+  }
+
   /// What DDS keeps apart by domain, type or partition gets names of its own. A name that every robot has for
   /// itself is relative.
   std::string name_for(const Endpoint& endpoint, const std::string& kind, const std::string& name,
@@ -126,9 +169,8 @@ class TopologyWriter {
     const auto [entry, added] = names_.try_emplace(
         {kind, name, type, analysis_.capture.find(said.guid.prefix)->domain, said.policies.partitions});
     if (added) {
-      const bool global = name == "rosout" || name == "parameter_events" || name == "ros_discovery_info" ||
-                          (!kind.empty() && !name.starts_with(space_));
-      const std::string own = legal(global || kind.empty() ? name : name.substr(space_.size()));
+      const auto [global, rest] = place_of(said.topic, kind, name);
+      const std::string own = legal(rest);
       const std::size_t first = std::min(own.find_first_not_of('/'), own.size());
       entry->second =
           (global ? "/" : "") + unique(first < own.size() ? own.substr(first) : "_", taken_[kind]);
@@ -225,8 +267,10 @@ class TopologyWriter {
   }
 
   const Analysis& analysis_;
-  std::map<std::size_t, Endpoints> nodes_;  // By the participants' places
-  std::string space_;                       // The namespace of all ROS 2 nodes, as "robot1/"; or empty
+  const Elsewhere& elsewhere_;
+  std::string space_;
+  std::set<std::string> outsiders_;  // The nodes that are not in it, as "launch_ros_77/"
+  std::vector<std::vector<CapturedNode>> processes_;
   std::map<std::tuple<std::string, std::string, std::string, std::optional<std::uint32_t>,
                       std::vector<std::string>>,
            std::string>
@@ -238,14 +282,40 @@ class TopologyWriter {
 
 }  // namespace
 
-CapturedTopology topology_of(const Analysis& analysis, const std::vector<std::string>& addresses) {
+std::string namespace_of(const Processes& processes) {
+  std::map<std::string, std::size_t> counts;
+  std::size_t all = 0;
+  for (const auto& entry : processes) {
+    for (const CapturedNode& node : nodes_in(entry.second)) {
+      counts[node.name.substr(0, node.name.find('/') + 1)] += node.name.empty() ? 0 : 1;
+      all += node.name.empty() ? 0 : 1;
+    }
+  }
+  // A launch process's own node is in none, and may be one of two.
+  const std::size_t in_none = counts[""];
+  for (const auto& [space, count] : counts) {
+    if (!space.empty() && (2 * count > all || (2 * count == all && count == in_none))) {
+      return space;
+    }
+  }
+  return {};
+}
+
+CapturedTopology topology_of(const Analysis& analysis, const Processes& processes,
+                             const Elsewhere& elsewhere) {
+  return TopologyWriter(analysis, processes, elsewhere).write();
+}
+
+Selection select_processes(const Analysis& analysis, const std::vector<std::string>& addresses) {
   const Capture& capture = analysis.capture;
   std::set<std::string> known;
   std::set<std::size_t> chosen;
   for (const Participant& one : capture.participants) {
-    const std::string address = one.address ? *known.insert(address_text(*one.address)).first : "";
-    if (!one.relays && (addresses.empty() || std::ranges::count(addresses, address) > 0)) {
-      chosen.insert(one.place);
+    for (const std::optional<rtps::Address>& at : {one.address, one.sends_from}) {
+      const std::string address = at ? *known.insert(address_text(*at)).first : "";
+      if (!one.relays && (addresses.empty() || std::ranges::count(addresses, address) > 0)) {
+        chosen.insert(one.place);
+      }
     }
   }
   for (const std::string& address : addresses) {
@@ -262,18 +332,21 @@ CapturedTopology topology_of(const Analysis& analysis, const std::vector<std::st
   }
   if (all.empty()) {
     throw bad_input(
-        {"--topology"}, "the capture has no announcement of an endpoint",
+        "the capture has no announcement of an endpoint",
         "start it before the programs, or start one more participant while it runs, such as `ros2 topic "
         "list --no-daemon`");
   }
   const std::int64_t at_ns = fullest_instant(analysis, all);
-  std::map<std::size_t, Endpoints> nodes;
+  Selection made;
+  Processes& nodes = made.processes;
+  std::size_t endpoints = 0;
   std::set<std::optional<std::uint32_t>> domains;
   for (const Endpoint* one : all) {
     if (one->appeared_ns <= at_ns && analysis.end_of(*one) >= at_ns) {
       const Participant& owner = *capture.find(one->announcement.guid.prefix);
       nodes[owner.place].push_back(one);
       domains.insert(owner.domain);
+      ++endpoints;
     }
   }
   std::size_t unknown = 0;
@@ -284,20 +357,19 @@ CapturedTopology topology_of(const Analysis& analysis, const std::vector<std::st
       unknown += analysis.standings[place].all_endpoints_seen ? 0 : 1;
     }
   }
-  CapturedTopology made = TopologyWriter(analysis, std::move(nodes)).write();
-  if (made.nodes < chosen.size()) {
+  if (nodes.size() < chosen.size()) {
     made.warnings.push_back(
         fmt::format("the topology leaves out {}, from another time or from a domain without endpoints",
-                    count_of(chosen.size() - made.nodes, "participant")));
+                    count_of(chosen.size() - nodes.size(), "participant")));
   }
   if (unknown > 0) {
-    made.warnings.push_back("the topology may lack endpoints of " + count_of(unknown, "node"));
+    made.warnings.push_back("the topology may lack endpoints of " + count_of(unknown, "participant"));
   }
-  if (made.endpoints < all.size()) {
+  if (endpoints < all.size()) {
     made.warnings.push_back(
         fmt::format("the topology is the system at {} s, when it had most endpoints, and lacks {} "
                     "that came and went at other times",
-                    format_number(to_seconds(at_ns)), all.size() - made.endpoints));
+                    format_number(to_seconds(at_ns)), all.size() - endpoints));
   }
   if (domains.size() > 1) {
     made.warnings.push_back(
