@@ -217,6 +217,10 @@ int bind(int fd, const sockaddr* addr, socklen_t len) noexcept {
   const int result = real(fd, addr, len);
   if (Tap* tap = Tap::installed; tap != nullptr && is_internet(addr, len)) {
     tap->meter.bound(fd, discobench::port_of(addr) != 0, result == 0);
+    if (result != 0 && errno == EADDRINUSE && tap->confinement != nullptr) {
+      tap->confinement->refused(discobench::port_of(addr));
+      errno = EADDRINUSE;
+    }
   }
   if (SocketLog* log = result == 0 && is_internet(addr, len) ? SocketLog::installed.load() : nullptr) {
     log->bound(fd);

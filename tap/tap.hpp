@@ -33,6 +33,8 @@ class Confinement {
                        const std::function<ssize_t(const msghdr&)>& onward) = 0;
   /// The index of the interface on which to join a multicast group, if the program leaves that open.
   [[nodiscard]] virtual unsigned multicast_interface() const = 0;
+  /// The program has asked for a port that is taken.
+  virtual void refused(std::uint32_t port) = 0;
 };
 
 class Tap {

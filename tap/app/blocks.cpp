@@ -7,8 +7,6 @@
 
 #include <cstdlib>
 
-#include "tap/clock/slowdown.hpp"
-
 namespace discobench::app {
 
 std::span<char> map_whole(const std::string& path) {
@@ -41,7 +39,6 @@ bool Blocks::take_one() {
   char* const shared = &all_[place * stride_];
   own_->pid = getpid();
   own_->started_ns = first().started_ns.load();
-  own_->enabled_ns = real_now_ns();
   auto* word = reinterpret_cast<Counter*>(shared);
   for_each_word(*own_, [&](const Counter& counted) { raise_to(*word++, counted); });
   // With no old size, this maps the same shared pages a second time.

@@ -21,11 +21,12 @@ class DomainGuard {
   /// `served` if the run has discovery servers, which it must use.
   explicit DomainGuard(std::uint32_t domain, bool served = false) : domain_(domain), served_(served) {}
 
+  /// Whether it is one of the domain's standard ports.
+  [[nodiscard]] bool is_well_known(std::uint32_t port) const;
   void received(rtps::Bytes datagram);
   Ruling sending(rtps::Bytes datagram, std::uint32_t port);
 
  private:
-  [[nodiscard]] bool is_well_known(std::uint32_t port) const;
   [[nodiscard]] std::string trespass(const rtps::Submessage& announcement, std::uint32_t port) const;
 
   std::uint32_t domain_;

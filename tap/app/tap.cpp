@@ -73,9 +73,17 @@ class AppTap final : public DatagramWatcher, public Confinement {
 
   [[nodiscard]] unsigned multicast_interface() const override { return lab_.index(); }
 
+  // A participant that finds no free port never sends.
+  void refused(std::uint32_t port) override {
+    if (domain_.is_well_known(port)) {
+      std::call_once(claimed_, [this] { claim(); });
+    }
+  }
+
   void sending(rtps::Bytes datagram) override {
     if (rtps::sender_hash(datagram) != 0) {
       std::call_once(claimed_, [this] { claim(); });
+      std::call_once(begun_, [this] { begin(); });
       watch().sending(datagram);
     }
   }
@@ -102,6 +110,10 @@ class AppTap final : public DatagramWatcher, public Confinement {
                 "place of `participants`"
               : "it has started more participants than the limit of 256");
     }
+  }
+
+  void begin() {
+    meter_.counters().enabled_ns = real_now_ns();
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
@@ -162,6 +174,7 @@ class AppTap final : public DatagramWatcher, public Confinement {
   SocketLog socket_log_;
   std::atomic<bool> has_dropped_ = false;
   std::once_flag claimed_;
+  std::once_flag begun_;
   std::once_flag watching_;
   std::optional<WireWatch> watch_;
 };

@@ -159,7 +159,13 @@ class Participant final : public ros::Layer {
     }
   }
 
-  ros::Gid create(int place) override { return gid_of(add(place)); }
+  ros::Gid create(int place) override {
+    const dds_entity_t made = add(place);
+    if (place == ros::graph_reader) {
+      follow_graph(made, tracker_, ros());
+    }
+    return gid_of(made);
+  }
   void publish(const ros::Graph& graph) override { write(endpoints_.at(ros::graph_writer), graph); }
   void publish(int place, const ros::ParameterEvent& event) override { write(endpoints_.at(place), event); }
   [[nodiscard]] ros::Gid gid() const override { return gid_of(participant_); }
@@ -177,7 +183,6 @@ class Participant final : public ros::Layer {
 
   dds_entity_t add(int place) {
     const v1::Endpoint& endpoint = assignment_.participant().endpoints(place);
-    const bool of_node = is_ros_process(assignment_.participant());
     dds_entity_t& topic = topics_[endpoint.topic()];
     if (topic == 0) {
       const std::string type = type_name(endpoint);
@@ -205,14 +210,11 @@ class Participant final : public ros::Layer {
     dds_qset_userdata(endpoint_qos_.get(), endpoint.user_data().data(), endpoint.user_data().size());
     const Qos qos(dds_create_qos(), dds_delete_qos);
     dds_copy_qos(qos.get(), endpoint_qos_.get());
-    if (of_node || ros().distro() != v1::ROS_DISTRO_UNSPECIFIED) {
+    if (is_ros_process(assignment_.participant()) || ros().distro() != v1::ROS_DISTRO_UNSPECIFIED) {
       configure_as_rmw(qos.get(), endpoint, ros().distro());
     }
     matches_.push_back({&tracker_, place});
     const Listener listener = matches_.back().listener();
-    if (of_node && place == ros::graph_reader) {
-      follow_graph(listener.get(), ros());
-    }
     const auto make = endpoint.writer() ? dds_create_writer : dds_create_reader;
     return endpoints_.emplace_back(created(make(participant_, topic, qos.get(), listener.get()),
                                            endpoint.writer() ? "a writer" : "a reader"));

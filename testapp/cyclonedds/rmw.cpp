@@ -1,6 +1,7 @@
 #include "testapp/cyclonedds/rmw.hpp"
 
 #include <algorithm>
+#include <thread>
 
 #include "ros.h"
 #include "sample.h"
@@ -40,15 +41,17 @@ void write_as(dds_entity_t writer, const ros::Graph& graph) {
   write_sample(writer, &sample);
 }
 
+/// Until the participant goes, and the waitset with it.
 template <typename Graph>
-void take_graphs(dds_entity_t reader, void* matches) {
-  dds_sample_info_t info;
-  for (void* sample = nullptr; dds_take(reader, &sample, &info, 1, 1) > 0; sample = nullptr) {
-    if (const Graph& graph = *static_cast<Graph*>(sample); info.valid_data) {
-      static_cast<Matches*>(matches)->tracker->nodes_listed(rtps::prefix_hash(graph.participant.data),
-                                                            graph.nodes._length);
+void take_graphs(dds_entity_t reader, dds_entity_t waitset, Tracker* tracker) {
+  while (dds_waitset_wait(waitset, nullptr, 0, DDS_INFINITY) > 0) {
+    dds_sample_info_t info;
+    for (void* sample = nullptr; dds_take(reader, &sample, &info, 1, 1) > 0; sample = nullptr) {
+      if (const Graph& graph = *static_cast<Graph*>(sample); info.valid_data) {
+        tracker->nodes_listed(rtps::prefix_hash(graph.participant.data), graph.nodes._length);
+      }
+      dds_return_loan(reader, &sample, 1);
     }
-    dds_return_loan(reader, &sample, 1);
   }
 }
 
@@ -100,9 +103,15 @@ void write(dds_entity_t writer, const ros::ParameterEvent& event) {
   write_sample(writer, &sample);
 }
 
-void follow_graph(dds_listener_t* listener, const v1::Ros& settings) {
-  dds_lset_data_available(listener,
-                          settings.long_gids() ? take_graphs<rosmsg_LongGraph> : take_graphs<rosmsg_Graph>);
+// A listener would run under the locks of a delivery, which the tracker takes when it asks for a peer's name.
+void follow_graph(dds_entity_t reader, Tracker& tracker, const v1::Ros& settings) {
+  const dds_entity_t waitset = created(dds_create_waitset(dds_get_participant(reader)), "a waitset");
+  created(
+      dds_waitset_attach(waitset, created(dds_create_readcondition(reader, DDS_ANY_STATE), "a condition"), 0),
+      "a waitset");
+  std::thread(settings.long_gids() ? take_graphs<rosmsg_LongGraph> : take_graphs<rosmsg_Graph>, reader,
+              waitset, &tracker)
+      .detach();
 }
 
 }  // namespace discobench::cyclonedds

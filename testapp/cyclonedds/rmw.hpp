@@ -3,6 +3,7 @@
 
 #include <dds/dds.h>
 
+#include "testapp/core/tracker.hpp"
 #include "testapp/ros/layer.hpp"
 
 namespace discobench::cyclonedds {
@@ -18,7 +19,7 @@ ros::Gid gid_of(dds_entity_t entity);
 void write(dds_entity_t writer, const ros::Graph& graph);
 void write(dds_entity_t writer, const ros::ParameterEvent& event);
 
-/// The listener, whose argument is its Matches, also tells their tracker of the nodes in each sample.
-void follow_graph(dds_listener_t* listener, const v1::Ros& settings);
+/// Starts a thread that tells the tracker of the nodes in each sample.
+void follow_graph(dds_entity_t reader, Tracker& tracker, const v1::Ros& settings);
 
 }  // namespace discobench::cyclonedds

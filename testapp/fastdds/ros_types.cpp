@@ -21,6 +21,17 @@ namespace {
 constexpr std::uint32_t first_sample_size = 8;
 
 #if DISCOBENCH_FASTDDS_3
+/// A member of a message, as the descriptions that ROS 2 installs have it.
+struct RosField {
+  std::string name;
+  int type = 0;  // As in type_description_interfaces/msg/FieldType
+  std::uint32_t capacity = 0;
+  std::uint32_t string_capacity = 0;
+  std::string nested;
+};
+/// By names such as "std_msgs/msg/Header".
+using RosDescriptions = std::map<std::string, std::vector<RosField>>;
+
 // A field's type is one of these, plus a multiple of `shape_step` for an array, a bounded sequence or a
 // sequence.
 enum FieldType : std::uint8_t {
@@ -146,6 +157,7 @@ class AnnouncedType final : public CdrType<RosSample> {
   AnnouncedType(const std::string& name, DynamicType type)
       : CdrType(name.c_str(), first_sample_size), type_(std::move(type)) {}
 
+  // Not before its first endpoint: until then, the process looks the type up as a real one does.
   void register_type_object_representation() override {
     auto& registry = dds::DomainParticipantFactory::get_instance()->type_object_registry();
     require(ok(registry.register_typeobject_w_dynamic_type(type_, type_identifiers_)),
@@ -162,23 +174,23 @@ class AnnouncedType final : public CdrType<RosSample> {
 RosTypes::RosTypes([[maybe_unused]] const v1::Participant& participant,
                    [[maybe_unused]] v1::RosDistro distro) {
 #if DISCOBENCH_FASTDDS_3
+  RosDescriptions descriptions;
   for (const v1::Endpoint& endpoint : participant.endpoints()) {
     if (const std::string& type = endpoint.type_name();
-        distro >= v1::ROS_DISTRO_KILTED && !type.empty() && !described_as_.contains(type)) {
-      const std::string installed = add_installed(type, descriptions_);
-      described_as_[type] = installed.empty() ? add_stand_in(type, descriptions_) : installed;
+        distro >= v1::ROS_DISTRO_KILTED && !type.empty() && !announced_.contains(type)) {
+      const std::string installed = add_installed(type, descriptions);
+      const std::string described = installed.empty() ? add_stand_in(type, descriptions) : installed;
+      announced_.emplace(type, dds::TypeSupport(new AnnouncedType(type, struct_of(described, descriptions))));
     }
   }
 #endif
 }
 
 dds::TypeSupport RosTypes::support_of(const std::string& type) const {
-#if DISCOBENCH_FASTDDS_3
-  if (const auto described = described_as_.find(type); described != described_as_.end()) {
-    return dds::TypeSupport(new AnnouncedType(type, struct_of(described->second, descriptions_)));
-  }
-#endif
-  return dds::TypeSupport(new CdrType<RosSample>(type.c_str(), first_sample_size));
+  const auto found = announced_.find(type);
+  return found != announced_.end()
+             ? found->second
+             : dds::TypeSupport(new CdrType<RosSample>(type.c_str(), first_sample_size));
 }
 
 }  // namespace discobench::fastdds

@@ -25,28 +25,17 @@ struct RosSample {
   }
 };
 
-/// A member of a message, as the descriptions that ROS 2 installs have it.
-struct RosField {
-  std::string name;
-  int type = 0;  // As in type_description_interfaces/msg/FieldType
-  std::uint32_t capacity = 0;
-  std::uint32_t string_capacity = 0;
-  std::string nested;
-};
-/// By names such as "std_msgs/msg/Header".
-using RosDescriptions = std::map<std::string, std::vector<RosField>>;
-
 class RosTypes {
  public:
   /// If the distro announces types, it reads the descriptions of the participant's from the library's
-  /// installation. One that is not there gets the fields of a small stamped message.
+  /// installation. One that is not there gets the fields of a small stamped message. That is done
+  /// ahead of the start, since `endpoint_interval` stands for all of a process's own work.
   RosTypes(const v1::Participant& participant, v1::RosDistro distro);
 
   [[nodiscard]] dds::TypeSupport support_of(const std::string& type) const;
 
  private:
-  RosDescriptions descriptions_;
-  std::map<std::string, std::string> described_as_;  // By DDS's names
+  std::map<std::string, dds::TypeSupport> announced_;  // By DDS's names
 };
 
 }  // namespace discobench::fastdds

@@ -56,6 +56,13 @@ def test_a_process_may_leave_in_good_order_and_one_that_dies_is_a_crash(bench):
     assert "has ended, and the program that started it has not" in crashed.rows("run")[0]["reason"]
 
 
+def test_a_process_that_finds_no_port_is_not_left_out_unsaid(bench):
+    ceiling = "<ParticipantIndex>auto</ParticipantIndex><MaxAutoParticipantIndex>2</MaxAutoParticipantIndex>"
+    body = f"export CYCLONEDDS_URI='<Discovery>{ceiling}</Discovery>'\n"
+    body += f"for _ in 1 2 3 4; do {PERF} sub & done; wait"
+    assert bench.run(ROBOTS, *launcher(bench, body), status=3).rows("run")[0]["cause"] == "port-ceiling"
+
+
 def test_a_launcher_that_starts_no_participant_is_reported_with_its_last_lines(bench):
     for ending in ("sleep 600", "exit 1"):
         app = launcher(bench, f"echo package nav2 was not found >&2; {ending}")
