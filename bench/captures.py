@@ -14,7 +14,7 @@ from pathlib import Path
 
 from lab import BIN, ROOT, export, report, run_command
 
-ROBOT = f"topology: {ROOT}/campaigns/mobile-robot.json\nros_distro: jazzy\n"
+ROBOT = f"topology: {ROOT}/campaigns/mobile-robot.json\n"
 AS_IT_COMES = "qos: default\n"
 
 

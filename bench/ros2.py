@@ -1,0 +1,225 @@
+#!/usr/bin/python3
+"""Real ROS 2 against its emulation, side by side and in turns: see docs/ros2.md.
+
+It needs `scripts/setup --ros jazzy --ros kilted`, with the wheels, and an idle machine.
+"""
+
+import argparse
+import concurrent.futures
+import fcntl
+import itertools
+import json
+import shutil
+import struct
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import median
+
+from lab import BIN, ROOT, export, report, run_command
+
+ROBOT = ROOT / "tests/system/apps/robot.py"
+TOPOLOGIES = ROOT / "bench/topologies"
+CLASSES = ("spdp", "sedp", "type_lookup", "liveliness", "user", "other")
+PERIOD_S = 3  # Of the announcements and of the heartbeats
+IDLE_PERIODS = 3
+LIMITS = {"bytes": 0.10, "packets": 0.10, "idle": 0.15, "time": 0.25} | dict.fromkeys(CLASSES, 0.15)
+MOST_ON_REAL_CORES = 2  # Robots
+SENT_BY_THIS_HOST = 4
+LOOPBACK_DEVICE = 772
+ETHERNET_HEADER = 14
+
+Figures = dict[str, list[float]]
+
+
+class RunError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Case:
+    topology: Path
+    distro: str
+    discovery: str
+    robots: int
+    idles: bool = False  # It measures what follows the start, which needs no model
+
+    @property
+    def slowdown(self) -> float:
+        """With room to spare for two real cores."""
+        return 1 if self.idles or self.robots <= MOST_ON_REAL_CORES else 0.75 * self.robots
+
+    def system(self) -> dict[str, object]:
+        return {"robots": self.robots, "ros_distro": self.distro, "discovery": self.discovery}
+
+    def method(self) -> dict[str, object]:
+        """Both sides are timed by the wire, which costs both the same CPU time."""
+        quiet_s = 2 + IDLE_PERIODS * PERIOD_S if self.idles else 1
+        keys: dict[str, object] = {"repetitions": 1, "completion": "wire", "quiet_time": f"{quiet_s}s"}
+        return keys | ({"host_cores": 1, "slowdown": self.slowdown} if self.slowdown > 1 else {})
+
+    def __str__(self) -> str:
+        return f"{self.topology.stem}, {self.distro}, {self.discovery}, {self.robots} robots"
+
+
+def as_options(keys: dict[str, object]) -> list[str]:
+    return [f"--set={key}={value}" for key, value in keys.items()] + ["--capture", "--dashboard=off"]
+
+
+@dataclass(frozen=True)
+class Frame:
+    at_s: float
+    record: bytes  # As the file has it
+    size: int
+    of_server: bool
+
+
+def frames_on_network(capture: Path) -> Iterator[Frame]:
+    """Those that this host sent to others, from a file of Linux's cooked frames."""
+    data = capture.read_bytes()
+    at = 24
+    while at < len(data):
+        seconds, micros, kept, size = struct.unpack_from("<IIII", data, at)
+        direction, device = struct.unpack_from(">HH", data, at + 16)
+        if direction == SENT_BY_THIS_HOST and device != LOOPBACK_DEVICE:
+            prefix = data[at + 68 : at + 70]  # Of the sender, behind the headers of IP, UDP and RTPS
+            yield Frame(
+                seconds + micros / 1e6,
+                data[at : at + 16 + kept],
+                size - 16 + ETHERNET_HEADER,
+                prefix == b"DS",
+            )
+        at += 16 + kept
+
+
+def figures_of(case: Case, results: Path) -> Figures:
+    (run,) = export(results, "run")
+    clients = [row for row in export(results, "participant") if row["role"] != "server"]
+    captures = sorted(results.glob("captures/*.pcap"))
+    frames = sorted(itertools.chain.from_iterable(map(frames_on_network, captures)), key=lambda one: one.at_s)
+    began_s = next(one.at_s for one in frames if not one.of_server)
+    took_s = max(row["discovery_time_s"] for row in clients) - min(row["enable_time_s"] for row in clients)
+    ended_s = began_s + took_s * case.slowdown
+    if case.idles:
+        periods = [0.0] * IDLE_PERIODS
+        for one in frames:
+            if 0 <= (period := int((one.at_s - ended_s - 1.5) // PERIOD_S)) < IDLE_PERIODS:
+                periods[period] += one.size / PERIOD_S
+        return {"idle": periods}
+    until_complete = [one for one in frames if one.at_s <= ended_s]
+    part = captures[0].read_bytes()[:24] + b"".join(one.record for one in until_complete)
+    command = [str(BIN / "discobench"), "analyze", "-", "--format", "json"]
+    (system,) = json.loads(subprocess.run(command, input=part, capture_output=True, check=True).stdout)
+    return {
+        "bytes": [run["network_bytes"]],
+        "packets": [len(until_complete)],
+        **{name: [system[f"bytes_sent_{name}"]] for name in CLASSES},
+        "time": [max(row["discovery_time_s"] - row["enable_time_s"] for row in clients)],
+    }
+
+
+def finish(case: Case, command: list[str]) -> None:
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode != 0:
+        raise RunError(f"{case}: {done.stderr}")
+
+
+def run_emulated(case: Case, campaign: str, keys: dict[str, object]) -> Figures:
+    with run_command(campaign, case.robots) as (command, results):
+        finish(case, command + as_options(keys | case.method()))
+        return figures_of(case, results)
+
+
+def processes_in(topology: Path) -> int:
+    nodes = json.loads(topology.read_text())["nodes"]
+    alone = sum(node.get("number", 1) for node in nodes if "process" not in node)
+    return alone + len({node["process"] for node in nodes if "process" in node})
+
+
+def run_real(case: Case, keep_capture: Path | None = None) -> Figures:
+    """All processes load ROS 2 first, and then start together, as the emulation's do."""
+    python = ROOT / f"build/ros/{case.distro}/venv/bin/python"
+    with tempfile.NamedTemporaryFile() as gate, run_command("app: robot", case.robots) as (command, results):
+        fcntl.flock(gate, fcntl.LOCK_EX)
+        app = f"--app=robot={python} {ROBOT} {case.topology} {{robot}} --gate {gate.name}"
+        with concurrent.futures.ThreadPoolExecutor() as pool:
+            running = pool.submit(finish, case, [*command, app, *as_options(case.system() | case.method())])
+            due = case.robots * processes_in(case.topology)
+            while Path(gate.name).stat().st_size < due and not running.done():
+                time.sleep(0.05)
+            time.sleep(0.2 * case.slowdown)
+            fcntl.flock(gate, fcntl.LOCK_UN)
+        running.result()
+        if keep_capture:
+            shutil.copy(next(results.glob("captures/*-host1.pcap")), keep_capture)
+            return {}
+        return figures_of(case, results)
+
+
+def campaign_from_capture(case: Case, folder: Path) -> str:
+    """Of one real robot alone, for long enough to show its periods."""
+    capture, campaign = folder / "robot.pcap", folder / "robot.yaml"
+    run_real(replace(case, robots=1, idles=True), capture)
+    finish(case, [str(BIN / "discobench"), "analyze", str(capture), "--campaign", str(campaign)])
+    return campaign.read_text().replace('"robot.json"', str(folder / "robot.json"))
+
+
+def compare(case: Case, real: Figures, emulated: Figures) -> bool:
+    def spread(values: list[float]) -> str:
+        return f"{median(values):.4g} ({min(values):.4g} to {max(values):.4g})"
+
+    print(case)
+    payload = sum(median(real[one]) for one in CLASSES)
+    met = True
+    for figure, limit in LIMITS.items():
+        if real[figure] and (figure not in CLASSES or median(real[figure]) > payload / 10):
+            error = median(emulated[figure]) / median(real[figure]) - 1
+            words = f"{error:+.1%}; real {spread(real[figure])}, emulated {spread(emulated[figure])}"
+            met &= report(f"  {figure}", words, abs(error) <= limit)
+    return met
+
+
+def measure(case: Case, options: argparse.Namespace) -> bool:
+    real: Figures = defaultdict(list)
+    emulated: Figures = defaultdict(list)
+    with tempfile.TemporaryDirectory() as folder:
+        campaign, keys = f"topology: {case.topology}", case.system()
+        if options.from_capture:
+            campaign, keys = campaign_from_capture(case, Path(folder)), {"robots": case.robots}
+        keys |= dict(one.split("=") for one in options.set)
+        for turn in [case] * options.runs + [replace(case, idles=True)] * options.idle_runs:
+            for side, figures in ((real, run_real(turn)), (emulated, run_emulated(turn, campaign, keys))):
+                for name, values in figures.items():
+                    side[name] += values
+    return compare(case, real, emulated)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--topology", nargs="+", type=Path, default=sorted(TOPOLOGIES.glob("*.json")))
+    parser.add_argument("--distro", nargs="+", default=["jazzy", "kilted"])
+    parser.add_argument("--discovery", nargs="+", default=["multicast", "server"])
+    parser.add_argument("--robots", nargs="+", type=int, default=[2, 4, 8])
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--idle-runs", type=int, default=1)
+    parser.add_argument("--from-capture", action="store_true", help="emulate a capture of one real robot")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="for the emulation")
+    options = parser.parse_args()
+    met = True
+    for topology, distro, discovery, robots in itertools.product(
+        options.topology, options.distro, options.discovery, options.robots
+    ):
+        try:
+            met &= measure(Case(topology.resolve(), distro, discovery, robots), options)
+        except RunError as error:
+            met = report("a run failed", str(error), False)
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
