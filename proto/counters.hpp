@@ -241,6 +241,9 @@ inline std::uint64_t living_matches(const Counters& counters) {
 
 /// As much of it as fits.
 inline void set_node_name(Counters& counters, std::string_view name) {
+  for (Counter& word : counters.node_name) {
+    word = 0;
+  }
   for (std::size_t place = 0; place < std::min(name.size(), sizeof counters.node_name); ++place) {
     counters.node_name[place / 8] |= std::uint64_t{static_cast<unsigned char>(name[place])}
                                      << (8 * (place % 8));

@@ -83,7 +83,8 @@ void WireTracker::read_own(const rtps::Submessage& submessage, std::size_t annou
     const std::string& topic = news.announcement->topic;
     counters_.has_graph |= topic == rtps::graph_topic ? 1 : 0;
     if (const auto node = rtps::node_that_serves(topic);
-        node && !news.announcement->policies.writer && counters_.node_name[0] == 0) {
+        node && !news.announcement->policies.writer && news.guid.entity < named_by_) {
+      named_by_ = news.guid.entity;
       set_node_name(counters_, *node);
     }
   }

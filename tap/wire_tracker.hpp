@@ -106,6 +106,8 @@ class WireTracker {
   std::unordered_map<std::uint64_t, Peer> peers_;  // By name
   std::set<rtps::Policies> policies_;
   rtps::Assembler assembler_;
+  std::uint32_t named_by_ =
+      UINT32_MAX;  // Its earliest entity that names a node. A later one may be sent first
   WireGoal goal_;
   Milestone last_news_;  // An announcement, or a further node in the graph
   std::int64_t last_announcement_ns_ = 0;

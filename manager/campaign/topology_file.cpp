@@ -42,7 +42,8 @@ std::string looks_of(const std::string& name) {
 }
 
 /// Keys about rates, sizes and executors do not bear on discovery, and pass. A slip in one that does
-/// would silently change the system, so a key that is close to one of those is refused.
+/// would silently change the system, so a key that is close to one of those is refused, and so is a node's
+/// list of objects.
 void check_keys(const YamlNode& object, const std::string& what, const Names& meaningful) {
   if (object.kind != Kind::map) {
     throw bad_input(object.origin, what + " must be an object",
@@ -59,9 +60,11 @@ void check_keys(const YamlNode& object, const std::string& what, const Names& me
     }
     const std::string meant =
         fold(entry.key) == "subscriptions" ? "subscribers" : nearest(entry.key, meaningful);
-    if (!among(meaningful) && !among(harmless) && !meant.empty()) {
+    const bool lists_things =
+        entry.kind == Kind::list && std::ranges::count(entry.children, Kind::map, &YamlNode::kind) > 0;
+    if (!among(meaningful) && !among(harmless) && (!meant.empty() || (lists_things && what == "a node"))) {
       throw bad_input(entry.key_origin(), "unknown key " + quote(entry.key) + " in " + what,
-                      "did you mean " + quote(meant) + "?");
+                      meant.empty() ? "use " + join(meaningful, ", ") : "did you mean " + quote(meant) + "?");
     }
   }
 }
@@ -75,12 +78,14 @@ const std::vector<YamlNode>& list_of(const YamlNode& object, const char* key) {
   return list == nullptr ? none : list->children;
 }
 
-std::string name_of(const YamlNode& object, const std::string& key) {
+/// A private name, which begins with "~/", is within `node`.
+std::string name_of(const YamlNode& object, const std::string& key, const std::string& node = {}) {
   const YamlNode* name = find(object, key);
   if (name == nullptr) {
     throw bad_input(object.origin, quote(key) + " is missing", "add it");
   }
   std::string text(trim(name->text));
+  text = text.starts_with("~/") && !node.empty() ? node + text.substr(1) : text;
   const auto allowed = [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '_' || c == '/' || c == ':';
   };
@@ -171,6 +176,7 @@ class TopologyReader {
     if (find(root, "ros_endpoints") != nullptr) {
       topology_.ros_endpoints = choice_of(root, "ros_endpoints", {"false", "true"}) == 1;
     }
+    std::ranges::for_each(list_of(root, "nodes"), [this](const YamlNode& node) { note_action_types(node); });
     for (const YamlNode& node : list_of(root, "nodes")) {
       check_keys(node, "a node",
                  {"node_name", "node_namespace", "number", "process", "publishers", "subscribers", "clients",
@@ -189,6 +195,21 @@ class TopologyReader {
   }
 
  private:
+  static std::string last_part_of(const YamlNode& action) {
+    return split(name_of(action, "action_name", "node"), '/').back();
+  }
+
+  /// An end of an action that gives no type has the other end's.
+  void note_action_types(const YamlNode& node) {
+    for (const char* key : {"action_clients", "action_servers"}) {
+      for (const YamlNode& entry : list_of(node, key)) {
+        if (find(entry, "action_name") != nullptr && find(entry, "action_type") != nullptr) {
+          action_types_.emplace(last_part_of(entry), name_of(entry, "action_type"));
+        }
+      }
+    }
+  }
+
   void add_node(const YamlNode& node, const std::string& suffix) {
     space_.clear();
     if (const YamlNode* space = find(node, "node_namespace");
@@ -196,8 +217,8 @@ class TopologyReader {
       const std::string name = name_of(node, "node_namespace");
       space_ = (name.starts_with('/') ? "" : "/") + name + suffix;
     }
-    topology_.nodes.push_back(
-        {.name = space_ + "/" + name_of(node, "node_name") + suffix, .line = node.origin.line});
+    node_ = name_of(node, "node_name") + suffix;
+    topology_.nodes.push_back({.name = space_ + "/" + node_, .line = node.origin.line});
     if (const YamlNode* process = find(node, "process")) {
       topology_.nodes.back().process = process->kind == Kind::scalar ? printable(trim(process->text)) : "";
       const std::string& name = topology_.nodes.back().process;
@@ -213,7 +234,7 @@ class TopologyReader {
     }
     add_stated_ports(node);
     if (choice_of(node, "lifecycle", {"false", "true"}) == 1) {
-      add_lifecycle(node, name_of(node, "node_name") + suffix);
+      add_lifecycle(node);
     }
     if (topology_.nodes.size() > max_nodes || ports_ > max_ports) {
       throw bad_input(
@@ -227,14 +248,14 @@ class TopologyReader {
     for (const bool publishes : {true, false}) {
       for (const YamlNode& entry : list_of(node, publishes ? "publishers" : "subscribers")) {
         check_keys(entry, "a publisher or subscriber", with_policies({"topic_name", "msg_type"}));
-        const std::string name = name_of(entry, "topic_name");
+        const std::string name = name_of(entry, "topic_name", node_);
         add_port(entry, policies_in(entry), name, dds_type(name_of(entry, "msg_type"), "msg"), publishes);
       }
     }
     for (const bool asks : {true, false}) {
       for (const YamlNode& entry : list_of(node, asks ? "clients" : "servers")) {
         check_keys(entry, "a client or server", with_policies({"service_name", "srv_type"}));
-        const std::string name = name_of(entry, "service_name");
+        const std::string name = name_of(entry, "service_name", node_);
         add_service(entry, policies_in(entry), name, {name_of(entry, "srv_type"), "srv"}, asks);
       }
     }
@@ -248,8 +269,10 @@ class TopologyReader {
 
   /// As rcl_action makes them.
   void add_action(const YamlNode& entry, bool asks) {
-    const std::string name = name_of(entry, "action_name") + "/_action/";
-    const std::string type = find(entry, "action_type") != nullptr ? name_of(entry, "action_type") : "Action";
+    const std::string name = name_of(entry, "action_name", node_) + "/_action/";
+    const std::string type = find(entry, "action_type") != nullptr
+                                 ? name_of(entry, "action_type")
+                                 : action_types_.emplace(last_part_of(entry), "Action").first->second;
     add_service(entry, usual_port(), name + "send_goal", {type, "action", "_SendGoal"}, asks);
     add_service(entry, usual_port(), name + "cancel_goal", {"action_msgs/CancelGoal", "srv"}, asks);
     add_service(entry, usual_port(), name + "get_result", {type, "action", "_GetResult"}, asks);
@@ -258,17 +281,17 @@ class TopologyReader {
   }
 
   /// As rcl_lifecycle makes them, ahead of the node's own. One that the node lists is not added twice.
-  void add_lifecycle(const YamlNode& node, const std::string& name) {
+  void add_lifecycle(const YamlNode& node) {
     std::vector<Topology::Port>& ports = topology_.nodes.back().ports;
     const std::vector<Topology::Port> stated = std::exchange(ports, {});
-    add_port(node, usual_port(), name + "/transition_event",
+    add_port(node, usual_port(), node_ + "/transition_event",
              dds_type("lifecycle_msgs/TransitionEvent", "msg"), true);
     for (const auto& [service, type] : {std::pair("change_state", "ChangeState"),
                                         {"get_state", "GetState"},
                                         {"get_available_states", "GetAvailableStates"},
                                         {"get_available_transitions", "GetAvailableTransitions"},
                                         {"get_transition_graph", "GetAvailableTransitions"}}) {
-      add_service(node, usual_port(), name + "/" + service, {std::string("lifecycle_msgs/") + type, "srv"},
+      add_service(node, usual_port(), node_ + "/" + service, {std::string("lifecycle_msgs/") + type, "srv"},
                   false);
     }
     std::erase_if(ports, [&](const Topology::Port& port) {
@@ -310,7 +333,9 @@ class TopologyReader {
   Topology topology_;
   std::map<std::string, std::string> processes_;  // By their folded names
   std::string space_;                             // Of the node being read
+  std::string node_;                              // Its name within that
   std::map<std::string, std::string> types_;
+  std::map<std::string, std::string> action_types_;
   std::size_t ports_ = 0;
 };
 

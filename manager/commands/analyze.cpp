@@ -108,7 +108,10 @@ ExitStatus analyze(const Options& options) {
   if (!options.campaign.empty()) {
     check_output_name("--campaign", options.campaign, {".yaml", ".yml"}, "a YAML");
     check_replaceable("--campaign", options.campaign, options);
-    check_replaceable("--campaign", first_topology(options), options);
+    if (!options.force && std::filesystem::exists(first_topology(options))) {
+      throw bad_input({"--campaign"}, "its topology would replace " + quote(first_topology(options).string()),
+                      "name another file with --topology, or replace it with --force");
+    }
   } else if (options.topology.empty() && !options.addresses.empty()) {
     throw bad_input({"--from"}, "it chooses the participants of a file to write",
                     "add --campaign or --topology");

@@ -63,8 +63,8 @@ std::string describe_placement(const Plan& plan, const v1::Settings& settings, c
                  (settings.groups().empty() || load.groups.empty()
                       ? ""
                       : " (" + join({load.groups.begin(), load.groups.end()}, ", ") + ")"))
-        .add("writers", as::text, count_of(load.writers, "writer"))
-        .add("readers", as::text, count_of(load.readers, "reader"))
+        .add("writers", as::text, load.launchers > 0 ? "" : count_of(load.writers, "writer"))
+        .add("readers", as::text, load.launchers > 0 ? "" : count_of(load.readers, "reader"))
         .add("servers", as::text, load.servers > 0 ? count_of(load.servers, "server") : "");
   }
   return lay_out(table, {.indent = 4, .headings = false, .blank = ""});
@@ -164,10 +164,12 @@ std::string describe_plans(const ResolvedCampaign& campaign) {
     const std::uint64_t memory =
         plan.participants.size() * estimated_memory(point.settings(), setup.footprint);
     text += fmt::format(
-        "    {} {}, {}; {} expected matches ({} writer-reader pairs); estimated memory {}\n{}",
-        point.library().vendor(), point.library().version(), count_of(plan.domains.size(), "domain"),
-        plan.matches, plan.matches / 2, format_bytes(static_cast<double>(memory)),
-        describe_placement(plan, point.settings(), record));
+        "    {} {}, {}; {}; estimated memory {}\n{}", point.library().vendor(), point.library().version(),
+        count_of(plan.domains.size(), "domain"),
+        has_any_launcher(point.settings())
+            ? "only a run shows the launchers' matches"
+            : fmt::format("{} expected matches ({} writer-reader pairs)", plan.matches, plan.matches / 2),
+        format_bytes(static_cast<double>(memory)), describe_placement(plan, point.settings(), record));
     if (!is_exchange(point.settings().test())) {
       text += "    " +
               describe(point.settings(), {find_key("domain"), find_key("discovery"), find_key("transport"),

@@ -137,6 +137,9 @@ std::string name_of(const Verdict& verdict, std::uint32_t index) {
     return fmt::format("participant {}", index);
   }
   const v1::ParticipantResult& one = verdict.participants[index];
+  if (one.robot() > 0 && one.writers() + one.readers() == 0 && one.role() == v1::ROLE_BOTH) {
+    return fmt::format("the launcher of robot {} on {}", one.robot(), one.host());
+  }
   return one.role() == v1::ROLE_SERVER ? "the " + verdict.server_noun + " on " + one.host()
                                        : fmt::format("participant {} on {}", index, one.host());
 }

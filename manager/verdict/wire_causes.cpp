@@ -54,6 +54,7 @@ std::optional<LikelyCause> blocked_on_the_wire(const Facts& facts, const Verdict
     return LikelyCause{
         v1::CAUSE_SILENT_PROGRAM,
         "the tap saw no RTPS datagram from " + count_of(found.silent, "program") +
+            (has_any_launcher(settings) ? ", which started no participant" : "") +
             (spoke == verdict.participants.end() ? ""
                                                  : fmt::format("; the last lines on {}: {}", spoke->host(),
                                                                replace_all(spoke->last_log(), "\n", " | "))),

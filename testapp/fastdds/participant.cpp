@@ -135,8 +135,8 @@ class Participant final : public ros::Layer {
   }
 
   template <typename EndpointQos>
-  EndpointQos qos_of(EndpointQos usual, const v1::Endpoint& endpoint) const {
-    EndpointQos qos = adapted(std::move(usual), endpoint);
+  EndpointQos qos_of(const EndpointQos& usual, const v1::Endpoint& endpoint) const {
+    EndpointQos qos = adapted(usual, endpoint);
     if (is_ros_process(own_) || ros_.distro() != v1::ROS_DISTRO_UNSPECIFIED) {
       configure_as_rmw(qos, endpoint, ros_.distro());
     }

@@ -13,7 +13,8 @@ namespace discobench::zenoh {
 namespace {
 
 /// DDS has a topic for the graph. On Zenoh, each participant's first node stands for its two endpoints.
-const std::string graph_topic(rtps::graph_topic);
+constexpr const char* graph_topic = "ros_discovery_info";
+static_assert(graph_topic == rtps::graph_topic);
 
 constexpr std::array kind_codes{"MP", "MS", "SS", "SC"};
 

@@ -52,7 +52,8 @@ DistroProgram program_of_distro(const std::string& middleware, v1::RosDistro dis
               "ROS 2 {} has {} {}, which {} lacks: {}", spelling(distro), wanted.vendor(), wanted.version(),
               lacking.name(),
               middleware == "fastdds"
-                  ? fmt::format("`scripts/setup --ros {}` gets it", spelling(distro))
+                  ? fmt::format("`scripts/setup --ros {}` gets it{}", spelling(distro),
+                                distro == v1::ROS_DISTRO_HUMBLE ? " from your installation" : "")
                   : fmt::format("build {} against that release, as docs/middleware.md says", middleware))};
 }
 

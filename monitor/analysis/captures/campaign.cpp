@@ -45,7 +45,7 @@ std::vector<CapturedHost> hosts_of(const Analysis& analysis, const Selection& se
                     "capture on their host, or on the server's");
   }
   if (in_part > 0) {
-    made.unseen.push_back(fmt::format("it leaves out {} of which a server told only in part",
+    made.unseen.push_back(fmt::format("the campaign leaves out {} of which a server told only in part",
                                       count_of(in_part, "participant")));
   }
   std::vector<CapturedHost> hosts;
@@ -147,7 +147,7 @@ CapturedCampaign campaign_of(const Analysis& analysis, const Selection& selectio
         "  base: {participants: 1, hosts: 1, ros_endpoints: false}\n";
   }
   made.unseen.emplace_back(
-      "it has no buffers, cores or links, nor how fast a process makes its endpoints, and all start "
+      "a capture shows no buffers, cores or links, nor how fast a process makes its endpoints, and all start "
       "together: see "
       "`qos`, `host_cores`, `link_rate`, `endpoint_interval` and `stagger`");
   made.yaml = "# From a capture. What that could not tell:\n";

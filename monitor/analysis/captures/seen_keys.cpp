@@ -87,7 +87,7 @@ class KeyFinder {
                              ", so the campaign runs this system's");
     } else if (distro.empty()) {
       seen_.unseen.emplace_back(
-          "it is no ROS 2 system, so the campaign runs this system's release of the library");
+          "the capture is of no ROS 2 system, so the campaign runs this system's release of the library");
     } else {
       set("ros_distro", distro);
       if (distro != "kilted") {
@@ -112,7 +112,8 @@ class KeyFinder {
                                                              : "";
     });
     if (mode.empty() || (mode == "server" && vendor != "Fast DDS")) {
-      seen_.unseen.emplace_back("it does not show how the participants find each other: check `discovery`");
+      seen_.unseen.emplace_back(
+          "the capture does not show how the participants find each other: check `discovery`");
       return;
     }
     set("discovery", mode);
@@ -148,7 +149,7 @@ class KeyFinder {
                  : "";
     });
     lease.empty()
-        ? void(seen_.unseen.emplace_back("it shows no lease that ends, so `lease` is the library's"))
+        ? void(seen_.unseen.emplace_back("the capture shows no lease that ends, so `lease` is the library's"))
         : set("lease", lease);
     const std::string period =
         commonest("periods", [this](const Participant& one) { return period_of(one); });
@@ -158,7 +159,7 @@ class KeyFinder {
         vendor == "Cyclone DDS" ? (lease_s < 10 ? 0.8 * lease_s : lease_s - 2) : 0.99 * lease_s;
     period.empty()
         ? void(seen_.unseen.emplace_back(
-              "it is too short to show `announcement_period`, which is the library's"))
+              "the capture is too short to show `announcement_period`, which is the library's"))
         : set("announcement_period",
               fmt::format("{:g}s", std::floor(1e3 * std::min(parse_number(period), longest) + 1e-6) / 1e3));
   }

@@ -202,6 +202,20 @@ TEST(TopologyFile, AnActionIsThreeServicesAndTwoTopicsAndALifecycleFiveAndOne) {
             11U);
 }
 
+TEST(TopologyFile, APrivateNameIsTheNodesAndAnActionsTypeIsGivenOnce) {
+  const Topology topology = read_topology(R"({"nodes": [
+      {"node_name": "a", "action_clients": [{"action_name": "b/go"}]},
+      {"node_name": "b", "action_servers": [{"action_name": "~/go", "action_type": "p/Go"}]}]})",
+                                          "r.json");
+  for (const Topology::Node& node : topology.nodes) {
+    EXPECT_EQ(node.ports.front().name + " " + node.ports.front().type,
+              "/b/go/_action/send_goalRequest p::action::dds_::Go_SendGoal_Request_");
+  }
+  EXPECT_THAT(
+      refusal_of([] { read_topology(R"({"nodes": [{"node_name": "a", "actions": [{}]}]})", "r.json"); }),
+      AllOf(HasSubstr("unknown key 'actions'"), HasSubstr("action_servers")));
+}
+
 TEST(Topology, ProcessesThatDifferOnlyInSpellingAreRefused) {
   for (const std::string other : {"Cam\u00E9ra", "came\u0301ra", "\uFF43am\u00E9ra", "cam\u00E9ra."}) {
     const std::string text =
