@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from capture import fields
-from harness import MIDDLEWARES, Gate, has_started, inside_network_of, wait_until
+from harness import MIDDLEWARES, WITHOUT_SERVERS_RACE, Gate, has_started, inside_network_of, wait_until
 
 MULTICAST = "ip daddr 224.0.0.0/4 drop"
 
@@ -97,7 +97,7 @@ def test_loss(bench):
     assert row["cause"] == "loss"
 
 
-@pytest.mark.parametrize("keys", ["middleware: cyclonedds", "discovery: server"])
+@pytest.mark.parametrize("keys", ["middleware: cyclonedds", "discovery: server\n" + WITHOUT_SERVERS_RACE])
 def test_loss_that_hides_a_whole_host_is_still_loss(bench, keys):
     run = bench.start(f"participants: 3\nrepetitions: 4\ntimeout: 1s\nloss: 49%\n{keys}", "--lab=local:3")
     assert run.process.wait() in (0, 3)
