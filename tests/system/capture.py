@@ -1,6 +1,8 @@
-"""Captures the local lab's traffic, and reads it with tshark."""
+"""Captures the local lab's traffic, and reads it with tshark or with `analyze`."""
 
 import contextlib
+import csv
+import io
 import signal
 import subprocess
 
@@ -78,6 +80,10 @@ def capturing_host(pid, capture):
     finally:
         dumpcap.send_signal(signal.SIGINT)
         dumpcap.wait()
+
+
+def table(bench, per, *captures):
+    return list(csv.DictReader(io.StringIO(bench.discobench("analyze", *captures, "--per", per).stdout)))
 
 
 def tshark(capture, *options):

@@ -1,8 +1,6 @@
 """`discobench analyze`, against tshark and against the runs that were captured."""
 
-import csv
 import gzip
-import io
 import json
 import struct
 import subprocess
@@ -12,17 +10,13 @@ from contextlib import closing
 import pcaps
 import pytest
 from browser import MARKUP
-from capture import captured_run, fields
+from capture import captured_run, fields, table
 from harness import MIDDLEWARES, ROOT, Workspace
 from pcaps import datagram, hello, troubled
 
 LAB = ["--lab", "local:3", "--dashboard", "off"]
 ROBOT = f"topology: {ROOT}/campaigns/mobile-robot.json\nplacement: spread\n"
 ONCE = "repetitions: 1\nqos: default\n"
-
-
-def table(bench, per, *captures):
-    return list(csv.DictReader(io.StringIO(bench.discobench("analyze", *captures, "--per", per).stdout)))
 
 
 @pytest.fixture(scope="module")

@@ -1,14 +1,13 @@
 """Real ROS 2, run as it is, and the emulation held against it."""
 
-import csv
-import io
 import json
 import os
 from collections import Counter
 from contextlib import closing
+from operator import itemgetter
 
 import pytest
-from capture import fields
+from capture import fields, table
 from harness import MIDDLEWARES, ROOT, Workspace, descendants, is_running, needs, wait_until, with_ros
 
 APPS = ROOT / "tests/system/apps"
@@ -18,10 +17,6 @@ LAB = ["--lab", "local:3", "--dashboard", "off"]
 TOPOLOGY = f"topology: {APPS}/robot.json\n"
 ONCE = "repetitions: 1\ntimeout: 120s\n"
 with_rclpy = needs(PYTHON, "scripts/setup --ros jazzy installs rclpy, unless you have ROS 2")
-
-
-def table(bench, per, *captures):
-    return list(csv.DictReader(io.StringIO(bench.discobench("analyze", *captures, "--per", per).stdout)))
 
 
 def captures_of(run, host="*"):
@@ -50,8 +45,8 @@ def test_the_emulation_announces_what_real_jazzy_does(bench, real):
     assert {(row["nodes"], row["nodes_expected"]) for row in emulated.rows("participant")} == {("6", "6")}
 
     def endpoints(run):
-        columns = ("topic", "type", "kind", "reliability", "durability")
-        return Counter(tuple(map(row.get, columns)) for row in table(bench, "endpoint", *captures_of(run)))
+        identity = itemgetter("topic", "type", "role", "reliability", "durability")
+        return Counter(identity(row) for row in table(bench, "endpoint", *captures_of(run)))
 
     assert endpoints(emulated) == endpoints(real)
 
