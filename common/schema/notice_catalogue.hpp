@@ -75,7 +75,7 @@ inline constexpr auto kinds = std::to_array<NoticeKind>({
      "over TCP, a participant's bytes leave out acknowledgements and retransmissions{probe:?, and include "
      "the probe's}: `network_bytes` is the figure to compare with UDP"},
     {"servers-first", of_point, overriding,
-     "the servers start 0.3 s ahead of the participants, so that no connection is refused"},
+     "the servers start {lead_s} s ahead of the participants, as real ones run already"},
     {"servers-for-app", of_point, overriding,
      "discobench runs the servers on {vendor} {version}, and tells the app of them in ROS_DISCOVERY_SERVER"},
     {"one-address", of_point, overriding, "traffic is bound to one address of the lab's interface"},

@@ -46,14 +46,12 @@ v1::Role role_of(const PlannedParticipant& planned, const Plan& plan, const v1::
 /// Numbers the participants, and spaces the processes' starts.
 void stagger(Plan& plan, const v1::Settings& settings) {
   const Slowdown slowdown = slowdown_of(settings);
-  // A refused connection is tried again only after a second or so, and in real life the servers run already.
-  const ModelledTime servers_lead(has_servers(settings) && is_tcp(settings.transport()) ? 0.3 : 0);
   std::map<std::uint32_t, std::int64_t> started;  // By phase
   for (std::uint32_t process = 0; process < plan.processes.size(); ++process) {
     const PlannedParticipant& first = plan.first_of(process);
     Clock::duration offset{};
     if (!first.participant.server()) {
-      offset = slowdown.real(first.phase == 0 ? servers_lead : ModelledTime()) +
+      offset = slowdown.real(first.phase == 0 ? servers_lead(settings) : ModelledTime()) +
                (slowdown.real(ModelledTime(settings.stagger())) * started[first.phase]++);
     }
     for (const std::uint32_t index : plan.processes[process]) {
@@ -165,6 +163,18 @@ Plan assemble(const v1::Settings& settings, std::span<const v1::Host> hosts, con
 const PlannedStep* Plan::step_in(std::uint32_t phase) const {
   const auto step = std::ranges::lower_bound(steps, phase, {}, &PlannedStep::phase);
   return step != steps.end() && step->phase == phase && step->number > 0 ? &*step : nullptr;
+}
+
+ModelledTime servers_lead(const v1::Settings& settings) {
+  if (!has_servers(settings)) {
+    return {};
+  }
+  // A refused connection is tried again only after a second or so.
+  if (is_tcp(settings.transport())) {
+    return ModelledTime(0.3);
+  }
+  // A new server repeats its announcement for half a second, which a fleet's has long done.
+  return ModelledTime(has_any_robots(settings) ? 0.6 : 0);
 }
 
 Plan make_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <vector>
+#include "common/modelled_time.hpp"
 #include "common/schema/groups.hpp"
 #include "common/schema/steps.hpp"
 #include "common/units.hpp"
@@ -39,6 +40,9 @@ struct Plan {
   /// Null unless that phase is one of the scenario's.
   [[nodiscard]] const PlannedStep* step_in(std::uint32_t phase) const;
 };
+
+/// How long before the first participants the servers start. In real life they run already.
+ModelledTime servers_lead(const v1::Settings& settings);
 
 Plan make_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,
                const std::vector<std::uint32_t>& allowed_domains, const Topologies& topologies = {});

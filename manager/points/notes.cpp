@@ -64,7 +64,8 @@ void note_discovery(v1::Point& point, const PointSetup& setup, std::span<const v
   }
   const bool over_tcp = is_tcp(settings.transport());
   note_if(over_tcp, point, notice("tcp-bytes", settings.has_probe_interval()));
-  note_if(over_tcp && has_servers(settings), point, notice("servers-first"));
+  const double lead_s = servers_lead(settings).seconds();
+  note_if(lead_s > 0, point, notice("servers-first", lead_s));
   if (setup.servers && setup.servers->release_absent.empty()) {
     const v1::Library& library = hosts.front().testapps().at(setup.servers->middleware).library();
     add_notice(point, notice("servers-for-app", library.vendor(), library.version()));

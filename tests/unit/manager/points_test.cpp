@@ -24,6 +24,20 @@ TEST(Defaults, ATopologyIsAFleetOfProcessesUnlessAKeySaysOtherwise) {
               ElementsAre("6 4 node spread false"));
 }
 
+TEST(Defaults, AFleetsServerRunsAlready) {
+  const Resolving lab;
+  const auto first_start = [&](const std::string& keys) {
+    const ResolvedCampaign campaign = lab.resolve(keys);
+    const Plan plan = campaign.setup(1).plan(campaign.point(1).settings(), lab.hosts);
+    EXPECT_EQ(plan.participants.back().start_offset, Clock::duration());
+    return std::chrono::round<std::chrono::milliseconds>(plan.participants.front().start_offset).count();
+  };
+  EXPECT_EQ(first_start(two_robots("discovery: server")), 600);
+  EXPECT_EQ(first_start(two_robots("discovery: server\ntransport: tcp")), 300);
+  EXPECT_EQ(first_start(two_robots()), 0);
+  EXPECT_EQ(first_start("participants: 4\ndiscovery: server"), 0);
+}
+
 TEST(Distros, TheProgramIsTheOneWithTheDistrosRelease) {
   Resolving lab;
   const auto install = [&](const std::string& name, const std::string& release, std::size_t hosts) {
