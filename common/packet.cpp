@@ -123,6 +123,11 @@ std::string address_text(const IpAddress& address) {
                           : inet_ntop(AF_INET6, address.data(), text.data(), text.size());
 }
 
+std::string with_port(const std::string& address, unsigned port) {
+  return (address.find(':') == std::string::npos ? address : "[" + address + "]") + ":" +
+         std::to_string(port);
+}
+
 std::optional<IpPacket> read_ip_packet(LinkType link, Octets frame) {
   const std::optional<std::size_t> header = link_header_size(link, frame);
   if (!header) {

@@ -19,6 +19,8 @@ using IpAddress = std::array<std::uint8_t, 16>;
 
 bool is_multicast(const IpAddress& address);
 std::string address_text(const IpAddress& address);
+/// ADDRESS:PORT, with brackets around an IPv6 address.
+std::string with_port(const std::string& address, unsigned port);
 
 /// One of IPv4 or IPv6, or a fragment of one.
 struct IpPacket {

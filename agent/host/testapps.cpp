@@ -8,6 +8,7 @@
 #include "common/program/process.hpp"
 #include "common/program/program.hpp"
 #include "common/program/testapp_options.hpp"
+#include "common/schema/field.hpp"
 #include "common/schema/ros.hpp"
 #include "common/text.hpp"
 #include "proto/app.hpp"
@@ -159,7 +160,7 @@ Testapps configure_testapps(const std::vector<std::string>& programs, const std:
     find_testapp(testapps, name);
     testapps[name].environment.push_back(variable);
     for (const Distro& distro : distros) {  // `ros_distro` may choose one of these in its place
-      if (const auto found = testapps.find(name + "-" + distro.name);
+      if (const auto found = testapps.find(name + "-" + spelling(distro.distro));
           found != testapps.end() && !found->second.app) {
         found->second.environment.push_back(variable);
       }

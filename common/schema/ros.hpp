@@ -9,14 +9,13 @@ namespace discobench {
 
 /// With the libraries' releases that it has, by REP 2000.
 struct Distro {
-  v1::RosDistro distro;
-  const char* name;  // The test application MIDDLEWARE-NAME is built against its release
+  v1::RosDistro distro;  // The test application MIDDLEWARE-DISTRO is built against its release
   const char* fastdds;
   const char* cyclonedds;
 };
 
-inline constexpr std::array distros{Distro{v1::ROS_DISTRO_HUMBLE, "humble", "2.6", "0.10"},
-                                    Distro{v1::ROS_DISTRO_JAZZY, "jazzy", "2.14", "0.10"},
-                                    Distro{v1::ROS_DISTRO_KILTED, "kilted", "3.2", "0.10"}};
+inline constexpr std::array distros{Distro{v1::ROS_DISTRO_HUMBLE, "2.6", "0.10"},
+                                    Distro{v1::ROS_DISTRO_JAZZY, "2.14", "0.10"},
+                                    Distro{v1::ROS_DISTRO_KILTED, "3.2", "0.10"}};
 
 }  // namespace discobench

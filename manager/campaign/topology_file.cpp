@@ -42,9 +42,10 @@ std::string looks_of(const std::string& name) {
 }
 
 /// Keys about rates, sizes and executors do not bear on discovery, and pass. A slip in one that does
-/// would silently change the system, so a key that is close to one of those is refused, and so is a node's
-/// list of objects.
-void check_keys(const YamlNode& object, const std::string& what, const Names& meaningful) {
+/// would silently change the system, so a key that is close to one of those is refused. Where lists of
+/// objects are endpoints, so is any other such list.
+void check_keys(const YamlNode& object, const std::string& what, const Names& meaningful,
+                bool lists_endpoints = false) {
   if (object.kind != Kind::map) {
     throw bad_input(object.origin, what + " must be an object",
                     "write it as {\"" + meaningful[0] + "\": ...}");
@@ -62,7 +63,7 @@ void check_keys(const YamlNode& object, const std::string& what, const Names& me
         fold(entry.key) == "subscriptions" ? "subscribers" : nearest(entry.key, meaningful);
     const bool lists_things =
         entry.kind == Kind::list && std::ranges::count(entry.children, Kind::map, &YamlNode::kind) > 0;
-    if (!among(meaningful) && !among(harmless) && (!meant.empty() || (lists_things && what == "a node"))) {
+    if (!among(meaningful) && !among(harmless) && (!meant.empty() || (lists_things && lists_endpoints))) {
       throw bad_input(entry.key_origin(), "unknown key " + quote(entry.key) + " in " + what,
                       meant.empty() ? "use " + join(meaningful, ", ") : "did you mean " + quote(meant) + "?");
     }
@@ -180,7 +181,8 @@ class TopologyReader {
     for (const YamlNode& node : list_of(root, "nodes")) {
       check_keys(node, "a node",
                  {"node_name", "node_namespace", "number", "process", "publishers", "subscribers", "clients",
-                  "servers", "action_clients", "action_servers", "lifecycle", "declared_parameters"});
+                  "servers", "action_clients", "action_servers", "lifecycle", "declared_parameters"},
+                 true);
       const YamlNode* number = find(node, "number");
       const unsigned copies = number == nullptr ? 1 : count_in(*number, "nodes", 1, max_nodes);
       for (unsigned copy = 1; copy <= copies; ++copy) {

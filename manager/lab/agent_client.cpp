@@ -288,9 +288,4 @@ std::unique_ptr<RunStream> AgentClient::open_run(const RunStream::Receiver& rece
       receiver);
 }
 
-std::string with_port(const std::string& address, unsigned port) {
-  return (address.find(':') == std::string::npos ? address : "[" + address + "]") + ":" +
-         std::to_string(port);
-}
-
 }  // namespace discobench

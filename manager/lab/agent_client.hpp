@@ -72,7 +72,4 @@ class AgentClient {
   std::shared_ptr<Connection> connection_;
 };
 
-/// ADDRESS:PORT, with brackets around an IPv6 address.
-std::string with_port(const std::string& address, unsigned port);
-
 }  // namespace discobench

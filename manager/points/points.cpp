@@ -204,7 +204,6 @@ class PointResolver {
       PointRequest servers = request;
       servers.settings.clear_app();
       servers.settings.clear_robots();
-      servers.settings.clear_qos();
       servers.settings.set_middleware("fastdds");
       servers.settings.set_qos("default");
       setup.servers = libraries_.resolve(servers, settings, 0, *setup.security);

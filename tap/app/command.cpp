@@ -4,6 +4,7 @@
 #include <map>
 
 #include "common/error.hpp"
+#include "common/packet.hpp"
 #include "common/text.hpp"
 #include "proto/app.hpp"
 #include "proto/participant.hpp"
@@ -36,9 +37,7 @@ std::map<std::string, std::string> values_for(const v1::Assignment& assignment) 
 void tell_of_servers(const v1::Assignment& assignment) {
   std::vector<std::string> servers;
   for (const v1::Domain::Server& server : assignment.domain().servers()) {
-    const bool ipv6 = server.address().find(':') != std::string::npos;
-    servers.push_back((ipv6 ? "[" + server.address() + "]" : server.address()) + ":" +
-                      std::to_string(server.port()));
+    servers.push_back(with_port(server.address(), server.port()));
   }
   if (!servers.empty()) {
     set_variable("ROS_DISCOVERY_SERVER", join(servers, ";"));

@@ -208,11 +208,13 @@ class Participant final : public ros::Layer {
         endpoint.manual_liveliness() ? DDS_LIVELINESS_MANUAL_BY_TOPIC : DDS_LIVELINESS_AUTOMATIC,
         DDS_INFINITY);
     dds_qset_userdata(endpoint_qos_.get(), endpoint.user_data().data(), endpoint.user_data().size());
-    const Qos qos(dds_create_qos(), dds_delete_qos);
-    dds_copy_qos(qos.get(), endpoint_qos_.get());
+    Qos of_rmw(nullptr, dds_delete_qos);
     if (is_ros_process(assignment_.participant()) || ros().distro() != v1::ROS_DISTRO_UNSPECIFIED) {
-      configure_as_rmw(qos.get(), endpoint, ros().distro());
+      of_rmw.reset(dds_create_qos());
+      dds_copy_qos(of_rmw.get(), endpoint_qos_.get());
+      configure_as_rmw(of_rmw.get(), endpoint, ros().distro());
     }
+    const Qos& qos = of_rmw ? of_rmw : endpoint_qos_;
     matches_.push_back({&tracker_, place});
     const Listener listener = matches_.back().listener();
     const auto make = endpoint.writer() ? dds_create_writer : dds_create_reader;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "common/packet.hpp"
 #include "common/text.hpp"
 #include "manager/lab/remote/started.hpp"
 

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "common/file.hpp"
+#include "common/packet.hpp"
 #include "common/program/program.hpp"
 #include "common/program/user_file.hpp"
 #include "common/text.hpp"

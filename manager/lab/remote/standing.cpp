@@ -1,6 +1,7 @@
 // Agents that are already running, as the unit in deploy/ starts them.
 #include "manager/lab/remote/standing.hpp"
 
+#include "common/packet.hpp"
 #include "manager/lab/credentials.hpp"
 #include "manager/lab/remote/remote.hpp"
 

@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "common/file.hpp"
+#include "common/packet.hpp"
 #include "common/program/app_options.hpp"
 #include "common/program/process.hpp"
 #include "common/program/program.hpp"

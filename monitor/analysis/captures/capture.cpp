@@ -43,6 +43,13 @@ bool is_loopback(const rtps::Address& address) {
   return address == ipv6 || std::ranges::equal(std::span(address).first(13), std::span(ipv4).first(13));
 }
 
+/// A participant's address is the first that is seen, and loopback only while no other is.
+void note_address(Participant& participant, const rtps::Address& seen) {
+  if (!participant.address || (is_loopback(*participant.address) && !is_loopback(seen))) {
+    participant.address = seen;
+  }
+}
+
 }  // namespace
 
 void Volume::add(const Volume& more) {
@@ -101,9 +108,7 @@ void Capture::hear(Participant& sender, const Datagram& datagram) {
     sender.longest_silence_ns = now_ns_ - sender.last_heard_ns;
     sender.silence_began_ns = sender.last_heard_ns;
   }
-  if (!sender.address || (is_loopback(*sender.address) && !is_loopback(datagram.source.address))) {
-    sender.address = datagram.source.address;
-  }
+  note_address(sender, datagram.source.address);
   // A new participant may answer others, or itself, before it announces itself.
   if (has(TrafficClass::spdp) && now_ns_ - sender.appeared_ns < quiet_ns) {
     sender.was_running = false;
@@ -206,9 +211,7 @@ void Capture::read_participant(const rtps::Submessage& submessage, const Datagra
   }
   for (const rtps::Locator& locator : announcement->unicast) {
     by_locator_[locator] = subject.place;
-    if (!subject.address || (is_loopback(*subject.address) && !is_loopback(locator.address))) {
-      subject.address = locator.address;
-    }
+    note_address(subject, locator.address);
     subject.domain = subject.domain ? subject.domain : domain_of_port(locator.port, false);
   }
   check_count(by_locator_.size(), most_endpoints, "addresses");

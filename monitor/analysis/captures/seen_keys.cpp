@@ -148,20 +148,24 @@ class KeyFinder {
                  ? fmt::format("{:g}s", std::clamp(one.announcement->lease_s, 0.01, 864000.0))
                  : "";
     });
-    lease.empty()
-        ? void(seen_.unseen.emplace_back("the capture shows no lease that ends, so `lease` is the library's"))
-        : set("lease", lease);
+    if (lease.empty()) {
+      seen_.unseen.emplace_back("the capture shows no lease that ends, so `lease` is the library's");
+    } else {
+      set("lease", lease);
+    }
     const std::string period =
         commonest("periods", [this](const Participant& one) { return period_of(one); });
     // Cyclone DDS announces at least so often, and Fast DDS takes nothing as long as the lease.
     const double lease_s = lease.empty() ? infinity : parse_seconds(lease);
     const double longest =
         vendor == "Cyclone DDS" ? (lease_s < 10 ? 0.8 * lease_s : lease_s - 2) : 0.99 * lease_s;
-    period.empty()
-        ? void(seen_.unseen.emplace_back(
-              "the capture is too short to show `announcement_period`, which is the library's"))
-        : set("announcement_period",
-              fmt::format("{:g}s", std::floor(1e3 * std::min(parse_number(period), longest) + 1e-6) / 1e3));
+    if (period.empty()) {
+      seen_.unseen.emplace_back(
+          "the capture is too short to show `announcement_period`, which is the library's");
+    } else {
+      set("announcement_period",
+          fmt::format("{:g}s", std::floor(1e3 * std::min(parse_number(period), longest) + 1e-6) / 1e3));
+    }
   }
 
   const Analysis& analysis_;
