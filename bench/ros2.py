@@ -30,6 +30,7 @@ PERIOD_S = 3  # Of the announcements and of the heartbeats
 IDLE_PERIODS = 3
 LIMITS = {"bytes": 0.10, "packets": 0.10, "idle": 0.15, "time": 0.25} | dict.fromkeys(CLASSES, 0.15)
 MOST_ON_REAL_CORES = 2  # Robots
+RUNS = {2: 9, 4: 5}  # By robots, and 3 for others: small fleets vary most, and cost least
 SENT_BY_THIS_HOST = 4
 LOOPBACK_DEVICE = 772
 ETHERNET_HEADER = 14
@@ -119,6 +120,7 @@ def figures_of(case: Case, results: Path) -> Figures:
         "bytes": [run["network_bytes"]],
         "packets": [len(until_complete)],
         **{name: [system[f"bytes_sent_{name}"]] for name in CLASSES},
+        "overflowed": [run["udp_drops"] > 0],
         "time": [max(row["discovery_time_s"] - row["enable_time_s"] for row in clients)],
     }
 
@@ -169,22 +171,28 @@ def campaign_from_capture(case: Case, folder: Path) -> str:
     return campaign.read_text().replace('"robot.json"', str(folder / "robot.json"))
 
 
-def compare(case: Case, real: Figures, emulated: Figures) -> bool:
-    def spread(values: list[float]) -> str:
-        return f"{median(values):.4g} ({min(values):.4g} to {max(values):.4g})"
+def spread(values: list[float], form: str = ".4g") -> str:
+    return f"{median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
 
+
+def compare(case: Case, real: Figures, emulated: Figures) -> dict[str, float]:
+    """Gives the error of each figure that counts."""
     print(case)
-    payload = sum(median(real[one]) for one in CLASSES)
-    met = True
+    payload = sum(median(real[one] or [0]) for one in CLASSES)
+    errors = {}
     for figure, limit in LIMITS.items():
         if real[figure] and (figure not in CLASSES or median(real[figure]) > payload / 10):
-            error = median(emulated[figure]) / median(real[figure]) - 1
+            error = errors[figure] = median(emulated[figure]) / median(real[figure]) - 1
             words = f"{error:+.1%}; real {spread(real[figure])}, emulated {spread(emulated[figure])}"
-            met &= report(f"  {figure}", words, abs(error) <= limit)
-    return met
+            report(f"  {figure}", words, abs(error) <= limit)
+    if runs := len(real["overflowed"]):
+        counts = f"real {sum(real['overflowed'])}, emulated {sum(emulated['overflowed'])}"
+        print(f"  runs in which a receive buffer overflowed, of {runs}: {counts}")
+    return errors
 
 
-def measure(case: Case, options: argparse.Namespace) -> bool:
+def measure(case: Case, options: argparse.Namespace) -> dict[str, float]:
+    runs = RUNS.get(case.robots, 3) if options.runs is None else options.runs
     real: Figures = defaultdict(list)
     emulated: Figures = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
@@ -192,7 +200,7 @@ def measure(case: Case, options: argparse.Namespace) -> bool:
         if options.from_capture:
             campaign, keys = campaign_from_capture(case, Path(folder)), {"robots": case.robots}
         keys |= dict(one.split("=") for one in options.set)
-        for turn in [case] * options.runs + [replace(case, idles=True)] * options.idle_runs:
+        for turn in [case] * runs + [replace(case, idles=True)] * options.idle_runs:
             for side, figures in ((real, run_real(turn)), (emulated, run_emulated(turn, campaign, keys))):
                 for name, values in figures.items():
                     side[name] += values
@@ -205,19 +213,28 @@ def main() -> int:
     parser.add_argument("--distro", nargs="+", default=["jazzy", "kilted"])
     parser.add_argument("--discovery", nargs="+", default=["multicast", "server"])
     parser.add_argument("--robots", nargs="+", type=int, default=[2, 4, 8])
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, help="default: 9 for 2 robots, 5 for 4, and else 3")
     parser.add_argument("--idle-runs", type=int, default=1)
     parser.add_argument("--from-capture", action="store_true", help="emulate a capture of one real robot")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="for the emulation")
     options = parser.parse_args()
     met = True
+    errors: Figures = defaultdict(list)
     for topology, distro, discovery, robots in itertools.product(
         options.topology, options.distro, options.discovery, options.robots
     ):
         try:
-            met &= measure(Case(topology.resolve(), distro, discovery, robots), options)
+            for figure, error in measure(
+                Case(topology.resolve(), distro, discovery, robots), options
+            ).items():
+                errors[figure].append(error)
         except RunError as error:
             met = report("a run failed", str(error), False)
+    print("The errors of all cases")
+    for figure, values in errors.items():
+        within = sum(abs(one) <= LIMITS[figure] for one in values)
+        words = f"{spread(values, '+.1%')}; {within} of {len(values)} within {LIMITS[figure]:.0%}"
+        met &= report(f"  {figure}", words, within == len(values))
     return 0 if met else 1
 
 
