@@ -23,13 +23,19 @@ v1::Endpoint endpoint_of(const Topology::Port& port, const std::string& robot) {
   return endpoint;
 }
 
-/// What rclcpp gives every node with its default options, in its order: see its node.cpp and time_source.cpp.
+/// What rclcpp gives every node with its default options: see its node.cpp and time_source.cpp. The order is
+/// rclpy's. It decides whether a first event finds a reader, after which Fast DDS 2 sends heartbeats for
+/// good.
 std::vector<Topology::Port> ports_of_ros(const std::string& node, const v1::Settings& settings) {
   if (!settings.ros_endpoints()) {
     return {};
   }
+  const auto events = [](bool writer) -> Topology::Port {
+    return {"rt", "/parameter_events", "rcl_interfaces::msg::dds_::ParameterEvent_", writer, true, false,
+            true};
+  };
   std::vector<Topology::Port> ports{
-      {"rt", "/rosout", "rcl_interfaces::msg::dds_::Log_", true, true, true, true}};
+      {"rt", "/rosout", "rcl_interfaces::msg::dds_::Log_", true, true, true, true}, events(true)};
   const auto serve = [&](const char* service, const std::string& type) {
     ports.push_back({"rq", node + "/" + service + "Request", type + "_Request_", false});
     ports.push_back({"rr", node + "/" + service + "Reply", type + "_Response_", true});
@@ -44,13 +50,10 @@ std::vector<Topology::Port> ports_of_ros(const std::string& node, const v1::Sett
   for (const auto& [service, type] : services) {
     serve(service, std::string("rcl_interfaces::srv::dds_::") + type);
   }
-  for (const bool writer : {true, false}) {
-    ports.push_back(
-        {"rt", "/parameter_events", "rcl_interfaces::msg::dds_::ParameterEvent_", writer, true, false, true});
-  }
   if (settings.ros_distro() >= v1::ROS_DISTRO_JAZZY) {
     serve("get_type_description", "type_description_interfaces::srv::dds_::GetTypeDescription");
   }
+  ports.push_back(events(false));
   return ports;
 }
 

@@ -15,17 +15,6 @@ std::chrono::nanoseconds thread_cpu_time() {
   return std::chrono::seconds(used.tv_sec) + std::chrono::nanoseconds(used.tv_nsec);
 }
 
-std::vector<std::string> parameters_of(const v1::Node& node, v1::RosDistro distro) {
-  std::vector<std::string> names{"use_sim_time"};
-  if (distro >= v1::ROS_DISTRO_JAZZY) {
-    names.emplace_back("start_type_description_service");
-  }
-  for (std::uint32_t number = 0; number < node.declared_parameters(); ++number) {
-    names.push_back("parameter_" + std::to_string(number));
-  }
-  return names;
-}
-
 }  // namespace
 
 // A real process computes meanwhile, so it falls behind on a busy host. The sleep holds the pace on a slowed
@@ -51,6 +40,35 @@ int Process::add_entity(int place, int end) {
   return after;
 }
 
+// Each event goes out where rclpy's does. A node declares its own parameters once ROS 2 has given it all that
+// it gets, the reader of events last.
+void Process::add_entities(const v1::Node& node, int end) {
+  int events = 0;  // Its writer, for as long as any are to come
+  const auto declare = [&](const std::string& parameter) {
+    if (events != 0) {
+      layer_.publish(events, {node.name(), parameter});
+    }
+  };
+  for (int place = static_cast<int>(node.first_endpoint()); place < end;) {
+    const v1::Endpoint& next = participant_.endpoints(place);
+    if (next.topic_name().ends_with("/get_type_descriptionRequest")) {
+      declare("start_type_description_service");
+    }
+    const int first = std::exchange(place, add_entity(place, end));
+    const bool of_events = next.topic_name() == rtps::parameter_events_topic;
+    if (of_events && next.writer()) {
+      events = first;
+      declare("use_sim_time");
+    }
+    if (place == end || (of_events && !next.writer())) {
+      for (std::uint32_t number = 0; number < node.declared_parameters(); ++number) {
+        declare("parameter_" + std::to_string(number));
+      }
+      events = 0;
+    }
+  }
+}
+
 void Process::build(const std::function<void(std::uint32_t)>& listed) {
   graph_ = {.gid_size = settings_.long_gids() ? 24U : 16U, .participant = layer_.gid()};
   layer_.create(graph_writer);
@@ -67,15 +85,7 @@ void Process::build(const std::function<void(std::uint32_t)>& listed) {
 
     const int end = number + 1 < nodes.size() ? static_cast<int>(nodes[number + 1].first_endpoint())
                                               : participant_.endpoints_size();
-    for (int place = static_cast<int>(nodes[number].first_endpoint()); place < end;) {
-      const int first = std::exchange(place, add_entity(place, end));
-      if (const v1::Endpoint& made = participant_.endpoints(first);
-          made.writer() && made.topic_name() == rtps::parameter_events_topic) {
-        for (const std::string& parameter : parameters_of(nodes[number], settings_.distro())) {
-          layer_.publish(first, {name, parameter});
-        }
-      }
-    }
+    add_entities(nodes[number], end);
   }
 }
 

@@ -19,6 +19,8 @@ class Process {
   void withdraw();
 
  private:
+  /// Those of the last node, until that place, and its parameter events.
+  void add_entities(const v1::Node& node, int end);
   /// A publisher, a subscription, or both halves of a service. Gives the place after it.
   int add_entity(int place, int end);
   void work() const;

@@ -40,16 +40,29 @@ class RosProcess : public testing::Test {
 TEST_F(RosProcess, PublishesItsWholeGraphAfterEachNodeAndEntityAndAServiceIsOne) {
   std::vector<std::uint32_t> counts;
   process.build([&](std::uint32_t nodes) { counts.push_back(nodes); });
-  EXPECT_THAT(layer.steps, ElementsAre("endpoint 0", "endpoint 1", "1 nodes in 44 bytes", "endpoint 2",
-                                       "1 nodes in 60 bytes", "use_sim_time of /a by 2",
-                                       "start_type_description_service of /a by 2", "2 nodes in 84 bytes",
-                                       "endpoint 3", "endpoint 4", "2 nodes in 116 bytes"));
+  EXPECT_THAT(layer.steps,
+              ElementsAre("endpoint 0", "endpoint 1", "1 nodes in 44 bytes", "endpoint 2",
+                          "1 nodes in 60 bytes", "use_sim_time of /a by 2", "2 nodes in 84 bytes",
+                          "endpoint 3", "endpoint 4", "2 nodes in 116 bytes"));
   EXPECT_THAT(counts, ElementsAre(1, 2));
 
   layer.steps.clear();
   process.withdraw();
   EXPECT_THAT(layer.steps, ElementsAre("2 nodes in 84 bytes", "1 nodes in 60 bytes", "1 nodes in 44 bytes",
                                        "0 nodes in 20 bytes"));
+}
+
+TEST_F(RosProcess, EachParameterEventGoesOutWhereRclpysDoes) {
+  participant = from_text<v1::Participant>(R"(
+      endpoints { topic_name: "ros_discovery_info" writer: true } endpoints { topic_name: "ros_discovery_info" }
+      endpoints { topic_name: "rt/parameter_events" writer: true } endpoints { topic_name: "rt/early" }
+      endpoints { topic_name: "rq/a/get_type_descriptionRequest" } endpoints { topic_name: "rt/parameter_events" }
+      endpoints { topic_name: "rt/own" } nodes { name: "/a" first_endpoint: 2 declared_parameters: 1 })");
+  process.build([](std::uint32_t /*nodes*/) {});
+  std::erase_if(layer.steps, [](const std::string& step) { return step.ends_with("bytes"); });
+  EXPECT_THAT(layer.steps, ElementsAre("endpoint 0", "endpoint 1", "endpoint 2", "use_sim_time of /a by 2",
+                                       "endpoint 3", "start_type_description_service of /a by 2",
+                                       "endpoint 4", "endpoint 5", "parameter_0 of /a by 2", "endpoint 6"));
 }
 
 TEST_F(RosProcess, HumblesIdsAreLonger) {
