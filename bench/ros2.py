@@ -27,7 +27,6 @@ ROBOT = ROOT / "tests/system/apps/robot.py"
 TOPOLOGIES = ROOT / "bench/topologies"
 CLASSES = ("spdp", "sedp", "type_lookup", "liveliness", "user", "other")
 PERIOD_S = 3  # Of the announcements and of the heartbeats
-IDLE_PERIODS = 3
 LIMITS = {"bytes": 0.10, "packets": 0.10, "idle": 0.15, "time": 0.25} | dict.fromkeys(CLASSES, 0.15)
 MOST_ON_REAL_CORES = 2  # Robots
 RUNS = {2: 9, 4: 5}  # By robots, and 3 for others: small fleets vary most, and cost least
@@ -48,7 +47,7 @@ class Case:
     distro: str
     discovery: str
     robots: int
-    idles: bool = False  # It measures what follows the start, which needs no model
+    idles: int = 0  # Periods that follow the start. A run that measures them needs no model
 
     @property
     def slowdown(self) -> float:
@@ -60,7 +59,7 @@ class Case:
 
     def method(self) -> dict[str, object]:
         """Both sides are timed by the wire, which costs both the same CPU time."""
-        quiet_s = 2 + IDLE_PERIODS * PERIOD_S if self.idles else 1
+        quiet_s = 2 + self.idles * PERIOD_S if self.idles else 1
         keys: dict[str, object] = {"repetitions": 1, "completion": "wire", "quiet_time": f"{quiet_s}s"}
         return keys | ({"host_cores": 1, "slowdown": self.slowdown} if self.slowdown > 1 else {})
 
@@ -107,11 +106,8 @@ def figures_of(case: Case, results: Path) -> Figures:
     took_s = max(row["discovery_time_s"] for row in clients) - min(row["enable_time_s"] for row in clients)
     ended_s = began_s + took_s * case.slowdown
     if case.idles:
-        periods = [0.0] * IDLE_PERIODS
-        for one in frames:
-            if 0 <= (period := int((one.at_s - ended_s - 1.5) // PERIOD_S)) < IDLE_PERIODS:
-                periods[period] += one.size / PERIOD_S
-        return {"idle": periods}
+        span_s = case.idles * PERIOD_S
+        return {"idle": [sum(one.size for one in frames if 0 <= one.at_s - ended_s - 1.5 < span_s) / span_s]}
     until_complete = [one for one in frames if one.at_s <= ended_s]
     part = captures[0].read_bytes()[:24] + b"".join(one.record for one in until_complete)
     command = [str(BIN / "discobench"), "analyze", "-", "--format", "json"]
@@ -166,7 +162,7 @@ def run_real(case: Case, keep_capture: Path | None = None) -> Figures:
 def campaign_from_capture(case: Case, folder: Path) -> str:
     """Of one real robot alone, for long enough to show its periods."""
     capture, campaign = folder / "robot.pcap", folder / "robot.yaml"
-    run_real(replace(case, robots=1, idles=True), capture)
+    run_real(replace(case, robots=1, idles=3), capture)
     finish(case, [str(BIN / "discobench"), "analyze", str(capture), "--campaign", str(campaign)])
     return campaign.read_text().replace('"robot.json"', str(folder / "robot.json"))
 
@@ -193,6 +189,7 @@ def compare(case: Case, real: Figures, emulated: Figures) -> dict[str, float]:
 
 def measure(case: Case, options: argparse.Namespace) -> dict[str, float]:
     runs = RUNS.get(case.robots, 3) if options.runs is None else options.runs
+    idle_runs = runs // 3 if options.idle_runs is None else options.idle_runs
     real: Figures = defaultdict(list)
     emulated: Figures = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
@@ -200,7 +197,7 @@ def measure(case: Case, options: argparse.Namespace) -> dict[str, float]:
         if options.from_capture:
             campaign, keys = campaign_from_capture(case, Path(folder)), {"robots": case.robots}
         keys |= dict(one.split("=") for one in options.set)
-        for turn in [case] * runs + [replace(case, idles=True)] * options.idle_runs:
+        for turn in [case] * runs + [replace(case, idles=1)] * idle_runs:
             for side, figures in ((real, run_real(turn)), (emulated, run_emulated(turn, campaign, keys))):
                 for name, values in figures.items():
                     side[name] += values
@@ -214,7 +211,7 @@ def main() -> int:
     parser.add_argument("--discovery", nargs="+", default=["multicast", "server"])
     parser.add_argument("--robots", nargs="+", type=int, default=[2, 4, 8])
     parser.add_argument("--runs", type=int, help="default: 9 for 2 robots, 5 for 4, and else 3")
-    parser.add_argument("--idle-runs", type=int, default=1)
+    parser.add_argument("--idle-runs", type=int, help="default: a third of --runs")
     parser.add_argument("--from-capture", action="store_true", help="emulate a capture of one real robot")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="for the emulation")
     options = parser.parse_args()
