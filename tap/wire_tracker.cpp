@@ -40,6 +40,9 @@ WireTracker::WireTracker(const Settings& settings, Meter& meter)
 void WireTracker::sending(rtps::Bytes datagram, std::int64_t now_ns) {
   for (rtps::Submessages all(datagram); const rtps::Submessage* one = all.next();) {
     const std::optional<std::size_t> announcer = plain_announcer(*one);
+    if (const auto list = one->kind == TrafficClass::user ? one->acknowledgement() : std::nullopt) {
+      read_own_acknowledgement(*one, list->next - 1);
+    }
     if ((one->kind != TrafficClass::spdp && !announcer) || one->source == rtps::Prefix{}) {
       continue;
     }
@@ -61,6 +64,16 @@ void WireTracker::sending(rtps::Bytes datagram, std::int64_t now_ns) {
         obstacle_ = "it uses DDS Security, which hides its discovery";
       }
     }
+  }
+}
+
+// A graph's sample comes on another thread than its writer's announcement. It may pass the tap before that,
+// and reach the library after it, and is then never sent again.
+void WireTracker::read_own_acknowledgement(const rtps::Submessage& submessage, std::uint64_t last) {
+  const std::lock_guard lock(mutex_);
+  if (const auto peer = peers_.find(rtps::prefix_hash(submessage.destination.data()));
+      peer != peers_.end() && peer->second.graph_writer == submessage.writer) {
+    peer->second.graph_received = std::max(peer->second.graph_received, last);
   }
 }
 

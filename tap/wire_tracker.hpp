@@ -74,6 +74,8 @@ class WireTracker {
     [[nodiscard]] bool went_earlier() const { return gone && !departing; }
   };
 
+  void read_own_acknowledgement(const rtps::Submessage& submessage, std::uint64_t last);
+
   // With the lock held.
   void read_own(const rtps::Submessage& submessage, std::size_t announcer, std::int64_t now_ns);
   void read_participant(Peer& peer, const rtps::Submessage& submessage, std::int64_t now_ns);

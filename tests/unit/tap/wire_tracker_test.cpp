@@ -107,6 +107,17 @@ TEST_F(WireTrackerTest, ARosPeersGraphIsAwaitedAndAFurtherNodeIsNews) {
   EXPECT_EQ(counters->matched_ns, 25 * ms);
 }
 
+TEST_F(WireTrackerTest, AGraphThatPassedBeforeItsWriterWasKnownCountsOnceTheLibraryAcknowledgesIt) {
+  receive(25, sample(publications, 1, endpoint(2, 2, "ros_discovery_info")));
+  acknowledge_both(30);
+  send(30, acknack(2, publications, 2));
+  receive(40, heartbeat(2U << 8U, 3));
+  send(41, acknack(2, 2U << 8U, 3, true));
+  EXPECT_EQ(complete_ms(2000), 0);
+  send(2100, acknack(2, 2U << 8U, 4));
+  EXPECT_EQ(complete_ms(2101), 25);
+}
+
 TEST_F(WireTrackerTest, ItAwaitsAllThatTheAgentKnowsToBeAlive) {
   acknowledge_both(30);
   counters->peers_due = 2;
