@@ -128,6 +128,7 @@ ssize_t Tap::receive(Receive call, int fd, msghdr& message, int flags) {
   if (!is_datagram && !rewrites_) {
     return size;
   }
+  holds_.wait(true);
   const bool of_probe = is_datagram && unmark_probe(incoming, size);
   const Datagram arrived = gather(
       incoming, rewrites_ || watcher != nullptr ? size : std::min<std::size_t>(size, rtps::header_size));

@@ -64,6 +64,12 @@ class Tap {
   /// Discovery is over and samples are being timed: from now on no datagram is classified or locked for.
   void samples_begin();
 
+  /// While it is set, a datagram that has arrived waits before the library gets it.
+  void hold_arrivals(bool holds) {
+    holds_ = holds;
+    holds_.notify_all();
+  }
+
   ssize_t send(Send call, int fd, const msghdr& message, int flags);
   ssize_t receive(Receive call, int fd, msghdr& message, int flags);
 
@@ -84,6 +90,7 @@ class Tap {
   bool rewrites_;
   bool encrypts_;
   std::atomic<bool> classifies_ = true;
+  std::atomic<bool> holds_ = false;
 };
 
 // These count what a call on a stream has returned, if there is a tap, and pass it on.

@@ -11,6 +11,7 @@
 #include <mutex>
 #include <set>
 
+#include "tap/tap.hpp"
 #include "testapp/core/middleware.hpp"
 #include "testapp/fastdds/discovery.hpp"
 #include "testapp/fastdds/entities.hpp"
@@ -104,7 +105,16 @@ class Participant final : public ros::Layer {
   [[nodiscard]] ros::Gid gid() const override { return gid_of(participant_->guid()); }
 
   void enable() {
+    // It announces itself a moment before it listens. Where hosts share cores, those that this wakes take its
+    // core just then, so that it misses their answers, as a robot with its own computer would not.
+    Tap* const tap = is_ros_process(own_) ? Tap::installed.load() : nullptr;
+    if (tap != nullptr) {
+      tap->hold_arrivals(true);
+    }
     require(ok(participant_->enable()), "enable the participant");
+    if (tap != nullptr) {
+      tap->hold_arrivals(false);
+    }
     for (const dds::Entity* endpoint : endpoints_) {
       require(endpoint->is_enabled(), "enable an endpoint");
     }

@@ -14,7 +14,7 @@ namespace discobench {
 namespace {
 
 /// Fitted to rclpy on 2 AMD EPYC cores: see docs/ros2.md.
-constexpr double usual_endpoint_interval_s = 0.001;
+constexpr double usual_endpoint_interval_s = 0.0005;
 
 template <typename Condition>
 bool any_port(const Topology& topology, Condition condition) {
