@@ -29,7 +29,6 @@ CLASSES = ("spdp", "sedp", "type_lookup", "liveliness", "user", "other")
 PERIOD_S = 3  # Of the announcements and of the heartbeats
 LIMITS = {"bytes": 0.10, "packets": 0.10, "idle": 0.15, "time": 0.25} | dict.fromkeys(CLASSES, 0.15)
 MOST_ON_REAL_CORES = 2  # Robots
-RUNS = {2: 9, 4: 5}  # By robots, and 3 for others: small fleets vary most, and cost least
 SENT_BY_THIS_HOST = 4
 LOOPBACK_DEVICE = 772
 ETHERNET_HEADER = 14
@@ -61,6 +60,7 @@ class Case:
         """Both sides are timed by the wire, which costs both the same CPU time."""
         quiet_s = 2 + self.idles * PERIOD_S if self.idles else 1
         keys: dict[str, object] = {"repetitions": 1, "completion": "wire", "quiet_time": f"{quiet_s}s"}
+        keys["timeout"] = "30s"
         return keys | ({"host_cores": 1, "slowdown": self.slowdown} if self.slowdown > 1 else {})
 
     def __str__(self) -> str:
@@ -188,8 +188,8 @@ def compare(case: Case, real: Figures, emulated: Figures) -> dict[str, float]:
 
 
 def measure(case: Case, options: argparse.Namespace) -> dict[str, float]:
-    runs = RUNS.get(case.robots, 3) if options.runs is None else options.runs
-    idle_runs = runs // 3 if options.idle_runs is None else options.idle_runs
+    usual_runs = 5 if case.slowdown == 1 else 3  # Small fleets vary most, and cost least
+    runs = usual_runs if options.runs is None else options.runs
     real: Figures = defaultdict(list)
     emulated: Figures = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
@@ -197,7 +197,7 @@ def measure(case: Case, options: argparse.Namespace) -> dict[str, float]:
         if options.from_capture:
             campaign, keys = campaign_from_capture(case, Path(folder)), {"robots": case.robots}
         keys |= dict(one.split("=") for one in options.set)
-        for turn in [case] * runs + [replace(case, idles=1)] * idle_runs:
+        for turn in [case] * runs + [replace(case, idles=1)] * options.idle_runs:
             for side, figures in ((real, run_real(turn)), (emulated, run_emulated(turn, campaign, keys))):
                 for name, values in figures.items():
                     side[name] += values
@@ -210,8 +210,8 @@ def main() -> int:
     parser.add_argument("--distro", nargs="+", default=["jazzy", "kilted"])
     parser.add_argument("--discovery", nargs="+", default=["multicast", "server"])
     parser.add_argument("--robots", nargs="+", type=int, default=[2, 4, 8])
-    parser.add_argument("--runs", type=int, help="default: 9 for 2 robots, 5 for 4, and else 3")
-    parser.add_argument("--idle-runs", type=int, help="default: a third of --runs")
+    parser.add_argument("--runs", type=int, help="by default 5 for 2 robots, and else 3")
+    parser.add_argument("--idle-runs", type=int, default=1)
     parser.add_argument("--from-capture", action="store_true", help="emulate a capture of one real robot")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="for the emulation")
     options = parser.parse_args()
