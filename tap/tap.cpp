@@ -128,7 +128,9 @@ ssize_t Tap::receive(Receive call, int fd, msghdr& message, int flags) {
   if (!is_datagram && !rewrites_) {
     return size;
   }
-  holds_.wait(true);
+  if (holds_) {  // Even a wait that ends at once writes to a table that all threads share
+    holds_.wait(true);
+  }
   const bool of_probe = is_datagram && unmark_probe(incoming, size);
   const Datagram arrived = gather(
       incoming, rewrites_ || watcher != nullptr ? size : std::min<std::size_t>(size, rtps::header_size));
