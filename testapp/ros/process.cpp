@@ -43,7 +43,8 @@ int Process::add_entity(int place, int end) {
 // Each event goes out where rclpy's does. A node declares its own parameters once ROS 2 has given it all that
 // it gets, the reader of events last.
 void Process::add_entities(const v1::Node& node, int end) {
-  int events = 0;  // Its writer, for as long as any are to come
+  int events = 0;  // Its writer, once it has one
+  bool has_declared = false;
   const auto declare = [&](const std::string& parameter) {
     if (events != 0) {
       layer_.publish(events, {node.name(), parameter});
@@ -60,11 +61,11 @@ void Process::add_entities(const v1::Node& node, int end) {
       events = first;
       declare("use_sim_time");
     }
-    if (place == end || (of_events && !next.writer())) {
+    if (!has_declared && (place == end || (of_events && !next.writer()))) {
       for (std::uint32_t number = 0; number < node.declared_parameters(); ++number) {
         declare("parameter_" + std::to_string(number));
       }
-      events = 0;
+      has_declared = true;
     }
   }
 }

@@ -65,6 +65,18 @@ TEST_F(RosProcess, EachParameterEventGoesOutWhereRclpysDoes) {
                                        "endpoint 4", "endpoint 5", "parameter_0 of /a by 2", "endpoint 6"));
 }
 
+TEST_F(RosProcess, ANodeFromACaptureHasItsServicesLastAndStillPublishesEachEventOnce) {
+  participant = from_text<v1::Participant>(R"(
+      endpoints { topic_name: "ros_discovery_info" writer: true } endpoints { topic_name: "ros_discovery_info" }
+      endpoints { topic_name: "rt/parameter_events" writer: true } endpoints { topic_name: "rt/parameter_events" }
+      endpoints { topic_name: "rq/a/get_type_descriptionRequest" }
+      nodes { name: "/a" first_endpoint: 2 declared_parameters: 1 })");
+  process.build([](std::uint32_t /*nodes*/) {});
+  std::erase_if(layer.steps, [](const std::string& step) { return !step.ends_with("by 2"); });
+  EXPECT_THAT(layer.steps, ElementsAre("use_sim_time of /a by 2", "parameter_0 of /a by 2",
+                                       "start_type_description_service of /a by 2"));
+}
+
 TEST_F(RosProcess, HumblesIdsAreLonger) {
   settings = from_text<v1::Ros>("distro: ROS_DISTRO_HUMBLE long_gids: true");
   process.build([](std::uint32_t /*nodes*/) {});
