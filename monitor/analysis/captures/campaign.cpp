@@ -82,7 +82,7 @@ void sort_into_kinds(const Analysis& analysis, std::vector<CapturedHost>& hosts)
   std::map<std::string, std::size_t> kinds;
   std::map<std::size_t, std::ptrdiff_t> sizes;
   for (CapturedHost& host : hosts) {
-    host.kind = kinds.emplace(topology_among(analysis, hosts, host).json, kinds.size()).first->second;
+    host.kind = kinds.emplace(topology_among(analysis, hosts, host).kind, kinds.size()).first->second;
     ++sizes[host.kind];
     if (kinds.size() > most_kinds) {
       throw bad_input({"--campaign"},

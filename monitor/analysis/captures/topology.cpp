@@ -112,7 +112,9 @@ class TopologyWriter {
       }
       processes_.push_back(std::move(nodes));
     }
-    // So that robots that are alike get the same file.
+  }
+
+  void sort_by_name() {
     std::ranges::stable_sort(processes_, {}, [](const auto& nodes) { return nodes.front().name; });
   }
 
@@ -303,7 +305,12 @@ std::string namespace_of(const Processes& processes) {
 
 CapturedTopology topology_of(const Analysis& analysis, const Processes& processes,
                              const Elsewhere& elsewhere) {
-  return TopologyWriter(analysis, processes, elsewhere).write();
+  TopologyWriter as_started(analysis, processes, elsewhere);
+  TopologyWriter by_name = as_started;
+  by_name.sort_by_name();
+  CapturedTopology made = as_started.write();
+  made.kind = by_name.write().json;
+  return made;
 }
 
 Selection select_processes(const Analysis& analysis, const std::vector<std::string>& addresses) {

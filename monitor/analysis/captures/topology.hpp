@@ -32,7 +32,8 @@ struct Elsewhere {
 };
 
 struct CapturedTopology {
-  std::string json;
+  std::string json;  // With the processes in the order in which they started
+  std::string kind;  // The same for robots that are alike
   std::size_t nodes = 0;
   std::size_t endpoints = 0;
   std::vector<std::string> warnings;
