@@ -98,7 +98,9 @@ std::string nearest(std::string_view word, const std::vector<std::string>& candi
 
 std::string suggestion(std::string_view word, const std::vector<std::string>& candidates) {
   const std::string near = nearest(word, candidates);
-  return near.empty() ? "use one of: " + join(candidates, ", ") : "did you mean '" + near + "'?";
+  constexpr std::size_t shortest_guess = 3;  // Any short word is near any other, as `ax` is to `a`
+  return near.size() < shortest_guess ? "use one of: " + join(candidates, ", ")
+                                      : "did you mean '" + near + "'?";
 }
 
 std::string quote(std::string_view text) {
