@@ -8,12 +8,7 @@ servers_on: console
 # An assumption: a small computer, whose cores are a quarter as fast as this machine's.
 host_cores: 4
 core_speed: 0.25
-# wifi.yaml gives the source of each of these.
-medium: shared
-link_rate: 27Mbit
-multicast_rate: 6Mbit
-multicast_loss: 5%
-link_delay: 2ms
+wifi: ac
 groups:
   # An operator's laptop on a cable. Like `ros2 topic list`, it is told of everything.
   console: {participants: 1, client: super, hosts: 1, link_rate: 1Gbit, host_cores: 2, core_speed: 1}

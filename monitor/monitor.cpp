@@ -8,6 +8,7 @@
 
 #include "common/error.hpp"
 #include "common/file.hpp"
+#include "common/schema/clock.hpp"
 #include "common/text.hpp"
 #include "monitor/analysis/rows.hpp"
 #include "monitor/export/export.hpp"
@@ -83,6 +84,7 @@ void Monitor::set_progress(const CampaignProgress& progress) {
 void Monitor::begin_run(const v1::Run& run) {
   live_run_ = {run, v1::STAGE_PREPARING, Clock::now(),
                std::vector<v1::Progress>(all_hosts(point_of(campaign_, run).settings()))};
+  live_run_.slowdown = slowdown_of(point_of(campaign_, run).settings()).factor();
   board_->begin_run(campaign_, run, live_run_.since);
 }
 
@@ -90,6 +92,11 @@ void Monitor::enter(v1::Stage stage, Clock::time_point since) {
   live_run_.stage = stage;
   live_run_.since = since;
   board_->enter(stage, since);
+}
+
+void Monitor::set_slowdown(double so_far) {
+  live_run_.slowdown = so_far;
+  board_->set_slowdown(so_far);
 }
 
 void Monitor::begin_step(const std::string& label, Clock::time_point from, Clock::time_point return_at) {

@@ -22,6 +22,7 @@ struct LiveRun {
   Clock::time_point since;          // When the stage began; for `measuring`, the scheduled start
   std::vector<v1::Progress> hosts;  // The latest from each of the first hosts of the campaign
   std::string step;                 // Of its scenario
+  double slowdown = 1;              // Real time over the participants', so far
 };
 
 /// Collects a campaign into its results folder. The manager calls it from one thread.
@@ -48,6 +49,8 @@ class Monitor {
   void set_progress(const CampaignProgress& progress);
   void begin_run(const v1::Run& run);
   void enter(v1::Stage stage, Clock::time_point since);
+  /// Of a modelled run, whose pace is not known ahead.
+  void set_slowdown(double so_far);
   void begin_step(const std::string& label, Clock::time_point from, Clock::time_point return_at);
   /// Any event of the run, from the campaign's host with this index. Its log goes to logs/<host>.log.
   void observe(std::size_t host, const v1::Event& event);

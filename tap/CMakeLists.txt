@@ -25,9 +25,10 @@ set(taken_calls bind connect getsockopt readv recv recvfrom recvmsg send sendmsg
                 pthread_cond_timedwait pthread_mutex_clocklock pthread_mutex_timedlock pthread_rwlock_clockrdlock
                 pthread_rwlock_clockwrlock pthread_rwlock_timedrdlock pthread_rwlock_timedwrlock
                 pthread_timedjoin_np sem_clockwait sem_timedwait
+                pthread_cond_wait pthread_mutex_lock pthread_sigmask sem_wait sigprocmask
                 alarm getitimer setitimer timer_gettime timer_settime timerfd_gettime timerfd_settime ualarm)
-set(other_waits aio_suspend aio_suspend64 epoll_pwait epoll_pwait2 ftime gai_suspend ppoll pselect semtimedop
-                sigtimedwait sleep syscall thrd_sleep time times timespec_get usleep __poll_chk __ppoll_chk)
+set(other_waits aio_suspend aio_suspend64 epoll_pwait epoll_pwait2 ftime gai_suspend pause ppoll pselect semtimedop
+                sigaction signal sigtimedwait sleep syscall thrd_sleep time times timespec_get usleep __poll_chk __ppoll_chk)
 set(taken_calls ${taken_calls} PARENT_SCOPE)
 set(other_waits ${other_waits} PARENT_SCOPE)
 

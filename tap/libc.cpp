@@ -2,11 +2,13 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 #include <sys/uio.h>
 
 #include <cstring>
 
-#include "tap/clock/slowdown.hpp"
+#include "tap/clock/waits.hpp"
+#include "tap/sockets/send_buffer.hpp"
 #include "tap/sockets/socket_log.hpp"
 #include "tap/tap.hpp"
 
@@ -25,15 +27,60 @@ void log_sending(int fd, const msghdr& message) {
   }
 }
 
+/// In lockstep, the kernel is told a socket's timeout as so many times longer, which keeps it out of the way.
+constexpr std::int64_t kept_timeout_factor = 10'000;
+std::atomic<bool> has_receive_timeouts = false;
+
+timeval scaled(const timeval& time, std::int64_t times, std::int64_t over) {
+  constexpr std::int64_t longest_s = 100'000'000;
+  const std::int64_t us =
+      ((std::min<std::int64_t>(time.tv_sec, longest_s * over) * 1'000'000) + time.tv_usec) * times / over;
+  return {us / 1'000'000, us % 1'000'000};
+}
+
+template <typename Call>
+ssize_t sending(int fd, const msghdr& message, int flags, Call call) {
+  discobench::lockstep::keep_pace();
+  if (!discobench::await_room(fd, message, flags)) {
+    return -1;
+  }
+  log_sending(fd, message);
+  const ssize_t size = call();
+  discobench::lockstep::note_sent();
+  return size;
+}
+
+/// `call` takes the flags.
+template <typename Call>
+ssize_t receiving(int fd, int flags, Call call) {
+  if (discobench::lockstep::page == nullptr) {
+    return call(flags);
+  }
+  discobench::lockstep::keep_pace();
+  if ((flags & (MSG_WAITALL | MSG_DONTWAIT)) != MSG_WAITALL) {
+    const ssize_t size = call(flags | MSG_DONTWAIT);
+    if (size >= 0 || errno != EAGAIN || (flags & MSG_DONTWAIT) != 0) {
+      return size;
+    }
+  }
+  timeval timeout{};
+  if (socklen_t size = sizeof timeout; has_receive_timeouts) {
+    getsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, &size);
+  }
+  const timespec span{timeout.tv_sec, timeout.tv_usec * 1000};
+  return discobench::wait_for(
+      discobench::lab::Doing::awaiting_traffic, timerisset(&timeout) ? &span : nullptr,
+      [&](const timespec* alarm) {
+        return call(alarm != nullptr && alarm->tv_sec == 0 ? flags | MSG_DONTWAIT : flags);
+      });
+}
+
 ssize_t real_sendmsg(int fd, const msghdr* message, int flags) {
-  auto* const real = in_libc<"sendmsg">(sendmsg);
-  log_sending(fd, *message);
-  return real(fd, message, flags);
+  return sending(fd, *message, flags, [&] { return in_libc<"sendmsg">(sendmsg)(fd, message, flags); });
 }
 
 ssize_t real_recvmsg(int fd, msghdr* message, int flags) {
-  auto* const real = in_libc<"recvmsg">(recvmsg);
-  return real(fd, message, flags);
+  return receiving(fd, flags, [&](int how) { return in_libc<"recvmsg">(recvmsg)(fd, message, how); });
 }
 
 // A message in one piece goes to the kernel by the call that the library chose, which is cheaper.
@@ -41,17 +88,18 @@ ssize_t real_sendto(int fd, const msghdr* message, int flags) {
   if (message->msg_controllen != 0) {
     return real_sendmsg(fd, message, flags);
   }
-  auto* const real = in_libc<"sendto">(sendto);
-  log_sending(fd, *message);
-  return real(fd, message->msg_iov->iov_base, message->msg_iov->iov_len, flags,
-              static_cast<sockaddr*>(message->msg_name), message->msg_namelen);
+  return sending(fd, *message, flags, [&] {
+    return in_libc<"sendto">(sendto)(fd, message->msg_iov->iov_base, message->msg_iov->iov_len, flags,
+                                     static_cast<sockaddr*>(message->msg_name), message->msg_namelen);
+  });
 }
 
 ssize_t real_recvfrom(int fd, msghdr* message, int flags) {
-  auto* const real = in_libc<"recvfrom">(recvfrom);
-  return real(fd, message->msg_iov->iov_base, message->msg_iov->iov_len, flags,
-              static_cast<sockaddr*>(message->msg_name),
-              message->msg_name != nullptr ? &message->msg_namelen : nullptr);
+  return receiving(fd, flags, [&](int how) {
+    return in_libc<"recvfrom">(recvfrom)(fd, message->msg_iov->iov_base, message->msg_iov->iov_len, how,
+                                         static_cast<sockaddr*>(message->msg_name),
+                                         message->msg_name != nullptr ? &message->msg_namelen : nullptr);
+  });
 }
 
 ssize_t send_counted(Tap::Send call, int fd, const msghdr& message, int flags) {
@@ -176,9 +224,12 @@ int connect(int fd, const sockaddr* addr, socklen_t len) {
 
 int setsockopt(int fd, int level, int optname, const void* optval, socklen_t optlen) noexcept {
   auto* const real = in_libc<"setsockopt">(setsockopt);
-  if (discobench::clocks_are_slowed() && level == SOL_SOCKET &&
+  if (discobench::clocks_are_modelled() && level == SOL_SOCKET &&
       (optname == SO_RCVTIMEO || optname == SO_SNDTIMEO) && optlen == sizeof(timeval)) {
-    const timeval timeout = discobench::real_duration(*static_cast<const timeval*>(optval));
+    const auto& given = *static_cast<const timeval*>(optval);
+    const timeval timeout = discobench::lockstep::page != nullptr ? scaled(given, kept_timeout_factor, 1)
+                                                                  : discobench::real_duration(given);
+    has_receive_timeouts = has_receive_timeouts || optname == SO_RCVTIMEO;
     return real(fd, level, optname, &timeout, optlen);
   }
   if (auto* call = Tap::setting_no_delay.load();
@@ -204,7 +255,9 @@ int getsockopt(int fd, int level, int optname, void* optval, socklen_t* optlen) 
   const int result = in_libc<"getsockopt">(getsockopt)(fd, level, optname, optval, optlen);
   if (result == 0 && level == SOL_SOCKET && (optname == SO_RCVTIMEO || optname == SO_SNDTIMEO) &&
       *optlen == sizeof(timeval)) {
-    *static_cast<timeval*>(optval) = discobench::slowed_duration(*static_cast<timeval*>(optval));
+    auto& kept = *static_cast<timeval*>(optval);
+    kept = discobench::lockstep::page != nullptr ? scaled(kept, 1, kept_timeout_factor)
+                                                 : discobench::slowed_duration(kept);
   }
   return result;
 }

@@ -140,7 +140,7 @@ void Meter::checkpoint() {
   if (!checkpoints_.load(relaxed)) {
     return;
   }
-  const std::int64_t now = real_now_ns();
+  const std::int64_t now = run_now_ns();
   if (now < next_checkpoint_ns_.load(relaxed)) {
     return;
   }

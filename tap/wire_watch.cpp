@@ -15,18 +15,18 @@ void end_as_unmeasurable(Counters& counters, const char* reason) {
 }
 
 void WireWatch::sending(rtps::Bytes datagram) {
-  tracker.sending(datagram, real_now_ns());
+  tracker.sending(datagram, run_now_ns());
 }
 
 void WireWatch::received(rtps::Bytes datagram) {
-  tracker.received(datagram, real_now_ns());
+  tracker.received(datagram, run_now_ns());
 }
 
 void WireWatch::look() {
   if (const char* obstacle = tracker.obstacle()) {
     end_as_unmeasurable(counters_, obstacle);
   }
-  tracker.look(real_now_ns());
+  tracker.look(run_now_ns());
 }
 
 }  // namespace discobench

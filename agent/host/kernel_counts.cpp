@@ -40,7 +40,7 @@ UdpCounts read_udp_counts() {
   };
   // InErrors includes the overflows of receive buffers.
   return {both("OutDatagrams"), both("InDatagrams"),
-          both("InErrors") + both("SndbufErrors") + unassembled(pairs)};
+          both("InErrors") + both("SndbufErrors") + unassembled(pairs), both("MemErrors")};
 }
 
 std::uint64_t read_memory_used() {

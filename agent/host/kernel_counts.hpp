@@ -10,6 +10,7 @@ struct UdpCounts {
   std::uint64_t sent = 0;
   std::uint64_t received = 0;
   std::uint64_t dropped = 0;
+  std::uint64_t dropped_for_memory = 0;  // Past net.ipv4.udp_mem, which is the whole machine's
 
   /// A datagram whose last fragment is on its way counts as dropped for that moment, so the count can fall.
   [[nodiscard]] std::uint64_t dropped_since(const UdpCounts& before) const {

@@ -52,16 +52,18 @@ std::set<RawAddress> raw_addresses_of(const std::string& device) {
 }
 
 /// With the headers of Ethernet, IP and TCP.
-std::uint64_t frame_bytes(const tcp_info& info, const RawAddress& source) {
+NetworkMeter::Sent frames_of(const tcp_info& info, const RawAddress& source) {
   const std::uint64_t ip = source[2] == htonl(0xffff) && source[0] == 0 ? 20 : 40;
   const std::uint64_t tcp = (info.tcpi_options & TCPI_OPT_TIMESTAMPS) != 0 ? 32 : 20;
-  return info.tcpi_bytes_sent + (info.tcpi_segs_out * (14 + ip + tcp));
+  return {static_cast<std::int64_t>(info.tcpi_bytes_sent + (info.tcpi_segs_out * (14 + ip + tcp))),
+          info.tcpi_segs_out};
 }
 
 }  // namespace
 
-NetworkMeter::NetworkMeter(const std::string& interface)
+NetworkMeter::NetworkMeter(const std::string& interface, const std::atomic<std::uint64_t>* carried)
     : interface_(device_of(interface)),
+      carried_(carried),
       counters_(checked(open("/proc/net/dev", O_RDONLY | O_CLOEXEC), "open the interfaces' counters")),
       netlink_(checked(socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG),
                        "ask about TCP connections")) {
@@ -109,8 +111,7 @@ std::vector<NetworkMeter::Connection> NetworkMeter::ask_kernel(std::uint8_t fami
            part = RTA_NEXT(part, rest)) {
         if (tcp_info info{}; part->rta_type == INET_DIAG_INFO) {
           std::memcpy(&info, RTA_DATA(part), std::min<std::size_t>(sizeof info, RTA_PAYLOAD(part)));
-          found.push_back(
-              {family, message->id, frame_bytes(info, raw_address(family, message->id.idiag_src))});
+          found.push_back({family, message->id, frames_of(info, raw_address(family, message->id.idiag_src))});
         }
       }
     }
@@ -118,38 +119,41 @@ std::vector<NetworkMeter::Connection> NetworkMeter::ask_kernel(std::uint8_t fami
   return found;
 }
 
-std::int64_t NetworkMeter::read() {
+NetworkMeter::Sent NetworkMeter::read() {
   constexpr int sent_bytes_column = 9;
   lseek(counters_.get(), 0, SEEK_SET);
-  std::int64_t bytes = 0;
+  Sent all;
   for (const std::string& line : split(read_all(counters_.get()), '\n')) {
     if (trim(line).starts_with(interface_ + ":")) {
       std::istringstream columns(line.substr(line.find(':') + 1));
       for (int column = 0; column < sent_bytes_column; ++column) {
-        columns >> bytes;
+        columns >> all.bytes;
       }
+      columns >> all.packets;
     }
   }
+  all.bytes = carried_ != nullptr ? static_cast<std::int64_t>(*carried_) : all.bytes;
   for (Connection& connection : connections_) {
     for (const Connection& now : ask_kernel(connection.family, &connection.id)) {
-      connection.bytes_sent = std::max(connection.bytes_sent, now.bytes_sent);
+      connection.sent = std::ranges::max(connection.sent, now.sent, {}, &Sent::bytes);
     }
-    bytes -= static_cast<std::int64_t>(connection.bytes_sent);
+    all = all - connection.sent;
   }
-  return bytes;
+  return all;
 }
 
-std::uint64_t NetworkMeter::bytes_sent(std::uint64_t less) {
+NetworkMeter::Sent NetworkMeter::sent(std::uint64_t less) {
   if (interface_ != "lo" && !cut_off_) {
-    sent_ = std::max(sent_, read() - left_out_ - static_cast<std::int64_t>(less));
+    const Sent now = read() - left_out_ - Sent{static_cast<std::int64_t>(less)};
+    sent_ = {std::max(sent_.bytes, now.bytes), std::max(sent_.packets, now.packets)};
   }
   return sent_;
 }
 
 void NetworkMeter::set_cut_off(bool cut_off, std::uint64_t less) {
-  bytes_sent(less);
+  sent(less);
   if (std::exchange(cut_off_, cut_off) && !cut_off) {
-    left_out_ = read() - static_cast<std::int64_t>(less) - sent_;
+    left_out_ = read() - Sent{static_cast<std::int64_t>(less)} - sent_;
   }
 }
 

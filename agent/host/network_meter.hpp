@@ -2,6 +2,7 @@
 #pragma once
 
 #include <linux/inet_diag.h>
+#include <atomic>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -13,10 +14,18 @@ namespace discobench {
 /// the TCP connections that were open before the run, so all of those are left out.
 class NetworkMeter {
  public:
-  explicit NetworkMeter(const std::string& interface);
+  struct Sent {
+    std::int64_t bytes = 0;  // In whole frames
+    std::int64_t packets = 0;
 
-  /// In whole frames, since this was made. Always 0 on loopback.
-  std::uint64_t bytes_sent(std::uint64_t less);
+    Sent operator-(const Sent& other) const { return {bytes - other.bytes, packets - other.packets}; }
+  };
+
+  /// `carried` may take the place of the interface's own count of bytes.
+  NetworkMeter(const std::string& interface, const std::atomic<std::uint64_t>* carried);
+
+  /// Since this was made, less so many bytes. Always 0 on loopback.
+  Sent sent(std::uint64_t less);
   /// While the host is cut off, what its interface sends reaches no network, and does not count.
   void set_cut_off(bool cut_off, std::uint64_t less);
 
@@ -24,20 +33,21 @@ class NetworkMeter {
   struct Connection {
     std::uint8_t family = 0;
     inet_diag_sockid id{};
-    std::uint64_t bytes_sent = 0;
+    Sent sent;
   };
 
   /// All of a family, or only that one, if it is still open.
   [[nodiscard]] std::vector<Connection> ask_kernel(std::uint8_t family, const inet_diag_sockid* only) const;
-  std::int64_t read();
+  Sent read();
 
   std::string interface_;
+  const std::atomic<std::uint64_t>* carried_;
   Descriptor counters_;
   Descriptor netlink_;
   std::vector<Connection> connections_;
-  std::int64_t left_out_ = 0;
+  Sent left_out_;
   bool cut_off_ = false;
-  std::int64_t sent_ = 0;
+  Sent sent_;
 };
 
 }  // namespace discobench

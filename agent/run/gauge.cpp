@@ -7,6 +7,7 @@
 #include <ctime>
 
 #include "agent/run/member.hpp"
+#include "agent/run/run_clock.hpp"
 #include "common/file.hpp"
 #include "common/program/machine.hpp"
 #include "common/units.hpp"
@@ -38,7 +39,7 @@ v1::Totals Gauge::totals() const {
   }
   v1::Totals totals = traffic_of(counters);
   totals.MergeFrom(last_memory_);
-  totals.set_at_ns(to_ns(Clock::now()));
+  totals.set_at_ns(to_ns(run_now()));
   totals.set_cpu_ns(closed_ ? 0 : cpu_ns_);
   return totals;
 }

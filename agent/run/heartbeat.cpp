@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "agent/run/run_clock.hpp"
+
 namespace discobench {
 namespace {
 
@@ -66,7 +68,7 @@ Clock::time_point Heartbeat::due() const {
 v1::Progress Heartbeat::beat(const v1::Totals& traffic, std::uint64_t udp_drops) {
   const Clock::time_point now = Clock::now();
   const CpuTicks ticks = read_cpu_ticks();
-  v1::Progress progress = progress_of(pool_, now);
+  v1::Progress progress = progress_of(pool_, run_now());
   for (auto place = static_cast<int>(pool_.processes().size()); place < plan_.processes_size(); ++place) {
     const v1::Process& unloaded = plan_.processes(place);
     if (pool_.is_initial(unloaded.participants(0).index())) {

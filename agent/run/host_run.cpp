@@ -18,10 +18,20 @@ HostRun::HostRun(v1::HostPlan plan, const Testapps& testapps, const v1::Host& ho
                  const std::filesystem::path& folder, Emit emit)
     : plan_(std::move(plan)),
       interface_(host.interface()),
-      emit_(std::move(emit)),
+      emit_([this, emit = std::move(emit)](v1::Event event) {
+        if (!event.has_progress()) {
+          clock_.note_event();
+        }
+        emit(std::move(event));
+      }),
       pool_(plan_, testapps, host, folder) {}
 
 void HostRun::handle(const v1::Command& command) {
+  obey(command);
+  clock_.note_command_done();
+}
+
+void HostRun::obey(const v1::Command& command) {
   const bool in_phase = stage_ == Stage::running && !phases_.empty();
   if (command.has_read_clock()) {
     v1::Event event;
@@ -65,14 +75,17 @@ void HostRun::identify(const v1::Command::Identify& asked) {
 }
 
 void HostRun::begin_phase(const v1::Command::Begin& begin) {
+  if (phases_.empty()) {
+    started_ = clock_.is_lockstep() ? Clock::now() : from_ns(begin.at_ns());
+  }
   if (!phases_.empty()) {
     phases_.back().close();
   } else if (plan_.intervals() > 0) {
-    sampler_.read_network_of(interface_);
+    sampler_.read_network_of(interface_, clock_.linked_host());
     timeline_.emplace(from_ns(begin.at_ns()), Slowdown(plan_.slowdown()).real(shortest_interval),
                       sampler_.take(Sampler::Depth::cpu), plan_.intervals());
   }
-  phases_.emplace_back(PhaseRun::Host{plan_, pool_, sampler_, goals_, emit_}, begin);
+  phases_.emplace_back(PhaseRun::Host{plan_, pool_, sampler_, goals_, emit_, clock_}, begin);
   freeze_watch_.look_at_children();
 }
 
@@ -128,7 +141,7 @@ void HostRun::hold(bool stalled) {
   if (!phases_.empty()) {
     *report_.mutable_pace() = phases_.back().pace().value_or(v1::Pace());
     freeze_watch_.look_at_children();
-    add_freezes(freeze_watch_.since(phases_.front().start()), pool_.processes(), report_);
+    add_freezes(freeze_watch_.since(started_), pool_.processes(), report_);
   }
   report_due_ = Clock::now() + inquiry_patience;
   for (RunningProcess& process : pool_.processes()) {
@@ -157,6 +170,7 @@ void HostRun::stop() {
   result.set_udp_packets_sent(udp.sent - udp_before_.sent);
   result.set_udp_packets_received(udp.received - udp_before_.received);
   result.set_udp_drops(udp.dropped_since(udp_before_));
+  result.set_udp_memory_drops(udp.dropped_for_memory - udp_before_.dropped_for_memory);
   result.set_oom_kills(read_oom_kills() - oom_kills_before_);
   phases_.clear();
   timeline_.reset();
@@ -174,11 +188,8 @@ void HostRun::work_until(int wake_fd) {
   std::array<pollfd, 2> sources{{{wake_fd, POLLIN}, {pool_.fd(), POLLIN}}};
   while (sources[0].revents == 0) {
     load_more();
-    const Clock::time_point now = Clock::now();
-    const auto patience = std::chrono::ceil<std::chrono::milliseconds>(std::max(next_duty(), now) - now);
-    poll(sources.data(), sources.size(), static_cast<int>(patience.count()));
-    freeze_watch_.woke(now + patience);
-    const Clock::time_point woke = Clock::now();
+    freeze_watch_.woke(clock_.wait(sources, next_duty(), next_real_duty()));
+    const Clock::time_point woke = run_now();
     if (!phases_.empty()) {
       phases_.back().run_timers();
     }
@@ -186,6 +197,9 @@ void HostRun::work_until(int wake_fd) {
       v1::Event event;
       *event.mutable_crash() = std::move(crash);
       emit_(std::move(event));
+    }
+    if (sources[1].revents != 0) {
+      clock_.note_stirring();  // A successor may have been given its orders
     }
     count_living();
     extend_timeline();
@@ -238,13 +252,17 @@ void HostRun::load_more() {
 }
 
 Clock::time_point HostRun::next_duty() {
+  constexpr Clock::time_point never = Clock::time_point::max();
+  return std::min(phases_.empty() ? never : phases_.back().next_duty(),
+                  timeline_ ? timeline_->next_due(run_now()) : never);
+}
+
+Clock::time_point HostRun::next_real_duty() {
   constexpr std::chrono::milliseconds answer_look_period{40};
   constexpr Clock::time_point never = Clock::time_point::max();
-  const Clock::time_point now = Clock::now();
-  Clock::time_point due = std::min({heartbeat_.due(), phases_.empty() ? never : phases_.back().next_duty(),
-                                    timeline_ ? timeline_->next_due(now) : never,
-                                    stage_ == Stage::holding ? now + answer_look_period : never,
-                                    watched_load_ ? watched_load_->earliest_end() : never});
+  Clock::time_point due =
+      std::min({heartbeat_.due(), stage_ == Stage::holding ? Clock::now() + answer_look_period : never,
+                watched_load_ ? watched_load_->earliest_end() : never});
   for (PhaseRun& phase : phases_) {
     due = std::min(due, phase.load() != nullptr ? phase.load()->due() : never);
   }
@@ -252,7 +270,7 @@ Clock::time_point HostRun::next_duty() {
 }
 
 void HostRun::extend_timeline(bool last) {
-  const Clock::time_point now = Clock::now();
+  const Clock::time_point now = run_now();
   if (timeline_ && timeline_->wants_traffic(now)) {
     timeline_->add_traffic(sampler_.take(Sampler::Depth::network));
   }

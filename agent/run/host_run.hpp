@@ -27,6 +27,7 @@ class HostRun {
  private:
   enum class Stage : std::uint8_t { loading, running, holding, held, stopped };
 
+  void obey(const v1::Command& command);
   void identify(const v1::Command::Identify& asked);
   void begin_phase(const v1::Command::Begin& begin);
   void order_taps(const v1::Command::OrderTaps& asked);
@@ -37,7 +38,9 @@ class HostRun {
 
   void load_more();
   void count_living();
+  /// On the run's clock, and on the real one.
   [[nodiscard]] Clock::time_point next_duty();
+  [[nodiscard]] Clock::time_point next_real_duty();
   /// Takes the snapshots that are due; with `last`, all of them.
   void extend_timeline(bool last = false);
   void beat();
@@ -47,6 +50,7 @@ class HostRun {
 
   v1::HostPlan plan_;
   std::string interface_;
+  RunClock clock_{plan_.lab()};
   Emit emit_;
   UdpCounts udp_before_ = read_udp_counts();
   std::uint64_t oom_kills_before_ = read_oom_kills();
@@ -60,6 +64,7 @@ class HostRun {
 
   Stage stage_ = Stage::loading;
   std::deque<PhaseRun> phases_;  // Those that have begun
+  Clock::time_point started_;    // Real
   std::optional<Timeline> timeline_;
   v1::Report report_;  // While it is holding
   Clock::time_point report_due_;

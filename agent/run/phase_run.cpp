@@ -77,7 +77,8 @@ void PhaseRun::schedule_actions() {
       }
       timers_.emplace(at, [this, kind, &action, &process, at] {
         kind->begin(action, process, at);
-        note_lateness(Clock::now() - at);
+        host_.clock.note_stirring();
+        note_lateness(run_now() - at);
       });
     }
   }
@@ -100,7 +101,8 @@ void PhaseRun::schedule_readings() {
   const auto prepare = [this] {
     pace_.emplace(awaited_from_, host_.sampler.take(Sampler::Depth::counters),
                   Slowdown(host_.plan.slowdown()));
-    if (phase_.figures() == v1::Phase::FIGURES_TIMES) {
+    // The machine's load makes the lockstep clock slower, and changes no figure.
+    if (phase_.figures() == v1::Phase::FIGURES_TIMES && !host_.clock.is_lockstep()) {
       load_.emplace(readings_.phase(), host_.sampler);
     }
   };
@@ -115,7 +117,7 @@ void PhaseRun::schedule_readings() {
 }
 
 void PhaseRun::take_first() {
-  *readings_.mutable_first() = host_.sampler.take_by_process(std::min(Clock::now(), start_), start_);
+  *readings_.mutable_first() = host_.sampler.take_by_process(std::min(run_now(), start_), start_);
 }
 
 void PhaseRun::note_lateness(Clock::duration late) {
@@ -123,7 +125,7 @@ void PhaseRun::note_lateness(Clock::duration late) {
 }
 
 void PhaseRun::run_timers() {
-  while (!timers_.empty() && timers_.begin()->first <= Clock::now()) {
+  while (!timers_.empty() && timers_.begin()->first <= run_now()) {
     timers_.extract(timers_.begin()).mapped()();
   }
 }
@@ -135,7 +137,7 @@ bool PhaseRun::is_watching() const {
 
 Clock::time_point PhaseRun::next_duty() const {
   const Clock::time_point timer = timers_.empty() ? Clock::time_point::max() : timers_.begin()->first;
-  const Clock::time_point now = Clock::now();
+  const Clock::time_point now = run_now();
   if (!is_watching() || now < earliest_end_) {
     return timer;
   }
@@ -157,7 +159,7 @@ std::optional<std::uint64_t> PhaseRun::probe_resumed_ns() {
     answered_ns = std::max(answered_ns, process.counters().probe.answered_ns.load());
   }
   if (answered_ns == 0 || std::cmp_greater_equal(answered_ns, to_ns(awaited_from_)) ||
-      Clock::now() >= awaited_from_ + (nanoseconds(phase_.timeout_ns() - phase_.from_ns()) / 2)) {
+      run_now() >= awaited_from_ + (nanoseconds(phase_.timeout_ns() - phase_.from_ns()) / 2)) {
     probe_resumed_ns_ = answered_ns;
   }
   return probe_resumed_ns_;
@@ -194,7 +196,8 @@ void PhaseRun::look(Clock::time_point woke) {
   }
   const std::optional<std::uint64_t> ns = converged_ns();
   v1::Event event;
-  if (ns && !matched_) {
+  // A busy host's participants are up to a turn ahead of the lockstep clock.
+  if (ns && !matched_ && std::cmp_less_equal(*ns, to_ns(run_now()))) {
     matched_ = true;
     event.set_matched_ns(static_cast<std::int64_t>(*ns));
     host_.emit(event);
@@ -238,7 +241,7 @@ void PhaseRun::end(Clock::time_point at) {
 void PhaseRun::close() {
   settled_ = true;
   if (!readings_.has_last()) {
-    take_last(Clock::now());
+    take_last(run_now());
   }
 }
 

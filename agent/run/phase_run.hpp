@@ -9,6 +9,7 @@
 #include "agent/run/pace_meter.hpp"
 #include "agent/run/phase_load.hpp"
 #include "agent/run/process_pool.hpp"
+#include "agent/run/run_clock.hpp"
 #include "agent/run/sampler.hpp"
 
 namespace discobench {
@@ -24,6 +25,7 @@ class PhaseRun {
     Sampler& sampler;
     GoalGiver& goals;
     const Emit& emit;
+    RunClock& clock;
   };
 
   /// Schedules the actions, and gives the goals. Throws bad input if they cannot be had here.

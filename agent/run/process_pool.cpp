@@ -52,6 +52,7 @@ ProcessPool::ProcessPool(const v1::HostPlan& plan, const Testapps& testapps, con
   }
   common_.set_interface(host.interface());
   common_.set_slowdown(plan.slowdown());
+  *common_.mutable_lab() = plan.lab();
   common_.set_address(plan.transport() == v1::TRANSPORT_UDP6 ? host.address6() : host.address4());
   if (common_.address().empty()) {
     throw bad_input("the interface " + host.interface() + " has no address for this transport");

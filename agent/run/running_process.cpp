@@ -10,6 +10,7 @@
 #include <bit>
 #include <utility>
 
+#include "agent/run/run_clock.hpp"
 #include "common/file.hpp"
 #include "common/program/machine.hpp"
 #include "common/program/program.hpp"
@@ -160,7 +161,7 @@ void RunningProcess::log_line(std::string_view line) {
 
 void RunningProcess::expect_end(int wait_status) {
   expected_status_ = wait_status;
-  told_ns_ = to_ns(Clock::now());
+  told_ns_ = to_ns(run_now());
   std::ranges::for_each(gauges, &Gauge::totals);  // An app's process may be gone before its end is heard of
 }
 
@@ -174,7 +175,7 @@ std::optional<v1::Crash> RunningProcess::reap() {
   const bool as_expected = status && status == expected_status_;
   std::ranges::for_each(gauges, [&](Gauge& gauge) { gauge.close(as_expected); });
   if (as_expected) {
-    gone_ns_ = to_ns(Clock::now());
+    gone_ns_ = to_ns(run_now());
     if (successor_ != nullptr) {
       successor_->awaits_predecessor_ = false;
       successor_->flush();

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "agent/run/run_clock.hpp"
+
 namespace discobench {
 namespace {
 
@@ -34,11 +36,13 @@ void Sampler::set_cut_off(bool cut_off) {
 }
 
 v1::Snapshot Sampler::take(Depth depth, Window window) {
-  const Clock::time_point now = Clock::now();
+  const Clock::time_point now = run_now();
   v1::Snapshot snapshot;
   snapshot.set_at_ns(to_ns(now));
   if (depth >= Depth::network && network_) {
-    snapshot.set_network_bytes(network_->bytes_sent(probe_frame_bytes()));
+    const NetworkMeter::Sent sent = network_->sent(probe_frame_bytes());
+    snapshot.set_network_bytes(sent.bytes);
+    snapshot.set_network_packets(sent.packets);
   }
   v1::Totals& totals = *snapshot.mutable_totals();
   for (const RunningProcess& process : processes_) {
@@ -103,7 +107,7 @@ std::optional<v1::ProbeReading> Sampler::read_probe(Window window) const {
       reading.set_median_round_trip_ns(probe.median_round_trip_ns);
       reading.set_longest_round_trip_ns((probe.*window).round_trip_ns.exchange(0));
       reading.set_longest_gap_ns(
-          std::max((probe.*window).gap_ns.exchange(0), to_ns(Clock::now()) - answered_ns));
+          std::max((probe.*window).gap_ns.exchange(0), to_ns(run_now()) - answered_ns));
       return reading;
     }
   }

@@ -7,6 +7,7 @@
 
 #include "agent/host/network_meter.hpp"
 #include "agent/run/running_process.hpp"
+#include "proto/lab_page.hpp"
 
 namespace discobench {
 
@@ -24,8 +25,10 @@ class Sampler {
 
   explicit Sampler(Processes& processes) : processes_(processes) {}
 
-  /// Until then, `network_bytes` is 0.
-  void read_network_of(const std::string& interface) { network_.emplace(interface); }
+  /// Until then, `network_bytes` is 0. On modelled links, it is what those have carried for that host.
+  void read_network_of(const std::string& interface, const lab::Host* linked) {
+    network_.emplace(interface, linked != nullptr ? &linked->bytes_carried : nullptr);
+  }
   void set_cut_off(bool cut_off);
 
   /// With a window, it has the probe's reading, and begins that window anew.

@@ -66,7 +66,7 @@ void Timeline::add_sample(v1::Snapshot sample) {
 
 void Timeline::add_traffic(const v1::Snapshot& snapshot) {
   const Reading reading{from_ns(snapshot.at_ns()) - start_, static_cast<double>(snapshot.network_bytes()),
-                        with_headers(snapshot.totals())};
+                        with_headers(snapshot.totals()), static_cast<double>(snapshot.network_packets())};
   const auto is_same = [&](const Reading& other) {
     return other.network_bytes == reading.network_bytes && other.tapped_bytes == reading.tapped_bytes;
   };
@@ -91,6 +91,7 @@ void Timeline::end_timed_part(Clock::time_point at, const v1::Totals& tapped) {
           ? (end.tapped_bytes - from.tapped_bytes) / (after->tapped_bytes - from.tapped_bytes)
           : Seconds(end.at - from.at) / Seconds(after->at - from.at);
   end.network_bytes = std::lerp(from.network_bytes, after->network_bytes, std::clamp(share, 0.0, 1.0));
+  end.network_packets = std::lerp(from.network_packets, after->network_packets, std::clamp(share, 0.0, 1.0));
   readings_.erase(after, readings_.end());
   readings_.push_back(end);
 }
@@ -102,6 +103,7 @@ v1::Timeline Timeline::read() const {
   for (const Reading& reading : readings_) {
     timeline.add_network_at_ns(reading.at.count());
     timeline.add_network_bytes(std::llround(reading.network_bytes));
+    timeline.add_network_packets(std::llround(reading.network_packets));
   }
   return timeline;
 }

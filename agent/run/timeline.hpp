@@ -34,6 +34,7 @@ class Timeline {
     Clock::duration at;
     double network_bytes;
     double tapped_bytes;
+    double network_packets;
   };
 
   void thin_out(v1::Snapshot& next);

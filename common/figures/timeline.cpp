@@ -97,19 +97,27 @@ v1::SystemResult network_figures(const std::vector<HostTimeline>& hosts, Slowdow
     end_ns = std::max(end_ns, *one.timeline->network_at_ns().rbegin());
   }
   const std::int64_t step_ns = slowdown.real(shortest_interval).count();
-  double peak = 0;
-  double before = 0;
-  for (std::int64_t to_ns = step_ns; to_ns - step_ns <= end_ns; to_ns += step_ns) {
-    double bytes = 0;
-    for (const HostTimeline& one : hosts) {
-      bytes += total_at(one.timeline->network_at_ns(), to_ns, std::identity(),
-                        [&](int place) { return one.timeline->network_bytes(place); });
+  // The total, and the most for each second.
+  const auto follow = [&](auto totals_of) {
+    double peak = 0;
+    double before = 0;
+    for (std::int64_t to_ns = step_ns; to_ns - step_ns <= end_ns; to_ns += step_ns) {
+      double all = 0;
+      for (const HostTimeline& one : hosts) {
+        const auto& totals = totals_of(*one.timeline);
+        all += totals.empty() ? 0
+                              : total_at(one.timeline->network_at_ns(), to_ns, std::identity(),
+                                         [&](int place) { return totals[place]; });
+      }
+      peak = std::max(peak, all - std::exchange(before, all));
     }
-    peak = std::max(peak, bytes - before);
-    before = bytes;
-  }
-  figures.set_network_bytes(before);
-  figures.set_network_peak_bytes_per_s(std::round(peak / shortest_interval.seconds()));
+    return std::pair(before, std::round(peak / shortest_interval.seconds()));
+  };
+  const auto [bytes, peak] = follow([](const v1::Timeline& one) -> auto& { return one.network_bytes(); });
+  figures.set_network_bytes(bytes);
+  figures.set_network_peak_bytes_per_s(peak);
+  figures.set_network_peak_packets_per_s(
+      follow([](const v1::Timeline& one) -> auto& { return one.network_packets(); }).second);
   return figures;
 }
 

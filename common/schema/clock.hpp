@@ -10,22 +10,27 @@ namespace discobench {
 
 inline constexpr std::array clock_names{"real", "slowed", "modelled"};
 
-/// Whether its hosts have stated CPUs. The slowdown is then only the method, and no part of what is measured.
+/// Whether its hosts have stated CPUs. The run's clock is then the lockstep clock, and `slowdown` only caps
+/// its pace.
 inline bool is_modelled(const v1::Settings& settings) {
   return settings.has_host_cores();
+}
+
+inline bool models_handshakes(const v1::Settings& settings) {
+  return is_modelled(settings) && settings.has_identity();
 }
 
 inline bool has_links(const v1::Settings& settings) {
   return settings.has_link_rate();
 }
 
-/// 1 in a test that has no such key, and for `auto`, until `as_run` has put a run's factor in its place.
+/// Of the participants' clocks, against the run's.
 inline Slowdown slowdown_of(const v1::Settings& settings) {
-  return Slowdown(settings.slowdown());
+  return Slowdown(is_modelled(settings) ? 1 : settings.slowdown());
 }
 
 inline bool is_slowed(const v1::Settings& settings) {
-  return !is_modelled(settings) && slowdown_of(settings).slows();
+  return slowdown_of(settings).slows();
 }
 
 inline bool is_emulated(const v1::Settings& settings) {
@@ -41,7 +46,7 @@ inline std::string clock_remark(const v1::Settings& settings) {
   return is_modelled(settings) ? " (modelled)" : is_slowed(settings) ? " (emulated)" : "";
 }
 
-/// The point's settings, with the slowdown that this run used.
+/// The point's settings, with the size and the slowdown that this run had.
 inline v1::Settings as_run(v1::Settings settings, const v1::Run& run) {
   if (run.has_participants_launched()) {
     settings.set_participants(run.participants_launched());
@@ -52,14 +57,9 @@ inline v1::Settings as_run(v1::Settings settings, const v1::Run& run) {
   return settings;
 }
 
-/// `timeout` is on a modelled run's own clock, and real for any other.
-inline Seconds real_timeout(const v1::Settings& settings) {
-  return is_modelled(settings) ? slowdown_of(settings).real_seconds(ModelledTime(settings.timeout()))
-                               : Seconds(settings.timeout());
-}
-
+/// `timeout` is on the run's clock.
 inline ModelledTime own_timeout(const v1::Settings& settings) {
-  return slowdown_of(settings).modelled(real_timeout(settings));
+  return slowdown_of(settings).modelled(Seconds(settings.timeout()));
 }
 
 }  // namespace discobench

@@ -71,8 +71,9 @@ v1::Settings settings_of_group(const v1::Settings& settings, std::uint32_t group
   if (own.has_middleware()) {
     whole.clear_app();
   }
-  if (own.has_link_rate()) {  // It is on another network
+  if (own.has_link_rate() || own.has_wifi()) {  // It is on another network
     whole.set_medium(v1::MEDIUM_SWITCHED);
+    whole.clear_wifi();
     whole.clear_multicast_rate();
     whole.set_multicast_loss(0);
   }

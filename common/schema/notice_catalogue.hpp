@@ -86,6 +86,8 @@ inline constexpr auto kinds = std::to_array<NoticeKind>({
      "the idle time is rounded up to {idle_s} s, in whole periods of the announcements"},
     {"priority-for-crowd", of_point, overriding,
      "participants run at a lower priority than other programs, since so many share a machine"},
+    {"wired-group", of_point, overriding,
+     "the group {group} is on a cable, since it has a `link_rate` and no `wifi` of its own"},
     {"priority-for-links", of_point, overriding,
      "participants run at a lower priority than other programs, so that the links keep time"},
     {"domain-in-file", of_point, overriding,
@@ -114,9 +116,6 @@ inline constexpr auto kinds = std::to_array<NoticeKind>({
     {"long-lease", of_point, warning,
      "`qos: benchmark` has a lease of 200 s, and no crash or outage is noticed sooner: for your own "
      "system's, leave `qos` out, or give your QoS file or `lease`"},
-    {"low-slowdown", of_point, warning,
-     "at this `slowdown` the machine cannot supply all modelled cores at once, and a shortage of under 0.1 s "
-     "goes unnoticed: raise it, or use `auto`"},
     {"links-unused", of_point, warning,
      "all participants are on one host, so none of their traffic crosses a link"},
     {"unpinned-latency", of_point, warning,
@@ -153,10 +152,10 @@ inline constexpr auto kinds = std::to_array<NoticeKind>({
     {"uncertain-clocks", of_run, warning,
      "the hosts' clocks are known to no better than a tenth of the time"},
     {"below-resolution", of_run, warning,
-     "the time is under ten periods of the modelled CPUs, within each of which a host is as fast as this "
+     "the time is under ten slices of the model's clock, within each of which a host is as fast as this "
      "machine, so it may be too short"},
     {"full-link", of_run, warning,
-     "a link was at least 80% busy, so it is a bottleneck: see `export --per host`"},
+     "{link} was at least 80% busy, so it is a bottleneck: see `export --per host --format text`"},
     {"full-cores", of_run, warning,
      "a host's modelled cores were at least 80% busy, so they are a bottleneck: see `export --per host`"},
     {"late-start", of_run, warning, "some participants started late by over a tenth of the time"},
@@ -193,6 +192,10 @@ inline constexpr auto kinds = std::to_array<NoticeKind>({
     {"uncoded", of_run, warning, "{sentence}",
      "A warning or an override in results of format 1, which hold only its sentence"},
     {"series-stopped", of_run, skip, "`stop_after` ended the series at {size}, after {runs:#incomplete run}"},
+    {"udp-memory-shared", of_run, skip,
+     "this machine ran out of its memory for UDP and dropped {dropped:#datagram} that separate hosts would "
+     "have "
+     "room for, so the run gives no figures"},
     {"tcp-outwaited", of_run, skip,
      "at a slowdown of {slowdown}, TCP had to wait longer than the kernel's timers allow, so the run gives "
      "no figures"},

@@ -1,6 +1,8 @@
-// Runs some cases on hosts that each have one real core, and on a model of those, and prints the difference.
+// Runs some cases on hosts that each have one real core and a real queue, and on a model of those, and prints
+// the difference.
 #include <cmath>
 #include <csignal>
+#include <sstream>
 
 #include "common/program/machine.hpp"
 #include "common/program/output.hpp"
@@ -14,6 +16,7 @@
 #include "manager/run/attempt.hpp"
 #include "manager/terminal/layout.hpp"
 #include "monitor/results/summary.hpp"
+#include "monitor/table/formats.hpp"
 
 namespace discobench::check_model_command {
 namespace {
@@ -25,12 +28,15 @@ cases:
   - {middleware: [fastdds, cyclonedds], participants: 30}
   - {middleware: fastdds, participants: 30, discovery: server}
   - {middleware: cyclonedds, participants: 12, security: secure-discovery}
+  - {middleware: [fastdds, cyclonedds], participants: 20, link_rate: 5Mbit}
 )";
 
 struct Options {
   std::string campaign;
   std::vector<std::string> sets;
-  double slowdown = 4;
+  double slowdown = 0;
+  bool only_links = false;
+  std::string format = "text";
   LabOptions lab{.lab = "local:" + std::to_string(hosts)};
 };
 
@@ -54,9 +60,6 @@ class Side {
     run.set_id(++runs_);
     run.set_point(point);
     run.set_repetition(repetition);
-    if (const v1::Settings& settings = campaign.point(point).settings(); is_modelled(settings)) {
-      run.set_slowdown(settings.slowdown());
-    }
     for (run.set_attempt(1);; run.set_attempt(run.attempt() + 1)) {
       const Verdict verdict = attempt_run(
           {campaign, *lab_, *monitor_, LabOptions().host_timeout, {}, {}, check_interrupt}, issuer_, run);
@@ -64,8 +67,7 @@ class Side {
         return learn(verdict);
       }
       if (run.attempt() == max_tries) {
-        throw failure("a run was invalid each time: " + verdict.run.reason(),
-                      "stop other programs, or raise --slowdown");
+        throw failure("a run was invalid each time: " + verdict.run.reason(), "stop other programs");
       }
       lab_->recover([](std::size_t /*host*/) {});
     }
@@ -75,13 +77,15 @@ class Side {
   // By point, for each complete run.
   std::map<std::uint32_t, std::vector<double>> times;
   std::map<std::uint32_t, std::vector<double>> datagrams;
+  std::map<std::uint32_t, std::vector<double>> bytes;  // On the network
   bool disturbed = false;
 
  private:
   void learn(const Verdict& verdict) {
     disturbed = disturbed || is_disturbed(verdict.run);
     if (verdict.run.status() == v1::STATUS_COMPLETE) {
-      times[verdict.run.point()].push_back(verdict.run.metrics().at("discovery_time_s").max());
+      times[verdict.run.point()].push_back(time_of(verdict.run));
+      bytes[verdict.run.point()].push_back(verdict.run.metrics().at("network_bytes").max());
       double& sent = datagrams[verdict.run.point()].emplace_back();
       for (const v1::ParticipantResult& one : verdict.participants) {
         sent += one.packets_sent_total();
@@ -96,43 +100,58 @@ class Side {
   std::uint32_t runs_ = 0;
 };
 
-void add_comparison(Table& table, const char* title, const ColumnType& type, const std::vector<double>& real,
-                    const std::vector<double>& modelled) {
+void add_comparison(Table& table, const std::string& name, const ColumnType& type,
+                    const std::vector<double>& real, const std::vector<double>& modelled) {
   const auto with_range = [&](const std::vector<double>& figures) {
-    if (figures.empty()) {
+    if (figures.empty() || median(figures) == 0) {  // TCP has no datagrams
       return Cell();
     }
     const auto [least, most] = std::ranges::minmax(figures);
     const double middle = median(figures);
     return Cell(middle, fmt::format("{} ({:.0f}%)", type.format(middle), 100 * (most - least) / middle));
   };
-  const bool both = !real.empty() && !modelled.empty();
+  const bool both = !real.empty() && !modelled.empty() && median(real) > 0;
   const double error = both ? 100 * ((median(modelled) / median(real)) - 1) : 0;
-  table.add(title, type, with_range(real))
-      .add("modelled", type, with_range(modelled))
-      .add("error", as::percent, only_if(both, {error, fmt::format("{:+.0f}%", error)}));
+  table.add({"real_" + name, "real " + name}, type, with_range(real))
+      .add({"modelled_" + name, "modelled"}, type, with_range(modelled))
+      .add({name + "_error_percent", "error"}, as::percent,
+           only_if(both, {error, fmt::format("{:+.0f}%", error)}));
 }
 
-std::string describe_errors(Side& real, Side& modelled) {
+Table errors_of(Side& real, Side& modelled) {
   Table table;
-  for (const v1::Point& point : real.campaign.record.points()) {
+  for (const v1::Point& point : modelled.campaign.record.points()) {
     const std::uint32_t id = point.id();
-    const std::string name = describe(point.settings(), axes_of(real.campaign.record));
+    const std::string name = describe(real.campaign.point(id).settings(), axes_of(real.campaign.record));
     table.row()
         .add("case", as::text, name.empty() ? "all" : name)
         .add("complete", as::text,
              point.skipped().empty() ? fmt::format("{}, {}", real.times[id].size(), modelled.times[id].size())
                                      : "skipped");
-    add_comparison(table, "real time", as::seconds, real.times[id], modelled.times[id]);
-    add_comparison(table, "real datagrams", as::figure, real.datagrams[id], modelled.datagrams[id]);
+    add_comparison(table, "time", as::seconds, real.times[id], modelled.times[id]);
+    const TimeSpread spread = spread_of_times(point.settings(), modelled.times[id]).value_or(TimeSpread());
+    table.add({"modelled_time_low", "spread from"}, as::seconds, only_if(spread.is_wide, spread.low_s))
+        .add({"modelled_time_high", "to"}, as::seconds, only_if(spread.is_wide, spread.high_s));
+    add_comparison(table, "datagrams", as::figure, real.datagrams[id], modelled.datagrams[id]);
+    add_comparison(table, "bytes", as::bytes, real.bytes[id], modelled.bytes[id]);
   }
-  return lay_out(table) +
-         "\nThe last participant's time, and the datagrams of all: medians of the complete runs, with their "
-         "range in brackets.\nAn error that is small beside those ranges may be chance.\n";
+  return table;
+}
+
+std::vector<PointRequest> on_modelled_cores(std::vector<PointRequest> requests, double slowdown) {
+  for (PointRequest& request : requests) {
+    request.settings.set_host_cores(1);
+    request.settings.set_core_speed(1);
+    request.settings.set_slowdown(slowdown);
+    request.origins["host_cores"] = {"check-model"};
+  }
+  return requests;
 }
 
 ExitStatus check(Options& options) {
   log_to_stderr("info");
+  const auto format = choose<std::optional<Format>>(
+      "--format", options.format, {{"text", std::nullopt}, {"csv", Format::csv}, {"json", Format::json}});
   if (read_cpu_ticks().cores.size() < hosts) {
     throw bad_input("the real runs need 2 cores, and this process may use 1", "run it on a larger machine");
   }
@@ -145,17 +164,10 @@ ExitStatus check(Options& options) {
                       "leave out `test`, `search`, `slowdown` and `host_cores`");
     }
   }
-  std::vector<PointRequest> to_model = requests;
-  for (PointRequest& request : to_model) {
-    request.settings.set_host_cores(1);
-    request.settings.set_core_speed(1);
-    request.settings.set_slowdown(options.slowdown);
-    request.origins["host_cores"] = {"check-model"};
-  }
   catch_interrupts();
   std::signal(SIGPIPE, SIG_IGN);
-  Side modelled(to_model, options.lab);
-  options.lab.pin_hosts = true;
+  Side modelled(options.only_links ? requests : on_modelled_cores(requests, options.slowdown), options.lab);
+  options.lab.real_parts = true;
   Side real(requests, options.lab);
   const auto& points = real.campaign.record.points();
   const std::uint32_t rounds =
@@ -163,8 +175,7 @@ ExitStatus check(Options& options) {
           .settings()
           .repetitions();
   for (std::uint32_t round = 1; round <= rounds; ++round) {
-    spdlog::info("[{}/{}] 2 hosts with a real core each, and their model at a slowdown of {}", round, rounds,
-                 format_number(options.slowdown));
+    spdlog::info("[{}/{}] 2 hosts with a real core and queue each, and their model", round, rounds);
     for (const v1::Point& point : points) {
       if (point.skipped().empty() && round <= point.settings().repetitions()) {
         real.run(point.id(), round);
@@ -175,7 +186,17 @@ ExitStatus check(Options& options) {
   if (real.disturbed || modelled.disturbed) {
     spdlog::warn("other programs or a CPU quota disturbed some runs: try again on an idle machine");
   }
-  print(describe_errors(real, modelled));
+  std::ostringstream out;
+  if (format) {
+    export_whole(errors_of(real, modelled), *format, out);
+  } else {
+    out << lay_out(errors_of(real, modelled))
+        << "\nThe last participant's time, the datagrams of all, and the bytes on the network: medians of "
+           "the "
+           "complete runs,\nwith their range in brackets. An error that is small beside those ranges may be "
+           "chance.\n";
+  }
+  print(out.str());
   return ExitStatus::success;
 }
 
@@ -183,10 +204,12 @@ Action declare(CLI::App& command) {
   auto options = std::make_shared<Options>();
   command.description(
       "Run a few cases both for real and modelled, and print the model's error on this machine");
-  command.add_option("CAMPAIGN", options->campaign, "Your own cases, in place of the usual four");
+  command.add_option("CAMPAIGN", options->campaign, "Your own cases, in place of the usual six");
   add_repeatable(command, "--set", options->sets, "KEY=VALUE", "Override a key of the cases");
-  command.add_option("--slowdown", options->slowdown, "The model's factor; 4 by default")
+  command.add_option("--slowdown", options->slowdown, "Caps the model's pace, as the key does")
       ->check(CLI::Range(1.0, 1000.0));
+  command.add_flag("--only-links", options->only_links, "Model the links alone, on the real clock");
+  command.add_option("--format", options->format, "The table's form")->type_name("text|csv|json");
   return [options] { return check(*options); };
 }
 

@@ -7,7 +7,6 @@
 #include "manager/commands/command.hpp"
 #include "manager/lab/lab.hpp"
 #include "manager/lab/local.hpp"
-#include "manager/lab/model/groups.hpp"
 #include "manager/lab/remote/remote.hpp"
 #include "manager/lab/remote/slurm.hpp"
 #include "manager/lab/remote/ssh.hpp"
@@ -127,19 +126,11 @@ void fit_lab_to_points(LabOptions& options, const std::vector<PointRequest>& req
   if (hosts > default_hosts && (options.lab.empty() || fold(options.lab) == "local")) {
     options.lab = "local:" + std::to_string(std::min(hosts, max_local_hosts));
   }
-  for (const v1::Key::Model part : {v1::Key::CPUS, v1::Key::LINKS}) {
-    const auto first =
-        std::ranges::find_if(requests, [&](const auto& one) { return model_key(one, part) != nullptr; });
-    if (first == requests.end()) {
-      continue;
-    }
-    const std::string& key = model_key(*first, part)->name();
-    options.lab = options.lab.empty() ? "local" : options.lab;  // One host on loopback cannot stand in for it
-    try {
-      options.launcher = part == v1::Key::CPUS ? cpu_group_launcher() : options.launcher;
-    } catch (const Error& error) {
-      throw first->bad_value(key, error.what(), error.hint());
-    }
+  const auto models = [](const PointRequest& one) {
+    return model_key(one, v1::Key::CPUS) != nullptr || model_key(one, v1::Key::LINKS) != nullptr;
+  };
+  if (options.lab.empty() && std::ranges::any_of(requests, models)) {
+    options.lab = "local";  // One host on loopback cannot stand in for it
   }
 }
 

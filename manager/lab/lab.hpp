@@ -33,8 +33,7 @@ struct LabOptions {
   std::string log_level = "info";
   bool dry_run = false;     // Nothing will be run, so the hosts are needed only to describe themselves
   bool keep_going = false;  // A host that cannot be had goes to Lab::absent. Never for a campaign
-  bool pin_hosts = false;   // Each host of a local lab gets one core of its own
-  std::vector<std::string> launcher;  // What a local lab is started through
+  bool real_parts = false;  // Each host of a local lab gets one core of its own, and the kernel's queue
   /// How long an agent may be silent before it counts as lost. Agents beat twice a second, but on a
   /// saturated host they wait for a CPU like everything else.
   Clock::duration host_timeout = std::chrono::seconds(30);

@@ -167,16 +167,22 @@ class ChildLab : public Lab {
 class NamespaceLab final : public ChildLab {
  public:
   NamespaceLab(unsigned hosts, const LabOptions& options)
-      : ChildLab(options), hosts_(hosts), command_(options.launcher) {
-    command_.insert(command_.end(), {program_folder() / "discobench-lab", std::to_string(hosts)});
-    if (options.pin_hosts) {
+      : ChildLab(options),
+        hosts_(hosts),
+        real_parts_(options.real_parts),
+        command_{program_folder() / "discobench-lab", std::to_string(hosts)} {
+    if (options.real_parts) {
       command_.emplace_back("--pin");
     }
   }
 
   [[nodiscard]] bool carries_frames() const override { return true; }
 
-  v1::LabAnswer ask(const v1::LabRequest& request) override {
+  v1::LabAnswer ask(const v1::LabRequest& given) override {
+    v1::LabRequest request = given;
+    if (request.has_lay()) {
+      request.mutable_lay()->set_prefers_kernel(real_parts_);
+    }
     v1::LabAnswer answer;
     google::protobuf::io::FileInputStream answers(answers_.get());
     if (!google::protobuf::util::SerializeDelimitedToFileDescriptor(request, child_input()) ||
@@ -231,6 +237,7 @@ class NamespaceLab final : public ChildLab {
   }
 
   unsigned hosts_;
+  bool real_parts_;
   std::vector<std::string> command_;
   Descriptor answers_;
 };

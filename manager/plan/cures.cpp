@@ -8,7 +8,6 @@
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
-#include "manager/plan/model.hpp"
 #include "manager/plan/network.hpp"
 #include "proto/participant.hpp"
 
@@ -100,7 +99,7 @@ Cure longer_timeout(const v1::Settings& settings, double real_s_left) {
   // A pace seldom holds to the end, and time that is not needed costs nothing.
   constexpr double margin = 4;
   const double least_own_s = 60 * std::max(1.0, settings.link_delay());
-  const double needed_s = settings.timeout() * (1 + (real_s_left / real_timeout(settings).count()));
+  const double needed_s = settings.timeout() + real_s_left;
   const double seconds = round_up(
       std::max(margin * needed_s, least_own_s * settings.timeout() / own_timeout(settings).seconds()),
       "timeout");
@@ -115,17 +114,14 @@ Cure slower_clock(const v1::Settings& settings) {
   v1::Settings slower = settings;
   slower.set_slowdown(round_up(4 * slowdown_of(settings).factor(), "slowdown"));
   // Only the local lab can slow TCP's timers down, and this does not know the lab unless the point has links.
-  const bool needs_real_clock = has_links(settings) || is_modelled(settings)
-                                    ? outlasts_tcp_timers(slower, has_links(settings))
-                                    : network_of(slower).tcp_slowdown() > 0;
-  if (is_exchange(settings.test()) || needs_real_clock ||
-      slower.slowdown() <= slowdown_of(settings).factor() ||
-      (is_modelled(settings) && slower.slowdown() > largest_slowdown(settings))) {
+  const bool needs_real_clock =
+      has_links(settings) ? outlasts_tcp_timers(slower, true) : network_of(slower).tcp_slowdown() > 0;
+  if (is_exchange(settings.test()) || is_modelled(settings) || needs_real_clock ||
+      slower.slowdown() <= slowdown_of(settings).factor()) {
     return {};
   }
-  const Cure cure = set("slowdown", format_number(slower.slowdown()));
-  // Only a modelled run's timeout is on its own clock.
-  return is_modelled(settings) ? cure : cure.with(longer_timeout(slower, 3 * settings.timeout()));
+  return set("slowdown", format_number(slower.slowdown()))
+      .with(longer_timeout(slower, 3 * settings.timeout()));
 }
 
 Cure real_clock(const v1::Settings& settings) {
@@ -220,8 +216,22 @@ Cure faster_links(const v1::Settings& settings) {
   constexpr double least_megabits = 100;
   std::vector<std::pair<std::string, double>> rates;
   double fastest = 0;
+  Cure cure;
   for (std::uint32_t group = 0; group < group_count(settings); ++group) {
     const v1::Settings& own = group == 0 ? settings : settings.groups(static_cast<int>(group) - 1);
+    if (own.has_wifi()) {
+      const auto key = [&](const char* name) { return in_group(group == 0 ? "" : own.name(), name); };
+      if (own.link_rate() < 866) {
+        cure.keys.insert(cure.keys.end(), {{key("wifi"), "ac"}, {key("link_rate"), "866.7Mbit"}});
+      }
+      if (own.has_access_point_queue() && own.access_point_queue() < 8192) {
+        cure.keys.emplace_back(key("access_point_queue"), "8192");
+      }
+      if (own.multicast_rate() < 54) {
+        cure.keys.emplace_back(key("multicast_rate"), "54Mbit");
+      }
+      continue;
+    }
     for (const auto& [key, rate] :
          {std::pair{"link_rate", own.link_rate()}, {"multicast_rate", own.multicast_rate()}}) {
       if (rate > 0) {
@@ -231,7 +241,6 @@ Cure faster_links(const v1::Settings& settings) {
     }
   }
   const double megabits = round_up(std::max(least_megabits, 10 * fastest), "link_rate");
-  Cure cure;
   for (const auto& [key, rate] : rates) {
     if (rate < megabits) {
       cure.keys.emplace_back(key, format_number(megabits) + "Mbit");

@@ -1,6 +1,7 @@
 #include "manager/plan/network.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "common/modelled_time.hpp"
 #include "common/schema/clock.hpp"
@@ -20,12 +21,40 @@ v1::Network::Links links_of(const v1::Settings& settings) {
   links.set_delay_s(slowdown.real_seconds(ModelledTime(settings.link_delay())).count());
   links.set_jitter_s(slowdown.real_seconds(ModelledTime(settings.link_jitter())).count());
   links.set_shared(settings.medium() == v1::MEDIUM_SHARED);
+  if (settings.has_wifi()) {
+    v1::Network::Radio& radio = *links.mutable_radio();
+    radio.set_standard(settings.wifi());
+    radio.set_access_point_queue(settings.access_point_queue());
+    radio.set_multicast_to_unicast(settings.multicast_to_unicast());
+    radio.set_slowdown(slowdown.factor());
+  }
   links.set_multicast_loss(settings.multicast_loss() / 100);
   return links;
 }
 
 bool has_faults(const v1::Settings& settings) {
   return std::ranges::any_of(settings.steps(), is_network_fault, &v1::Step::action);
+}
+
+constexpr Seconds longest_tcp_wait(120);
+
+ModelledTime longest_repeat(const v1::Settings& settings, bool links_dropped) {
+  constexpr ModelledTime two_lost_handshakes(2);
+  ModelledTime wait = settings.loss() > 0 || links_dropped ? two_lost_handshakes : ModelledTime();
+  for (const v1::Step& step : settings.steps()) {
+    wait = std::max(wait, ModelledTime(is_network_fault(step.action()) ? step.for_s() : 0));
+  }
+  return wait;
+}
+
+/// By how much TCP's timers are stretched. The lockstep clock has no pace of its own. It keeps to theirs
+/// while one is awaited, and a busy run, which is slower than that, has them expire early.
+Slowdown tcp_slowdown_of(const v1::Settings& settings) {
+  constexpr double in_lockstep = 4;
+  return Slowdown(!is_modelled(settings) || settings.slowdown() > 0
+                      ? settings.slowdown()
+                      : std::min(in_lockstep, std::floor(longest_tcp_wait.count() /
+                                                         longest_repeat(settings, true).seconds())));
 }
 
 }  // namespace
@@ -35,7 +64,7 @@ v1::Network network_of(const v1::Settings& settings) {
   network.set_hosts(all_hosts(settings));
   network.set_loss(settings.loss() / 100);
   network.set_tcp(is_tcp(settings.transport()));
-  if (const Slowdown slowdown = slowdown_of(settings);
+  if (const Slowdown slowdown = tcp_slowdown_of(settings);
       slowdown.slows() && network.tcp() &&
       (network.loss() > 0 || has_links(settings) || has_faults(settings))) {
     network.set_tcp_slowdown(slowdown.factor());
@@ -56,14 +85,9 @@ v1::Network network_of(const v1::Settings& settings) {
 }
 
 bool outlasts_tcp_timers(const v1::Settings& settings, bool links_dropped) {
-  constexpr Seconds longest_wait(120);
-  constexpr ModelledTime two_lost_handshakes(2);
-  ModelledTime wait = settings.loss() > 0 || links_dropped ? two_lost_handshakes : ModelledTime();
-  for (const v1::Step& step : settings.steps()) {
-    wait = std::max(wait, ModelledTime(is_network_fault(step.action()) ? step.for_s() : 0));
-  }
-  const Slowdown slowdown = slowdown_of(settings);
-  return is_tcp(settings.transport()) && slowdown.slows() && slowdown.real_seconds(wait) > longest_wait;
+  const Slowdown slowdown = tcp_slowdown_of(settings);
+  return is_tcp(settings.transport()) && slowdown.slows() &&
+         slowdown.real_seconds(longest_repeat(settings, links_dropped)) > longest_tcp_wait;
 }
 
 }  // namespace discobench

@@ -5,7 +5,6 @@
 
 namespace discobench {
 
-/// `settings` are those of one run, with its slowdown.
 v1::Network network_of(const v1::Settings& settings);
 
 /// Whether TCP would have to wait longer on the slowed clock than the kernel lets it: it repeats a segment at

@@ -21,7 +21,7 @@ class PhasePlanner {
   PhasePlanner(Plan& plan, const v1::Settings& settings)
       : plan_(plan),
         slowdown_(slowdown_of(settings)),
-        timeout_ns_(to_duration(real_timeout(settings).count()).count()),
+        timeout_ns_(to_duration(settings.timeout()).count()),
         served_(has_servers(settings)),
         counters_(plan.domains.size()),
         due_(plan.participants.size()) {

@@ -7,7 +7,6 @@
 #include "common/text.hpp"
 #include "manager/plan/exchange_plan.hpp"
 #include "manager/plan/limits.hpp"
-#include "manager/plan/model.hpp"
 #include "manager/plan/obstacles.hpp"
 #include "manager/plan/placement.hpp"
 #include "manager/points/values/defaults.hpp"
@@ -99,14 +98,15 @@ void note_batches(v1::Point& point, const v1::Resolution& resolution) {
   note_if(resolution.packs_batches(), point, notice("application-batches", point.library().vendor()));
 }
 
-void note_model(v1::Point& point, const v1::Host& machine) {
+void note_model(v1::Point& point) {
   const v1::Settings& settings = point.settings();
-  note_if(is_modelled(settings) && settings.slowdown() > 0 &&
-              settings.slowdown() < slowdown_at_full_load(settings, machine),
-          point, notice("low-slowdown"));
-  note_if(is_modelled(settings) && settings.has_identity(), point, notice("modelled-handshakes"));
+  note_if(models_handshakes(settings), point, notice("modelled-handshakes"));
   note_if(has_links(settings) && all_hosts(settings) == 1, point, notice("links-unused"));
   note_if(has_links(settings) && !is_modelled(settings), point, notice("priority-for-links"));
+  for (const v1::Settings& group : settings.groups()) {
+    note_if(settings.has_wifi() && group.has_link_rate() && !group.has_wifi(), point,
+            notice("wired-group", group.name()));
+  }
 }
 
 void note_obstacles(v1::Point& point, const PointSetup& setup, std::span<const v1::Host> hosts) {
@@ -206,7 +206,7 @@ void add_notes(v1::Point& point, const PointSetup& setup, std::span<const v1::Ho
   note_if(protection != v1::PROTECTION_NONE, point,
           notice("tap-protects", point.library().vendor(),
                  protection == v1::PROTECTION_HMAC ? "signing" : "encrypting"));
-  note_model(point, hosts.front());
+  note_model(point);
   note_if(!settings.pin_cpu() && competes_for_cores(settings, hosts), point, notice("unpinned-latency"));
   if (search != nullptr && settings.stagger() > 0) {
     const double processes = std::floor((search->budget_s() / settings.stagger()) + 1e-9) + 1;

@@ -10,13 +10,13 @@
 #include "manager/plan/crowd.hpp"
 #include "manager/plan/cures.hpp"
 #include "manager/plan/limits.hpp"
-#include "manager/plan/model.hpp"
 #include "manager/plan/network.hpp"
 #include "manager/plan/obstacles.hpp"
 #include "manager/points/values/defaults.hpp"
 #include "manager/points/values/distros.hpp"
 #include "manager/points/values/exchange.hpp"
 #include "manager/points/values/model_keys.hpp"
+#include "manager/points/values/wifi.hpp"
 #include "proto/counters.hpp"
 #include "proto/participant.hpp"
 
@@ -100,6 +100,39 @@ Found models_shared_hosts(const Asked& at) {
   const auto key = std::ranges::find_if(
       model_keys(), [&](const Field* one) { return at.group > 0 && value_of(at.stated(), one) != Value{}; });
   return key == model_keys().end() || at.stated().has_hosts() ? std::nullopt : blaming((*key)->name());
+}
+
+Found lacks_access_point(const Asked& at) {
+  for (const char* key : {"access_point_queue", "multicast_to_unicast"}) {
+    if (at.request.origins.contains(in_group(at.group == 0 ? "" : at.own.name(), key)) &&
+        !at.stated().has_wifi()) {
+      return blaming(key);
+    }
+  }
+  return std::nullopt;
+}
+
+Found lacks_radio_rate(const Asked& at) {
+  for (const bool basic : {false, true}) {
+    const char* const key = basic ? "multicast_rate" : "link_rate";
+    if (!at.stated().has_wifi() ||
+        !at.request.origins.contains(in_group(at.group == 0 ? "" : at.own.name(), key))) {
+      continue;
+    }
+    std::vector<std::string> nearest;
+    for (const double rate : rates_around(radio_rates(at.own.wifi(), basic),
+                                          basic ? at.own.multicast_rate() : at.own.link_rate())) {
+      nearest.push_back(format_number(rate) + "Mbit");
+    }
+    if (Found found = when(!nearest.empty(), spelling(at.own.wifi()), basic ? "basic" : "own")) {
+      found->remedy = {
+          {std::string(basic ? "see the access point's settings"
+                             : "give the rate that `iw dev wlan0 link` shows, and not what `iperf3` sees") +
+           ". This standard's nearest: " + join(nearest, " and ")}};
+      return blaming(key, found);
+    }
+  }
+  return std::nullopt;
 }
 
 Found models_real_hosts(const Asked& at) {
@@ -209,19 +242,6 @@ Found takes_over_a_year(const InForce& at) {
   return when(
       slowdown_of(point).real_seconds(ModelledTime(starts_s + point.idle() + steps_s)) > Seconds(year_s),
       steps_s > 0 ? "this scenario" : "this `stagger` and `idle`");
-}
-
-Found needs_less_than_least_quota(const InForce& at) {
-  if (!is_modelled(at.point)) {
-    return std::nullopt;
-  }
-  const double factor = choose_slowdown(at.point, at.hosts.front(), {});
-  Found found = when(factor > largest_slowdown(at.point), factor);
-  if (found && at.point.slowdown() == 0) {
-    found->key = "host_cores";
-    found->remedy = {{"model fewer cores, or use a larger machine"}};
-  }
-  return found;
 }
 
 /// Cyclone DDS hears the other's group only where Fast DDS has joined it on the same host, and Fast DDS hears
@@ -345,7 +365,8 @@ const std::vector<Refusal>& refusal_table() {
 
       // A modelled lab
       {"model-of-shared-hosts",
-       "host_cores core_speed link_rate link_delay link_jitter medium multicast_rate multicast_loss groups",
+       "host_cores core_speed link_rate link_delay link_jitter medium multicast_rate multicast_loss wifi "
+       "groups",
        refused, meaning, models_shared_hosts, "the group shares the campaign's hosts",
        "give it `hosts` of its own", "A group has one of these keys, and no `hosts`"},
       {"cores-of-one-group", "host_cores groups", refused, lab,
@@ -354,7 +375,7 @@ const std::vector<Refusal>& refusal_table() {
        "All hosts are on one clock"},
       {"medium-of-one-group", "medium multicast_rate groups", refused, meaning,
        [](const Asked& at) {
-         return at.group > 0 && !at.stated().has_link_rate()
+         return at.group > 0 && !at.stated().has_link_rate() && !at.stated().has_wifi()
                     ? blaming(first_set(at.stated(), {"medium", "multicast_rate"}))
                     : std::nullopt;
        },
@@ -371,13 +392,17 @@ const std::vector<Refusal>& refusal_table() {
          return when(at.given("core_speed") && at.stated().has_core_speed() && !is_modelled(at.own));
        },
        "this applies only to modelled cores", "add `host_cores`"},
-      {"core-too-fast", "slowdown core_speed", refused, lab,
+      {"wifi-with-medium", "medium wifi", refused, meaning,
        [](const Asked& at) {
-         return when(at.given("slowdown") && at.own.slowdown() > 0 && at.own.slowdown() < at.own.core_speed(),
-                     at.own.core_speed(), at.own.slowdown());
+         return when(at.own.has_wifi() &&
+                     at.request.origins.contains(in_group(at.group == 0 ? "" : at.own.name(), "medium")));
        },
-       "no core of this machine can act as one of `core_speed` {core_speed} at a factor of {slowdown}",
-       "raise it, or use `auto`"},
+       "with `wifi`, the hosts share the air by the standard's own rules", "leave `medium` or `wifi` out"},
+      {"access-point-without-wifi", "access_point_queue multicast_to_unicast wifi", refused, meaning,
+       lacks_access_point, "this applies only to an access point",
+       "put it beside the `wifi` of that access point"},
+      {"rate-not-in-standard", "link_rate multicast_rate wifi", refused, meaning, lacks_radio_rate,
+       "with `wifi: {wifi}` this is the radio's {kind} rate, and that standard has no such one", ""},
       {"jitter-past-delay", "link_jitter link_delay", refused, meaning,
        [](const Asked& at) { return when(at.own.link_jitter() > at.own.link_delay()); },
        "it is more than `link_delay`, so frames would arrive before they are sent",
@@ -394,7 +419,7 @@ const std::vector<Refusal>& refusal_table() {
        },
        "there is no rate to share", "add `link_rate`"},
       {"model-of-real-hosts",
-       "host_cores link_rate link_delay link_jitter medium multicast_rate multicast_loss", refused, lab,
+       "host_cores link_rate link_delay link_jitter medium multicast_rate multicast_loss wifi", refused, lab,
        models_real_hosts, "only the local lab can be modelled, and real hosts have their own {part}",
        "leave it out, or use --lab local:N"},
 
@@ -646,10 +671,6 @@ const std::vector<Refusal>& refusal_table() {
        "use fewer servers or more hosts"},
       {"over-a-year", "slowdown stagger idle scenarios", refused, lab, takes_over_a_year,
        "with {keys}, one run would take over a year", "lower one of them"},
-      {"quota-too-small", "slowdown host_cores core_speed", refused, lab, needs_less_than_least_quota,
-       "at a slowdown of {slowdown}, a thread would get under a thousandth of a core, which is the kernel's "
-       "least quota",
-       "lower it, or use `auto`"},
 
       // Plans
       {"domain-unusable", "domain domains participants security", refused, lab, by_planner, "{cause}", "",

@@ -15,6 +15,7 @@
 #include "manager/plan/plan.hpp"
 #include "manager/run/captures.hpp"
 #include "manager/run/driver.hpp"
+#include "manager/run/lab_clock.hpp"
 #include "manager/run/launched.hpp"
 #include "manager/verdict/load.hpp"
 #include "manager/verdict/verdict.hpp"
@@ -22,7 +23,7 @@
 namespace discobench {
 namespace {
 
-/// The real clock, a stream to each agent, and the monitor.
+/// The clocks, a stream to each agent, and the monitor.
 class LabSurroundings final : public Surroundings {
  public:
   LabSurroundings(const RunContext& context, const Facts& facts, v1::Network network, CaptureFiles& captures)
@@ -42,21 +43,57 @@ class LabSurroundings final : public Surroundings {
   }
 
   Clock::time_point now() override { return Clock::now(); }
-  void send(std::size_t host, v1::Command command) override { streams_[host]->send(std::move(command)); }
-  void enter(v1::Stage stage, Clock::time_point since) override { context_.monitor.enter(stage, since); }
-  void mark(const std::string& label, Clock::time_point from, Clock::time_point timed) override {
-    context_.monitor.begin_step(label, from, timed);
+  std::optional<Clock::time_point> lab_time() override {
+    return clock_ ? std::optional(clock_->now()) : std::nullopt;
   }
-  void expect_by(Clock::time_point deadline) override { context_.monitor.board()->expect_by(deadline); }
+
+  void let_run(Clock::time_point until) override {
+    if (clock_) {
+      clock_->let_run(until, context_.host_timeout);
+    }
+  }
+
+  void send(std::size_t host, v1::Command command) override {
+    if (clock_) {
+      clock_->note_command(command);
+    }
+    streams_[host]->send(std::move(command));
+  }
+
+  void enter(v1::Stage stage, Clock::time_point since) override {
+    context_.monitor.enter(stage, expected(since));
+    if (stage == v1::STAGE_MEASURING && !measured_) {
+      measured_ = {expected(since), since};
+    }
+  }
+  void mark(const std::string& label, Clock::time_point from, Clock::time_point timed) override {
+    context_.monitor.begin_step(label, expected(from), expected(timed));
+  }
+  void expect_by(Clock::time_point deadline) override {
+    if (!clock_) {
+      context_.monitor.board()->expect_by(deadline);
+    }
+  }
   bool wants_longer_look(const v1::Observation& seen) override {
     return may_be_a_burst({facts_.point, facts_.hosts, facts_.plan, seen});
   }
 
   RunNetwork& network() override { return *network_; }
 
+  std::string open_lab() override {
+    v1::LabRequest request;
+    *request.mutable_open() = model_of(facts_.settings());
+    request.mutable_open()->set_logs_steps(!context_.captures.empty());
+    const std::string page = context_.lab.ask(request).page();
+    if (is_modelled(facts_.settings())) {
+      clock_.emplace(page);
+    }
+    return clock_ || has_links(facts_.settings()) ? page : "";
+  }
+
   void apply_model() override {
     v1::LabRequest request;
-    *request.mutable_apply() = model_of(facts_.settings());
+    request.mutable_meter();
     context_.lab.ask(request);
   }
 
@@ -67,12 +104,19 @@ class LabSurroundings final : public Surroundings {
   }
 
   std::deque<Arrival> receive(Clock::time_point deadline) override {
+    if (clock_ && measured_ && clock_->now() > measured_->second && Clock::now() > measured_->first) {
+      context_.monitor.set_slowdown(Seconds(Clock::now() - measured_->first) /
+                                    (clock_->now() - measured_->second));
+    }
     context_.tick();
     std::unique_lock lock(mutex_);
     filled_.wait_until(lock, deadline, [&] { return !arrivals_.empty(); });
     std::deque<Arrival> taken = std::exchange(arrivals_, {});
     lock.unlock();
     for (const Arrival& arrival : taken) {
+      if (clock_) {
+        clock_->note_event(arrival.event);
+      }
       context_.monitor.observe(arrival.host, arrival.event);
       if (arrival.event.has_capture() && !context_.captures.empty()) {
         captures_.add(arrival.host, arrival.event.capture());
@@ -82,10 +126,19 @@ class LabSurroundings final : public Surroundings {
   }
 
  private:
+  /// The real instant of one of the run's, at its pace so far.
+  [[nodiscard]] Clock::time_point expected(Clock::time_point instant) const {
+    return clock_ ? Clock::now() + to_duration(context_.monitor.live_run().slowdown *
+                                               Seconds(instant - clock_->now()).count())
+                  : instant;
+  }
+
   const RunContext& context_;
   const Facts& facts_;
   CaptureFiles& captures_;
   std::unique_ptr<RunNetwork> network_;
+  std::optional<LabClock> clock_;
+  std::optional<std::pair<Clock::time_point, Clock::time_point>> measured_;  // Since: real, and on that clock
   std::mutex mutex_;
   std::condition_variable filled_;
   std::deque<Arrival> arrivals_;
@@ -128,7 +181,8 @@ std::vector<v1::HostPlan> host_plans(const RunContext& context, Issuer& issuer, 
   common.set_tells_ports(facts.plan.network.loss() > 0 && context.lab.carries_frames());
 
   std::vector<v1::HostPlan> plans = share_out(facts.plan, common);
-  const std::vector<std::uint32_t> niceness = niceness_of(facts.plan, facts.hosts, has_links(settings));
+  const std::vector<std::uint32_t> niceness =
+      niceness_of(facts.plan, facts.hosts, has_links(settings) && !is_modelled(settings));
   for (std::size_t host = 0; host < plans.size(); ++host) {
     plans[host].set_niceness(niceness[host]);
     for (const v1::Process& process : plans[host].processes()) {
@@ -162,8 +216,7 @@ Verdict attempt_run(const RunContext& context, Issuer& issuer, v1::Run run) {
   const auto began = Clock::now();
   run.set_started_unix_s(unix_time());
   context.monitor.begin_run(run);
-  v1::Point point = context.campaign.point(run.point());
-  *point.mutable_settings() = as_run(point.settings(), run);
+  const v1::Point& point = context.campaign.point(run.point());
   const std::vector hosts(context.campaign.record.hosts().begin(), context.campaign.record.hosts().end());
   Plan plan = context.campaign.setup(run.point()).plan(point.settings(), hosts);
   v1::Observation seen;
@@ -176,7 +229,11 @@ Verdict attempt_run(const RunContext& context, Issuer& issuer, v1::Run run) {
   seen = drive(*std::make_unique<LabSurroundings>(context, facts, std::move(network), captures), plan.phases,
                plans, hosts, context.host_timeout);
   run.set_wall_time_s(Seconds(Clock::now() - began).count());
-  captures.write();
+  captures.write(seen.model());
+  if (seen.has_model()) {
+    seen.mutable_model()->clear_step_wall_ns();
+    seen.mutable_model()->clear_step_model_ns();
+  }
   if (const std::uint32_t launched = add_launched(plan, plans, seen);
       is_launcher(point.settings()) && launched > 0) {
     run.set_participants_launched(launched);

@@ -24,7 +24,7 @@ struct RunContext {
   std::function<void(const v1::Run&)> finished;
 };
 
-/// `run` has the run's id, point, repetition and attempt, and its slowdown if it is modelled.
+/// `run` has the run's id, point, repetition and attempt.
 Verdict attempt_run(const RunContext& context, Issuer& issuer, v1::Run run);
 
 }  // namespace discobench

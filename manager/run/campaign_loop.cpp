@@ -3,26 +3,18 @@
 #include <fmt/format.h>
 
 #include "common/program/program.hpp"
-#include "manager/plan/model.hpp"
 #include "manager/run/schedule.hpp"
 #include "manager/run/scheduler.hpp"
 
 namespace discobench {
 
 void run_campaign(const RunContext& context) {
-  constexpr unsigned max_tries = 3;         // For one run, each time that the campaign is started or resumed
-  constexpr unsigned max_slower_tries = 6;  // Likewise, where each has a larger slowdown than the last
-  std::map<std::uint32_t, std::vector<v1::Run>> factors;  // By point: each attempt's slowdown, and how it did
+  constexpr unsigned max_tries = 3;  // For one run, each time that the campaign is started or resumed
   const std::unique_ptr<Scheduler> scheduler = make_scheduler(context.campaign.record);
   Forecast forecast(context.campaign.record);
   const auto learn = [&](const v1::Run& run) {
     scheduler->learn(run);
     forecast.learn(run);
-    if (run.has_slowdown()) {
-      v1::Run& brief = factors[run.point()].emplace_back();
-      brief.set_slowdown(run.slowdown());
-      brief.set_fell_behind(run.fell_behind());
-    }
   };
   const auto show_progress = [&] {
     const std::map<std::uint32_t, unsigned> pending = scheduler->pending();
@@ -39,10 +31,6 @@ void run_campaign(const RunContext& context) {
   while (std::optional<v1::Run> next = scheduler->next()) {
     check_interrupt();
     const bool skipped = next->status() == v1::STATUS_SKIPPED;
-    const v1::Settings& settings = context.campaign.point(next->point()).settings();
-    if (!skipped && is_modelled(settings)) {
-      next->set_slowdown(choose_slowdown(settings, context.campaign.record.hosts(0), factors[next->point()]));
-    }
     auto [run, participants, intervals, server_noun] =
         skipped ? Verdict{*next} : attempt_run(context, issuer, *next);
     // A sweep can go on past a run without a finding, but a search would take it for a size that fails.
@@ -66,7 +54,7 @@ void run_campaign(const RunContext& context) {
                     "or end the search below this size, with `to`");
     }
     tries = run.status() == v1::STATUS_INVALID ? tries + 1 : 0;
-    if (tries >= (run.fell_behind() && settings.slowdown() == 0 ? max_slower_tries : max_tries)) {
+    if (tries >= max_tries) {
       throw failure(fmt::format("run {} was invalid {} times: {}", run.id(), tries, run.reason()),
                     "the hosts' logs are in the results folder; --resume goes on from here");
     }

@@ -39,6 +39,20 @@ auto identity_of(const HostPacket& packet) {
                     is_later ? packet.fragment_id : std::nullopt, payload_digest(packet.payload));
 }
 
+/// Before its first step and after its last, the clock followed the real one.
+timeval on_models_clock(timeval real, const v1::ModelReport& model) {
+  const auto& steps = model.step_wall_ns();
+  if (steps.empty()) {
+    return real;
+  }
+  const std::int64_t real_ns = (real.tv_sec * 1'000'000'000) + (real.tv_usec * 1000);
+  const auto next = static_cast<int>(std::ranges::upper_bound(steps, real_ns) - steps.begin());
+  const int step = std::max(0, next - 1);
+  const std::int64_t ns =
+      model.step_model_ns(step) + (next == 0 || next == steps.size() ? real_ns - steps[step] : 0);
+  return {ns / 1'000'000'000, ns % 1'000'000'000 / 1000};
+}
+
 }  // namespace
 
 CaptureFiles::CaptureFiles(std::vector<std::filesystem::path> files)
@@ -58,7 +72,7 @@ void CaptureFiles::add(std::size_t host, std::string_view piece) {
   write_all(pieces_[host].get(), piece, files_[host].string());
 }
 
-void CaptureFiles::write() const {
+void CaptureFiles::write(const v1::ModelReport& model) const {
   std::set<decltype(identity_of({}))> sent;
   for (const Descriptor& pieces : pieces_) {
     for_each_packet(reader_of(pieces), [&](const HostPacket& packet, auto... /*frame*/) {
@@ -81,7 +95,9 @@ void CaptureFiles::write() const {
     ConnectionFilter connections;
     for_each_packet(reader, [&](const HostPacket& packet, const pcap_pkthdr* header, const u_char* frame) {
       if (connections.keeps(packet, [&] { return sent.contains(identity_of(packet)); })) {
-        pcap_dump(reinterpret_cast<u_char*>(sink.get()), header, frame);
+        pcap_pkthdr stamped = *header;
+        stamped.ts = on_models_clock(header->ts, model);
+        pcap_dump(reinterpret_cast<u_char*>(sink.get()), &stamped, frame);
       }
     });
     checked(pcap_dump_flush(sink.get()), "write " + files_[host].string());

@@ -29,7 +29,7 @@ class Driver {
 
   v1::Observation run(std::span<const v1::Phase> phases, std::span<const v1::HostPlan> plans) {
     try {
-      prepare(plans);
+      prepare(plans, around_.open_lab());
       around_.network().lay();
       around_.apply_model();
       for (const v1::Phase& phase : phases) {
@@ -72,14 +72,23 @@ class Driver {
     v1::Living living;
   };
 
+  Clock::time_point run_time() { return around_.lab_time().value_or(around_.now()); }
+
+  /// All hosts read the lockstep clock alike.
+  std::int64_t offset_ns(const Link& link) { return around_.lab_time() ? 0 : link.offset.ns(); }
+
   static std::uint32_t bit(v1::Event::KindCase kind) { return 1U << static_cast<unsigned>(kind); }
 
-  void prepare(std::span<const v1::HostPlan> plans) {
+  void prepare(std::span<const v1::HostPlan> plans, const std::string& page) {
     for (const v1::HostPlan& plan : plans) {
       seen_.add_hosts();
       most_on_a_host_ = std::max(most_on_a_host_, plan.processes_size());
       v1::Command command;
       *command.mutable_prepare() = plan;
+      if (!page.empty()) {
+        command.mutable_prepare()->mutable_lab()->set_page(page);
+        command.mutable_prepare()->mutable_lab()->set_host(static_cast<std::uint32_t>(links_.size()));
+      }
       around_.send(links_.size(), std::move(command));
       links_.push_back({.heard = around_.now(), .advanced = around_.now()});
     }
@@ -112,6 +121,9 @@ class Driver {
     if (seen_.phases_begun() > 0) {
       read_clocks();  // An agent may still be busy with the last snapshot
     }
+    if (around_.lab_time()) {
+      return;
+    }
     for (Link& link : links_) {
       link.offset = {};
     }
@@ -128,7 +140,7 @@ class Driver {
     for (std::size_t host = 0; host < links_.size(); ++host) {
       v1::Command command;
       command.mutable_begin()->set_phase(seen_.phases_begun());
-      command.mutable_begin()->set_at_ns(to_ns(at) + links_[host].offset.ns());
+      command.mutable_begin()->set_at_ns(to_ns(at) + offset_ns(links_[host]));
       command.mutable_begin()->set_longer_ns(longer.count());
       command.mutable_begin()->mutable_departing()->Assign(departing_.begin(), departing_.end());
       links_[host].received &= ~(bit(v1::Event::kMatchedNs) | bit(v1::Event::kSettled));
@@ -141,14 +153,14 @@ class Driver {
   void end_phase(Clock::time_point at) {
     for (std::size_t host = 0; host < links_.size(); ++host) {
       v1::Command command;
-      command.mutable_end()->set_at_ns(to_ns(at) + links_[host].offset.ns());
+      command.mutable_end()->set_at_ns(to_ns(at) + offset_ns(links_[host]));
       around_.send(host, std::move(command));
     }
   }
 
   /// Until every host has sent that, a crash, or the deadline.
   bool await(v1::Event::KindCase kind, Clock::time_point deadline) {
-    while (!all_sent(kind) && seen_.crashes().empty() && around_.now() < deadline) {
+    while (!all_sent(kind) && seen_.crashes().empty() && run_time() < deadline) {
       listen(deadline);
     }
     return all_sent(kind);
@@ -171,7 +183,7 @@ class Driver {
     compare_clocks();  // Each time, as they drift
     // Time enough for the instant to reach every agent, and from there every participant.
     const Clock::time_point began =
-        around_.now() + 50ms + (2 * slowest_round_) + (most_on_a_host_ * links_.size() * 200us);
+        run_time() + 50ms + (2 * slowest_round_) + (most_on_a_host_ * links_.size() * 200us);
     const Clock::duration longer = phase.plus_last_phase() ? last_phase_ : 0ns;
     const Clock::time_point deadline = began + std::chrono::nanoseconds(phase.timeout_ns()) + longer;
     const Clock::time_point timed = began + std::chrono::nanoseconds(phase.from_ns());
@@ -188,7 +200,7 @@ class Driver {
     if (phase.figures() != v1::Phase::FIGURES_NONE) {
       v1::Observation::Span& span = *seen_.add_measured();
       span.set_from_ns(to_ns(timed));
-      span.set_to_ns(to_ns(in_time ? converged_ : around_.now()));
+      span.set_to_ns(to_ns(in_time ? converged_ : run_time()));
     }
     if (!in_time) {
       seen_.set_timed_out(seen_.crashes().empty());
@@ -202,7 +214,7 @@ class Driver {
   void show(const v1::Phase& phase, Clock::time_point began, Clock::time_point timed,
             Clock::time_point deadline) {
     if (phase.figures() != v1::Phase::FIGURES_TIMES) {
-      around_.enter(v1::STAGE_HOLDING, around_.now());
+      around_.enter(v1::STAGE_HOLDING, run_time());
       return;
     }
     around_.enter(v1::STAGE_MEASURING, began);
@@ -214,7 +226,7 @@ class Driver {
 
   /// Nobody goes on to the next stage until every host has answered this one.
   void finish(v1::Stage stage, const v1::Command& command, v1::Event::KindCase answer) {
-    around_.enter(stage, around_.now());
+    around_.enter(stage, run_time());
     ask_all(command, answer);
   }
 
@@ -239,9 +251,13 @@ class Driver {
     throw std::move(failed);
   }
 
-  void listen(Clock::time_point deadline = Clock::time_point::max()) {
+  /// The lockstep clock goes on only towards a deadline.
+  void listen(std::optional<Clock::time_point> deadline = std::nullopt) {
     const auto began = around_.now();
-    for (const Arrival& arrival : around_.receive(std::min(deadline, began + tick_period))) {
+    around_.let_run(deadline.value_or(Clock::time_point()));
+    const bool is_real = deadline && !around_.lab_time();
+    for (const Arrival& arrival :
+         around_.receive(is_real ? std::min(*deadline, began + tick_period) : began + tick_period)) {
       absorb(arrival);
     }
     // A manager that was suspended has heard nothing through no fault of the agents.
@@ -287,7 +303,7 @@ class Driver {
       link.ready = event.progress().ready();
       link.advanced = arrival.at;
     } else if (event.matched_ns() != 0) {
-      converged_ = std::max(converged_, from_ns(event.matched_ns() - link.offset.ns()));
+      converged_ = std::max(converged_, from_ns(event.matched_ns() - offset_ns(link)));
     } else if (event.has_unmatched()) {
       link.received &= ~bit(v1::Event::kMatchedNs);
     } else if (event.has_living()) {

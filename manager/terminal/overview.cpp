@@ -9,7 +9,6 @@
 #include "common/text.hpp"
 #include "common/units.hpp"
 #include "manager/plan/limits.hpp"
-#include "manager/plan/model.hpp"
 #include "manager/plan/plan.hpp"
 #include "manager/plan/targets.hpp"
 #include "manager/points/values/model_keys.hpp"
@@ -188,9 +187,7 @@ std::string describe_plans(const ResolvedCampaign& campaign) {
     }
     text += describe_scenario(plan, hosts);
     if (is_modelled(point.settings())) {
-      text += fmt::format("    modelled, at a slowdown of {}{}\n",
-                          format_number(choose_slowdown(point.settings(), hosts.front(), {})),
-                          point.settings().slowdown() > 0 ? "" : " or more");
+      text += "    modelled, on the lockstep clock\n";
     }
     for (const std::string& warning : texts_of(warnings_of(point))) {
       text += "    warning: " + warning + "\n";

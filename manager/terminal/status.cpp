@@ -44,12 +44,10 @@ std::string activity_of(const LiveRun& live, const v1::Campaign& campaign) {
   if (samples > 0) {
     return fmt::format("{:.0f} s, {} samples", seconds, samples);
   }
-  const v1::Settings settings = as_run(point_of(campaign, live.run).settings(), live.run);
+  const v1::Settings& settings = point_of(campaign, live.run).settings();
   const std::string own =
       is_emulated(settings)
-          ? fmt::format(" ({} {})",
-                        format_seconds(slowdown_of(settings).modelled(Seconds(seconds)).seconds()),
-                        clock_of(settings))
+          ? fmt::format(" ({} {})", format_seconds(seconds / live.slowdown), clock_of(settings))
           : "";
   return fmt::format("{}{:.0f} s{}, {} complete, {}", live.step.empty() ? "" : live.step + ": ", seconds, own,
                      complete,

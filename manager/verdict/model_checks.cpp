@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "common/schema/keys.hpp"
 #include "common/schema/notice.hpp"
@@ -11,31 +12,17 @@
 #include "manager/plan/model.hpp"
 #include "manager/plan/network.hpp"
 #include "manager/verdict/symptoms.hpp"
+#include "proto/lab_page.hpp"
 
 namespace discobench {
 namespace {
 
-/// Of a phase, or of a frame's time under way.
+/// Of a frame's time under way.
 constexpr double tolerated_lag = 0.05;
 constexpr double harmless_lateness_s = 0.001;  // Except to a latency
+constexpr std::uint64_t received_for_a_harmless_drop = 100;
 constexpr double full_percent = 80;
-constexpr double periods_in_a_resolved_time = 10;
-
-/// The largest share of a phase by which the machine may have held the hosts back.
-double worst_lag(const Facts& facts) {
-  double worst = 0;
-  for (const v1::Observation::Span& phase : facts.seen.measured()) {
-    double lag_ns = 0;
-    for (const v1::ModelReport::Shortfall& one : facts.seen.model().shortfalls()) {
-      const std::int64_t overlap =
-          std::min(phase.to_ns(), one.to_ns()) - std::max(phase.from_ns(), one.from_ns());
-      lag_ns += one.share() * static_cast<double>(std::max<std::int64_t>(0, overlap));
-    }
-    worst = std::max(
-        worst, lag_ns / static_cast<double>(std::max<std::int64_t>(1, phase.to_ns() - phase.from_ns())));
-  }
-  return worst;
-}
+constexpr double slices_in_a_resolved_time = 10;
 
 const v1::HostResult& most(const v1::Run& run, double (v1::HostResult::*figure)() const) {
   return *std::ranges::max_element(run.hosts(), {}, figure);
@@ -46,11 +33,10 @@ const v1::HostResult& most(const v1::Run& run, double (v1::HostResult::*figure)(
 void add_model_figures(const Facts& facts, v1::Run& run) {
   const v1::ModelReport& report = facts.seen.model();
   const v1::LabModel model = model_of(facts.settings());
-  for (int place = 0; place < report.hosts_size(); ++place) {
-    const v1::LabModel::Cpus& cpus =
-        model.own_cpus().contains(place) ? model.own_cpus().at(place) : model.cpus();
+  for (int place = 0; place < report.hosts_size() && report.span_s() > 0; ++place) {
     run.mutable_hosts(place)->set_modelled_cpu_percent(100 * report.hosts(place).cpu_s() /
-                                                       (report.span_s() * cpus.host_cores()));
+                                                       (report.span_s() * model.hosts(place).cores()));
+    run.set_slowdown(std::ceil(100 * report.real_span_s() / report.span_s()) / 100);
   }
   const v1::NetworkReport& network = facts.network();
   for (int place = 0; facts.plan.network.has_links() && place < network.hosts_size(); ++place) {
@@ -60,6 +46,10 @@ void add_model_figures(const Facts& facts, v1::Run& run) {
     host.set_link_frames_sent(seen.frames_sent());
     host.set_link_drops(seen.frames_dropped());
     host.set_link_multicast_lost(seen.multicast_lost());
+    host.set_send_blocked_s(slowdown_of(facts.settings()).modelled(Seconds(seen.send_blocked_s())).seconds());
+    if (seen.has_airtime_s()) {
+      host.set_airtime_percent(100 * seen.airtime_s() / network.span_s());
+    }
   }
 }
 
@@ -70,15 +60,7 @@ std::string why_model_failed(const Facts& facts) {
         fmt::format("this machine did not keep up with the links, and missed {}", count_of(missed, "frame")),
         {cures::slower_clock(settings)});
   }
-  const double lag = worst_lag(facts);
-  if (lag <= tolerated_lag) {
-    return {};
-  }
-  const std::optional<Symptom> others = other_load(facts);
-  return fmt::format(
-      "{}this machine did not keep up with the model at a slowdown of {}: with no time to spare, it held the "
-      "hosts back for up to {:.0f}% of a phase",
-      others ? others->evidence + ", and " : "", format_number(settings.slowdown()), 100 * lag);
+  return {};
 }
 
 std::optional<NoticedSymptom> link_drops(const Facts& facts, const v1::Run& run) {
@@ -114,6 +96,13 @@ bool has_full_link(const v1::Run& run) {
   return most(run, &v1::HostResult::link_busy_percent).link_busy_percent() >= full_percent;
 }
 
+const v1::Network::Links& busiest_link(const Facts& facts, const v1::Run& run) {
+  const v1::Network& network = facts.plan.network;
+  const auto own = network.own_links().find(static_cast<std::uint32_t>(
+      std::ranges::max_element(run.hosts(), {}, &v1::HostResult::link_busy_percent) - run.hosts().begin()));
+  return own == network.own_links().end() ? network.links() : own->second;
+}
+
 bool has_full_cores(const v1::Run& run) {
   return most(run, &v1::HostResult::modelled_cpu_percent).modelled_cpu_percent() >= full_percent;
 }
@@ -121,15 +110,28 @@ bool has_full_cores(const v1::Run& run) {
 bool is_below_resolution(const Facts& facts, const v1::Run& run) {
   const auto time = run.metrics().find("discovery_time_s");
   return is_modelled(facts.settings()) && time != run.metrics().end() &&
-         ModelledTime(time->second.max()) < model_period(facts.settings()) * periods_in_a_resolved_time;
+         time->second.max() <
+             slices_in_a_resolved_time * Seconds(std::chrono::nanoseconds(lab::slice_ns)).count();
 }
 
 std::optional<v1::Notice> why_no_finding(const Facts& facts, const v1::Run& run) {
   const v1::Settings& settings = facts.settings();
+  std::uint64_t without_room = 0;
+  std::uint64_t received = 0;
+  for (const v1::HostResult& host : run.hosts()) {
+    without_room += host.udp_memory_drops();
+    received += host.udp_packets_received();
+  }
+  if (is_modelled(settings) && run.hosts_size() > 1 &&
+      without_room > received / received_for_a_harmless_drop) {
+    return with_remedy(notice("udp-memory-shared", without_room),
+                       {{"multiply the three numbers of net.ipv4.udp_mem by the number of hosts"}});
+  }
   if (!outlasts_tcp_timers(settings, link_drops(facts, run).has_value())) {
     return {};
   }
-  return with_remedy(notice("tcp-outwaited", settings.slowdown()), {cures::real_clock(settings)});
+  return with_remedy(notice("tcp-outwaited", facts.plan.network.tcp_slowdown()),
+                     {cures::real_clock(settings)});
 }
 
 }  // namespace discobench

@@ -22,9 +22,10 @@ std::optional<NoticedSymptom> link_drops(const Facts& facts, const v1::Run& run)
 std::optional<NoticedSymptom> late_links(const Facts& facts);
 
 bool has_full_link(const v1::Run& run);
+const v1::Network::Links& busiest_link(const Facts& facts, const v1::Run& run);
 bool has_full_cores(const v1::Run& run);
 
-/// Whether the time is so short that the quotas' period shows in it.
+/// Whether the time is so short that the clock's slices show in it.
 bool is_below_resolution(const Facts& facts, const v1::Run& run);
 
 }  // namespace discobench

@@ -54,17 +54,16 @@ std::optional<Suspect> full_link(const Facts& facts, const Verdict& verdict) {
     return {};
   }
   const auto busiest = std::ranges::max_element(verdict.run.hosts(), {}, &v1::HostResult::link_busy_percent);
-  const v1::Network& network = facts.plan.network;
-  const auto own =
-      network.own_links().find(static_cast<std::uint32_t>(busiest - verdict.run.hosts().begin()));
-  const bool shared = (own == network.own_links().end() ? network.links() : own->second).shared();
-  return Suspect{
-      std::max(has_full_link(verdict.run) ? busiest->link_busy_percent() / 100 : 0,
-               drops ? drops->size / (1 + drops->size) : 0),
-      {v1::CAUSE_SATURATED_LINK,
-       fmt::format("{} was {:.0f}% busy{}", shared ? "the shared medium" : "the link of " + busiest->host(),
-                   busiest->link_busy_percent(), drops ? "; " + drops->evidence : ""),
-       {cures::faster_links(facts.settings())}}};
+  const v1::Network::Links& link = busiest_link(facts, verdict.run);
+  return Suspect{std::max(has_full_link(verdict.run) ? busiest->link_busy_percent() / 100 : 0,
+                          drops ? drops->size / (1 + drops->size) : 0),
+                 {v1::CAUSE_SATURATED_LINK,
+                  fmt::format("{} was {:.0f}% busy{}",
+                              link.has_radio() ? "the air"
+                              : link.shared()  ? "the shared medium"
+                                               : "the link of " + busiest->host(),
+                              busiest->link_busy_percent(), drops ? "; " + drops->evidence : ""),
+                  {cures::faster_links(facts.settings())}}};
 }
 
 std::optional<Suspect> lost_multicast(const Facts& facts, const Verdict& verdict) {
@@ -173,8 +172,7 @@ std::optional<Suspect> busy_server(const Facts& facts, const Verdict& verdict) {
   }
   const double ratio = server->cpu_s_total() / median(clients);
   const v1::Settings& settings = facts.settings();
-  const double cores = server->cpu_s_total() *
-                       (is_modelled(settings) ? slowdown_of(settings).factor() / settings.core_speed() : 1) /
+  const double cores = server->cpu_s_total() * (is_modelled(settings) ? 1 / settings.core_speed() : 1) /
                        Seconds(std::chrono::nanoseconds(facts.plan.phases[0].timeout_ns())).count();
   if (ratio < busy_server_ratio || cores < busy_server_cores) {
     return {};

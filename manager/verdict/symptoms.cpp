@@ -100,7 +100,7 @@ std::optional<Symptom> progress(const Facts& facts, const Verdict& verdict) {
     }
   }
   const auto gets_there = [&](double left, double per_s) {
-    return per_s > 0 && left / per_s <= most_timeouts_left * real_timeout(facts.settings()).count();
+    return per_s > 0 && left / per_s <= most_timeouts_left * facts.settings().timeout();
   };
   const bool matching = gets_there(matches_left, matches_per_s);
   if (!facts.seen.timed_out() || !(matching || gets_there(peers_left, peers_per_s))) {
@@ -115,7 +115,7 @@ std::optional<Symptom> progress(const Facts& facts, const Verdict& verdict) {
                   matching         ? "matches"
                   : facts.secure() ? "peers found or authenticated"
                                    : "peers found",
-                  format_seconds(span_s), is_emulated(facts.settings()) ? " of real time" : "", left),
+                  format_seconds(span_s), is_slowed(facts.settings()) ? " of real time" : "", left),
       {cures::longer_timeout(facts.settings(), left_s)}};
 }
 
@@ -127,8 +127,7 @@ bool is_gaining(const Facts& facts) {
 
 Cure more_time(const Facts& facts, const Verdict& verdict) {
   const std::optional<Symptom> pace = progress(facts, verdict);
-  const double trickle_s =
-      is_gaining(facts) ? most_timeouts_left * real_timeout(facts.settings()).count() : 0;
+  const double trickle_s = is_gaining(facts) ? most_timeouts_left * facts.settings().timeout() : 0;
   return cures::longer_timeout(facts.settings(), pace ? pace->size : trickle_s);
 }
 

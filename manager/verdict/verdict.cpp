@@ -44,9 +44,7 @@ void collect_hosts(const Facts& facts, v1::Run& run) {
       result.set_cpu_busy_percent(load->percent(load->busy_cores));
       result.set_cpu_others_percent(load->percent(load->other_cores));
       result.set_cpu_throttled_s(load->throttled_s);
-      // A model is meant to use most of the machine, and is invalid if it needs more.
-      run.set_saturated(run.saturated() || (load->saturated() && !is_modelled(facts.settings())) ||
-                        load->starved());
+      run.set_saturated(run.saturated() || load->saturated() || load->starved());
     }
     agreements.insert(host.report().key_agreements().begin(), host.report().key_agreements().end());
   }
@@ -152,6 +150,9 @@ v1::SystemResult add_up_hosts(const Facts& facts, Verdict& verdict) {
                                  (one.has_started_in_step() ? 0 : one.bytes_sent_total()));
   }
   add_probe_figures(facts, system);
+  if (facts.seen.model().machine_speed() > 0) {
+    system.set_machine_speed(facts.seen.model().machine_speed());
+  }
   return system;
 }
 
@@ -182,8 +183,10 @@ std::string describe_freeze(const Facts& facts, const Verdict& verdict) {
     const v1::Report& report = facts.seen.hosts(host).report();
     const double timed_s = report.loads().empty() ? 0 : report.loads(0).span_s();
     for (const v1::Freeze& freeze : report.freezes()) {
+      // The lockstep clock waits for an agent.
       const bool harmless = !freeze.has_index() &&
-                            freeze.seconds() < std::max(harmless_freeze_s, harmless_freeze_share * timed_s);
+                            (is_modelled(facts.settings()) ||
+                             freeze.seconds() < std::max(harmless_freeze_s, harmless_freeze_share * timed_s));
       if (!harmless && (text.empty() || freeze.seconds() > longest)) {
         longest = freeze.seconds();
         text = freeze.has_index()
@@ -370,7 +373,6 @@ Verdict judge(v1::Run run, const Facts& facts) {
   verdict.run.set_unmeasurable(std::ranges::any_of(facts.seen.crashes(), &v1::Crash::unmeasurable));
   if (verdict.run.reason().empty()) {
     verdict.run.set_reason(why_model_failed(facts));
-    verdict.run.set_fell_behind(!verdict.run.reason().empty());
   }
   if (const auto reason = why_no_finding(facts, verdict.run); reason && verdict.run.reason().empty()) {
     skip(verdict.run, *reason);

@@ -86,7 +86,8 @@ void warn_about_the_lab(const Facts& facts, v1::Run& run) {
   warn_if(is_slowed(facts.settings()), run, notice("emulated-times"));
   warn_if(is_modelled(facts.settings()), run, notice("modelled-times"));
   warn_if(is_below_resolution(facts, run), run, notice("below-resolution"));
-  warn_if(has_full_link(run), run, notice("full-link"));
+  warn_if(has_full_link(run), run,
+          notice("full-link", busiest_link(facts, run).has_radio() ? "the air" : "a link"));
   warn_if(has_full_cores(run), run, notice("full-cores"));
   warn_if(facts.seen.captured(), run, notice("captured"));
 }

@@ -99,7 +99,9 @@ Names usual_in(const v1::Campaign& campaign, Per per) {
   const std::map<Per, const char*> own{
       {Per::point, "runs runs_complete"},
       {Per::run, "run status"},
-      {Per::host, "run host cpu_busy_percent network_bytes udp_drops"},
+      {Per::host,
+       "run host cpu_busy_percent network_bytes udp_drops link_busy_percent airtime_percent send_blocked_s "
+       "link_drops"},
       {Per::participant, "run index host role group complete"},
       {Per::step, "run step action target recovered matches_lost"},
       {Per::interval, "run host time_s matches network_bytes cpu_s"},

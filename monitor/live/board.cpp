@@ -94,7 +94,7 @@ void LiveBoard::begin_run(const v1::Campaign& campaign, const v1::Run& run, Cloc
   attempt.set_attempt(run.attempt());
   attempt.set_settings(name);
   attempt.set_clock(clock_of(settings));
-  attempt.set_slowdown(slowdown_of(as_run(settings, run)).factor());
+  attempt.set_slowdown(slowdown_of(settings).factor());
   attempt.set_steps_planned(static_cast<std::uint32_t>(cycles_of(settings).size()));
   stage_ = v1::STAGE_PREPARING;
   attempt.set_phase(spelling(stage_));
@@ -116,6 +116,11 @@ void LiveBoard::enter(v1::Stage stage, Clock::time_point since) {
 void LiveBoard::expect_by(Clock::time_point deadline) {
   const std::lock_guard lock(mutex_);
   live_.mutable_attempt()->set_deadline_s(Seconds(deadline - run_began_).count());
+}
+
+void LiveBoard::set_slowdown(double so_far) {
+  const std::lock_guard lock(mutex_);
+  live_.mutable_attempt()->set_slowdown(so_far);
 }
 
 void LiveBoard::begin_step(const std::string& label, Clock::time_point from, Clock::time_point return_at) {

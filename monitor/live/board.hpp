@@ -32,6 +32,7 @@ class LiveBoard {
   void enter(v1::Stage stage, Clock::time_point since);
   /// When the present wait times out.
   void expect_by(Clock::time_point deadline);
+  void set_slowdown(double so_far);
   void begin_step(const std::string& label, Clock::time_point from, Clock::time_point return_at);
   void observe(std::size_t host, const v1::Event& event, Clock::time_point now);
   /// Once the run is stored.

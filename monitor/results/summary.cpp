@@ -146,7 +146,7 @@ PointSummary summarise_point(const v1::Point& point, const std::vector<const v1:
   std::vector<std::string> reasons;
   add_once(reasons, point.skipped());
   std::vector<const v1::Run*> findings;
-  double worst = 0;
+  std::vector<double> times_s;
   for (const v1::Run* run : runs) {
     add_once(reasons, run->reason());
     summary.runs_skipped += run->status() == v1::STATUS_SKIPPED ? 1 : 0;
@@ -166,16 +166,16 @@ PointSummary summarise_point(const v1::Point& point, const std::vector<const v1:
     for (const int agreement : run->key_agreements()) {
       add_once(summary.key_agreements, spelling(static_cast<v1::KeyAgreement>(agreement)));
     }
-    const auto time = run->metrics().find("discovery_time_s");
-    worst = std::max(worst, time == run->metrics().end() ? infinity : time->second.max());
+    times_s.push_back(time_of(*run));
   }
   summary.runs = static_cast<unsigned>(findings.size());
   summary.warnings = merge_warnings({&summary.point, 1}, findings);
   summary.skips = skips_of(point, runs);
   summary.reason = join(reasons, "; ");
-  if (!findings.empty() && std::isfinite(worst)) {
-    summary.worst_time_s = worst;
+  if (!times_s.empty() && std::isfinite(std::ranges::max(times_s))) {
+    summary.worst_time_s = std::ranges::max(times_s);
   }
+  summary.time_spread = spread_of_times(point.settings(), times_s);
   for (const Metric* metric : metrics_of(point.settings().test(), names_of_groups(point.settings()))) {
     if (auto spread = median_over(*metric, findings)) {
       summary.metrics[metric->name] = *std::move(spread);
@@ -207,6 +207,21 @@ bool is_among_first(const v1::ParticipantResult& participant) {
 
 bool is_measured(const v1::ParticipantResult& participant) {
   return is_among_first(participant) && participant.role() != v1::ROLE_BYSTANDER;
+}
+
+double time_of(const v1::Run& run) {
+  const auto time = run.metrics().find("discovery_time_s");
+  return run.status() == v1::STATUS_COMPLETE && time != run.metrics().end() ? time->second.max() : infinity;
+}
+
+std::optional<double> figure_in(const v1::Run& run, const std::string& column) {
+  const Metric* metric = find_metric(column);
+  const auto found = metric == nullptr ? run.metrics().end() : run.metrics().find(metric->name);
+  if (found == run.metrics().end()) {
+    return std::nullopt;
+  }
+  const v1::Spread& spread = found->second;
+  return column.ends_with("_min") ? spread.min() : column.ends_with("_max") ? spread.max() : spread.median();
 }
 
 double median(std::vector<double> values) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 #include "common/schema/metrics.hpp"
+#include "monitor/results/time_spread.hpp"
 #include "monitor/results/warnings.hpp"
 #include "proto/results.pb.h"
 
@@ -36,6 +37,11 @@ inline bool is_finding(const v1::Run& run) {
   return run.status() == v1::STATUS_COMPLETE || run.status() == v1::STATUS_INCOMPLETE;
 }
 
+/// The last participant's. Infinite for an incomplete run.
+double time_of(const v1::Run& run);
+/// A metric's column of the export per run.
+std::optional<double> figure_in(const v1::Run& run, const std::string& column);
+
 /// `values` must not be empty.
 double median(std::vector<double> values);
 
@@ -57,6 +63,7 @@ struct PointSummary {
   Notices skips;
   std::vector<std::string> key_agreements;
   std::optional<double> worst_time_s;
+  std::optional<TimeSpread> time_spread;
   // In its worst run.
   std::optional<std::uint64_t> peers_lost;
   std::optional<std::uint64_t> matches_lost;

@@ -108,9 +108,8 @@ Statements statements_on(const v1::Settings& settings) {
   } else if (is_modelled(settings)) {
     all.emplace_back(
         "Modelled",
-        "Each host's participants had a share of this machine's CPUs and a slowed clock, so that they "
-        "ran as on the stated cores. The model leaves out caches, the cost of interrupts and a "
-        "radio's retries");
+        "The participants' clock advanced only as each host used its stated cores, so that they ran as on "
+        "those. The model leaves out caches and the cost of interrupts");
   }
   return all;
 }

@@ -60,6 +60,7 @@ std::vector<v1::View::Unit> units_of(const ColumnType& type) {
     case v1::Metric::PERCENT:
       return ladder({"%"}, "");
     case v1::Metric::COUNT:
+    case v1::Metric::RATIO:
       return ladder({""}, rate);
     default:
       return ladder({lower_case(v1::Metric::Unit_Name(type.unit))}, rate);

@@ -198,7 +198,7 @@ export function attemptCard(attempt, running, exchange) {
     "head",
     el("h2", "", running ? "Current run" : "Last run"),
     el("span", "note grow", `Run ${attempt.run}, repetition ${attempt.repetition}${again}`),
-    emulated && badge(`${attempt.clock}, slowdown ${attempt.slowdown}`, "warn"),
+    emulated && badge(`${attempt.clock}, slowdown ${Number(attempt.slowdown.toPrecision(3))}`, "warn"),
     el("span", "note", clock),
     badge(attempt.phase, STATUS_TONES[attempt.phase]),
     el("span", "settings", attempt.settings),

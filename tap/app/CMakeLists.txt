@@ -1,14 +1,14 @@
 # What runs somebody's own program as a participant: see docs/apps.md.
-add_executable(discobench-app command.cpp supervisor.cpp ../link/agent_link.cpp)
+file(GLOB clocks CONFIGURE_DEPENDS ../clock/*.cpp)
+add_executable(discobench-app command.cpp supervisor.cpp ../link/agent_link.cpp ${clocks})
 set_target_properties(discobench-app PROPERTIES UNITY_BUILD ON)
 target_link_libraries(discobench-app PRIVATE common discobench_proto_lite)
 target_link_options(discobench-app PRIVATE LINKER:--gc-sections)
 
 # It is loaded into any program, so it needs only the C library, and shows only the calls that it takes over.
 file(GLOB parser CONFIGURE_DEPENDS "${DISCOBENCH_ROOT}/common/rtps/*.cpp")
-set(tap faults/loss faults/outage libc meter sockets/socket_log sockets/sockets tap wire_tracker wire_watch)
+set(tap faults/loss faults/outage libc meter sockets/send_buffer sockets/socket_log sockets/sockets tap wire_tracker wire_watch)
 list(TRANSFORM tap REPLACE "(.+)" "../\\1.cpp")
-file(GLOB clocks CONFIGURE_DEPENDS ../clock/*.cpp)
 add_library(discobench-app-tap MODULE blocks.cpp domain_guard.cpp lab_interface.cpp other_calls.cpp raw_waits.cpp tap.cpp
             ${clocks} ${tap} ${parser})
 set(shown ${taken_calls} ${other_waits} getifaddrs recvmmsg sendmmsg socket __recv_chk __recvfrom_chk)

@@ -28,6 +28,8 @@ struct TapSettings {
   std::uint32_t index = 0;
   std::uint32_t domain = 0;
   bool logs_sockets = false;
+  std::uint32_t lab_host = 0;
+  std::array<char, 64> lab_page{};
   std::array<char, INET6_ADDRSTRLEN> address{};
   std::array<char, IF_NAMESIZE> interface{};
 };

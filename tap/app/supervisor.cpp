@@ -26,13 +26,13 @@
 #include "proto/participant.hpp"
 #include "tap/app/command.hpp"
 #include "tap/app/handover.hpp"
+#include "tap/clock/libc_function.hpp"
+#include "tap/clock/lockstep.hpp"
 #include "tap/link/agent_link.hpp"
 #include "tap/wire_watch.hpp"
 
 namespace discobench::app {
 namespace {
-
-using namespace std::chrono_literals;
 
 template <typename Plain>
 std::string_view bytes_of(std::span<const Plain> values) {
@@ -70,7 +70,11 @@ void end_all_descendants(bool of_launcher) {
         kill(process, SIGKILL);
       }
     }
-    std::this_thread::sleep_for(2ms);
+    sigset_t ended;
+    sigemptyset(&ended);
+    sigaddset(&ended, SIGCHLD);
+    constexpr timespec patience{0, 2'000'000};
+    in_libc<"sigtimedwait">(sigtimedwait)(&ended, nullptr, &patience);  // In real time: the lab may have gone
   }
 }
 
@@ -95,6 +99,12 @@ class Supervisor {
     const std::vector<std::string> command =
         prepare_command({arguments.begin() + 1, arguments.end()}, assignment_);
     hand_over();
+    // It starts the program and sees it end on the program's clock, but is no part of its load.
+    std::size_t size = 0;
+    if (lab::Page* page = lab::map_page(assignment_.lab().page().c_str(), size);
+        page != nullptr && page->has_clock && !lockstep::join(*page, assignment_.lab().host(), false)) {
+      throw failure("this C library's timed waits cannot be put on the model's clock");
+    }
     sigset_t ended;
     sigemptyset(&ended);
     sigaddset(&ended, SIGCHLD);
@@ -149,7 +159,9 @@ class Supervisor {
                                          .wire = wire_settings_of(assignment_),
                                          .index = assignment_.participant().index(),
                                          .domain = assignment_.domain().id(),
-                                         .logs_sockets = assignment_.logs_sockets()};
+                                         .logs_sockets = assignment_.logs_sockets(),
+                                         .lab_host = assignment_.lab().host()};
+    assignment_.lab().page().copy(settings_->lab_page.data(), settings_->lab_page.size() - 1);
     assignment_.interface().copy(settings_->interface.data(), settings_->interface.size() - 1);
     assignment_.address().copy(settings_->address.data(), settings_->address.size() - 1);
     const std::filesystem::path path = program_folder() / app_tap_library;
@@ -192,6 +204,9 @@ class Supervisor {
   }
 
   void obey(const v1::Order& order) {
+    if (lockstep::page != nullptr) {
+      lockstep::page->host(assignment_.lab().host()).all_stirred = true;
+    }
     if (order.has_loss()) {  // It comes before the start, since an app has no samples to hold it back for
       settings_->loss = order.loss().share();
       settings_->loss_seed = order.loss().seed();

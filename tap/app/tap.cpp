@@ -7,14 +7,15 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <thread>
 
 #include "tap/app/blocks.hpp"
 #include "tap/app/domain_guard.hpp"
 #include "tap/app/handover.hpp"
 #include "tap/app/lab_interface.hpp"
 #include "tap/app/raw_waits.hpp"
+#include "tap/clock/background.hpp"
 #include "tap/clock/slowdown.hpp"
+#include "tap/lab.hpp"
 #include "tap/sockets/socket_log.hpp"
 #include "tap/wire_watch.hpp"
 
@@ -113,13 +114,8 @@ class AppTap final : public DatagramWatcher, public Confinement {
   }
 
   void begin() {
-    meter_.counters().enabled_ns = real_now_ns();
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);  // The program's signals are not for this thread
-    std::thread([this] { attend(); }).detach();
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    meter_.counters().enabled_ns = run_now_ns();
+    start_in_background([this] { attend(); });
   }
 
   void attend() {
@@ -132,11 +128,11 @@ class AppTap final : public DatagramWatcher, public Confinement {
       while (obeyed < settings_.orders_size) {
         obeyed += obey(orders);
       }
-      if (clocks_are_slowed() && look % looks_between_checks == 0 && has_raw_wait()) {
+      if (clocks_are_modelled() && look % looks_between_checks == 0 && has_raw_wait()) {
         end_as_unmeasurable(
             meter_.counters(),
-            "it waits without the C library, as programs in Go do, so slowed clocks cannot reach it; "
-            "use `slowdown: 1`");
+            "it waits without the C library, as programs in Go do, so no clock but the real one can reach "
+            "it; leave `slowdown` and `host_cores` out");
       }
       watch().look();
     }
@@ -189,6 +185,9 @@ class AppTap final : public DatagramWatcher, public Confinement {
   if (!shared.empty() && !blocks.empty()) {
     const auto& settings = *reinterpret_cast<const TapSettings*>(shared.data());
     slow_clocks_down(settings.wire.slowdown);
+    if (const char* fault = join_lab(settings.lab_page.data(), settings.lab_host, settings.address.data())) {
+      end_as_unmeasurable(*reinterpret_cast<Counters*>(blocks.data()), fault);
+    }
     // Never deleted: the library's threads may outlast the destructors.
     [[maybe_unused]] static const auto* const tap = new AppTap(supervisor, settings, blocks);
   }

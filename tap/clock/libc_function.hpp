@@ -37,8 +37,9 @@ class LibcFunction {
 
  private:
   static void* find() noexcept {
-    // On some platforms this has an older version too, which dlsym may prefer.
-    void* function = std::string_view(Name.text.data()) == "pthread_cond_timedwait"
+    // On some platforms these have an older version too, which dlsym may prefer.
+    const std::string_view name = Name.text.data();
+    void* function = name == "pthread_cond_timedwait" || name == "pthread_cond_wait"
                          ? dlvsym(RTLD_NEXT, Name.text.data(), "GLIBC_2.3.2")
                          : nullptr;
     function = function != nullptr ? function : dlsym(RTLD_NEXT, Name.text.data());

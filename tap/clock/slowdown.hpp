@@ -1,5 +1,5 @@
-// `slowdown`: the library's clocks run K times slower, so the machine acts as one K times faster.
-// docs/scale.md has the model.
+// The clocks that the library is shown. With `slowdown` they run K times slower, so the machine acts as one K
+// times faster: docs/scale.md has the model. With `host_cores` they are the lockstep clock.
 #pragma once
 
 #include <sys/time.h>
@@ -15,7 +15,11 @@ namespace discobench {
 /// From now on the process's clocks run this many times slower. Call it before there are threads.
 void slow_clocks_down(Slowdown by);
 
-bool clocks_are_slowed();
+/// They are slowed, or in lockstep.
+bool clocks_are_modelled();
+
+std::int64_t ns_of(const timespec& time);
+timespec timespec_of(std::int64_t ns);
 
 // From what a library asks for to what the kernel is asked for, and back.
 timespec real_duration(const timespec& duration);
@@ -36,11 +40,15 @@ struct RealTime {
 RealTime real_timeout(const timespec* duration);
 RealTime real_deadline(const timespec* instant);
 
-// CLOCK_MONOTONIC and CLOCK_REALTIME as the agent sees them, whatever the library is shown.
-std::int64_t real_now_ns();
-std::int64_t real_wall_ns();
+// The instant of the lockstep clock at which such a time is up. For null, that is never.
+std::int64_t lockstep_timeout_ns(const timespec* duration);
+std::int64_t lockstep_deadline_ns(const timespec* instant);
 
-/// Sleeps until an instant of the first.
-void sleep_until_real(std::int64_t ns);
+/// A clock of this machine's, whatever the library is shown.
+std::int64_t machine_ns(clockid_t clock);
+
+/// The clock of the agent's orders and of the counters: the lockstep clock, or else CLOCK_MONOTONIC.
+std::int64_t run_now_ns();
+void sleep_until_run(std::int64_t ns);
 
 }  // namespace discobench

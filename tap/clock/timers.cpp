@@ -1,10 +1,12 @@
-// The C library's timers. What is left of one reads on the slowed clock too.
+// The C library's timers. What is left of one reads on the process's clock too.
 #include <sys/time.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
 #include <algorithm>
 
+#include "tap/clock/lockstep.hpp"
+#include "tap/clock/lockstep_timers.hpp"
 #include "tap/clock/slowdown.hpp"
 
 using discobench::in_libc;
@@ -18,10 +20,77 @@ itimerspec real_timer(const itimerspec& timer, bool absolute) {
 }
 
 /// Passes on the result of the call that has filled in `left`.
-template <typename Timer>
-int with_slowed(int result, Timer* left) {
+int with_slowed(int result, itimerspec* left) {
   if (result == 0 && left != nullptr) {
     *left = {discobench::slowed_duration(left->it_interval), discobench::slowed_duration(left->it_value)};
+  }
+  return result;
+}
+
+/// `set` and `get` are the C library's calls for the timer, of which `set` takes flags and a time.
+template <typename Set, typename Get>
+int set_timer(discobench::lockstep::TimerName name, int flags, const itimerspec& timer, itimerspec* old,
+              Set set, Get get) {
+  static_assert(int{TFD_TIMER_ABSTIME} == TIMER_ABSTIME);
+  const bool absolute = (flags & TIMER_ABSTIME) != 0;
+  if (discobench::lockstep::page == nullptr) {
+    return with_slowed(set(flags, real_timer(timer, absolute), old), old);
+  }
+  if (const int result = set(0, {}, nullptr); result != 0) {
+    return result;
+  }
+  if (old != nullptr) {
+    *old = discobench::lockstep::time_left(name);
+  }
+  discobench::lockstep::set_timer(name, timer, absolute, [=] {
+    // The clock must not go on before the kernel has acted on it.
+    itimerspec left{{}, {0, 1000}};
+    for (set(0, left, nullptr); get(&left) == 0 && discobench::ns_of(left.it_value) > 0;) {
+    }
+  });
+  return 0;
+}
+
+template <typename Get>
+int get_timer(discobench::lockstep::TimerName name, itimerspec* left, Get get) {
+  const int result = with_slowed(get(left), left);
+  if (result == 0 && discobench::lockstep::page != nullptr) {
+    *left = discobench::lockstep::time_left(name);
+  }
+  return result;
+}
+
+auto getter_of(int fd) {
+  return [fd](itimerspec* left) { return in_libc<"timerfd_gettime">(timerfd_gettime)(fd, left); };
+}
+
+auto getter_of(timer_t timer) {
+  return [timer](itimerspec* left) { return in_libc<"timer_gettime">(timer_gettime)(timer, left); };
+}
+
+itimerspec finely(const itimerval& timer) {
+  return {{timer.it_interval.tv_sec, timer.it_interval.tv_usec * 1000},
+          {timer.it_value.tv_sec, timer.it_value.tv_usec * 1000}};
+}
+
+itimerval coarsely(const itimerspec& timer) {
+  return {{timer.it_interval.tv_sec, timer.it_interval.tv_nsec / 1000},
+          {timer.it_value.tv_sec, timer.it_value.tv_nsec / 1000}};
+}
+
+int get_real_itimer(itimerspec* left) {
+  itimerval coarse{};
+  const int result = in_libc<"getitimer">(getitimer)(ITIMER_REAL, &coarse);
+  *left = finely(coarse);
+  return result;
+}
+
+int set_real_itimer(int /*flags*/, const itimerspec& timer, itimerspec* old) {
+  const itimerval coarse = coarsely(timer);
+  itimerval was{};
+  const int result = in_libc<"setitimer">(setitimer)(ITIMER_REAL, &coarse, &was);
+  if (old != nullptr) {
+    *old = finely(was);
   }
   return result;
 }
@@ -31,35 +100,48 @@ int with_slowed(int result, Timer* left) {
 extern "C" {
 
 int timerfd_settime(int ufd, int flags, const itimerspec* utmr, itimerspec* otmr) noexcept {
-  const itimerspec timer = real_timer(*utmr, (flags & TFD_TIMER_ABSTIME) != 0);
-  return with_slowed(in_libc<"timerfd_settime">(timerfd_settime)(ufd, flags, &timer, otmr), otmr);
+  const auto set = [ufd](int how, const itimerspec& timer, itimerspec* old) {
+    return in_libc<"timerfd_settime">(timerfd_settime)(ufd, how, &timer, old);
+  };
+  return set_timer({'f', ufd}, flags, *utmr, otmr, set, getter_of(ufd));
 }
 
 int timerfd_gettime(int ufd, itimerspec* otmr) noexcept {
-  return with_slowed(in_libc<"timerfd_gettime">(timerfd_gettime)(ufd, otmr), otmr);
+  return get_timer({'f', ufd}, otmr, getter_of(ufd));
 }
 
 int timer_settime(timer_t timerid, int flags, const itimerspec* value, itimerspec* ovalue) noexcept {
-  const itimerspec timer = real_timer(*value, (flags & TIMER_ABSTIME) != 0);
-  return with_slowed(in_libc<"timer_settime">(timer_settime)(timerid, flags, &timer, ovalue), ovalue);
+  const auto set = [timerid](int how, const itimerspec& timer, itimerspec* old) {
+    return in_libc<"timer_settime">(timer_settime)(timerid, how, &timer, old);
+  };
+  return set_timer({'t', reinterpret_cast<std::intptr_t>(timerid)}, flags, *value, ovalue, set,
+                   getter_of(timerid));
 }
 
 int timer_gettime(timer_t timerid, itimerspec* value) noexcept {
-  return with_slowed(in_libc<"timer_gettime">(timer_gettime)(timerid, value), value);
+  return get_timer({'t', reinterpret_cast<std::intptr_t>(timerid)}, value, getter_of(timerid));
 }
 
 int setitimer(int which, const itimerval* value, itimerval* old) noexcept {
-  auto* const real = in_libc<"setitimer">(setitimer);
   if (which != ITIMER_REAL || value == nullptr) {
-    return real(which, value, old);
+    return in_libc<"setitimer">(setitimer)(which, value, old);
   }
-  const itimerval timer{discobench::real_duration(value->it_interval),
-                        discobench::real_duration(value->it_value)};
-  return with_slowed(real(which, &timer, old), old);
+  itimerspec was{};
+  const int result = set_timer({'i', 0}, 0, finely(*value), &was, set_real_itimer, get_real_itimer);
+  if (old != nullptr) {
+    *old = coarsely(was);
+  }
+  return result;
 }
 
 int getitimer(int which, itimerval* value) noexcept {
-  return with_slowed(in_libc<"getitimer">(getitimer)(which, value), which == ITIMER_REAL ? value : nullptr);
+  if (which != ITIMER_REAL) {
+    return in_libc<"getitimer">(getitimer)(which, value);
+  }
+  itimerspec left{};
+  const int result = get_timer({'i', 0}, &left, get_real_itimer);
+  *value = coarsely(left);
+  return result;
 }
 
 unsigned alarm(unsigned seconds) noexcept {

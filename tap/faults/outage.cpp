@@ -36,7 +36,7 @@ bool Outage::cuts(const void* address) const {
     return false;
   }
   // In this order, a new outage never seems to have begun with the last one.
-  if (const std::int64_t now = real_now_ns(); now >= until_ns_ || now < from_ns_) {
+  if (const std::int64_t now = run_now_ns(); now >= until_ns_ || now < from_ns_) {
     return false;
   }
   if (const sockaddr_in* ipv4 = as_ipv4(address)) {

@@ -105,10 +105,10 @@ int StreamOutage::close(int fd) {
   shutdown(fd, SHUT_RDWR);
   // With a linger, close would block until the network is back and the peer has answered, or it runs out.
   const linger wait = linger_of(fd);
-  const std::int64_t gives_up_ns = real_now_ns() + (wait.l_onoff != 0 ? wait.l_linger * second_ns : 0);
-  sleep_until_real(std::min(gives_up_ns, until_ns_.load()));
+  const std::int64_t gives_up_ns = run_now_ns() + (wait.l_onoff != 0 ? wait.l_linger * second_ns : 0);
+  sleep_until_run(std::min(gives_up_ns, until_ns_.load()));
   std::unique_lock lock(mutex_);
-  const std::int64_t now_ns = real_now_ns();
+  const std::int64_t now_ns = run_now_ns();
   set_linger(fd, (gives_up_ns - now_ns + second_ns - 1) / second_ns);
   if (cut_ && now_ns < until_ns_) {
     closed_.push_back(fcntl(fd, F_DUPFD_CLOEXEC, 0));
@@ -121,10 +121,10 @@ int StreamOutage::close(int fd) {
 
 void StreamOutage::schedule(std::int64_t from_ns, std::int64_t until_ns) {
   std::thread([=, this] {
-    sleep_until_real(from_ns);
+    sleep_until_run(from_ns);
     until_ns_ = until_ns;
     set_cut(true);
-    sleep_until_real(until_ns);
+    sleep_until_run(until_ns);
     set_cut(false);
   }).detach();
 }

@@ -37,7 +37,8 @@ void SocketLog::connecting(int fd, const sockaddr* peer) {
   const KeptErrno kept;
   const std::uint16_t port = port_for(fd);
   if (is_tcp(fd)) {
-    append({static_cast<std::uint64_t>(real_wall_ns()), port, port_of(peer), SocketRecord::Kind::connection});
+    append({static_cast<std::uint64_t>(machine_ns(CLOCK_REALTIME)), port, port_of(peer),
+            SocketRecord::Kind::connection});
   }
 }
 

@@ -11,6 +11,7 @@
 #include "proto/participant.hpp"
 #include "tap/clock/slowdown.hpp"
 #include "tap/faults/stream_outage.hpp"
+#include "tap/lab.hpp"
 #include "tap/link/agent_link.hpp"
 #include "tap/sockets/socket_log.hpp"
 #include "tap/wire_watch.hpp"
@@ -137,6 +138,10 @@ class Running {
     close(testapp_counters_fd);
     meter_.counters().pid = getpid();
     slow_clocks_down(Slowdown(assignment_.slowdown()));
+    if (const char* fault = join_lab(assignment_.lab().page().c_str(), assignment_.lab().host(),
+                                     assignment_.address().c_str())) {
+      end_as_unmeasurable(meter_.counters(), fault);
+    }
     if (assignment_.logs_sockets()) {
       socket_log_ = std::make_unique<SocketLog>("/proc/self/fd/" + std::to_string(testapp_sockets_fd));
       SocketLog::installed = socket_log_.get();
@@ -158,7 +163,7 @@ class Running {
     for (; !order.has_start(); order = await_order()) {
       obey(order);
     }
-    sleep_until_real(order.start().at_ns());
+    sleep_until_run(order.start().at_ns());
     // A newcomer must know who is gone before it meets anybody.
     while (has_order_waiting()) {
       obey(await_order());

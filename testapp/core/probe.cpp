@@ -36,7 +36,7 @@ Probe::Probe(const v1::Assignment& given, Meter& meter)
     : assignment(as_exchange(given)),
       tracker(assignment.participant(), false, *unseen_, meter),
       counters_(meter.counters().probe),
-      origin_ns_(real_now_ns()) {
+      origin_ns_(run_now_ns()) {
   if (given.participant().probe().interval_ns() > 0) {
     round_trips_.emplace();
   }
@@ -72,7 +72,7 @@ void Probe::ping() {
       counters_.median_round_trip_ns = round_trips_->percentile(500'000).value_or(round_trips_->max());
       median_due = due + median_period;
     }
-    write(Sample::empty(Kind::measured, real_now_ns() - origin_ns_));
+    write(Sample::empty(Kind::measured, run_now_ns() - origin_ns_));
   }
 }
 
@@ -81,7 +81,7 @@ void Probe::deliver(const Sample& sample, bool /*first*/) {
     write(sample);
     return;
   }
-  const std::uint64_t now = real_now_ns();
+  const std::uint64_t now = run_now_ns();
   const std::uint64_t round_trip = now - origin_ns_ - sample.number();
   const std::uint64_t before = counters_.answered_ns;
   for (ProbeWindow* window : {&counters_.run, &counters_.phase, &counters_.interval}) {

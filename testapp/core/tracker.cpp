@@ -9,7 +9,7 @@ namespace {
 
 void mark(Counter& instant) {
   std::uint64_t never = 0;
-  instant.compare_exchange_strong(never, real_now_ns());
+  instant.compare_exchange_strong(never, run_now_ns());
 }
 
 }  // namespace
@@ -45,7 +45,7 @@ void Tracker::enabled() {
 void Tracker::built() {
   const std::lock_guard lock(mutex_);
   is_building_ = false;
-  last_change_ns_ = real_now_ns();
+  last_change_ns_ = run_now_ns();
   check_goal();
 }
 
@@ -53,7 +53,7 @@ void Tracker::nodes_listed(std::uint64_t name, std::uint32_t nodes) {
   const std::lock_guard lock(mutex_);
   if (std::uint32_t& known = nodes_[name]; nodes > known && !gone_.contains(name)) {
     counters_.nodes += nodes - std::exchange(known, nodes);
-    last_change_ns_ = real_now_ns();
+    last_change_ns_ = run_now_ns();
     check_goal();
   }
 }
@@ -149,7 +149,7 @@ void Tracker::remove_match(Endpoint& endpoint, std::uint64_t peer) {
 }
 
 void Tracker::count_down() {
-  counters_.dropped_ns = last_change_ns_ = real_now_ns();
+  counters_.dropped_ns = last_change_ns_ = run_now_ns();
   --counters_.departing_left;
 }
 
@@ -172,7 +172,7 @@ void Tracker::matched(int endpoint, const Status& status) {
     known.status = status;
   }
   endpoints_waiting_ += known.waits() ? 1 : 0;
-  last_change_ns_ = real_now_ns();
+  last_change_ns_ = run_now_ns();
   check_goal();
 }
 
@@ -195,7 +195,7 @@ void Tracker::check_goal() {
                        (!secure_ || counters_.peers_authenticated >= peers_to_authenticate_);
   const bool holds =
       matched && counters_.nodes >= nodes_expected_ && (!awaits_departing_ || counters_.departing_left == 0);
-  const std::int64_t now_ns = matched ? real_now_ns() : 0;
+  const std::int64_t now_ns = matched ? run_now_ns() : 0;
   // A newcomer's first goal is a later one.
   const bool is_first =
       goal_ == 0 || (counters_.complete_ns == 0 && counters_.matches > counters_.matches_stale);
@@ -249,7 +249,7 @@ void Tracker::peer_authenticated() {
   if (++counters_.peers_authenticated == peers_expected_) {
     mark(counters_.authenticated_ns);
   }
-  last_change_ns_ = real_now_ns();
+  last_change_ns_ = run_now_ns();
   check_goal();
 }
 

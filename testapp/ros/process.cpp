@@ -19,12 +19,12 @@ std::chrono::nanoseconds thread_cpu_time() {
 
 // A real process computes meanwhile, so it falls behind on a busy host. The sleep holds the pace on a slowed
 // clock, where the same work takes less of the participant's time.
-void Process::work() const {
+void Process::work() {
   const std::chrono::nanoseconds interval(settings_.endpoint_interval_ns());
-  const auto due = std::chrono::steady_clock::now() + interval;
+  due_ += interval;
   for (const auto until = thread_cpu_time() + interval; thread_cpu_time() < until;) {
   }
-  std::this_thread::sleep_until(due);
+  std::this_thread::sleep_until(due_);
 }
 
 int Process::add_entity(int place, int end) {
@@ -72,6 +72,7 @@ void Process::add_entities(const v1::Node& node, int end) {
 
 void Process::build(const std::function<void(std::uint32_t)>& listed) {
   graph_ = {.gid_size = settings_.long_gids() ? 24U : 16U, .participant = layer_.gid()};
+  due_ = std::chrono::steady_clock::now();
   layer_.create(graph_writer);
   layer_.create(graph_reader);
   const auto& nodes = participant_.nodes();

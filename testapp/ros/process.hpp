@@ -1,6 +1,7 @@
 // What a ROS 2 process does once it has its participant, on any middleware. docs/ros2.md describes it.
 #pragma once
 
+#include <chrono>
 #include <functional>
 
 #include "testapp/ros/layer.hpp"
@@ -23,12 +24,13 @@ class Process {
   void add_entities(const v1::Node& node, int end);
   /// A publisher, a subscription, or both halves of a service. Gives the place after it.
   int add_entity(int place, int end);
-  void work() const;
+  void work();
 
   const v1::Participant& participant_;
   const v1::Ros& settings_;
   Layer& layer_;
   Graph graph_;
+  std::chrono::steady_clock::time_point due_;               // Of the last endpoint
   std::vector<std::vector<std::pair<int, int>>> entities_;  // For each node: their places, from and until
 };
 

@@ -88,7 +88,7 @@ std::function<void(rtps::Bytes)> chosen_reader() {
 
 }  // namespace
 
-std::int64_t real_now_ns() {
+std::int64_t run_now_ns() {
   return 1;
 }
 

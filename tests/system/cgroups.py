@@ -47,28 +47,3 @@ def cpu_quota(bench, cores):
     microseconds = round(cores * 100_000)
     group.set(("cpu.cfs_quota_us", microseconds), ("cpu.max", f"{microseconds} 100000"))
     return group
-
-
-def require_modelled_cores(bench):
-    """Skips the test where this user gets no control groups."""
-    if not (MOUNT / "cgroup.controllers").exists():
-        ControlGroup(bench, "cpu", "discobench-probe")
-    elif not Path("/run/systemd/system").exists() or (os.geteuid() and "XDG_RUNTIME_DIR" not in os.environ):
-        pytest.skip("no systemd hands out control groups here")
-
-
-def cpu_group_of(pid, thread=None):
-    """The folder of a thread's group with the cpu controller."""
-    lines = Path(f"/proc/{pid}/task/{thread or pid}/cgroup").read_text().splitlines()
-    own = [line.split(":", 2) for line in lines]
-    first = [MOUNT / names / path[1:] for _, names, path in own if "cpu" in names.split(",")]
-    return first[0] if first else MOUNT / own[-1][2][1:]
-
-
-def cores_of(group):
-    """The kernel's limit, or None."""
-    if (group / "cpu.max").exists():
-        quota, period = (group / "cpu.max").read_text().split()
-    else:
-        quota, period = ((group / f"cpu.cfs_{name}_us").read_text().strip() for name in ["quota", "period"])
-    return None if quota in {"max", "-1"} else int(quota) / int(period)

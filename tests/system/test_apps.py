@@ -7,7 +7,6 @@ import subprocess
 
 import pytest
 from capture import fields
-from cgroups import require_modelled_cores
 from harness import BIN, MIDDLEWARES, ROOT, descendants, is_running, wait_until
 from testbed import Testbed
 
@@ -187,9 +186,7 @@ def test_slowed_clocks_reach_a_program_or_it_is_refused(bench):
         "-lddsc",
     )
     refused = bench.run(f"participants: 2\napp: raw\nslowdown: 2\n{ONCE}", "--app", raw, *LAB, status=2)
-    assert (
-        "slowed clocks cannot reach it" in refused.stderr and refused.rows()[0]["discovery_time_s_max"] == ""
-    )
+    assert "no clock but the real one" in refused.stderr and refused.rows()[0]["discovery_time_s_max"] == ""
 
 
 @pytest.mark.full
@@ -199,10 +196,8 @@ def test_dust_announces_itself_by_its_slowed_clock(bench, dust):
     assert slowed == pytest.approx(usual, rel=0.3)
 
 
-@pytest.mark.quiet
 def test_a_modelled_host_confines_a_program_s_children(bench):
-    require_modelled_cores(bench)
-    campaign = f"participants: 2\nhosts: 2\napp: own\nhost_cores: 2\nslowdown: 4\n{ONCE}"
+    campaign = f"participants: 2\nhosts: 2\napp: own\nhost_cores: 2\n{ONCE}"
     run = bench.run(campaign, "--app", "own=sh -c 'ddsperf sub; true'", *LAB)
     assert run.rows()[0]["clock"] == "modelled" and all(numbers(run.rows("host"), "modelled_cpu_percent"))
 

@@ -8,7 +8,6 @@ import statistics
 from collections import Counter
 
 import pytest
-from cgroups import require_modelled_cores
 from harness import ROOT, Workspace
 
 CLASSES = ["spdp", "sedp", "liveliness", "handshake", "key_exchange", "user", "protected", "other"]
@@ -159,8 +158,6 @@ def test_a_dry_run_prints_the_plan_and_leaves_nothing(bench):
 def test_the_shipped_campaigns_plan(bench, campaign):
     names = ["fastdds3", "fastdds-trixie", "fastdds-experimental"]
     builds = [f"--testapp={name}={bench.bin}/discobench-testapp-fastdds" for name in names]
-    if "host_cores" in campaign.read_text():
-        require_modelled_cores(bench)
     run = bench.start(campaign, "--dry-run", *builds)
     # The largest ones need more memory or threads than some machines have.
     assert run.process.wait() == 0 or "of memory" in run.stderr or " threads," in run.stderr, run.stderr

@@ -69,6 +69,15 @@ def test_every_clock_and_timed_wait_runs_at_the_slowed_pace(bench):
         assert {name: pace for name, pace in measured.items() if not 0.95 * factor < pace < factor + 6} == {}
 
 
+def test_every_clock_and_timed_wait_is_on_the_lockstep_clock(bench):
+    source = ROOT / "tests/system/apps/clocks.c"
+    subprocess.run(["gcc", "-w", source, "-o", bench.path / "clocks"], check=True, capture_output=True)
+    # One that stayed on the real clock would end too early on a clock so slow.
+    printed = output_as_app(bench, "./clocks own", "host_cores: 64\nslowdown: 2")
+    paces = {name: float(pace) for name, pace in map(str.split, printed.splitlines())}
+    assert len(paces) > 55 and {name: pace for name, pace in paces.items() if not 0.95 < pace < 1.1} == {}
+
+
 def test_a_library_that_waits_for_a_thread_while_it_loads_is_not_held_up(bench):
     source = bench.write("waiting.c", LIBRARY)
     subprocess.run(["gcc", "-shared", "-fPIC", source, "-o", bench.path / "waiting.so"], check=True)

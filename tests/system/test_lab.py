@@ -175,7 +175,7 @@ for _ in range(100_000):
 
 @pytest.mark.quiet
 @pytest.mark.full
-def test_the_demos_campaign_completes_for_an_ordinary_user(unprivileged):
+def test_a_small_campaign_completes_for_an_ordinary_user(unprivileged):
     workspace, user = unprivileged
     points = workspace.run((ROOT / "campaigns/small.yaml").read_text(), **user).rows()
     assert len(points) > 3 and all(point["runs_complete"] == point["repetitions"] for point in points)

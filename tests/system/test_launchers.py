@@ -1,7 +1,5 @@
 """Apps that start a robot's processes, each with its own participant."""
 
-import pytest
-from cgroups import require_modelled_cores
 from harness import is_running
 
 LAB = ["--lab", "local:3", "--dashboard", "off"]
@@ -36,11 +34,9 @@ def test_each_process_has_a_row_and_ends_with_its_robot(bench):
     assert [float(step["recovery_time_s"]) > 0 for step in run.rows("step")] == [True, True]
 
 
-@pytest.mark.quiet
 def test_a_launcher_runs_on_modelled_cores(bench):
-    require_modelled_cores(bench)
     app = launcher(bench, f"{PERF} sub & {PERF} sub & wait")
-    run = bench.run(f"{ROBOTS}host_cores: 2\nslowdown: 4\nquiet_time: 1s", *app)
+    run = bench.run(f"{ROBOTS}host_cores: 2\nquiet_time: 1s", *app)
     assert len(run.rows("participant")) == 4
     assert all(float(host["modelled_cpu_percent"]) > 0 for host in run.rows("host"))
 

@@ -95,16 +95,39 @@ def test_a_full_link_is_named_as_the_cause(bench):
     assert row["cause"] == "saturated-link" and "link_rate" in row["remedy"]
 
 
-def test_a_flood_overflows_the_queue_with_a_warning(bench):
-    campaign = """
-        test: throughput
-        reliability: best-effort
-        sample_size: 1000
-        sample_count: 3000
-        warmup: 0s
-        link_rate: 5Mbit
-        repetitions: 1
-        """
-    run = bench.run(campaign, *LAB)
-    (row,) = run.rows("run")
-    assert int(row["link_drops"]) > 0 and "full queues" in row["warnings"]
+FLOOD = """
+    test: throughput
+    reliability: best-effort
+    sample_size: 1000
+    sample_count: 3000
+    warmup: 0s
+    link_rate: 10Mbit
+    repetitions: 1
+    qos: default
+    """
+
+
+@pytest.mark.parametrize("middleware", MIDDLEWARES)
+def test_a_sender_waits_for_its_link(bench, middleware):
+    run = bench.run(FLOOD, *LAB, "--set", f"middleware={middleware}")
+    assert run.rows("run")[0]["link_drops"] == "0"
+    assert max(float(host["send_blocked_s"]) for host in run.rows("host")) > 1
+
+
+def test_the_network_s_bytes_are_those_that_it_carried(bench):
+    campaign = (
+        "participants: 30\nlink_rate: 2Mbit\nmedium: shared\nhost_cores: 1\ntimeout: 3s\nrepetitions: 1"
+    )
+    (row,) = bench.run(campaign, "--lab", "local:3", status=3).rows("run")
+    assert 200_000 < float(row["network_peak_bytes_per_s"]) < 250_000 + 2 * 15_140
+    assert float(row["network_peak_packets_per_s"]) > 2000
+
+
+def test_the_air_is_used_by_those_who_send_and_an_access_point_can_overflow(bench):
+    campaign = "participants: 12\nwifi: n\nhost_cores: 1\naccess_point_queue: [8192, 60]\nrepetitions: 1"
+    run = bench.run(campaign, "--lab", "local:3")
+    roomy, tight = run.rows("run")
+    assert roomy["link_drops"] == "0" and int(tight["link_drops"]) > 0 and "full queues" in tight["warnings"]
+    hosts = run.rows("host", "--where", "point=1")
+    shares = [float(host["airtime_percent"]) for host in hosts]
+    assert min(shares) > 0 and sum(shares) == pytest.approx(float(hosts[0]["link_busy_percent"]), abs=0.1)

@@ -1,22 +1,17 @@
-"""Modelled CPUs, against the kernel's own account of its control groups."""
+"""Modelled cores, on the lockstep clock. Other load makes it slower and no less right, so few need quiet."""
 
+import contextlib
 import os
 import re
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
-from cgroups import MOUNT, cores_of, cpu_group_of, require_modelled_cores
-from harness import MIDDLEWARES, ROOT, has_started, is_running, wait_until
+from harness import MIDDLEWARES, ROOT, has_started, is_running, wait_until, with_zenoh
 
 LAB = ["--lab", "local:2"]
-WAITING = "participants: 4\nhost_cores: 2\nslowdown: 8\nidle: 10min\nrepetitions: 1"
-
-
-@pytest.fixture
-def modelling(bench):
-    require_modelled_cores(bench)
-    return bench
+WAITING = "participants: 4\nhost_cores: 2\nslowdown: 1\nidle: 10min\nrepetitions: 1"
 
 
 def started_participants(run, count):
@@ -27,53 +22,35 @@ def started_participants(run, count):
     return wait_until(started, "the participants have started")
 
 
-def test_the_kernel_limits_each_host_and_each_thread(modelling):
-    run = modelling.start(WAITING, *LAB, "--set", "core_speed=0.5")
-    participants = started_participants(run, 4)
-
-    def groups_once_apart():
-        groups = [cpu_group_of(pid, one) for pid in participants for one in os.listdir(f"/proc/{pid}/task")]
-        return len(set(groups)) == len(groups) and groups
-
-    groups = wait_until(groups_once_apart, "each thread has its own group")
-    assert {cores_of(group) for group in groups} == {0.5 / 8}
-    assert [cores_of(host) for host in {group.parent for group in groups}] == [2 * 0.5 / 8] * 2
-    assert all("discobench-lab" not in str(cpu_group_of(one)) for one in run.processes("discobench-agent"))
+@pytest.mark.parametrize("middleware", MIDDLEWARES)
+def test_idle_time_is_jumped_over_and_has_all_its_announcements(bench, middleware):
+    campaign = f"middleware: {middleware}\nparticipants: 2\nannouncement_period: 1s\nrepetitions: 1\n"
+    (real,) = bench.run(campaign + "idle: 4s", *LAB).rows("run")
+    (modelled,) = bench.run(campaign + "idle: 200s\nhost_cores: 1", *LAB).rows("run")
+    assert float(modelled["slowdown"]) < 0.5 and float(modelled["machine_speed"]) > 0
+    column = "idle_packets_sent_per_s_max"
+    assert float(modelled[column]) == pytest.approx(float(real[column]), rel=0.3)
 
 
-def test_labs_with_one_process_id_have_groups_of_their_own(modelling):
-    apart = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc"]
-    if os.geteuid() != 0:
-        pytest.skip("a PID namespace needs root")
-    runs = [modelling.start(WAITING, *LAB, "--dashboard=off", prefix=apart) for _ in range(2)]
-
-    def lab_group(run):
-        assert "invalid" not in run.stderr
-        groups = [cpu_group_of(pid) for pid in run.processes("discobench-testapp")]
-        return next((part for one in groups for part in one.parts if "discobench-lab" in part), None)
-
-    assert len({wait_until(lambda run=run: lab_group(run), "the model is in force") for run in runs}) == 2
-    for run in runs:
-        os.kill(run.processes("discobench")[0], signal.SIGINT)
-        run.wait(130)
+def test_a_number_caps_the_pace(bench):
+    (row,) = bench.run("participants: 2\nhost_cores: 1\nslowdown: 3\nrepetitions: 1", *LAB).rows("run")
+    assert float(row["slowdown"]) > 2.9
 
 
-@pytest.mark.quiet
-def test_no_host_does_more_than_its_cores_allow(modelling):
-    run = modelling.run("participants: 12\nhost_cores: 0.1\nrepetitions: 1", *LAB)
+def test_no_host_does_more_than_its_cores_allow(bench):
+    run = bench.run("participants: 12\nhost_cores: 0.1\nrepetitions: 1", *LAB)
     (row,) = run.rows("run")
     for host in ["host1", "host2"]:
         used_s = sum(float(one["cpu_s"]) for one in run.rows("participant") if one["host"] == host)
-        # A period's quota comes at its start, and the kernel notices an overrun only at its next tick.
+        # A host may be a slice ahead, and each thread that calls nothing a tick.
         assert used_s < 0.1 * float(row["discovery_time_s_max"]) + 0.02
     assert all(30 < float(host["modelled_cpu_percent"]) < 130 for host in run.rows("host"))
 
 
-@pytest.mark.quiet
 @pytest.mark.parametrize("middleware", MIDDLEWARES)
-def test_a_model_goes_with_security_joiners_and_links(modelling, middleware):
+def test_a_model_goes_with_security_joiners_and_links(bench, middleware):
     discovery = "server" if middleware == "fastdds" else "unicast"
-    run = modelling.run(
+    run = bench.run(
         f"""
         middleware: {middleware}
         participants: 4
@@ -89,7 +66,7 @@ def test_a_model_goes_with_security_joiners_and_links(modelling, middleware):
     )
     for row in run.rows("run"):
         assert (row["status"], row["clock"], row["emulated"]) == ("complete", "modelled", "true")
-        assert float(row["slowdown"]) >= 1 and row["saturated"] == "false" and "modelled" in row["warnings"]
+        assert float(row["slowdown"]) > 0 and row["saturated"] == "false" and "modelled" in row["warnings"]
         assert float(row["joiner_discovery_time_s_max"]) > 0.02
     assert ["a second off" in row["warnings"] for row in run.rows()] == [True, False]
     for per in ["point", "host", "participant", "series"]:
@@ -97,48 +74,84 @@ def test_a_model_goes_with_security_joiners_and_links(modelling, middleware):
     assert {row["slowdown"] for row in run.rows()} == {"auto"}
 
 
-@pytest.mark.quiet
-def test_the_timeout_is_on_the_models_clock(modelling):
+def test_the_timeout_is_on_the_models_clock(bench):
     campaign = "participants: 2\nhost_cores: 1\nslowdown: 10\nloss: 100%\ntimeout: 200ms\nrepetitions: 1"
-    (row,) = modelling.run(campaign, *LAB, status=3).rows("run")
+    (row,) = bench.run(campaign, *LAB, status=3).rows("run")
     assert float(row["wall_time_s"]) > 2 and "timeout after 0.2 s (modelled)" in row["reason"]
 
 
-def test_a_machine_that_falls_behind_gives_no_figure(modelling):
-    campaign = "participants: 24\nhost_cores: 8\nslowdown: 1\nrepetitions: 1"
+def test_an_ordinary_user_on_a_core_that_others_keep_busy_gets_an_answer(unprivileged):
+    workspace, user = unprivileged
     one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
-    run = modelling.run(campaign, *LAB, prefix=one_core, status=1)
-    assert "did not keep up with the model at a slowdown of 1" in run.stderr
-    assert "cannot supply all modelled cores at once" in run.stderr
-    assert {(row["status"], row["discovery_time_s_max"]) for row in run.rows("run")} == {("invalid", "")}
+    with (
+        subprocess.Popen([*one_core, "sh", "-c", "while :; do :; done"]) as busy,
+        contextlib.ExitStack() as stack,
+    ):
+        stack.callback(busy.kill)
+        campaign = "participants: 12\nmiddleware: cyclonedds\nhost_cores: 8\nrepetitions: 1"
+        run = workspace.run(campaign, *LAB, **user | {"prefix": [*one_core, *user.get("prefix", [])]})
+    (row,) = run.rows("run")
+    # Two announcements may be needed, 0.1 s apart.
+    assert float(row["discovery_time_s_max"]) < 0.35 and "other programs" not in row["warnings"]
 
 
-@pytest.mark.quiet
-def test_the_factor_blocks_no_pairing_but_the_clock_does(modelling):
+def test_a_program_that_spins_does_not_hold_the_clock(bench):
+    source = bench.write("spin.c", "int main(void) { for (;;); }")
+    for name, flags in [("tapped", []), ("static", ["-static"])]:
+        subprocess.run(["gcc", source, *flags, "-o", bench.path / name], check=True)
+    app = bench.script("launch", "./tapped & ./static & exec ddsperf sub")
+    campaign = "participants: 2\napp: own\nhost_cores: 4\nquiet_time: 500ms\nrepetitions: 1"
+    run = bench.run(campaign, "--app", f"own={app}", *LAB)
+    assert all(20 < float(host["modelled_cpu_percent"]) < 60 for host in run.rows("host"))
+
+
+def test_a_program_that_resets_its_signals_still_wakes(bench):
+    reset = "import signal, time; signal.signal(signal.SIGURG, signal.SIG_IGN); time.sleep(2)"
+    app = bench.script("launch", f"/usr/bin/python3 -c '{reset}' && exec ddsperf sub")
+    campaign = "participants: 2\napp: own\nhost_cores: 1\nquiet_time: 500ms\ntimeout: 9s\nrepetitions: 1"
+    (row,) = bench.run(campaign, "--app", f"own={app}", *LAB).rows("run")
+    assert 2 < float(row["discovery_time_s_max"]) < 3
+
+
+def test_a_participant_that_is_stopped_does_not_hold_the_clock(bench):
+    run = bench.start(WAITING.replace("10min", "3s\ntimeout: 3s"), *LAB)
+    os.kill(started_participants(run, 4)[0], signal.SIGSTOP)
+    run.wait(0)
+    assert "a signal stopped it" in run.stderr
+
+
+def test_a_lab_that_is_stopped_ends_the_attempt(bench):
+    run = bench.start(WAITING.replace("10min", "5s"), *LAB, "--host-timeout=3s")
+    started_participants(run, 4)
+    os.kill(run.processes("discobench-lab")[0], signal.SIGSTOP)
+    run.wait(0)
+    assert "discobench-lab" in run.stderr and "invalid" in run.stderr
+
+
+def test_the_factor_blocks_no_pairing_but_the_clock_does(bench):
     campaign = "participants: 2\nmiddleware: cyclonedds\nrepetitions: 1\n"
     auto, given, slowed = (
-        modelling.run(campaign + keys, *LAB).out
+        bench.run(campaign + keys, *LAB).out
         for keys in ["host_cores: 1", "host_cores: 1\nslowdown: 5", "slowdown: 5"]
     )
-    paired = modelling.discobench("compare", auto, given, status=5)
+    paired = bench.discobench("compare", auto, given, status=5)
     assert "(modelled)" in paired.stdout and "slowdown differs: auto in the base" in paired.stderr
-    assert "nothing was compared" in modelling.discobench("compare", given, slowed, status=5).stdout
+    assert "nothing was compared" in bench.discobench("compare", given, slowed, status=5).stdout
 
 
 @pytest.mark.parametrize("victim", ["discobench", "discobench-lab"])
-def test_no_group_outlives_a_killed_run(modelling, victim):
-    run = modelling.start(WAITING, *LAB)
-    group = cpu_group_of(started_participants(run, 4)[0])
-    (top,) = (folder for folder in group.parents if folder.name.startswith("discobench-lab"))
+@pytest.mark.parametrize("app", [[], ["--app", "own=ddsperf sub", "--set", "app=own"]])
+def test_nothing_outlives_a_killed_run(bench, victim, app):
+    run = bench.start(WAITING, *LAB, *app)
+    wait_until(lambda: len(run.processes("ddsperf")) == 4, "they run") if app else started_participants(
+        run, 4
+    )
     processes = run.processes()
     run.process.send_signal(signal.SIGSTOP)
     if victim == "discobench-lab":
         os.kill(run.processes(victim)[0], signal.SIGKILL)
     run.process.kill()
     wait_until(lambda: not any(map(is_running, processes)), "the lab's processes end")
-    if victim == "discobench-lab":
-        modelling.run("participants: 2\nrepetitions: 1", *LAB)
-    wait_until(lambda: not top.exists(), "its groups are gone")
 
 
 def test_a_model_that_cannot_be_had_is_refused_at_its_key(bench):
@@ -148,43 +161,52 @@ def test_a_model_that_cannot_be_had_is_refused_at_its_key(bench):
         assert f"campaign.yaml:2: {key.split(':')[0]}: only the local lab" in message
 
 
-def test_a_model_too_large_for_the_memory_is_refused(modelling):
-    assert "of memory" in modelling.refused("participants: 20000\nhost_cores: 1", *LAB)
-
-
-@pytest.mark.skipif((MOUNT / "cgroup.controllers").exists(), reason="see test_second_kernel.py")
-def test_an_ordinary_user_on_version_1_gets_the_remedy(unprivileged):
-    workspace, user = unprivileged
-    message = workspace.refused("participants: 2\nhost_cores: 1", **user)
-    assert "host_cores: this machine has control groups of version 1" in message and "as root" in message
+def test_a_model_too_large_for_the_memory_is_refused(bench):
+    assert "of memory" in bench.refused("participants: 20000\nhost_cores: 1", *LAB)
 
 
 @pytest.mark.quiet
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="the real runs need 2 cores")
 @pytest.mark.full
-def test_the_self_check_prints_each_cases_error(modelling):
-    cases = modelling.write(
-        "cases.yaml", "participants: 10\nmiddleware: [fastdds, cyclonedds]\nrepetitions: 1"
-    )
-    printed = modelling.discobench("check-model", cases).stdout
-    rows = re.findall(r"^middleware=(\w+) +1, 1 .* [-+]\d+% .* [-+]\d+%$", printed, re.MULTILINE)
+def test_the_self_check_prints_each_cases_error(bench):
+    cases = bench.write("cases.yaml", "participants: 10\nmiddleware: [fastdds, cyclonedds]\nrepetitions: 1")
+    printed = bench.discobench("check-model", cases).stdout
+    rows = re.findall(r"^middleware=(\w+) +1, 1 .* [-+]\d+%", printed, re.MULTILINE)
     assert rows == MIDDLEWARES
 
 
 @pytest.mark.quiet
 @pytest.mark.full
-def test_the_demos_curve_is_not_saturated(modelling):
-    points = modelling.run(Path(ROOT, "campaigns/modelled.yaml")).rows()
+def test_the_demos_curve_is_not_saturated(bench):
+    points = bench.run(Path(ROOT, "campaigns/modelled.yaml")).rows()
     assert len(points) > 3
     assert all((point["runs_complete"], point["runs_saturated"]) == (point["runs"], "0") for point in points)
 
 
-@pytest.mark.quiet
-def test_a_successor_recovers_on_the_models_clock(modelling):
-    campaign = "participants: 4\nmiddleware: cyclonedds\nhost_cores: 1\nslowdown: 3\nrepetitions: 1\n"
-    run = modelling.run(campaign + "scenarios: {reboot: [{crash: host2, for: 500ms}]}", *LAB)
+def test_a_successor_recovers_on_the_models_clock(bench):
+    campaign = "participants: 4\nmiddleware: cyclonedds\nhost_cores: 1\nrepetitions: 1\n"
+    run = bench.run(campaign + "scenarios: {reboot: [{crash: host2, for: 500ms}]}", *LAB)
     (step,) = run.rows("step")
     assert step["recovered"] == "true" and step["clock"] == "modelled"
     assert (
         0.5 + float(step["recovery_time_s"]) <= float(step["span_s"]) < 1.5 + float(step["recovery_time_s"])
     )
+
+
+@pytest.mark.parametrize("middleware", [*MIDDLEWARES, pytest.param("zenoh", marks=with_zenoh)])
+def test_steps_and_the_probe_are_on_the_models_clock_on_wifi(bench, middleware):
+    campaign = f"""
+        middleware: {middleware}
+        participants: 4
+        host_cores: 1
+        wifi: n
+        link_delay: 2ms
+        probe_interval: 50ms
+        repetitions: 1
+        scenarios: {{roam: [{{outage: host2, for: 1s}}, {{leave: 1, for: 20s}}, {{join: 1}}]}}
+        """
+    run = bench.run(campaign, *LAB)
+    outage, leave, join = run.rows("step")
+    assert [step["recovered"] for step in (outage, leave, join)] == ["true"] * 3
+    assert 1 <= float(outage["probe_gap_s"]) < 2.5 and float(leave["span_s"]) > 20
+    assert 2000 < float(run.rows("run")[0]["probe_latency_p50_us"]) < 4000

@@ -112,7 +112,7 @@ def test_a_slowed_run_whose_links_dropped_tcp_has_its_figures(bench):
 
 WARNINGS = {
     "the kernel dropped": "participants: 8\nreceive_buffer: 4096\ntimeout: 10s",
-    "full queues on the links": "participants: 8\nlink_rate: 10kbit\ntimeout: 3s",
+    "full queues on the links": "participants: 8\nwifi: n\naccess_point_queue: 4\ntimeout: 3s",
     "before the probe had an answer": "participants: 2\nprobe_interval: 500ms\nlink_delay: 5ms",
     "under 50 ms were measured": "test: throughput\nsample_count: 10\nwarmup: 0s",
 }

@@ -12,10 +12,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "common/error.hpp"
 #include "common/file.hpp"
+#include "common/program/machine.hpp"
 #include "common/program/output.hpp"
 #include "common/program/process.hpp"
 #include "common/text.hpp"
@@ -132,7 +134,6 @@ int keep(const std::vector<std::string>& arguments) {
     enter_namespaces();
     entered = true;
     prctl(PR_SET_CHILD_SUBREAPER, 1);  // So that it can wait for the agents' children too
-    remove_stale_cpu_groups();
     Fabric fabric(std::stoi(arguments[0]));
     const bool pinned = arguments.size() > 1 && arguments[1] == "--pin";
     std::vector<Process> agents =
@@ -141,9 +142,9 @@ int keep(const std::vector<std::string>& arguments) {
     std::ranges::transform(agents, std::back_inserter(ids), &Process::pid);
     std::signal(SIGPIPE,
                 SIG_IGN);  // An answer to a manager that has gone must not keep this from clearing up
-    LabServer server(fabric, ids);
+    raise_soft_limits();   // The lockstep clock has a descriptor for each thread
     checked(dup2(STDERR_FILENO, STDOUT_FILENO), "close standard output");
-    server.serve();
+    serve_manager(fabric, ids);
     agents.clear();
     while (wait(nullptr) > 0 || errno == EINTR) {
     }

@@ -151,6 +151,10 @@ void Fabric::nft(std::uint32_t host, const std::string& commands) const {
   within(host, [&] { run_tool("nft", "nftables", {"--file", "-"}, commands); });
 }
 
+void Fabric::tc(std::uint32_t host, const std::string& commands) const {
+  within(host, [&] { run_tool("tc", "iproute2", {"-batch", "-"}, commands); });
+}
+
 std::string Fabric::nft_table(std::uint32_t host, const std::string& table) const {
   std::string output;
   within(host,

@@ -24,6 +24,7 @@ class Fabric {
   // Each gives its program these commands there, and throws if that fails.
   void ip(std::uint32_t host, const std::string& commands) const;
   void nft(std::uint32_t host, const std::string& commands) const;
+  void tc(std::uint32_t host, const std::string& commands) const;
   /// As JSON.
   [[nodiscard]] std::string nft_table(std::uint32_t host, const std::string& table) const;
 

@@ -3,39 +3,57 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <condition_variable>
-#include <map>
 
 #include "common/error.hpp"
 #include "manager/lab/network/loss_rules.hpp"
-#include "manager/lab/network/wakeups.hpp"
 
 namespace discobench {
+namespace {
 
-LabNetwork::LabNetwork(Fabric& fabric, v1::Network network) : fabric_(fabric), network_(std::move(network)) {
+bool has_only_a_rate(const v1::Network& network) {
+  const v1::Network::Links& link = network.links();
+  return network.own_links().empty() && link.bits_per_s() > 0 &&
+         link.multicast_bits_per_s() == link.bits_per_s() && link.delay_s() == 0 &&
+         link.multicast_loss() == 0 && !link.shared() && !link.has_radio();
+}
+
+}  // namespace
+
+LabNetwork::LabNetwork(Fabric& fabric, v1::Network network, lab::Page& page, Clock::time_point now)
+    : fabric_(fabric), network_(std::move(network)), laid_(now) {
   // A lost segment must be one that a wire would carry.
   const bool loses_segments = network_.tcp() && network_.loss() > 0;
   fabric_.set_offloads(!network_.has_links() && !loses_segments);
-  fabric_.set_bridged(!network_.has_links());
-  if (network_.has_links()) {
+  const bool by_kernel = network_.prefers_kernel() && has_only_a_rate(network_);
+  fabric_.set_bridged(!network_.has_links() || by_kernel);
+  for (; by_kernel && kernel_queues_ < network_.hosts(); ++kernel_queues_) {
+    fabric_.tc(kernel_queues_,
+               fmt::format("qdisc add dev eth0 root handle 1: tbf rate {:.0f}bit burst 3028 limit 1\n"
+                           "qdisc add dev eth0 parent 1:1 pfifo limit {}\n",
+                           network_.links().bits_per_s(), LinkModel::queue_limit));
+  }
+  if (network_.has_links() && !by_kernel) {
     switch_.emplace(network_,
-                    std::vector(fabric_.ports().begin(), fabric_.ports().begin() + network_.hosts()));
+                    std::vector(fabric_.ports().begin(), fabric_.ports().begin() + network_.hosts()), page);
   }
   for (std::uint32_t host = 0; network_.tcp_slowdown() > 0 && host < network_.hosts(); ++host) {
     tcp_timers_.emplace_back(fabric_, host, network_.tcp_slowdown());
   }
 }
 
-void LabNetwork::set_fault(v1::StepAction kind, std::uint32_t host, bool on) {
-  switch (kind) {
+void LabNetwork::make(const Change& change) {
+  switch (change.kind) {
     case v1::STEP_ACTION_OUTAGE:
-      switch_ ? switch_->set_cut_off(host, on) : fabric_.set_cut_off(host, on);
+      switch_ ? switch_->set_cut_off(change.host, change.on) : fabric_.set_cut_off(change.host, change.on);
       break;
     default:
-      throw failure("the lab cannot make the fault " + v1::StepAction_Name(kind));
+      throw failure("the lab cannot make the fault " + v1::StepAction_Name(change.kind));
   }
-  const std::lock_guard lock(mutex_);
-  on ? void(in_force_.emplace(kind, host)) : void(in_force_.erase({kind, host}));
+  if (change.on) {
+    in_force_.emplace(change.kind, change.host);
+  } else {
+    in_force_.erase({change.kind, change.host});
+  }
 }
 
 void LabNetwork::start_loss() {
@@ -45,45 +63,41 @@ void LabNetwork::start_loss() {
   lossy_ = true;
 }
 
-void LabNetwork::schedule(std::vector<v1::Fault> faults, Clock::time_point at) {
-  timer_ = {};  // Stops it, and waits
-  timer_ = std::jthread([this, faults = std::move(faults), at](const std::stop_token& stop) {
-    try {
-      keep_schedule(stop, faults, at);
-    } catch (const std::exception&) {
-      const std::lock_guard lock(mutex_);
-      failure_ = std::current_exception();
-    }
-  });
-}
-
-// Once it is stopped, it does the rest without waiting.
-void LabNetwork::keep_schedule(const std::stop_token& stop, const std::vector<v1::Fault>& faults,
-                               Clock::time_point at) {
-  ask_for_prompt_wakeups();
-  std::multimap<Clock::time_point, std::pair<const v1::Fault*, bool>> changes;
+void LabNetwork::schedule(const google::protobuf::RepeatedPtrField<v1::Fault>& faults, Clock::time_point at) {
   for (const v1::Fault& fault : faults) {
-    changes.emplace(at, std::pair(&fault, true));
-    if (fault.has_for_ns()) {
-      changes.emplace(at + std::chrono::nanoseconds(fault.for_ns()), std::pair(&fault, false));
+    for (const std::uint32_t host : fault.hosts()) {
+      changes_.emplace(at, Change{fault.kind(), host, true});
+      if (fault.has_for_ns()) {
+        changes_.emplace(at + std::chrono::nanoseconds(fault.for_ns()), Change{fault.kind(), host, false});
+      }
     }
-  }
-  std::condition_variable_any never;
-  for (const auto& [due, change] : changes) {
-    std::unique_lock lock(mutex_);
-    never.wait_until(lock, stop, due, [] { return false; });
-    lock.unlock();
-    for (const std::uint32_t host : change.first->hosts()) {
-      set_fault(change.first->kind(), host, change.second);
-    }
-    lock.lock();
-    lateness_ = std::max(lateness_, Clock::now() - due);
   }
 }
 
-v1::NetworkReport LabNetwork::read() {
+Clock::time_point LabNetwork::next_event() const {
+  constexpr Clock::time_point never = Clock::time_point::max();
+  return std::min(changes_.empty() ? never : changes_.begin()->first,
+                  switch_ ? switch_->next_event() : never);
+}
+
+bool LabNetwork::advance(Clock::time_point now) {
+  const bool has_woken = switch_ && switch_->advance(now);
+  while (!changes_.empty() && changes_.begin()->first <= now) {
+    const auto due = changes_.extract(changes_.begin());
+    make(due.mapped());
+    lateness_ = std::max(lateness_, now - due.key());
+  }
+  return has_woken;
+}
+
+bool LabNetwork::may_have_lost() {
+  const std::uint64_t drops = switch_ ? switch_->drops() : 0;
+  return std::exchange(drops_told_, drops) != drops || lossy_ || !in_force_.empty();
+}
+
+v1::NetworkReport LabNetwork::read(Clock::time_point now) {
   v1::NetworkReport report;
-  report.set_span_s(Seconds(Clock::now() - laid_).count());
+  report.set_span_s(Seconds(now - laid_).count());
   for (std::uint32_t host = 0; host < network_.hosts(); ++host) {
     v1::NetworkReport::Host& counts = *report.add_hosts();
     if (lossy_) {
@@ -93,21 +107,19 @@ v1::NetworkReport LabNetwork::read() {
   if (switch_) {
     switch_->report(report);
   }
-  const std::lock_guard lock(mutex_);
-  if (failure_) {
-    std::rethrow_exception(failure_);
-  }
   report.set_fault_lateness_ns(std::exchange(lateness_, {}).count());
   return report;
 }
 
 void LabNetwork::clear() {
-  timer_ = {};
   for (const auto& [kind, host] : std::set(in_force_)) {
-    set_fault(kind, host, false);
+    make({kind, host, false});
   }
   for (std::uint32_t host = 0; lossy_ && host < network_.hosts(); ++host) {
     fabric_.nft(host, fmt::format("delete table {}", loss_table));
+  }
+  for (std::uint32_t host = 0; host < kernel_queues_; ++host) {
+    fabric_.tc(host, "qdisc delete dev eth0 root\n");
   }
   std::ranges::for_each(tcp_timers_, &SlowTcpTimers::lift);
 }

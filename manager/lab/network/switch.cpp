@@ -1,10 +1,8 @@
 #include "manager/lab/network/switch.hpp"
-#include "manager/lab/network/wakeups.hpp"
 
 #include <arpa/inet.h>
 #include <linux/if_ether.h>
 #include <linux/if_packet.h>
-#include <poll.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -22,17 +20,16 @@ constexpr unsigned ring_slots = 16384;
 constexpr std::size_t ring_bytes = std::size_t{slot_bytes} * ring_slots;
 /// A long delay at no stated rate could hold any number. These take 400 MB at most.
 constexpr std::size_t most_frames_under_way = 250'000;
-constexpr int frames_in_a_turn = 256;
-/// A core is slow to wake from a long sleep, so that one ends early, and a short one follows.
-constexpr std::chrono::microseconds long_sleep{500};
-constexpr std::chrono::microseconds wakeup_time{150};
+constexpr unsigned frames_in_a_turn = 256;
 
 }  // namespace
 
-Switch::Switch(const v1::Network& network, std::vector<int> ports)
+Switch::Switch(const v1::Network& network, std::vector<int> ports, lab::Page& page)
     : ports_(std::move(ports)),
+      page_(page),
       socket_(checked(socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0), "make a packet socket")),
-      links_(network, std::bind_front(&Switch::deliver, this)) {
+      links_(network, std::bind_front(&Switch::deliver, this),
+             std::bind_front(&Charges::release, &charges_)) {
   const int version = TPACKET_V2;
   const tpacket_req layout{block_bytes, ring_bytes / block_bytes, slot_bytes, ring_slots};
   checked(setsockopt(socket_.get(), SOL_PACKET, PACKET_VERSION, &version, sizeof version),
@@ -47,29 +44,20 @@ Switch::Switch(const v1::Network& network, std::vector<int> ports)
   const sockaddr_ll every_port{.sll_family = AF_PACKET, .sll_protocol = htons(ETH_P_ALL)};
   checked(bind(socket_.get(), reinterpret_cast<const sockaddr*>(&every_port), sizeof every_port),
           "listen on the lab's ports");
-  thread_ = std::jthread(std::bind_front(&Switch::run, this));
 }
 
-void Switch::run(const std::stop_token& stop) {
-  ask_for_prompt_wakeups();
-  const std::stop_callback wake(stop, [this] { std::ignore = write(alarm_.write.get(), "", 1); });
-  while (!stop.stop_requested()) {
-    std::unique_lock lock(mutex_);
-    const Clock::time_point now = Clock::now();
-    if (take_frames()) {
-      links_.advance(now);
-    }
-    const std::chrono::nanoseconds wait =
-        std::clamp<Clock::duration>(links_.next_event() - Clock::now(), {}, std::chrono::milliseconds(999));
-    lock.unlock();
-    std::array<pollfd, 2> sources{{{socket_.get(), POLLIN}, {alarm_.read.get(), POLLIN}}};
-    const timespec patience{0, (wait > long_sleep ? wait - wakeup_time : wait).count()};
-    ppoll(sources.data(), sources.size(), &patience, nullptr);
+bool Switch::advance(Clock::time_point now) {
+  const std::uint64_t before = delivered_;
+  if (!take_frames(now)) {
+    return true;
   }
+  links_.advance(now);
+  return charges_.note_look() || delivered_ != before;
 }
 
-bool Switch::take_frames() {
-  for (int taken = 0; taken < frames_in_a_turn; ++taken) {
+// The lockstep clock stands meanwhile, so nothing can be late.
+bool Switch::take_frames(Clock::time_point now) {
+  for (unsigned taken = 0; taken < (page_.has_clock ? ring_slots : frames_in_a_turn); ++taken) {
     char* const slot = ring_.get() + (next_slot_ * slot_bytes);
     auto& header = *reinterpret_cast<tpacket2_hdr*>(slot);
     const std::atomic_ref status(header.tp_status);
@@ -83,7 +71,7 @@ bool Switch::take_frames() {
       const auto age = std::chrono::system_clock::now().time_since_epoch() -
                        std::chrono::seconds(header.tp_sec) - std::chrono::nanoseconds(header.tp_nsec);
       Frame frame{.from = static_cast<std::uint32_t>(port - ports_.begin()),
-                  .sent = Clock::now() - std::max<Clock::duration>(age, {}),
+                  .sent = page_.has_clock ? now : Clock::now() - std::max<Clock::duration>(age, {}),
                   .bytes = {slot + header.tp_mac, header.tp_snaplen}};
       if ((frame.bytes[0] & 1) == 0) {
         frame.to = static_cast<unsigned char>(frame.bytes[ETH_ALEN - 1]) - 1U;
@@ -91,6 +79,7 @@ bool Switch::take_frames() {
       if (header.tp_len > header.tp_snaplen || links_.events_pending() >= most_frames_under_way) {
         ++missed_;
       } else if (frame.to.value_or(0) < ports_.size()) {
+        charges_.take(frame);
         links_.send(std::move(frame));
       }
     }
@@ -104,20 +93,15 @@ void Switch::deliver(const Frame& frame, std::uint32_t host, Clock::time_point d
   const sockaddr_ll port{.sll_family = AF_PACKET, .sll_ifindex = ports_[host]};
   ++delivered_;
   transit_ += due - frame.sent;
-  lateness_ += Clock::now() - due;
+  lateness_ += page_.has_clock ? Clock::duration() : Clock::now() - due;
   if (sendto(socket_.get(), frame.bytes.data(), frame.bytes.size(), 0,
              reinterpret_cast<const sockaddr*>(&port), sizeof port) < 0) {
     ++missed_;
   }
-}
-
-void Switch::set_cut_off(std::uint32_t host, bool cut_off) {
-  const std::lock_guard lock(mutex_);
-  links_.set_cut_off(host, cut_off);
+  page_.host(host).got_traffic = true;
 }
 
 void Switch::report(v1::NetworkReport& report) {
-  const std::lock_guard lock(mutex_);
   tpacket_stats statistics{};
   socklen_t size = sizeof statistics;
   checked(getsockopt(socket_.get(), SOL_PACKET, PACKET_STATISTICS, &statistics, &size),
@@ -129,6 +113,8 @@ void Switch::report(v1::NetworkReport& report) {
   report.set_lateness_s(lateness_.count() / frames);
   for (int host = 0; host < report.hosts_size(); ++host) {
     report.mutable_hosts(host)->MergeFrom(links_.counts(host));
+    report.mutable_hosts(host)->set_send_blocked_s(
+        Seconds(std::chrono::nanoseconds(page_.host(host).send_blocked_ns)).count());
   }
 }
 

@@ -3,10 +3,9 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
-#include <thread>
 #include <vector>
 #include "common/file.hpp"
+#include "manager/lab/network/charges.hpp"
 #include "manager/lab/network/links.hpp"
 
 namespace discobench {
@@ -15,31 +14,36 @@ class Switch {
  public:
   /// `ports` has the index of each host's interface in this network namespace. The last byte of a host's
   /// hardware address is its place among them, plus one.
-  Switch(const v1::Network& network, std::vector<int> ports);
+  Switch(const v1::Network& network, std::vector<int> ports, lab::Page& page);
 
-  void set_cut_off(std::uint32_t host, bool cut_off);
+  /// Readable when frames have come.
+  [[nodiscard]] int fd() const { return socket_.get(); }
+  [[nodiscard]] Clock::time_point next_event() const { return links_.next_event(); }
+  /// Takes those, and delivers all that is due by then. Says whether that may have woken a thread.
+  bool advance(Clock::time_point now);
+
+  void set_cut_off(std::uint32_t host, bool cut_off) { links_.set_cut_off(host, cut_off); }
+  [[nodiscard]] std::uint64_t drops() const { return links_.drops(); }
   /// Adds the figures so far to a report that has a place for each host.
   void report(v1::NetworkReport& report);
 
  private:
-  void run(const std::stop_token& stop);
   /// Says whether it has taken all the frames that have come in.
-  bool take_frames();
+  bool take_frames(Clock::time_point now);
   void deliver(const Frame& frame, std::uint32_t host, Clock::time_point due);
 
   std::vector<int> ports_;
+  lab::Page& page_;
   Descriptor socket_;
-  Pipe alarm_ = make_pipe();
   std::shared_ptr<char> ring_;
   std::size_t next_slot_ = 0;
 
-  std::mutex mutex_;
+  Charges charges_{page_};
   LinkModel links_;
   std::uint64_t missed_ = 0;
   std::uint64_t delivered_ = 0;
   Seconds transit_{};
   Seconds lateness_{};
-  std::jthread thread_;  // Last: it uses the rest until it is joined
 };
 
 }  // namespace discobench

@@ -1,6 +1,25 @@
 #include "manager/points/values/model_keys.hpp"
 
+#include "manager/points/values/wifi.hpp"
+
 namespace discobench {
+namespace {
+
+/// `own` are the campaign's keys, or a group's alone.
+void complete_radio(const PointRequest& point, v1::Settings& own, const std::string& group) {
+  if (!own.has_wifi()) {
+    return;
+  }
+  if (!point.origins.contains(in_group(group, "link_rate"))) {
+    own.set_link_rate(usual_radio_rate(own.wifi()));
+  }
+  if (!own.has_multicast_rate()) {
+    own.set_multicast_rate(usual_basic_rate);
+  }
+  own.clear_medium();
+}
+
+}  // namespace
 
 const std::vector<const Field*>& model_keys() {
   static const std::vector<const Field*> keys = [] {
@@ -35,6 +54,14 @@ void complete_model(PointRequest& point) {
   }
   if (is_modelled(settings) && !point.origins.contains("slowdown")) {
     settings.set_slowdown(0);
+  }
+  complete_radio(point, settings, "");
+  for (v1::Settings& group : *settings.mutable_groups()) {
+    complete_radio(point, group, group.name());
+  }
+  if (!settings.has_wifi() && std::ranges::none_of(settings.groups(), &v1::Settings::has_wifi)) {
+    settings.clear_access_point_queue();
+    settings.clear_multicast_to_unicast();
   }
   if (settings.link_rate() == 0 && !settings.has_multicast_rate()) {
     settings.clear_medium();

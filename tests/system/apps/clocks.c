@@ -1,5 +1,5 @@
 // Uses each clock and timed wait of the C library, each in a process of its own. Prints a line for each: its
-// name, and the real seconds that one second of it took.
+// name, and the real seconds that one second of it took. With an argument, those of its own clock.
 #define _GNU_SOURCE
 #include <aio.h>
 #include <dlfcn.h>
@@ -102,8 +102,8 @@ static mqd_t queue(int messages) {
 // What is left of a timer is a clock that runs backwards.
 #define COUNTDOWN(name, set, left) CASE(name, set; own = (left); sleep(1); own -= (left))
 
-int main(void) {
-  real_gettime = dlsym(dlopen("libc.so.6", RTLD_NOW), "clock_gettime");
+int main(int count, char** words) {
+  real_gettime = count > 1 ? clock_gettime : dlsym(dlopen("libc.so.6", RTLD_NOW), "clock_gettime");
   signal(SIGALRM, ignore);
   const clockid_t wall = CLOCK_REALTIME, steady = CLOCK_MONOTONIC;
   struct timespec ts;

@@ -1,5 +1,4 @@
-// The keys of a modelled lab, the model and the slowdown that follow from them, and the verdict on a run of
-// it.
+// The keys of a modelled lab, the model that follows from them, and the verdict on a run of it.
 #include "manager/plan/model.hpp"
 
 #include "manager/plan/network.hpp"
@@ -12,19 +11,6 @@ namespace {
 
 v1::Settings modelled(const std::string& yaml) {
   return record_of(yaml, {"hosts=7"}).points(0).settings();
-}
-
-v1::Host machine_of(std::uint32_t cores) {
-  v1::Host machine;
-  machine.set_cores(cores);
-  return machine;
-}
-
-v1::Run attempt_at(double slowdown, bool fell_behind) {
-  v1::Run run;
-  run.set_slowdown(slowdown);
-  run.set_fell_behind(fell_behind);
-  return run;
 }
 
 TEST(ModelKeys, RatesAreReadAsPeopleWriteThem) {
@@ -50,7 +36,13 @@ TEST(ModelKeys, WhatMakesNoSenseIsRefusedAtItsKey) {
            {"host_cores: 0", "host_cores"},
            {"core_speed: 2", "core_speed: this applies only"},
            {"slowdown: auto", "slowdown: `auto` needs `host_cores`"},
-           {"slowdown: 2\nhost_cores: 1\ncore_speed: 3", "slowdown: no core of this machine"}}) {
+           {"medium: shared\nwifi: n", "medium: with `wifi`"},
+           {"link_rate: 27Mbit\nwifi: a", "nearest: 24Mbit and 36Mbit"},
+           {"wifi: ax", "use one of: a, n, ac"},
+           {"link_rate: unlimited\nwifi: a", "link_rate: with `wifi: a` this is the radio's own rate"},
+           {"multicast_rate: 1Mbit\nwifi: ac",
+            "multicast_rate: with `wifi: ac` this is the radio's basic rate"},
+           {"access_point_queue: 500", "beside the `wifi`"}}) {
     EXPECT_THAT(refusal_of([&] { modelled("participants: 2\n" + one.first); }),
                 AllOf(testing::StartsWith("c.yaml:2"), HasSubstr(one.second)));
   }
@@ -60,8 +52,8 @@ TEST(ModelKeys, TheClockFollowsFromTheKeys) {
   EXPECT_EQ(clock_of(modelled("participants: 2\nlink_delay: 1ms")), "real");
   EXPECT_EQ(clock_of(modelled("participants: 2\nlink_delay: 1ms\nslowdown: 2")), "slowed");
   EXPECT_EQ(clock_of(modelled("participants: 2\nhost_cores: 1\nslowdown: 1")), "modelled");
-  EXPECT_EQ(real_timeout(modelled("participants: 2\ntimeout: 3s\nslowdown: 4")).count(), 3);
-  EXPECT_EQ(real_timeout(modelled("participants: 2\ntimeout: 3s\nslowdown: 4\nhost_cores: 1")).count(), 12);
+  EXPECT_EQ(own_timeout(modelled("participants: 2\ntimeout: 3s\nslowdown: 4")).seconds(), 0.75);
+  EXPECT_EQ(own_timeout(modelled("participants: 2\ntimeout: 3s\nslowdown: 4\nhost_cores: 1")).seconds(), 3);
 }
 
 TEST(ModelKeys, ADefaultIsNoAxisBesideACaseWithoutAModel) {
@@ -84,48 +76,40 @@ TEST(ModelKeys, TheFactorSplitsASeriesOnlyWhereNothingElseDoes) {
       3U);
 }
 
-TEST(Model, TheFirstFactorFitsTheCoresThatCanBeBusy) {
-  const auto first = [](const std::string& yaml, std::uint32_t cores) {
-    return choose_slowdown(modelled(yaml), machine_of(cores), {});
-  };
-  EXPECT_DOUBLE_EQ(first("participants: 100\nhost_cores: 8", 2), 33.6);
-  EXPECT_DOUBLE_EQ(first("participants: 10\nhost_cores: 8", 2), 6);
-  EXPECT_DOUBLE_EQ(first("participants: 100\nhost_cores: 1\ncore_speed: 0.5", 2), 2.1);
-  EXPECT_DOUBLE_EQ(first("participants: 100\nhost_cores: 1", 64), 1);
-  EXPECT_DOUBLE_EQ(first("participants: 100\nhost_cores: 1\ncore_speed: 3", 64), 3);
-  v1::Settings composed = modelled("participants: 10\nhost_cores: 8");
-  composed.set_composition(v1::COMPOSITION_PROCESS);
-  EXPECT_DOUBLE_EQ(choose_slowdown(composed, machine_of(2), {}), 12);
-  v1::Host limited = machine_of(64);
-  limited.set_cpu_quota_cores(2);
-  EXPECT_DOUBLE_EQ(choose_slowdown(modelled("participants: 100\nhost_cores: 8"), limited, {}), 33.6);
-}
-
-TEST(Model, TheFactorGrowsOnlyAfterFallingBehindAndAGivenOneStays) {
-  const v1::Settings settings = modelled("participants: 100\nhost_cores: 1");
-  EXPECT_EQ(choose_slowdown(settings, machine_of(2), std::vector{attempt_at(4.2, true)}), 7);
-  EXPECT_EQ(
-      choose_slowdown(settings, machine_of(2), std::vector{attempt_at(4.2, true), attempt_at(7, false)}), 7);
-  EXPECT_EQ(choose_slowdown(modelled("participants: 100\nhost_cores: 1\nslowdown: 2"), machine_of(2),
-                            std::vector{attempt_at(2, true)}),
-            2);
-}
-
-TEST(Model, EverythingFollowsTheSlowedClock) {
+TEST(Model, EachHostHasItsGroupsCoresAndAFactorOnlyCapsThePace) {
   const v1::Settings settings = modelled(
       "participants: 2\nhost_cores: 4\ncore_speed: 0.5\nslowdown: 10\nlink_rate: 50Mbit\n"
-      "link_delay: 3ms\nlink_jitter: 1ms\nmulticast_loss: 5%");
+      "groups: {base: {participants: 1, hosts: 1, host_cores: 2}}");
   const v1::LabModel model = model_of(settings);
-  const v1::Network network = network_of(settings);
-  EXPECT_DOUBLE_EQ(model.cpus().host_cores(), 0.2);
-  EXPECT_DOUBLE_EQ(model.cpus().thread_cores(), 0.05);
-  EXPECT_DOUBLE_EQ(model.cpus().period_s(), 0.1);
+  EXPECT_EQ(model.hosts(0).ShortDebugString(), "cores: 4 core_speed: 0.5");
+  EXPECT_EQ(model.hosts().rbegin()->ShortDebugString(), "cores: 2 core_speed: 0.5");
+  EXPECT_EQ(model.least_slowdown(), 10);
+  EXPECT_EQ(network_of(settings).links().bits_per_s(), 50e6);
+}
+
+TEST(Model, AStandardBringsItsRatesAndAGroupMayHaveACableOrAnotherAccessPoint) {
+  const v1::Network network = network_of(
+      modelled("participants: 2\nwifi: ac\ngroups:\n  base: {participants: 1, hosts: 1, link_rate: 1Gbit}\n"
+               "  yard: {participants: 1, hosts: 1, wifi: a, access_point_queue: 500}"));
+  EXPECT_DOUBLE_EQ(network.links().bits_per_s(), 433.3e6);
+  EXPECT_EQ(network.links().multicast_bits_per_s(), 6e6);
+  EXPECT_EQ(network.links().radio().access_point_queue(), 8192U);
+  EXPECT_FALSE(network.own_links().at(network.hosts() - 2).has_radio());
+  EXPECT_EQ(network.own_links().at(network.hosts() - 1).ShortDebugString(),
+            "bits_per_s: 54000000 multicast_bits_per_s: 6000000 medium: 2 "
+            "radio { standard: WIFI_A access_point_queue: 500 slowdown: 1 }");
+}
+
+TEST(Model, LinksFollowTheSlowedClock) {
+  const v1::Network network =
+      network_of(modelled("participants: 2\nslowdown: 10\nlink_rate: 50Mbit\nlink_delay: 3ms\nlink_jitter: "
+                          "1ms\nmulticast_loss: 5%"));
   EXPECT_DOUBLE_EQ(network.links().bits_per_s(), 5e6);
   EXPECT_DOUBLE_EQ(network.links().multicast_bits_per_s(), 5e6);
   EXPECT_DOUBLE_EQ(network.links().delay_s(), 0.03);
   EXPECT_DOUBLE_EQ(network.links().jitter_s(), 0.01);
   EXPECT_DOUBLE_EQ(network.links().multicast_loss(), 0.05);
-  EXPECT_FALSE(model_of(modelled("participants: 2\nslowdown: 10")).has_cpus());
+  EXPECT_FALSE(model_of(modelled("participants: 2\nslowdown: 10")).has_clock());
   EXPECT_FALSE(network_of(modelled("participants: 2\nhost_cores: 1")).has_links());
 }
 
@@ -138,6 +122,8 @@ TEST(Model, TcpsTimersAreSlowedWhereItMustRepeatAndAsFarAsTheKernelAllows) {
   EXPECT_EQ(network_of(over_tcp("loss: 1%")).tcp_slowdown(), 0);
   EXPECT_EQ(network_of(over_tcp("slowdown: 4\nloss: 1%")).tcp_slowdown(), 4);
   EXPECT_EQ(network_of(over_tcp("slowdown: 4" + cut)).tcp_slowdown(), 4);
+  EXPECT_EQ(network_of(over_tcp("host_cores: 1" + cut)).tcp_slowdown(), 4);
+  EXPECT_EQ(network_of(over_tcp("host_cores: 1\nscenarios: {s: [{outage: 1, for: 50s}]}")).tcp_slowdown(), 2);
   EXPECT_FALSE(outlasts_tcp_timers(over_tcp("slowdown: 4" + cut)));
   EXPECT_TRUE(outlasts_tcp_timers(over_tcp("slowdown: 4.1" + cut)));
   EXPECT_FALSE(outlasts_tcp_timers(modelled("participants: 2\nslowdown: 100" + cut)));
@@ -153,8 +139,8 @@ struct ModelledRecording : Recording {
     settings().set_slowdown(2);
     settings().set_link_rate(1);
     model().set_span_s(2);
-    seen().add_measured()->set_from_ns(1000);
-    seen().mutable_measured(0)->set_to_ns(2000);
+    model().set_real_span_s(7);
+    model().set_machine_speed(0.8);
     for (int host = 0; host < 3; ++host) {
       model().add_hosts();
       link(host).set_frames_sent(100);
@@ -163,25 +149,15 @@ struct ModelledRecording : Recording {
   }
 
   v1::ModelReport& model() { return *seen().mutable_model(); }
-
-  /// In the second half of the phase, and afterwards.
-  v1::Run short_by(double share) {
-    model().clear_shortfalls();
-    v1::ModelReport::Shortfall& shortfall = *model().add_shortfalls();
-    shortfall.set_from_ns(1500);
-    shortfall.set_to_ns(9000);
-    shortfall.set_share(share);
-    return run();
-  }
 };
 
-TEST(ModelVerdict, ARunIsInvalidIfTheMachineHeldItBack) {
-  EXPECT_EQ(ModelledRecording().short_by(0.09).status(), v1::STATUS_COMPLETE);
-  const v1::Run run = ModelledRecording().short_by(0.11);
-  EXPECT_EQ(run.status(), v1::STATUS_INVALID);
-  EXPECT_TRUE(run.fell_behind());
-  EXPECT_THAT(run.reason(), HasSubstr("did not keep up with the model at a slowdown of 2"));
+TEST(ModelVerdict, ARunHasThePaceAndTheSpeedThatItMet) {
+  const v1::Run run = ModelledRecording().run();
+  EXPECT_EQ(run.slowdown(), 3.5);
+  EXPECT_EQ(run.metrics().at("machine_speed").max(), 0.8);
+}
 
+TEST(ModelVerdict, ARunIsInvalidIfTheLabMissedFrames) {
   ModelledRecording missing;
   missing.network().set_frames_missed(3);
   EXPECT_THAT(missing.run().reason(), HasSubstr("missed 3 frames"));
@@ -197,13 +173,6 @@ TEST(ModelVerdict, ARunThatOutwaitedTcpGivesNoFigures) {
   EXPECT_THAT(recording.run().metrics(), IsEmpty());
 }
 
-TEST(ModelVerdict, ABusyMachineThatKeepsUpIsNotSaturated) {
-  ModelledRecording recording;
-  recording.set_load(1.9, 1.85);
-  EXPECT_FALSE(recording.run().saturated());
-  EXPECT_THAT(texts_of(warnings_of(recording.run())), Contains(HasSubstr("the times are modelled")));
-}
-
 TEST(ModelVerdict, DroppedAndLateFramesAreWarnedOf) {
   ModelledRecording recording;
   recording.network().set_transit_s(0.1);
@@ -214,24 +183,35 @@ TEST(ModelVerdict, DroppedAndLateFramesAreWarnedOf) {
   recording.network().mutable_hosts(1)->set_frames_dropped(7);
   EXPECT_THAT(texts_of(warnings_of(recording.run())),
               AllOf(Contains(HasSubstr("dropped 7 frames where 300 were sent, most at host2")),
-                    Contains(HasSubstr("3.00 ms late"))));
+                    Contains(HasSubstr("6.00 ms late"))));
+}
+
+TEST(ModelVerdict, HostsThatRanOutOfOneMachinesMemoryForUdpGiveNoFigures) {
+  ModelledRecording recording;
+  v1::HostResult& host = *recording.seen().mutable_hosts(0)->mutable_result();
+  host.set_udp_packets_received(1'000'000);
+  host.set_udp_memory_drops(9000);
+  EXPECT_EQ(recording.run().status(), v1::STATUS_COMPLETE);
+  host.set_udp_memory_drops(20'000);
+  EXPECT_EQ(recording.run().status(), v1::STATUS_SKIPPED);
+  EXPECT_THAT(recording.run().reason(), HasSubstr("net.ipv4.udp_mem"));
 }
 
 TEST(ModelVerdict, ACompleteRunNamesItsBottleneck) {
   ModelledRecording recording;
-  recording.model().mutable_hosts(2)->set_cpu_s(0.7);
+  recording.model().mutable_hosts(2)->set_cpu_s(1.4);
   recording.network().mutable_hosts(1)->set_link_busy_s(1.5);
   EXPECT_THAT(texts_of(warnings_of(recording.run())), testing::Not(Contains(HasSubstr("bottleneck"))));
   recording.network().mutable_hosts(1)->set_link_busy_s(1.7);
   EXPECT_THAT(texts_of(warnings_of(recording.run())), Contains(HasSubstr("a link was at least 80% busy")));
-  recording.model().mutable_hosts(2)->set_cpu_s(0.9);
+  recording.model().mutable_hosts(2)->set_cpu_s(1.8);
   EXPECT_THAT(texts_of(warnings_of(recording.run())), Contains(HasSubstr("cores were at least 80% busy")));
 }
 
 TEST(ModelVerdict, AStallNamesTheFullLinkOrTheBusyCores) {
   ModelledRecording recording;
   recording.stall().gain();
-  recording.model().mutable_hosts(2)->set_cpu_s(0.9);
+  recording.model().mutable_hosts(2)->set_cpu_s(1.8);
   EXPECT_THAT(recording.run().diagnosis().evidence(), HasSubstr("cores of host3 were 90% busy"));
   recording.network().mutable_hosts(1)->set_link_busy_s(1.9);
   EXPECT_EQ(recording.run().diagnosis().cause(), "saturated-link");

@@ -203,8 +203,7 @@ TEST(Refusals, ASizeIsRefusedJustPastWhatCanBePlanned) {
            {"participants: 4\nwriters_per_topic: rest\nreaders_per_topic: ", "1", "rest", "rest-twice"},
            {"participants: 4\nhosts: ", "6", "7", "too-few-hosts"},
            {"participants: 4\nhosts: 1\ndiscovery: server\nservers: ", "4", "5", "too-many-servers"},
-           {"participants: 4\nidle: 24h\nslowdown: ", "365", "366", "over-a-year"},
-           {"participants: 4\nhost_cores: 0.5\nslowdown: ", "500", "501", "quota-too-small"}}) {
+           {"participants: 4\nidle: 24h\nslowdown: ", "365", "366", "over-a-year"}}) {
     EXPECT_EQ(outcome_of(lab, keys + fits), "planned") << keys;
     EXPECT_EQ(outcome_of(lab, keys + fails), code) << keys;
   }

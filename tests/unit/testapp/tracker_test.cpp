@@ -188,7 +188,7 @@ TEST_F(TrackerTest, AGoalThatComesLateIsTimedAtTheMatchThatReachedIt) {
 }  // namespace
 
 // In place of the test application's, which comes with the calls that it takes over from the C library.
-std::int64_t real_now_ns() {
+std::int64_t run_now_ns() {
   return fake_now_ns;
 }
 

@@ -9,13 +9,15 @@ namespace {
 class Links {
  public:
   explicit Links(const std::string& text, const std::string& of_third = "")
-      : model(from_text<v1::Network>("hosts: 3 links {" + text + "}" +
-                                     (of_third.empty() ? "" : "own_links {key: 2 value {" + of_third + "}}")),
-              [this](const Frame& frame, std::uint32_t host, Clock::time_point due) {
-                arrivals[host].push_back(std::round(1e6 * Seconds(due - zero).count()) / 1e3);
-                senders[host].push_back(frame.from);
-                sent[host].push_back(frame.sent);
-              }) {}
+      : model(
+            from_text<v1::Network>("hosts: 3 links {" + text + "}" +
+                                   (of_third.empty() ? "" : "own_links {key: 2 value {" + of_third + "}}")),
+            [this](const Frame& frame, std::uint32_t host, Clock::time_point due) {
+              arrivals[host].push_back(std::round(1e6 * Seconds(due - zero).count()) / 1e3);
+              senders[host].push_back(frame.from);
+              sent[host].push_back(frame.sent);
+            },
+            [](const Frame& /*frame*/, bool /*carried*/) {}) {}
 
   Links& send(std::uint32_t from, std::optional<std::uint32_t> to, int frames = 1, double at_ms = 0) {
     for (int frame = 0; frame < frames; ++frame) {
