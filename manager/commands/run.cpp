@@ -139,11 +139,14 @@ std::unique_ptr<Monitor> open_results(const std::filesystem::path& folder, const
 }
 
 ExitStatus status_of(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
-  if (!std::ranges::all_of(check_thresholds(campaign, runs), &Check::met)) {
+  const std::vector<Check> checks = check_thresholds(campaign, runs);
+  if (std::ranges::any_of(checks, [](const Check& one) { return !one.met() && !one.undecided; })) {
     return ExitStatus::regression;
   }
-  const bool stalled = std::ranges::count(runs, v1::STATUS_INCOMPLETE, &v1::Run::status) > 0;
-  return stalled && !campaign.has_search() ? ExitStatus::incomplete : ExitStatus::success;
+  if (!campaign.has_search() && std::ranges::count(runs, v1::STATUS_INCOMPLETE, &v1::Run::status) > 0) {
+    return ExitStatus::incomplete;
+  }
+  return std::ranges::any_of(checks, &Check::undecided) ? ExitStatus::inconclusive : ExitStatus::success;
 }
 
 ExitStatus execute(const ResolvedCampaign& campaign, Lab& lab, Options& options, const CLI::App& command) {

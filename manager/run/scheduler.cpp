@@ -99,7 +99,8 @@ class Search final : public Scheduler {
     std::map<std::uint32_t, unsigned> pending;
     for (const Track& track : tracks_) {
       std::vector<Trial> trials = track.trials;
-      const auto failing = std::ranges::find(trials, Outcome::fails, &Trial::outcome);
+      const auto failing =
+          std::ranges::find_if(trials, [](const Trial& one) { return one.outcome >= Outcome::undecided; });
       const auto after_safe =
           std::ranges::find(std::reverse_iterator(failing), trials.rend(), Outcome::holds, &Trial::outcome)
               .base();
@@ -107,8 +108,12 @@ class Search final : public Scheduler {
           static_cast<std::size_t>(after_safe - trials.begin() + ((failing - after_safe + 1) / 2));
       while (const auto index = next_trial(trials)) {
         Trial& trial = trials[*index];
-        trial.outcome = *index < limit ? Outcome::holds : Outcome::fails;
-        pending[trial.point->id()] = *index < limit ? trial.point->settings().repetitions() - trial.runs : 1;
+        const bool is_open = trial.outcome == Outcome::open;
+        const unsigned runs =
+            is_open && *index >= limit ? 1 : trial.point->settings().repetitions() - trial.runs;
+        trial.outcome = !is_open ? trial.outcome : *index < limit ? Outcome::holds : Outcome::fails;
+        trial.runs += runs;
+        pending[trial.point->id()] += runs;
       }
     }
     return pending;

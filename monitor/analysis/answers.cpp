@@ -69,11 +69,18 @@ Table how_many_fit(const v1::Campaign& campaign, const std::vector<v1::Run>& run
 
 Table within_thresholds(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
   const std::vector<Check> checks = check_thresholds(campaign, runs);
-  Table answer{"Are the thresholds met?",
-               fmt::format("{} of {} not met. A missing figure meets no threshold.",
-                           checks.size() - std::ranges::count_if(checks, &Check::met), checks.size())};
+  const auto undecided = std::ranges::count_if(checks, &Check::undecided);
+  Table answer{
+      "Are the thresholds met?",
+      fmt::format("{} of {} not met. A missing figure meets no threshold.",
+                  checks.size() - undecided - std::ranges::count_if(checks, &Check::met), checks.size())};
+  if (undecided > 0) {
+    answer.note += fmt::format(" {} undecided, since the limit lies inside the point's spread.", undecided);
+  }
   for (const Check& check : checks) {
-    answer.row(check.met() ? Tone::good : Tone::bad)
+    answer.row(check.undecided ? Tone::warn
+               : check.met()   ? Tone::good
+                               : Tone::bad)
         .add("for", as::text, check.subject)
         .add("column", as::text, check.threshold.column())
         .add("threshold", as::text, describe_limits(check.threshold))
@@ -81,6 +88,31 @@ Table within_thresholds(const v1::Campaign& campaign, const std::vector<v1::Run>
         .add("verdict", as::text, check.verdict());
   }
   answer.csv = csv_of(thresholds_table(campaign, checks));
+  return answer;
+}
+
+Table how_sure(const v1::Campaign& campaign, const std::vector<PointSummary>& summaries) {
+  Table answer{
+      "How sure is the time?",
+      "At these points a run may wait for a timer or not, or never complete. The answer is the spread "
+      "of the last participant's time, and not its median."};
+  const std::vector<const Field*> axes = axes_of(campaign);
+  bool with_handshakes = false;
+  for (const PointSummary& summary : summaries) {
+    if (const v1::Settings& settings = summary.point->settings();
+        summary.time_spread && summary.time_spread->is_wide) {
+      answer.row(Tone::warn)
+          .add("point", as::text, describe(settings, axes) + clock_remark(settings))
+          .add("spread", as::text, describe(*summary.time_spread))
+          .add("complete", as::text, fmt::format("{} of {}", summary.runs_complete, summary.runs));
+      with_handshakes = with_handshakes || models_handshakes(settings);
+    }
+  }
+  if (with_handshakes) {
+    answer.note +=
+        " With security on modelled cores it reaches past the runs, however many they are, since a real lab "
+        "may repeat a handshake after 1 s where the model does not.";
+  }
   return answer;
 }
 
@@ -185,6 +217,7 @@ std::vector<Table> answers(const v1::Campaign& campaign, const std::vector<v1::R
   if (campaign.has_search()) {
     all.push_back(how_many_fit(campaign, runs));
   }
+  all.push_back(how_sure(campaign, summaries));
   all.push_back(how_it_grows(campaign, runs, summaries));
   all.push_back(how_groups_fare(campaign, summaries));
   all.push_back(with_figures(

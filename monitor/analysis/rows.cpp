@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 #include <ranges>
 
@@ -129,6 +130,11 @@ void make_point_row(Table& table, const Subject& subject, const PointSummary& su
       .add("skip_codes", as::text, codes_cell(summary.skips))
       .add("override_codes", as::text, codes_cell(overrides_of(*summary.point)))
       .add("warning_codes", as::text, warning_codes_cell(subject.campaign, summary.warnings));
+  if (const TimeSpread spread = summary.time_spread.value_or(TimeSpread{infinity, infinity});
+      !is_exchange(subject.test)) {
+    table.add("discovery_time_s_low", as::seconds, only_if(std::isfinite(spread.low_s), spread.low_s))
+        .add("discovery_time_s_high", as::seconds, only_if(std::isfinite(spread.high_s), spread.high_s));
+  }
 }
 
 /// The rows of one run, one at a time, in a table that has no others.

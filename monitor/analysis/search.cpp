@@ -3,24 +3,28 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <limits>
+#include <cmath>
 
 #include "common/schema/keys.hpp"
+#include "common/text.hpp"
 #include "common/units.hpp"
+#include "monitor/results/summary.hpp"
 
 namespace discobench {
 namespace {
 
 /// Indexes into the trials. One before the first and one past the last stand for "none".
 struct Bounds {
-  std::ptrdiff_t safe = -1;  // The last that holds before the first that fails
+  std::ptrdiff_t safe = -1;  // The last that holds before the first that fails or is undecided
   std::ptrdiff_t first_failing = 0;
   std::ptrdiff_t last_holding = -1;
 };
 
 Bounds bounds_of(std::span<const Trial> trials) {
   Bounds bounds;
-  bounds.first_failing = std::ranges::find(trials, Outcome::fails, &Trial::outcome) - trials.begin();
+  bounds.first_failing =
+      std::ranges::find_if(trials, [](const Trial& one) { return one.outcome >= Outcome::undecided; }) -
+      trials.begin();
   for (std::ptrdiff_t i = 0; i < std::ssize(trials); ++i) {
     if (trials[i].outcome == Outcome::holds) {
       bounds.last_holding = i;
@@ -30,21 +34,17 @@ Bounds bounds_of(std::span<const Trial> trials) {
   return bounds;
 }
 
+bool is_in_modelled_lab(const Trial& trial) {
+  return is_modelled(trial.point->settings()) || has_links(trial.point->settings());
+}
+
 /// A missing figure meets no limit.
 std::string missed_limit(const v1::Run& run, const v1::Search& search) {
   for (const v1::Threshold& limit : search.within()) {
     const std::string& column = limit.column();
-    const Metric* metric = find_metric(column);
-    const auto found = metric == nullptr ? run.metrics().end() : run.metrics().find(metric->name);
-    if (found == run.metrics().end()) {
-      return column + " is missing";
-    }
-    const v1::Spread& spread = found->second;
-    const double figure = column.ends_with("_min")   ? spread.min()
-                          : column.ends_with("_max") ? spread.max()
-                                                     : spread.median();
-    if ((limit.has_min() && figure < limit.min()) || (limit.has_max() && figure > limit.max())) {
-      return column + " is " + format_figure(column, figure);
+    const std::optional<double> figure = figure_in(run, column);
+    if (!figure || !is_within(limit, *figure)) {
+      return column + " is " + (figure ? format_figure(column, *figure) : "missing");
     }
   }
   return {};
@@ -62,10 +62,15 @@ std::vector<std::string> remarks_on(const Series& series, const Limit& limit, do
     remarks.push_back(fmt::format("{}{} and more were skipped: {}",
                                   limit.holds_up_to ? "no size failed; " : "", size_of(**skipped),
                                   (*skipped)->skipped()));
-  } else if (!limit.smallest_failing) {
+  } else if (!limit.smallest_failing && limit.undecided.empty()) {
     remarks.emplace_back("no size failed, so the limit lies past the range");
-  } else if (!limit.holds_up_to) {
+  } else if (!limit.holds_up_to && limit.undecided.empty()) {
     remarks.emplace_back("the smallest size fails");
+  }
+  for (const Trial& one : limit.undecided) {
+    remarks.push_back(fmt::format("{} is undecided: {} of {} within the limits, and its spread is {}",
+                                  one.size, one.runs_within, count_of(one.runs, "run"),
+                                  describe(spread_of_times(one.point->settings(), one.times_s).value())));
   }
   if (!limit.monotonic()) {
     remarks.push_back(
@@ -105,20 +110,31 @@ std::vector<std::string> remarks_on(const Series& series, const Limit& limit, do
 
 }  // namespace
 
+bool is_within(const v1::Threshold& limit, double figure) {
+  return (!limit.has_min() || figure >= limit.min()) && (!limit.has_max() || figure <= limit.max());
+}
+
 void Trial::learn(const v1::Run& run, const v1::Search& search) {
   if (!is_finding(run)) {
     return;
   }
-  const auto time = run.metrics().find("discovery_time_s");
-  const bool timed = run.status() == v1::STATUS_COMPLETE && time != run.metrics().end();
-  worst_time_s = std::max(worst_time_s, timed ? time->second.max() : std::numeric_limits<double>::infinity());
+  const double time_s = times_s.emplace_back(time_of(run));
+  worst_time_s = std::max(worst_time_s, time_s);
   saturated = saturated || run.saturated();
   disturbed = disturbed || is_disturbed(run);
   ++runs;
-  past_limit = past_limit.empty() && timed ? missed_limit(run, search) : past_limit;
-  if (worst_time_s > search.budget_s() || !past_limit.empty()) {
+  const std::string missed = std::isfinite(time_s) ? missed_limit(run, search) : "";
+  past_limit = past_limit.empty() ? missed : past_limit;
+  runs_within += time_s <= search.budget_s() && missed.empty() ? 1 : 0;
+  const std::optional<TimeSpread> spread = spread_of_times(point->settings(), times_s);
+  const bool is_last = runs >= point->settings().repetitions();
+  if (spread && spread->is_wide && is_in_modelled_lab(*this) &&
+      (runs_within == runs ? is_last && spread->high_s > search.budget_s()
+                           : runs_within > 0 || (past_limit.empty() && spread->low_s <= search.budget_s()))) {
+    outcome = Outcome::undecided;
+  } else if (runs_within < runs) {
     outcome = Outcome::fails;
-  } else if (runs >= point->settings().repetitions()) {
+  } else if (is_last) {
     outcome = Outcome::holds;
   }
 }
@@ -169,6 +185,15 @@ std::optional<std::size_t> next_trial(std::span<const Trial> trials) {
       return i;
     }
   }
+  // One run does not tell a size that always fails from one that sometimes does.
+  for (std::ptrdiff_t i = failing; i < count && is_in_modelled_lab(trials[i]); ++i) {
+    if (trials[i].runs > 0 && trials[i].runs < trials[i].point->settings().repetitions()) {
+      return i;
+    }
+    if (trials[i].outcome == Outcome::fails) {
+      break;
+    }
+  }
   return std::nullopt;
 }
 
@@ -178,7 +203,10 @@ Limit find_limit(const Series& series, const std::vector<v1::Run>& runs, const v
     return i >= 0 && i < std::ssize(trials) ? std::optional(trials[i]) : std::nullopt;
   };
   const Bounds bounds = bounds_of(trials);
-  Limit limit{at(bounds.safe), at(bounds.last_holding), at(bounds.first_failing)};
+  Limit limit{at(bounds.safe), at(bounds.last_holding),
+              at(std::ranges::find(trials, Outcome::fails, &Trial::outcome) - trials.begin())};
+  std::ranges::copy_if(trials, std::back_inserter(limit.undecided),
+                       [](const Trial& one) { return one.outcome == Outcome::undecided; });
   limit.sizes_tried =
       static_cast<unsigned>(std::ranges::count_if(trials, [](const Trial& trial) { return trial.runs > 0; }));
   limit.finished = !next_trial(trials);

@@ -14,15 +14,19 @@ namespace discobench {
 /// How many more sizes are tried on each side of the limit, since curves are noisy.
 inline constexpr std::size_t confirmations = 2;
 
-enum class Outcome : std::uint8_t { open, holds, fails };
+enum class Outcome : std::uint8_t { open, holds, undecided, fails };
+
+bool is_within(const v1::Threshold& limit, double figure);
 
 /// What is known of one size. It fails with its first run past the budget or a limit, and holds with its last
-/// within.
+/// within. In a modelled lab it is undecided if its spread is wide, and reaches to both sides.
 struct Trial {
   const v1::Point* point = nullptr;
   std::uint32_t size = 0;
   Outcome outcome = Outcome::open;
   unsigned runs = 0;
+  unsigned runs_within = 0;
+  std::vector<double> times_s;
   double worst_time_s = 0;  // Infinite after an incomplete run
   bool saturated = false;
   bool disturbed = false;  // By a CPU quota or by other programs
@@ -42,6 +46,7 @@ struct Limit {
   std::optional<Trial> holds_up_to;  // It holds, as does every smaller size that was tried
   std::optional<Trial> largest_holding;
   std::optional<Trial> smallest_failing;
+  std::vector<Trial> undecided;
   unsigned sizes_tried = 0;
   bool finished = false;
   std::vector<std::string> remarks;  // What its reader must know

@@ -1,6 +1,7 @@
 #include "monitor/analysis/thresholds.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "common/schema/keys.hpp"
@@ -26,6 +27,37 @@ bool is_of_a_series(const std::string& column) {
          column == "smallest_failing";
 }
 
+/// Whether the point's time has a wide spread, over which this figure is on both sides of its limit.
+bool is_undecided(const v1::Threshold& threshold, const PointSummary& summary,
+                  const std::vector<v1::Run>& runs) {
+  const std::string& column = threshold.column();
+  const Metric* metric = find_metric(column);
+  if (!summary.time_spread || !summary.time_spread->is_wide || metric == nullptr) {
+    return false;
+  }
+  std::set<bool> sides;
+  if (column == "discovery_time_s_worst") {
+    sides = {is_within(threshold, summary.worst_time_s.value_or(infinity)),
+             is_within(threshold, summary.time_spread->high_s)};
+    return sides.size() > 1;
+  }
+  if (column == "discovery_time_s_max") {
+    sides = {is_within(threshold, summary.time_spread->low_s),
+             is_within(threshold, summary.time_spread->high_s)};
+  }
+  for (const v1::Run& run : runs) {
+    if (run.point() != summary.point->id() || !is_finding(run)) {
+      continue;
+    }
+    if (const std::optional<double> figure = figure_in(run, column); figure && std::isfinite(time_of(run))) {
+      sides.insert(is_within(threshold, *figure));
+    } else if (metric->options.window() == v1::Metric::TIME) {
+      sides.insert(is_within(threshold, infinity));
+    }
+  }
+  return sides.size() > 1;
+}
+
 std::set<const v1::Point*> holding(const v1::Campaign& campaign, const std::vector<Series>& all,
                                    const std::vector<v1::Run>& runs, std::vector<const Series*>& without) {
   std::set<const v1::Point*> points;
@@ -46,12 +78,11 @@ std::set<const v1::Point*> holding(const v1::Campaign& campaign, const std::vect
 }  // namespace
 
 bool Check::met() const {
-  return figure && (!threshold.has_min() || *figure >= threshold.min()) &&
-         (!threshold.has_max() || *figure <= threshold.max());
+  return figure && !undecided && is_within(threshold, *figure);
 }
 
 std::string Check::verdict() const {
-  return met() ? "met" : figure ? "not met" : "missing";
+  return undecided ? "undecided" : met() ? "met" : figure ? "not met" : "missing";
 }
 
 std::vector<std::string> threshold_columns(const v1::Settings& settings, bool search) {
@@ -108,6 +139,7 @@ std::vector<Check> check_thresholds(const v1::Campaign& campaign, const std::vec
       if (!campaign.has_search() || held.contains(&point)) {
         checks.push_back({threshold, describe(point.settings(), axes) + clock_remark(point.settings()),
                           &point, figure_at(points, row, threshold.column()), summaries[row].warnings});
+        checks.back().undecided = checks.back().figure && is_undecided(threshold, summaries[row], runs);
       }
     }
     for (const Series* one : failing) {
@@ -133,7 +165,7 @@ std::string describe_figure(const Check& check) {
   const std::string text = format_figure(column, check.figure.value());
   const bool looks_equal = text == format_figure(column, check.threshold.min()) ||
                            text == format_figure(column, check.threshold.max());
-  return !check.met() && looks_equal ? format_number(*check.figure) : text;
+  return !is_within(check.threshold, *check.figure) && looks_equal ? format_number(*check.figure) : text;
 }
 
 Table thresholds_table(const v1::Campaign& campaign, const std::vector<Check>& checks) {

@@ -17,10 +17,11 @@ struct Check {
   std::string subject;
   const v1::Point* point = nullptr;  // Null for a series
   std::optional<double> figure;
-  Notices warnings;  // That go with the figure
+  Notices warnings;        // That go with the figure
+  bool undecided = false;  // The limit lies inside a wide spread
 
   [[nodiscard]] bool met() const;
-  /// "met", "not met" or "missing".
+  /// "met", "not met", "undecided" or "missing".
   [[nodiscard]] std::string verdict() const;
 };
 

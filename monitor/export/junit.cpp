@@ -96,11 +96,13 @@ TestSuite as_suite(const v1::Campaign& campaign, const std::vector<v1::Run>& run
   }
   for (const Check& check : check_thresholds(campaign, runs)) {
     suite.cases.push_back({check.subject, check.threshold.column() + " " + describe_limits(check.threshold),
-                           check.met()    ? Result::pass
-                           : check.figure ? Result::failure
-                                          : Result::error,
-                           check.figure ? "it is " + describe_figure(check) : "the figure is missing", 0,
-                           texts_of(check.warnings)});
+                           check.met()                        ? Result::pass
+                           : check.figure && !check.undecided ? Result::failure
+                                                              : Result::error,
+                           check.undecided ? "undecided: the limit lies inside the point's spread"
+                           : check.figure  ? "it is " + describe_figure(check)
+                                           : "the figure is missing",
+                           0, texts_of(check.warnings)});
   }
   return suite;
 }

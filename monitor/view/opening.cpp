@@ -164,7 +164,10 @@ void add_opening(const ViewSource& source, v1::View& view) {
   }
   if (const std::vector<Check> checks = check_thresholds(source.campaign, source.runs); !checks.empty()) {
     const auto met = std::ranges::count_if(checks, &Check::met);
-    say(view, fmt::format("{} of {} passed.", met, count_of(checks.size(), "threshold check")),
+    const auto undecided = std::ranges::count_if(checks, &Check::undecided);
+    say(view,
+        fmt::format("{} of {} passed{}.", met, count_of(checks.size(), "threshold check"),
+                    undecided > 0 ? fmt::format(", with {} undecided", undecided) : ""),
         met == std::ssize(checks) ? Tone::good : Tone::bad);
   }
   say_unmeasured(source, view);

@@ -116,6 +116,11 @@ class Ranker {
       sentences.push_back((sentences.empty() ? "Did not complete: " : "The worst did not complete: ") +
                           stalled + ".");
     }
+    if (const auto spread = ranked.empty() ? std::nullopt : ranked.front().summary->time_spread;
+        spread && spread->is_wide && metric.name == "discovery_time_s") {
+      sentences.push_back(fmt::format("{} time may lie anywhere from {}.",
+                                      ranked.size() > 1 ? "The best" : "That", describe(*spread)));
+    }
     if (ranked.size() > 1) {
       sentences.push_back(describe_doubt(ranked));
     }

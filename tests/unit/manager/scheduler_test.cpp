@@ -128,6 +128,20 @@ TEST(Search, ASizeHoldsOnlyInEveryRepetitionAndFailsAtOnce) {
   EXPECT_EQ(std::ranges::count(sizes_of(campaign, runs), 10), 1);
 }
 
+TEST(Search, AModelledSizeThatSometimesCollapsesIsUndecided) {
+  const v1::Campaign campaign = record_of("search: {budget: 1s, to: 20}\nwifi: ac");
+  const auto runs = play(campaign, [](std::uint32_t size, const v1::Run& run) {
+    return size > 9 || (size == 9 && run.repetition() == 1) ? stall : 0.5;
+  });
+  const Limit limit = limit_of(campaign, runs);
+  EXPECT_EQ(std::pair(limit.holds_up_to->size, limit.smallest_failing->size), std::pair(8U, 10U));
+  EXPECT_THAT(
+      limit.remarks,
+      testing::Contains("9 is undecided: 2 of 3 runs within the limits, and its spread is 500 ms to never"));
+  EXPECT_EQ(std::ranges::count(sizes_of(campaign, runs), 10), 3);
+  EXPECT_EQ(std::ranges::count(sizes_of(campaign, runs), 11), 1);
+}
+
 TEST(Search, SaysWhenTheCurveIsNotMonotonic) {
   const Limit limit =
       search(record_of("search: {budget: 1s, to: 100}"),

@@ -131,6 +131,30 @@ TEST(Thresholds, AMissingFigureIsNeverMet) {
   EXPECT_EQ(describe_figure(checks[1]), "2.0001");
 }
 
+TEST(Thresholds, NoneDecidesInsideAWideSpread) {
+  const v1::Campaign campaign =
+      record_of("participants: [2, 3, 4, 5, 6]\nthresholds: {discovery_time_s_max: 1s}");
+  const auto runs = runs_with({{0.2, 0.2, 1.2}, {0.2, 0.2, stall}, {0.9, 0.9, 1.1}, {0.1, 0.8}, {1.1, 3}});
+  Texts words;
+  std::ranges::transform(check_thresholds(campaign, runs), std::back_inserter(words), &Check::verdict);
+  EXPECT_THAT(words, ElementsAre("undecided", "undecided", "met", "met", "not met"));
+  const Table sure = answers(campaign, runs).at(0);
+  ASSERT_EQ(sure.rows.size(), 4);
+  EXPECT_THAT(texts(sure, 0), ElementsAre("participants=2", "200 ms to 1.20 s", "3 of 3"));
+  EXPECT_THAT(texts(sure, 1), ElementsAre("participants=3", "200 ms to never", "2 of 3"));
+}
+
+TEST(Thresholds, ModelledHandshakesMayFallOnTheOtherSideOfTheirTimer) {
+  const auto verdicts_at = [](const Figures& times) {
+    const v1::Campaign campaign = record_of(
+        "participants: 2\nsecurity: secure-discovery\nhost_cores: 1\nthresholds: {discovery_time_s_max: 1s}");
+    return check_thresholds(campaign, runs_with({times})).at(0).verdict();
+  };
+  EXPECT_EQ(verdicts_at({0.2, 0.21}), "undecided");
+  EXPECT_EQ(verdicts_at({1.2, 1.21}), "undecided");
+  EXPECT_EQ(verdicts_at({2.2, 2.21}), "not met");
+}
+
 TEST(Thresholds, InASearchTheyJudgeTheLimitAndTheSizesThatHold) {
   const v1::Campaign campaign = record_of(
       "search: {budget: 2, to: 4}\nrepetitions: 1\nloss: [0, 9]\n"
