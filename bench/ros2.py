@@ -5,8 +5,6 @@ It needs `scripts/setup --ros jazzy --ros kilted`, with the wheels, and an idle 
 """
 
 import argparse
-import concurrent.futures
-import fcntl
 import itertools
 import json
 import shutil
@@ -14,7 +12,6 @@ import struct
 import subprocess
 import sys
 import tempfile
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -28,7 +25,9 @@ TOPOLOGIES = ROOT / "bench/topologies"
 CLASSES = ("spdp", "sedp", "type_lookup", "liveliness", "user", "other")
 PERIOD_S = 3  # Of the announcements and of the heartbeats
 LIMITS = {"bytes": 0.10, "packets": 0.10, "idle": 0.15, "time": 0.25} | dict.fromkeys(CLASSES, 0.15)
+LIMIT_BEHIND_A_QUEUE = 0.25
 MOST_ON_REAL_CORES = 2  # Robots
+SMALL_FLEET = 4
 SENT_BY_THIS_HOST = 4
 LOOPBACK_DEVICE = 772
 ETHERNET_HEADER = 14
@@ -46,12 +45,12 @@ class Case:
     distro: str
     discovery: str
     robots: int
-    idles: int = 0  # Periods that follow the start. A run that measures them needs no model
+    idles: int = 0  # Periods that follow the start
+    rate: str = ""  # Of each link. The real side has the kernel's queue, and the emulation the model's
 
     @property
-    def slowdown(self) -> float:
-        """With room to spare for two real cores."""
-        return 1 if self.idles or self.robots <= MOST_ON_REAL_CORES else 0.75 * self.robots
+    def is_modelled(self) -> bool:
+        return self.robots > MOST_ON_REAL_CORES
 
     def system(self) -> dict[str, object]:
         return {"robots": self.robots, "ros_distro": self.distro, "discovery": self.discovery}
@@ -61,10 +60,12 @@ class Case:
         quiet_s = 2 + self.idles * PERIOD_S if self.idles else 1
         keys: dict[str, object] = {"repetitions": 1, "completion": "wire", "quiet_time": f"{quiet_s}s"}
         keys["timeout"] = "30s"
-        return keys | ({"host_cores": 1, "slowdown": self.slowdown} if self.slowdown > 1 else {})
+        return keys | ({"host_cores": 1} if self.is_modelled else {})
 
     def __str__(self) -> str:
-        return f"{self.topology.stem}, {self.distro}, {self.discovery}, {self.robots} robots"
+        return (
+            f"{self.topology.stem}, {self.distro}, {self.discovery}, {self.robots} robots {self.rate}".strip()
+        )
 
 
 def as_options(keys: dict[str, object]) -> list[str]:
@@ -104,7 +105,7 @@ def figures_of(case: Case, results: Path) -> Figures:
     frames = sorted(itertools.chain.from_iterable(map(frames_on_network, captures)), key=lambda one: one.at_s)
     began_s = next(one.at_s for one in frames if not one.of_server)
     took_s = max(row["discovery_time_s"] for row in clients) - min(row["enable_time_s"] for row in clients)
-    ended_s = began_s + took_s * case.slowdown
+    ended_s = began_s + took_s
     if case.idles:
         span_s = case.idles * PERIOD_S
         return {"idle": [sum(one.size for one in frames if 0 <= one.at_s - ended_s - 1.5 < span_s) / span_s]}
@@ -129,7 +130,8 @@ def finish(case: Case, command: list[str]) -> None:
 
 def run_emulated(case: Case, campaign: str, keys: dict[str, object]) -> Figures:
     with run_command(campaign, case.robots) as (command, results):
-        finish(case, command + as_options(keys | case.method()))
+        links = {"link_rate": case.rate} if case.rate else {}
+        finish(case, command + as_options(keys | links | case.method()))
         return figures_of(case, results)
 
 
@@ -143,16 +145,12 @@ def run_real(case: Case, keep_capture: Path | None = None) -> Figures:
     """All processes load ROS 2 first, and then start together, as the emulation's do."""
     python = ROOT / f"build/ros/{case.distro}/venv/bin/python"
     with tempfile.NamedTemporaryFile() as gate, run_command("app: robot", case.robots) as (command, results):
-        fcntl.flock(gate, fcntl.LOCK_EX)
-        app = f"--app=robot={python} {ROBOT} {case.topology} {{robot}} --gate {gate.name}"
-        with concurrent.futures.ThreadPoolExecutor() as pool:
-            running = pool.submit(finish, case, [*command, app, *as_options(case.system() | case.method())])
-            due = case.robots * processes_in(case.topology)
-            while Path(gate.name).stat().st_size < due and not running.done():
-                time.sleep(0.05)
-            time.sleep(0.2 * case.slowdown)
-            fcntl.flock(gate, fcntl.LOCK_UN)
-        running.result()
+        due = case.robots * processes_in(case.topology)
+        app = f"{python} {ROBOT} {case.topology} {{robot}} --gate {gate.name} {due}"
+        if case.rate:
+            queue = f"tc qdisc replace dev eth0 root tbf rate {case.rate} burst 3028 limit 1514000"
+            app = f"sh -c '{queue} && exec {app}'"
+        finish(case, [*command, f"--app=robot={app}", *as_options(case.system() | case.method())])
         if keep_capture:
             shutil.copy(next(results.glob("captures/*-host1.pcap")), keep_capture)
             return {}
@@ -188,7 +186,7 @@ def compare(case: Case, real: Figures, emulated: Figures) -> dict[str, float]:
 
 
 def measure(case: Case, options: argparse.Namespace) -> dict[str, float]:
-    usual_runs = 5 if case.slowdown == 1 else 3  # Small fleets vary most, and cost least
+    usual_runs = 5 if case.robots <= SMALL_FLEET else 3  # Small fleets vary most, and cost least
     runs = usual_runs if options.runs is None else options.runs
     real: Figures = defaultdict(list)
     emulated: Figures = defaultdict(list)
@@ -210,19 +208,22 @@ def main() -> int:
     parser.add_argument("--distro", nargs="+", default=["jazzy", "kilted"])
     parser.add_argument("--discovery", nargs="+", default=["multicast", "server"])
     parser.add_argument("--robots", nargs="+", type=int, default=[2, 4, 8])
-    parser.add_argument("--runs", type=int, help="by default 5 for 2 robots, and else 3")
+    parser.add_argument("--rate", nargs="+", default=[""], help="of the links, such as 10Mbit")
+    parser.add_argument("--runs", type=int, help="by default 5 for up to 4 robots, and else 3")
     parser.add_argument("--idle-runs", type=int, default=1)
     parser.add_argument("--from-capture", action="store_true", help="emulate a capture of one real robot")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="for the emulation")
     options = parser.parse_args()
+    if any(options.rate):
+        LIMITS.update(dict.fromkeys(LIMITS, LIMIT_BEHIND_A_QUEUE))
     met = True
     errors: Figures = defaultdict(list)
-    for topology, distro, discovery, robots in itertools.product(
-        options.topology, options.distro, options.discovery, options.robots
+    for topology, distro, discovery, robots, rate in itertools.product(
+        options.topology, options.distro, options.discovery, options.robots, options.rate
     ):
         try:
             for figure, error in measure(
-                Case(topology.resolve(), distro, discovery, robots), options
+                Case(topology.resolve(), distro, discovery, robots, rate=rate), options
             ).items():
                 errors[figure].append(error)
         except RunError as error:

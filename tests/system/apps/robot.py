@@ -1,15 +1,14 @@
 """A robot of real rclpy nodes, as a topology file describes it.
 
-Usage: robot.py TOPOLOGY ROBOT [--gate FILE]
+Usage: robot.py TOPOLOGY ROBOT [--gate FILE COUNT]
 
 It is a launcher: it starts one process for each of the topology's, and waits for them. With --gate, each
-process loads ROS 2, appends a byte to FILE, and makes its nodes once it gets a shared lock on FILE, so that
-all can start together.
+process loads ROS 2 and notes the time in FILE. It makes its nodes shortly after COUNT have, so that all
+start together, on whichever clock they are.
 """
 
 import argparse
 import contextlib
-import fcntl
 import importlib
 import json
 import os
@@ -17,6 +16,8 @@ import signal
 import subprocess
 import sys
 import threading
+import time
+from pathlib import Path
 
 PACKAGES = ("std_msgs", "geometry_msgs", "sensor_msgs", "nav_msgs", "visualization_msgs", "test_msgs")
 
@@ -41,6 +42,14 @@ def nodes_by_process(topology):
             name = node["node_name"] + (f"_{copy}" if "number" in node else "")
             processes.setdefault(node.get("process", name), []).append({**node, "node_name": name})
     return processes
+
+
+def pass_gate(file, count):
+    with file.open("a") as times:
+        print(time.monotonic(), file=times)
+    while len(loaded := file.read_text().split()) < count:
+        time.sleep(0.1)
+    time.sleep(max(0, max(map(float, loaded)) + 0.3 - time.monotonic()))
 
 
 def run_process(nodes, robot, gate):
@@ -88,9 +97,7 @@ def run_process(nodes, robot, gate):
         interface(name, "msg")
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     if gate:
-        with open(gate, "a") as file:
-            print(file=file, flush=True)
-            fcntl.flock(file, fcntl.LOCK_SH)
+        pass_gate(Path(gate[0]), int(gate[1]))
     made = []
     for stated, entities in zip(nodes, work, strict=True):
         node = (LifecycleNode if stated.get("lifecycle") else Node)(
@@ -116,7 +123,7 @@ def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("topology")
     parser.add_argument("robot")
-    parser.add_argument("--gate")
+    parser.add_argument("--gate", nargs=2)
     parser.add_argument("--process")
     options = parser.parse_args()
     processes = nodes_by_process(options.topology)
