@@ -276,14 +276,15 @@ def test_one_node_outside_the_namespace_leaves_shared_topics_shared(bench):
 
     shared = [{"topic_name": name, "msg_type": "T"} for name in ("/tf", "/fleet/status", "own")]
     nodes = [
-        node("a", node_namespace="/r1", publishers=shared),
-        node("b", node_namespace="/r1", subscribers=shared),
+        node("b", node_namespace="/r1", publishers=shared),
+        node("a", node_namespace="/r1", subscribers=shared),
     ]
     bench.write("robot.json", json.dumps({"nodes": [*nodes, node("launch_ros_77")]}))
-    campaign = "topology: robot.json\nrobot_topics: shared\nros_endpoints: false\nhosts: 3\n"
+    campaign = "topology: robot.json\nrobot_topics: shared\nros_endpoints: false\nhosts: 3\nstagger: 1s\n"
     run = bench.run(campaign + ONCE, "--capture", *LAB)
     bench.discobench("analyze", *run.out.glob("captures/*"), "--topology", "seen.json")
     seen = json.loads((bench.path / "seen.json").read_text())["nodes"]
+    assert [one["node_name"] for one in seen] == ["b", "a", "launch_ros_77"]  # As they started
     assert [entry["topic_name"] for entry in seen[0]["publishers"]] == ["/tf", "/fleet/status", "own"]
 
 

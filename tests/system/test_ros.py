@@ -92,6 +92,7 @@ def test_one_hosts_capture_times_all_and_becomes_the_same_fleet(bench, real):
     ):
         assert f"\n{line}" in seen
     nodes = json.loads((bench.path / "seen.json").read_text())["nodes"]
+    nodes.sort(key=lambda node: node["process"])  # They start in any order
     assert [(node["node_name"], node["process"]) for node in nodes] == [
         ("lidar", "lidar"),
         ("base", "lidar"),
