@@ -1,5 +1,6 @@
 // After a change, `discobench schema notices` writes docs/notices.md again.
 #include "manager/points/refusal_table.hpp"
+#include "common/text.hpp"
 
 #include <fmt/format.h>
 

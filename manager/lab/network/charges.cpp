@@ -2,6 +2,8 @@
 
 #include <netinet/in.h>
 
+#include <utility>
+
 #include "common/packet.hpp"
 
 namespace discobench {

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "manager/lab/network/air.hpp"
 
 #include "manager/lab/network/links.hpp"
