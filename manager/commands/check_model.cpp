@@ -129,11 +129,11 @@ Table errors_of(Side& real, Side& modelled) {
              point.skipped().empty() ? fmt::format("{}, {}", real.times[id].size(), modelled.times[id].size())
                                      : "skipped");
     add_comparison(table, "time", as::seconds, real.times[id], modelled.times[id]);
-    const TimeSpread spread = spread_of_times(point.settings(), modelled.times[id]).value_or(TimeSpread());
-    table.add({"modelled_time_low", "spread from"}, as::seconds, only_if(spread.is_wide, spread.low_s))
-        .add({"modelled_time_high", "to"}, as::seconds, only_if(spread.is_wide, spread.high_s));
     add_comparison(table, "datagrams", as::figure, real.datagrams[id], modelled.datagrams[id]);
     add_comparison(table, "bytes", as::bytes, real.bytes[id], modelled.bytes[id]);
+    const TimeSpread spread = spread_of_times(point.settings(), modelled.times[id]).value_or(TimeSpread());
+    table.add({"modelled_time_low", "modelled time from"}, as::seconds, only_if(spread.is_wide, spread.low_s))
+        .add({"modelled_time_high", "to"}, as::seconds, only_if(spread.is_wide, spread.high_s));
   }
   return table;
 }

@@ -1,6 +1,6 @@
-#include <fmt/format.h>
-
 #include "manager/lab/network/air.hpp"
+
+#include <fmt/format.h>
 
 #include "manager/lab/network/links.hpp"
 #include "manager/points/values/wifi.hpp"
