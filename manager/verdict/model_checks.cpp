@@ -12,6 +12,7 @@
 #include "manager/plan/model.hpp"
 #include "manager/plan/network.hpp"
 #include "manager/verdict/symptoms.hpp"
+#include "monitor/results/summary.hpp"
 #include "proto/lab_page.hpp"
 
 namespace discobench {
@@ -36,6 +37,8 @@ void add_model_figures(const Facts& facts, v1::Run& run) {
   for (int place = 0; place < report.hosts_size() && report.span_s() > 0; ++place) {
     run.mutable_hosts(place)->set_modelled_cpu_percent(100 * report.hosts(place).cpu_s() /
                                                        (report.span_s() * model.hosts(place).cores()));
+  }
+  if (report.span_s() > 0) {
     run.set_slowdown(std::ceil(100 * report.real_span_s() / report.span_s()) / 100);
   }
   const v1::NetworkReport& network = facts.network();
@@ -108,10 +111,8 @@ bool has_full_cores(const v1::Run& run) {
 }
 
 bool is_below_resolution(const Facts& facts, const v1::Run& run) {
-  const auto time = run.metrics().find("discovery_time_s");
-  return is_modelled(facts.settings()) && time != run.metrics().end() &&
-         time->second.max() <
-             slices_in_a_resolved_time * Seconds(std::chrono::nanoseconds(lab::slice_ns)).count();
+  return is_modelled(facts.settings()) &&
+         time_of(run) < slices_in_a_resolved_time * Seconds(std::chrono::nanoseconds(lab::slice_ns)).count();
 }
 
 std::optional<v1::Notice> why_no_finding(const Facts& facts, const v1::Run& run) {

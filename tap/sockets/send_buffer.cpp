@@ -43,12 +43,12 @@ Value option_of(int fd, int option) {
 std::int64_t own_now_ns() {
   timespec now{};
   clock_gettime(CLOCK_MONOTONIC, &now);
-  return (now.tv_sec * 1'000'000'000) + now.tv_nsec;
+  return ns_of(now);
 }
 
 /// False once that instant of the process's clock has come.
 bool await_change(const lab::Futex& word, std::uint32_t seen, std::int64_t until_ns) {
-  const timespec instant{until_ns / 1'000'000'000, until_ns % 1'000'000'000};
+  const timespec instant = timespec_of(until_ns);
   return wait_until(lab::Doing::awaiting_traffic, until_ns == lab::never_ns ? nullptr : &instant,
                     [&](const timespec* time) {
                       return in_libc<"syscall">(syscall)(SYS_futex, &word, FUTEX_WAIT_BITSET, seen, time,

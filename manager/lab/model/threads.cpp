@@ -285,7 +285,10 @@ void Threads::wake_parked() {
       lab::wake_all(host.slices);
     }
   }
-  for (std::size_t place = 0; place < watched_.size() && std::ranges::count(woken, true) > 0; ++place) {
+  if (std::ranges::count(woken, true) == 0) {
+    return;
+  }
+  for (std::size_t place = 0; place < watched_.size(); ++place) {
     const lab::Thread& thread = page_.threads[place];
     watched_[place].may_run |= thread.id > 0 && thread.doing == Doing::parked && woken[thread.host];
   }
