@@ -116,8 +116,9 @@ void Monitor::observe(std::size_t host, const v1::Event& event) {
 }
 
 void Monitor::record(const v1::Run& run, const std::vector<v1::ParticipantResult>& participants,
-                     const std::vector<v1::IntervalResult>& intervals) {
-  store_.add(run, participants, intervals);
+                     const std::vector<v1::IntervalResult>& intervals,
+                     const std::vector<v1::TopicResult>& topics) {
+  store_.add(run, participants, intervals, topics);
   board_->record(run, Clock::now());
   if (Clock::now() >= next_summary_) {
     write_summary();

@@ -56,7 +56,7 @@ class Monitor {
   void observe(std::size_t host, const v1::Event& event);
   /// Stores a run, which `summarise_run` has been through, and brings summary.csv up to date.
   void record(const v1::Run& run, const std::vector<v1::ParticipantResult>& participants,
-              const std::vector<v1::IntervalResult>& intervals);
+              const std::vector<v1::IntervalResult>& intervals, const std::vector<v1::TopicResult>& topics);
   /// The campaign has ended, or `stopped` has cut it short. Writes summary.csv and report.html.
   void finish(const std::exception_ptr& stopped = {});
 

@@ -17,10 +17,22 @@ inline constexpr std::uint32_t testapp_protocol_version = 2;
 inline constexpr int testapp_reply_fd = 3;
 inline constexpr int testapp_counters_fd = 4;
 
-/// In its working folder: its answer to an inquiry. `sibling` is that one's index, or 0 for the first.
-inline std::string matches_file(std::uint32_t sibling) {
-  return sibling == 0 ? "matches" : "matches" + std::to_string(sibling);
+/// In its working folder: the answer to an inquiry of the participant with this index.
+inline std::string account_file(std::uint32_t index) {
+  return "account" + std::to_string(index);
 }
+
+/// By which an account names a topic. It is FNV-1a.
+constexpr std::uint64_t topic_hash(std::string_view name) {
+  std::uint64_t hash = 0xcbf29ce484222325U;
+  for (const char c : name) {
+    hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3U;
+  }
+  return hash;
+}
+
+/// A sample of a topology's data has room for all that it must say of itself.
+inline constexpr std::uint32_t least_data_bytes = 32;
 
 /// The files that hold a participant's secrets, in its working folder.
 namespace credential_file {

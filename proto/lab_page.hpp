@@ -95,6 +95,7 @@ struct alignas(64) Host {
   std::atomic<std::int64_t> charge_period_ns;
   std::atomic<bool> stirred;
   std::atomic<bool> got_traffic;
+  std::uint32_t wired_network;    // Its robot's, whose frames the kernel carries at once; 0 without one
   std::atomic<bool> all_stirred;  // Its agent has ordered, signalled or ended something
 
   std::atomic<std::uint64_t> bytes_carried;

@@ -21,6 +21,41 @@ inline std::uint32_t original_of(const v1::Participant& participant) {
   return participant.has_successor_of() ? participant.successor_of() : participant.index();
 }
 
+inline bool meets(const v1::Reach& one, const v1::Reach& other) {
+  const auto finds = [](const v1::Reach& from, const v1::Reach& to) {
+    return std::ranges::find_first_of(from.announces_in(), to.heard_in()) != from.announces_in().end();
+  };
+  return one.heard_in().empty() || finds(one, other) || finds(other, one);
+}
+
+inline bool meets(const v1::Participant& one, const v1::Participant& other) {
+  return one.domain() == other.domain() && meets(one.reach(), other.reach());
+}
+
+/// The way to discover that a layout is made of.
+inline v1::Discovery mechanism_of(v1::Discovery layout) {
+  switch (layout) {
+    case v1::DISCOVERY_HUB:
+      return v1::DISCOVERY_UNICAST;
+    case v1::DISCOVERY_SERVER_PER_ROBOT:
+      return v1::DISCOVERY_SERVER;
+    case v1::DISCOVERY_DOMAIN_PER_ROBOT:
+      return v1::DISCOVERY_MULTICAST;
+    default:
+      return layout;
+  }
+}
+
+inline bool has_data(const v1::Participant& participant) {
+  return std::ranges::any_of(participant.endpoints(), &v1::Endpoint::has_flow);
+}
+
+/// Whether the layout lets it know of the entry at this place of the domain's peers, or call that of its
+/// servers.
+inline bool has_place(bool is_narrowed, const v1::Places& places, int place) {
+  return !is_narrowed || std::ranges::count(places.places(), place) > 0;
+}
+
 /// A server's client is not told how many peers there are, but has at least its server.
 inline std::uint32_t peers_to_authenticate(const v1::Participant& participant) {
   return std::max(1U, participant.peers_expected());

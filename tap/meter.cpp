@@ -102,6 +102,9 @@ void Meter::count_sent(rtps::Bytes plain, std::size_t wire_size, bool encrypted)
   if (of(TrafficClass::handshake) > 0 && counters_.key_agreements.load(relaxed) == 0) {
     counters_.key_agreements |= key_agreement_bit(plain);
   }
+  if (of(TrafficClass::sedp) > 0 && announced != nullptr) {
+    announced->count(plain);
+  }
   if (wire_size > plain.size()) {
     if (encrypted) {
       bytes = {};

@@ -7,6 +7,7 @@
 
 #include "common/rtps/rtps.hpp"
 #include "proto/counters.hpp"
+#include "tap/announced_bytes.hpp"
 
 namespace discobench {
 
@@ -34,6 +35,9 @@ class Meter {
   void count_received(rtps::Bytes header, std::size_t wire_size);
   void buffer_asked(int fd, int option, int bytes);
   void bound(int fd, bool chosen_port, bool succeeded);
+
+  /// If it is set, before the first datagram.
+  AnnouncedBytes* announced = nullptr;
 
  private:
   void checkpoint();

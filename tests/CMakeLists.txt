@@ -19,7 +19,7 @@ target_link_libraries(unit-tests PRIVATE
 # The method of the latency and throughput tests, here with the full schema in place of the lite one.
 file(GLOB exchange CONFIGURE_DEPENDS "${DISCOBENCH_ROOT}/testapp/exchange/*.cpp")
 list(FILTER exchange EXCLUDE REGEX "/session.cpp$")
-list(APPEND exchange ../testapp/core/tracker.cpp ../tap/meter.cpp ../tap/wire_tracker.cpp
+list(APPEND exchange ../testapp/core/flows.cpp ../testapp/core/tracker.cpp ../tap/announced_bytes.cpp ../tap/meter.cpp ../tap/wire_tracker.cpp
      ../tap/app/domain_guard.cpp ../testapp/zenoh/graph.cpp ../testapp/ros/messages.cpp ../testapp/ros/process.cpp)
 target_sources(unit-tests PRIVATE ${exchange})
 set_source_files_properties(${exchange} PROPERTIES UNITY_GROUP testapp)

@@ -109,7 +109,11 @@ void AgentService::run(const HostSettings& host_settings, Stream& stream) {
     if (!command->has_prepare()) {
       throw bad_input("a run must begin with `prepare`");
     }
-    const v1::Host host = describe_interface(host_settings.name, host_settings.interface);
+    v1::Host host;
+    host.set_interface(host_settings.interface);  // The plan may have taken its address away
+    if (!command->prepare().has_attachment()) {
+      host = describe_interface(host_settings.name, host_settings.interface);
+    }
     HostRun run(std::move(*command->mutable_prepare()), settings_.testapps, host, settings_.folder, emit);
     for (run.work_until(commands.fd()); (command = commands.next()); run.work_until(commands.fd())) {
       run.handle(*command);

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "common/schema/living.hpp"
+
 namespace discobench {
 namespace {
 
 std::uint32_t peers_for(const Member& member, const v1::Phase& phase, const v1::Goal& planned) {
   if (member.is_by_wire()) {
-    return phase.participants().at(member.participant.domain()) - 1;
+    return peers_among(phase.living(), member.participant).participants;
   }
   return member.participant.server() ? 0 : std::max(planned.peers(), member.peers());
 }
@@ -52,8 +54,7 @@ v1::Living living_among(const Processes& processes) {
   for (const RunningProcess& process : processes) {
     for (const Member& member : process.members) {
       if (member.is_by_wire() && member.counters.name != 0 && !member.has_left() && !process.removed) {
-        ++(*living.mutable_participants())[member.participant.domain()];
-        (*living.mutable_with_graph())[member.participant.domain()] += member.counters.has_graph != 0 ? 1 : 0;
+        count_in(living, member.participant, member.counters.has_graph != 0);
       }
     }
   }
@@ -63,12 +64,9 @@ v1::Living living_among(const Processes& processes) {
 void tell_of_living(const v1::Living& living, Processes& processes) {
   for (RunningProcess& process : processes) {
     for (Member& member : process.members) {
-      const auto others = [&](const google::protobuf::Map<std::uint32_t, std::uint32_t>& counts) {
-        const auto found = counts.find(member.participant.domain());
-        return found == counts.end() ? 0 : std::max(found->second, 1U) - 1;
-      };
-      member.counters.peers_due = others(living.participants());
-      member.counters.graph_peers_due = others(living.with_graph());
+      const PeersMet others = peers_among(living, member.participant);
+      member.counters.peers_due = others.participants;
+      member.counters.graph_peers_due = others.with_graph;
     }
   }
 }

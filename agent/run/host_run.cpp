@@ -47,6 +47,8 @@ void HostRun::obey(const v1::Command& command) {
     order_taps(command.order_taps());
   } else if (command.has_end() && in_phase) {
     end_phase(from_ns(command.end().at_ns()));
+  } else if (command.has_end_data() && in_phase) {
+    end_data();
   } else if (command.has_hold() && stage_ < Stage::holding) {
     hold(command.hold().stalled());
   } else if (command.has_watch() && stage_ == Stage::held) {
@@ -118,6 +120,15 @@ void HostRun::end_phase(Clock::time_point at) {
   pool_.note_ports();
 }
 
+void HostRun::end_data() {
+  phases_.back().close();
+  v1::Order order;
+  order.mutable_end_data();
+  for (RunningProcess& process : pool_.processes()) {
+    process.give(order);
+  }
+}
+
 void HostRun::hold(bool stalled) {
   constexpr std::chrono::seconds inquiry_patience{3};
   count_living();
@@ -145,10 +156,13 @@ void HostRun::hold(bool stalled) {
   }
   report_due_ = Clock::now() + inquiry_patience;
   for (RunningProcess& process : pool_.processes()) {
-    if (stalled && !process.removed && std::ranges::any_of(process.members, [](const Member& member) {
+    const bool lacks_matches =
+        stalled && std::ranges::any_of(process.members, [](const Member& member) {
           return member.counters.enabled_ns != 0 && member.matches() < member.matches_due();
-        })) {
-      process.inquire();
+        });
+    if (!process.removed &&
+        (lacks_matches || (plan_.takes_accounts() && process.counters().started_ns != 0))) {
+      process.inquire(lacks_matches);
     }
   }
   send_report();

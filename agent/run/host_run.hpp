@@ -32,6 +32,7 @@ class HostRun {
   void begin_phase(const v1::Command::Begin& begin);
   void order_taps(const v1::Command::OrderTaps& asked);
   void end_phase(Clock::time_point at);
+  void end_data();
   void hold(bool stalled);
   void watch(Clock::duration span);
   void stop();

@@ -39,6 +39,7 @@ PhaseRun::PhaseRun(const Host& host, const v1::Command::Begin& begin)
   mark_departing();
   schedule_actions();
   schedule_faults();
+  announce(begin);
   for (const auto& entry : phase_.goals()) {
     host_.pool.at(entry.first);  // Refuses one that is not here
   }
@@ -46,6 +47,20 @@ PhaseRun::PhaseRun(const Host& host, const v1::Command::Begin& begin)
     host_.goals.give(phase_, begin, host_.pool.processes());
   }
   schedule_readings();
+}
+
+// Only data needs the first phase's instant, and an order wakes its process just ahead of the start.
+void PhaseRun::announce(const v1::Command::Begin& begin) {
+  v1::Order order;
+  order.mutable_phase()->set_number(begin.phase());
+  order.mutable_phase()->set_at_ns(begin.at_ns());
+  const auto carries_data = [](const Member& member) { return has_data(member.participant); };
+  for (RunningProcess& process : host_.pool.processes()) {
+    if (host_.plan.takes_accounts() && process.start && !process.removed &&
+        (begin.phase() > 0 || std::ranges::any_of(process.members, carries_data))) {
+      process.give(order);
+    }
+  }
 }
 
 void PhaseRun::mark_departing() {
@@ -56,6 +71,9 @@ void PhaseRun::mark_departing() {
     if (RunningProcess* process = host_.pool.find(index)) {
       process->departing = true;
       if (phase_.departing().for_good()) {
+        if (host_.plan.takes_accounts()) {
+          process->inquire(false);
+        }
         host_.pool.remove(*process);
       }
     }

@@ -51,6 +51,7 @@ class PhaseRun {
   [[nodiscard]] std::optional<v1::Pace> pace();
 
  private:
+  void announce(const v1::Command::Begin& begin);
   void mark_departing();
   void schedule_actions();
   void schedule_faults();

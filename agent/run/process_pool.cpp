@@ -54,6 +54,12 @@ ProcessPool::ProcessPool(const v1::HostPlan& plan, const Testapps& testapps, con
   common_.set_slowdown(plan.slowdown());
   *common_.mutable_lab() = plan.lab();
   common_.set_address(plan.transport() == v1::TRANSPORT_UDP6 ? host.address6() : host.address4());
+  if (const v1::Attachment& own = plan.attachment(); plan.has_attachment()) {
+    common_.set_address(own.address());
+    common_.set_interface(own.interface());
+    common_.set_second_address(own.second_address());
+    common_.set_second_interface(own.second_interface());
+  }
   if (common_.address().empty()) {
     throw bad_input("the interface " + host.interface() + " has no address for this transport");
   }
@@ -100,6 +106,10 @@ void ProcessPool::load_next() {
   const v1::Participant& first = planned.participants(0);
   *common_.mutable_configuration() = plan_.programs(static_cast<int>(planned.program())).configuration();
   *common_.mutable_domain() = domain_of(plan_, first);
+  common_.clear_second_domain();
+  if (const v1::Participant& last = *planned.participants().rbegin(); last.domain() != first.domain()) {
+    *common_.mutable_second_domain() = domain_of(plan_, last);
+  }
   const auto credentials = plan_.credentials().find(first.index());
   Launch launch =
       testapps_[planned.program()]->launch("run", folder_.path() / std::to_string(original_of(first)));

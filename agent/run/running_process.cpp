@@ -40,10 +40,14 @@ void write_credentials(const v1::Credentials& credentials, const std::filesystem
 }
 
 /// Twice as many as there may be participants to hear.
-std::size_t heard_slots_for(const v1::Domain& domain) {
+std::size_t heard_slots_for(const v1::Assignment& assignment) {
   constexpr std::size_t usual_launched = 64;
-  return std::bit_ceil(
-      (2 * (domain.participants() + domain.successors() + (usual_launched * domain.launchers()))) + 64);
+  std::size_t all = 0;
+  for (const v1::Domain* domain : {&assignment.domain(), &assignment.second_domain()}) {
+    all += domain->participants() + domain->successors() + domain->servers_size() +
+           (usual_launched * domain->launchers());
+  }
+  return std::bit_ceil((2 * all) + 64);
 }
 
 std::size_t in_whole_pages(std::size_t bytes) {
@@ -60,7 +64,7 @@ RunningProcess::RunningProcess(Launch launch, const v1::Process& planned, v1::As
       secrets_(secrets),
       log_groups_(log_groups),
       configuration_(assignment.configuration()),
-      heard_slots_(heard_slots_for(assignment.domain())),
+      heard_slots_(heard_slots_for(assignment)),
       stride_(in_whole_pages(sizeof(Counters) + (heard_slots_ * sizeof(Counter)))) {
   configuration_.clear_qos();
   if (!planned.has_predecessor()) {
@@ -209,9 +213,9 @@ void RunningProcess::await_end() {
   }
 }
 
-void RunningProcess::inquire() {
+void RunningProcess::inquire(bool of_matches) {
   v1::Order order;
-  order.mutable_inquiry();
+  order.mutable_inquiry()->set_of_matches(of_matches);
   const std::string packet = order.SerializeAsString();
   inquired_ = send(control_.get(), packet.data(), packet.size(), MSG_NOSIGNAL | MSG_DONTWAIT) > 0;
 }
@@ -274,11 +278,16 @@ void RunningProcess::add_names(v1::Report& report) const {
     if (member.counters.name != 0) {
       names.add_spoken(member.counters.name);
     }
-    const std::filesystem::path file =
-        folder_ / matches_file(&member == &members.front() ? 0 : names.index());
+    const std::filesystem::path file = folder_ / account_file(names.index());
+    v1::Account account;
     if (std::error_code ignored; inquired_ && std::filesystem::is_regular_file(file, ignored) &&
-                                 !names.mutable_matches()->ParseFromString(read_if_present(file))) {
-      names.clear_matches();
+                                 account.ParseFromString(read_if_present(file))) {
+      for (auto* instants : {account.mutable_matched_ns(), account.mutable_listed_ns()}) {
+        for (auto& [name, ns] : *instants) {
+          ns -= to_ns(start.value_or(Clock::time_point()));
+        }
+      }
+      *names.mutable_account() = std::move(account);
     }
   }
 }

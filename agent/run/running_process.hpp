@@ -52,8 +52,8 @@ class RunningProcess {
   /// At the hold.
   void add_readings(v1::Readings& readings);
 
-  /// Asks what it is matched with.
-  void inquire();
+  /// Asks for its account, which can be done once, and maybe for what it is matched with.
+  void inquire(bool of_matches);
   [[nodiscard]] bool owes_an_answer() const {
     return inquired_ && !has_ended() && counters_->inquiries_answered == 0;
   }

@@ -191,6 +191,17 @@ std::optional<ParticipantAnnouncement> participant_in(Bytes payload) {
   return whole && participant.prefix != Prefix{} ? std::optional(std::move(participant)) : std::nullopt;
 }
 
+std::string_view topic_in(Bytes payload) {
+  std::string_view topic;
+  for_each_parameter(payload, [&](std::uint32_t id, const Fields& value) {
+    if (id == pid_topic) {
+      const Bytes text = value.part(4, value.u32(0)).bytes;
+      topic = {reinterpret_cast<const char*>(text.data()), text.size()};
+    }
+  });
+  return topic.substr(0, topic.find('\0'));
+}
+
 std::optional<EndpointAnnouncement> endpoint_in(Bytes payload, std::size_t announcer) {
   EndpointAnnouncement endpoint;
   endpoint.policies.writer = endpoint.policies.reliable = announcer % 2 == 0;

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "common/rtps/matching.hpp"
@@ -63,5 +64,7 @@ std::optional<Guid> key_of(const Data& data);
 // Each gives nothing unless the payload is a whole announcement.
 std::optional<ParticipantAnnouncement> participant_in(Bytes payload);
 std::optional<EndpointAnnouncement> endpoint_in(Bytes payload, std::size_t announcer);
+/// Only the name in an endpoint's announcement, which may be cut short; empty if it has none.
+std::string_view topic_in(Bytes payload);
 
 }  // namespace discobench::rtps

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "common/rtps/rtps.hpp"
 
@@ -18,6 +19,17 @@ inline constexpr std::string_view rosout_topic = "rt/rosout";
 inline std::uint32_t nodes_in_graph(const Fields& sample) {
   // The participant's id comes first. Humble's has 8 further bytes, which are zeros.
   return sample.u32(16) != 0 ? sample.u32(16) : sample.u32(24);
+}
+
+/// What ROS 2 calls the topic or the service that this topic of DDS belongs to. Any other keeps its name.
+inline std::string_view ros_name_of(std::string_view topic) {
+  for (const auto& [prefix, suffix] :
+       {std::pair<std::string_view, std::string_view>("rt/", ""), {"rq/", "Request"}, {"rr/", "Reply"}}) {
+    if (topic.starts_with(prefix) && topic.ends_with(suffix) && topic.size() > 3 + suffix.size()) {
+      return topic.substr(2, topic.size() - 2 - suffix.size());
+    }
+  }
+  return topic;
 }
 
 /// A node gives its name away in the requests of its parameter services, and of that for its types.

@@ -62,6 +62,8 @@ v1::Settings settings_of_group(const v1::Settings& settings, std::uint32_t group
   whole.clear_participants();
   whole.clear_topology();
   whole.clear_robots();
+  whole.clear_computers();
+  whole.clear_uplink();
   whole.clear_topics();
   whole.clear_topics_per_participant();
   whole.clear_writers_per_topic();
@@ -109,9 +111,6 @@ HostRange hosts_of_group(const v1::Settings& settings, std::uint32_t group) {
 }
 
 HostRange hosts_of_servers(const v1::Settings& settings) {
-  if (settings.server_on_each_host()) {
-    return {0, all_hosts(settings)};
-  }
   std::uint32_t group = group_count(settings) - 1;
   while (group > 0 && group_name(settings, group) != settings.servers_on()) {
     --group;
@@ -119,12 +118,25 @@ HostRange hosts_of_servers(const v1::Settings& settings) {
   return hosts_of_group(settings, group);
 }
 
-std::uint32_t all_hosts(const v1::Settings& settings) {
+std::uint32_t site_hosts(const v1::Settings& settings) {
   std::uint32_t hosts = settings.hosts();
   for (const v1::Settings& group : settings.groups()) {
     hosts += group.hosts();
   }
   return hosts;
+}
+
+std::uint32_t all_hosts(const v1::Settings& settings) {
+  std::uint32_t hosts = settings.hosts() * std::max(1U, settings.computers());
+  for (const v1::Settings& group : settings.groups()) {
+    hosts += group.hosts() * std::max(1U, group.computers());
+  }
+  return hosts;
+}
+
+bool has_own_wiring(const v1::Settings& settings) {
+  return has_computers(settings) || any_stated(settings, &v1::Settings::nat) ||
+         std::ranges::count(settings.steps(), v1::STEP_ACTION_READDRESS, &v1::Step::action) > 0;
 }
 
 std::uint32_t participants_in_groups(const v1::Settings& settings) {

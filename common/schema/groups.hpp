@@ -1,7 +1,9 @@
 // A point's groups. The campaign's own participants count as group 0, and settings.groups follow.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -55,12 +57,30 @@ bool is_own_system(const v1::Settings& settings);
 /// Discovery servers, or routers.
 inline bool has_servers(const v1::Settings& settings) {
   return settings.discovery() == v1::DISCOVERY_SERVER ||
+         settings.discovery() == v1::DISCOVERY_SERVER_PER_ROBOT ||
          settings.discovery() == v1::DISCOVERY_ROUTER_PER_HOST;
 }
 
 inline bool is_by_wire(const v1::Settings& settings) {
   return settings.completion() == v1::COMPLETION_WIRE;
 }
+
+/// Whether the keys of the campaign's own participants, or those that are a group's own, meet the condition.
+template <typename Condition>
+bool any_stated(const v1::Settings& settings, Condition condition) {
+  return std::invoke(condition, settings) || std::ranges::any_of(settings.groups(), condition);
+}
+
+inline bool uses_discovery(const v1::Settings& settings, v1::Discovery mode) {
+  return any_stated(settings, [&](const v1::Settings& own) { return own.discovery() == mode; });
+}
+
+inline bool has_computers(const v1::Settings& settings) {
+  return any_stated(settings, [](const v1::Settings& own) { return own.computers() > 1; });
+}
+
+/// Whether its hosts have other interfaces or addresses than the lab's usual ones.
+bool has_own_wiring(const v1::Settings& settings);
 
 /// Places among the lab's hosts.
 struct HostRange {
@@ -72,8 +92,11 @@ struct HostRange {
 
 /// The campaign's come first. A group without hosts of its own shares those.
 HostRange hosts_of_group(const v1::Settings& settings, std::uint32_t group);
+/// Where `servers` stand, or are the hubs.
 HostRange hosts_of_servers(const v1::Settings& settings);
-/// `hosts` and the groups' own.
+/// `hosts` and the groups' own, which are on the site's network.
+std::uint32_t site_hosts(const v1::Settings& settings);
+/// With the robots' further computers, which come last.
 std::uint32_t all_hosts(const v1::Settings& settings);
 std::uint32_t participants_in_groups(const v1::Settings& settings);
 

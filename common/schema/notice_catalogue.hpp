@@ -79,6 +79,10 @@ inline constexpr auto kinds = std::to_array<NoticeKind>({
     {"servers-for-app", of_point, overriding,
      "discobench runs the servers on {vendor} {version}, and tells the app of them in ROS_DISCOVERY_SERVER"},
     {"one-address", of_point, overriding, "traffic is bound to one address of the lab's interface"},
+    {"list-completed", of_point, overriding,
+     "`discovery: unicast` gives each participant a list of all hosts, and the file lists {listed}"},
+    {"topology-keys-unused", of_point, overriding,
+     "these keys of {file} change nothing that is measured: {keys}"},
     {"joiners-listed", of_point, overriding,
      "the peer lists hold the late joiners from the start, so the others announce to them, and send more, "
      "before anyone joins"},
@@ -109,6 +113,16 @@ inline constexpr auto kinds = std::to_array<NoticeKind>({
      "and a pre-shared key do not reach either}"},
     {"modelled-handshakes", of_point, caveat,
      "a modelled secure time can be a second off, as a real lab may resend other handshakes than the model"},
+    {"waits-by-wire", of_point, caveat,
+     "the wire does not show when each peer was matched, so times count from the last robot that is switched "
+     "on, and `robot_ready_time_s` is empty"},
+    {"matches-cut", of_point, warning,
+     "this layout cuts {matches} matches, which a complete run lacks too: {topics}",
+     "See [what a layout cuts](layouts.md#what-a-layout-cuts)"},
+    {"no-path-for-data", of_point, warning, "some matches will be made and carry no data, since {evidence}"},
+    {"data-past-link", of_point, warning,
+     "the data alone is {needed_mbit:rounded} Mbit/s on {link}, which carries {link_mbit} Mbit/s, so samples "
+     "will be late or lost, and discovery slow"},
     {"key-misses-app", of_point, warning, "`{key}` does not reach the app {app}, which has its own settings"},
     {"short-idle", of_point, warning,
      "`idle` is shorter than `announcement_period`, so the idle rates depend on whether an announcement "

@@ -29,7 +29,7 @@ std::uint32_t count_among(const v1::Step& step, std::uint32_t all) {
 }
 
 std::uint32_t joining_in(const v1::Settings& settings, const v1::Step& step) {
-  return step.action() != v1::STEP_ACTION_JOIN
+  return step.action() != v1::STEP_ACTION_JOIN || step.has_name()
              ? 0
              : count_among(step, counts_robots(settings) ? settings.robots() : settings.participants());
 }

@@ -26,7 +26,7 @@ inline const v1::Step& step_of(const v1::Settings& settings, Cycle cycle) {
 
 /// Its count, or its share of so many: to the nearest, and at least 1.
 std::uint32_t count_among(const v1::Step& step, std::uint32_t all);
-/// In robots with a topology, and otherwise in participants. 0 unless it is a `join`.
+/// In robots with a topology, and otherwise in participants. 0 unless it is a `join` of a count or a share.
 std::uint32_t joining_in(const v1::Settings& settings, const v1::Step& step);
 /// Likewise, `late_joiners` and those of all steps.
 std::uint32_t all_joining(const v1::Settings& settings);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,10 @@ struct Topology {
     bool absolute = false;  // The name is outside any robot's namespace
     std::optional<bool> manual_liveliness;
     unsigned user_data_size = 0;
+    std::optional<unsigned> depth;  // Of its history; 0 keeps all
+    double period_s = 0;            // Of a publisher that has a rate
+    unsigned size = 0;              // Of its serialized samples; 0 if nothing gives that
+    unsigned line = 0;
 
     [[nodiscard]] bool is_of_graph() const { return prefix.empty() && name == "/ros_discovery_info"; }
     [[nodiscard]] bool is_like(const Port& other) const {
@@ -31,10 +36,13 @@ struct Topology {
     std::string process;  // Empty if it has one of its own
     unsigned line = 0;
     unsigned declared_parameters = 0;
+    std::string computer;  // Empty unless the file names computers
   };
 
   std::vector<Node> nodes;
   std::optional<bool> ros_endpoints;  // The file's own default for that key
+  std::vector<std::string> computers;
+  std::set<std::string> unused_keys;  // Those that change nothing that is measured
 };
 
 }  // namespace discobench

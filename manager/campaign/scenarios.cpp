@@ -42,9 +42,8 @@ void read_target(const std::string& text, v1::Step& step) {
     if (step.percent() <= 0 || step.percent() > 100) {
       throw bad_input("the share " + quote(text) + " is out of range", "use more than 0% and at most 100%");
     }
-  } else if (step.action() == v1::STEP_ACTION_JOIN ||
-             (text.find_first_not_of("+-.,0123456789") == std::string::npos &&
-              std::ranges::count(text, '.') < 3)) {
+  } else if (text.find_first_not_of("+-.,0123456789") == std::string::npos &&
+             (step.action() == v1::STEP_ACTION_JOIN || std::ranges::count(text, '.') < 3)) {
     step.set_count(parse_count(text, max_step_count));  // Three points make a host's address
   } else {
     step.set_name(printable(text));
@@ -110,6 +109,10 @@ v1::Step read_step(const YamlNode& node) {
                     step.action() == v1::STEP_ACTION_JOIN
                         ? "for participants that come and go, use `leave` with `for` and `times`"
                         : "write it as {wait: 5s}");
+  }
+  if (step.action() == v1::STEP_ACTION_JOIN && step.has_name() && step.times() > 1) {
+    throw bad_input("a group joins only once",
+                    "to have it come and go, let `leave` follow, with `for` and `times`");
   }
   if (for_s) {
     step.set_for_s(*for_s);

@@ -10,6 +10,8 @@
 #include <utility>
 
 #include "common/text.hpp"
+#include "manager/campaign/computers.hpp"
+#include "manager/campaign/rates.hpp"
 #include "manager/campaign/yaml.hpp"
 
 namespace discobench {
@@ -41,32 +43,45 @@ std::string looks_of(const std::string& name) {
   return fold(plain.substr(0, plain.find_last_not_of('.') + 1));
 }
 
-/// Keys about rates, sizes and executors do not bear on discovery, and pass. A slip in one that does
-/// would silently change the system, so a key that is close to one of those is refused. Where lists of
-/// objects are endpoints, so is any other such list.
+/// A slip in a key would silently change the system, so one that is close to a key that counts is refused.
+/// Where lists of objects are endpoints, so is any other such list. The rest go to `unused`.
 void check_keys(const YamlNode& object, const std::string& what, const Names& meaningful,
-                bool lists_endpoints = false) {
+                std::set<std::string>& unused, bool lists_endpoints = false) {
   if (object.kind != Kind::map) {
     throw bad_input(object.origin, what + " must be an object",
                     "write it as {\"" + meaningful[0] + "\": ...}");
   }
-  const Names harmless{"executor_id", "freq_hz",   "msg_pass_by", "msg_size",
-                       "period_ms",   "qos_depth", "qos_history", "qos_lifespan"};
+  const Names of_format{"executor_id", "freq_hz",   "msg_pass_by", "msg_size",
+                        "period_ms",   "qos_depth", "qos_history", "qos_lifespan"};
+  const std::map<std::string, std::string> other_words{{"subscriptions", "subscribers"},
+                                                       {"host", "computer"},
+                                                       {"machine", "computer"},
+                                                       {"rate", "freq_hz"},
+                                                       {"hz", "freq_hz"},
+                                                       {"frequency", "freq_hz"},
+                                                       {"period", "period_ms"},
+                                                       {"size", "msg_size"}};
   for (const YamlNode& entry : object.children) {
     const auto among = [&](const Names& names) {
       return std::ranges::find(names, fold(entry.key), fold) != names.end();
     };
-    if (among(meaningful) && find(object, entry.key) != &entry) {
-      throw bad_input(entry.key_origin(), "duplicate key " + quote(entry.key) + " in " + what, "keep one");
+    if (among(meaningful)) {
+      if (find(object, entry.key) != &entry) {
+        throw bad_input(entry.key_origin(), "duplicate key " + quote(entry.key) + " in " + what, "keep one");
+      }
+      continue;
     }
-    const std::string meant =
-        fold(entry.key) == "subscriptions" ? "subscribers" : nearest(entry.key, meaningful);
+    const auto other = other_words.find(fold(entry.key));
+    const std::string meant = other != other_words.end() && std::ranges::count(meaningful, other->second) > 0
+                                  ? other->second
+                                  : nearest(entry.key, meaningful);
     const bool lists_things =
         entry.kind == Kind::list && std::ranges::count(entry.children, Kind::map, &YamlNode::kind) > 0;
-    if (!among(meaningful) && !among(harmless) && (!meant.empty() || (lists_things && lists_endpoints))) {
+    if (!among(of_format) && (!meant.empty() || (lists_things && lists_endpoints))) {
       throw bad_input(entry.key_origin(), "unknown key " + quote(entry.key) + " in " + what,
                       meant.empty() ? "use " + join(meaningful, ", ") : "did you mean " + quote(meant) + "?");
     }
+    unused.insert(printable(entry.key));
   }
 }
 
@@ -98,9 +113,9 @@ std::string name_of(const YamlNode& object, const std::string& key, const std::s
 }
 
 Names with_policies(Names keys) {
-  keys.insert(keys.end(),
-              {"qos_reliability", "qos_durability", "qos_liveliness", "qos_deadline",
-               "qos_liveliness_lease_duration", "qos_avoid_ros_namespace_conventions", "user_data_size"});
+  keys.insert(keys.end(), {"qos_reliability", "qos_durability", "qos_liveliness", "qos_deadline",
+                           "qos_liveliness_lease_duration", "qos_avoid_ros_namespace_conventions",
+                           "user_data_size", "qos_history", "qos_depth"});
   return keys;
 }
 
@@ -153,6 +168,16 @@ Topology::Port usual_port(bool durable = false) {
   return {.prefix = "rt", .durable = durable};
 }
 
+std::optional<unsigned> depth_in(const YamlNode& entry) {
+  constexpr unsigned deepest = 1'000'000;
+  if (choice_of(entry, "qos_history", {"keep_last", "keep_all", "system_default"}) == 1) {
+    return 0;
+  }
+  const YamlNode* depth = find(entry, "qos_depth");
+  return depth == nullptr ? std::nullopt
+                          : std::optional(std::max(1U, count_in(*depth, "samples", 0, deepest)));
+}
+
 /// A port without its name, its type and its side.
 Topology::Port policies_in(const YamlNode& entry) {
   const bool raw = choice_of(entry, "qos_avoid_ros_namespace_conventions", {"false", "true"}) == 1;
@@ -167,22 +192,24 @@ Topology::Port policies_in(const YamlNode& entry) {
                                "transient_local"),
           .manual_liveliness = policy_of(
               entry, "qos_liveliness", {"system_default", "automatic", "manual_by_topic"}, "manual_by_topic"),
-          .user_data_size = user_data == nullptr ? 0 : count_in(*user_data, "bytes", 0, max_user_data_bytes)};
+          .user_data_size = user_data == nullptr ? 0 : count_in(*user_data, "bytes", 0, max_user_data_bytes),
+          .depth = depth_in(entry)};
 }
 
 class TopologyReader {
  public:
   Topology read(const YamlNode& root) {
-    check_keys(root, "a topology", {"nodes", "ros_endpoints"});
+    check_keys(root, "a topology", {"nodes", "ros_endpoints", "computers"}, topology_.unused_keys);
     if (find(root, "ros_endpoints") != nullptr) {
       topology_.ros_endpoints = choice_of(root, "ros_endpoints", {"false", "true"}) == 1;
     }
     std::ranges::for_each(list_of(root, "nodes"), [this](const YamlNode& node) { note_action_types(node); });
     for (const YamlNode& node : list_of(root, "nodes")) {
-      check_keys(node, "a node",
-                 {"node_name", "node_namespace", "number", "process", "publishers", "subscribers", "clients",
-                  "servers", "action_clients", "action_servers", "lifecycle", "declared_parameters"},
-                 true);
+      check_keys(
+          node, "a node",
+          {"node_name", "node_namespace", "number", "process", "publishers", "subscribers", "clients",
+           "servers", "action_clients", "action_servers", "lifecycle", "declared_parameters", "computer"},
+          topology_.unused_keys, true);
       const YamlNode* number = find(node, "number");
       const unsigned copies = number == nullptr ? 1 : count_in(*number, "nodes", 1, max_nodes);
       for (unsigned copy = 1; copy <= copies; ++copy) {
@@ -193,6 +220,7 @@ class TopologyReader {
       throw bad_input(root.origin, "the topology has no nodes",
                       R"(it must be {"nodes": [{"node_name": ...}]})");
     }
+    assign_computers(topology_, list_of(root, "computers"), root.origin.source);
     return std::move(topology_);
   }
 
@@ -212,6 +240,27 @@ class TopologyReader {
     }
   }
 
+  /// Empty if the node has none. `known` has those of the nodes before it, by their looks.
+  static std::string label_in(const YamlNode& node, const std::string& key,
+                              std::map<std::string, std::string>& known) {
+    const YamlNode* label = find(node, key);
+    if (label == nullptr) {
+      return {};
+    }
+    if (!label->children.empty()) {
+      throw bad_input(label->origin, quote(key) + " must be one name",
+                      "write it as \"" + key + "\": \"NAME\"");
+    }
+    const std::string name = label->kind == Kind::scalar ? printable(trim(label->text)) : "";
+    if (const std::string& first = known.emplace(looks_of(name), name).first->second; first != name) {
+      throw bad_input(
+          label->origin,
+          "the " + key + " " + quote(name) + " differs from " + quote(first) + " only in its spelling",
+          "spell both alike, or give one another name");
+    }
+    return name;
+  }
+
   void add_node(const YamlNode& node, const std::string& suffix) {
     space_.clear();
     if (const YamlNode* space = find(node, "node_namespace");
@@ -221,16 +270,8 @@ class TopologyReader {
     }
     node_ = name_of(node, "node_name") + suffix;
     topology_.nodes.push_back({.name = space_ + "/" + node_, .line = node.origin.line});
-    if (const YamlNode* process = find(node, "process")) {
-      topology_.nodes.back().process = process->kind == Kind::scalar ? printable(trim(process->text)) : "";
-      const std::string& name = topology_.nodes.back().process;
-      if (const std::string& first = processes_.emplace(looks_of(name), name).first->second; first != name) {
-        throw bad_input(
-            process->origin,
-            "the process " + quote(name) + " differs from " + quote(first) + " only in its spelling",
-            "spell both alike, or give one another name");
-      }
-    }
+    topology_.nodes.back().process = label_in(node, "process", processes_);
+    topology_.nodes.back().computer = label_in(node, "computer", computers_);
     if (const YamlNode* parameters = find(node, "declared_parameters")) {
       topology_.nodes.back().declared_parameters = count_in(*parameters, "parameters", 0, max_parameters);
     }
@@ -249,21 +290,35 @@ class TopologyReader {
   void add_stated_ports(const YamlNode& node) {
     for (const bool publishes : {true, false}) {
       for (const YamlNode& entry : list_of(node, publishes ? "publishers" : "subscribers")) {
-        check_keys(entry, "a publisher or subscriber", with_policies({"topic_name", "msg_type"}));
+        check_keys(
+            entry, "a publisher or subscriber",
+            with_policies(publishes ? Names{"topic_name", "msg_type", "freq_hz", "period_ms", "msg_size"}
+                                    : Names{"topic_name", "msg_type"}),
+            topology_.unused_keys);
         const std::string name = name_of(entry, "topic_name", node_);
-        add_port(entry, policies_in(entry), name, dds_type(name_of(entry, "msg_type"), "msg"), publishes);
+        const std::string type = name_of(entry, "msg_type");
+        Topology::Port port = policies_in(entry);
+        if (const YamlNode* size = find(entry, "msg_size"); publishes) {
+          port.period_s = period_of(find(entry, "freq_hz"), find(entry, "period_ms"));
+          port.size = sample_size(type, size == nullptr
+                                            ? std::nullopt
+                                            : std::optional(count_in(*size, "bytes", 0, max_sample_bytes)));
+        }
+        add_port(entry, port, name, dds_type(type, "msg"), publishes);
       }
     }
     for (const bool asks : {true, false}) {
       for (const YamlNode& entry : list_of(node, asks ? "clients" : "servers")) {
-        check_keys(entry, "a client or server", with_policies({"service_name", "srv_type"}));
+        check_keys(entry, "a client or server", with_policies({"service_name", "srv_type"}),
+                   topology_.unused_keys);
         const std::string name = name_of(entry, "service_name", node_);
         add_service(entry, policies_in(entry), name, {name_of(entry, "srv_type"), "srv"}, asks);
       }
     }
     for (const bool asks : {true, false}) {
       for (const YamlNode& entry : list_of(node, asks ? "action_clients" : "action_servers")) {
-        check_keys(entry, "an action's client or server", {"action_name", "action_type"});
+        check_keys(entry, "an action's client or server", {"action_name", "action_type"},
+                   topology_.unused_keys);
         add_action(entry, asks);
       }
     }
@@ -322,6 +377,7 @@ class TopologyReader {
     port.name = port.absolute ? name : space_ + "/" + name;
     port.type = type;
     port.writer = writer;
+    port.line = entry.origin.line;
     if (const std::string& first = types_.emplace(port.prefix + port.name, type).first->second;
         first != type) {
       throw bad_input(entry.origin,
@@ -334,8 +390,9 @@ class TopologyReader {
 
   Topology topology_;
   std::map<std::string, std::string> processes_;  // By their folded names
-  std::string space_;                             // Of the node being read
-  std::string node_;                              // Its name within that
+  std::map<std::string, std::string> computers_;
+  std::string space_;  // Of the node being read
+  std::string node_;   // Its name within that
   std::map<std::string, std::string> types_;
   std::map<std::string, std::string> action_types_;
   std::size_t ports_ = 0;

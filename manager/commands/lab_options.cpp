@@ -127,7 +127,8 @@ void fit_lab_to_points(LabOptions& options, const std::vector<PointRequest>& req
     options.lab = "local:" + std::to_string(std::min(hosts, max_local_hosts));
   }
   const auto models = [](const PointRequest& one) {
-    return model_key(one, v1::Key::CPUS) != nullptr || model_key(one, v1::Key::LINKS) != nullptr;
+    return model_key(one, v1::Key::CPUS) != nullptr || model_key(one, v1::Key::LINKS) != nullptr ||
+           has_own_wiring(one.settings);
   };
   if (options.lab.empty() && std::ranges::any_of(requests, models)) {
     options.lab = "local";  // One host on loopback cannot stand in for it

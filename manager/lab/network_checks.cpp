@@ -61,7 +61,8 @@ void NetworkNeeds::add(const v1::Settings& settings) {
   hosts = std::max<std::size_t>(hosts, all_hosts(settings));
   ipv6 = settings.transport() == v1::TRANSPORT_UDP6;
   domain = settings.domain();
-  if (settings.discovery() == v1::DISCOVERY_MULTICAST || settings.discovery() == v1::DISCOVERY_STATIC) {
+  if (mechanism_of(settings.discovery()) == v1::DISCOVERY_MULTICAST ||
+      settings.discovery() == v1::DISCOVERY_STATIC) {
     multicast_hosts = std::max<std::size_t>(multicast_hosts, all_hosts(settings));
   }
 }

@@ -65,7 +65,9 @@ Cure discovery_by(const v1::Settings& settings, const v1::Host& host, v1::Discov
   const auto has_it = [&](const v1::Description& one) {
     return std::ranges::count(one.discoveries(), mode) > 0;
   };
-  return can_tune_discovery(settings) && needs_multicast(settings) && all_libraries(settings, host, has_it)
+  return can_tune_discovery(settings) && needs_multicast(settings) &&
+                 settings.discovery() != v1::DISCOVERY_DOMAIN_PER_ROBOT &&
+                 all_libraries(settings, host, has_it)
              ? set_for_all(settings, "discovery", spelling(mode))
              : Cure();
 }
@@ -202,6 +204,18 @@ Cure on_one_host(const v1::Settings& settings) {
   }
   const bool by_robots = settings.placement() == v1::PLACEMENT_ROBOT_PER_HOST;
   return set("hosts", "1").with(by_robots ? set("placement", spelling(v1::PLACEMENT_SPREAD)) : Cure());
+}
+
+Cure for_group(const v1::Settings& settings, std::uint32_t group, const std::string& key,
+               const std::string& value) {
+  return group == 0 ? set_for_all(settings, key, value)
+                    : set(in_group(group_name(settings, group), key), value);
+}
+
+Cure without_nat(const v1::Settings& settings) {
+  Cure cure = set_for_all(settings, "nat", "false");
+  cure.keys.erase(cure.keys.begin(), cure.keys.begin() + (settings.nat() ? 0 : 1));
+  return cure;
 }
 
 Cure no_loss(const v1::Settings& settings) {

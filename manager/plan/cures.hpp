@@ -7,13 +7,15 @@
 
 #include "common/modelled_time.hpp"
 #include "manager/plan/remedy.hpp"
+#include "proto/participant.hpp"
 #include "proto/results.pb.h"
 
 namespace discobench {
 
 /// Whether its participants find each other by multicast.
 inline bool needs_multicast(const v1::Settings& settings) {
-  return settings.discovery() == v1::DISCOVERY_MULTICAST || settings.discovery() == v1::DISCOVERY_STATIC;
+  return mechanism_of(settings.discovery()) == v1::DISCOVERY_MULTICAST ||
+         settings.discovery() == v1::DISCOVERY_STATIC;
 }
 
 /// In percent, on the campaign's links or a group's.
@@ -50,6 +52,10 @@ Cure over_udp4(const v1::Settings& settings);
 Cure assigned_ids(const v1::Settings& settings);
 Cure on_one_host(const v1::Settings& settings);
 
+/// The key of that group, which for the main one is the campaign's.
+Cure for_group(const v1::Settings& settings, std::uint32_t group, const std::string& key,
+               const std::string& value);
+Cure without_nat(const v1::Settings& settings);
 Cure no_loss(const v1::Settings& settings);
 Cure no_multicast_loss(const v1::Settings& settings);
 Cure faster_links(const v1::Settings& settings);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace discobench {
 namespace {
@@ -20,9 +21,35 @@ void keep_programs_in_use(v1::HostPlan& share) {
   }
 }
 
+/// The domains that it has participants in. It knows its own robot's computers by their addresses there.
+void add_domains(const Plan& plan, std::uint32_t host, v1::HostPlan& share) {
+  std::set<std::uint32_t> ids;
+  for (const v1::Process& process : share.processes()) {
+    std::ranges::transform(process.participants(), std::inserter(ids, ids.end()), &v1::Participant::domain);
+  }
+  const auto readdress = [&](auto& entry) {
+    if (entry.host() == host) {
+      entry.set_address(share.attachment().address());
+    } else if (plan.site[entry.host()].uplink == plan.site[host].uplink) {
+      entry.set_address(plan.site[entry.host()].wired_address());
+    }
+  };
+  for (const v1::Domain& domain : plan.domains) {
+    if (!ids.contains(domain.id())) {
+      continue;
+    }
+    v1::Domain& own = *share.add_domains() = domain;
+    if (plan.wiring) {
+      std::ranges::for_each(*own.mutable_peers(), readdress);
+      std::ranges::for_each(*own.mutable_servers(), readdress);
+    }
+  }
+}
+
 }  // namespace
 
-std::vector<v1::HostPlan> share_out(const Plan& plan, const v1::HostPlan& common) {
+std::vector<v1::HostPlan> share_out(const Plan& plan, std::span<const v1::Host> hosts,
+                                    const v1::HostPlan& common) {
   std::vector<v1::HostPlan> shares(plan.hosts, common);
   const auto share_of = [&](std::uint32_t index) { return &shares[plan.participants[index].host]; };
   std::vector<v1::Process*> made;
@@ -39,10 +66,14 @@ std::vector<v1::HostPlan> share_out(const Plan& plan, const v1::HostPlan& common
       made[step.newcomers[place]]->set_predecessor(plan.processes[step.victims[place]].front());
     }
   }
-  for (v1::HostPlan& one : shares) {
+  for (std::uint32_t host = 0; host < plan.hosts; ++host) {
+    v1::HostPlan& one = shares[host];
     keep_programs_in_use(one);
     one.set_intervals(plan.intervals);
-    one.mutable_domains()->Assign(plan.domains.begin(), plan.domains.end());
+    if (plan.wiring) {
+      *one.mutable_attachment() = attachment_of(plan.site[host], hosts[host].address4());
+    }
+    add_domains(plan, host, one);
   }
   for (const v1::Phase& phase : plan.phases) {
     v1::Phase frame = phase;

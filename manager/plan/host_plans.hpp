@@ -8,7 +8,8 @@
 namespace discobench {
 
 /// Each host's processes, and the phases with what they ask of that host, on top of `common`, which has a
-/// program for each group.
-std::vector<v1::HostPlan> share_out(const Plan& plan, const v1::HostPlan& common);
+/// program for each group and one for the servers.
+std::vector<v1::HostPlan> share_out(const Plan& plan, std::span<const v1::Host> hosts,
+                                    const v1::HostPlan& common);
 
 }  // namespace discobench

@@ -13,6 +13,7 @@
 #include "manager/plan/crowd.hpp"
 #include "manager/plan/exchange_plan.hpp"
 #include "manager/plan/plan.hpp"
+#include "proto/participant.hpp"
 
 namespace discobench {
 namespace {
@@ -48,7 +49,7 @@ std::uint64_t estimated_memory(const v1::Settings& settings, const v1::Resolutio
   }
   std::uint64_t peers = all_in_largest_domain(settings);
   std::uint64_t endpoints = endpoints_in_largest_domain(settings) + participants_in_groups(settings);
-  if (settings.discovery() == v1::DISCOVERY_SERVER && settings.client() != v1::CLIENT_SUPER) {
+  if (mechanism_of(settings.discovery()) == v1::DISCOVERY_SERVER && settings.client() != v1::CLIENT_SUPER) {
     // A client learns only of its own topics.
     const std::uint64_t per_topic = endpoints / topics_in_largest_domain(settings);
     endpoints = std::min(endpoints, ((endpoints / peers) + 1) * per_topic);

@@ -9,7 +9,7 @@
 
 namespace discobench {
 
-inline constexpr unsigned max_local_hosts = 250;
+inline constexpr unsigned max_local_hosts = 500;
 
 /// How many processes `count` of the point's hosts get at most, if each participant is one.
 std::uint64_t processes_on(std::uint64_t count, const v1::Settings& settings);

@@ -62,6 +62,7 @@ Slowdown tcp_slowdown_of(const v1::Settings& settings) {
 v1::Network network_of(const v1::Settings& settings) {
   v1::Network network;
   network.set_hosts(all_hosts(settings));
+  network.set_hosts_off_site(all_hosts(settings) - site_hosts(settings));
   network.set_loss(settings.loss() / 100);
   network.set_tcp(is_tcp(settings.transport()));
   if (const Slowdown slowdown = tcp_slowdown_of(settings);

@@ -8,7 +8,10 @@
 
 #include "common/modelled_time.hpp"
 #include "common/schema/clock.hpp"
+#include "common/schema/living.hpp"
+#include "manager/plan/data.hpp"
 #include "manager/plan/matches.hpp"
+#include "manager/plan/paths.hpp"
 
 namespace discobench {
 namespace {
@@ -23,6 +26,8 @@ class PhasePlanner {
         slowdown_(slowdown_of(settings)),
         timeout_ns_(to_duration(settings.timeout()).count()),
         served_(has_servers(settings)),
+        by_wire_(is_by_wire(settings)),
+        drain_ns_(has_data(plan) ? real_ns(drain_of(settings)) : 0),
         counters_(plan.domains.size()),
         due_(plan.participants.size()) {
     for (std::uint32_t group = 0; group < group_count(settings); ++group) {
@@ -88,9 +93,10 @@ class PhasePlanner {
     v1::Phase& phase = plan_.phases.emplace_back();
     phase.set_name(name);
     phase.set_renews_goals(place() > 0);
+    phase.set_drain_ns(drain_ns_);
     for (const PlannedParticipant& one : plan_.participants) {
-      if (phase.renews_goals() && one.is_there_after(place())) {
-        ++(*phase.mutable_participants())[one.participant.domain()];
+      if (by_wire_ && phase.renews_goals() && one.is_there_after(place())) {
+        count_in(*phase.mutable_living(), one.participant);
       }
     }
     return phase;
@@ -116,9 +122,33 @@ class PhasePlanner {
   /// A lease counts from the last announcement that got through, so it can still run out after the return.
   [[nodiscard]] ModelledTime doubt_after(const v1::Step& step) const {
     const ModelledTime away(step.for_s());
+    if (step.action() == v1::STEP_ACTION_READDRESS) {  // Nobody is told, so only a lease shows it
+      return ModelledTime(std::max(0.0, longest_lease_.seconds() - away.seconds())) + (period_ * 2);
+    }
     const bool in_doubt = is_network_fault(step.action()) && step.has_for_s() && away < longest_lease_ &&
                           away + (period_ * 2) >= shortest_lease_;
     return in_doubt ? period_ : ModelledTime();
+  }
+
+  /// Hosts that take a while to move are cut off meanwhile.
+  void add_faults(const v1::Step& step, const std::set<std::uint32_t>& hosts, v1::Phase& phase) {
+    const auto add = [&](v1::StepAction kind) -> v1::Fault& {
+      v1::Fault& fault = *phase.add_faults();
+      fault.set_kind(kind);
+      fault.mutable_hosts()->Assign(hosts.begin(), hosts.end());
+      return fault;
+    };
+    const bool moves = step.action() == v1::STEP_ACTION_READDRESS;
+    if (moves) {
+      add(step.action());
+      std::ranges::copy_if(hosts, RepeatedFieldBackInserter(phase.mutable_hosts_to_reach()),
+                           [&](std::uint32_t host) { return needs_the_site(plan_, host, place()); });
+    }
+    if (step.has_for_s()) {
+      add(moves ? v1::STEP_ACTION_OUTAGE : step.action()).set_for_ns(phase.from_ns());
+    } else if (!moves) {
+      add(step.action());
+    }
   }
 
   void add_action(const PlannedStep& planned, v1::Phase& phase) {
@@ -133,17 +163,12 @@ class PhasePlanner {
       const PlannedParticipant& first = plan_.first_of(process);
       departing.add_processes(first.participant.index());
       departing.set_of_peers(departing.of_peers() && first.participant.server());
-      hosts.insert(first.host);
+      hosts.insert(plan_.site[first.host].uplink);
     }
-    departing.set_awaited(!step.has_for_s());
-    departing.set_for_good(!is_network_fault(step.action()) || !step.has_for_s());
+    departing.set_awaited(!comes_back(step));
+    departing.set_for_good(!is_network_fault(step.action()) || !comes_back(step));
     if (is_network_fault(step.action())) {
-      v1::Fault& fault = *phase.add_faults();
-      fault.set_kind(step.action());
-      fault.mutable_hosts()->Assign(hosts.begin(), hosts.end());
-      if (step.has_for_s()) {
-        fault.set_for_ns(phase.from_ns());
-      }
+      add_faults(step, hosts, phase);
       return;
     }
     v1::Action& action = *phase.add_actions();
@@ -157,7 +182,7 @@ class PhasePlanner {
         counters_[one.domain].add(one.participant, one.phase == place() ? 1 : -1);
       }
     }
-    const bool as_before = planned.step.has_for_s();
+    const bool as_before = comes_back(planned.step);
     // `late_joiners` are awaited as the first ones are: until all have authenticated each other.
     const bool of_key = planned.number == 0 && !as_before;
     plan_.matches = of_key ? 0 : plan_.matches;
@@ -170,7 +195,7 @@ class PhasePlanner {
         plan_.matches = std::accumulate(due.begin(), due.end(), plan_.matches);
         if (!served_ && one.phase < place()) {
           (*phase.mutable_goals())[one.participant.index()].set_peers(
-              phase.participants().at(one.participant.domain()) - 1);
+              counters_[one.domain].view_of(one.participant).participants - 1);
         }
       }
     }
@@ -180,8 +205,9 @@ class PhasePlanner {
   void count_again(PlannedParticipant& one, v1::Phase& phase) {
     std::vector<std::uint32_t>& due = due_[one.participant.index()];
     due.resize(one.participant.endpoints_size());
+    const MatchCounter::View& view = counters_[one.domain].view_of(one.participant);
     for (std::uint32_t next = 0; v1::Endpoint & endpoint : *one.participant.mutable_endpoints()) {
-      const std::uint32_t matches = counters_[one.domain].matches_of(endpoint);
+      const std::uint32_t matches = view.matches_of(endpoint);
       if (one.phase == place()) {
         endpoint.set_matches_expected(matches);
         one.most_matches[next] = 0;
@@ -191,7 +217,7 @@ class PhasePlanner {
       one.most_matches[next] = std::max(one.most_matches[next], matches);
       due[next++] = matches;
     }
-    if (const std::uint32_t nodes = counters_[one.domain].nodes_of(one.participant); one.phase == place()) {
+    if (const std::uint32_t nodes = is_ros_process(one.participant) ? view.nodes : 0; one.phase == place()) {
       one.participant.set_nodes_expected(nodes);
     } else if (nodes > 0) {
       (*phase.mutable_goals())[one.participant.index()].set_nodes(nodes);
@@ -202,6 +228,8 @@ class PhasePlanner {
   Slowdown slowdown_;
   std::int64_t timeout_ns_;
   bool served_;
+  bool by_wire_;
+  std::int64_t drain_ns_;
   std::vector<MatchCounter> counters_;           // For each domain
   std::vector<std::vector<std::uint32_t>> due_;  // The matches of each participant's endpoints
   // Over the groups whose leases can run out.
@@ -215,7 +243,7 @@ class PhasePlanner {
 void add_phases(Plan& plan, const v1::Settings& settings) {
   PhasePlanner planner(plan, settings);
   planner.add_discovery();
-  if (!plan.steps.empty()) {
+  if (!plan.steps.empty() || has_data(plan)) {
     planner.add_pause();
   }
   for (const PlannedStep& step : plan.steps) {

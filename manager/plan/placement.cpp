@@ -23,6 +23,11 @@ std::size_t stretch_of(std::span<const PlannedParticipant> members, Alike alike)
          members.begin();
 }
 
+bool may_share_process(const PlannedParticipant& one, const PlannedParticipant& other) {
+  return one.robot == other.robot && one.computer_place == other.computer_place &&
+         one.participant.bridges() == other.participant.bridges();
+}
+
 bool keeps_robots_whole(const v1::Settings& own) {
   return counts_robots(own) && own.placement() == v1::PLACEMENT_ROBOT_PER_HOST;
 }
@@ -38,6 +43,10 @@ std::uint32_t most_of_group(const v1::Settings& settings, std::uint32_t group) {
   const std::uint32_t first = first_in_domain(own, 0);
   const std::uint32_t late = joiners_in_domain(own, 0);
   const std::uint32_t per_robot = participants_per_robot(own);
+  // A robot's own domain has its bridge, and the fleet's has one for each robot.
+  if (own.discovery() == v1::DISCOVERY_DOMAIN_PER_ROBOT && counts_robots(own)) {
+    return std::max(per_robot + 1, (first + late) / per_robot / (keeps_robots_whole(own) ? hosts : 1) + 1);
+  }
   if (keeps_robots_whole(own)) {
     return rounded_up((first + late) / per_robot, hosts) * per_robot;
   }
@@ -83,21 +92,16 @@ void Placer::place(Plan& plan, std::size_t first) {
     const HostRange hosts = hosts_of_group(settings_, members.front().group);
     std::vector<Process> processes;
     while (!members.empty()) {
-      const std::span most =
-          members.first(std::min<std::size_t>(members.size(), std::max(1U, own.participants_per_process())));
-      const Process process = processes.emplace_back(most.first(
-          stretch_of(most, [](const auto& one, const auto& other) { return one.robot == other.robot; })));
+      const std::span most = members.first(std::min<std::size_t>(
+          members.size(),
+          members.front().participant.bridges() ? 2 : std::max(1U, own.participants_per_process())));
+      const Process process = processes.emplace_back(most.first(stretch_of(most, may_share_process)));
       members = members.subspan(process.size());
       plan.processes.emplace_back();
       for (PlannedParticipant& member : process) {
         member.process = static_cast<std::uint32_t>(plan.processes.size() - 1);
         plan.processes.back().push_back(static_cast<std::uint32_t>(first++));
       }
-      // The first has the process's figures, so it must be one that counts.
-      std::ranges::stable_partition(plan.processes.back(), [&](std::uint32_t index) {
-        return std::ranges::any_of(plan.participants[index].participant.endpoints(),
-                                   &v1::Endpoint::matches_expected);
-      });
     }
     if (!keeps_robots_whole(own)) {
       spread(processes, hosts);
@@ -107,8 +111,11 @@ void Placer::place(Plan& plan, std::size_t first) {
       const auto [robot, added] = hosts_of_robots.try_emplace(
           process.front().robot, hosts.first + (robots_[hosts.first] % hosts.count));
       robots_[hosts.first] += added ? 1 : 0;
-      std::ranges::for_each(process,
-                            [host = robot->second](PlannedParticipant& member) { member.host = host; });
+      for (PlannedParticipant& member : process) {
+        member.host = member.computer_place == 0
+                          ? robot->second
+                          : plan.site[robot->second].first_inner + member.computer_place - 1;
+      }
     }
   }
 }

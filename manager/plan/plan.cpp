@@ -8,15 +8,21 @@
 #include <functional>
 #include <map>
 #include <numeric>
+#include <ranges>
+#include <utility>
 
 #include "common/error.hpp"
 #include "common/schema/clock.hpp"
 #include "common/schema/keys.hpp"
+#include "manager/plan/bridges.hpp"
 #include "manager/plan/exchange_plan.hpp"
 #include "manager/plan/matches.hpp"
 #include "manager/plan/network.hpp"
 #include "manager/plan/phases.hpp"
 #include "manager/plan/placement.hpp"
+#include "manager/plan/reach.hpp"
+#include "manager/plan/servers.hpp"
+#include "manager/plan/starts.hpp"
 #include "manager/plan/targets.hpp"
 #include "proto/counters.hpp"
 #include "proto/participant.hpp"
@@ -43,46 +49,120 @@ v1::Role role_of(const PlannedParticipant& planned, const Plan& plan, const v1::
   return has(true) ? v1::ROLE_WRITER : v1::ROLE_READER;
 }
 
-/// Numbers the participants, and spaces the processes' starts.
-void stagger(Plan& plan, const v1::Settings& settings) {
-  const Slowdown slowdown = slowdown_of(settings);
-  std::map<std::uint32_t, std::int64_t> started;  // By phase
-  for (std::uint32_t process = 0; process < plan.processes.size(); ++process) {
-    const PlannedParticipant& first = plan.first_of(process);
-    Clock::duration offset{};
-    if (!first.participant.server()) {
-      offset = slowdown.real(first.phase == 0 ? servers_lead(settings) : ModelledTime()) +
-               (slowdown.real(ModelledTime(settings.stagger())) * started[first.phase]++);
+using DomainMembers = std::vector<PlannedParticipant*>;
+
+std::vector<DomainMembers> members_by_domain(Plan& plan) {
+  std::vector<DomainMembers> all(plan.domains.size());
+  for (PlannedParticipant& one : plan.participants) {
+    all[one.domain].push_back(&one);
+  }
+  return all;
+}
+
+/// With their hosts, processes and domains.
+void add_members(Plan& plan, const v1::Settings& settings, const Topologies& topologies) {
+  Placer placer(settings);
+  for (std::uint32_t number = 0; number < settings.domains(); ++number) {
+    Population population = populate(settings, topologies, number);
+    plan.has_incompatible_pairs = plan.has_incompatible_pairs || population.has_incompatible_pairs;
+    plan.bridged = add_bridges(population, settings, topologies);
+    const std::size_t first = plan.participants.size();
+    for (PlannedParticipant& one : population.members) {
+      one.domain = one.is_in_fleets_domain ? number : one.robot;
+      one.participant.set_domain(plan.domains[one.domain].id());
+      one.participant.set_robot(one.robot);
+      one.participant.set_index(static_cast<std::uint32_t>(plan.participants.size()));
+      plan.participants.push_back(std::move(one));
     }
-    for (const std::uint32_t index : plan.processes[process]) {
-      plan.participants[index].participant.set_index(index);
-      plan.participants[index].start_offset = offset;
+    placer.place(plan, first);
+  }
+}
+
+/// As the site's other hosts know it.
+std::string listed_address(const Plan& plan, std::span<const v1::Host> hosts, std::uint32_t host,
+                           v1::Transport transport) {
+  return plan.site[host].is_inner() ? plan.site[host].wired_address() : address_of(hosts[host], transport);
+}
+
+/// Numbers each domain's members on their hosts, and lists those and its servers. Gives the servers.
+std::vector<PlannedParticipant> fill_domains(Plan& plan, const v1::Settings& settings,
+                                             std::span<const v1::Host> hosts, const Layout& layout) {
+  std::vector<PlannedParticipant> servers;
+  for (std::uint32_t number = 0; const DomainMembers& members : members_by_domain(plan)) {
+    v1::Domain& domain = plan.domains[number];
+    domain.set_participants(static_cast<std::uint32_t>(members.size()));
+    std::map<std::uint32_t, std::uint32_t> on_host;
+    for (PlannedParticipant* member : members) {
+      member->participant.set_id(on_host[member->host]++);
+    }
+    for (const auto& [host, count] : std::exchange(on_host, {})) {
+      v1::Domain::Peer& peer = *domain.add_peers();
+      peer.set_host(host);
+      peer.set_address(listed_address(plan, hosts, host, settings.transport()));
+      peer.set_participants(count);
+    }
+    if (settings.discovery() == v1::DISCOVERY_STATIC) {
+      catalogue_endpoints(members, domain);
+      if (settings.has_probe_interval()) {
+        catalogue_probe(domain);
+      }
+    }
+    for (PlannedParticipant& server : place_servers(plan, settings, number++, servers.size())) {
+      const std::uint32_t before = on_host[server.host]++;
+      server.participant.set_domain(domain.id());
+      server.participant.set_id(layout.most_on_a_host + before);
+      v1::Domain::Server& entry = *domain.add_servers();
+      entry.set_host(server.host);
+      entry.set_address(listed_address(plan, hosts, server.host, settings.transport()));
+      entry.set_port(port::base + (domain.port_gain() * domain.id()) + port::server_offset +
+                     (port::participant_gain * before));
+      servers.push_back(std::move(server));
     }
   }
+  return servers;
+}
+
+/// Leaves each endpoint the matches that it can reach, and counts the rest.
+void cut_matches(Plan& plan, const v1::Settings& settings) {
+  give_reach(plan, settings);
+  const auto campaigns_domain = [](const PlannedParticipant& one) {
+    return one.is_in_fleets_domain ? one.domain : 0;
+  };
+  std::vector<MatchCounter> unbounded(settings.domains(), MatchCounter(false));
+  std::vector<MatchCounter> bounded(plan.domains.size());
+  auto own_members = std::views::filter(
+      plan.participants, [](const PlannedParticipant& one) { return !one.participant.bridges(); });
+  for (const PlannedParticipant& one : own_members) {
+    unbounded[campaigns_domain(one)].add(one.participant);
+    bounded[one.domain].add(one.participant);
+  }
+  for (const PlannedParticipant& one : own_members) {
+    const MatchCounter::View& all = unbounded[campaigns_domain(one)].view_of(one.participant);
+    const MatchCounter::View& met = bounded[one.domain].view_of(one.participant);
+    for (const v1::Endpoint& endpoint : one.participant.endpoints()) {
+      if (const std::uint32_t cut = all.matches_of(endpoint) - met.matches_of(endpoint);
+          cut > 0 && !plan.bridged.contains(endpoint.topic_name())) {
+        plan.unreachable[topic_name(endpoint)] += cut;
+      }
+    }
+  }
+  plan.has_incompatible_pairs = std::ranges::count_if(members_by_domain(plan), count_matches) > 0;
 }
 
 /// A server's clients hear only of the peers that concern them, and a scenario's step waits only for matches.
-void expect_peers(std::span<PlannedParticipant> members, const v1::Settings& settings) {
-  const auto there_after = [&](std::uint32_t phase) {
-    return std::ranges::upper_bound(members, phase, {}, &PlannedParticipant::phase) - members.begin();
-  };
-  for (PlannedParticipant& one : members) {
-    if (!has_servers(settings) && one.role != v1::ROLE_NEWCOMER) {
-      one.participant.set_peers_expected(static_cast<std::uint32_t>(there_after(one.phase)) - 1);
+void give_roles(Plan& plan, const v1::Settings& settings) {
+  for (PlannedParticipant& one : plan.participants) {
+    one.role = role_of(one, plan, settings);
+    if (has_servers(settings) || one.role == v1::ROLE_NEWCOMER) {
+      one.participant.clear_peers_expected();
     }
   }
-}
-
-void number_by_host(std::span<PlannedParticipant> members, std::span<const v1::Host> hosts,
-                    v1::Transport transport, v1::Domain& domain) {
-  std::map<std::uint32_t, std::uint32_t> counts;
-  for (PlannedParticipant& member : members) {
-    member.participant.set_id(counts[member.host]++);
-  }
-  for (const auto& [host, count] : counts) {
-    v1::Domain::Peer& peer = *domain.add_peers();
-    peer.set_address(address_of(hosts[host], transport));
-    peer.set_participants(count);
+  // The first has the process's figures, so it must be one that counts.
+  for (std::vector<std::uint32_t>& process : plan.processes) {
+    std::ranges::stable_partition(process, [&](std::uint32_t index) {
+      return std::ranges::any_of(plan.participants[index].participant.endpoints(),
+                                 &v1::Endpoint::matches_expected);
+    });
   }
 }
 
@@ -97,60 +177,34 @@ namespace {
 /// All but the phases, with the whole script as its steps.
 Plan assemble(const v1::Settings& settings, std::span<const v1::Host> hosts, const Layout& layout,
               const Topologies& topologies) {
-  Plan plan{.hosts = all_hosts(settings), .steps = script_of(settings), .network = network_of(settings)};
-  plan.servers_program = settings.has_app() ? group_count(settings) : 0;
-  std::vector<PlannedParticipant> servers;
-  const HostRange for_servers = hosts_of_servers(settings);
-  Placer placer(settings);
-
-  for (std::uint32_t number = 0; number < settings.domains(); ++number) {
+  Plan plan{.hosts = all_hosts(settings),
+            .site = site_of(settings),
+            .steps = script_of(settings),
+            .network = network_of(settings),
+            .servers_program = group_count(settings)};
+  for (const std::uint32_t id : layout.domain_ids) {
     v1::Domain& domain = plan.domains.emplace_back();
-    domain.set_id(layout.domain_ids[number]);
+    domain.set_id(id);
     domain.set_port_gain(layout.port_gain);
-    Population population = populate(settings, topologies, number);
-    plan.has_incompatible_pairs = plan.has_incompatible_pairs || population.has_incompatible_pairs;
-    domain.set_participants(static_cast<std::uint32_t>(population.members.size()));
-    if (settings.discovery() == v1::DISCOVERY_STATIC) {
-      catalogue_endpoints(population.members, domain);
-      if (settings.has_probe_interval()) {
-        catalogue_probe(domain);
-      }
-    }
-    for (PlannedParticipant& planned : population.members) {
-      planned.participant.set_domain(domain.id());
-      planned.participant.set_robot(planned.robot);
-      planned.domain = number;
-      planned.role = role_of(planned, plan, settings);
-    }
-    expect_peers(population.members, settings);
-    std::ranges::move(population.members, std::back_inserter(plan.participants));
-    placer.place(plan, plan.participants.size() - domain.participants());
-    number_by_host(std::span(plan.participants).last(domain.participants()), hosts, settings.transport(),
-                   domain);
-    for (std::uint32_t place = 0; place < servers_in_domain(settings); ++place) {
-      // From the last host backwards, where uneven counts leave room.
-      PlannedParticipant& server = servers.emplace_back(
-          PlannedParticipant{.host = for_servers.first + for_servers.count - 1 -
-                                     static_cast<std::uint32_t>(servers.size() % for_servers.count),
-                             .role = v1::ROLE_SERVER,
-                             .domain = number});
-      server.participant.set_server(true);
-      server.participant.set_server_place(place);
-      server.participant.set_domain(domain.id());
-      server.participant.set_id(layout.most_on_a_host + (place / for_servers.count));
-      v1::Domain::Server& entry = *domain.add_servers();
-      entry.set_address(address_of(hosts[server.host], settings.transport()));
-      entry.set_port(port::base + (domain.port_gain() * domain.id()) + port::server_offset +
-                     (port::participant_gain * (place / for_servers.count)));
-    }
   }
+  add_members(plan, settings, topologies);
+  std::vector<PlannedParticipant> servers = fill_domains(plan, settings, hosts, layout);
+  if (may_cut_matches(settings)) {
+    cut_matches(plan, settings);
+  }
+  give_roles(plan, settings);
   for (PlannedParticipant& server : servers) {
     server.process = static_cast<std::uint32_t>(plan.processes.size());
-    plan.processes.push_back({static_cast<std::uint32_t>(plan.participants.size())});
+    server.participant.set_index(static_cast<std::uint32_t>(plan.participants.size()));
+    plan.processes.push_back({server.participant.index()});
     plan.participants.push_back(std::move(server));
   }
-  stagger(plan, settings);
+  schedule_starts(plan, settings);
   choose_targets(plan, settings, hosts);
+  call_servers(plan, settings);
+  if (has_own_wiring(settings)) {
+    plan.wiring = wiring_of(plan.site);
+  }
   for (const PlannedParticipant& one : plan.participants) {
     v1::Domain& domain = plan.domains[one.domain];
     domain.set_launchers(domain.launchers() + (one.launches ? 1 : 0));
@@ -165,16 +219,12 @@ const PlannedStep* Plan::step_in(std::uint32_t phase) const {
   return step != steps.end() && step->phase == phase && step->number > 0 ? &*step : nullptr;
 }
 
-ModelledTime servers_lead(const v1::Settings& settings) {
-  if (!has_servers(settings)) {
-    return {};
+std::uint64_t Plan::matches_unreachable() const {
+  std::uint64_t all = 0;
+  for (const auto& [topic, cut] : unreachable) {
+    all += cut;
   }
-  // A refused connection is tried again only after a second or so.
-  if (is_tcp(settings.transport())) {
-    return ModelledTime(0.3);
-  }
-  // A new server repeats its announcement for half a second, which a fleet's has long done.
-  return ModelledTime(has_any_robots(settings) ? 0.6 : 0);
+  return all;
 }
 
 Plan make_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,

@@ -19,7 +19,10 @@ struct PlannedParticipant {
   std::uint32_t group = 0;
   std::uint32_t robot = 0;  // From 1, through all domains, if a topology gave it
   std::string node;
-  bool launches = false;  // It stands for all that a launcher will start
+  std::string computer;              // Of its robot, if the topology names any
+  std::uint32_t computer_place = 0;  // As PlannedHost::computer
+  bool launches = false;             // It stands for all that a launcher will start
+  bool is_in_fleets_domain = true;   // And not in one of its robot's own
 
   std::uint32_t phase = 0;         // The one that starts it
   Clock::duration start_offset{};  // From when the first of that phase's start

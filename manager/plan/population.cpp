@@ -22,6 +22,27 @@ struct Unit {
   std::uint32_t phase = 0;
 };
 
+/// That of the step in which the group joins, if one names it.
+std::uint32_t first_phase_of(const v1::Settings& settings, std::uint32_t group) {
+  for (const PlannedStep& planned : group > 0 ? script_of(settings) : std::vector<PlannedStep>()) {
+    if (planned.step.action() == v1::STEP_ACTION_JOIN &&
+        fold(planned.step.name()) == fold(group_name(settings, group))) {
+      return planned.phase;
+    }
+  }
+  return 0;
+}
+
+/// As PlannedHost::computer.
+std::uint32_t place_of_computer(const Topology& topology, const std::string& computer,
+                                const std::string& uplink) {
+  const auto place_of = [&](const std::string& name) {
+    return static_cast<std::uint32_t>(std::ranges::find(topology.computers, name) -
+                                      topology.computers.begin());
+  };
+  return computer == uplink ? 0 : place_of(computer) + (place_of(computer) < place_of(uplink) ? 1 : 0);
+}
+
 /// A group's part of a domain. Robots are numbered through the domains, then through the joins, and then
 /// through the groups. Those that join go to the domains in turn.
 std::vector<Unit> units_of(const v1::Settings& settings, std::uint32_t group, std::uint32_t number) {
@@ -38,8 +59,9 @@ std::vector<Unit> units_of(const v1::Settings& settings, std::uint32_t group, st
     place += share(first, settings.domains(), earlier);
   }
   std::vector<Unit> units;
-  while (units.size() < share(first, settings.domains(), number)) {
-    units.push_back({robot(place++), 0});
+  for (const std::uint32_t phase = first_phase_of(settings, group);
+       units.size() < share(first, settings.domains(), number);) {
+    units.push_back({robot(place++), phase});
   }
   std::uint32_t joined = 0;
   for (const PlannedStep& planned : group == 0 ? script_of(settings) : std::vector<PlannedStep>()) {
@@ -86,10 +108,13 @@ class Members {
     const std::vector<ComposedNodes> parts = compose(topology, settings.composition());
     for (const Unit& unit : units) {
       for (const ComposedNodes& part : parts) {
+        const std::string& computer = part.nodes.front()->computer;
         add({.participant = participant_of(part, unit.robot, settings),
              .group = group,
              .robot = unit.robot,
              .node = part.name,
+             .computer = computer,
+             .computer_place = place_of_computer(topology, computer, settings.uplink()),
              .phase = unit.phase});
       }
     }
@@ -102,20 +127,25 @@ class Members {
   }
 
   /// Half writers, on each of the campaign's topics in turn.
-  void add_plain(const v1::Settings& settings, const std::vector<v1::Endpoint>& named, std::size_t size,
-                 std::uint32_t group) {
-    for (std::uint32_t place = 0; place < size; ++place) {
+  void add_plain(const v1::Settings& settings, const std::vector<v1::Endpoint>& named,
+                 std::span<const Unit> units, std::uint32_t group) {
+    for (std::uint32_t place = 0; place < units.size(); ++place) {
+      const std::uint32_t phase = units[place].phase;
       if (numbered_topics_ > 0) {
-        add_endpoint(all.emplace_back(PlannedParticipant{.group = group}), place / 2 % numbered_topics_,
-                     place % 2 == 0);
+        add_endpoint(all.emplace_back(PlannedParticipant{.group = group, .phase = phase}),
+                     place / 2 % numbered_topics_, place % 2 == 0);
         continue;
       }
       std::vector<v1::Endpoint> endpoints;
       if (!named.empty()) {
         endpoints.emplace_back(named[place / 2 % named.size()]).set_writer(place % 2 == 0);
+        endpoints.back().clear_flow();
       }
       const Topology::Node node{fmt::format("/{}_{}", replace_all(settings.name(), "-", "_"), place + 1)};
-      add({.participant = participant_of(node, endpoints, settings), .group = group, .node = node.name});
+      add({.participant = participant_of(node, endpoints, settings),
+           .group = group,
+           .node = node.name,
+           .phase = phase});
     }
   }
 
@@ -169,7 +199,7 @@ bool matches_another(const v1::Participant& member) {
   MatchCounter own;
   own.add(member);
   return std::ranges::any_of(member.endpoints(), [&](const v1::Endpoint& endpoint) {
-    return endpoint.matches_expected() > own.matches_of(endpoint);
+    return endpoint.matches_expected() > own.view_of(member).matches_of(endpoint);
   });
 }
 
@@ -192,26 +222,20 @@ void check_that_some_match(const Population& population) {
   }
 }
 
-void count_matches(Population& population) {
-  MatchCounter counter;
-  for (auto first = population.members.begin(); first != population.members.end();) {
-    const std::span together(
-        first, std::ranges::upper_bound(population.members, first->phase, {}, &PlannedParticipant::phase));
-    std::ranges::for_each(together, [&](const PlannedParticipant& one) { counter.add(one.participant); });
-    for (PlannedParticipant& one : together) {
-      one.participant.set_nodes_expected(counter.nodes_of(one.participant));
-      for (v1::Endpoint& endpoint : *one.participant.mutable_endpoints()) {
-        endpoint.set_matches_expected(one.most_matches.emplace_back(counter.matches_of(endpoint)));
+/// Every endpoint of a topic that somebody publishes on must be able to take its samples.
+void mark_flows(std::span<PlannedParticipant> members) {
+  std::set<std::uint32_t> topics;
+  for (const bool marks : {false, true}) {
+    for (PlannedParticipant& member : members) {
+      for (v1::Endpoint& endpoint : *member.participant.mutable_endpoints()) {
+        if (endpoint.has_flow()) {
+          topics.insert(endpoint.topic());
+        } else if (marks && topics.contains(endpoint.topic())) {
+          endpoint.mutable_flow();
+        }
       }
     }
-    first += std::ssize(together);
   }
-  population.has_incompatible_pairs =
-      std::ranges::any_of(population.members, [&](const PlannedParticipant& one) {
-        return std::ranges::any_of(one.participant.endpoints(), [&](const v1::Endpoint& endpoint) {
-          return counter.falls_short(endpoint);
-        });
-      });
 }
 
 }  // namespace
@@ -230,13 +254,16 @@ Population populate(const v1::Settings& settings, const Topologies& topologies, 
     } else if (group == 0) {
       members.add_workload(own, units);
     } else {
-      members.add_plain(own, named, units.size(), group);
+      members.add_plain(own, named, units, group);
     }
   }
   Population population{std::move(members.all)};
-  std::ranges::stable_partition(population.members,
-                                [](const PlannedParticipant& one) { return one.phase == 0; });
-  count_matches(population);
+  std::ranges::stable_sort(population.members, {}, &PlannedParticipant::phase);
+  mark_flows(population.members);
+  std::vector<PlannedParticipant*> all;
+  std::ranges::transform(population.members, std::back_inserter(all),
+                         [](PlannedParticipant& one) { return &one; });
+  population.has_incompatible_pairs = count_matches(all);
   if (!has_any_launcher(settings)) {
     check_that_some_match(population);
   }

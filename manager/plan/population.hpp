@@ -20,7 +20,7 @@ struct Population {
 };
 
 /// For the domain at this place among the point's. Each endpoint has the matches of its first phase, as if
-/// nobody had gone by then. Throws bad input if none would cross participants.
+/// all met and nobody had gone by then. Throws bad input if none would cross participants.
 Population populate(const v1::Settings& settings, const Topologies& topologies, std::uint32_t number);
 
 }  // namespace discobench

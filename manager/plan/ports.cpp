@@ -9,6 +9,7 @@
 #include "manager/plan/crowd.hpp"
 #include "manager/plan/placement.hpp"
 #include "manager/plan/plan.hpp"
+#include "manager/plan/workload.hpp"
 #include "proto/counters.hpp"
 
 namespace discobench {
@@ -26,8 +27,14 @@ std::uint64_t end_of_ports(const Layout& layout, std::uint64_t gain) {
 
 std::vector<std::uint32_t> take_domains(const v1::Settings& settings,
                                         const std::vector<std::uint32_t>& allowed) {
-  const std::uint32_t wanted = std::max(1U, settings.domains());
+  const bool per_robot = uses_discovery(settings, v1::DISCOVERY_DOMAIN_PER_ROBOT);
+  const std::uint32_t wanted = per_robot ? 1 + all_robots(settings) : std::max(1U, settings.domains());
   const auto first = std::ranges::lower_bound(allowed, settings.domain());
+  if (allowed.size() < wanted && per_robot) {
+    throw BadKey("robots",
+                 fmt::format("they and the fleet need {} domains, and {} can be had", wanted, allowed.size()),
+                 "use fewer robots, or widen the <domains> of a governance file");
+  }
   if (allowed.size() < wanted) {
     throw BadKey("domains",
                  fmt::format("{} are asked for, and the governance file covers {}", wanted, allowed.size()),

@@ -28,6 +28,11 @@ struct PlannedStep {
 /// Without their victims and newcomers.
 std::vector<PlannedStep> script_of(const v1::Settings& settings);
 
+/// Whether its victims, or successors of theirs, are there at its end.
+inline bool comes_back(const v1::Step& step) {
+  return step.has_for_s() || step.action() == v1::STEP_ACTION_READDRESS;
+}
+
 /// Whether it is done to the network of some hosts, and not to processes.
 bool is_network_fault(v1::StepAction action);
 

@@ -50,7 +50,7 @@ class Targeter {
       is_app.push_back(settings_of_group(settings_, group).has_app());
     }
     Places able = living([&](const PlannedParticipant& one) {
-      return !one.participant.server() && !is_app[one.group] &&
+      return !one.participant.server() && !one.participant.bridges() && !is_app[one.group] &&
              std::ranges::none_of(doomed, [&](const Selector& selects) { return selects(one); });
     });
     std::ranges::stable_sort(able, {}, [&](std::uint32_t place) {
@@ -59,7 +59,8 @@ class Targeter {
     auto near = able.begin();
     auto far = near;
     for (; far != able.end() &&
-           (first_of(*far).domain != first_of(*near).domain || first_of(*far).host == first_of(*near).host);
+           (first_of(*far).domain != first_of(*near).domain || first_of(*far).host == first_of(*near).host ||
+            !meets(first_of(*near).participant, first_of(*far).participant));
          ++far) {
       near = first_of(*far).domain == first_of(*near).domain ? near : far;
     }
@@ -80,8 +81,8 @@ class Targeter {
     const v1::Step& step = planned.step;
     const bool fault = is_network_fault(step.action());
     if (step.action() == v1::STEP_ACTION_JOIN) {
-      planned.newcomers = joiners();
-    } else if (planned.cycle.number > 1 && step.has_for_s()) {
+      planned.newcomers = joiners(step);
+    } else if (planned.cycle.number > 1 && comes_back(step)) {
       // The same ones come and go each time, so that the others can be watched.
       planned.victims = fault ? last->victims : last->newcomers;
     } else if (step.action() != v1::STEP_ACTION_WAIT) {
@@ -91,8 +92,11 @@ class Targeter {
       if (!fault && step.has_for_s()) {
         planned.newcomers.push_back(add_successor(victim));
       }
-      if (!fault || !step.has_for_s()) {
+      if (!fault || !comes_back(step)) {
         end(victim, fault);
+      }
+      if (step.action() == v1::STEP_ACTION_READDRESS) {
+        move(plan_.site[first_of(victim).host].uplink);
       }
     }
   }
@@ -141,7 +145,7 @@ class Targeter {
     if (const std::uint32_t robot = numbered(name, "robot"); robot > 0 && robot <= robots) {
       meanings.emplace_back([robot](const auto& one) { return one.robot == robot; });
     }
-    const std::uint32_t in_domain = servers_in_domain(settings_);
+    const auto in_domain = static_cast<std::uint32_t>(plan_.domains.front().servers_size());
     const std::uint32_t servers = in_domain * settings_.domains();
     const std::string plain = replace_all(fold(name), "router", "server");
     const bool all_servers = plain == "servers";
@@ -215,16 +219,51 @@ class Targeter {
          step.has_name() ? victims_of(step) : living([](const auto& /*one*/) { return true; })) {
       in_use.insert(first_of(process).host);
     }
-    Places cut(in_use.begin(), in_use.end());
-    cut = step.has_name() ? cut : draw(cut, step, static_cast<std::uint32_t>(cut.size()), "host");
-    if (plan_.hosts == 1) {
-      refuse("an outage parts hosts, and the point has 1", "use more hosts");
+    Places cut;
+    std::ranges::copy_if(in_use, std::back_inserter(cut),
+                         [&](std::uint32_t host) { return !plan_.site[host].is_inner(); });
+    if (cut.empty()) {
+      refuse(quote(step.name()) + " is not on the site's network", "name its robot");
     }
-    return living([&](const PlannedParticipant& one) { return std::ranges::binary_search(cut, one.host); });
+    cut = step.has_name() ? cut : draw(cut, step, static_cast<std::uint32_t>(cut.size()), "host");
+    if (site_hosts(settings_) == 1) {
+      refuse(fmt::format("{} parts hosts, and the point has 1",
+                         step.action() == v1::STEP_ACTION_OUTAGE ? "an outage" : "a new address"),
+             "use more hosts");
+    }
+    return living([&](const PlannedParticipant& one) {
+      return std::ranges::binary_search(cut, plan_.site[one.host].uplink);
+    });
   }
 
-  Places joiners() {
+  void move(std::uint32_t host) {
+    if (plan_.site[host].nat || plan_.site[host].routed) {
+      refuse(fmt::format("{} is {}, which ties it to its address", hosts_[host].name(),
+                         plan_.site[host].nat ? "behind `nat`" : "`routed`"),
+             "leave that key out");
+    }
+    plan_.site[host].moves = true;
+  }
+
+  [[noreturn]] void refuse_group(const std::string& name) const {
+    if (const v1::Settings* group = find_group(settings_, name)) {
+      planned_participants(*group) == 0
+          ? refuse("the group " + quote(name) + " is empty", "give it participants")
+          : refuse("the group " + quote(name) + " has joined already",
+                   "to have it come and go, use `leave` with `for`");
+    }
+    std::vector<std::string> names;
+    std::ranges::transform(settings_.groups(), std::back_inserter(names), &v1::Settings::name);
+    refuse(
+        "there is no group " + quote(name) + " that could join",
+        names.empty() ? "give a count or a share, or add the group under `groups`" : suggestion(name, names));
+  }
+
+  Places joiners(const v1::Step& step) {
     const Places joining = processes_with([&](const PlannedParticipant& one) { return one.phase == phase_; });
+    if (joining.empty() && step.has_name()) {
+      refuse_group(step.name());
+    }
     for (const std::uint32_t process : joining) {
       if (cut_for_good_.contains(first_of(process).host)) {
         refuse("it would start participants on " + hosts_[first_of(process).host].name() +
@@ -262,10 +301,10 @@ class Targeter {
       next.role = participant.server() ? v1::ROLE_SERVER : v1::ROLE_NEWCOMER;
       next.process = static_cast<std::uint32_t>(plan_.processes.size());
       next.phase = phase_;
+      participant.clear_times_peers();
+      plan_.domains[next.domain].set_successors(plan_.domains[next.domain].successors() + 1);
       plan_.participants.push_back(std::move(next));
     }
-    v1::Domain& domain = plan_.domains[first_of(victim).domain];
-    domain.set_successors(domain.successors() + static_cast<std::uint32_t>(members.size()));
     plan_.processes.push_back(std::move(members));
     return static_cast<std::uint32_t>(plan_.processes.size()) - 1;
   }

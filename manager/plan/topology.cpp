@@ -5,6 +5,7 @@
 #include <map>
 
 #include "common/rtps/ros.hpp"
+#include "common/units.hpp"
 
 namespace discobench {
 namespace {
@@ -19,6 +20,9 @@ v1::Endpoint endpoint_of(const Topology::Port& port, const std::string& robot) {
   endpoint.set_user_data(std::string(port.user_data_size, 'x'));
   if (port.manual_liveliness) {
     endpoint.set_manual_liveliness(*port.manual_liveliness);
+  }
+  if (port.depth) {
+    endpoint.set_depth(*port.depth);
   }
   return endpoint;
 }
@@ -138,7 +142,11 @@ std::vector<v1::Endpoint> stated_endpoints(const ComposedNodes& composed, std::u
     for (const Topology::Port& port : node->ports) {
       if (!port.is_of_graph() &&
           std::ranges::none_of(added, [&](const Topology::Port& one) { return one.is_like(port); })) {
-        endpoints.push_back(endpoint_of(port, space));
+        v1::Endpoint& endpoint = endpoints.emplace_back(endpoint_of(port, space));
+        if (settings.data() && port.period_s > 0) {
+          endpoint.mutable_flow()->set_period_ns(to_duration(port.period_s).count());
+          endpoint.mutable_flow()->set_size(port.size);
+        }
       }
     }
   }
@@ -159,6 +167,23 @@ v1::Participant participant_of(const ComposedNodes& composed, std::uint32_t robo
     std::ranges::move(stated_endpoints({.nodes = {node}}, robot, settings),
                       RepeatedFieldBackInserter(participant.mutable_endpoints()));
   }
+  return participant;
+}
+
+v1::Participant bridge_node(std::uint32_t robot, v1::Settings settings) {
+  settings.set_ros_endpoints(true);
+  v1::Participant participant;
+  add_graph(0, participant);
+  add_node({"/domain_bridge"}, namespace_of(robot), settings, participant);
+  auto& endpoints = *participant.mutable_endpoints();
+  endpoints.erase(std::ranges::remove_if(endpoints,
+                                         [](const v1::Endpoint& one) {
+                                           const std::string& topic = one.topic_name();
+                                           return topic != rtps::graph_topic && topic != rtps::rosout_topic &&
+                                                  (topic != rtps::parameter_events_topic || one.writer());
+                                         })
+                      .begin(),
+                  endpoints.end());
   return participant;
 }
 

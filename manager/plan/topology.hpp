@@ -30,6 +30,8 @@ std::vector<v1::Endpoint> stated_endpoints(const ComposedNodes& composed, std::u
 /// A robot's participant, with all its endpoints, and with its nodes if it is a ROS 2 process.
 v1::Participant participant_of(const ComposedNodes& composed, std::uint32_t robot,
                                const v1::Settings& settings);
+/// The node of a robot's bridge, which has no parameters.
+v1::Participant bridge_node(std::uint32_t robot, v1::Settings settings);
 /// One that is part of no robot. With `ros_endpoints`, it is a process with this one node.
 v1::Participant participant_of(const Topology::Node& node, const std::vector<v1::Endpoint>& stated,
                                const v1::Settings& settings);

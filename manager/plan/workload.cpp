@@ -90,6 +90,14 @@ std::uint32_t all_in_largest_domain(const v1::Settings& settings) {
   return all;
 }
 
+std::uint32_t all_robots(const v1::Settings& settings) {
+  std::uint32_t robots = counts_robots(settings) ? settings.robots() + all_joining(settings) : 0;
+  for (const v1::Settings& group : settings.groups()) {
+    robots += group.robots();
+  }
+  return robots;
+}
+
 std::uint32_t participants_per_robot(const v1::Settings& settings) {
   return settings.has_robots() ? planned_participants(settings) / settings.robots() : 1;
 }

@@ -37,6 +37,8 @@ std::uint32_t servers_in_domain(const v1::Settings& settings);
 /// With its late joiners and the groups, and without its servers.
 std::uint32_t all_in_largest_domain(const v1::Settings& settings);
 
+/// With those that join, and those of the groups.
+std::uint32_t all_robots(const v1::Settings& settings);
 /// 1 without a topology.
 std::uint32_t participants_per_robot(const v1::Settings& settings);
 /// In participants, where the keys count robots: the late joiners, and those of the scenario.

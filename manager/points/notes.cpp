@@ -5,10 +5,12 @@
 
 #include "common/schema/notice.hpp"
 #include "common/text.hpp"
+#include "manager/plan/caveats.hpp"
 #include "manager/plan/exchange_plan.hpp"
 #include "manager/plan/limits.hpp"
 #include "manager/plan/obstacles.hpp"
 #include "manager/plan/placement.hpp"
+#include "manager/plan/starts.hpp"
 #include "manager/points/values/defaults.hpp"
 #include "proto/counters.hpp"
 #include "proto/participant.hpp"
@@ -45,6 +47,15 @@ void note_group(v1::Point& point, const PointSetup& setup, std::uint32_t group, 
   if (!automatic && resolution.ports_probed() > most_on_a_host(settings, group) && own.qos() != "benchmark") {
     note_for_group(point, group, notice("fewer-ports-probed", resolution.ports_probed()));
   }
+  if (const std::uint32_t listed = resolution.shape().hosts_listed();
+      own.discovery() == v1::DISCOVERY_UNICAST && listed > 0 && listed < site_hosts(settings)) {
+    note_for_group(point, group, notice("list-completed", listed));
+  }
+  if (const auto& file = setup.groups[group].fleet; file && !file->topology.unused_keys.empty()) {
+    const std::set<std::string>& keys = file->topology.unused_keys;
+    note_for_group(point, group,
+                   notice("topology-keys-unused", own.topology(), join({keys.begin(), keys.end()}, ", ")));
+  }
   if (own.participants_per_process() > 1) {
     note_for_group(point, group, notice("shared-processes", own.in_process_shortcut() ? "on" : "off"));
   }
@@ -65,22 +76,24 @@ void note_discovery(v1::Point& point, const PointSetup& setup, std::span<const v
   note_if(over_tcp, point, notice("tcp-bytes", settings.has_probe_interval()));
   const double lead_s = servers_lead(settings).seconds();
   note_if(lead_s > 0, point, notice("servers-first", lead_s));
-  if (setup.servers && setup.servers->release_absent.empty()) {
+  if (settings.has_app() && setup.servers && setup.servers->release_absent.empty()) {
     const v1::Library& library = hosts.front().testapps().at(setup.servers->middleware).library();
     add_notice(point, notice("servers-for-app", library.vendor(), library.version()));
   }
   note_if(has_any_app(settings), point, notice("automatic-ids"));
   note_if(is_by_wire(settings), point, notice("completion-by-wire"));
-  note_if(setup.groups.front().resolved->resolution.keeps_to_one_host().empty() && !settings.has_app(), point,
-          notice("one-address"));
-  note_if(settings.discovery() == v1::DISCOVERY_UNICAST && all_joining(settings) > 0, point,
+  note_if(is_by_wire(settings) && settings.power_on() > 0, point, notice("waits-by-wire"));
+  note_if(setup.groups.front().resolved->resolution.keeps_to_one_host().empty() && !settings.has_app() &&
+              !has_own_wiring(settings),
+          point, notice("one-address"));
+  note_if(mechanism_of(settings.discovery()) == v1::DISCOVERY_UNICAST && all_joining(settings) > 0, point,
           notice("joiners-listed"));
   note_if(settings.has_idle_span(), point, notice("idle-rounded", settings.idle_span()));
   note_if(
       !settings.has_idle_span() && settings.idle() > 0 && settings.idle() < settings.announcement_period(),
       point, notice("short-idle"));
   const auto is_silent = [](const v1::Step& step) {
-    return step.action() == v1::STEP_ACTION_CRASH || step.action() == v1::STEP_ACTION_OUTAGE;
+    return step.action() == v1::STEP_ACTION_CRASH || is_network_fault(step.action());
   };
   note_if(settings.qos() == "benchmark" && settings.lease() == benchmark_lease_s &&
               std::ranges::any_of(settings.steps(), is_silent),
@@ -111,9 +124,16 @@ void note_model(v1::Point& point) {
 
 void note_obstacles(v1::Point& point, const PointSetup& setup, std::span<const v1::Host> hosts) {
   const v1::Settings& settings = point.settings();
-  for (std::uint32_t group = 0; group < setup.groups.size(); ++group) {
-    for (v1::Obstacle& obstacle : find_obstacles(settings, group, setup.groups[group].resolved->resolution,
-                                                 [&] { return setup.plan(settings, hosts); })) {
+  std::vector<std::pair<std::uint32_t, const Resolved*>> programs;
+  for (const GroupSetup& group : setup.groups) {
+    programs.emplace_back(programs.size(), group.resolved.get());
+  }
+  if (settings.has_router_qos()) {
+    programs.emplace_back(0, setup.servers.get());
+  }
+  for (const auto& [group, program] : programs) {
+    for (v1::Obstacle& obstacle :
+         find_obstacles(settings, group, program->resolution, [&] { return setup.plan(settings, hosts); })) {
       if (std::ranges::count(point.obstacles(), obstacle.evidence(), &v1::Obstacle::evidence) == 0) {
         const v1::Notice stall = notice("stall-expected", spelling(obstacle.cause()), obstacle.evidence());
         note_for_group(point, group, with_remedy_in_words(stall, obstacle.remedy()));
@@ -149,6 +169,12 @@ void note_programs(v1::Point& point, const PointRequest& request, const PointSet
     }
     if (const v1::Settings own = settings_of_group(point.settings(), group); own.has_app()) {
       note_keys_missing_app(point, request, own, group);
+    }
+  }
+  if (point.settings().has_router_qos() && setup.servers != setup.groups.front().resolved &&
+      setup.servers->configuration.has_qos_xml()) {
+    for (const std::string& change : setup.servers->resolution.overrides()) {
+      add_notice(point, notice("library-override", "for the routers, " + change));
     }
   }
   if (const std::optional<Governance>& governance = setup.security->governance) {
@@ -213,6 +239,12 @@ void add_notes(v1::Point& point, const PointSetup& setup, std::span<const v1::Ho
     add_notice(point, notice("stagger-uses-budget", (processes * settings.participants_per_process()) + 1));
   }
   note_obstacles(point, setup, hosts);
+  // A search has too many points to plan, so its runs get these.
+  if (search == nullptr && may_have_caveats(settings)) {
+    for (const v1::Notice& caveat : caveats_of(setup.plan(settings, hosts), settings, hosts)) {
+      add_notice(point, caveat);
+    }
+  }
 }
 
 }  // namespace discobench

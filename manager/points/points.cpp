@@ -17,25 +17,12 @@
 #include "manager/points/values/distros.hpp"
 #include "manager/points/values/exchange.hpp"
 #include "manager/points/values/hosts.hpp"
+#include "manager/points/values/layouts.hpp"
 #include "proto/counters.hpp"
 #include "proto/participant.hpp"
 
 namespace discobench {
 namespace {
-
-void complete_servers(v1::Settings& in_force, const v1::Resolution& resolution) {
-  if (!has_servers(in_force)) {
-    in_force.clear_servers();
-    in_force.clear_servers_on();
-    in_force.clear_client();
-  } else if (resolution.server_on_each_host()) {
-    in_force.set_server_on_each_host(true);
-    in_force.set_servers(all_hosts(in_force));
-    in_force.clear_servers_on();
-  } else if (!in_force.has_servers()) {
-    in_force.set_servers(1);
-  }
-}
 
 void drop_idle_keys(PointRequest& request, const SecurityLevel& security) {
   v1::Settings& settings = request.settings;
@@ -59,12 +46,8 @@ void take_values(v1::Settings& given, const v1::Settings& in_force, const std::v
 }
 
 /// A group keeps the keys that it gave, and gains those in which it turns out to differ from the campaign.
-void complete_group(v1::Settings& group, v1::Settings whole, const v1::Resolution& resolution,
-                    const v1::Settings& campaign) {
-  if (resolution.has_in_force()) {
-    copy_tuning(resolution.in_force(), whole);
-  }
-  complete_servers(whole, resolution);
+void complete_group(v1::Settings& group, const v1::Settings& whole, const v1::Settings& campaign) {
+  copy_layout(whole, group, campaign);
   for (const Field* key : fields_of(v1::Settings::descriptor())) {
     const Value value = value_of(whole, key);
     const bool differs = value != value_of(campaign, key) && rules_of(key).models() == v1::Key::NOTHING &&
@@ -80,7 +63,7 @@ void complete_group(v1::Settings& group, v1::Settings whole, const v1::Resolutio
 v1::Settings without_derived_defaults(const PointRequest& request) {
   v1::Settings asked = request.settings;
   for (const char* key : {"qos", "participant_ids", "pin_cpu", "placement", "composition", "ros_endpoints",
-                          "endpoint_interval"}) {
+                          "endpoint_interval", "uplink", "data", "routed"}) {
     if (!request.origins.contains(key)) {
       assign(asked, find_key(key), {});
     }
@@ -200,21 +183,61 @@ class PointResolver {
       settings.set_pin_cpu(competes_for_cores(settings, hosts_));
     }
     v1::Settings& in_force = *point.mutable_settings() = values_in_force(settings, resolution);
-    if (in_force.has_app() && has_servers(in_force)) {
-      PointRequest servers = request;
-      servers.settings.clear_app();
-      servers.settings.clear_robots();
-      servers.settings.set_middleware("fastdds");
-      servers.settings.set_qos("default");
-      setup.servers = libraries_.resolve(servers, settings, 0, *setup.security);
-    }
+    setup.servers = resolve_servers(request, in_force, setup);
+    const auto hubs_of = [](const v1::Settings& own) {
+      return own.discovery() == v1::DISCOVERY_HUB ? own.servers() : 0;
+    };
+    const auto note_loopback = [&](v1::Settings& own, const GroupSetup& group) {
+      if (group.resolved->resolution.shape().keeps_to_loopback() && setup.servers &&
+          !setup.servers->resolution.shape().brokers()) {
+        own.set_keeps_to_loopback(true);
+      }
+    };
+    note_loopback(in_force, setup.groups.front());
+    std::uint32_t hubs = hubs_of(in_force);
     for (int place = 0; PointRequest & group : groups) {
       const auto own_fleet = fleet_of(group, &request);
-      setup.groups.push_back(resolve(group, settings, place + 1, own_fleet, *setup.security));
-      complete_group(*in_force.mutable_groups(place++), group.settings,
-                     setup.groups.back().resolved->resolution, in_force);
+      const GroupSetup& own =
+          setup.groups.emplace_back(resolve(group, settings, place + 1, own_fleet, *setup.security));
+      take_resolution(group.settings, own.resolved->resolution, in_force);
+      note_loopback(group.settings, own);
+      hubs = std::max(hubs, hubs_of(group.settings));
+      complete_group(*in_force.mutable_groups(place++), group.settings, in_force);
     }
+    complete_servers(in_force, hubs);
     return setup;
+  }
+
+  /// Null where the servers have the main group's program and QoS. Fills in `router_qos`.
+  std::shared_ptr<const Resolved> resolve_servers(const PointRequest& request, v1::Settings& in_force,
+                                                  const PointSetup& setup) {
+    const bool are_routers = !hosts_.front().testapps().at(in_force.middleware()).protocol().empty();
+    in_force.clear_router_qos();
+    if (!has_servers(in_force) || (!in_force.has_app() && !are_routers)) {
+      return nullptr;
+    }
+    PointRequest servers = request;
+    v1::Settings& own = servers.settings;
+    if (in_force.has_app()) {
+      own.clear_app();
+      own.clear_robots();
+      own.set_middleware("fastdds");
+      own.set_qos("default");
+      return libraries_.resolve(servers, request.settings, 0, *setup.security);
+    }
+    const Resolved& sessions = *setup.groups.front().resolved;
+    if (own.has_router_qos()) {
+      own.set_qos(own.router_qos());
+      servers.origins["qos"] = request.origin("router_qos");
+    } else if (sessions.configuration.has_qos_xml() && !sessions.resolution.shape().is_routers()) {
+      own.set_qos("benchmark");
+    }
+    const auto routers = libraries_.resolve(servers, request.settings, 0, *setup.security);
+    in_force.set_router_qos(own.qos());
+    if (routers->configuration.has_qos_xml()) {
+      in_force.set_routers_called(routers->resolution.shape().hosts_listed());
+    }
+    return routers;
   }
 
   /// Holds the point against the table, and tries its plan, which gives it its domain, its footprint and its
@@ -257,10 +280,7 @@ class PointResolver {
   }
 
   static v1::Settings values_in_force(v1::Settings settings, const v1::Resolution& resolution) {
-    if (resolution.has_in_force()) {
-      copy_tuning(resolution.in_force(), settings);
-    }
-    complete_servers(settings, resolution);
+    take_resolution(settings, resolution, settings);
     for (const Field* key : fields_of(v1::Settings::descriptor())) {
       if (!applies(rules_of(key).only(), settings.test())) {
         assign(settings, key, {});
@@ -285,6 +305,10 @@ class PointResolver {
       if (place == 0 || group.resolved != setup.groups.front().resolved) {
         attach(point, "QoS " + own.qos() + " on " + own.middleware() + whose,
                group.resolved->resolution.effective_qos());
+      }
+      if (place == 0 && own.has_router_qos() && setup.servers != group.resolved) {
+        attach(point, "QoS " + own.router_qos() + " of the routers",
+               setup.servers->resolution.effective_qos());
       }
       if (group.fleet) {
         attach(point, "Topology " + own.topology() + whose, printable(group.fleet->text));

@@ -1,6 +1,7 @@
 // After a change, `discobench schema notices` writes docs/notices.md again.
 #include "manager/points/refusal_table.hpp"
 #include "common/text.hpp"
+#include "manager/points/layout_refusals.hpp"
 
 #include <fmt/format.h>
 
@@ -23,22 +24,6 @@
 
 namespace discobench {
 namespace {
-
-using Found = std::optional<Match>;
-
-template <typename... Values>
-Found when(bool holds, const Values&... values) {
-  return holds ? Found(Match{{field_value(values)...}}) : std::nullopt;
-}
-
-/// Nothing if the key is empty.
-Found blaming(const std::string& key, Found found = Match{}) {
-  if (key.empty() || !found) {
-    return std::nullopt;
-  }
-  found->key = key;
-  return found;
-}
 
 /// The first of these keys that has a value; empty if none has.
 std::string first_set(const v1::Settings& settings, std::initializer_list<const char*> keys) {
@@ -165,7 +150,7 @@ Found outgrows_lab(const InForce& at) {
       needed <= max_local_hosts
           ? fmt::format("use a larger lab, such as --lab local:{}", needed)
           : fmt::format("use a larger lab; the local one has at most {} hosts", max_local_hosts);
-  if (by_robots && of_groups < in_lab) {
+  if (by_robots && of_groups < in_lab && !has_computers(point)) {
     hint += fmt::format(". Or let the robots share hosts, with `placement: spread` or `hosts: {}`",
                         in_lab - of_groups);
   }
@@ -240,9 +225,11 @@ Found takes_over_a_year(const InForce& at) {
   }
   const double starts_s =
       point.stagger() * (planned_participants(point) + all_joiners(point) + participants_in_groups(point));
-  return when(
-      slowdown_of(point).real_seconds(ModelledTime(starts_s + point.idle() + steps_s)) > Seconds(year_s),
-      steps_s > 0 ? "this scenario" : "this `stagger` and `idle`");
+  return when(slowdown_of(point).real_seconds(
+                  ModelledTime(starts_s + point.power_on() + point.idle() + steps_s)) > Seconds(year_s),
+              steps_s > 0            ? "this scenario"
+              : point.power_on() > 0 ? "this `power_on`"
+                                     : "this `stagger` and `idle`");
 }
 
 /// Cyclone DDS hears the other's group only where Fast DDS has joined it on the same host, and Fast DDS hears
@@ -278,7 +265,7 @@ const std::vector<Refusal>& refusal_table() {
   using enum Refusal::Outcome;
   using enum Refusal::Ground;
   constexpr Refusal::ByPlanner by_planner;
-  static const std::vector<Refusal> table{
+  static const std::vector<Refusal> table = with_layout_refusals({
       // Workloads
       {"topics-twice", "topics_per_participant topics", refused, meaning,
        [](const Asked& at) { return when(at.own.has_topics() && at.own.has_topics_per_participant()); },
@@ -581,9 +568,9 @@ const std::vector<Refusal>& refusal_table() {
       {"discoveries-apart", "discovery groups", skipped, middleware,
        [](const InForce& at) {
          const auto protocol = [](const v1::Settings& one) {
-           return one.discovery() == v1::DISCOVERY_UNICAST || (one.has_app() && !has_servers(one))
-                      ? v1::DISCOVERY_MULTICAST
-                      : one.discovery();
+           return has_servers(one)                          ? v1::DISCOVERY_SERVER
+                  : one.discovery() == v1::DISCOVERY_STATIC ? v1::DISCOVERY_STATIC
+                                                            : v1::DISCOVERY_MULTICAST;
          };
          return when(protocol(at.own) != protocol(at.point), spelling(at.own.discovery()),
                      spelling(at.point.discovery()));
@@ -665,7 +652,8 @@ const std::vector<Refusal>& refusal_table() {
        [](const InForce& at) {
          constexpr std::uint32_t on_a_host =
              (port::unicast_offset - port::server_offset) / port::participant_gain;
-         return when(servers_in_domain(at.point) > on_a_host * hosts_of_servers(at.point).count,
+         return when(!at.point.server_on_each_host() &&
+                         servers_in_domain(at.point) > on_a_host * hosts_of_servers(at.point).count,
                      at.point.servers(), +on_a_host);
        },
        "{servers} are asked for, and a host has ports for {most} of a domain",
@@ -677,8 +665,9 @@ const std::vector<Refusal>& refusal_table() {
       {"domain-unusable", "domain domains participants security", refused, lab, by_planner, "{cause}", "",
        "The ports do not fit below the hosts' ephemeral ones, the governance file does not cover the domain, "
        "or other programs use it"},
-      {"topology-unplannable", "topology robots groups", refused, meaning, by_planner, "{cause}", "",
-       "No match would cross participants, two topologies give one topic different types, or the robots have "
+      {"topology-unplannable", "topology robots groups uplink", refused, meaning, by_planner, "{cause}", "",
+       "The uplink is no computer, no match would cross participants, two topologies give one topic "
+       "different types, or the robots have "
        "more participants or endpoints than any point may"},
       {"scenario-unplayable", "scenarios probe_interval", skipped, meaning, by_planner, "{cause}", "",
        "The point lacks a step's target, or test applications on two hosts for the probe. The campaign is "
@@ -694,7 +683,7 @@ const std::vector<Refusal>& refusal_table() {
       {"release-absent", "ros_distro middleware", skipped, lab, lacks_release, "{how_to_add}", "",
        "A host lacks [the distro's release](ros2.md#distros) of the library. `--dry-run` still plans the "
        "point"},
-  };
+  });
   return table;
 }
 

@@ -65,6 +65,22 @@ struct Match {
   Remedy remedy;
 };
 
+using Found = std::optional<Match>;
+
+template <typename... Values>
+Found when(bool holds, const Values&... values) {
+  return holds ? Found(Match{{field_value(values)...}}) : std::nullopt;
+}
+
+/// Nothing if the key is empty.
+inline Found blaming(const std::string& key, Found found = Match{}) {
+  if (key.empty() || !found) {
+    return std::nullopt;
+  }
+  found->key = key;
+  return found;
+}
+
 template <typename Stage>
 using Condition = std::optional<Match> (*)(const Stage&);
 

@@ -6,6 +6,7 @@
 #include "manager/points/refusals.hpp"
 #include "manager/points/values/defaults.hpp"
 #include "manager/points/values/exchange.hpp"
+#include "manager/points/values/fleet.hpp"
 #include "manager/points/values/hosts.hpp"
 #include "manager/points/values/model_keys.hpp"
 
@@ -39,12 +40,13 @@ void complete_times(PointRequest& request) {
 std::vector<PointRequest> expand_campaign(const std::string& text, const std::filesystem::path& file,
                                           const std::vector<std::string>& sets, bool carries_frames) {
   std::vector<PointRequest> requests = read_campaign(text, file, sets);
-  for (PointRequest& request : requests) {
+  for (Fleets fleets; PointRequest & request : requests) {
     empty_idle_groups(request.settings);
     place_robots(request.settings);
     complete_times(request);
     check_as_asked(request, carries_frames);
     complete_model(request);  // It drops keys that the table looks at
+    fleets.count_computers(request);
   }
   return requests;
 }

@@ -20,8 +20,9 @@ namespace discobench {
 
 /// What a point's runs need, beyond its record.
 struct PointSetup {
-  std::vector<GroupSetup> groups;           // The main one first
-  std::shared_ptr<const Resolved> servers;  // Only where the main group is an app, which cannot be one
+  std::vector<GroupSetup> groups;  // The main one first
+  std::shared_ptr<const Resolved>
+      servers;  // Of routers, and where the main group is an app, which cannot be one
   std::shared_ptr<const SecurityLevel> security;
   v1::Resolution::Footprint footprint;
   Origin size_origin;                   // To blame if it does not fit

@@ -84,6 +84,9 @@ class LabSurroundings final : public Surroundings {
     v1::LabRequest request;
     *request.mutable_open() = model_of(facts_.settings());
     request.mutable_open()->set_logs_steps(!context_.captures.empty());
+    if (facts_.plan.wiring) {
+      *request.mutable_open()->mutable_wiring() = *facts_.plan.wiring;
+    }
     const std::string page = context_.lab.ask(request).page();
     if (is_modelled(facts_.settings())) {
       clock_.emplace(page);
@@ -170,17 +173,17 @@ std::vector<v1::HostPlan> host_plans(const RunContext& context, Issuer& issuer, 
       *program.mutable_configuration()->mutable_exchange() = exchange_of(settings);
     }
   }
-  if (setup.servers) {
-    v1::Program& program = *common.add_programs();
-    program.set_testapp(setup.servers->middleware);
-    *program.mutable_configuration() = setup.servers->configuration;
-  }
+  const Resolved& servers = *(setup.servers ? setup.servers : setup.groups.front().resolved);
+  v1::Program& of_servers = *common.add_programs();
+  of_servers.set_testapp(servers.middleware);
+  *of_servers.mutable_configuration() = servers.configuration;
+  common.set_takes_accounts(!is_exchange(settings.test()));
   common.set_transport(settings.transport());
   common.set_capture(!context.captures.empty());
   common.set_slowdown(slowdown_of(settings).factor());
   common.set_tells_ports(facts.plan.network.loss() > 0 && context.lab.carries_frames());
 
-  std::vector<v1::HostPlan> plans = share_out(facts.plan, common);
+  std::vector<v1::HostPlan> plans = share_out(facts.plan, facts.hosts, common);
   const std::vector<std::uint32_t> niceness =
       niceness_of(facts.plan, facts.hosts, has_links(settings) && !is_modelled(settings));
   for (std::size_t host = 0; host < plans.size(); ++host) {

@@ -31,7 +31,7 @@ void run_campaign(const RunContext& context) {
   while (std::optional<v1::Run> next = scheduler->next()) {
     check_interrupt();
     const bool skipped = next->status() == v1::STATUS_SKIPPED;
-    auto [run, participants, intervals, server_noun] =
+    auto [run, participants, intervals, topics, server_noun] =
         skipped ? Verdict{*next} : attempt_run(context, issuer, *next);
     // A sweep can go on past a run without a finding, but a search would take it for a size that fails.
     const bool undecided =
@@ -39,7 +39,7 @@ void run_campaign(const RunContext& context) {
     if (undecided) {
       run.set_status(v1::STATUS_INVALID);
     }
-    context.monitor.record(run, participants, intervals);
+    context.monitor.record(run, participants, intervals, topics);
     learn(run);
     if (!skipped) {
       show_progress();

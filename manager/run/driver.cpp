@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/schema/living.hpp"
 #include "common/text.hpp"
 #include "manager/lab/clock_offset.hpp"
 
@@ -37,7 +38,15 @@ class Driver {
           break;
         }
         carry_out(phase);
-        *seen_.add_network() = around_.network().read();
+        const v1::NetworkReport& network = *seen_.add_network() = around_.network().read();
+        if (std::ranges::any_of(phase.hosts_to_reach(), [&](std::uint32_t host) {
+              return network.hosts(static_cast<int>(host)).unreached();
+            })) {
+          seen_.set_timed_out(seen_.crashes().empty());
+        }
+      }
+      if (seen_.phases_begun() > 0) {
+        drain(std::chrono::nanoseconds(phases[seen_.phases_begun() - 1].drain_ns()));
       }
       if (v1::ModelReport model = around_.lift_model(); !model.hosts().empty()) {
         *seen_.mutable_model() = std::move(model);
@@ -197,11 +206,6 @@ class Driver {
       read_clocks();  // Word of a completion just before the deadline is still on its way
     }
     const bool in_time = all_sent(v1::Event::kMatchedNs) && converged_ <= deadline;
-    if (phase.figures() != v1::Phase::FIGURES_NONE) {
-      v1::Observation::Span& span = *seen_.add_measured();
-      span.set_from_ns(to_ns(timed));
-      span.set_to_ns(to_ns(in_time ? converged_ : run_time()));
-    }
     if (!in_time) {
       seen_.set_timed_out(seen_.crashes().empty());
       return;
@@ -209,6 +213,21 @@ class Driver {
     last_phase_ = converged_ - began;
     end_phase(converged_);
     await(v1::Event::kSettled, deadline);
+  }
+
+  /// The samples that are under way would otherwise pass for lost.
+  void drain(Clock::duration span) {
+    if (span == 0ns || !seen_.crashes().empty()) {
+      return;
+    }
+    v1::Command command;
+    command.mutable_end_data();
+    for (std::size_t host = 0; host < links_.size(); ++host) {
+      around_.send(host, command);
+    }
+    around_.enter(v1::STAGE_HOLDING, run_time());
+    await(v1::Event::kStopped, run_time() + span);  // Which none sends yet
+    seen_.set_drained(seen_.crashes().empty());
   }
 
   void show(const v1::Phase& phase, Clock::time_point began, Clock::time_point timed,
@@ -277,9 +296,10 @@ class Driver {
     v1::Command command;
     v1::Living& all = *command.mutable_living();
     for (const Link& link : links_) {
-      for (const auto& [domain, count] : link.living.participants()) {
-        (*all.mutable_participants())[domain] += count;
-        (*all.mutable_with_graph())[domain] += link.living.with_graph().at(domain);
+      for (const auto& [key, own] : link.living.parts()) {
+        v1::Living::Part& part = part_of(all, own.domain(), own.reach());
+        part.set_participants(part.participants() + own.participants());
+        part.set_with_graph(part.with_graph() + own.with_graph());
       }
     }
     for (std::size_t host = 0; host < links_.size(); ++host) {

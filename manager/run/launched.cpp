@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "common/schema/living.hpp"
 #include "proto/counters.hpp"
 
 namespace discobench {
@@ -72,16 +73,12 @@ void mark_ends(Plan& plan, v1::Readings& readings) {
 
 /// Each is to find all the others, of which the plan knew too few.
 void count_peers(Plan& plan, std::span<v1::HostPlan> plans) {
-  const auto living = [&](std::uint32_t domain, std::uint32_t phase) {
-    return static_cast<std::uint32_t>(
-        std::ranges::count_if(plan.participants, [&](const PlannedParticipant& one) {
-          return one.participant.domain() == domain && one.is_there_after(phase) &&
-                 one.role != v1::ROLE_BYSTANDER;
-        }));
-  };
   for (std::uint32_t phase = 0; phase < plan.phases.size(); ++phase) {
-    for (auto& [domain, count] : *plan.phases[phase].mutable_participants()) {
-      count = living(domain, phase);
+    v1::Living& living = *plan.phases[phase].mutable_living() = {};
+    for (const PlannedParticipant& one : plan.participants) {
+      if (one.is_there_after(phase) && one.role != v1::ROLE_BYSTANDER) {
+        count_in(living, one.participant);
+      }
     }
   }
   for (v1::HostPlan& share : plans) {
@@ -90,7 +87,8 @@ void count_peers(Plan& plan, std::span<v1::HostPlan> plans) {
         PlannedParticipant& one = plan.participants.at(participant.index());
         const bool finds_all = plan.domains[one.domain].servers().empty() && one.role != v1::ROLE_NEWCOMER &&
                                one.role != v1::ROLE_BYSTANDER;
-        participant.set_peers_expected(finds_all ? living(participant.domain(), one.phase) - 1 : 0);
+        participant.set_peers_expected(
+            finds_all ? peers_among(plan.phases[one.phase].living(), participant).participants : 0);
         one.participant.set_peers_expected(participant.peers_expected());
       }
     }

@@ -9,6 +9,7 @@
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "manager/plan/cures.hpp"
+#include "manager/plan/paths.hpp"
 #include "manager/verdict/gaps.hpp"
 #include "manager/verdict/group_causes.hpp"
 #include "manager/verdict/load.hpp"
@@ -91,6 +92,12 @@ std::optional<LikelyCause> crash(const Facts& facts, const Verdict& verdict) {
           : name_of(verdict, first.index()) + " " + first.exit(),
       {{std::string("mend what its last lines report, which are in `reason` and in its host's log") +
         (has_any_app(facts.settings()) ? ", and keep an app running until it is stopped" : "")}}};
+}
+
+std::optional<LikelyCause> broken_path(const Facts& facts, const Verdict& /*verdict*/) {
+  const std::optional<BrokenPath> path = find_broken_path(facts.plan, facts.settings(), facts.hosts);
+  return path && path->stalls ? std::optional(LikelyCause{path->cause, path->evidence, path->remedy})
+                              : std::nullopt;
 }
 
 std::optional<LikelyCause> rejected_credentials(const Facts& facts, const Verdict& verdict) {
@@ -189,7 +196,7 @@ std::optional<LikelyCause> silent_hosts(const Facts& facts, const Verdict& verdi
     return {};  // What the hosts have not heard may still wait in their sockets
   }
   Links links = links_between_hosts(facts.plan, facts.seen);
-  if (facts.settings().loss() > 0 && facts.settings().discovery() == v1::DISCOVERY_SERVER) {
+  if (facts.settings().loss() > 0 && mechanism_of(facts.settings().discovery()) == v1::DISCOVERY_SERVER) {
     // A server that has lost a client's announcements has no cause to answer it.
     std::erase_if(links.silent,
                   [&](const auto& link) { return links.heard.contains({link.second, link.first}); });
@@ -268,8 +275,9 @@ std::optional<LikelyCause> lost_matches(const Facts& facts, const Verdict& verdi
 
 // The plan and the QoS come before the symptoms, and a cause before its usual effects.
 std::optional<LikelyCause> find_blocking_cause(const Facts& facts, const Verdict& verdict) {
-  for (const auto cause : {port_ceiling, obstacle, crash, blocked_on_the_wire, step_blocked, groups_at_odds,
-                           rejected_credentials, incompatible_qos, unrouted, lost_matches, silent_hosts}) {
+  for (const auto cause :
+       {port_ceiling, obstacle, crash, broken_path, lost_address, blocked_on_the_wire, step_blocked,
+        groups_at_odds, rejected_credentials, incompatible_qos, unrouted, lost_matches, silent_hosts}) {
     if (std::optional<LikelyCause> found = cause(facts, verdict)) {
       return found;
     }

@@ -34,6 +34,18 @@ struct Facts {
   [[nodiscard]] const PlannedStep* failed_step() const {
     return seen.timed_out() ? plan.step_in(phase()) : nullptr;
   }
+  /// By index; null for a participant that gave none.
+  [[nodiscard]] std::vector<const v1::Account*> accounts() const {
+    std::vector<const v1::Account*> all(plan.participants.size());
+    for (const v1::Observation::Host& host : seen.hosts()) {
+      for (const v1::Report::WireNames& names : host.report().wire_names()) {
+        if (names.has_account() && names.index() < all.size()) {
+          all[names.index()] = &names.account();
+        }
+      }
+    }
+    return all;
+  }
   /// As it was after the last phase.
   [[nodiscard]] const v1::NetworkReport& network() const {
     return seen.network().empty() ? v1::NetworkReport::default_instance() : *seen.network().rbegin();
@@ -45,6 +57,7 @@ struct Verdict {
   v1::Run run;
   std::vector<v1::ParticipantResult> participants;
   std::vector<v1::IntervalResult> intervals;
+  std::vector<v1::TopicResult> topics;
   std::string server_noun = "discovery server";
 
   template <typename Condition>

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <unordered_map>
 
 #include "common/text.hpp"
@@ -26,17 +27,6 @@ void for_each_speaker(const Plan& plan, const v1::Observation& seen, Visit visit
       }
     }
   }
-}
-
-/// By the hashes of their GUID prefixes: a participant of the process that sent under each.
-std::unordered_map<std::uint64_t, std::uint32_t> speakers(const Plan& plan, const v1::Observation& seen) {
-  std::unordered_map<std::uint64_t, std::uint32_t> indexes;
-  for_each_speaker(plan, seen, [&](const WireNames& names) {
-    for (const std::uint64_t name : names.spoken()) {
-      indexes[name] = names.index();
-    }
-  });
-  return indexes;
 }
 
 class GapFinder {
@@ -68,7 +58,8 @@ class GapFinder {
     for (int place = 0; place < own.participant.endpoints_size(); ++place) {
       const v1::Endpoint& endpoint = own.participant.endpoints(place);
       for (const auto& [peer, other] : on_topic_[{own.participant.domain(), endpoint.topic()}]) {
-        if (can_match(endpoint, *other) && --matched[place][peer->process] < 0) {
+        if (can_match(endpoint, *other) && meets(own.participant, peer->participant) &&
+            --matched[place][peer->process] < 0) {
           miss(own, endpoint, *peer);
           ++(known.contains(peer->process) ? by_acquaintance.second : by_acquaintance.first);
         }
@@ -109,14 +100,25 @@ GapFinder find_gaps(const Facts& facts, const Verdict& verdict, v1::Diagnosis& d
       return;
     }
     diagnosis.set_matches_missing(diagnosis.matches_missing() + result.matches_expected() - result.matches());
-    if (names.has_matches() || result.matches() == 0) {  // Otherwise it has crashed, or did not answer
-      finder.add(facts.plan.participants[names.index()], names.matches());
+    if (names.account().has_matches() ||
+        result.matches() == 0) {  // Otherwise it has crashed, or did not answer
+      finder.add(facts.plan.participants[names.index()], names.account().matches());
     }
   });
   return finder;
 }
 
 }  // namespace
+
+std::unordered_map<std::uint64_t, std::uint32_t> speakers(const Plan& plan, const v1::Observation& seen) {
+  std::unordered_map<std::uint64_t, std::uint32_t> indexes;
+  for_each_speaker(plan, seen, [&](const WireNames& names) {
+    for (const std::uint64_t name : names.spoken()) {
+      indexes[name] = names.index();
+    }
+  });
+  return indexes;
+}
 
 std::optional<std::pair<std::uint32_t, std::uint32_t>> groups_apart(const Facts& facts,
                                                                     const Verdict& verdict) {
@@ -180,29 +182,31 @@ Links links_between_hosts(const Plan& plan, const v1::Observation& seen) {
       }
     }
   }
-  struct Members {
-    std::set<std::uint32_t> hosts;
-    std::set<std::uint32_t> servers;
-  };
-  std::map<std::uint32_t, Members> domains;
+  std::map<std::pair<std::uint32_t, std::string>, const PlannedParticipant*>
+      stations;  // One of each that is alike
   for (const auto& speaker : indexes) {
-    const PlannedParticipant& planned = plan.participants[speaker.second];
-    domains[planned.participant.domain()].hosts.insert(planned.host);
+    const PlannedParticipant& one = plan.participants[speaker.second];
+    stations.try_emplace(
+        {one.host, fmt::format("{} {}", one.domain, one.participant.reach().SerializeAsString())}, &one);
   }
-  for (const PlannedParticipant& planned : plan.participants) {
-    if (planned.participant.server()) {
-      domains[planned.participant.domain()].servers.insert(planned.host);
+  const auto must_talk = [&](std::uint32_t one, std::uint32_t other) {
+    for (const auto& link : {std::pair(one, other), std::pair(other, one)}) {
+      if (one != other && !links.heard.contains(link)) {
+        links.silent.insert(link);
+      }
     }
-  }
-  for (const auto& [domain, members] : domains) {
+  };
+  for (const PlannedParticipant* one : stations | std::views::values) {
     // Until a server has introduced them, its clients talk to it alone.
-    for (const std::uint32_t listener : members.servers.empty() ? members.hosts : members.servers) {
-      for (const std::uint32_t speaker : members.hosts) {
-        for (const auto& link : {std::pair(listener, speaker), std::pair(speaker, listener)}) {
-          if (listener != speaker && !links.heard.contains(link)) {
-            links.silent.insert(link);
-          }
-        }
+    const auto& servers = plan.domains[one->domain].servers();
+    for (int place = 0; place < servers.size(); ++place) {
+      if (has_place(one->participant.has_servers(), one->participant.servers(), place)) {
+        must_talk(one->host, servers[place].host());
+      }
+    }
+    for (const PlannedParticipant* other : stations | std::views::values) {
+      if (servers.empty() && meets(one->participant, other->participant)) {
+        must_talk(one->host, other->host);
       }
     }
   }

@@ -5,11 +5,15 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <utility>
 
 #include "manager/verdict/facts.hpp"
 
 namespace discobench {
+
+/// By the hashes of their GUID prefixes: a participant of the process that sent under each.
+std::unordered_map<std::uint64_t, std::uint32_t> speakers(const Plan& plan, const v1::Observation& seen);
 
 /// Fills in `gaps` and `matches_missing`.
 void locate_gaps(const Facts& facts, const Verdict& verdict, v1::Diagnosis& diagnosis);

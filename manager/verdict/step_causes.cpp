@@ -37,6 +37,17 @@ bool lacks_matches(const Facts& facts, const Verdict& verdict) {
   }) > 0;
 }
 
+/// Those that the failed step gave an address at which nobody has reached them.
+std::string unreached_hosts(const Facts& facts) {
+  std::vector<std::string> names;
+  for (const std::uint32_t host : facts.plan.phases[facts.phase()].hosts_to_reach()) {
+    if (facts.failed_step() != nullptr && facts.network().hosts(static_cast<int>(host)).unreached()) {
+      names.push_back(facts.hosts[host].name());
+    }
+  }
+  return join(names, ", ");
+}
+
 /// Lines of the scenario, from 1.
 using Lines = std::set<std::uint32_t>;
 
@@ -65,9 +76,35 @@ Cure with_action(const Facts& facts, const Lines& lines, v1::StepAction action) 
   return changing(facts, lines, [&](v1::Step& step) { step.set_action(action); });
 }
 
+/// Where the failed step is a `readdress`.
+Remedy without_moving(const Facts& facts) {
+  constexpr double roaming_s = 0.1;
+  return {Cure{"restart its programs after each move, or let the host keep its address as it roams"}.with(
+      changing(facts, {facts.failed_step()->cycle.line}, [](v1::Step& step) {
+        step.set_action(v1::STEP_ACTION_OUTAGE);
+        step.set_for_s(step.has_for_s() ? step.for_s() : roaming_s);
+      }))};
+}
+
 bool hits_a_server(const Facts& facts, const PlannedStep& step) {
   return std::ranges::any_of(step.victims, [&](std::uint32_t process) {
     return facts.plan.participants[facts.plan.processes[process].front()].participant.server();
+  });
+}
+
+/// Whether some client's own servers have all gone, where it has not all of the domain's.
+bool lacks_its_server(const Facts& facts) {
+  std::set<std::pair<std::uint32_t, std::uint32_t>> running;  // By domain and place
+  for (const PlannedParticipant& one : facts.plan.participants) {
+    if (one.participant.server() && facts.is_due(one.participant.index())) {
+      running.emplace(one.domain, one.participant.server_place());
+    }
+  }
+  return std::ranges::any_of(facts.plan.participants, [&](const PlannedParticipant& one) {
+    return !one.participant.server() && one.participant.has_servers() &&
+           facts.is_due(one.participant.index()) &&
+           std::ranges::none_of(one.participant.servers().places(),
+                                [&](std::uint32_t place) { return running.contains({one.domain, place}); });
   });
 }
 
@@ -159,6 +196,17 @@ Cure lease_past_outages(const v1::Settings& settings) {
 
 }  // namespace
 
+std::optional<LikelyCause> lost_address(const Facts& facts, const Verdict& /*verdict*/) {
+  const std::string hosts = unreached_hosts(facts);
+  if (hosts.empty()) {
+    return {};
+  }
+  return LikelyCause{v1::CAUSE_UNREACHABLE_ADDRESS,
+                     "nothing was sent to the new address of " + hosts +
+                         ", since the others know only the one that its participants had when they started",
+                     without_moving(facts)};
+}
+
 std::string why_no_recovery(const Facts& facts, const std::string& shortfall) {
   const PlannedStep* step = facts.failed_step();
   if (step == nullptr) {
@@ -166,10 +214,14 @@ std::string why_no_recovery(const Facts& facts, const std::string& shortfall) {
   }
   const v1::Phase& phase = facts.plan.phases[step->phase];
   const v1::Report::Change change = last_change(facts);
+  const bool holds_in_vain = shortfall.empty() && !unreached_hosts(facts).empty();
   const double waited_s =
-      modelled_seconds(phase.timeout_ns() - phase.from_ns(), slowdown_of(facts.settings()));
+      modelled_seconds((holds_in_vain ? phase.least_ns() : phase.timeout_ns()) - phase.from_ns(),
+                       slowdown_of(facts.settings()));
   const std::string state = change.still_ending() > 0 ? "some were still leaving"
                             : phase.departing().awaited() && change.departing_left() > 0 ? still_held(facts)
+                            : holds_in_vain
+                                ? "the matches hold, and nothing reaches " + unreached_hosts(facts)
                             : shortfall.empty() ? "the last participant got there after that"
                                                 : shortfall;
   return fmt::format("no recovery from {} ({}) in {}{}: {}", phase.name(), phase.label(),
@@ -197,7 +249,7 @@ std::optional<LikelyCause> step_blocked(const Facts& facts, const Verdict& verdi
       served_domains.insert(one.domain);
     }
   }
-  const bool served = served_domains.size() == facts.plan.domains.size();
+  const bool served = served_domains.size() == facts.plan.domains.size() && !lacks_its_server(facts);
   if (has_servers(settings) && !served && !facts.plan.phases[step->phase].departing().of_peers()) {
     return no_server(facts, verdict);
   }
@@ -231,6 +283,9 @@ std::optional<LikelyCause> not_rediscovered(const Facts& facts, const Verdict& v
   }
   if (facts.secure() && verdict.count(&v1::ParticipantResult::authentications_failed) > 0) {
     evidence.emplace_back("handshakes failed");
+  }
+  if (facts.failed_step()->step.action() == v1::STEP_ACTION_READDRESS && !evidence.empty()) {
+    return LikelyCause{v1::CAUSE_NOT_REDISCOVERED, join(evidence, "; "), without_moving(facts)};
   }
   const bool after_outage = facts.failed_step()->step.action() == v1::STEP_ACTION_OUTAGE;
   // Waiting does not help where one side has kept a peer that dropped it.

@@ -14,5 +14,7 @@ std::string why_no_recovery(const Facts& facts, const std::string& shortfall);
 std::optional<LikelyCause> step_blocked(const Facts& facts, const Verdict& verdict);
 /// Where nothing blocks it, and yet it gains no match.
 std::optional<LikelyCause> not_rediscovered(const Facts& facts, const Verdict& verdict);
+/// After a `readdress`.
+std::optional<LikelyCause> lost_address(const Facts& facts, const Verdict& verdict);
 
 }  // namespace discobench

@@ -66,7 +66,7 @@ v1::StepResult result_of(const Facts& facts, const PlannedStep& planned, const C
     result.set_for_s(step.for_s());
   }
   const bool returns =
-      step.action() == v1::STEP_ACTION_JOIN || (step.has_for_s() && step.action() != v1::STEP_ACTION_WAIT);
+      step.action() == v1::STEP_ACTION_JOIN || (comes_back(step) && step.action() != v1::STEP_ACTION_WAIT);
   if (returns && result.recovered() && change.has_reached_ns()) {
     const std::int64_t return_ns = facts.plan.phases[planned.phase].from_ns();
     result.set_recovery_time_s(seconds(std::max<std::int64_t>(0, change.reached_ns() - return_ns)));

@@ -16,6 +16,8 @@
 #include "manager/verdict/step_causes.hpp"
 #include "manager/verdict/steps.hpp"
 #include "manager/verdict/symptoms.hpp"
+#include "manager/verdict/topics.hpp"
+#include "manager/verdict/waits.hpp"
 #include "manager/verdict/warnings.hpp"
 #include "manager/verdict/wire_causes.hpp"
 #include "manager/verdict/withheld.hpp"
@@ -93,6 +95,9 @@ std::vector<Result> collect_participants(const Facts& facts) {
     }
     if (planned.robot > 0) {
       result.set_robot(planned.robot);
+    }
+    if (!planned.computer.empty()) {
+      result.set_computer(planned.computer);
     }
     if (!planned.node.empty()) {
       result.set_node(planned.node);
@@ -396,6 +401,11 @@ Verdict judge(v1::Run run, const Facts& facts) {
     attribute_udp_drops(verdict.run, verdict.participants);
   }
   v1::SystemResult system = add_up_hosts(facts, verdict);
+  if (!exchange) {
+    add_waits(facts, verdict, system);
+    verdict.topics = topics_of(facts);
+    add_topic_figures(facts, verdict.topics, system);
+  }
   withhold_doubtful_figures(facts, verdict, system);
   summarise_run(verdict.run, verdict.participants, facts.settings(), system);
   add_warnings(facts, verdict);

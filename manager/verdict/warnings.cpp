@@ -6,6 +6,7 @@
 
 #include "common/schema/keys.hpp"
 #include "common/schema/notice.hpp"
+#include "manager/plan/caveats.hpp"
 #include "manager/plan/cures.hpp"
 #include "manager/verdict/model_checks.hpp"
 #include "manager/verdict/steps.hpp"
@@ -162,6 +163,12 @@ void warn_about_steps(const v1::Settings& settings, v1::Run& run) {
 void add_warnings(const Facts& facts, Verdict& verdict) {
   if (is_exchange(facts.settings().test()) && verdict.run.status() == v1::STATUS_COMPLETE) {
     warn_about_samples(facts.settings(), verdict.run);
+  }
+  if (may_have_caveats(facts.settings())) {
+    for (const v1::Notice& caveat : caveats_of(facts.plan, facts.settings(), facts.hosts)) {
+      warn_if(std::ranges::count(facts.point.notices(), caveat.code(), &v1::Notice::code) == 0, verdict.run,
+              caveat);
+    }
   }
   warn_about_hosts(facts, verdict.run);
   warn_about_the_lab(facts, verdict.run);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/schema/keys.hpp"
+#include "common/schema/living.hpp"
 #include "common/text.hpp"
 #include "manager/plan/cures.hpp"
 #include "manager/verdict/slowing_causes.hpp"
@@ -20,13 +21,15 @@ struct WireShortfall {
 };
 
 WireShortfall shortfall_of(const Facts& facts, const Verdict& verdict) {
-  const auto& living = facts.plan.phases[facts.phase()].participants();
+  const auto& living = facts.plan.phases[facts.phase()].living();
   WireShortfall found;
   for (const v1::ParticipantResult& one : verdict.participants) {
     if (is_awaited(facts, one) && !one.complete()) {
-      const std::uint32_t peers = has_servers(facts.settings())   ? 1
-                                  : living.contains(one.domain()) ? living.at(one.domain()) - 1
-                                                                  : one.peers_expected();
+      const std::uint32_t peers =
+          has_servers(facts.settings()) ? 1
+          : living.parts().empty()
+              ? one.peers_expected()
+              : peers_among(living, facts.plan.participants[one.index()].participant).participants;
       ++found.incomplete;
       found.silent += one.has_enable_time_s() ? 0 : 1;
       found.lacking_peers += one.peers_found() < peers ? 1 : 0;

@@ -42,6 +42,9 @@ ColumnType type_of(const Field* field) {
             {"server_rss_bytes", "server_rss_growth_per_cycle_bytes"});
     declare(v1::StepResult::descriptor(), as::seconds, {"probe_gap_s"});
     declare(v1::StepResult::descriptor(), as::microseconds, {"probe_latency_max_us"});
+    declare(v1::TopicResult::descriptor(), as::bytes, {"discovery_bytes"});
+    declare(v1::TopicResult::descriptor(), as::microseconds,
+            {"latency_p50_us", "latency_p99_us", "latency_max_us"});
     return all;
   }();
   return units.contains(field) ? units.at(field) : as::field(field);
@@ -197,7 +200,7 @@ class RunRows {
         .add("warning_codes", as::text, warning_codes_);
   }
 
-  /// Of a host, a participant or an interval.
+  /// Of a host, a participant, an interval or a topic.
   const Table& of(const google::protobuf::Message& record) {
     put_fields(record);
     return add_warnings();
@@ -252,6 +255,8 @@ Table without_rows(Per per, const Subject& subject) {
     rows.of(v1::StepResult());
   } else if (per == Per::interval) {
     rows.of(v1::IntervalResult());
+  } else if (per == Per::topic) {
+    rows.of(v1::TopicResult());
   } else {
     rows.of(v1::ParticipantResult());
   }
@@ -273,6 +278,8 @@ void export_run(const Store& store, const v1::Run& run, Per per, RunRows rows, c
     take_each(run.steps());
   } else if (per == Per::interval) {
     take_each(store.intervals(run));
+  } else if (per == Per::topic) {
+    take_each(store.topics(run));
   } else {
     take_each(store.participants(run));
   }

@@ -9,7 +9,7 @@
 
 namespace discobench {
 
-enum class Per : std::uint8_t { point, run, host, participant, step, interval, series, threshold };
+enum class Per : std::uint8_t { point, run, host, participant, step, interval, topic, series, threshold };
 
 struct ExportOptions {
   Per per = Per::point;
@@ -26,7 +26,7 @@ std::vector<PointSummary> selected_points(const v1::Campaign& campaign, const st
 void export_points(const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
                    const ExportOptions& options, const TakePart& take);
 
-/// The table per run, host, participant, step or interval.
+/// The table per run, host, participant, step, interval or topic.
 void export_runs(const Store& store, const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
                  const ExportOptions& options, const TakePart& take);
 

@@ -105,6 +105,9 @@ Names usual_in(const v1::Campaign& campaign, Per per) {
       {Per::participant, "run index host role group complete"},
       {Per::step, "run step action target recovered matches_lost"},
       {Per::interval, "run host time_s matches network_bytes cpu_s"},
+      {Per::topic,
+       "run part topic matches matches_unreachable discovery_bytes samples_sent samples_received "
+       "samples_late samples_lost latency_p50_us latency_p99_us"},
       {Per::series,
        "holds_up_to smallest_failing discovery_time_s_exponent bytes_sent_exponent rss_bytes_exponent"}};
   Names names = split(own.at(per), ' ');

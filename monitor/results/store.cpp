@@ -173,17 +173,22 @@ Store Store::open(const std::filesystem::path& folder) try {
 }
 
 void Store::add(const v1::Run& run, const std::vector<v1::ParticipantResult>& participants,
-                const std::vector<v1::IntervalResult>& intervals) try {
+                const std::vector<v1::IntervalResult>& intervals,
+                const std::vector<v1::TopicResult>& topics) try {
   SQLite::Transaction transaction(*database_, SQLite::TransactionBehavior::IMMEDIATE);
   SQLite::Statement head(*database_, "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?)");
   SQLite::bind(head, run.id(), run.attempt(), run.point(), run.repetition(), spelling(run.status()),
                to_json(run));
   head.exec();
   insert_rows(*database_, "participants", run, participants);
-  database_->exec(R"(
-      CREATE TABLE IF NOT EXISTS intervals (run INTEGER NOT NULL, attempt INTEGER NOT NULL);
-      CREATE INDEX IF NOT EXISTS intervals_of_run ON intervals (run, attempt))");
+  for (const char* table : {"intervals", "topics"}) {
+    database_->exec(fmt::format(R"(
+        CREATE TABLE IF NOT EXISTS {0} (run INTEGER NOT NULL, attempt INTEGER NOT NULL);
+        CREATE INDEX IF NOT EXISTS {0}_of_run ON {0} (run, attempt))",
+                                table));
+  }
   insert_rows(*database_, "intervals", run, intervals);
+  insert_rows(*database_, "topics", run, topics);
   transaction.commit();
 } catch (const SQLite::Exception& error) {
   explain(file_, error);
@@ -230,14 +235,23 @@ std::vector<v1::ParticipantResult> Store::participants(const v1::Run& run,
   explain(file_, error);
 }
 
-std::vector<v1::IntervalResult> Store::intervals(const v1::Run& run) const try {
-  if (!database_->tableExists("intervals")) {
+template <typename Row>
+std::vector<Row> Store::rows_in(const std::string& table, const v1::Run& run) const try {
+  if (!database_->tableExists(table)) {
     return {};
   }
-  return select_rows<v1::IntervalResult>(
-      *database_, "SELECT * FROM intervals WHERE run = ? AND attempt = ? ORDER BY rowid", run);
+  return select_rows<Row>(*database_,
+                          "SELECT * FROM " + table + " WHERE run = ? AND attempt = ? ORDER BY rowid", run);
 } catch (const SQLite::Exception& error) {
   explain(file_, error);
+}
+
+std::vector<v1::IntervalResult> Store::intervals(const v1::Run& run) const {
+  return rows_in<v1::IntervalResult>("intervals", run);
+}
+
+std::vector<v1::TopicResult> Store::topics(const v1::Run& run) const {
+  return rows_in<v1::TopicResult>("topics", run);
 }
 
 }  // namespace discobench

@@ -38,7 +38,8 @@ class Store {
 
   /// One transaction.
   void add(const v1::Run& run, const std::vector<v1::ParticipantResult>& participants,
-           const std::vector<v1::IntervalResult>& intervals = {});
+           const std::vector<v1::IntervalResult>& intervals = {},
+           const std::vector<v1::TopicResult>& topics = {});
   void update(const v1::Campaign& campaign);
 
   [[nodiscard]] v1::Campaign campaign() const;
@@ -50,9 +51,14 @@ class Store {
       const v1::Run& run, const std::vector<std::string>& only = {}) const;
   /// By time, and then by host.
   [[nodiscard]] std::vector<v1::IntervalResult> intervals(const v1::Run& run) const;
+  /// By the run's parts, and then by name.
+  [[nodiscard]] std::vector<v1::TopicResult> topics(const v1::Run& run) const;
 
  private:
   Store(const std::filesystem::path& file, int flags);
+  /// None if the results are older than that table.
+  template <typename Row>
+  [[nodiscard]] std::vector<Row> rows_in(const std::string& table, const v1::Run& run) const;
 
   std::filesystem::path file_;
   std::shared_ptr<SQLite::Database> database_;

@@ -17,6 +17,9 @@ bool belongs(const v1::ParticipantResult& participant, const Metric& metric) {
   if (is_sibling(participant) && metric.options.clock() != v1::Metric::DURATION) {
     return false;
   }
+  if (metric.options.of_robots() && !participant.has_robot()) {
+    return false;
+  }
   switch (metric.over) {
     case Over::joiners:
       return participant.role() == v1::ROLE_JOINER && participant.matches_expected() > 0;

@@ -123,6 +123,62 @@ void say_unmeasured(const ViewSource& source, v1::View& view) {
   }
 }
 
+/// The point at which that metric of the system is largest; null if none has it.
+std::pair<const PointSummary*, double> worst_point(const ViewSource& source, const std::string& metric) {
+  std::pair<const PointSummary*, double> worst{nullptr, 0};
+  for (const PointSummary& summary : source.summaries) {
+    if (const auto found = summary.metrics.find(metric);
+        found != summary.metrics.end() && (worst.first == nullptr || found->second.median() > worst.second)) {
+      worst = {&summary, found->second.median()};
+    }
+  }
+  return worst;
+}
+
+void say_cuts(const ViewSource& source, v1::View& view) {
+  if (const auto [summary, matches] = worst_point(source, "matches_unreachable"); matches > 0) {
+    say(view,
+        fmt::format("Not all could meet: at {}, the layout cuts {:.0f} matches, which no time here includes.",
+                    in_words(source.axes, summary->point->settings()), matches),
+        Tone::warn);
+  }
+}
+
+void say_power_on(const ViewSource& source, v1::View& view) {
+  const PointSummary* slowest = nullptr;
+  const auto wait_s = [](const PointSummary& one) { return one.metrics.at("robot_ready_time_s").max(); };
+  for (const PointSummary& one : source.summaries) {
+    if (one.point->settings().power_on() > 0 && one.metrics.contains("robot_ready_time_s") &&
+        one.metrics.contains("settling_time_s") && (slowest == nullptr || wait_s(one) > wait_s(*slowest))) {
+      slowest = &one;
+    }
+  }
+  if (slowest != nullptr) {
+    const v1::Settings& settings = slowest->point->settings();
+    say(view, fmt::format("Switched on over {}, a robot waited {} at most, and the fleet settled {} after "
+                          "the last{}, at {}.",
+                          format_seconds(settings.power_on()), format_seconds(wait_s(*slowest)),
+                          format_seconds(slowest->metrics.at("settling_time_s").median()),
+                          clock_remark(settings), in_words(source.axes, settings)));
+  }
+}
+
+void say_data(const ViewSource& source, v1::View& view) {
+  const auto [lossiest, lost] = worst_point(source, "data_lost_percent");
+  const auto [slowest, latency] = worst_point(source, "data_latency_p99_us");
+  if (lossiest != nullptr && slowest != nullptr) {
+    say(view,
+        fmt::format(
+            "{}, and the slowest topic's 99th percentile was {}, at {}. `export --per topic` has each.",
+            lost > 0
+                ? fmt::format("{} of the samples were lost at {}", format_figure("data_lost_percent", lost),
+                              in_words(source.axes, lossiest->point->settings()))
+                : "No sample was lost",
+            format_seconds(latency / 1e6), in_words(source.axes, slowest->point->settings())),
+        lost > 0 ? Tone::warn : Tone::none);
+  }
+}
+
 void say_recovery(const ViewSource& source, v1::View& view) {
   const v1::Run* worst = nullptr;
   const v1::StepResult* slowest = nullptr;
@@ -157,6 +213,9 @@ void add_opening(const ViewSource& source, v1::View& view) {
   } else {
     say_rankings(source, view);
   }
+  say_cuts(source, view);
+  say_power_on(source, view);
+  say_data(source, view);
   say_unrecovered(source, view);
   say_recovery(source, view);
   if (any_complete) {

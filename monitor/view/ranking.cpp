@@ -211,7 +211,10 @@ class Ranker {
   /// "120 ms, for fastdds".
   [[nodiscard]] std::string result_of(const Standing& one, const Metric& metric) const {
     const std::string name = name_of(one);
+    const auto cut = one.summary->metrics.find("matches_unreachable");
+    const double matches_cut = cut == one.summary->metrics.end() ? 0 : cut->second.median();
     return format_figure(metric.options, std::abs(one.figure)) + (name.empty() ? "" : ", for " + name) +
+           (matches_cut > 0 ? fmt::format(" (without {:.0f} matches)", matches_cut) : "") +
            completion_of(*one.summary);
   }
 

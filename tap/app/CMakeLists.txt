@@ -7,7 +7,7 @@ target_link_options(discobench-app PRIVATE LINKER:--gc-sections)
 
 # It is loaded into any program, so it needs only the C library, and shows only the calls that it takes over.
 file(GLOB parser CONFIGURE_DEPENDS "${DISCOBENCH_ROOT}/common/rtps/*.cpp")
-set(tap faults/loss faults/outage libc meter sockets/send_buffer sockets/socket_log sockets/sockets tap wire_tracker wire_watch)
+set(tap announced_bytes faults/loss faults/outage libc meter sockets/send_buffer sockets/socket_log sockets/sockets tap wire_tracker wire_watch)
 list(TRANSFORM tap REPLACE "(.+)" "../\\1.cpp")
 add_library(discobench-app-tap MODULE blocks.cpp domain_guard.cpp lab_interface.cpp other_calls.cpp raw_waits.cpp tap.cpp
             ${clocks} ${tap} ${parser})

@@ -17,8 +17,10 @@ std::map<std::string, std::string> values_for(const v1::Assignment& assignment) 
   const auto writers = std::ranges::count(participant.endpoints(), true, &v1::Endpoint::writer);
   const int own = is_ros_process(participant) ? participant.endpoints_size() - 1 : 0;  // Not one of ROS 2's
   std::vector<std::string> peers;
-  for (const v1::Domain::Peer& peer : assignment.domain().peers()) {
-    peers.push_back(peer.address());
+  for (int place = 0; const v1::Domain::Peer& peer : assignment.domain().peers()) {
+    if (has_place(participant.has_peers(), participant.peers(), place++)) {
+      peers.push_back(peer.address());
+    }
   }
   return {{"domain", std::to_string(assignment.domain().id())},
           {"index", std::to_string(original_of(participant))},
@@ -36,8 +38,12 @@ std::map<std::string, std::string> values_for(const v1::Assignment& assignment) 
 /// As Fast DDS reads them, each at the place that gives it its id.
 void tell_of_servers(const v1::Assignment& assignment) {
   std::vector<std::string> servers;
-  for (const v1::Domain::Server& server : assignment.domain().servers()) {
-    servers.push_back(with_port(server.address(), server.port()));
+  const v1::Participant& participant = assignment.participant();
+  for (int place = 0; const v1::Domain::Server& server : assignment.domain().servers()) {
+    if (has_place(participant.has_servers(), participant.servers(), place++)) {
+      servers.resize(place);
+      servers.back() = with_port(server.address(), server.port());
+    }
   }
   if (!servers.empty()) {
     set_variable("ROS_DISCOVERY_SERVER", join(servers, ";"));

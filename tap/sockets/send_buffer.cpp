@@ -15,11 +15,13 @@ lab::Page* links_page = nullptr;
 lab::Host* links_host = nullptr;
 in6_addr own_ipv6{};
 in_addr own_ipv4{};
+in_addr wired_ipv4{};  // On its robot's /28, which has no modelled link
 
-bool stays_on_host(const sockaddr* to) {
+bool spares_the_link(const sockaddr* to) {
   if (to->sa_family == AF_INET) {
     const in_addr_t address = reinterpret_cast<const sockaddr_in*>(to)->sin_addr.s_addr;
-    return address == own_ipv4.s_addr || ntohl(address) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+    return address == own_ipv4.s_addr || ntohl(address) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET ||
+           ntohl(address) >> 4U == ntohl(wired_ipv4.s_addr) >> 4U;
   }
   const in6_addr& address = reinterpret_cast<const sockaddr_in6*>(to)->sin6_addr;
   return IN6_IS_ADDR_LOOPBACK(&address) || IN6_ARE_ADDR_EQUAL(&address, &own_ipv6);
@@ -101,7 +103,9 @@ bool await_link(int fd, int flags, lab::Account& account, std::uint32_t buffer) 
 
 }  // namespace
 
-void charge_sends_to(lab::Page& page, std::uint32_t host, const char* own_address) {
+void charge_sends_to(lab::Page& page, std::uint32_t host, const char* own_address,
+                     const char* wired_address) {
+  inet_pton(AF_INET, wired_address, &wired_ipv4);
   inet_pton(AF_INET, own_address, &own_ipv4);
   inet_pton(AF_INET6, own_address, &own_ipv6);
   links_host = &page.host(host);
@@ -111,7 +115,7 @@ void charge_sends_to(lab::Page& page, std::uint32_t host, const char* own_addres
 bool await_room(int fd, const msghdr& message, int flags) {
   if (links_page == nullptr || !links_page->has_links ||
       !is_internet(message.msg_name, message.msg_namelen) ||
-      stays_on_host(static_cast<const sockaddr*>(message.msg_name))) {
+      spares_the_link(static_cast<const sockaddr*>(message.msg_name))) {
     return true;
   }
   constexpr std::uint32_t least_buffer = 4608;

@@ -11,7 +11,7 @@
 namespace discobench {
 
 /// Call it before there are threads.
-void charge_sends_to(lab::Page& page, std::uint32_t host, const char* own_address);
+void charge_sends_to(lab::Page& page, std::uint32_t host, const char* own_address, const char* wired_address);
 
 /// Before a message is sent. False, with EAGAIN, if the buffer is full and the socket will wait no longer.
 bool await_room(int fd, const msghdr& message, int flags);

@@ -4,8 +4,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "common/text.hpp"
+#include "proto/network.hpp"
 #include "testapp/core/middleware.hpp"
 
 namespace discobench {
@@ -32,6 +34,7 @@ v1::Assignment on_loopback(v1::Assignment assignment) {
   const std::string loopback = own.find(':') == std::string::npos ? "127.0.0.1" : "::1";
   assignment.set_address(loopback);
   assignment.set_interface("lo");
+  assignment.clear_second_address();
   v1::Domain& domain = *assignment.mutable_domain();
   v1::Domain::Peer here;
   for (const v1::Domain::Peer& peer : domain.peers()) {
@@ -46,12 +49,62 @@ v1::Assignment on_loopback(v1::Assignment assignment) {
   return assignment;
 }
 
+v1::Assignment as_laid_out(v1::Assignment assignment) {
+  const v1::Participant& participant = assignment.participant();
+  if (assignment.has_second_domain() && participant.domain() == assignment.second_domain().id()) {
+    assignment.mutable_domain()->Swap(assignment.mutable_second_domain());
+  }
+  if (participant.has_peers()) {
+    const auto all = std::exchange(*assignment.mutable_domain()->mutable_peers(), {});
+    for (const std::uint32_t place : participant.peers().places()) {
+      *assignment.mutable_domain()->add_peers() = all.at(static_cast<int>(place));
+    }
+  }
+  return assignment;
+}
+
+v1::Assignment on_interfaces(v1::Assignment assignment, v1::Interfaces interfaces) {
+  if (interfaces == v1::INTERFACES_ROBOT && !assignment.second_address().empty()) {
+    const auto replace = [&](auto& entry) {
+      entry.set_address(entry.address() == assignment.address() ? assignment.second_address()
+                                                                : entry.address());
+    };
+    std::ranges::for_each(*assignment.mutable_domain()->mutable_peers(), replace);
+    std::ranges::for_each(*assignment.mutable_domain()->mutable_servers(), replace);
+    assignment.set_address(assignment.second_address());
+    assignment.set_interface(assignment.second_interface());
+  }
+  if (interfaces != v1::INTERFACES_ALL) {
+    assignment.clear_second_address();
+    assignment.clear_second_interface();
+  }
+  return assignment;
+}
+
+v1::Interfaces interfaces_in_force(const v1::Tuning& wanted, std::size_t named, v1::Interfaces with_none) {
+  return wanted.has_interfaces() ? wanted.interfaces()
+         : named == 0            ? with_none
+         : named == 1            ? v1::INTERFACES_SITE
+                                 : v1::INTERFACES_ALL;
+}
+
+std::string wired_address(const v1::Assignment& assignment) {
+  return assignment.interface() == wired_interface && assignment.configuration().any_interface()
+             ? assignment.address()
+             : assignment.second_address();
+}
+
 std::string stand_in(std::size_t number, bool ipv6) {
   return ipv6 ? fmt::format("2001:db8::{:x}", number) : fmt::format("192.0.2.{}", number % 256);
 }
 
 void PeerList::add(const std::string& address, std::uint32_t port) {
   ports_[is_loopback_name(address) ? "" : address].insert(port);
+}
+
+void PeerList::describe(v1::Resolution::Shape& shape) const {
+  shape.set_lists_own_host(ports_.contains(""));
+  shape.set_hosts_listed(static_cast<std::uint32_t>(ports_.size()) - (shape.lists_own_host() ? 1 : 0));
 }
 
 std::uint32_t PeerList::ports() const {

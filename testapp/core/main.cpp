@@ -15,6 +15,8 @@
 #include "tap/link/agent_link.hpp"
 #include "tap/sockets/socket_log.hpp"
 #include "tap/wire_watch.hpp"
+#include "testapp/core/addresses.hpp"
+#include "testapp/core/flows.hpp"
 #include "testapp/core/middleware.hpp"
 #include "testapp/core/probe.hpp"
 #include "testapp/exchange/session.hpp"
@@ -118,6 +120,8 @@ struct ByWire {
 struct HeldParticipant {
   v1::Assignment assignment;
   std::optional<Tracker> tracker;
+  std::optional<Flows> flows;
+  v1::Account account;  // Of the phases that are over
   std::optional<exchange::Probe> probe;
   middleware::Controls controls;
   std::optional<ros::Process> ros;
@@ -139,7 +143,7 @@ class Running {
     meter_.counters().pid = getpid();
     slow_clocks_down(Slowdown(assignment_.slowdown()));
     if (const char* fault = join_lab(assignment_.lab().page().c_str(), assignment_.lab().host(),
-                                     assignment_.address().c_str())) {
+                                     assignment_.address().c_str(), wired_address(assignment_).c_str())) {
       end_as_unmeasurable(meter_.counters(), fault);
     }
     if (assignment_.logs_sockets()) {
@@ -152,6 +156,12 @@ class Running {
     }
     for (int place = 0; place < std::ssize(blocks_); ++place) {
       prepare(place);
+    }
+    if (HeldParticipant& first = held_.front(); first.assignment.participant().bridges()) {
+      // The robot's own domain is the later one.
+      const bool is_within = assignment_.domain().id() > assignment_.second_domain().id();
+      first.flows->bridge_to(*held_.back().flows, is_within);
+      held_.back().flows->bridge_to(*first.flows, !is_within);
     }
   }
 
@@ -169,6 +179,7 @@ class Running {
       obey(await_order());
     }
     for (HeldParticipant& one : held_) {
+      one.flows->begin(order.start().at_ns());
       one.tracker->starting();
       one.controls.enable();
       one.tracker->enabled();
@@ -184,6 +195,7 @@ class Running {
         one.ros->build([&](std::uint32_t nodes) { one.tracker->nodes_listed(one.tracker->name(), nodes); });
         one.tracker->built();
       }
+      one.flows->publish();
     }
     while (true) {
       obey(await_order());
@@ -209,6 +221,7 @@ class Running {
       by_wire_ = std::make_unique<ByWire>(assignment_, meter_);
       tap_.watcher = &by_wire_->watch;
     }
+    meter_.announced = configuration.has_exchange() ? nullptr : &announced_;
     Tap::installed = &tap_;
   }
 
@@ -217,6 +230,8 @@ class Running {
     one.assignment = assignment_;
     *one.assignment.mutable_participant() =
         place == 0 ? assignment_.participant() : assignment_.siblings(place - 1);
+    one.assignment = as_laid_out(std::move(one.assignment));
+    one.flows.emplace(one.assignment.participant(), Slowdown(assignment_.slowdown()));
     one.tracker.emplace(one.assignment.participant(), assignment_.configuration().secure(),
                         by_wire_ ? by_wire_->of_library : *blocks_[place], meter_);
     std::optional<middleware::SampleEndpoints> samples;
@@ -226,19 +241,45 @@ class Running {
       exchange::Probe& probe = one.probe.emplace(one.assignment, meter_);
       samples.emplace(middleware::SampleEndpoints{probe.assignment, probe.tracker, probe});
     }
-    one.controls = middleware::prepare(one.assignment, *one.tracker, samples);
+    one.controls = middleware::prepare(one.assignment, *one.tracker, *one.flows, samples);
     if (is_ros_process(one.assignment.participant())) {
       one.ros.emplace(one.assignment.participant(), assignment_.configuration().ros(), *one.controls.layer);
     }
   }
 
+  void close_phase() {
+    for (HeldParticipant& one : held_) {
+      const std::vector<std::uint32_t> matches = one.tracker->living_matches();
+      (*one.account.mutable_phases())[phase_].mutable_matches()->Assign(matches.begin(), matches.end());
+    }
+    for (const auto& [topic, bytes] : announced_.take()) {
+      (*(*held_.front().account.mutable_phases())[phase_].mutable_announced_bytes())[topic] += bytes;
+    }
+  }
+
+  void give_accounts(bool with_matches) {
+    close_phase();
+    for (HeldParticipant& one : held_) {
+      v1::Account account = one.account;
+      one.flows->add_to(account);
+      one.tracker->add_times(account);
+      if (with_matches) {
+        *account.mutable_matches() = one.tracker->matches();
+      }
+      replace_file(account_file(one.assignment.participant().index()), account.SerializeAsString());
+    }
+    ++meter_.counters().inquiries_answered;
+  }
+
   void obey(const v1::Order& order) {
     if (order.has_inquiry()) {
-      for (HeldParticipant& one : held_) {
-        replace_file(matches_file(&one == &held_.front() ? 0 : one.assignment.participant().index()),
-                     one.tracker->matches().SerializeAsString());
-      }
-      ++meter_.counters().inquiries_answered;
+      give_accounts(order.inquiry().of_matches());
+    } else if (order.has_phase()) {
+      close_phase();
+      phase_ = order.phase().number();
+      std::ranges::for_each(held_, [&](HeldParticipant& one) { one.flows->begin_phase(order.phase()); });
+    } else if (order.has_end_data()) {
+      std::ranges::for_each(held_, [](HeldParticipant& one) { one.flows->end(); });
     } else if (order.has_goal() && by_wire_) {
       by_wire_->watch.tracker.aim(wire_goal_of(order.goal()));
     } else if (order.has_goal()) {
@@ -254,6 +295,7 @@ class Running {
       }
     } else if (order.has_leave()) {
       for (HeldParticipant& one : held_) {
+        one.flows->stop();
         if (one.ros) {
           one.ros->withdraw();
         }
@@ -267,6 +309,8 @@ class Running {
   std::vector<Counters*> blocks_;
   Meter meter_;
   Tap tap_;
+  AnnouncedBytes announced_;
+  std::uint32_t phase_ = 0;
   std::unique_ptr<SocketLog> socket_log_;
   std::unique_ptr<StreamOutage> streams_;
   std::unique_ptr<ByWire> by_wire_;

@@ -38,8 +38,8 @@ struct Controls {
 /// Does all that can be done in silence. It is called for each participant of the process, with that one as
 /// `assignment.participant`. Unless it is told to leave, nothing is torn down: the agent kills the process.
 /// In a latency or throughput test, `samples` are its only endpoints. A ROS 2 process has none of its own
-/// yet.
-Controls prepare(const v1::Assignment& assignment, Tracker& tracker,
+/// yet. Each endpoint that has a `flow` is connected to `data`, by its place.
+Controls prepare(const v1::Assignment& assignment, Tracker& tracker, exchange::Channel& data,
                  const std::optional<SampleEndpoints>& samples);
 
 /// What the core must do for this library.

@@ -21,7 +21,8 @@ Tracker::Tracker(const v1::Participant& participant, bool secure, Counters& coun
       peers_expected_(participant.peers_expected()),
       peers_to_authenticate_(peers_to_authenticate(participant)),
       nodes_expected_(participant.nodes_expected()),
-      is_building_(is_ros_process(participant)) {
+      is_building_(is_ros_process(participant)),
+      times_peers_(participant.times_peers()) {
   for (const v1::Endpoint& endpoint : participant.endpoints()) {
     endpoints_.push_back({.expected = endpoint.matches_expected()});
   }
@@ -46,6 +47,9 @@ void Tracker::built() {
   const std::lock_guard lock(mutex_);
   is_building_ = false;
   last_change_ns_ = run_now_ns();
+  if (times_peers_) {
+    matched_ns_[name()] = last_change_ns_;
+  }
   check_goal();
 }
 
@@ -54,6 +58,9 @@ void Tracker::nodes_listed(std::uint64_t name, std::uint32_t nodes) {
   if (std::uint32_t& known = nodes_[name]; nodes > known && !gone_.contains(name)) {
     counters_.nodes += nodes - std::exchange(known, nodes);
     last_change_ns_ = run_now_ns();
+    if (times_peers_) {
+      listed_ns_[name] = last_change_ns_;
+    }
     check_goal();
   }
 }
@@ -63,6 +70,7 @@ void Tracker::aim(const v1::Goal& goal) {
     std::exchange(follow_servers_, {})();
   }
   const std::lock_guard lock(mutex_);
+  name_times();
   for (const auto& [endpoint, matches] : goal.matches()) {
     endpoints_.at(endpoint).expected = matches;
   }
@@ -100,7 +108,10 @@ void Tracker::identify(Endpoint& endpoint) {
   while (identifies_ && endpoint.identities.size() < endpoint.peers.size()) {
     endpoint.identities.push_back({endpoint.name_of(endpoint.peers[endpoint.identities.size()])});
   }
-  for (Identity& peer : endpoint.identities) {
+  for (std::size_t place = 0; Identity & peer : endpoint.identities) {
+    // Cyclone DDS names no peer to an endpoint that it is still making.
+    peer.name = peer.name != 0 ? peer.name : endpoint.name_of(endpoint.peers[place]);
+    ++place;
     if (!peer.stale && gone_.contains(peer.name)) {
       peer.stale = true;
       ++endpoint.stale;
@@ -114,6 +125,9 @@ void Tracker::identify(Endpoint& endpoint) {
 
 void Tracker::add_match(Endpoint& endpoint, std::uint64_t peer) {
   endpoint.peers.push_back(peer);
+  if (times_peers_) {
+    endpoint.timed.emplace_back(peer, run_now_ns());
+  }
   if (identifies_) {
     const std::uint64_t name = endpoint.name_of(peer);
     // A server can tell of a peer that is gone already.
@@ -190,6 +204,31 @@ v1::Matches Tracker::matches() {
   return all;
 }
 
+std::vector<std::uint32_t> Tracker::living_matches() {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::uint32_t> counts;
+  for (const Endpoint& endpoint : endpoints_) {
+    counts.push_back(endpoint.status.current - std::min(endpoint.status.current, endpoint.stale));
+  }
+  return counts;
+}
+
+void Tracker::name_times() {
+  for (Endpoint& endpoint : endpoints_) {
+    for (const auto& [peer, at_ns] : std::exchange(endpoint.timed, {})) {
+      std::int64_t& last_ns = matched_ns_[endpoint.name_of(peer)];
+      last_ns = std::max(last_ns, at_ns);
+    }
+  }
+}
+
+void Tracker::add_times(v1::Account& account) {
+  const std::lock_guard lock(mutex_);
+  name_times();
+  account.mutable_matched_ns()->insert(matched_ns_.begin(), matched_ns_.end());
+  account.mutable_listed_ns()->insert(listed_ns_.begin(), listed_ns_.end());
+}
+
 void Tracker::check_goal() {
   const bool matched = !is_building_ && endpoints_waiting_ == 0 &&
                        (!secure_ || counters_.peers_authenticated >= peers_to_authenticate_);
@@ -222,6 +261,7 @@ void Tracker::complete(std::int64_t now_ns) {
   const Milestone totals = Milestone::now(meter_.counters(), now_ns);
   meter_.begin_checkpoints();
   totals.complete(counters_);
+  times_peers_ = false;
 }
 
 void Tracker::peer_found(std::uint64_t name) {

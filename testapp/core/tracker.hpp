@@ -54,6 +54,10 @@ class Tracker {
   void authentication_failed() { ++counters_.authentications_failed; }
 
   v1::Matches matches();
+  /// Of each endpoint, without the stale ones.
+  std::vector<std::uint32_t> living_matches();
+  /// Fills in `matched_ns` and `listed_ns`, if the participant times its peers.
+  void add_times(v1::Account& account);
 
  private:
   struct Identity {
@@ -68,6 +72,7 @@ class Tracker {
     std::vector<std::uint64_t> peers;  // One for each match
     std::vector<Identity> identities;  // Likewise, once they matter
     Namer name_of = std::identity();
+    std::vector<std::pair<std::uint64_t, std::int64_t>> timed;  // Peers and instants, until `name_times`
 
     [[nodiscard]] bool waits() const { return status.current != expected + stale; }
   };
@@ -79,6 +84,8 @@ class Tracker {
   void add_match(Endpoint& endpoint, std::uint64_t peer);
   void remove_match(Endpoint& endpoint, std::uint64_t peer);
   void count_down();
+  /// While the library still knows the peers, and not from one of its callbacks.
+  void name_times();
   void check_goal();
   void complete(std::int64_t now_ns);
 
@@ -100,6 +107,9 @@ class Tracker {
   std::map<std::uint64_t, std::uint32_t> nodes_;  // By participant
   std::uint32_t nodes_expected_;
   bool is_building_;
+  bool times_peers_;  // Until it is first complete
+  std::map<std::uint64_t, std::int64_t> matched_ns_;
+  std::map<std::uint64_t, std::int64_t> listed_ns_;
   std::ptrdiff_t endpoints_waiting_;
   bool awaits_goal_;
   std::int64_t last_change_ns_ = 0;  // A goal may have been reached before word of it came

@@ -54,7 +54,7 @@ Config::Config(const v1::Configuration& configuration, Release release)
   draft_.file.refuse_placeholders();
   draft_.settings = ask_library();
   set_transport(configuration);
-  discovery_.choose(configuration.tuning());
+  discovery_.choose(configuration);
   set_timers(configuration.tuning());
   discovery_.state_limits(configuration.secure());
   set_stream(draft_, configuration);

@@ -68,6 +68,7 @@ std::string Discovery::replace_interfaces() {
                        " is taken to be Wi-Fi, where the library multicasts only announcements");
     }
     loopback_ = loopback_ && loopback;
+    interfaces_named_ += loopback ? 0 : 1;
     prefers_multicast_ = prefers_multicast_ || of_each("prefer_multicast").at(place) == "true";
   }
   draft_.file.remove(draft_.domain,
@@ -92,8 +93,15 @@ std::string Discovery::replace_interfaces() {
   return allowed.empty() ? general : (best == allowed.end() ? allowed.front() : *best);
 }
 
-void Discovery::choose(const v1::Tuning& wanted) {
+void Discovery::choose(const v1::Configuration& configuration) {
+  const v1::Tuning& wanted = configuration.tuning();
   std::string allowed = replace_interfaces();
+  if (configuration.any_interface()) {
+    // Left to itself, the library takes one.
+    draft_.resolution.mutable_in_force()->set_interfaces(interfaces_in_force(
+        wanted, interfaces_named_,
+        configuration.profile() == "benchmark" ? v1::INTERFACES_ALL : v1::INTERFACES_SITE));
+  }
   const bool multicast =
       wanted.has_discovery() ? wanted.discovery() == v1::DISCOVERY_MULTICAST : allows(allowed, {"spdp"});
   const bool endpoints = multicast && (wanted.has_endpoint_multicast() ? wanted.endpoint_multicast()
@@ -133,6 +141,9 @@ void Discovery::replace_peers(const v1::Tuning& wanted) {
     draft_.resolution.set_keeps_to_one_host("a peer list with only localhost");
   } else if (draft_.is_unicast() && peers_.empty() && !loopback_ && !wanted.has_discovery()) {
     draft_.file.note("the file has neither multicast nor peers, so the lab's hosts are made its peers");
+  }
+  if (draft_.is_unicast()) {
+    peers_.describe(*draft_.resolution.mutable_shape());
   }
   draft_.file.remove(draft_.domain, {"Peers"}, "is replaced by the lab's addresses");
   write_peers(peers_.stand_ins(draft_.resolution.in_force().transport() == v1::TRANSPORT_UDP6));
@@ -187,13 +198,22 @@ void Discovery::state_limits(bool secure) {
 }
 
 void Discovery::place(const v1::Assignment& given) {
-  const v1::Assignment assignment = loopback_ ? on_loopback(given) : given;
-  pugi::xml_node interface = draft_.at("General/Interfaces/NetworkInterface");
-  interface.remove_attributes();
-  interface.append_attribute("address") = assignment.address().c_str();
-  interface.append_attribute("multicast") = true;  // Loopback does not claim to have it
-  interface.append_attribute("prefer_multicast") = prefers_multicast_;
-
+  const v1::Assignment assignment =
+      loopback_ ? on_loopback(given) : on_interfaces(given, draft_.resolution.in_force().interfaces());
+  pugi::xml_node interfaces = draft_.at("General/Interfaces");
+  interfaces.remove_children();
+  for (const auto& [name, address] : {std::pair(assignment.interface(), assignment.address()),
+                                      {assignment.second_interface(), assignment.second_address()}}) {
+    if (address.empty()) {
+      continue;
+    }
+    pugi::xml_node interface = interfaces.append_child("NetworkInterface");
+    // A step may have changed the address by the time that it starts.
+    assignment.configuration().any_interface() ? interface.append_attribute("name") = name.c_str()
+                                               : interface.append_attribute("address") = address.c_str();
+    interface.append_attribute("multicast") = true;  // Loopback does not claim to have it
+    interface.append_attribute("prefer_multicast") = prefers_multicast_;
+  }
   draft_.set("Discovery/Ports/DomainGain", std::to_string(assignment.domain().port_gain()));
   if (!assignment.configuration().automatic_ids()) {
     // <ParticipantIndex> ends at 120, so the id goes into the offsets, which gives the same ports.

@@ -13,7 +13,7 @@ class Discovery {
  public:
   explicit Discovery(Draft& draft) : draft_(draft) {}
 
-  void choose(const v1::Tuning& wanted);
+  void choose(const v1::Configuration& configuration);
   void state_limits(bool secure);
   void place(const v1::Assignment& given);
 
@@ -26,6 +26,7 @@ class Discovery {
   Draft& draft_;
   PeerList peers_;
   bool loopback_ = false;
+  std::size_t interfaces_named_ = 0;  // Besides loopback
   bool prefers_multicast_ = false;
   bool lacks_multicast_ = false;  // The file's interface does
 };

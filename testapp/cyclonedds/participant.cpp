@@ -118,8 +118,12 @@ Release linked_release() {
 class Participant final : public ros::Layer {
  public:
   Participant(const v1::Assignment& assignment, const Config& config, Tracker& tracker,
-              const std::optional<middleware::SampleEndpoints>& samples)
-      : assignment_(assignment), tracker_(tracker), samples_(samples), config_(config.file().text()) {
+              exchange::Channel& data, const std::optional<middleware::SampleEndpoints>& samples)
+      : assignment_(assignment),
+        tracker_(tracker),
+        data_(data),
+        samples_(samples),
+        config_(config.file().text()) {
     if (assignment.configuration().secure()) {
       enable_security(participant_qos_.get());
     }
@@ -138,12 +142,14 @@ class Participant final : public ros::Layer {
 
   void enable() {
     // The participants of a process share it, and its ports.
-    [[maybe_unused]] static const dds_entity_t domain =
-        created(config_.create_domain(assignment_.domain().id()), "the domain");
+    if (dds_entity_t& domain = domains()[assignment_.domain().id()]; domain == 0) {
+      domain = created(config_.create_domain(assignment_.domain().id()), "the domain");
+    }
     watch_handshakes_of_next(tracker_);
     participant_ = created(dds_create_participant(assignment_.domain().id(), participant_qos_.get(), nullptr),
                            "the participant");
-    for (int other = 0; assignment_.configuration().secure() && other < assignment_.siblings_size();
+    for (int other = 0; assignment_.configuration().secure() && !assignment_.participant().bridges() &&
+                        other < assignment_.siblings_size();
          ++other) {
       tracker_.peer_authenticated();  // Within a process, the library trusts without a handshake
     }
@@ -172,13 +178,19 @@ class Participant final : public ros::Layer {
 
   void leave() const {
     // The goodbye is only queued until the domain goes, which takes all of the process's participants along.
-    static const dds_return_t result = dds_delete(dds_get_parent(participant_));
-    if (result < 0) {
+    const auto domain = domains().extract(assignment_.domain().id());
+    if (const dds_return_t result = domain ? dds_delete(domain.mapped()) : 0; result < 0) {
       throw failure(std::string("Cyclone DDS cannot delete the participant: ") + dds_strretcode(result));
     }
   }
 
  private:
+  /// Those of the process, by id.
+  static std::map<std::uint32_t, dds_entity_t>& domains() {
+    static std::map<std::uint32_t, dds_entity_t> all;
+    return all;
+  }
+
   [[nodiscard]] const v1::Ros& ros() const { return assignment_.configuration().ros(); }
 
   dds_entity_t add(int place) {
@@ -209,12 +221,17 @@ class Participant final : public ros::Layer {
         DDS_INFINITY);
     dds_qset_userdata(endpoint_qos_.get(), endpoint.user_data().data(), endpoint.user_data().size());
     Qos of_rmw(nullptr, dds_delete_qos);
-    if (is_ros_process(assignment_.participant()) || ros().distro() != v1::ROS_DISTRO_UNSPECIFIED) {
+    if (is_ros_process(assignment_.participant()) || ros().distro() != v1::ROS_DISTRO_UNSPECIFIED ||
+        endpoint.has_flow()) {
       of_rmw.reset(dds_create_qos());
       dds_copy_qos(of_rmw.get(), endpoint_qos_.get());
       configure_as_rmw(of_rmw.get(), endpoint, ros().distro());
     }
     const Qos& qos = of_rmw ? of_rmw : endpoint_qos_;
+    if (endpoint.has_flow()) {
+      return endpoints_.emplace_back(
+          open_data(participant_, topic, *qos, endpoint.writer(), {&tracker_, place}, data_));
+    }
     matches_.push_back({&tracker_, place});
     const Listener listener = matches_.back().listener();
     const auto make = endpoint.writer() ? dds_create_writer : dds_create_reader;
@@ -257,6 +274,7 @@ class Participant final : public ros::Layer {
 
   const v1::Assignment& assignment_;
   Tracker& tracker_;
+  exchange::Channel& data_;
   std::optional<middleware::SampleEndpoints> samples_;
   ConfigFile config_;
   Qos participant_qos_{dds_create_qos(), dds_delete_qos};
@@ -310,6 +328,7 @@ v1::Resolution middleware::resolve(const v1::Configuration& configuration) {
 }
 
 middleware::Controls middleware::prepare(const v1::Assignment& assignment, Tracker& tracker,
+                                         exchange::Channel& data,
                                          const std::optional<SampleEndpoints>& samples) {
   cyclonedds::Config config(assignment.configuration(), cyclonedds::linked_release());
   config.place(assignment);
@@ -321,7 +340,8 @@ middleware::Controls middleware::prepare(const v1::Assignment& assignment, Track
         },
         nullptr);
   }
-  const auto participant = std::make_shared<cyclonedds::Participant>(assignment, config, tracker, samples);
+  const auto participant =
+      std::make_shared<cyclonedds::Participant>(assignment, config, tracker, data, samples);
   return {[participant] { participant->enable(); }, [participant] { participant->leave(); }, participant};
 }
 

@@ -81,6 +81,9 @@ const dds_topic_descriptor_t& type_of(const v1::Endpoint& endpoint, const v1::Ro
   if (endpoint.topic_name() == rtps::graph_topic) {
     return settings.long_gids() ? rosmsg_LongGraph_desc : rosmsg_Graph_desc;
   }
+  if (endpoint.has_flow()) {
+    return discobench_Payload_desc;
+  }
   return endpoint.topic_name() == rtps::parameter_events_topic ? rosmsg_Event_desc : discobench_Sample_desc;
 }
 

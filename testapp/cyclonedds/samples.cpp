@@ -102,4 +102,20 @@ void open_exchange(dds_entity_t participant, const v1::Assignment& assignment, T
   }
 }
 
+dds_entity_t open_data(dds_entity_t participant, dds_entity_t topic, const dds_qos_t& qos, bool writer,
+                       const Matches& matches, exchange::Channel& data) {
+  static std::deque<Link<discobench_Payload>> links;
+  Link<discobench_Payload>& link = links.emplace_back(Link<discobench_Payload>{matches});
+  const Listener listener = link.listener();
+  if (writer) {
+    const dds_entity_t made =
+        created(dds_create_writer(participant, topic, &qos, listener.get()), "a writer");
+    data.attach(matches.endpoint, std::make_unique<Writer<discobench_Payload>>(made, false));
+    return made;
+  }
+  link.handler = &data.handler(matches.endpoint);
+  dds_lset_data_available(listener.get(), Link<discobench_Payload>::take);
+  return created(dds_create_reader(participant, topic, &qos, listener.get()), "a reader");
+}
+
 }  // namespace discobench::cyclonedds

@@ -1,33 +1,24 @@
 #include "testapp/exchange/histogram.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
+
+#include "common/buckets.hpp"
 
 namespace discobench::exchange {
 namespace {
 
 // Each doubling has 1,024 buckets, up to 73 minutes.
-constexpr int precision_bits = 10;
+constexpr Buckets fine_buckets{10};
 constexpr std::uint64_t longest_ns = (std::uint64_t{1} << 42) - 1;
 constexpr std::uint64_t million = 1'000'000;
 
-constexpr std::size_t bucket_of(std::uint64_t ns) {
-  const auto shift = static_cast<std::size_t>(std::bit_width(ns >> (precision_bits + 1)));
-  return (shift << precision_bits) + (ns >> shift);
-}
-
-constexpr std::uint64_t middle_of(std::size_t bucket) {
-  const std::size_t shift = std::max<std::size_t>(bucket >> precision_bits, 1) - 1;
-  return ((bucket - (shift << precision_bits)) << shift) + ((std::uint64_t{1} << shift) / 2);
-}
-
 }  // namespace
 
-Histogram::Histogram() : buckets_(bucket_of(longest_ns) + 1) {}
+Histogram::Histogram() : buckets_(fine_buckets.of(longest_ns) + 1) {}
 
 void Histogram::add(std::uint64_t ns) {
-  ++buckets_[bucket_of(std::min(ns, longest_ns))];
+  ++buckets_[fine_buckets.of(std::min(ns, longest_ns))];
   min_ = std::min(min_, ns);
   max_ = std::max(max_, ns);
   const double before = static_cast<double>(ns) - mean_;
@@ -48,7 +39,7 @@ std::optional<std::uint64_t> Histogram::percentile(std::uint64_t ppm) const {
   for (std::uint64_t seen = buckets_[0]; seen < rank;) {
     seen += buckets_[++bucket];
   }
-  return std::clamp(middle_of(bucket), min_, max_);
+  return std::clamp(fine_buckets.middle_of(bucket), min_, max_);
 }
 
 }  // namespace discobench::exchange

@@ -44,6 +44,25 @@ bool is_filled(const Sample& sample) {
 
 }  // namespace
 
+std::vector<std::uint8_t> serialized(const Sample& sample) {
+  const SampleHeader header{sample.stamp, sample.instance, static_cast<std::uint32_t>(sample.payload.size())};
+  std::vector<std::uint8_t> bytes(sizeof header + sample.payload.size());
+  std::memcpy(bytes.data(), &header, sizeof header);
+  std::ranges::copy(sample.payload, bytes.begin() + sizeof header);
+  return bytes;
+}
+
+std::optional<Sample> sample_in(std::span<const std::uint8_t> bytes) {
+  SampleHeader header{};
+  if (bytes.size() < sizeof header) {
+    return std::nullopt;
+  }
+  std::memcpy(&header, bytes.data(), sizeof header);
+  return Sample{
+      header.stamp, header.instance,
+      bytes.subspan(sizeof header, std::min<std::size_t>(header.size, bytes.size() - sizeof header))};
+}
+
 Format::Format(const v1::Exchange& exchange, bool packed)
     : size_(exchange.sample_size()),
       instances_(exchange.instances()),

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 #include "proto/participant.pb.h"
@@ -26,7 +27,12 @@ constexpr bool is_marker(Kind kind) {
 }
 
 /// The stamp, the instance and the payload's length, in CDR.
-inline constexpr std::uint32_t header_size = 16;
+struct SampleHeader {
+  std::uint64_t stamp;
+  std::uint32_t instance;
+  std::uint32_t size;
+};
+inline constexpr std::uint32_t header_size = sizeof(SampleHeader);
 
 struct Sample {
   std::uint64_t stamp = 0;  // Its kind in the top byte, and its number
@@ -39,6 +45,11 @@ struct Sample {
   [[nodiscard]] constexpr Kind kind() const { return static_cast<Kind>(stamp >> 56U); }
   [[nodiscard]] constexpr std::uint64_t number() const { return stamp << 8U >> 8U; }
 };
+
+/// As CDR has it, for a library that is given bytes.
+std::vector<std::uint8_t> serialized(const Sample& sample);
+/// The reverse, whose payload is within `bytes`; nothing if they are too few.
+std::optional<Sample> sample_in(std::span<const std::uint8_t> bytes);
 
 /// How many samples make a batch; 1 without batches.
 inline std::uint32_t samples_per_batch(const v1::Exchange& exchange) {

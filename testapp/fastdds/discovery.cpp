@@ -57,10 +57,13 @@ Locators take_locators(dds::WireProtocolConfigQos& protocol) {
 }
 
 /// What the file alone says.
-v1::Tuning take_discovery(Qos& qos, Profile& profile) {
+v1::Tuning take_discovery(Qos& qos, Profile& profile, const v1::Tuning& wanted) {
   dds::WireProtocolConfigQos& protocol = qos.participant.wire_protocol();
   wire::DiscoverySettings& settings = protocol.builtin.discovery_config;
   Locators& locators = qos.locators = take_locators(protocol);
+  const std::vector<wire::Locator_t> servers = server_locators(settings);
+  const auto local = std::ranges::count_if(
+      servers, [](const wire::Locator_t& one) { return wire::IPLocator::isLocal(one); });
   const std::uint32_t listed = take_servers(settings, qos.ipv6());
   const bool easy = take_easy_mode(protocol);
   const DiscoveryProtocol role = std::exchange(settings.discoveryProtocol, DiscoveryProtocol::SIMPLE);
@@ -71,7 +74,15 @@ v1::Tuning take_discovery(Qos& qos, Profile& profile) {
   said.set_discovery(v1::DISCOVERY_SERVER);
   said.set_client(role == DiscoveryProtocol::SUPER_CLIENT ? v1::CLIENT_SUPER : v1::CLIENT_PLAIN);
   if (role == DiscoveryProtocol::CLIENT || role == DiscoveryProtocol::SUPER_CLIENT) {
-    said.set_servers(std::max(1U, listed));
+    if (local > 0 && local < std::ssize(servers) && !wanted.has_discovery()) {
+      throw profile.refusal(
+          profile.any_of({"discoveryServersList"}),
+          "<discoveryServersList> has a server on loopback beside others, which is no layout that "
+          "discobench can run",
+          "choose one with `discovery: server` or `discovery: server-per-robot`");
+    }
+    locators.has_local_server = local > 0 && !qos.loopback;
+    said.set_servers(locators.has_local_server ? 1 : std::max(1U, listed));
   } else if (role == DiscoveryProtocol::SERVER || role == DiscoveryProtocol::BACKUP) {
     said.set_servers(1 + listed);
     locators.servers = Servers::linked;
@@ -105,7 +116,9 @@ void write_servers(const Qos& qos, Profile& profile) {
       list.append_attribute("prefix") = server_prefix_text(number).c_str();
       list = list.append_child("metatrafficUnicastLocatorList");
     }
-    Profile::add_locator(list, {stand_in(number + 1, qos.ipv6()), 11811});
+    Profile::add_locator(list, {qos.locators.has_local_server ? (qos.ipv6() ? "::1" : "127.0.0.1")
+                                                              : stand_in(number + 1, qos.ipv6()),
+                                11811});
   }
 }
 
@@ -122,7 +135,7 @@ void write_discovery(const Qos& qos, Profile& profile) {
       Profile::add_locator(QosFile::at(rtps, list), target);
     }
   };
-  const auto& [discovery, user_data, to_group, peers, servers, backup] = qos.locators;
+  const auto& [discovery, user_data, to_group, peers, servers, backup, has_local_server] = qos.locators;
   const Target own{qos.ipv6() ? "::" : "0.0.0.0"};
   const Target group{multicast_group(qos.ipv6())};
   add(!discovery.multicast, "builtin/metatrafficUnicastLocatorList", own);
@@ -131,7 +144,6 @@ void write_discovery(const Qos& qos, Profile& profile) {
   add(user_data.multicast, "defaultMulticastLocatorList", group);
   if (qos.mode() != v1::DISCOVERY_SERVER) {
     add(to_group && !peers.empty(), "builtin/initialPeersList", {group.address, port::base});
-    add(!to_group && peers.empty(), "builtin/initialPeersList", {stand_in(1, qos.ipv6())});
     for (const Target& peer : peers.stand_ins(qos.ipv6())) {
       add(true, "builtin/initialPeersList", peer);
     }
@@ -156,6 +168,7 @@ void choose_servers(Qos& qos, Profile& profile, const v1::Tuning& said, const v1
   if (said.has_client() && in_force.client() != said.client()) {
     profile.note("the kind of client is replaced by the key `client`");
   }
+  qos.resolution.mutable_shape()->set_has_local_server(qos.locators.has_local_server);
   if (servers == Servers::on_each_host && wanted.has_servers()) {
     servers = Servers::linked;
   }
@@ -181,6 +194,22 @@ wire::GuidPrefix_t server_prefix(std::uint32_t place) {
   return prefix;
 }
 
+/// Whether the library is left to find the host's interfaces, as it is by a file that names none.
+bool finds_interfaces(const Qos& qos, const v1::Assignment& assignment) {
+  const v1::Tuning& in_force = qos.resolution.in_force();
+  return assignment.configuration().any_interface() && !qos.loopback && qos.interfaces_named == 0 &&
+         in_force.interfaces() == v1::INTERFACES_ALL && is_udp(in_force.transport());
+}
+
+/// Those on which it listens.
+std::vector<std::string> addresses_of(const Qos& qos, const v1::Assignment& assignment) {
+  if (finds_interfaces(qos, assignment)) {
+    return {"0.0.0.0"};
+  }
+  return assignment.second_address().empty() ? std::vector{assignment.address()}
+                                             : std::vector{assignment.address(), assignment.second_address()};
+}
+
 void use_servers(Qos& qos, const v1::Assignment& assignment) {
   dds::WireProtocolConfigQos& protocol = qos.participant.wire_protocol();
   wire::DiscoverySettings& discovery = protocol.builtin.discovery_config;
@@ -203,11 +232,14 @@ void use_servers(Qos& qos, const v1::Assignment& assignment) {
     protocol.prefix = server_prefix(participant.server_place());
     protocol.builtin.metatrafficMulticastLocatorList.clear();
     protocol.builtin.metatrafficUnicastLocatorList.clear();
-    protocol.builtin.metatrafficUnicastLocatorList.push_back(locator_of(own));
     protocol.default_unicast_locator_list.clear();
-    protocol.default_unicast_locator_list.push_back(over_tcp ? tcp_locator(own, own.port + 1)
-                                                             : locator(own.address, own.port + 1));
-    if (servers != Servers::redundant && participant.server_place() > 0) {
+    for (const std::string& address : addresses_of(qos, assignment)) {
+      const Target here{address, own.port};
+      protocol.builtin.metatrafficUnicastLocatorList.push_back(locator_of(here));
+      protocol.default_unicast_locator_list.push_back(over_tcp ? tcp_locator(here, own.port + 1)
+                                                               : locator(address, own.port + 1));
+    }
+    if (servers != Servers::redundant && participant.server_place() > 0 && !participant.has_servers()) {
       connect(0);
     }
     return;
@@ -216,9 +248,10 @@ void use_servers(Qos& qos, const v1::Assignment& assignment) {
                                     ? DiscoveryProtocol::SUPER_CLIENT
                                     : DiscoveryProtocol::CLIENT;
   for (std::size_t place = 0; place < all.size(); ++place) {
-    if (servers == Servers::redundant ||
-        (servers == Servers::linked ? place == original_of(participant) % all.size()
-                                    : all[place].address == assignment.address())) {
+    if (participant.has_servers() || servers == Servers::redundant
+            ? has_place(participant.has_servers(), participant.servers(), static_cast<int>(place))
+        : servers == Servers::linked ? place == original_of(participant) % all.size()
+                                     : all[place].address == assignment.address()) {
       connect(place);
     }
   }
@@ -227,7 +260,7 @@ void use_servers(Qos& qos, const v1::Assignment& assignment) {
 }  // namespace
 
 void choose_discovery(Qos& qos, Profile& profile, const v1::Tuning& wanted) {
-  v1::Tuning said = take_discovery(qos, profile);
+  v1::Tuning said = take_discovery(qos, profile, wanted);
   const v1::Discovery mode = wanted.has_discovery() ? wanted.discovery() : said.discovery();
   const bool by_multicast = mode == v1::DISCOVERY_MULTICAST || mode == v1::DISCOVERY_STATIC;
   Locators& locators = qos.locators;
@@ -252,15 +285,21 @@ void choose_discovery(Qos& qos, Profile& profile, const v1::Tuning& wanted) {
     }
   }
   locators.discovery.unicast = locators.discovery.unicast || !locators.announces_by_multicast;
+  if (mode == v1::DISCOVERY_UNICAST) {
+    locators.peers.describe(*qos.resolution.mutable_shape());
+    qos.resolution.mutable_shape()->set_hears_multicast(locators.discovery.multicast);
+  }
   write_discovery(qos, profile);
 }
 
 void place(Qos& qos, const v1::Assignment& assignment) {
   dds::WireProtocolConfigQos& protocol = qos.participant.wire_protocol();
   wire::BuiltinAttributes& builtin = protocol.builtin;
-  // Without exactly one address, each multicast leaves on every interface.
+  const std::vector<std::string> addresses = addresses_of(qos, assignment);
+  // Without a list, each multicast leaves on every interface.
   for (const auto& transport : qos.udp) {
-    transport->interfaceWhiteList = {assignment.address()};
+    transport->interfaceWhiteList =
+        finds_interfaces(qos, assignment) ? std::vector<std::string>() : addresses;
   }
   protocol.port.domainIDGain = static_cast<std::uint16_t>(assignment.domain().port_gain());
   if (!assignment.configuration().automatic_ids()) {
@@ -273,13 +312,15 @@ void place(Qos& qos, const v1::Assignment& assignment) {
       list.push_back(one);
     }
   };
-  const auto& [discovery, user_data, to_group, peers, servers, backup] = qos.locators;
-  const wire::Locator_t own = locator(assignment.address(), 0);  // The library fills in its port
+  const auto& [discovery, user_data, to_group, peers, servers, backup, has_local_server] = qos.locators;
   const std::uint32_t first_port = middleware::first_port(assignment.domain());
   const wire::Locator_t group = locator(multicast_group(qos.ipv6()), first_port);
-  add(!discovery.multicast, builtin.metatrafficUnicastLocatorList, own);
+  for (const std::string& address : addresses) {
+    const wire::Locator_t own = locator(address, 0);  // The library fills in its port
+    add(!discovery.multicast, builtin.metatrafficUnicastLocatorList, own);
+    add(user_data.multicast && user_data.unicast, protocol.default_unicast_locator_list, own);
+  }
   add(!discovery.unicast, builtin.metatrafficMulticastLocatorList, group);
-  add(user_data.multicast && user_data.unicast, protocol.default_unicast_locator_list, own);
   add(user_data.multicast, protocol.default_multicast_locator_list,
       locator(multicast_group(qos.ipv6()), first_port + 1));
   if (qos.mode() == v1::DISCOVERY_SERVER) {

@@ -13,6 +13,7 @@
 
 #include "tap/tap.hpp"
 #include "testapp/core/middleware.hpp"
+#include "testapp/fastdds/data.hpp"
 #include "testapp/fastdds/discovery.hpp"
 #include "testapp/fastdds/entities.hpp"
 #include "testapp/fastdds/guarded_tcp.hpp"
@@ -62,11 +63,12 @@ EndpointQos adapted(EndpointQos qos, const v1::Endpoint& endpoint) {
 
 class Participant final : public ros::Layer {
  public:
-  Participant(const v1::Assignment& given, Tracker& tracker,
+  Participant(const v1::Assignment& given, Tracker& tracker, exchange::Channel& data,
               const std::optional<middleware::SampleEndpoints>& samples)
       : own_(given.participant()),
         ros_(given.configuration().ros()),
         tracker_(tracker),
+        data_(data),
         peers_(tracker),
         types_(own_, ros_.distro()) {
     static const Qos loaded = [&] {
@@ -74,7 +76,8 @@ class Participant final : public ros::Layer {
       return load_qos(profile, given.configuration());
     }();
     Qos qos = loaded;
-    const v1::Assignment assignment = qos.loopback ? on_loopback(given) : given;
+    const v1::Assignment assignment =
+        qos.loopback ? on_loopback(given) : on_interfaces(given, qos.resolution.in_force().interfaces());
     place(qos, assignment);
     replace_transport(qos, assignment);
     if (qos.mode() == v1::DISCOVERY_STATIC) {
@@ -147,20 +150,25 @@ class Participant final : public ros::Layer {
   template <typename EndpointQos>
   EndpointQos qos_of(const EndpointQos& usual, const v1::Endpoint& endpoint) const {
     EndpointQos qos = adapted(usual, endpoint);
-    if (is_ros_process(own_) || ros_.distro() != v1::ROS_DISTRO_UNSPECIFIED) {
+    if (is_ros_process(own_) || ros_.distro() != v1::ROS_DISTRO_UNSPECIFIED || endpoint.has_flow()) {
       configure_as_rmw(qos, endpoint, ros_.distro());
     }
     return qos;
+  }
+
+  std::unique_ptr<Matches> listener_for(int place, bool of_graph) {
+    if (const v1::Endpoint& endpoint = own_.endpoints(place); endpoint.has_flow() && !endpoint.writer()) {
+      return std::make_unique<DataListener>(tracker_, place, data_.handler(place));
+    }
+    return of_graph ? std::make_unique<GraphListener>(tracker_, place)
+                    : std::make_unique<Matches>(tracker_, place);
   }
 
   wire::GUID_t add(int place) {
     const v1::Endpoint& endpoint = own_.endpoints(place);
     dds::Topic* const topic = topic_of(endpoint);
     const bool of_graph = is_ros_process(own_) && place == ros::graph_reader;
-    Matches* const listener = listeners_
-                                  .emplace_back(of_graph ? std::make_unique<GraphListener>(tracker_, place)
-                                                         : std::make_unique<Matches>(tracker_, place))
-                                  .get();
+    Matches* const listener = listeners_.emplace_back(listener_for(place, of_graph)).get();
     if (endpoint.writer()) {
       if (publisher_ == nullptr) {
         publisher_ = &created(participant_->create_publisher(dds::PUBLISHER_QOS_DEFAULT), "a publisher");
@@ -168,6 +176,9 @@ class Participant final : public ros::Layer {
       const auto qos = qos_of(publisher_->get_default_datawriter_qos(), endpoint);
       dds::DataWriter& writer = created(publisher_->create_datawriter(topic, qos, listener), "a writer");
       endpoints_.push_back(&writer);
+      if (endpoint.has_flow()) {
+        data_.attach(place, std::make_unique<DataSender>(writer));
+      }
       return writer.guid();
     }
     if (subscriber_ == nullptr) {
@@ -191,6 +202,7 @@ class Participant final : public ros::Layer {
   const v1::Participant& own_;
   const v1::Ros& ros_;
   Tracker& tracker_;
+  exchange::Channel& data_;
   Peers peers_;
   RosTypes types_;
   bool graph_has_own_port_ = false;
@@ -230,8 +242,9 @@ const middleware::Needs middleware::needs{
     .packed_batches = true, .one_secure_datagram_at_a_time = !fastdds::has_thread_safe_security};
 
 middleware::Controls middleware::prepare(const v1::Assignment& assignment, Tracker& tracker,
+                                         exchange::Channel& data,
                                          const std::optional<SampleEndpoints>& samples) {
-  const auto participant = std::make_shared<fastdds::Participant>(assignment, tracker, samples);
+  const auto participant = std::make_shared<fastdds::Participant>(assignment, tracker, data, samples);
   return {[participant] { participant->enable(); }, [participant] { participant->leave(); }, participant};
 }
 

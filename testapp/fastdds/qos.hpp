@@ -30,7 +30,8 @@ struct Locators {
   bool announces_by_multicast = true;
   PeerList peers;
   Servers servers = Servers::redundant;
-  bool backup = false;  // The servers keep a database
+  bool backup = false;            // The servers keep a database
+  bool has_local_server = false;  // The only one is on loopback
 };
 
 struct Qos {
@@ -38,6 +39,7 @@ struct Qos {
   /// The participant's only transports, all of one family. The first opens the unicast sockets.
   std::vector<std::shared_ptr<transports::UDPTransportDescriptor>> udp;
   bool loopback = false;
+  std::size_t interfaces_named = 0;  // Besides loopback
   Locators locators;
   v1::Resolution resolution;
 

@@ -15,6 +15,12 @@ void configure_endpoint(EndpointQos& qos, const v1::Endpoint& endpoint, v1::RosD
   const int depth = ros::history_depth(endpoint);
   qos.history().kind = depth == 0 ? dds::KEEP_ALL_HISTORY_QOS : dds::KEEP_LAST_HISTORY_QOS;
   qos.history().depth = std::max(qos.history().depth, depth);
+  if (dds::ResourceLimitsQosPolicy& limits = qos.resource_limits(); endpoint.has_depth() &&
+                                                                    limits.max_samples_per_instance > 0 &&
+                                                                    depth > limits.max_samples_per_instance) {
+    limits.max_samples = limits.max_instances = limits.max_samples_per_instance =
+        0;  // Or Fast DDS 3 refuses it
+  }
   qos.endpoint().history_memory_policy = wire::PREALLOCATED_WITH_REALLOC_MEMORY_MODE;
   const std::string data = ros::user_data(endpoint, distro);
   if (!data.empty()) {

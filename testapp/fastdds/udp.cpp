@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "common/text.hpp"
 #include "proto/participant.hpp"
@@ -57,9 +58,25 @@ bool prefers_ipv6(const std::vector<Udp>& all, const std::vector<wire::Locator_t
   return is_udp6(all.at(built_in && all.size() > 1 ? 1 : 0));
 }
 
-bool keeps_to_loopback(const Udp& transport) {
-  const std::vector<std::string> allowed = take_interfaces(*transport);
-  return !allowed.empty() && std::ranges::all_of(allowed, is_loopback_name);
+void read_interfaces(Qos& qos, const std::vector<Udp>& all) {
+  std::set<std::string> named;
+  std::size_t confined = 0;
+  for (const Udp& transport : all) {
+    const std::vector<std::string> allowed = take_interfaces(*transport);
+    confined += allowed.empty() ? 0 : 1;
+    std::ranges::remove_copy_if(allowed, std::inserter(named, named.end()), is_loopback_name);
+  }
+  qos.interfaces_named = confined == all.size() ? named.size() : 0;
+  const wire::LocatorList_t& own = qos.participant.wire_protocol().builtin.metatrafficUnicastLocatorList;
+  if (confined == all.size() && named.empty()) {
+    qos.loopback = true;
+    qos.resolution.set_keeps_to_one_host("a list of interfaces with only loopback");
+  } else if (!own.empty() && std::all_of(own.begin(), own.end(), [](const wire::Locator_t& one) {
+               return wire::IPLocator::isLocal(one);
+             })) {
+    qos.loopback = true;
+    qos.resolution.set_keeps_to_one_host("a <metatrafficUnicastLocatorList> with only loopback");
+  }
 }
 
 /// The file's UDP transports, in the order in which the library opens them.
@@ -251,10 +268,7 @@ void choose_transports(Qos& qos, Profile& profile, const v1::Configuration& conf
   } else if (std::erase_if(all, of_other_family) > 0) {
     profile.note(fmt::format("the UDPv{} transport is left out: a run uses one family", ipv6 ? 4 : 6));
   }
-  if (std::ranges::count_if(all, keeps_to_loopback) == std::ssize(all)) {
-    qos.loopback = true;
-    qos.resolution.set_keeps_to_one_host("a list of interfaces with only loopback");
-  }
+  read_interfaces(qos, all);
   for (const Udp& transport : all) {
     *qos.udp.emplace_back(make_udp(ipv6)) = *transport;
     size_buffers(*qos.udp.back(), profile, configuration);
@@ -275,6 +289,9 @@ void choose_transports(Qos& qos, Profile& profile, const v1::Configuration& conf
   v1::Tuning& in_force = *qos.resolution.mutable_in_force();
   const v1::Transport family = ipv6 ? v1::TRANSPORT_UDP6 : v1::TRANSPORT_UDP4;
   in_force.set_transport(wanted.has_transport() ? wanted.transport() : family);
+  if (configuration.any_interface()) {
+    in_force.set_interfaces(interfaces_in_force(wanted, qos.interfaces_named, v1::INTERFACES_ALL));
+  }
   if (const std::uint32_t buffer = qos.udp.front()->receiveBufferSize;
       buffer != 0 && wanted.transport() != v1::TRANSPORT_SHM &&
       wanted.transport() != v1::TRANSPORT_INTRAPROCESS) {

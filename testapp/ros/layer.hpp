@@ -38,6 +38,9 @@ inline bool is_of_service(const v1::Endpoint& endpoint) {
 /// 0 keeps all.
 inline int history_depth(const v1::Endpoint& endpoint) {
   const std::string& topic = endpoint.topic_name();
+  if (endpoint.has_depth()) {
+    return static_cast<int>(endpoint.depth());
+  }
   if (topic == rtps::graph_topic) {
     return endpoint.writer() ? 1 : 0;
   }

@@ -4,7 +4,7 @@ if(NOT zenohc_FOUND)
   return()
 endif()
 
-discobench_testapp(zenoh config.cpp graph.cpp json5.cpp participant.cpp samples.cpp ../../tap/clock/other_waits.cpp)
+discobench_testapp(zenoh config.cpp endpoints.cpp graph.cpp json5.cpp participant.cpp samples.cpp ../../tap/clock/other_waits.cpp)
 set(target discobench-testapp-zenoh)
 target_link_options(${target} PRIVATE LINKER:-z,now) # Not while it is timed
 foreach(call IN LISTS other_waits)

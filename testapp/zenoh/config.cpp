@@ -11,6 +11,7 @@
 #include "proto/participant.hpp"
 #include "testapp/core/addresses.hpp"
 #include "testapp/core/qos_file.hpp"
+#include "testapp/zenoh/endpoints.hpp"
 #include "testapp/zenoh/json5.hpp"
 
 namespace discobench::zenoh {
@@ -65,6 +66,20 @@ Error rejection(const std::string& complaint, std::string_view text = {}) {
                    "it must be the JSON5 of a session's or a router's configuration");
 }
 
+/// Unless the plan says: a router calls those before it, and clients begin with different ones, since each
+/// takes the first that answers.
+std::vector<std::uint32_t> routers_of(const v1::Participant& participant, const v1::Domain& domain) {
+  if (participant.has_servers()) {
+    return {participant.servers().places().begin(), participant.servers().places().end()};
+  }
+  std::vector<std::uint32_t> places(participant.server() ? participant.server_place()
+                                                         : domain.servers_size());
+  for (std::size_t place = 0; place < places.size(); ++place) {
+    places[place] = static_cast<std::uint32_t>((place + original_of(participant)) % places.size());
+  }
+  return places;
+}
+
 std::string why_unsupported(const v1::Configuration& configuration, v1::Discovery in_force) {
   const v1::Tuning& wanted = configuration.tuning();
   const v1::Exchange& exchange = configuration.exchange();
@@ -79,6 +94,8 @@ std::string why_unsupported(const v1::Configuration& configuration, v1::Discover
        "has a router on each host here, so `servers` needs `discovery: server`"},
       {wanted.discovery() == v1::DISCOVERY_UNICAST && !configuration.has_exchange(),
        "discovers by `multicast`, `server` or `router-per-host`"},
+      {wanted.has_interfaces() && wanted.interfaces() != v1::INTERFACES_ALL,
+       "uses all of a host's `interfaces` here"},
       {exchange.instances() > 0, "has no instances"},
       {exchange.batch() > 0, "batches by itself, so `batch` means nothing"}};
   const auto* const first = std::ranges::find_if(faults, [](const auto& fault) { return fault.first; });
@@ -144,49 +161,83 @@ void Config::replace(const char* path, const std::string& json, const std::strin
   }
 }
 
-v1::Discovery Config::discovery_in_file() const {
-  const std::string mode = get("mode");
-  const std::string peers = get("connect/endpoints");
-  const auto connects_to = [&](const char* host) { return peers.find(host) != std::string::npos; };
-  if (mode == R"("client")") {
-    return v1::DISCOVERY_SERVER;
-  }
-  if (mode == R"("router")" || connects_to("/localhost:") || connects_to("/127.") || connects_to("/[::1]")) {
+v1::Discovery Config::read_shape() {
+  const std::string mode = get("mode") == "null" ? R"("peer")" : get("mode");
+  const PeerList called = hosts_in(get("connect/endpoints"), mode);
+  v1::Resolution::Shape& shape = *resolution.mutable_shape();
+  called.describe(shape);
+  shape.set_is_routers(mode == R"("router")");
+  shape.set_brokers(get("routing/router/peers_failover_brokering") != "false");
+  is_client_ = mode == R"("client")";
+  listens_on_loopback_ = hosts_in(get("listen/endpoints"), mode).only_loopback();
+  if (shape.is_routers() || shape.lists_own_host()) {
     return v1::DISCOVERY_ROUTER_PER_HOST;
   }
-  return get("scouting/multicast/enabled") == "false" || connects_to("/") ? v1::DISCOVERY_SERVER
-                                                                          : v1::DISCOVERY_MULTICAST;
+  return is_client_ || get("scouting/multicast/enabled") == "false" || !called.empty()
+             ? v1::DISCOVERY_SERVER
+             : v1::DISCOVERY_MULTICAST;
 }
 
 void Config::choose_discovery(const v1::Configuration& configuration) {
   const v1::Tuning& wanted = configuration.tuning();
-  const v1::Discovery said = discovery_in_file();
+  const v1::Discovery said = read_shape();
   const v1::Discovery mode = wanted.has_discovery() ? wanted.discovery() : said;
+  v1::Resolution::Shape& shape = *resolution.mutable_shape();
   v1::Tuning& in_force = *resolution.mutable_in_force();
   in_force.set_discovery(mode);
-  if (from_user_ && mode != said && !configuration.has_exchange()) {
+  if (configuration.any_interface()) {
+    in_force.set_interfaces(v1::INTERFACES_ALL);
+  }
+  if (shape.lists_own_host() && shape.hosts_listed() > 0 && !shape.is_routers() && !wanted.has_discovery()) {
+    throw bad_input({"qos"},
+                    "connect/endpoints has a router on loopback beside others, which is no layout that "
+                    "discobench can run",
+                    "choose one with `discovery: router-per-host` or `discovery: server`");
+  }
+  if (from_user_ && mode != said && !shape.is_routers() && !configuration.has_exchange()) {
     resolution.add_overrides("the way to discover is replaced by the key `discovery`");
   }
-  peers_of_router_ = said == v1::DISCOVERY_SERVER && get("mode") != R"("client")";
-  if (mode == v1::DISCOVERY_SERVER && peers_of_router_) {
+  // The key `server` asks for clients, unless the file's peers can call each other.
+  if (mode != said || shape.is_routers()) {
+    is_client_ = mode == v1::DISCOVERY_SERVER;
+    listens_on_loopback_ = mode == v1::DISCOVERY_ROUTER_PER_HOST;
+  } else if (mode == v1::DISCOVERY_SERVER && wanted.has_discovery() && listens_on_loopback_ && !is_client_) {
+    is_client_ = true;
+    resolution.add_overrides(
+        "the file's peers listen only on loopback, and `discovery: server` makes them clients");
+  } else if (mode == v1::DISCOVERY_SERVER && !is_client_) {
     resolution.add_overrides(
         "the file is a peer's, so the participants are peers that meet through the router");
   }
+  listens_on_loopback_ = listens_on_loopback_ || (mode == v1::DISCOVERY_ROUTER_PER_HOST && !from_user_);
+  shape.set_keeps_to_loopback(mode == v1::DISCOVERY_SERVER && !is_client_ && listens_on_loopback_);
+  if (mode == v1::DISCOVERY_MULTICAST && listens_on_loopback_) {
+    resolution.set_keeps_to_one_host("listen/endpoints with only loopback");
+  }
   if (mode == v1::DISCOVERY_SERVER || mode == v1::DISCOVERY_ROUTER_PER_HOST) {
-    in_force.set_servers(std::max(1U, wanted.servers()));
+    in_force.set_servers(wanted.has_servers()                 ? wanted.servers()
+                         : shape.is_routers() || mode != said ? 1
+                                                              : std::max(1U, shape.hosts_listed()));
     in_force.set_client(v1::CLIENT_SUPER);
     resolution.set_server_on_each_host(mode == v1::DISCOVERY_ROUTER_PER_HOST);
-    resolution.add_overrides(
-        "each router has the participants' configuration, and a link to every other router");
   }
   for (const char* path : {"listen/endpoints", "connect/endpoints"}) {
     replace(path, "[]", "are replaced by the lab's, over TCP");
   }
-  // What is stored stands for the same way to discover.
-  const std::string router = tcp(mode == v1::DISCOVERY_SERVER ? stand_in(1, false) : loopback, 7447);
-  use(mode == v1::DISCOVERY_SERVER && !peers_of_router_ ? "client" : "peer", {},
-      mode == v1::DISCOVERY_MULTICAST ? std::vector<std::string>() : std::vector{router},
-      mode == v1::DISCOVERY_MULTICAST);
+  // What is stored stands for the same layout.
+  std::vector<std::string> routers;
+  if (mode == v1::DISCOVERY_ROUTER_PER_HOST && !shape.is_routers()) {
+    routers.push_back(tcp(loopback, 7447));
+  }
+  while (routers.size() < (shape.is_routers() ? shape.hosts_listed() : in_force.servers())) {
+    routers.push_back(tcp(stand_in(routers.size() + 1, false), 7447));
+  }
+  use(shape.is_routers() ? "router"
+      : is_client_       ? "client"
+                         : "peer",
+      listens_on_loopback_ && !is_client_ && !shape.is_routers() ? std::vector{tcp(loopback, 0)}
+                                                                 : std::vector<std::string>(),
+      routers, mode == v1::DISCOVERY_MULTICAST);
 }
 
 void Config::set_timers(const v1::Tuning& wanted) {
@@ -269,39 +320,36 @@ void Config::place(const v1::Assignment& assignment, const std::string& id) {
   set("id", '"' + id + '"');
   const v1::Domain& domain = assignment.domain();
   const v1::Participant& participant = assignment.participant();
-  const std::string any_port = tcp(assignment.address(), 0);
-  std::vector<std::string> routers;
-  for (const v1::Domain::Server& server : domain.servers()) {
-    routers.push_back(tcp(server.address(), server.port()));
-  }
+  const std::string own = assignment.configuration().any_interface() ? "0.0.0.0" : assignment.address();
+  const std::vector any_port{tcp(listens_on_loopback_ ? loopback : own, 0)};
   const v1::Discovery mode = resolution.in_force().discovery();
+  std::vector<std::string> routers;
+  for (const std::uint32_t place : routers_of(participant, domain)) {
+    const v1::Domain::Server& server = domain.servers(static_cast<int>(place));
+    const bool by_loopback = mode == v1::DISCOVERY_ROUTER_PER_HOST && !participant.server();
+    // Routers start together, so a first call may be refused.
+    routers.push_back(tcp(by_loopback ? loopback : server.address(), server.port()) +
+                      (participant.server() ? "#retry_period_init_ms=20" : ""));
+  }
   if (participant.server()) {
-    std::vector<std::string> own{routers.at(participant.server_place())};
-    if (mode == v1::DISCOVERY_ROUTER_PER_HOST && assignment.address() != loopback) {
-      own.push_back(tcp(loopback, domain.servers(static_cast<int>(participant.server_place())).port()));
+    const std::uint32_t number = domain.servers(static_cast<int>(participant.server_place())).port();
+    std::vector listened{tcp(own, number)};
+    if (participant.has_servers() && own == assignment.address() && own != loopback) {
+      listened.push_back(tcp(loopback, number));
     }
-    // Each calls those before it. They start together, so a first call may be refused.
-    routers.resize(participant.server_place());
-    std::ranges::for_each(routers, [](std::string& one) { one += "#retry_period_init_ms=20"; });
-    use("router", own, routers, false);
-  } else if (mode == v1::DISCOVERY_ROUTER_PER_HOST) {
-    const auto here = std::ranges::find(domain.servers(), assignment.address(), &v1::Domain::Server::address);
-    use("peer", {tcp(loopback, 0)}, {tcp(loopback, here == domain.servers().end() ? 0 : here->port())},
-        false);
-  } else if (mode == v1::DISCOVERY_SERVER) {
-    // A client takes the first that answers.
-    std::ranges::rotate(
-        routers, routers.begin() + static_cast<std::ptrdiff_t>(original_of(participant) % routers.size()));
-    use(peers_of_router_ ? "peer" : "client",
-        peers_of_router_ ? std::vector{any_port} : std::vector<std::string>(), routers, false);
+    use("router", listened, routers, false);
+  } else if (mode == v1::DISCOVERY_ROUTER_PER_HOST || mode == v1::DISCOVERY_SERVER) {
+    use(is_client_ ? "client" : "peer", is_client_ ? std::vector<std::string>() : any_port, routers, false);
   } else if (mode == v1::DISCOVERY_UNICAST) {  // Of a latency or throughput test, whose receiver listens
     const std::vector receiver{
         tcp(domain.peers().rbegin()->address(), middleware::first_port(domain) + port::server_offset)};
     participant.index() == 1 ? use("peer", receiver, {}, false) : use("peer", {}, receiver, false);
   } else {
-    use("peer", {any_port}, {}, true);
+    use("peer", any_port, {}, true);
     set("scouting/multicast/address", fmt::format(R"("224.0.0.224:{}")", middleware::first_port(domain)));
-    set("scouting/multicast/interface", '"' + assignment.address() + '"');
+    if (!assignment.configuration().any_interface()) {
+      set("scouting/multicast/interface", '"' + assignment.address() + '"');
+    }
   }
 }
 

@@ -28,7 +28,8 @@ class Config {
   void set(const char* path, const std::string& json);
   /// With a note, if the user's file had something else.
   void replace(const char* path, const std::string& json, const std::string& what_instead);
-  [[nodiscard]] v1::Discovery discovery_in_file() const;
+  /// Gives the way to discover that the file alone stands for.
+  v1::Discovery read_shape();
   void choose_discovery(const v1::Configuration& configuration);
   void set_timers(const v1::Tuning& wanted);
   void refuse_security() const;
@@ -38,7 +39,8 @@ class Config {
 
   z_owned_config_t config_{};
   bool from_user_;
-  bool peers_of_router_ = false;  // With a server: the participants are peers, and not its clients
+  bool is_client_ = false;
+  bool listens_on_loopback_ = false;
 };
 
 }  // namespace discobench::zenoh

@@ -28,12 +28,52 @@ std::string text_of(const z_id_t& id) {
   return text;
 }
 
+constexpr std::array<std::uint8_t, 4> little_endian_cdr{0, 1, 0, 0};
+
+z_result_t put(const ze_owned_advanced_publisher_t& publisher, std::vector<std::uint8_t> cdr) {
+  cdr.insert(cdr.begin(), little_endian_cdr.begin(), little_endian_cdr.end());
+  const std::array<std::uint8_t, attachment_size> about{};
+  z_owned_bytes_t payload;
+  z_owned_bytes_t attachment;
+  z_bytes_copy_from_buf(&payload, cdr.data(), cdr.size());
+  z_bytes_copy_from_buf(&attachment, about.data(), about.size());
+  ze_advanced_publisher_put_options_t options;
+  ze_advanced_publisher_put_options_default(&options);
+  options.put_options.attachment = z_move(attachment);
+  return ze_advanced_publisher_put(z_loan(publisher), z_move(payload), &options);
+}
+
+class DataSender final : public exchange::SampleWriter {
+ public:
+  explicit DataSender(const ze_owned_advanced_publisher_t& publisher) : publisher_(publisher) {}
+  bool write(const exchange::Sample& sample) override {
+    return put(publisher_, exchange::serialized(sample)) == Z_OK;
+  }
+
+ private:
+  const ze_owned_advanced_publisher_t& publisher_;
+};
+
+/// `handler` is null for a topic without data.
+void take_data(z_loaned_sample_t* sample, void* handler) {
+  if (handler == nullptr) {
+    return;
+  }
+  std::vector<std::uint8_t> whole(std::max(z_bytes_len(z_sample_payload(sample)), little_endian_cdr.size()));
+  z_bytes_reader_t reader = z_bytes_get_reader(z_sample_payload(sample));
+  z_bytes_reader_read(&reader, whole.data(), whole.size());
+  if (const auto data = exchange::sample_in(std::span(whole).subspan(little_endian_cdr.size()))) {
+    static_cast<exchange::SampleHandler*>(handler)->deliver(*data, false);
+  }
+}
+
 class Participant final : public ros::Layer {
  public:
-  Participant(const v1::Assignment& assignment, Tracker& tracker,
+  Participant(const v1::Assignment& assignment, Tracker& tracker, exchange::Channel& data,
               const std::optional<middleware::SampleEndpoints>& samples)
       : assignment_(assignment),
         tracker_(tracker),
+        data_(data),
         samples_(samples),
         config_(assignment.configuration()),
         declarations_(assignment.participant(), domain()),
@@ -90,19 +130,7 @@ class Participant final : public ros::Layer {
   void publish(const ros::Graph& /*graph*/) override {}  // The tokens are the graph
 
   void publish(int place, const ros::ParameterEvent& event) override {
-    const std::vector<std::uint8_t> cdr = ros::serialized(event);
-    std::vector<std::uint8_t> whole{0, 1, 0, 0};  // Little-endian CDR
-    whole.insert(whole.end(), cdr.begin(), cdr.end());
-    const std::array<std::uint8_t, attachment_size> about{};
-    z_owned_bytes_t payload;
-    z_owned_bytes_t attachment;
-    z_bytes_copy_from_buf(&payload, whole.data(), whole.size());
-    z_bytes_copy_from_buf(&attachment, about.data(), about.size());
-    ze_advanced_publisher_put_options_t options;
-    ze_advanced_publisher_put_options_default(&options);
-    options.put_options.attachment = z_move(attachment);
-    require(ze_advanced_publisher_put(z_loan(publishers_.at(place)), z_move(payload), &options),
-            "publish a sample");
+    require(put(publishers_.at(place), ros::serialized(event)), "publish a sample");
   }
 
   [[nodiscard]] ros::Gid gid() const override { return {}; }
@@ -163,7 +191,7 @@ class Participant final : public ros::Layer {
     if (entity.kind == Entity::Kind::publisher) {
       declare_publisher(key, entity);
     } else if (entity.kind == Entity::Kind::subscription) {
-      declare_subscriber(key, *entity.endpoint);
+      declare_subscriber(key, entity);
     } else if (entity.kind == Entity::Kind::server) {
       z_owned_closure_query_t queries;
       z_closure_query(&queries, [](z_loaned_query_t* /*query*/, void* /*context*/) {}, nullptr, nullptr);
@@ -192,8 +220,14 @@ class Participant final : public ros::Layer {
       options.sample_miss_detection = {entity.endpoint->reliable(),
                                        ZE_ADVANCED_PUBLISHER_HEARTBEAT_MODE_SPORADIC, heartbeat_period_ms};
     }
+    if (const v1::Endpoint& endpoint = *entity.endpoint; endpoint.has_flow()) {
+      as_rmw_zenoh(options.publisher_options, endpoint.reliable(), ros::history_depth(endpoint) == 0);
+    }
     ze_owned_advanced_publisher_t& publisher = publishers_[entity.place];
     require(ze_declare_advanced_publisher(session(), &publisher, key.get(), &options), "declare a publisher");
+    if (entity.endpoint->has_flow()) {
+      data_.attach(entity.place, std::make_unique<DataSender>(publisher));
+    }
     z_owned_closure_matching_status_t changes;
     z_closure_matching_status(
         &changes,
@@ -206,7 +240,8 @@ class Participant final : public ros::Layer {
             "watch a publisher");
   }
 
-  void declare_subscriber(const KeyExpression& key, const v1::Endpoint& endpoint) {
+  void declare_subscriber(const KeyExpression& key, const Entity& entity) {
+    const v1::Endpoint& endpoint = *entity.endpoint;
     ze_advanced_subscriber_options_t options;
     ze_advanced_subscriber_options_default(&options);
     if (endpoint.durable()) {
@@ -216,7 +251,8 @@ class Participant final : public ros::Layer {
       options.recovery = {endpoint.reliable(), {.is_enabled = endpoint.reliable()}};
     }
     z_owned_closure_sample_t samples;
-    z_closure_sample(&samples, [](z_loaned_sample_t* /*sample*/, void* /*context*/) {}, nullptr, nullptr);
+    z_closure_sample(&samples, take_data, nullptr,
+                     endpoint.has_flow() ? &data_.handler(entity.place) : nullptr);
     require(ze_declare_background_advanced_subscriber(session(), key.get(), z_move(samples), &options),
             "declare a subscriber");
   }
@@ -257,6 +293,7 @@ class Participant final : public ros::Layer {
 
   const v1::Assignment& assignment_;
   Tracker& tracker_;
+  exchange::Channel& data_;
   std::optional<middleware::SampleEndpoints> samples_;
   Config config_;
   Declarations declarations_;
@@ -310,10 +347,11 @@ v1::Resolution middleware::resolve(const v1::Configuration& configuration) {
 }
 
 middleware::Controls middleware::prepare(const v1::Assignment& assignment, Tracker& tracker,
+                                         exchange::Channel& data,
                                          const std::optional<SampleEndpoints>& samples) {
   static std::once_flag logging;
   std::call_once(logging, zenoh::pass_log_on);
-  const auto participant = std::make_shared<zenoh::Participant>(assignment, tracker, samples);
+  const auto participant = std::make_shared<zenoh::Participant>(assignment, tracker, data, samples);
   return {[participant] { participant->enable(); }, [participant] { participant->leave(); }, participant};
 }
 

@@ -8,23 +8,14 @@
 namespace discobench::zenoh {
 namespace {
 
-/// As long as that of the DDS types.
-struct SampleHeader {
-  std::uint64_t stamp;
-  std::uint32_t instance;
-  std::uint32_t size;
-};
-static_assert(sizeof(SampleHeader) == exchange::header_size);
+using exchange::SampleHeader;
 
 class Publisher final : public exchange::SampleWriter {
  public:
   Publisher(const z_loaned_session_t* session, const std::string& key, const v1::Exchange& exchange) {
     z_publisher_options_t options;
     z_publisher_options_default(&options);
-    // As rmw_zenoh has it: only a reliable writer that keeps all waits for room.
-    options.reliability = exchange.reliable() ? Z_RELIABILITY_RELIABLE : Z_RELIABILITY_BEST_EFFORT;
-    options.congestion_control =
-        exchange.reliable() && exchange.depth() == 0 ? Z_CONGESTION_CONTROL_BLOCK : Z_CONGESTION_CONTROL_DROP;
+    as_rmw_zenoh(options, exchange.reliable(), exchange.depth() == 0);
     require(z_declare_publisher(session, &publisher_, KeyExpression(key).get(), &options),
             "declare a publisher");
   }

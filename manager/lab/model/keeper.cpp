@@ -14,6 +14,10 @@ Keeper::Keeper(Fabric& fabric, const v1::LabModel& model, std::vector<pid_t> age
   checked(ftruncate(file_.get(), static_cast<off_t>(lab::Page::size_for(model.hosts_size()))),
           "size the lab's page");
   page_ = open_lab_page(page_path());
+  fabric_.set_wiring(model.wiring());
+  for (std::uint32_t host = 0; const v1::Wiring::Host& own : model.wiring().hosts()) {
+    page_->host(host++).wired_network = own.wired_network();
+  }
   if (model.has_clock()) {
     lockstep_.emplace(*page_, model, std::move(agents));
   }

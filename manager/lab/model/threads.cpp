@@ -122,10 +122,15 @@ void Threads::note_stirred() {
     lab::Host& host = page_.host(place);
     if (host.stirred.exchange(false)) {
       widen(place, has_streams_ ? Doing::awaiting_traffic : Doing::awaiting_host);
-      reaches_all = reaches_all || (has_streams_ && !page_.has_links);
+      reaches_all = reaches_all || (has_streams_ && (!page_.has_links || host.wired_network > 0));
     }
     if (host.got_traffic.exchange(false)) {
       widen(place, Doing::awaiting_traffic);
+      for (std::uint32_t mate = 0; host.wired_network > 0 && mate < agents_.size(); ++mate) {
+        if (page_.host(mate).wired_network == host.wired_network) {
+          widen(mate, Doing::awaiting_traffic);
+        }
+      }
     }
     if (host.all_stirred.exchange(false)) {
       widen(place, Doing::parked);

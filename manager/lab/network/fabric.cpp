@@ -13,20 +13,19 @@
 #include <unistd.h>
 #include <array>
 #include <thread>
+#include <tuple>
 
 #include "common/error.hpp"
 #include "common/program/process.hpp"
 #include "common/text.hpp"
 #include "manager/lab/network/local_names.hpp"
+#include "manager/lab/network/wiring.hpp"
+#include "proto/network.hpp"
 
 namespace discobench {
 namespace {
 
 using namespace std::chrono_literals;
-
-std::string hardware_address(unsigned host) {
-  return fmt::format("02:db:00:00:00:{:02x}", host);
-}
 
 Descriptor current_namespace() {
   return Descriptor(checked(open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC), "open the network namespace"));
@@ -78,36 +77,31 @@ void await_carrier(const std::string& interface) {
   }
 }
 
+/// Of a descriptor of this process.
+std::string path_of(const Descriptor& network) {
+  return fmt::format("/proc/{}/fd/{}", getpid(), network.get());
+}
+
 std::string bridge_commands(const std::vector<Descriptor>& networks) {
   // Without snooping, multicast reaches every port whether or not anyone has queried for members.
-  std::string commands = "link add br0 type bridge mcast_snooping 0\nlink set br0 up\n";
+  std::string commands =
+      fmt::format("link add br0 address {} type bridge mcast_snooping 0\nlink set br0 up\n",
+                  hardware_address(gateway_number));
   for (unsigned host = 1; host <= networks.size(); ++host) {
     commands += fmt::format(
-        "link add {0} type veth peer name eth0 address {1} netns /proc/{2}/fd/{3}\nlink set {0} master br0 "
-        "up\n",
-        local_host_name(host), hardware_address(host), getpid(), networks[host - 1].get());
+        "link add {0} type veth peer name {1} address {2} netns {3}\nlink set {0} master br0 up\n",
+        local_host_name(host), site_interface, hardware_address(host), path_of(networks[host - 1]));
   }
   return commands;
 }
 
-std::string host_commands(unsigned host, unsigned hosts) {
-  const bool ipv6 = trim(read_if_present("/proc/sys/net/ipv6/conf/eth0/disable_ipv6")) == "0";
-  std::string commands = fmt::format("link set lo up\naddress add {}/24 dev eth0\n", local_address4(host));
-  if (ipv6) {
-    commands += fmt::format("link set eth0 addrgenmode none\naddress add {}/64 dev eth0 nodad\n",
-                            local_address6(host));
+/// In the current network namespace, which has this machine's setting at first.
+void set_forwarding(bool forwards) {
+  constexpr const char* path = "/proc/sys/net/ipv4/ip_forward";
+  if (const std::string wanted = forwards ? "1" : "0"; trim(read_if_present(path)) != wanted) {
+    const Descriptor file(checked(open(path, O_WRONLY | O_CLOEXEC), std::string("open ") + path));
+    write_all(file.get(), wanted, path);
   }
-  commands += "link set eth0 up\nroute add 224.0.0.0/4 dev eth0\n";
-  // Fixed neighbours spare the first run from ARP, and are outside the kernel's limit of 1,024.
-  for (unsigned peer = 1; peer <= hosts; ++peer) {
-    for (const std::string& address : {local_address4(peer), ipv6 ? local_address6(peer) : ""}) {
-      if (peer != host && !address.empty()) {
-        commands += fmt::format("neighbour add {} lladdr {} dev eth0 nud permanent\n", address,
-                                hardware_address(peer));
-      }
-    }
-  }
-  return commands;
 }
 
 }  // namespace
@@ -123,13 +117,69 @@ Fabric::Fabric(unsigned hosts)
   enter(hub_);
   configure(bridge_commands(of_hosts_));
   for (std::uint32_t host = 0; host < hosts; ++host) {
-    within(host, [&] { configure(host_commands(host + 1, hosts)); });
-  }
-  for (std::uint32_t host = 0; host < hosts; ++host) {
-    within(host, [] { await_carrier("eth0"); });
-    await_carrier(local_host_name(host + 1));
     ports_.push_back(static_cast<int>(if_nametoindex(local_host_name(host + 1).c_str())));
   }
+  moves_.resize(hosts);
+  wire_hosts(hosts);
+}
+
+void Fabric::wire_hosts(std::uint32_t count) {
+  for (std::uint32_t host = 0; host < count; ++host) {
+    within(host, [&] {
+      const bool ipv6 = trim(read_if_present("/proc/sys/net/ipv6/conf/eth0/disable_ipv6")) == "0";
+      configure(address_commands(wiring_, host, hosts(), ipv6) + route_commands(wiring_, host, ""));
+      if (!wiring_.hosts().empty()) {
+        set_forwarding(wiring_of_host(wiring_, host).routes());
+      }
+    });
+    if (const std::string rules = wiring_rules(wiring_, host); !rules.empty()) {
+      nft(host, rules);
+    }
+  }
+  for (std::uint32_t host = 0; host < count; ++host) {
+    const v1::Wiring::Host& own = wiring_of_host(wiring_, host);
+    for (const auto& [has_it, interface, port] :
+         {std::tuple(own.uplink_address().empty(), site_interface, local_host_name(host + 1)),
+          {own.wired_network() > 0, wired_interface, fmt::format("wire{}", host)},
+          {!own.private_address().empty(), private_interface, fmt::format("private{}", host)}}) {
+      if (has_it) {
+        within(host, [name = interface] { await_carrier(name); });
+        await_carrier(port);
+      }
+    }
+  }
+}
+
+void Fabric::set_wiring(const v1::Wiring& wiring) {
+  if (wiring.SerializeAsString() == wiring_.SerializeAsString()) {
+    return;
+  }
+  const v1::Wiring before = std::exchange(wiring_, wiring);
+  for (std::uint32_t host = 0; std::cmp_less(host, before.hosts_size()); ++host) {
+    if (!wiring_rules(before, host).empty()) {
+      nft(host, fmt::format("delete table {}", wiring_table));
+    }
+  }
+  configure(remove_links(before) +
+            make_links(wiring_, [this](std::uint32_t host) { return path_of(of_hosts_.at(host)); }));
+  wire_hosts(std::max(before.hosts_size(), wiring_.hosts_size()));
+}
+
+// With no address left even for a moment, the host would lose its routes.
+void Fabric::set_moves(std::uint32_t host, unsigned moves) {
+  ip(host,
+     fmt::format("address add {0}/23 dev {2} noprefixroute\naddress delete {1}/23 dev {2}\n",
+                 local_address4(host + 1, moves), local_address4(host + 1, moves_.at(host)), site_interface));
+  moves_[host] = moves;
+  if (moves == 0) {
+    nft(host, fmt::format("flush set {} reached", wiring_table));
+  }
+}
+
+bool Fabric::is_unreached(std::uint32_t host) const {
+  return moves_.at(host) > 0 &&
+         nft_table(host, wiring_table).find('"' + local_address4(host + 1, moves_[host]) + '"') ==
+             std::string::npos;
 }
 
 void Fabric::within(std::uint32_t host, const std::function<void()>& work) const {

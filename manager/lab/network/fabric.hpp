@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/file.hpp"
+#include "proto/network.pb.h"
 
 namespace discobench {
 
@@ -28,6 +29,15 @@ class Fabric {
   /// As JSON.
   [[nodiscard]] std::string nft_table(std::uint32_t host, const std::string& table) const;
 
+  /// It holds until the next call. No host may have moved.
+  void set_wiring(const v1::Wiring& wiring);
+  [[nodiscard]] const v1::Wiring& wiring() const { return wiring_; }
+  /// Gives the host the address that it has after so many moves. The others are not told.
+  void set_moves(std::uint32_t host, unsigned moves);
+  [[nodiscard]] unsigned moves(std::uint32_t host) const { return moves_.at(host); }
+  /// Whether it has moved, and has had no unicast at its present address.
+  [[nodiscard]] bool is_unreached(std::uint32_t host) const;
+
   /// Whether the kernel's bridge carries the frames.
   void set_bridged(bool bridged);
   /// With them, hosts send frames of 64 KiB and no checksum, which only the bridge can carry.
@@ -36,10 +46,15 @@ class Fabric {
   void set_cut_off(std::uint32_t host, bool cut_off) const;
 
  private:
+  /// The first so many.
+  void wire_hosts(std::uint32_t count);
+
   Descriptor hub_;
   std::vector<Descriptor> of_hosts_;
   std::vector<int> ports_;
   Descriptor netlink_;
+  v1::Wiring wiring_;
+  std::vector<unsigned> moves_;
   bool bridged_ = true;
   bool offloads_ = true;
 };

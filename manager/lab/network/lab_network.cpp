@@ -33,8 +33,9 @@ LabNetwork::LabNetwork(Fabric& fabric, v1::Network network, lab::Page& page, Clo
                            network_.links().bits_per_s(), LinkModel::queue_limit));
   }
   if (network_.has_links() && !by_kernel) {
-    switch_.emplace(network_,
-                    std::vector(fabric_.ports().begin(), fabric_.ports().begin() + network_.hosts()), page);
+    v1::Network site = network_;
+    site.set_hosts(network_.hosts() - network_.hosts_off_site());
+    switch_.emplace(site, std::vector(fabric_.ports().begin(), fabric_.ports().begin() + site.hosts()), page);
   }
   for (std::uint32_t host = 0; network_.tcp_slowdown() > 0 && host < network_.hosts(); ++host) {
     tcp_timers_.emplace_back(fabric_, host, network_.tcp_slowdown());
@@ -45,6 +46,9 @@ void LabNetwork::make(const Change& change) {
   switch (change.kind) {
     case v1::STEP_ACTION_OUTAGE:
       switch_ ? switch_->set_cut_off(change.host, change.on) : fabric_.set_cut_off(change.host, change.on);
+      break;
+    case v1::STEP_ACTION_READDRESS:
+      fabric_.set_moves(change.host, change.on ? fabric_.moves(change.host) + 1 : 0);
       break;
     default:
       throw failure("the lab cannot make the fault " + v1::StepAction_Name(change.kind));
@@ -100,6 +104,7 @@ v1::NetworkReport LabNetwork::read(Clock::time_point now) {
   report.set_span_s(Seconds(now - laid_).count());
   for (std::uint32_t host = 0; host < network_.hosts(); ++host) {
     v1::NetworkReport::Host& counts = *report.add_hosts();
+    counts.set_unreached(fabric_.is_unreached(host));
     if (lossy_) {
       read_losses(fabric_.nft_table(host, loss_table), host, network_.hosts(), counts);
     }

@@ -10,6 +10,8 @@
 #include <algorithm>
 #include <atomic>
 
+#include "manager/lab/network/wiring.hpp"
+
 namespace discobench {
 namespace {
 
@@ -74,7 +76,10 @@ bool Switch::take_frames(Clock::time_point now) {
                   .sent = page_.has_clock ? now : Clock::now() - std::max<Clock::duration>(age, {}),
                   .bytes = {slot + header.tp_mac, header.tp_snaplen}};
       if ((frame.bytes[0] & 1) == 0) {
-        frame.to = static_cast<unsigned char>(frame.bytes[ETH_ALEN - 1]) - 1U;
+        const unsigned number = (256U * static_cast<unsigned char>(frame.bytes[ETH_ALEN - 2])) +
+                                static_cast<unsigned char>(frame.bytes[ETH_ALEN - 1]);
+        frame.to =
+            number == gateway_number ? frame.from : number - 1;  // The links hand none back to its sender
       }
       if (header.tp_len > header.tp_snaplen || links_.events_pending() >= most_frames_under_way) {
         ++missed_;
@@ -111,7 +116,7 @@ void Switch::report(v1::NetworkReport& report) {
   const auto frames = static_cast<double>(std::max<std::uint64_t>(delivered_, 1));
   report.set_transit_s(transit_.count() / frames);
   report.set_lateness_s(lateness_.count() / frames);
-  for (int host = 0; host < report.hosts_size(); ++host) {
+  for (int host = 0; std::cmp_less(host, ports_.size()); ++host) {
     report.mutable_hosts(host)->MergeFrom(links_.counts(host));
     report.mutable_hosts(host)->set_send_blocked_s(
         Seconds(std::chrono::nanoseconds(page_.host(host).send_blocked_ns)).count());

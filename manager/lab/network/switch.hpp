@@ -12,8 +12,7 @@ namespace discobench {
 
 class Switch {
  public:
-  /// `ports` has the index of each host's interface in this network namespace. The last byte of a host's
-  /// hardware address is its place among them, plus one.
+  /// `ports` has the index of each host's interface in this network namespace.
   Switch(const v1::Network& network, std::vector<int> ports, lab::Page& page);
 
   /// Readable when frames have come.

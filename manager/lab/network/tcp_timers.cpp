@@ -6,7 +6,7 @@
 #include <numbers>
 #include <tuple>
 
-#include "manager/lab/network/local_names.hpp"
+#include "manager/lab/network/wiring.hpp"
 
 namespace discobench {
 namespace {
@@ -64,11 +64,7 @@ void SlowTcpTimers::lift() const {
 
 // Discovery over TCP has only IPv4.
 void SlowTcpTimers::set_routes(const std::string& options) const {
-  fabric_.ip(host_,
-             fmt::format("route change {0}/24 dev eth0 proto kernel scope link src {1} {2}\n"
-                         "route change local {1} table local dev eth0 proto kernel scope host src {1} {2}\n"
-                         "route change local {3} table local dev lo proto kernel scope host src {3} {2}\n",
-                         local_address4(0), local_address4(host_ + 1), options, "127.0.0.1"));
+  fabric_.ip(host_, route_commands(fabric_.wiring(), host_, options));
 }
 
 std::optional<unsigned> SlowTcpTimers::set_linear_repeats(unsigned count) const {

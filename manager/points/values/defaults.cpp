@@ -7,6 +7,7 @@
 #include "common/schema/groups.hpp"
 #include "common/text.hpp"
 #include "manager/plan/workload.hpp"
+#include "proto/participant.hpp"
 
 namespace discobench {
 
@@ -19,7 +20,7 @@ v1::ParticipantIds usual_participant_ids(const v1::Settings& point) {
   bool as_benchmark = true;
   for (std::uint32_t group = 0; group < group_count(point); ++group) {
     const v1::Settings own = settings_of_group(point, group);
-    if (own.discovery() == v1::DISCOVERY_UNICAST) {
+    if (mechanism_of(own.discovery()) == v1::DISCOVERY_UNICAST) {
       return v1::PARTICIPANT_IDS_ASSIGNED;  // The key asks for the plan's list of peers, which has their
                                             // ports
     }

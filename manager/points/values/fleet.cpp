@@ -50,6 +50,43 @@ void complete_plain(v1::Settings& group, const v1::Settings& campaign) {
   complete_ros(group, campaign.ros_endpoints(), false);
 }
 
+void complete_computers(v1::Settings& settings, const TopologyFile& file) {
+  const std::vector<std::string>& computers = file.topology.computers;
+  if (settings.has_uplink()) {
+    const auto found = std::ranges::find(computers, fold(settings.uplink()), fold);
+    if (found == computers.end()) {
+      throw BadKey(
+          "uplink",
+          fmt::format("no node of {} is on a computer called {}", file.path, quote(settings.uplink())),
+          computers.empty() ? R"(give its nodes a "computer" each, or leave the key out)"
+                            : suggestion(settings.uplink(), computers));
+    }
+    settings.set_uplink(*found);
+  } else if (!computers.empty()) {
+    settings.set_uplink(computers.front());
+  }
+  computers.size() > 1 ? settings.set_routed(settings.routed()) : settings.clear_routed();
+}
+
+void complete_data(v1::Settings& settings, const TopologyFile& file) {
+  if (!any_port(file.topology, [](const Topology::Port& port) { return port.period_s > 0; })) {
+    settings.clear_data();
+    return;
+  }
+  settings.set_data(settings.data() || !settings.has_data());
+  for (const Topology::Node& node : file.topology.nodes) {
+    for (const Topology::Port& port : node.ports) {
+      if (settings.data() && port.period_s > 0 && port.size == 0) {
+        throw bad_input(
+            {file.path, port.line},
+            fmt::format("the node {} publishes {} at a rate, and nothing gives the size of its samples",
+                        quote(node.name), quote(port.name.substr(port.absolute ? 0 : 1))),
+            "give it a `msg_size` in bytes, or measure discovery alone with `data: false`");
+      }
+    }
+  }
+}
+
 TopologyFile read_topology_file(const std::string& path, const Origin& origin) {
   TopologyFile file{.text = read_user_file(path, origin), .path = path};
   file.topology = read_topology(file.text, path);
@@ -69,9 +106,33 @@ Topologies topologies_of(const std::vector<GroupSetup>& groups) {
   return topologies;
 }
 
+std::shared_ptr<const TopologyFile> Fleets::file_of(const PointRequest& request) {
+  const std::string path = request.locate("topology", request.settings.topology()).string();
+  auto& file = files_[path];
+  if (!file) {
+    file = std::make_shared<TopologyFile>(read_topology_file(path, request.origin("topology")));
+  }
+  return file;
+}
+
+void Fleets::count_computers(PointRequest& point) {
+  for (std::uint32_t group = 0; group < group_count(point.settings); ++group) {
+    v1::Settings& own =
+        group == 0 ? point.settings : *point.settings.mutable_groups(static_cast<int>(group) - 1);
+    if (const std::size_t computers =
+            own.has_topology() ? file_of(request_of_group(point, group))->topology.computers.size() : 0;
+        computers > 1) {
+      own.set_computers(static_cast<std::uint32_t>(computers));
+    }
+  }
+}
+
 std::shared_ptr<const TopologyFile> Fleets::complete(PointRequest& request, const PointRequest* campaign) {
   v1::Settings& settings = request.settings;
   if (!settings.has_topology()) {
+    settings.clear_uplink();
+    settings.clear_routed();
+    settings.clear_data();
     if (campaign != nullptr && counts_robots(campaign->settings) && !is_launcher(settings)) {
       complete_plain(settings, campaign->settings);
     } else {
@@ -79,11 +140,9 @@ std::shared_ptr<const TopologyFile> Fleets::complete(PointRequest& request, cons
     }
     return nullptr;
   }
-  const std::string path = request.locate("topology", settings.topology()).string();
-  auto& file = files_[path];
-  if (!file) {
-    file = std::make_shared<TopologyFile>(read_topology_file(path, request.origin("topology")));
-  }
+  const std::shared_ptr<const TopologyFile> file = file_of(request);
+  complete_computers(settings, *file);
+  complete_data(settings, *file);
   settings.set_robots(std::max(1U, settings.robots()));
   settings.set_robot_topics(settings.has_robot_topics() ? settings.robot_topics() : v1::ROBOT_TOPICS_PRIVATE);
   complete_ros(settings, lacks_ros_endpoints(file->topology), file->has_ros_endpoints);

@@ -33,6 +33,8 @@ Topologies topologies_of(const std::vector<GroupSetup>& groups);
 /// Reads each of a campaign's topology files once.
 class Fleets {
  public:
+  /// Of the point and of each group, which the size of the lab depends on.
+  void count_computers(PointRequest& point);
   /// Fills in the keys that follow from the point's topology, `participants` among them, and gives that
   /// topology, or null if it has none. Throws bad input if it cannot be read, and BadKey for too many robots.
   /// For a group, `campaign` is the point that it is part of.
@@ -50,6 +52,8 @@ class Fleets {
     std::uint64_t endpoints_per_robot = 0;
     std::uint32_t robots_covered = 0;  // By the governance file
   };
+
+  std::shared_ptr<const TopologyFile> file_of(const PointRequest& request);
 
   std::map<std::string, Checked> checked_;
   std::set<std::string> planned_;

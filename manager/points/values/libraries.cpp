@@ -12,6 +12,7 @@
 #include "manager/points/values/defaults.hpp"
 #include "manager/points/values/distros.hpp"
 #include "proto/optional_middlewares.hpp"
+#include "proto/participant.hpp"
 
 namespace discobench {
 namespace {
@@ -103,6 +104,15 @@ std::shared_ptr<const Resolved> Libraries::resolve(PointRequest& request, const 
   }
   configuration.set_profile(settings.qos());
   copy_tuning(settings, *configuration.mutable_tuning());
+  if (v1::Tuning& tuning = *configuration.mutable_tuning();
+      mechanism_of(tuning.discovery()) != tuning.discovery()) {
+    tuning.set_discovery(mechanism_of(tuning.discovery()));
+    tuning.clear_servers();
+  }
+  configuration.set_any_interface(has_own_wiring(point));
+  if (!has_computers(point)) {
+    configuration.mutable_tuning()->clear_interfaces();
+  }
   configuration.set_automatic_ids(settings.participant_ids() == v1::PARTICIPANT_IDS_AUTO);
   configuration.set_secure(security.governance.has_value());
   configuration.set_protection(security.protection);

@@ -136,7 +136,8 @@ TEST(Campaign, ASearchsRangeStandsWhereItWasGiven) {
   EXPECT_EQ(sizes("participants: [7, 8]", {"search=1s"}), "7 8");
   EXPECT_EQ(sizes("participants: [7, 8]", {"search={budget: 1s, to: 3}"}), "2 3");
 
-  EXPECT_THAT(read("search: {budget: 1, to: 2}\ntopology: t.json", {"robots"}),
+  const std::string robot = DISCOBENCH_UNIT_TESTS "/../../campaigns/robot.json";
+  EXPECT_THAT(read("search: {budget: 1, to: 2}\ntopology: " + robot, {"robots"}),
               ElementsAre("robots=1", "robots=2"));
   EXPECT_THAT(read(yaml, {"timeout"}, {"search=3s", "slowdown=4"}), testing::Each("timeout=24s"));
   expect_refusals({{"search: {to: 9}", "c.yaml:1: search: the budget is missing"},

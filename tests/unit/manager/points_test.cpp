@@ -164,8 +164,8 @@ TEST(TooLarge, TheKeyThatBringsMostIsBlamedAndTheHintCanBeFollowed) {
               AllOf(HasSubstr("c.yaml:2: robots: 3 hosts are needed"), HasSubstr("local:3"),
                     HasSubstr("`hosts: 2`")));
   EXPECT_THAT(lab.values("topology: robot.json\nrobots: 3\nhosts: 2", {"participants"}), ElementsAre("6"));
-  EXPECT_THAT(lab.refusal("topology: robot.json\nrobots: 251"),
-              AllOf(HasSubstr("at most 250 hosts"), testing::Not(HasSubstr("local:251"))));
+  EXPECT_THAT(lab.refusal("topology: robot.json\nrobots: 501"),
+              AllOf(HasSubstr("at most 500 hosts"), testing::Not(HasSubstr("local:501"))));
   lab.answer.mutable_footprint()->set_memory_bytes(1 << 20);
   const std::string joining = "scenarios:\n  s:\n    - wait: 1s\n    - join: 10000";
   EXPECT_THAT(lab.refusal("participants: 4\n" + joining),

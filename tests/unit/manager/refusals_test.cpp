@@ -28,6 +28,10 @@ struct FullLab : Resolving {
     usual.set_discovery(v1::DISCOVERY_MULTICAST);
     usual.set_announcement_period(3);
     usual.set_lease(20);
+    write("computers.json", R"({"nodes": [
+        {"node_name": "a", "computer": "pc",
+         "publishers": [{"topic_name": "/scan", "msg_type": "T", "freq_hz": 5, "msg_size": 100}]},
+        {"node_name": "b", "computer": "mcu", "subscribers": [{"topic_name": "/scan", "msg_type": "T"}]}]})");
   }
 };
 
@@ -41,7 +45,9 @@ std::string outcome_of(const Resolving& lab, const std::string& yaml) {
       return reason->code();
     }
     const Plan plan = campaign.setup(1).plan(point.settings(), lab.hosts);
-    return plan.matches > 0 || has_any_app(point.settings()) ? "planned" : "planned without a match";
+    return plan.matches + plan.matches_unreachable() > 0 || has_any_app(point.settings())
+               ? "planned"
+               : "planned without a match";
   } catch (const Refused& refused) {
     return refused.code;
   } catch (const std::exception& error) {
@@ -67,11 +73,13 @@ std::vector<std::string> values_to_try(const Field* key, std::mt19937& random) {
   const std::map<std::string, std::vector<std::string>> of_texts{
       {"name", {"a name"}},
       {"middleware", {"zenoh"}},
-      {"topology", {"robot.json"}},
+      {"topology", {"robot.json", "computers.json"}},
       {"servers_on", {"main", "g"}},
       {"qos", {"default", "own.xml"}},
+      {"router_qos", {"default", "own.xml"}},
+      {"uplink", {"pc"}},
       {"security", {"secure-discovery", "psk-aes128"}},
-      {"scenario", {"restart", "outage", "join"}},
+      {"scenario", {"restart", "outage", "join", "roam"}},
       {"app", {"own"}}};
   const v1::Key& rules = rules_of(key);
   std::vector<std::string> values;
@@ -113,8 +121,10 @@ std::vector<Setting> settings_to_try(v1::Test test, std::mt19937& random) {
 std::string campaign_with(v1::Test test, const Setting& one, const Setting& other) {
   std::map<std::string, std::string> keys{
       {one.key, one.value}, {other.key, other.value}, {"test", spelling(test)}};
-  const std::map<std::string, std::string> steps{
-      {"restart", "{crash: 1, for: 1s}"}, {"outage", "{outage: 1, for: 1s}"}, {"join", "{join: 1}"}};
+  const std::map<std::string, std::string> steps{{"restart", "{crash: 1, for: 1s}"},
+                                                 {"outage", "{outage: 1, for: 1s}"},
+                                                 {"join", "{join: 1}"},
+                                                 {"roam", "{readdress: 1}"}};
   if (keys.contains("scenario")) {
     keys["scenarios." + keys["scenario"]] = steps.at(keys["scenario"]);
   }
