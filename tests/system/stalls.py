@@ -16,6 +16,7 @@ from surroundings import (
     under_quota,
     walled_after_discovery,
     with_app,
+    with_computers,
     with_file,
     with_later_release,
 )
@@ -82,6 +83,10 @@ TWO = "participants: 2\ntimeout: 3s\n"
 FOUR = "participants: 4\ntimeout: 3s\n"
 CYCLONE = "middleware: cyclonedds\n"
 ZENOH = "middleware: zenoh\n"
+REMOTE_ROUTER = """{mode: "MODE", connect: {endpoints: ["tcp/192.0.2.10:7447"]},
+    listen: {endpoints: {peer: ["tcp/localhost:0"]}}, scouting: {multicast: {enabled: false}}}"""
+TWO_INTERFACES = """<General><Interfaces>
+    <NetworkInterface name="enp1s0"/><NetworkInterface name="enp2s0"/></Interfaces></General>"""
 MINE = "qos: mine.xml\n"
 SHORT_LEASE = "lease: 2s\nannouncement_period: 300ms\n"
 HANDSHAKES = "security: authentication-only\n"
@@ -366,4 +371,49 @@ STALLS = {
         "allow that",
         "knew of subscriptions to which Zenoh had no route",
     ),
+    "peer-on-loopback": Stall(
+        "loopback-listener",
+        TWO + ZENOH + "qos: mine.json5",
+        2,
+        with_file("mine.json5", *(REMOTE_ROUTER.replace("MODE", mode) for mode in ("peer", "client"))),
+        "make them clients",
+        "listen only on loopback",
+    ),
+    "behind-translation": Stall(
+        "unreachable-address",
+        "participants: 2\nhosts: 1\ntimeout: 3s\ndiscovery: server\n"
+        "groups: {box: {participants: 2, hosts: 1, nat: true}}",
+        1,
+        action="on their host's network",
+        evidence="announce their private address",
+    ),
+    "one-of-two-interfaces": Stall(
+        "no-path",
+        "topology: robot.json\nmiddleware: cyclonedds\nqos: mine.xml\ntimeout: 3s",
+        2,
+        with_computers(with_file("mine.xml", cyclonedds(""), cyclonedds(TWO_INTERFACES))),
+        "list both interfaces",
+        "use only the site's interface",
+    ),
+    "server-off-the-robot": Stall(
+        "no-path",
+        "topology: robot.json\ndiscovery: server\ntimeout: 5s\nservers_on: desk\n"
+        "groups: {desk: {participants: 1, hosts: 1}}",
+        1,
+        with_computers(as_it_is),
+        "route that network",
+        "no path to the server",
+        hosts=3,
+    ),
+    **{
+        f"new-address-{middleware}": Stall(
+            "unreachable-address",
+            f"participants: 2\nmiddleware: {middleware}\nhost_cores: 1\ntimeout: 5s\n"
+            "scenarios: {s: [{readdress: host2}]}",
+            1,
+            action="keep its address",
+            evidence="nothing was sent to the new address of host2",
+        )
+        for middleware in ("fastdds", "cyclonedds")
+    },
 }

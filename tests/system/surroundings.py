@@ -33,6 +33,15 @@ def with_file(name, faulty, mended=None):
     return start
 
 
+def with_computers(surroundings):
+    def start(bench, *arguments):
+        nodes = '[{"node_name": "a", "computer": "pc"}, {"node_name": "b", "computer": "mcu"}]'
+        bench.write("robot.json", f'{{"nodes": {nodes}}}')
+        return surroundings(bench, *arguments)
+
+    return start
+
+
 def with_app(faulty, mended=None):
     return lambda bench, is_mended, *rest: bench.start(
         *rest, "--app", f"own={mended if is_mended else faulty}"

@@ -4,17 +4,15 @@ The files name the local lab's own addresses, so that the plain program can use 
 
 import ipaddress
 import itertools
-import os
 import statistics
 import subprocess
-from pathlib import Path
 
 import pytest
 from capture import capturing_host, fields
 from harness import BIN, Gate, agent_of, command_line, descendants, inside_network_of, release_of
+from plain_network import FILE_VARIABLES, PLAIN
 from profiles import cyclone_config, fastdds_profile, interface, locator, peers, tag, with_transport
 
-PLAIN = Path(os.environ.get("DISCOBENCH_PLAIN", BIN.parent / "tests/plain"))
 HOSTS = ["198.18.0.1", "198.18.0.2"]
 HOSTS6 = ["2001:2::1", "2001:2::2"]
 SHARED_MEMORY_LOCATOR_BYTES = 28
@@ -137,9 +135,8 @@ def plain_hosts(bench):
 
 def start_plain(bench, middleware, host):
     file = bench.path / "my.xml"
-    names = ["FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE", "CYCLONEDDS_URI"]
     own_shared_memory = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs none /dev/shm && exec "$@"', "-"]
-    command = ["env", "-i", *(f"{name}={file}" for name in names), PLAIN / f"plain-{middleware}"]
+    command = ["env", "-i", *(f"{name}={file}" for name in FILE_VARIABLES), PLAIN / f"plain-{middleware}"]
     return bench.cleanup.enter_context(
         subprocess.Popen([*inside_network_of(host), *own_shared_memory, *command], stdin=subprocess.PIPE)
     )
