@@ -32,6 +32,12 @@ inline std::string_view ros_name_of(std::string_view topic) {
   return topic;
 }
 
+/// Whether ROS 2 gives it to every node or process, whatever the user's code does. The name is ROS 2's.
+inline bool is_of_every_node(std::string_view name) {
+  return name == graph_topic || name == ros_name_of(parameter_events_topic) ||
+         name == ros_name_of(rosout_topic);
+}
+
 /// A node gives its name away in the requests of its parameter services, and of that for its types.
 inline std::optional<std::string> node_that_serves(std::string_view topic) {
   for (const std::string_view service :

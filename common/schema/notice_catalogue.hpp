@@ -121,7 +121,8 @@ inline constexpr auto kinds = std::to_array<NoticeKind>({
      "See [what a layout cuts](layouts.md#what-a-layout-cuts)"},
     {"no-path-for-data", of_point, warning, "some matches will be made and carry no data, since {evidence}"},
     {"data-past-link", of_point, warning,
-     "the data alone is {needed_mbit:rounded} Mbit/s on {link}, which carries {link_mbit} Mbit/s, so samples "
+     "the data alone is {needed_mbit:rounded} Mbit/s on {link}, which carries {link_mbit:rounded} Mbit/s of "
+     "payload, so samples "
      "will be late or lost, and discovery slow"},
     {"key-misses-app", of_point, warning, "`{key}` does not reach the app {app}, which has its own settings"},
     {"short-idle", of_point, warning,

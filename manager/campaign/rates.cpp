@@ -25,8 +25,8 @@ double period_in(const YamlNode* rate, ToPeriod to_period_s) {
   double number = 0;
   const auto [stop, error] = std::from_chars(text.begin(), text.end(), number);
   const double period_s = number == 0 ? 0 : to_period_s(number);
-  if (text.empty() || stop != text.end() || error != std::errc() ||
-      !(number == 0 || (period_s >= shortest_s && period_s <= longest_s))) {
+  const bool is_in_range = number == 0 || (period_s >= shortest_s && period_s <= longest_s);
+  if (text.empty() || stop != text.end() || error != std::errc() || !is_in_range) {
     throw bad_input(rate->origin, rate->key + ": " + quote(text) + " is not a rate that can be published",
                     "give a bare number, for one sample in each 0.1 ms to 1 hour, or 0 for none");
   }

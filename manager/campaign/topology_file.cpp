@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "common/text.hpp"
+#include "common/units.hpp"
 #include "manager/campaign/computers.hpp"
 #include "manager/campaign/rates.hpp"
 #include "manager/campaign/yaml.hpp"
@@ -168,6 +169,17 @@ Topology::Port usual_port(bool durable = false) {
   return {.prefix = "rt", .durable = durable};
 }
 
+/// It may have a unit, as a campaign's sizes do.
+unsigned size_in(const YamlNode& size) {
+  YamlNode bare = size;
+  try {
+    bare.text = format_number(parse_bytes(size.text));
+  } catch (const Error& error) {
+    throw bad_input(size.origin, size.key + ": " + error.what(), error.hint());
+  }
+  return count_in(bare, "bytes", 0, max_sample_bytes);
+}
+
 std::optional<unsigned> depth_in(const YamlNode& entry) {
   constexpr unsigned deepest = 1'000'000;
   if (choice_of(entry, "qos_history", {"keep_last", "keep_all", "system_default"}) == 1) {
@@ -300,9 +312,7 @@ class TopologyReader {
         Topology::Port port = policies_in(entry);
         if (const YamlNode* size = find(entry, "msg_size"); publishes) {
           port.period_s = period_of(find(entry, "freq_hz"), find(entry, "period_ms"));
-          port.size = sample_size(type, size == nullptr
-                                            ? std::nullopt
-                                            : std::optional(count_in(*size, "bytes", 0, max_sample_bytes)));
+          port.size = sample_size(type, size == nullptr ? std::nullopt : std::optional(size_in(*size)));
         }
         add_port(entry, port, name, dds_type(type, "msg"), publishes);
       }

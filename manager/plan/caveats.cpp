@@ -27,9 +27,7 @@ std::string describe_cuts(const Plan& plan) {
   }
   std::vector<std::pair<std::string_view, std::uint64_t>> cuts(by_name.begin(), by_name.end());
   std::ranges::stable_sort(cuts, std::greater(), [](const auto& cut) {
-    return std::pair(
-        cut.first != rtps::graph_topic && cut.first != rtps::ros_name_of(rtps::parameter_events_topic),
-        cut.second);
+    return std::pair(!rtps::is_of_every_node(cut.first), cut.second);
   });
   std::vector<std::string> words;
   for (const auto& [topic, matches] : std::span(cuts).first(std::min(most_named, cuts.size()))) {
@@ -39,6 +37,13 @@ std::string describe_cuts(const Plan& plan) {
                                   ? fmt::format(", and more on {} that `export --per topic` lists",
                                                 count_of(cuts.size() - most_named, "topic"))
                                   : "");
+}
+
+/// Whether the site lacks a route to the robots' other computers, or a way to find them.
+bool hides_computers(const v1::Settings& settings) {
+  return has_computers(settings) && !has_servers(settings) &&
+         settings.discovery() != v1::DISCOVERY_DOMAIN_PER_ROBOT &&
+         (needs_multicast(settings) || !any_stated(settings, &v1::Settings::routed));
 }
 
 }  // namespace
@@ -52,7 +57,11 @@ bool may_have_caveats(const v1::Settings& settings) {
 Notices caveats_of(const Plan& plan, const v1::Settings& settings, std::span<const v1::Host> hosts) {
   Notices found;
   if (!plan.unreachable.empty()) {
-    found.push_back(notice("matches-cut", plan.matches_unreachable(), describe_cuts(plan)));
+    const std::string why = hides_computers(settings)
+                                ? ". A robot's other computers meet the site only with `routed: true` and a "
+                                  "`discovery` without multicast"
+                                : "";
+    found.push_back(notice("matches-cut", plan.matches_unreachable(), describe_cuts(plan) + why));
   }
   if (const std::optional<BrokenPath> path = find_broken_path(plan, settings, hosts)) {
     found.push_back(with_remedy(path->stalls ? notice("stall-expected", spelling(path->cause), path->evidence)
@@ -60,11 +69,13 @@ Notices caveats_of(const Plan& plan, const v1::Settings& settings, std::span<con
                                 path->remedy));
   }
   if (const std::optional<Overload> load = worst_overload(plan, settings)) {
-    found.push_back(
-        with_remedy(notice("data-past-link", load->megabits,
-                           (load->is_shared ? "the medium of " : "the link of ") + hosts[load->host].name(),
-                           load->link_megabits),
-                    {{"lower the topology's rates or sizes"}, cures::faster_links(settings)}));
+    const std::string& host = hosts[load->host].name();
+    const std::string link = load->is_wifi     ? "the Wi-Fi of " + host + ", counting each hop"
+                             : load->is_shared ? "the medium of " + host
+                                               : "the link of " + host;
+    found.push_back(with_remedy(
+        notice("data-past-link", load->megabits, link, load->link_megabits),
+        {{"lower the topology's rates or sizes"}, cures::faster_links(settings, load->megabits)}));
   }
   return found;
 }

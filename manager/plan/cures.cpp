@@ -226,7 +226,8 @@ Cure no_multicast_loss(const v1::Settings& settings) {
   return worst_multicast_loss(settings) > 0 ? set_for_all(settings, "multicast_loss", "0%") : Cure();
 }
 
-Cure faster_links(const v1::Settings& settings) {
+Cure faster_links(const v1::Settings& settings, double needed_megabits) {
+  const double with_room = 2 * needed_megabits;
   constexpr double least_megabits = 100;
   std::vector<std::pair<std::string, double>> rates;
   double fastest = 0;
@@ -235,6 +236,9 @@ Cure faster_links(const v1::Settings& settings) {
     const v1::Settings& own = group == 0 ? settings : settings.groups(static_cast<int>(group) - 1);
     if (own.has_wifi()) {
       const auto key = [&](const char* name) { return in_group(group == 0 ? "" : own.name(), name); };
+      if (payload_megabits(v1::WIFI_AC, 866.7) < with_room) {
+        return {};
+      }
       if (own.link_rate() < 866) {
         cure.keys.insert(cure.keys.end(), {{key("wifi"), "ac"}, {key("link_rate"), "866.7Mbit"}});
       }
@@ -254,7 +258,7 @@ Cure faster_links(const v1::Settings& settings) {
       }
     }
   }
-  const double megabits = round_up(std::max(least_megabits, 10 * fastest), "link_rate");
+  const double megabits = round_up(std::max({least_megabits, 10 * fastest, with_room}), "link_rate");
   for (const auto& [key, rate] : rates) {
     if (rate < megabits) {
       cure.keys.emplace_back(key, format_number(megabits) + "Mbit");

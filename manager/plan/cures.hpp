@@ -58,7 +58,8 @@ Cure for_group(const v1::Settings& settings, std::uint32_t group, const std::str
 Cure without_nat(const v1::Settings& settings);
 Cure no_loss(const v1::Settings& settings);
 Cure no_multicast_loss(const v1::Settings& settings);
-Cure faster_links(const v1::Settings& settings);
+/// Empty if no radio would carry that much payload.
+Cure faster_links(const v1::Settings& settings, double needed_megabits = 0);
 Cure receive_buffer_of(const v1::Settings& settings, std::uint64_t bytes);
 /// For a host whose buffers overflowed, and whose kernel grants at most `limit_bytes`.
 Cure larger_receive_buffer(const v1::Settings& settings, const v1::HostResult& host,

@@ -8,6 +8,7 @@
 #include "common/schema/clock.hpp"
 #include "common/schema/groups.hpp"
 #include "manager/plan/matches.hpp"
+#include "manager/plan/network.hpp"
 #include "proto/participant.hpp"
 
 namespace discobench {
@@ -101,10 +102,10 @@ std::optional<Overload> worst_overload(const Plan& plan, const v1::Settings& set
     const v1::Network::Links& own =
         plan.network.own_links().contains(host) ? plan.network.own_links().at(host) : plan.network.links();
     const bool is_shared = own.shared() || own.has_radio();
-    Overload& link = links
-                         .try_emplace({is_shared, is_shared ? own.medium() : host},
-                                      Overload{host, is_shared, 0, groups[plan.site[host].group].link_rate()})
-                         .first->second;
+    const v1::Settings& group = groups[plan.site[host].group];
+    const Overload idle{host, is_shared, own.has_radio(), 0,
+                        payload_megabits(own.radio().standard(), group.link_rate())};
+    Overload& link = links.try_emplace({is_shared, is_shared ? own.medium() : host}, idle).first->second;
     // Between two stations, a frame is on the air twice.
     link.megabits += (own.has_radio() ? loads.sent[host] + loads.received[host]
                       : is_shared     ? loads.sent[host]

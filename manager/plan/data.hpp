@@ -39,7 +39,8 @@ ModelledTime drain_of(const v1::Settings& settings);
 struct Overload {
   std::uint32_t host = 0;  // The first on the link
   bool is_shared = false;
-  double megabits = 0;  // Each second, as the next one
+  bool is_wifi = false;
+  double megabits = 0;  // Of payload each second, as the next one
   double link_megabits = 0;
 };
 

@@ -8,6 +8,7 @@
 #include "common/schema/groups.hpp"
 #include "manager/plan/script.hpp"
 #include "proto/participant.hpp"
+#include "proto/radio.hpp"
 
 namespace discobench {
 namespace {
@@ -83,6 +84,15 @@ v1::Network network_of(const v1::Settings& settings) {
     }
   }
   return network;
+}
+
+double payload_megabits(v1::Wifi wifi, double link_megabits) {
+  constexpr std::size_t packet_bytes = 1500;
+  constexpr double payload_bytes = 1472;
+  constexpr double frame_bytes = 1514;
+  return wifi == v1::WIFI_UNSPECIFIED
+             ? link_megabits * payload_bytes / frame_bytes
+             : 8e-6 * payload_bytes * radio::most_packets_per_s(wifi, link_megabits, packet_bytes);
 }
 
 bool outlasts_tcp_timers(const v1::Settings& settings, bool links_dropped) {

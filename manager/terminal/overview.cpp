@@ -29,6 +29,7 @@ std::string describe_placement(const Plan& plan, const v1::Settings& settings, c
     std::size_t readers = 0;
     std::set<std::uint32_t> processes;
     std::set<std::string> groups;
+    std::string computer;
   };
   std::vector<Load> loads(plan.hosts);
   for (const PlannedParticipant& planned : plan.participants) {
@@ -39,6 +40,9 @@ std::string describe_placement(const Plan& plan, const v1::Settings& settings, c
     ++(planned.participant.server() ? load.servers : planned.launches ? load.launchers : load.participants);
     if (!planned.participant.server()) {
       load.processes.insert(planned.process);
+      if (plan.site[planned.host].network > 0 && !planned.computer.empty()) {
+        load.computer = fmt::format("{} of robot {}", planned.computer, planned.robot);
+      }
       load.groups.insert(group_name(settings, planned.group));
     }
     for (const v1::Endpoint& endpoint : planned.participant.endpoints()) {
@@ -64,7 +68,8 @@ std::string describe_placement(const Plan& plan, const v1::Settings& settings, c
                       : " (" + join({load.groups.begin(), load.groups.end()}, ", ") + ")"))
         .add("writers", as::text, load.launchers > 0 ? "" : count_of(load.writers, "writer"))
         .add("readers", as::text, load.launchers > 0 ? "" : count_of(load.readers, "reader"))
-        .add("servers", as::text, load.servers > 0 ? count_of(load.servers, "server") : "");
+        .add("servers", as::text, load.servers > 0 ? count_of(load.servers, "server") : "")
+        .add("computer", as::text, load.computer);
   }
   return lay_out(table, {.indent = 4, .headings = false, .blank = ""});
 }

@@ -78,12 +78,16 @@ Cure with_action(const Facts& facts, const Lines& lines, v1::StepAction action) 
 
 /// Where the failed step is a `readdress`.
 Remedy without_moving(const Facts& facts) {
-  constexpr double roaming_s = 0.1;
-  return {Cure{"restart its programs after each move, or let the host keep its address as it roams"}.with(
-      changing(facts, {facts.failed_step()->cycle.line}, [](v1::Step& step) {
-        step.set_action(v1::STEP_ACTION_OUTAGE);
-        step.set_for_s(step.has_for_s() ? step.for_s() : roaming_s);
-      }))};
+  const auto in_its_place = [&](v1::StepAction action, double usual_s) {
+    return changing(facts, {facts.failed_step()->cycle.line}, [&](v1::Step& step) {
+      step.set_action(action);
+      step.set_for_s(step.has_for_s() ? step.for_s() : usual_s);
+    });
+  };
+  // A count or a share would draw processes, where the move drew hosts.
+  return {Cure{"restart its programs after each move, which costs what a crash does"}.with(
+              facts.failed_step()->step.has_name() ? in_its_place(v1::STEP_ACTION_CRASH, 1) : Cure()),
+          Cure{"let the host keep its address as it roams"}.with(in_its_place(v1::STEP_ACTION_OUTAGE, 0.1))};
 }
 
 bool hits_a_server(const Facts& facts, const PlannedStep& step) {

@@ -123,59 +123,69 @@ void say_unmeasured(const ViewSource& source, v1::View& view) {
   }
 }
 
-/// The point at which that metric of the system is largest; null if none has it.
-std::pair<const PointSummary*, double> worst_point(const ViewSource& source, const std::string& metric) {
-  std::pair<const PointSummary*, double> worst{nullptr, 0};
-  for (const PointSummary& summary : source.summaries) {
-    if (const auto found = summary.metrics.find(metric);
-        found != summary.metrics.end() && (worst.first == nullptr || found->second.median() > worst.second)) {
-      worst = {&summary, found->second.median()};
+/// A metric's largest value in any run, complete or not.
+struct Worst {
+  const v1::Settings* settings = nullptr;  // Null if no run has it
+  double value = 0;
+};
+
+Worst worst_of(const ViewSource& source, const std::string& metric, bool of_power_on = false) {
+  Worst worst;
+  for (const v1::Run& run : source.runs) {
+    const v1::Settings& settings = point_of(source.campaign, run).settings();
+    if (const auto found = run.metrics().find(metric);
+        is_finding(run) && found != run.metrics().end() && (!of_power_on || settings.power_on() > 0) &&
+        (worst.settings == nullptr || found->second.max() > worst.value)) {
+      worst = {&settings, found->second.max()};
     }
   }
   return worst;
 }
 
 void say_cuts(const ViewSource& source, v1::View& view) {
-  if (const auto [summary, matches] = worst_point(source, "matches_unreachable"); matches > 0) {
+  const Worst own = worst_of(source, "own_matches_unreachable");
+  if (const Worst worst = own.value > 0 ? own : worst_of(source, "matches_unreachable"); worst.value > 0) {
     say(view,
-        fmt::format("Not all could meet: at {}, the layout cuts {:.0f} matches, which no time here includes.",
-                    in_words(source.axes, summary->point->settings()), matches),
+        fmt::format(
+            "Not all could meet: at {}, the layout cuts {:.0f} matches of {} own topics, which no time "
+            "here includes.",
+            in_words(source.axes, *worst.settings), worst.value, own.value > 0 ? "your" : "ROS 2's"),
         Tone::warn);
   }
 }
 
 void say_power_on(const ViewSource& source, v1::View& view) {
-  const PointSummary* slowest = nullptr;
-  const auto wait_s = [](const PointSummary& one) { return one.metrics.at("robot_ready_time_s").max(); };
-  for (const PointSummary& one : source.summaries) {
-    if (one.point->settings().power_on() > 0 && one.metrics.contains("robot_ready_time_s") &&
-        one.metrics.contains("settling_time_s") && (slowest == nullptr || wait_s(one) > wait_s(*slowest))) {
-      slowest = &one;
-    }
+  const auto words = [&](const Worst& worst) {
+    return fmt::format("{}{}, at {}", format_seconds(worst.value), clock_remark(*worst.settings),
+                       in_words(source.axes, *worst.settings));
+  };
+  if (const Worst wait = worst_of(source, "robot_ready_time_s", true); wait.settings != nullptr) {
+    say(view, fmt::format("The longest wait of a robot after its power-on was {}.", words(wait)));
   }
-  if (slowest != nullptr) {
-    const v1::Settings& settings = slowest->point->settings();
-    say(view, fmt::format("Switched on over {}, a robot waited {} at most, and the fleet settled {} after "
-                          "the last{}, at {}.",
-                          format_seconds(settings.power_on()), format_seconds(wait_s(*slowest)),
-                          format_seconds(slowest->metrics.at("settling_time_s").median()),
-                          clock_remark(settings), in_words(source.axes, settings)));
+  if (const Worst settling = worst_of(source, "settling_time_s", true); settling.settings != nullptr) {
+    say(view, fmt::format("The longest time to settle after the last robot was {}.", words(settling)));
   }
 }
 
 void say_data(const ViewSource& source, v1::View& view) {
-  const auto [lossiest, lost] = worst_point(source, "data_lost_percent");
-  const auto [slowest, latency] = worst_point(source, "data_latency_p99_us");
-  if (lossiest != nullptr && slowest != nullptr) {
+  const Worst lost = worst_of(source, "data_lost_percent");
+  const Worst latency = worst_of(source, "data_latency_p99_us");
+  // A crash leaves a run's losses unknown.
+  const bool knows_losses = std::ranges::all_of(source.runs, [](const v1::Run& run) {
+    return !is_finding(run) ||
+           run.metrics().contains("data_lost_percent") == run.metrics().contains("data_latency_p99_us");
+  });
+  if (lost.value > 0) {
     say(view,
-        fmt::format(
-            "{}, and the slowest topic's 99th percentile was {}, at {}. `export --per topic` has each.",
-            lost > 0
-                ? fmt::format("{} of the samples were lost at {}", format_figure("data_lost_percent", lost),
-                              in_words(source.axes, lossiest->point->settings()))
-                : "No sample was lost",
-            format_seconds(latency / 1e6), in_words(source.axes, slowest->point->settings())),
-        lost > 0 ? Tone::warn : Tone::none);
+        fmt::format("The worst run lost {} of its samples, at {}.",
+                    format_figure("data_lost_percent", lost.value), in_words(source.axes, *lost.settings)),
+        Tone::warn);
+  }
+  if (latency.settings != nullptr) {
+    say(view,
+        fmt::format("{}The slowest topic's 99th percentile was {}, at {}. `export --per topic` has each.",
+                    lost.value == 0 && knows_losses ? "No sample was lost. " : "",
+                    format_seconds(latency.value / 1e6), in_words(source.axes, *latency.settings)));
   }
 }
 

@@ -211,11 +211,17 @@ class Ranker {
   /// "120 ms, for fastdds".
   [[nodiscard]] std::string result_of(const Standing& one, const Metric& metric) const {
     const std::string name = name_of(one);
-    const auto cut = one.summary->metrics.find("matches_unreachable");
-    const double matches_cut = cut == one.summary->metrics.end() ? 0 : cut->second.median();
+    const auto cut = [&](const char* column) {
+      const auto found = one.summary->metrics.find(column);
+      return found == one.summary->metrics.end() ? 0 : found->second.median();
+    };
+    const double own = cut("own_matches_unreachable");
+    const std::string lacks = own > 0 ? fmt::format(" (without {:.0f} matches of your own topics)", own)
+                              : cut("matches_unreachable") > 0
+                                  ? " (without some matches of ROS 2's own topics)"
+                                  : "";
     return format_figure(metric.options, std::abs(one.figure)) + (name.empty() ? "" : ", for " + name) +
-           (matches_cut > 0 ? fmt::format(" (without {:.0f} matches)", matches_cut) : "") +
-           completion_of(*one.summary);
+           lacks + completion_of(*one.summary);
   }
 
   /// Takes those that kept up with their sender out of the ranking, and lists them.

@@ -103,11 +103,14 @@ std::vector<v1::View::Finding> stalls_of(const ViewSource& source) {
     const v1::Diagnosis& diagnosis = run.diagnosis();
     v1::View::Finding& stall = stalls.emplace_back();
     stall.set_key(diagnosis.progressing() ? "Why did it run out of time?" : "Why did it stall?");
-    stall.set_title(fmt::format("{}, run {}{}: {}, in the phase of {}, with {} {} missing",
-                                describe(point_of(source.campaign, run).settings(), source.axes), run.id(),
-                                runs.size() > 1 ? fmt::format(" and {} more", runs.size() - 1) : "",
-                                diagnosis.cause(), diagnosis.phase(), diagnosis.matches_missing(),
-                                diagnosis.matches_missing() == 1 ? "match" : "matches"));
+    const bool lacks_nothing = diagnosis.matches_missing() == 0 && !run.steps().empty();
+    stall.set_title(fmt::format(
+        "{}, run {}{}: {}, {}", describe(point_of(source.campaign, run).settings(), source.axes), run.id(),
+        runs.size() > 1 ? fmt::format(" and {} more", runs.size() - 1) : "", diagnosis.cause(),
+        lacks_nothing ? fmt::format("in step {}", run.steps_size())
+                      : fmt::format("in the phase of {}, with {} {} missing", diagnosis.phase(),
+                                    diagnosis.matches_missing(),
+                                    diagnosis.matches_missing() == 1 ? "match" : "matches")));
     add_fact(stall, "evidence:", diagnosis.evidence());
     add_fact(stall, "remedy:", diagnosis.remedy());
     for (const auto& [title, lines] :

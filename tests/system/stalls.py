@@ -410,8 +410,8 @@ STALLS = {
             "unreachable-address",
             f"participants: 2\nmiddleware: {middleware}\nhost_cores: 1\ntimeout: 5s\n"
             "scenarios: {s: [{readdress: host2}]}",
-            1,
-            action="keep its address",
+            2,
+            action=" its ",  # Restart its programs, or keep its address
             evidence="nothing was sent to the new address of host2",
         )
         for middleware in ("fastdds", "cyclonedds")

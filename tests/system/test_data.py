@@ -93,6 +93,17 @@ def test_bridges_carry_each_sample_to_each_robot_once(bench, middleware):
     assert int(row["samples_received"]) == 3 * int(row["samples_sent"]) > 0
     assert (row["samples_lost"], row["matches_unreachable"]) == ("0", "0")
     assert int(rows_of(run, "/parameter_events")["0"]["matches_unreachable"]) == 48
+    assert run.rows()[0]["own_matches_unreachable"] == "0"
+    assert "matches of ROS 2's own topics" in " ".join(run.stdout.split())
+
+
+def test_the_answer_has_the_losses_of_a_run_that_did_not_recover(bench):
+    talkers(bench)
+    keys = "topology: robot.json\nrobots: 2\nmiddleware: cyclonedds\nrepetitions: 1\nhost_cores: 1\n"
+    steps = "scenarios: {calm: [{wait: 1s}], roam: [{readdress: robot2}]}"
+    run = bench.run(keys + "timeout: 5s\n" + steps, status=3)
+    assert "The worst run lost" in run.stdout
+    assert "No sample was lost" not in run.stdout
 
 
 def test_without_data_nothing_is_published_and_every_topic_has_its_row(bench):

@@ -76,7 +76,8 @@ def test_spokes_meet_only_the_hub_that_their_file_lists(bench, middleware, own_h
     plain = on_site(bench, 3)
     keys = f"robots: 3\nmiddleware: {middleware}\nqos: my.xml"
     row = held_against(bench, plain, start_everywhere(plain, middleware, file), keys)
-    assert (row["discovery"], row["matches_unreachable"]) == ("hub", str(cut))
+    assert row["discovery"] == "hub"
+    assert row["matches_unreachable"] == row["own_matches_unreachable"] == str(cut)
     assert f"cuts {cut} matches, which a complete run lacks too: {cut} on /numbers" in row["warnings"]
 
 

@@ -7,43 +7,11 @@
 namespace discobench {
 namespace {
 
-// IEEE 802.11-2020, for best-effort traffic at 5 GHz. Times are in microseconds.
-constexpr double slot_us = 9;
-constexpr double short_space_us = 16;
-constexpr double symbol_us = 4;
-constexpr double plain_preamble_us = 20;
-constexpr double long_preamble_us = 192;  // Of 802.11b's rates
-constexpr double acknowledgement_us = 28;
-constexpr double block_acknowledgement_us = 32;
-constexpr double request_us = 32;
-constexpr std::int64_t slots_until_given_up = 5;  // On an answer: the short space, a slot and a preamble
-constexpr std::int64_t greatest_window = 1023;
-constexpr std::size_t most_frames_at_once = 64;
-constexpr std::size_t most_bytes_at_once = 65535;
-constexpr double longest_transmission_us = 5484;
-
-struct Standard {
-  double slots_of_space;  // Before the backoff, after the short space
-  double preamble_us;
-  std::size_t header_bytes;  // Around an IP packet
-  bool aggregates;
-  unsigned most_failures;  // Drivers repeat an aggregate's frames more often than the radio does a single one
-};
-
-Standard standard_of(v1::Wifi wifi) {
-  return wifi == v1::WIFI_A ? Standard{2, plain_preamble_us, 36, false, 7}
-                            : Standard{3, wifi == v1::WIFI_N ? 36.0 : 44.0, 42, true, 30};
-}
+using namespace radio;
 
 std::size_t bytes_in_air(const Frame& frame, const Standard& standard) {
   constexpr std::size_t ethernet_header = 14;
   return frame.bytes.size() - ethernet_header + standard.header_bytes;
-}
-
-double symbols_us(std::size_t bytes, double megabits) {
-  constexpr double service_and_tail_bits = 22;
-  return symbol_us *
-         std::ceil(((8 * static_cast<double>(bytes)) + service_and_tail_bits) / megabits / symbol_us);
 }
 
 }  // namespace
@@ -104,20 +72,17 @@ Air::Transmission Air::next_of(std::uint32_t from, const Sender& sender) const {
                 symbols_us(bytes_in_air(*queue.front().frame, standard), megabits),
             0};
   }
-  const auto data_us = [&](std::size_t bytes) {
-    return standard.preamble_us + symbols_us(bytes, link_.bits_per_s() * of_rate);
-  };
+  const double megabits = link_.bits_per_s() * of_rate;
   std::size_t frames = 1;
   std::size_t bytes = bytes_in_air(*queue.front().frame, standard);
-  for (; standard.aggregates && frames < std::min(queue.size(), most_frames_at_once); ++frames) {
+  for (; frames < queue.size(); ++frames) {
     const std::size_t more = bytes + bytes_in_air(*queue[frames].frame, standard);
-    if (more > most_bytes_at_once || data_us(more) > longest_transmission_us) {
+    if (!go_together(standard, frames + 1, more, megabits)) {
       break;
     }
     bytes = more;
   }
-  return {from, to, frames, data_us(bytes),
-          short_space_us + (frames > 1 ? block_acknowledgement_us : acknowledgement_us)};
+  return {from, to, frames, data_us(standard, bytes, megabits), answer_us(frames)};
 }
 
 std::vector<Air::Outcome> Air::step() {

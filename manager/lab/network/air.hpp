@@ -9,6 +9,7 @@
 
 #include "manager/lab/network/frame.hpp"
 #include "proto/network.pb.h"
+#include "proto/radio.hpp"
 
 namespace discobench {
 
@@ -40,8 +41,6 @@ class Air {
   [[nodiscard]] Clock::duration used_by(std::uint32_t host) const;
 
  private:
-  static constexpr std::int64_t least_window = 15;
-
   struct Queued {
     SharedFrame frame;
     std::uint64_t order;
@@ -51,7 +50,7 @@ class Air {
     std::size_t frames = 0;
     Clock::time_point waits_since;
     std::int64_t backoff = 0;  // Slots, as of when the air last fell idle
-    std::int64_t window = least_window;
+    std::int64_t window = radio::least_window;
     unsigned failures = 0;
     bool owes_request = false;  // For the block acknowledgement that a collision has cost it
   };

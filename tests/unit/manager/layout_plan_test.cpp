@@ -246,12 +246,24 @@ TEST(LayoutPlan, DataThatExceedsALinkIsSaidBeforehand) {
   EXPECT_THAT(robots.warnings("robots: 3\nlink_rate: 5Mbit\nmedium: shared"),
               HasSubstr("is 6 Mbit/s on the medium"));
   EXPECT_THAT(robots.warnings("robots: 3\nwifi: a\nlink_rate: 9Mbit"),
-              HasSubstr("is 12 Mbit/s on the medium"));
+              HasSubstr("is 12 Mbit/s on the Wi-Fi"));
+  EXPECT_THAT(robots.warnings("robots: 3\nwifi: a\nlink_rate: 12Mbit"), HasSubstr("the data alone"));
+  EXPECT_THAT(robots.warnings("robots: 3\nwifi: a\nlink_rate: 18Mbit"),
+              testing::Not(HasSubstr("the data alone")));
   for (const char* within : {"link_rate: 2.5Mbit", "link_rate: 1.5Mbit\ndata: false",
                              "link_rate: 1.5Mbit\ndiscovery: server-per-robot"}) {
     EXPECT_THAT(robots.warnings(std::string("robots: 3\n") + within),
                 testing::Not(HasSubstr("the data alone")));
   }
+}
+
+TEST(LayoutPlan, OnlyALinkThatCarriesTheDataIsAdvised) {
+  const Robots robots(R"({"node_name": "a", "subscribers": [{"topic_name": "/t", "msg_type": "T"}],
+      "publishers": [{"topic_name": "/t", "msg_type": "T", "freq_hz": 5, "msg_size": "5MB"}]})");
+  EXPECT_THAT(robots.warnings("robots: 2\nlink_rate: 10Mbit"),
+              AllOf(HasSubstr("is 200 Mbit/s"), HasSubstr("`link_rate: 400Mbit`")));
+  EXPECT_THAT(robots.warnings("robots: 2\nwifi: n"),
+              AllOf(HasSubstr("is 800 Mbit/s"), testing::Not(HasSubstr("`link_rate"))));
 }
 
 TEST(LayoutPlan, AListInTheFileMakesHubsOfTheHostsThatItNames) {

@@ -66,6 +66,17 @@ TEST(Air, FramesForOneReceiverGoTogetherExceptOnA) {
   EXPECT_EQ(std::set(singly.begin(), singly.end()).size(), 10U);
 }
 
+TEST(Air, CarriesWhatThePlannerReckons) {
+  constexpr int frames = 900;
+  for (const v1::Wifi wifi : {v1::WIFI_A, v1::WIFI_N, v1::WIFI_AC}) {
+    Stations stations(2, "standard: " + v1::Wifi_Name(wifi));
+    const std::vector<double>& arrivals_us = stations.send(0, 1, frames).drain().arrivals_us[1];
+    ASSERT_THAT(arrivals_us, testing::SizeIs(frames));
+    const double hops_per_s = 2e6 * frames / arrivals_us.back();
+    EXPECT_NEAR(hops_per_s / radio::most_packets_per_s(wifi, 65, 1000), 1, 0.15) << v1::Wifi_Name(wifi);
+  }
+}
+
 TEST(Air, MulticastGoesOutOnceAtTheBasicRateOrToEachStation) {
   Stations once(3);
   EXPECT_THAT(once.send(0, std::nullopt).drain().arrivals_us[1], ElementsAre(after_two_hops(212, 20 + 1396)));
