@@ -26,6 +26,7 @@ CLASSES = ("spdp", "sedp", "type_lookup", "liveliness", "user", "other")
 PERIOD_S = 3  # Of the announcements and of the heartbeats
 LIMITS = {"bytes": 0.10, "packets": 0.10, "idle": 0.15, "time": 0.25} | dict.fromkeys(CLASSES, 0.15)
 LIMIT_BEHIND_A_QUEUE = 0.25
+LIMIT_WITH_A_VIEWER = 0.15
 MOST_ON_REAL_CORES = 2  # Robots
 SMALL_FLEET = 4
 SENT_BY_THIS_HOST = 4
@@ -50,10 +51,20 @@ class Case:
 
     @property
     def is_modelled(self) -> bool:
-        return self.robots > MOST_ON_REAL_CORES
+        return self.hosts > MOST_ON_REAL_CORES
+
+    @property
+    def has_viewer(self) -> bool:
+        """A further robot, as a super client of all servers. Without it, nothing would cross the network."""
+        return self.discovery == "server-per-robot"
+
+    @property
+    def hosts(self) -> int:
+        return self.robots + self.has_viewer
 
     def system(self) -> dict[str, object]:
-        return {"robots": self.robots, "ros_distro": self.distro, "discovery": self.discovery}
+        viewer = {"groups.viewer.robots": 1, "groups.viewer.client": "super"} if self.has_viewer else {}
+        return {"robots": self.robots, "ros_distro": self.distro, "discovery": self.discovery, **viewer}
 
     def method(self) -> dict[str, object]:
         """Both sides are timed by the wire, which costs both the same CPU time."""
@@ -129,7 +140,7 @@ def finish(case: Case, command: list[str]) -> None:
 
 
 def run_emulated(case: Case, campaign: str, keys: dict[str, object]) -> Figures:
-    with run_command(campaign, case.robots) as (command, results):
+    with run_command(campaign, case.hosts) as (command, results):
         links = {"link_rate": case.rate} if case.rate else {}
         finish(case, command + as_options(keys | links | case.method()))
         return figures_of(case, results)
@@ -144,8 +155,8 @@ def processes_in(topology: Path) -> int:
 def run_real(case: Case, keep_capture: Path | None = None) -> Figures:
     """All processes load ROS 2 first, and then start together, as the emulation's do."""
     python = ROOT / f"build/ros/{case.distro}/venv/bin/python"
-    with tempfile.NamedTemporaryFile() as gate, run_command("app: robot", case.robots) as (command, results):
-        due = case.robots * processes_in(case.topology)
+    with tempfile.NamedTemporaryFile() as gate, run_command("app: robot", case.hosts) as (command, results):
+        due = case.hosts * processes_in(case.topology)
         app = f"{python} {ROBOT} {case.topology} {{robot}} --gate {gate.name} {due}"
         if case.rate:
             queue = f"tc qdisc replace dev eth0 root tbf rate {case.rate} burst 3028 limit 1514000"
@@ -194,6 +205,8 @@ def measure(case: Case, options: argparse.Namespace) -> dict[str, float]:
         campaign, keys = f"topology: {case.topology}", case.system()
         if options.from_capture:
             campaign, keys = campaign_from_capture(case, Path(folder)), {"robots": case.robots}
+        if case.has_viewer:
+            keys["groups.viewer.topology"] = case.topology
         keys |= dict(one.split("=") for one in options.set)
         for turn in [case] * runs + [replace(case, idles=1)] * options.idle_runs:
             for side, figures in ((real, run_real(turn)), (emulated, run_emulated(turn, campaign, keys))):
@@ -216,6 +229,8 @@ def main() -> int:
     options = parser.parse_args()
     if any(options.rate):
         LIMITS.update(dict.fromkeys(LIMITS, LIMIT_BEHIND_A_QUEUE))
+    elif options.discovery == ["server-per-robot"]:
+        LIMITS.update(bytes=LIMIT_WITH_A_VIEWER, packets=LIMIT_WITH_A_VIEWER)
     met = True
     errors: Figures = defaultdict(list)
     for topology, distro, discovery, robots, rate in itertools.product(
