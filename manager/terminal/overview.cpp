@@ -40,7 +40,7 @@ std::string describe_placement(const Plan& plan, const v1::Settings& settings, c
     ++(planned.participant.server() ? load.servers : planned.launches ? load.launchers : load.participants);
     if (!planned.participant.server()) {
       load.processes.insert(planned.process);
-      if (plan.site[planned.host].network > 0 && !planned.computer.empty()) {
+      if (has_computers(settings) && !planned.computer.empty()) {
         load.computer = fmt::format("{} of robot {}", planned.computer, planned.robot);
       }
       load.groups.insert(group_name(settings, planned.group));

@@ -33,24 +33,25 @@ def stored_qos(run):
 
 
 @pytest.mark.parametrize(
-    ("text", "ceiling"),
+    ("text", "ceiling", "discovery"),
     [
-        (PEERS_ONLY, "maxInitialPeersRange allows 4"),
+        (PEERS_ONLY, "maxInitialPeersRange allows 4", "hub"),
         (
             cyclone_config(
                 tag("General", interface('autodetermine="true" multicast="false"'))
                 + tag("Discovery/MaxAutoParticipantIndex", 3)
             ),
             "MaxAutoParticipantIndex allows",
+            "unicast",
         ),
     ],
     ids=MIDDLEWARES,
 )
-def test_a_file_that_implies_no_multicast_is_unicast_with_its_ceiling(bench, text, ceiling):
+def test_a_file_that_implies_no_multicast_has_a_list_with_its_ceiling(bench, text, ceiling, discovery):
     planned = bench.run(campaign(bench, text, participants=12), *LAB, "--dry-run").stderr
     assert re.search(f"warning: {ceiling}.* so expect a stall", planned)
     (point,) = bench.run(campaign(bench, text, "participant_ids: assigned", participants=10), *LAB).rows()
-    assert point["discovery"] == "unicast" and ceiling in point["overrides"]
+    assert point["discovery"] == discovery and ceiling in point["overrides"]
 
 
 def test_an_empty_locator_turns_multicast_off_where_the_release_takes_one(bench):
@@ -158,7 +159,7 @@ def test_receive_buffer_takes_the_place_of_a_minimum_that_the_kernel_refuses(ben
             "multicast",
         ),
         (cyclone_config(NO_MULTICAST + tag("Discovery", peers("${BASE}", "$PEER"))), [], "unicast"),
-        (fastdds_profile(tag("builtin/initialPeersList", locator("MY_ROBOT", "$PORT"))), [], "unicast"),
+        (fastdds_profile(tag("builtin/initialPeersList", locator("MY_ROBOT", "$PORT"))), [], "hub"),
     ],
     ids=["default", "given", "peers", "locator"],
 )

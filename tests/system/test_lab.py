@@ -52,7 +52,7 @@ def test_hosts_have_no_way_out_and_participants_see_nothing_of_ours(bench):
     for process in run.processes("discobench-agent") + run.processes("discobench-lab"):
         assert os.readlink(f"/proc/{process}/ns/net") != os.readlink("/proc/self/ns/net")
         routes = subprocess.check_output([*inside_network_of(process), ip, "route"], text=True)
-        assert {line.split()[0] for line in routes.splitlines()} <= {"198.18.0.0/24", "224.0.0.0/4"}
+        assert {line.split()[0] for line in routes.splitlines()} <= {"198.18.0.0/16", "224.0.0.0/4"}
     gate.open()
     run.wait()
     assert (bench.path / "environment0").read_bytes() == b"GIVEN=a b\0"

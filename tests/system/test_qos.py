@@ -36,7 +36,7 @@ def test_a_fastdds_files_settings_stay_in_force_and_overrides_are_told(bench):
     bench.write("my.xml", b"\xef\xbb\xbf" + OWN_TRANSPORT.replace("\n", "\r\n").encode())
     run, capture = captured_run(bench, ONE_RUN, "fastdds")
     (point,) = run.rows()
-    assert (point["discovery"], point["lease_s"], point["receive_buffer_bytes"]) == ("unicast", "77", "50000")
+    assert (point["discovery"], point["lease_s"], point["receive_buffer_bytes"]) == ("hub", "77", "50000")
     host = run.rows("host")[0]
     assert (host["receive_buffer_granted_bytes"], host["send_buffer_granted_bytes"]) == ("50000", "40000")
     assert announced_leases(capture) == {"77"}

@@ -18,7 +18,10 @@ ROBOT = {
     "nodes": [
         {
             "node_name": "lidar",
-            "publishers": [topic("scan", qos_reliability="best_effort", period_ms=10), topic("debug")],
+            "publishers": [
+                topic("scan", qos_reliability="best_effort", period_ms=100, msg_size=40),
+                topic("debug"),
+            ],
         },
         {"node_name": "filter", "number": 2, "subscribers": [topic("scan", qos_reliability="best_effort")]},
         {
@@ -81,7 +84,7 @@ def test_the_shipped_topology_completes(bench):
 @pytest.mark.parametrize(
     ("change", "campaign", "message"),
     [
-        (('"subscribers"', '"subscriber"'), FLEET, "robot.json:21: unknown key 'subscriber'"),
+        (('"subscribers"', '"subscriber"'), FLEET, "robot.json:22: unknown key 'subscriber'"),
         (("best_effort", "best_efort"), FLEET, "did you mean 'best_effort'?"),
         (('"number": 2', '"number": -2'), FLEET, "'-2' is not a number of nodes"),
         (('"debug",', '"de bug",'), FLEET, "'de bug' is not a ROS 2 name"),

@@ -178,7 +178,7 @@ OWN = """// As it might be on a robot
 {
   mode: "peer",
   id: "abc1",
-  connect: { endpoints: ["tcp/localhost:7447", "tcp/192.0.2.7:7447"] },
+  connect: { endpoints: ["tcp/localhost:7447"] }, listen: { endpoints: ["tcp/192.0.2.7:0"] },
   scouting: { multicast: { enabled: false } },
   transport: {
     link: { tx: { lease: 7000, keep_alive: 7 }, tls: { listen_private_key: "hunter2" } },
@@ -214,6 +214,7 @@ def test_what_zenoh_cannot_do_is_refused_with_the_reason(bench):
     bench.write("late.json5", '{scouting: {gossip: {target: ["client"]}}}')
     bench.write("own.json5", OWN)
     bench.write("tls.json5", OWN.replace("tcp/192", "tls/192"))
+    bench.write("mixed.json5", OWN.replace(':7447"', ':7447", "tcp/192.0.2.8:7447"'))
     bench.write("user.json5", '{transport: {auth: {usrpwd: {user: "me", password: "hunter2"}}}}')
     bench.write("number.json5", OWN.replace("7000", '/* 7: { */ "7s"'))
     for keys, said in [
@@ -222,6 +223,7 @@ def test_what_zenoh_cannot_do_is_refused_with_the_reason(bench):
         ("qos: number.json5", "number.json5:8: Zenoh 1.7.2 refuses this file: transport/link/tx/lease: "),
         ("qos: tls.json5", "an endpoint over tls, whose cost discobench cannot measure"),
         ("qos: user.json5", "authentication under transport/auth, whose cost"),
+        ("qos: mixed.json5", "a router on loopback beside others"),
         ("servers: 2", "`servers` needs `discovery: server`"),
         ("qos: late.json5", "not allowed as gossip target"),
         (f"qos: {ROOT}/qos/fastdds/default.xml", "Zenoh's configuration is JSON5"),
