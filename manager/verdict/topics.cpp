@@ -157,7 +157,8 @@ class TopicCounter {
         }
         const bool is_new = std::max(reader.owner->phase, writer.owner->phase) == phase;
         if (const auto found = receipts[place].find(id); found == receipts[place].end()) {
-          sum.lost += is_new && !(facts_.seen.timed_out() && phase == facts_.phase()) ? 0 : sent;
+          const bool waited_in_vain = facts_.seen.timed_out() && phase == facts_.phase();
+          sum.lost += is_new && !waited_in_vain ? 0 : sent;
         } else {
           const v1::Account::Receipt& receipt = *found->second;
           sum.lost += (reader.owner->last_phase == phase + 1 ? receipt.last() + 1 : sent) -

@@ -6,6 +6,7 @@
 
 #include "common/program/user_file.hpp"
 #include "common/schema/keys.hpp"
+#include "common/text.hpp"
 #include "manager/campaign/topology_file.hpp"
 #include "manager/plan/crowd.hpp"
 #include "manager/plan/workload.hpp"
