@@ -49,7 +49,7 @@ class ReachGiver {
   void by_servers(PlannedParticipant& one) const {
     v1::Reach& reach = *one.participant.mutable_reach();
     std::uint32_t served_in = circle(Circle::all_servers);
-    if (settings_.has_routers_called() && settings_.routers_called() == 0) {
+    if (routers_stay_apart(settings_)) {
       const v1::Domain& domain = plan_.domains[one.domain];
       const auto router = static_cast<int>(first_router(plan_.site, domain, one.participant));
       served_in =
@@ -113,7 +113,7 @@ class ReachGiver {
 }  // namespace
 
 bool may_cut_matches(const v1::Settings& settings) {
-  return has_computers(settings) || (settings.has_routers_called() && settings.routers_called() == 0) ||
+  return has_computers(settings) || routers_stay_apart(settings) ||
          any_stated(settings,
                     [](const v1::Settings& own) { return mechanism_of(own.discovery()) != own.discovery(); });
 }

@@ -30,18 +30,21 @@ bool can_be_called(const PlannedHost& host) {
   return !host.is_inner() && !host.nat && !host.moves;
 }
 
+ServerPlaces servers_on_site(const Site& site, const v1::Domain& domain) {
+  return servers_where(domain, [&](std::uint32_t host) { return !site[host].is_inner(); });
+}
+
 /// All that can be called, or else all on the site.
 ServerPlaces routers_to_call(const Site& site, const v1::Domain& domain) {
   const ServerPlaces steady =
       servers_where(domain, [&](std::uint32_t host) { return can_be_called(site[host]); });
-  return steady.empty() ? servers_where(domain, [&](std::uint32_t host) { return !site[host].is_inner(); })
-                        : steady;
+  return steady.empty() ? servers_on_site(site, domain) : steady;
 }
 
 /// One on a further computer calls its uplink's. Of two that could call each other, the later does.
 ServerPlaces links_of_router(const Site& site, const v1::Domain& domain, const PlannedParticipant& router,
                              const v1::Settings& settings) {
-  if (settings.has_routers_called() && settings.routers_called() == 0) {
+  if (routers_stay_apart(settings)) {
     return {};
   }
   if (site[router.host].is_inner()) {
@@ -62,10 +65,10 @@ ServerPlaces links_of_router(const Site& site, const v1::Domain& domain, const P
 ServerPlaces routers_of_client(const Site& site, const v1::Domain& domain, const v1::Participant& client,
                                const v1::Settings& settings) {
   const std::uint32_t first = first_router(site, domain, client);
-  if (settings.has_routers_called() && settings.routers_called() == 0) {
+  if (routers_stay_apart(settings)) {
     return {first};
   }
-  ServerPlaces all = servers_where(domain, [&](std::uint32_t host) { return !site[host].is_inner(); });
+  ServerPlaces all = servers_on_site(site, domain);
   std::ranges::rotate(all, std::ranges::find(all, first));
   return all;
 }
@@ -79,6 +82,10 @@ bool has_own_servers(const v1::Settings& settings, std::uint32_t group) {
   }
   return group == 0 ||
          (counts_robots(own) && settings.groups(static_cast<int>(group) - 1).client() != v1::CLIENT_SUPER);
+}
+
+bool routers_stay_apart(const v1::Settings& settings) {
+  return settings.has_routers_called() && settings.routers_called() == 0;
 }
 
 std::uint32_t count_own_servers(const v1::Settings& settings) {

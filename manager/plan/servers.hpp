@@ -11,6 +11,9 @@ namespace discobench {
 /// clients of all servers.
 bool has_own_servers(const v1::Settings& settings, std::uint32_t group);
 
+/// Whether the routers' file has them call nobody.
+bool routers_stay_apart(const v1::Settings& settings);
+
 /// In each domain, if the campaign's own participants have their own.
 std::uint32_t count_own_servers(const v1::Settings& settings);
 
