@@ -1,5 +1,5 @@
 # What is installed beside the programs, and the Debian package: `cpack` in the build folder makes it.
-install(FILES discobench-agent.service DESTINATION lib/systemd/system)
+install(FILES discobench-agent.service discobench-watch.service DESTINATION lib/systemd/system)
 install(FILES 60-discobench.conf playbook.yml DESTINATION "${CMAKE_INSTALL_DATADIR}/discobench/deploy")
 install(PROGRAMS ci-gate DESTINATION "${CMAKE_INSTALL_DATADIR}/discobench/deploy")
 install(FILES discobench.bash DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" RENAME discobench)

@@ -11,7 +11,7 @@ discobench_folder(manager/lab/remote USES manager/lab manager/lab/inventory)
 discobench_folder(manager/verdict USES manager/plan monitor/results common/figures)
 discobench_folder(manager/run USES manager/lab manager/points manager/verdict monitor)
 discobench_folder(manager/terminal USES manager/run LINKS PkgConfig::smartcols)
-discobench_folder(manager/commands OBJECTS UNOPTIMISED USES manager/lab/remote manager/terminal monitor/server
+discobench_folder(manager/commands OBJECTS UNOPTIMISED USES manager/lab/remote manager/terminal monitor/watch monitor/captures/campaign
                   LINKS CLI11::CLI11)
 
 file(GLOB levels CONFIGURE_DEPENDS "${DISCOBENCH_ROOT}/governance/*.xml")

@@ -9,14 +9,17 @@ discobench_folder(monitor/results USES common/program common/schema LINKS "${SQL
 discobench_folder(monitor/table USES common/schema LINKS nlohmann_json::nlohmann_json)
 discobench_folder(monitor/analysis USES monitor/results monitor/table LINKS "${LIBCSV}")
 discobench_folder(monitor/analysis/compare USES monitor/analysis)
-discobench_folder(monitor/analysis/captures USES monitor/analysis common/rtps
-                  LINKS PkgConfig::pcap ZLIB::ZLIB nlohmann_json::nlohmann_json)
+discobench_folder(monitor/captures/frames USES common/rtps common/schema LINKS PkgConfig::pcap ZLIB::ZLIB)
+discobench_folder(monitor/captures/wire USES monitor/captures/frames)
+discobench_folder(monitor/captures/findings USES monitor/captures/wire monitor/analysis)
+discobench_folder(monitor/captures/campaign USES monitor/captures/findings LINKS nlohmann_json::nlohmann_json)
 discobench_folder(monitor/export USES monitor/analysis/compare LINKS nlohmann_json::nlohmann_json)
 discobench_folder(monitor/live USES monitor/results)
-discobench_folder(monitor/view USES monitor/export monitor/analysis/captures)
+discobench_folder(monitor/view USES monitor/export monitor/captures/findings)
 discobench_folder(monitor/report USES monitor/view)
 discobench_folder(monitor/server USES monitor/live monitor/report
                   LINKS PkgConfig::httplib OpenSSL::SSL prometheus-cpp::core)
+discobench_folder(monitor/watch USES monitor/server)
 discobench_folder(monitor USES monitor/live monitor/report)
 discobench_program(discobench-monitor monitor monitor_server CLI11::CLI11)
 

@@ -237,7 +237,7 @@ void WireTracker::read_announcer(Peer& peer, const rtps::Submessage& submessage,
 }
 
 WireTracker::Endpoint WireTracker::condensed(const rtps::EndpointAnnouncement& announcement) {
-  return {std::hash<std::string>()(announcement.topic + '\n' + announcement.type),
+  return {std::hash<std::string>()(announcement.topic + '\n' + announcement.type.name),
           &*policies_.insert(announcement.policies).first};
 }
 

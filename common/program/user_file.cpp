@@ -9,8 +9,6 @@
 
 namespace discobench {
 
-constexpr std::size_t max_user_file_bytes = 1 << 20;
-
 std::string decode_text(std::string_view bytes, const std::filesystem::path& file) {
   const auto size = static_cast<std::int32_t>(bytes.size());
   UErrorCode status = U_ZERO_ERROR;
@@ -28,16 +26,19 @@ std::string decode_text(std::string_view bytes, const std::filesystem::path& fil
   return replace_all(replace_all(replace_all(std::move(text), "\uFEFF", ""), "\r\n", "\n"), "\r", "\n");
 }
 
-std::string read_user_file(const std::filesystem::path& path, const Origin& named_at) {
+std::string read_user_file(const std::filesystem::path& path, const Origin& named_at,
+                           std::size_t most_mebibytes) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file || std::filesystem::is_directory(path)) {
     const int number = file ? EISDIR : errno;
     throw bad_input(named_at, "cannot read " + quote(path.string()) + ": " + errno_text(number),
                     "check the path and its permissions");
   }
-  const std::string bytes = read_all(file.get(), max_user_file_bytes);
-  if (bytes.size() > max_user_file_bytes) {
-    throw bad_input({path.string()}, "the file is larger than the limit of 1 MiB", "is it the right file?");
+  const std::string bytes = read_all(file.get(), most_mebibytes << 20U);
+  if (bytes.size() > most_mebibytes << 20U) {
+    throw bad_input({path.string()},
+                    "the file is larger than the limit of " + std::to_string(most_mebibytes) + " MiB",
+                    "is it the right file?");
   }
   return decode_text(bytes, path);
 }

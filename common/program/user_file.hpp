@@ -15,6 +15,7 @@ namespace discobench {
 std::string decode_text(std::string_view bytes, const std::filesystem::path& file);
 
 /// A file that the user named at `named_at`, decoded. Any fault is bad input.
-std::string read_user_file(const std::filesystem::path& path, const Origin& named_at = {});
+std::string read_user_file(const std::filesystem::path& path, const Origin& named_at = {},
+                           std::size_t most_mebibytes = 1);
 
 }  // namespace discobench

@@ -26,12 +26,19 @@ enum Parameter : std::uint16_t {
   pid_user_data = 0x2c,
   pid_discovery_unicast = 0x32,
   pid_participant = 0x50,
+  pid_built_in_endpoints = 0x58,
   pid_properties = 0x59,
   pid_endpoint = 0x5a,
   pid_name = 0x62,
+  pid_type_id = 0x69,
+  pid_type_object = 0x72,
   pid_representations = 0x73,
+  pid_type_consistency = 0x74,
+  pid_type_information = 0x75,
   pid_identity = 0x1001,
-  pid_release = 0x8000,  // Of eProsima and of RTI
+  pid_release = 0x8000,             // Of eProsima and of RTI
+  pid_no_positive_acks = 0x8005,    // Likewise
+  pid_packed_type_object = 0x8021,  // Of RTI
 };
 
 /// Calls `visit` with each parameter's id and value. False unless the list ends as it should.
@@ -123,16 +130,46 @@ void add_policy(std::uint32_t id, const Fields& value, Policies& policies) {
       break;
     case pid_presentation:
       policies.presentation = value.u32(0);
+      policies.coherent_access = value.number(4, 1) != 0;
+      policies.ordered_access = value.number(5, 1) != 0;
+      break;
+    case pid_no_positive_acks:
+      policies.without_positive_acks = value.number(0, 1) != 0;
       break;
     case pid_representations:
       policies.representations = representations_in(value, policies.writer);
       break;
     case pid_partitions:
       policies.partitions = strings_in(value, 1);
+      policies.names_partitions = !policies.partitions.empty();
       policies.partitions.resize(std::max<std::size_t>(1, policies.partitions.size()));
       break;
     default:
       break;
+  }
+}
+
+std::uint64_t digest(Bytes bytes) {
+  return std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes.data()), bytes.size()}) | 1U;
+}
+
+/// A mutable structure of XCDR2, whose two members each begin with a type's hash (DDS-XTypes 1.3, 7.6.3.2).
+void add_type_information(const Fields& value, Type& type) {
+  constexpr std::uint32_t minimal_kind = 0xf1;
+  constexpr std::uint32_t complete_kind = 0xf2;
+  for (Fields rest = value.part(4, value.u32(0)); rest.bytes.size() >= 8;
+       rest = rest.part(8 + std::size_t{rest.u32(4)})) {
+    const std::uint32_t member = rest.u32(0) & 0x0fff'ffffU;
+    const bool shares_length = (rest.u32(0) >> 28U & 7U) == 5;  // The member's own first word is its length
+    const Fields identifier = rest.part(shares_length ? 12 : 16, 15);
+    if (member == 0x1001 && identifier.number(0, 1) == minimal_kind) {
+      type.minimal = digest(identifier.bytes);
+    } else if (member == 0x1002 && identifier.number(0, 1) == complete_kind) {
+      type.complete = digest(identifier.bytes);
+    }
+  }
+  if (type.minimal == 0 && type.complete == 0) {
+    type.opaque = mix(type.opaque + digest(value.bytes));
   }
 }
 
@@ -179,6 +216,8 @@ std::optional<ParticipantAnnouncement> participant_in(Bytes payload) {
       participant.name = take_string(value);
     } else if (id == pid_discovery_unicast) {
       add_locator(value, participant);
+    } else if (id == pid_built_in_endpoints) {
+      participant.detects_endpoints = (value.u32(0) & 0x28U) != 0;
     } else if (id == pid_identity) {
       participant.secure = true;
     } else if (id == pid_properties) {
@@ -205,13 +244,23 @@ std::string_view topic_in(Bytes payload) {
 std::optional<EndpointAnnouncement> endpoint_in(Bytes payload, std::size_t announcer) {
   EndpointAnnouncement endpoint;
   endpoint.policies.writer = endpoint.policies.reliable = announcer % 2 == 0;
+  std::optional<std::uint32_t> vendor;
   const bool whole = for_each_parameter(payload, [&](std::uint32_t id, Fields value) {
     if (id == pid_endpoint) {
       endpoint.guid = guid_in(value.bytes);
     } else if (id == pid_topic) {
       endpoint.topic = take_string(value);
     } else if (id == pid_type) {
-      endpoint.type = take_string(value);
+      endpoint.type.name = take_string(value);
+    } else if (id == pid_type_information) {
+      add_type_information(value, endpoint.type);
+    } else if (id == pid_type_id || id == pid_type_object || id == pid_packed_type_object) {
+      endpoint.type.opaque = mix(endpoint.type.opaque + digest(value.bytes));
+    } else if (id == pid_type_consistency) {
+      endpoint.type.coerces = value.u16(0) != 0;
+      endpoint.type.needs_description = value.number(6, 1) != 0;
+    } else if (id == pid_vendor) {
+      vendor = Fields{value.bytes}.u16(0);
     } else if (id == pid_user_data) {
       const Bytes data = value.part(4, value.u32(0)).bytes;
       endpoint.user_data_size = data.size();
@@ -220,6 +269,11 @@ std::optional<EndpointAnnouncement> endpoint_in(Bytes payload, std::size_t annou
       add_policy(id, value, endpoint.policies);
     }
   });
+  Policies& policies = endpoint.policies;
+  policies.library = library_of(vendor.value_or(Fields{endpoint.guid.prefix}.u16(0)));
+  policies.without_positive_acks = policies.without_positive_acks && policies.library == Library::fast_dds;
+  const std::uint32_t kind = endpoint.guid.entity & 0x3fU;
+  policies.keyed = kind == 0x02 || kind == 0x07;
   return whole && endpoint.guid.prefix != Prefix{} && !endpoint.topic.empty()
              ? std::optional(std::move(endpoint))
              : std::nullopt;

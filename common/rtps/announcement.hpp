@@ -43,12 +43,13 @@ struct ParticipantAnnouncement {
   std::vector<Locator> unicast;          // For discovery, by UDP
   std::optional<Address> shared_memory;  // Fast DDS's, for discovery: equal for participants that share it
   bool secure = false;
+  bool detects_endpoints = true;  // It has readers for others' announcements of them
 };
 
 struct EndpointAnnouncement {
   Guid guid;
   std::string topic;
-  std::string type;
+  Type type;
   Policies policies;
   std::size_t user_data_size = 0;
   bool has_type_hash = false;  // In its user data, as ROS 2's have from Iron on

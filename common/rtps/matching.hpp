@@ -3,13 +3,17 @@
 
 #include <cstdint>
 #include <limits>
-#include <span>
 #include <string>
 #include <vector>
 
 namespace discobench::rtps {
 
 inline constexpr double forever = std::numeric_limits<double>::infinity();
+
+/// Whose rules an endpoint's library follows. Any other vendor is taken to follow the standard's.
+enum class Library : std::uint8_t { standard, fast_dds, cyclone_dds };
+
+Library library_of(std::uint32_t vendor);
 
 /// Those that decide what matches. Each kind is its number on the wire, where more is stronger.
 struct Policies {
@@ -23,8 +27,14 @@ struct Policies {
   std::uint32_t ownership = 0;
   std::uint32_t destination_order = 0;
   std::uint32_t presentation = 0;
+  bool coherent_access = false;
+  bool ordered_access = false;
   std::uint32_t representations = 1;  // A bit for each; a writer has one
   std::vector<std::string> partitions{""};
+  bool names_partitions = false;  // If not, it is in the one without a name
+  bool keyed = false;
+  bool without_positive_acks = false;  // An extension of Fast DDS
+  Library library = Library::standard;
 
   auto operator<=>(const Policies&) const = default;
 };
@@ -39,21 +49,6 @@ constexpr unsigned plain_kind(bool writer, bool reliable, bool durable, bool man
 
 const Policies& plain_policies(unsigned kind);
 
-/// One reason for which a library refuses a writer and a reader.
-struct Rule {
-  const char* policy;  // As users read it
-  bool (*refuses)(const Policies& offered, const Policies& asked);
-};
-
-/// How a library matches. A vendor that departs from the standard gets a value of its own.
-struct Rules {
-  bool (*partitions_meet)(const std::string& one, const std::string& other);
-  std::span<const Rule> policies;  // The first that refuses a pair is named
-};
-
-/// Those of DDS 1.4 (2.2.3) and DDS-XTypes 1.3 (7.6.3.1).
-extern const Rules standard_rules;
-
 struct Match {
   bool meet = false;                   // One writes, the other reads, and they share a partition
   const char* incompatible = nullptr;  // If they meet: the policy that keeps them apart
@@ -61,7 +56,26 @@ struct Match {
   explicit operator bool() const { return meet && incompatible == nullptr; }
 };
 
-/// The endpoints may come in either order.
-Match match(const Policies& one, const Policies& other, const Rules& rules = standard_rules);
+inline constexpr const char* key_policy = "key";
+
+/// The endpoints may come in either order. Each side's library decides for itself, and both must agree.
+Match match(const Policies& one, const Policies& other);
+
+/// What an endpoint announces of its type. Each hash is 0 if it is not announced.
+struct Type {
+  std::string name;
+  std::uint64_t minimal = 0;  // Of its structure, by DDS-XTypes 1.3 (7.3.4.9)
+  std::uint64_t complete = 0;
+  std::uint64_t opaque = 0;  // Of a description in an older or a vendor's own form
+  bool coerces = true;       // A reader takes any type that can be assigned to its own
+  bool needs_description = false;
+
+  auto operator<=>(const Type&) const = default;
+};
+
+/// `undecided` where the library compares the structures themselves, which announcements do not hold.
+enum class TypeMatch : std::uint8_t { accepted, refused, undecided };
+
+TypeMatch match_types(const Type& offered, Library writer, const Type& asked, Library reader);
 
 }  // namespace discobench::rtps

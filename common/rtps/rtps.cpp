@@ -18,8 +18,19 @@ enum SubmessageId : std::uint8_t {
   heartbeat_frag_id = 0x13,
   data_id = 0x15,
   data_frag_id = 0x16,
+  // Connext's own, by Wireshark's list. Each has its writer where the standard's counterpart does.
+  data_session_id = 0x14,
+  acknack_batch_id = 0x17,
+  data_batch_id = 0x18,
+  heartbeat_batch_id = 0x19,
+  acknack_session_id = 0x1a,
+  heartbeat_session_id = 0x1b,
+  application_ack_id = 0x1c,
+  application_ack_confirmation_id = 0x1d,
+  data_frag_session_id = 0x81,
   secure_body_id = 0x30,
   secure_prefix_id = 0x31,
+  secure_postfix_id = 0x32,
 };
 constexpr std::size_t submessage_header_size = 4;
 constexpr std::size_t sender_at = 8;
@@ -118,6 +129,18 @@ Fields Fields::part(std::size_t at, std::size_t size) const {
   return {rest.first(std::min(size, rest.size())), little_endian};
 }
 
+bool Submessage::is_context() const {
+  const std::uint8_t id = fields.bytes[0];
+  return id == info_timestamp_id || id == info_source_id || id == info_destination_id ||
+         id == secure_prefix_id || id == secure_postfix_id;
+}
+
+bool Submessage::has_samples() const {
+  const std::uint8_t id = fields.bytes[0];
+  return id == data_id || id == data_frag_id || id == data_batch_id || id == data_session_id ||
+         id == data_frag_session_id;
+}
+
 std::optional<Data> Submessage::data() const {
   const bool fragmented = fields.bytes[0] == data_frag_id;
   if ((fields.bytes[0] != data_id && !fragmented) || fields.bytes.size() < (fragmented ? 36U : 24U)) {
@@ -140,7 +163,10 @@ std::optional<NumberList> Submessage::acknowledgement() const {
 
 std::optional<Holdings> Submessage::holdings() const {
   if (fields.bytes[0] == heartbeat_id && fields.bytes.size() >= 28) {
-    return Holdings{.last = sequence_number(fields, 20), .void_until = {sequence_number(fields, 12)}};
+    return Holdings{.last = sequence_number(fields, 20),
+                    .void_until = {sequence_number(fields, 12)},
+                    .count = fields.u32(28),
+                    .asks = (fields.bytes[1] & 2U) == 0};
   }
   if (fields.bytes[0] == gap_id && fields.bytes.size() >= 32) {
     return Holdings{.void_from = sequence_number(fields, 12), .void_until = list_at(fields, 20)};
@@ -178,11 +204,23 @@ const Submessage* Submessages::next() {
     case gap_id:
     case nack_frag_id:
     case heartbeat_frag_id:
+    case acknack_batch_id:
+    case heartbeat_batch_id:
+    case acknack_session_id:
+    case heartbeat_session_id:
+    case application_ack_id:
+    case application_ack_confirmation_id:
       written_by(8);
       break;
     case data_id:
     case data_frag_id:
+    case data_batch_id:
+    case data_session_id:
+    case data_frag_session_id:
       written_by(12);
+      break;
+    case info_timestamp_id:
+      present_.written_unix_s = present_.fields.u32(4) + (present_.fields.u32(8) * 0x1p-32);
       break;
     case info_source_id:
       present_.source = octets.prefix(12);

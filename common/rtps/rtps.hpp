@@ -86,6 +86,8 @@ struct Holdings {
   // These it will not send: a range, and further ones from the range's end on.
   std::uint64_t void_from = 1;
   NumberList void_until;
+  std::uint32_t count = 0;  // A writer numbers its HEARTBEATs from 1. A GAP has 0
+  bool asks = false;        // The reader must answer
 };
 
 struct Submessage {
@@ -95,6 +97,12 @@ struct Submessage {
   std::uint32_t writer = 0;  // Its entity id. That of an acknowledgement belongs to the destination
   Prefix source{};
   Prefix destination{};
+  double written_unix_s = 0;  // By the sender's clock; 0 if it does not say
+
+  /// Whether it only qualifies others: it has their time, source or destination, or their protection.
+  [[nodiscard]] bool is_context() const;
+  /// Whether it has samples, in any form.
+  [[nodiscard]] bool has_samples() const;
 
   /// Each gives nothing for another kind of submessage, or one that is too short.
   [[nodiscard]] std::optional<Data> data() const;

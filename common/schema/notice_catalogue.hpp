@@ -264,6 +264,20 @@ inline constexpr auto kinds = std::to_array<NoticeKind>({
     {"possible-copies", of_capture, warning,
      "the capture may hold further copies of {count:#datagram}, which have no IP id and count as sent: "
      "capture on one interface"},
+    {"interfaces-unread", of_capture, warning,
+     "{file} has {packets:#packet} from interfaces whose link type cannot be read, which are left out"},
+    {"matches-uncounted", of_capture, warning,
+     "the endpoints of {count:#topic} differ in too many ways to compare them all, so their matches are "
+     "unknown"},
+    {"past-limit", of_capture, warning,
+     "the limit of 20,000 participants or 200,000 endpoints is reached, so {participants:#participant} and "
+     "{endpoints:#endpoint} are only counted"},
+    {"frames-dropped", of_capture, warning,
+     "the kernel dropped {count:#frame} before the watch could read them, so figures may be low and problems "
+     "false"},
+    {"interface-down", of_capture, warning,
+     "{interface} is down or gone, and the watch waits for it; leases stand still until then"},
+    {"saving-stopped", of_capture, warning, "the last capture was not saved, and the watch goes on: {cause}"},
 });
 
 }  // namespace catalogue

@@ -5,6 +5,7 @@ global:
 
 rule_files:
   - alerts.yml
+  - watch-alerts.yml
 
 scrape_configs:
   - job_name: discobench # `discobench run` or `discobench-monitor`
@@ -12,5 +13,9 @@ scrape_configs:
       - targets: ["127.0.0.1:9470"]
 
   - job_name: discobench-agent # List the agents that were started with --metrics, as "host:9465"
+    static_configs:
+      - targets: []
+
+  - job_name: discobench-watch # List the watches; their unit listens on "127.0.0.1:9469"
     static_configs:
       - targets: []

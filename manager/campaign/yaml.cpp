@@ -87,11 +87,14 @@ class TreeBuilder final : public YAML::EventHandler {
 
   void spend(const YamlNode& node, const Origin* blamed = nullptr) {
     bytes_ += node.text.size() + node.key.size();
-    if (++nodes_ > max_yaml_nodes || bytes_ > max_expanded_bytes) {
+    // Only a topology is so long that its own size raises these.
+    const std::size_t most_nodes = std::max(max_yaml_nodes, text_.size() / 6);
+    const std::size_t most_bytes = std::max(max_expanded_bytes, text_.size());
+    if (++nodes_ > most_nodes || bytes_ > most_bytes) {
       throw bad_input(
           blamed != nullptr ? *blamed : node.origin,
-          fmt::format("with its aliases expanded, the file is past the limit of {} values or 16 MiB",
-                      max_yaml_nodes));
+          fmt::format("with its aliases expanded, the file is past the limit of {} values or {} MiB",
+                      most_nodes, most_bytes >> 20U));
     }
   }
 

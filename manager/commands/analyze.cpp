@@ -1,12 +1,13 @@
 #include "common/file.hpp"
 #include "common/program/output.hpp"
 #include "common/program/program.hpp"
+#include "manager/campaign/topology_file.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/terminal/results.hpp"
-#include "monitor/analysis/captures/campaign.hpp"
-#include "monitor/analysis/captures/findings.hpp"
-#include "monitor/analysis/captures/tables.hpp"
-#include "monitor/analysis/captures/topology.hpp"
+#include "monitor/captures/campaign/campaign.hpp"
+#include "monitor/captures/campaign/topology.hpp"
+#include "monitor/captures/findings/problems.hpp"
+#include "monitor/captures/findings/tables.hpp"
 #include "monitor/report/page.hpp"
 #include "monitor/results/warnings.hpp"
 #include "monitor/table/formats.hpp"
@@ -26,22 +27,19 @@ struct Options {
   std::string topology;
   std::string campaign;
   std::vector<std::string> addresses;
+  std::vector<std::string> fail_on;
   bool force = false;
 };
 
-std::string name_of(const std::vector<std::string>& captures) {
-  return std::filesystem::path(captures.front()).filename().string() +
-         (captures.size() > 1 ? fmt::format(" and {} more", captures.size() - 1) : "");
-}
-
-std::string draw_summary(const captures::Analysis& analysis, const std::string& name) {
-  const v1::View view = capture_overview(analysis, name);
+std::string draw_summary(const captures::Analysis& analysis, const std::vector<captures::Problem>& problems,
+                         const std::string& name) {
+  const v1::View view = capture_overview(analysis, problems, name);
   std::vector<std::string> counts;
   for (const v1::View::Count& count : view.counts()) {
     counts.push_back(fmt::format("{} {}", count.label(), count.count()));
   }
   std::string text = fmt::format("{}: {}\n{}\n", view.name(), view.about(), join(counts, " · "));
-  for (const auto& [key, table] : capture_tables(analysis, rows_in_terminal)) {
+  for (const auto& [key, table] : capture_tables(analysis, problems, rows_in_terminal)) {
     text += "\n" + draw_answer(table);
   }
   return text;
@@ -51,6 +49,20 @@ void check_replaceable(const std::string& flag, const std::filesystem::path& fil
   if (!options.force && std::filesystem::exists(file)) {
     throw bad_input({flag}, quote(file.string()) + " exists, and may have been edited",
                     "name another file, or replace it with --force");
+  }
+}
+
+/// Throws bad input if `run` would.
+void check_runnable(const captures::CapturedTopology& made) {
+  const char* const hint = "choose one robot with --from ADDRESS";
+  if (made.json.size() > largest_topology_mebibytes << 20U) {
+    throw bad_input(fmt::format("the topology would be past the limit of {} MiB", largest_topology_mebibytes),
+                    hint);
+  }
+  try {
+    read_topology(made.json, "");
+  } catch (const Error& error) {
+    throw bad_input(std::string("`run` would refuse this system: ") + error.what(), hint);
   }
 }
 
@@ -74,6 +86,7 @@ void write_campaign(const captures::Analysis& analysis, const captures::Selectio
       captures::campaign_of(analysis, selection, options.campaign, first_topology(options));
   for (const auto& entry : made.topologies) {
     check_replaceable("--campaign", entry.first, options);
+    check_runnable(entry.second);
   }
   for (const auto& [file, topology] : made.topologies) {
     write_topology(file, topology);
@@ -85,6 +98,50 @@ void write_campaign(const captures::Analysis& analysis, const captures::Selectio
   }
 }
 
+void write_system(const captures::Analysis& analysis, const Options& options) {
+  const captures::Selection selection = captures::select_processes(analysis, options.addresses);
+  if (options.campaign.empty()) {
+    const captures::CapturedTopology made = captures::topology_of(analysis, selection.processes);
+    check_runnable(made);
+    write_topology(options.topology, made);
+  } else {
+    write_campaign(analysis, selection, options);
+  }
+  for (const std::string& warning : selection.warnings) {
+    spdlog::warn("{}", warning);
+  }
+}
+
+using Kinds = std::set<captures::ProblemKind>;
+
+Kinds kinds_in(const std::vector<std::string>& lists) {
+  std::map<std::string, Kinds> choices;
+  for (std::size_t place = 0; place < captures::problem_names.size(); ++place) {
+    choices[captures::problem_names[place]] = {static_cast<captures::ProblemKind>(place)};
+    choices["any"].insert(static_cast<captures::ProblemKind>(place));
+  }
+  Kinds kinds;
+  for (const std::string& list : lists) {
+    for (const std::string& word : split(list, ',')) {
+      kinds.merge(choose("--fail-on", std::string(trim(word)), choices));
+    }
+  }
+  return kinds;
+}
+
+ExitStatus status_for(const Kinds& failing, const std::vector<captures::Check>& checks) {
+  ExitStatus status = ExitStatus::success;
+  for (const captures::Check& check : checks) {
+    if (failing.contains(check.kind) && check.outcome == captures::Check::Outcome::found) {
+      spdlog::error("--fail-on: the capture shows `{}`", captures::name_of(check.kind));
+      status = ExitStatus::regression;
+    } else if (failing.contains(check.kind) && check.outcome == captures::Check::Outcome::not_shown) {
+      spdlog::warn("--fail-on: the capture cannot show `{}`: {}", captures::name_of(check.kind), check.scope);
+    }
+  }
+  return status;
+}
+
 ExitStatus analyze(const Options& options) {
   log_to_stderr("info");
   const auto table_of =
@@ -94,10 +151,13 @@ ExitStatus analyze(const Options& options) {
                                                {"topic", captures::per_topic},
                                                {"endpoint", captures::per_endpoint},
                                                {"problem", captures::per_problem},
+                                               {"check", captures::per_check},
+                                               {"event", captures::per_event},
                                                {"interval", captures::per_interval}});
   const auto format =
       choose<Format>("--format", options.format.empty() ? "csv" : options.format,
                      {{"csv", Format::csv}, {"json", Format::json}, {"markdown", Format::markdown}});
+  const Kinds failing = kinds_in(options.fail_on);
   if (!options.report.empty()) {
     check_output_name("--report", options.report, {".html", ".htm"}, "an HTML");
   }
@@ -116,10 +176,11 @@ ExitStatus analyze(const Options& options) {
     throw bad_input({"--from"}, "it chooses the participants of a file to write",
                     "add --campaign or --topology");
   }
-  const captures::Capture capture = captures::read_capture(options.captures);
+  const captures::Capture capture(options.captures);
   const captures::Analysis analysis(capture);
+  const std::vector<captures::Problem> problems = captures::problems_in(analysis);
   if (options.per.empty() && options.format.empty()) {
-    print(draw_summary(analysis, name_of(options.captures)));
+    print(draw_summary(analysis, problems, name_of_files(options.captures)));
   } else {
     StandardOutput out;
     export_whole(table_of(analysis), format, out);
@@ -129,19 +190,14 @@ ExitStatus analyze(const Options& options) {
     spdlog::warn("{}", limit);
   }
   if (!options.report.empty()) {
-    write_report(view_of(analysis, name_of(options.captures), rows_in_report), options.report);
+    write_report(view_of(analysis, problems, name_of_files(options.captures), rows_in_report),
+                 options.report);
     spdlog::info("the report is {}", printable(options.report));
   }
   if (!options.topology.empty() || !options.campaign.empty()) {
-    const captures::Selection selection = captures::select_processes(analysis, options.addresses);
-    options.campaign.empty()
-        ? write_topology(options.topology, captures::topology_of(analysis, selection.processes))
-        : write_campaign(analysis, selection, options);
-    for (const std::string& warning : selection.warnings) {
-      spdlog::warn("{}", warning);
-    }
+    write_system(analysis, options);
   }
-  return ExitStatus::success;
+  return status_for(failing, captures::checks_of(analysis, problems));
 }
 
 Action declare(CLI::App& command) {
@@ -152,7 +208,7 @@ Action declare(CLI::App& command) {
                   "pcap or pcapng files, which are read as one; - for standard input")
       ->required();
   command.add_option("--per", options->per, "Print a table, in which a row is this")
-      ->type_name("system|participant|topic|endpoint|problem|interval");
+      ->type_name("system|participant|topic|endpoint|problem|check|event|interval");
   command.add_option("--format", options->format, "The table's form")->type_name("csv|json|markdown");
   command.add_option("--report", options->report, "Also write a report")->type_name("FILE.html");
   command
@@ -164,6 +220,8 @@ Action declare(CLI::App& command) {
   command.add_option("--from", options->addresses, "Put only the participants at this address into those")
       ->type_name("ADDRESS")
       ->allow_extra_args(false);
+  add_repeatable(command, "--fail-on", options->fail_on, "PROBLEM,...",
+                 "Exit with 4 if it shows one of these kinds of problem, or `any`");
   command.add_flag("--force", options->force, "Replace those files if they exist");
   return [options] { return analyze(*options); };
 }

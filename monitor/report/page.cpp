@@ -64,6 +64,10 @@ std::string dashboard_page() {
   return page("dashboard.js", "'self'", "null");
 }
 
+std::string watch_page() {
+  return page("watch.js", "'self'", "null");
+}
+
 void write_report(const v1::View& view, const std::filesystem::path& file) {
   replace_file(file, page("report.js", "'none'", to_json(view, true)));
 }

@@ -11,6 +11,7 @@ namespace discobench {
 inline constexpr const char* report_file = "report.html";
 
 std::string dashboard_page();
+std::string watch_page();
 
 /// Replaces the file in one step.
 void write_report(const v1::View& view, const std::filesystem::path& file);

@@ -10,6 +10,7 @@
 #include "common/text.hpp"
 #include "monitor/live/board.hpp"
 #include "monitor/report/page.hpp"
+#include "monitor/server/families.hpp"
 #include "monitor/server/prometheus.hpp"
 #include "monitor/view/timeline.hpp"
 
@@ -99,8 +100,7 @@ Reply Dashboard::route(const std::string& path, const HttpServer::Query& query) 
   }
   if (path == "/metrics") {
     const v1::Live live = live_();
-    return {live_metrics(live) + metrics_.latest(folder_, live)->text,
-            "text/plain; version=0.0.4; charset=utf-8"};
+    return {live_metrics(live) + metrics_.latest(folder_, live)->text, Families::content_type};
   }
   return {.body = "There is no such page.\n", .status = 404};
 }

@@ -1,7 +1,5 @@
 #include "monitor/server/prometheus.hpp"
 
-#include <prometheus/text_serializer.h>
-
 #include <algorithm>
 #include <array>
 
@@ -9,33 +7,12 @@
 #include "common/text.hpp"
 #include "common/units.hpp"
 #include "monitor/results/summary.hpp"
+#include "monitor/server/families.hpp"
 
 namespace discobench {
 namespace {
 
-using Labels = std::vector<prometheus::ClientMetric::Label>;
-
-class Families {
- public:
-  /// A name that ends in `_total` is a counter's.
-  void add(const std::string& name, const std::string& help, double value, Labels labels = {}) {
-    const std::string full_name = "discobench_" + name;
-    auto family = std::ranges::find(families_, full_name, &prometheus::MetricFamily::name);
-    if (family == families_.end()) {
-      const auto type =
-          name.ends_with("_total") ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge;
-      family = families_.insert(family, {full_name, help, type, {}});
-    }
-    prometheus::ClientMetric& metric = family->metric.emplace_back();
-    metric.label = std::move(labels);
-    metric.counter.value = metric.gauge.value = value;
-  }
-
-  [[nodiscard]] std::string text() const { return prometheus::TextSerializer().Serialize(families_); }
-
- private:
-  std::vector<prometheus::MetricFamily> families_;
-};
+using Labels = Families::Labels;
 
 std::string label_of(const google::protobuf::EnumValueDescriptor* value) {
   return replace_all(spelling(value), "-", "_");

@@ -1,6 +1,6 @@
 // report.html, which holds its results and asks for nothing.
-import { chartCard } from "./chart.js";
-import { box, el, place, section } from "./dom.js";
+import { captureSections } from "./capture.js";
+import { box, el, place } from "./dom.js";
 import { openingCard, warningList } from "./findings.js";
 import { pageHeader } from "./header.js";
 import { alertRow, tile } from "./live.js";
@@ -8,7 +8,6 @@ import { methodSections } from "./method.js";
 import { resultsView } from "./results.js";
 import { tableCard } from "./tables.js";
 import { themeSwitch } from "./theme.js";
-import { timelineFigures } from "./timeline.js";
 import { trendSections } from "./trend.js";
 
 /** @type {View} */
@@ -27,27 +26,12 @@ function overview() {
   ];
 }
 
-function captureSections() {
-  const figures = timelineFigures(
-    { view: stored, clock: "real" },
-    "From the first packet",
-    stored.timeline[0],
-  );
-  const charts = figures.map((figure, at) => chartCard(`timeline-${at}`, figure));
-  const [problems, ...tables] = stored.answers.map(tableCard);
-  return [
-    section("findings", "Findings", problems),
-    section("timeline", "Over time", box("timeline-charts", "charts", ...charts)),
-    section("tables", "Who is there", ...tables),
-  ];
-}
-
 function drawReport() {
   document.title = `${stored.name} · discobench report`;
   document.body.className = "report";
   const parts =
     stored.test === "capture"
-      ? captureSections()
+      ? captureSections(stored, "From the first packet")
       : stored.test === "trend"
         ? trendSections(stored)
         : [...drawResults(stored), ...methodSections(stored)];

@@ -8,13 +8,14 @@ import { seriesColour } from "./theme.js";
  * @param {{view: View, clock: string}} plot
  * @param {string} note
  * @param {RunTimeline} timeline
+ * @param {string} shading What the bands are
  * @returns {Figure[]}
  */
-export function timelineFigures(plot, note, { times_s: times, lines, bands }) {
+export function timelineFigures(plot, note, { times_s: times, lines, bands }, shading = "Steps are shaded, darker until the return") {
   const clock = plot.clock === "real" ? "" : `${plot.clock}, `;
   return lines.map(({ label, unit, values, has_gaps: hasGaps }) => ({
     title: `${label}, over time${plot.clock === "real" ? "" : ` (${plot.clock})`}`,
-    note: `${note}${bands.length > 0 ? ". Steps are shaded, darker until the return" : ""}`,
+    note: `${note}${bands.length > 0 ? `. ${shading}` : ""}`,
     caption: [plot.view.caption],
     config: () => {
       const data = times

@@ -5,4 +5,4 @@ else()
   add_library(fuzz-readers OBJECT readers.cpp) # Only compiled, so that it keeps up with the readers
   target_compile_options(fuzz-readers PRIVATE -O0)
 endif()
-target_link_libraries(fuzz-readers PRIVATE manager_security manager_lab_inventory monitor_analysis_captures)
+target_link_libraries(fuzz-readers PRIVATE manager_security manager_lab_inventory monitor_captures_campaign monitor_watch)

@@ -16,8 +16,12 @@
 #include "manager/campaign/topology_file.hpp"
 #include "manager/lab/inventory/inventory.hpp"
 #include "manager/security/level.hpp"
-#include "monitor/analysis/captures/tables.hpp"
-#include "monitor/analysis/captures/topology.hpp"
+#include "monitor/captures/campaign/topology.hpp"
+#include "monitor/captures/findings/tables.hpp"
+#include "monitor/captures/frames/files.hpp"
+#include "monitor/view/capture.hpp"
+#include "monitor/watch/metrics.hpp"
+#include "monitor/watch/view.hpp"
 #include "tap/clock/slowdown.hpp"
 #include "tap/wire_tracker.hpp"
 
@@ -48,14 +52,31 @@ void rtps_datagram(rtps::Bytes bytes) {
   require(counters.matches <= bytes.size() * bytes.size());
 }
 
+void watched(const std::string& path) {
+  watch::Watch watcher({.name = "fuzz"});
+  captures::read_frames({path}, [&](const captures::Frame& frame) {
+    watcher.add(frame);
+    if (watcher.is_unreviewed_for(10 * captures::second_ns)) {
+      watcher.review();
+    }
+  });
+  watcher.finish();
+  watch::view_of(watcher);
+  watch::metrics_of(watcher);
+  const Descriptor saved = memory_file();
+  watcher.ring().write(saved.get(), watcher.unix_ns());
+  require(std::filesystem::file_size("/proc/self/fd/" + std::to_string(saved.get())) ==
+          watcher.ring().file_size());
+}
+
 void capture(rtps::Bytes bytes) {
   const Descriptor file = memory_file({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-  const captures::Capture capture = captures::read_capture({"/proc/self/fd/" + std::to_string(file.get())});
+  const std::string path = "/proc/self/fd/" + std::to_string(file.get());
+  watched(path);
+  const captures::Capture capture({path});
   const captures::Analysis analysis(capture);
-  for (const auto table : {captures::per_system, captures::per_participant, captures::per_topic,
-                           captures::per_endpoint, captures::per_problem, captures::per_interval}) {
-    table(analysis);
-  }
+  view_of(analysis, captures::problems_in(analysis), "fuzz", 10);
+  captures::per_endpoint(analysis);
   const std::string json =
       captures::topology_of(analysis, captures::select_processes(analysis, {}).processes).json;
   try {

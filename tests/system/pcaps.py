@@ -83,13 +83,48 @@ def endpoint(number, place, writer, topic, type_name="T", *more):
     return data(PUBLICATIONS if writer else SUBSCRIPTIONS, place, payload)
 
 
-def datagram(sender, *submessages, ip_id=0):
-    """An Ethernet frame from 192.0.2.<sender> to the multicast group."""
-    payload = b"RTPS\2\3\1\1" + prefix(sender) + b"".join(submessages)
+def goodbye():
+    body = struct.pack("<HH", 0, 16) + struct.pack(">II", 0, SPDP) + struct.pack("<II", 0, 2)
+    body += parameters((0x71, b"\0\0\0\3"))[4:]
+    return struct.pack("<BBH", 0x15, 3, len(body)) + body
+
+
+def message(sender, *submessages):
+    return b"RTPS\2\3\1\1" + prefix(sender) + b"".join(submessages)
+
+
+def datagram(sender, *submessages, ip_id=0, address=None):
+    """An Ethernet frame to the multicast group, from 192.0.2.<sender> or from 198.18.0.0 plus `address`."""
+    payload = message(sender, *submessages)
     udp = struct.pack(">4H", 7410, 7400, 8 + len(payload), 0) + payload
-    addresses = bytes([192, 0, 2, sender, 239, 255, 0, 1])
-    ip = struct.pack(">BBHHHBBH", 0x45, 0, 20 + len(udp), ip_id, 0, 1, 17, 0) + addresses
+    source = bytes([192, 0, 2, sender]) if address is None else bytes([198, 18, *divmod(address, 256)])
+    ip = (
+        struct.pack(">BBHHHBBH", 0x45, 0, 20 + len(udp), ip_id, 0, 1, 17, 0)
+        + source
+        + bytes([239, 255, 0, 1])
+    )
     return b"\2" * 12 + b"\x08\x00" + ip + udp
+
+
+def write_pcapng(path, frames, links):
+    """Each frame comes with the number of its interface, whose kind is in `links`."""
+
+    def block(kind, body):
+        body += b"\0" * (-len(body) % 4)
+        return struct.pack("<II", kind, len(body) + 12) + body + struct.pack("<I", len(body) + 12)
+
+    blocks = [block(0x0A0D0D0A, struct.pack("<IHHq", 0x1A2B3C4D, 1, 0, -1))]
+    nanoseconds = struct.pack("<HHB3xI", 9, 1, 9, 0)
+    blocks += [block(1, struct.pack("<HHI", link, 0, 0) + nanoseconds) for link in links]
+    for at, interface, frame in frames:
+        time = divmod(round(at * 1e6) * 1000, 2**32)
+        blocks.append(block(6, struct.pack("<5I", interface, *time, len(frame), len(frame)) + frame))
+    path.write_bytes(b"".join(blocks))
+    return path
+
+
+def storm_of(sender, topic, repeats=1500):
+    return [endpoint(sender, 1, True, topic)] * repeats
 
 
 def troubled(path, name):
@@ -120,6 +155,11 @@ def troubled(path, name):
 
 if __name__ == "__main__":  # Seeds for scripts/fuzz
     seed = troubled(Path(sys.argv[2], "troubled"), "rq/node/get_parametersRequest")
+    forms = [
+        (at, place % 2, cooked(frame) if place % 2 else frame)
+        for place, (at, frame) in enumerate(frames_of(seed))
+    ]
+    write_pcapng(seed.with_name("mixed"), forms, [ETHERNET, COOKED])
     if sys.argv[1] == "rtps":
         for place, (_, frame) in enumerate(frames_of(seed)):
             seed.with_name(f"datagram{place}").write_bytes(frame[42:])

@@ -96,6 +96,7 @@ class PlainNetwork:
                 subprocess.Popen(command, stdin=subprocess.PIPE, stdout=out)
             )
         self._programs.append((host, process, output))
+        return process
 
     def matches(self):
         """Of each host."""

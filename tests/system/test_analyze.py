@@ -63,7 +63,7 @@ def test_a_capture_agrees_with_tshark_and_with_its_run(bench, robots, middleware
     assert sum(int(row["bytes_sent"]) for row in table(bench, "interval", capture)) == int(
         system["bytes_sent"]
     )
-    assert system["warnings"] == ""
+    assert system["warnings"] == "" and table(bench, "problem", capture) == []
 
 
 @pytest.mark.parametrize("middleware", MIDDLEWARES)
@@ -116,6 +116,16 @@ def test_every_form_of_a_capture_reads_alike(bench, robots):
             "any2.pcap", pcaps.COOKED2, *(lambda frame, n=n: pcaps.cooked2(frame, n) for n in (2, 3, 4))
         ),
         "rotated, in any order": sorted(bench.path.glob("part_*.pcap"), reverse=True),
+        "interfaces of three kinds": [
+            pcaps.write_pcapng(
+                bench.path / "mixed.pcapng",
+                [
+                    (at, n % 3, (frame, frame[14:], pcaps.cooked(frame))[n % 3])
+                    for n, (at, frame) in enumerate(frames)
+                ],
+                [pcaps.ETHERNET, pcaps.RAW, pcaps.COOKED],
+            )
+        ],
         "given twice": [plain, bench.path / "next.pcapng"],
     }
     for form, files in forms.items():
@@ -245,7 +255,7 @@ def test_the_report_shows_names_from_the_wire_as_text(bench, browser):
     assert browser.texts("#opening p")[:3] == [
         "This capture has 3 participants (Connext DDS), with 4 endpoints on 3 topics.",
         "It shows the discovery of 2 participants, and the slowest took 300 ms.",
-        "What looks wrong: different-types (1), expired-lease (1), incompatible-qos (1), unanswered (1).",
+        "What looks wrong: incompatible-qos (1), different-types (1), unanswered (1), expired-lease (1).",
     ]
     assert len(browser.driver.find_elements("tag name", "canvas")) == 4 and browser.complaints() == []
 
@@ -263,6 +273,7 @@ def test_bad_input_is_named_and_no_capture_is_overwritten(bench):
         (["quiet.pcap"], "no RTPS over UDP in 1 packet"),
         (["radio.pcap"], "monitor mode"),
         ([capture, "--per", "topics"], "did you mean 'topic'?"),
+        ([capture, "--fail-on", "restart,storms"], "did you mean 'storm'?"),
         ([capture, "--topology", capture], "end it in .json"),
         ([capture, "--topology", "t.json", "--from", "192.0.2.9"], "no participant has the address"),
     ]:

@@ -69,7 +69,7 @@ def test_installed_from_the_package_it_runs_a_campaign_without_the_checkout(benc
     depends = output_of("dpkg-deb", "--field", package, "Depends")
     assert all(library in depends for library in ("libgrpc++", "libddsc", "libfast", "iproute2"))
     host.shell(f"dpkg --install {package}")
-    assert host.shell("systemd-analyze verify discobench-agent.service 2>&1") == ""
+    assert host.shell("systemd-analyze verify discobench-agent.service discobench-watch.service 2>&1") == ""
     output = host.shell(f"""
         mkdir -m 777 /var/elsewhere
         cd /var/elsewhere

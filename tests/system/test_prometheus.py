@@ -93,7 +93,12 @@ def test_prometheus_scrapes_a_live_campaign_and_answers_every_query_of_grafana(b
     for query in queries:
         prometheus.await_data(filled(query))
 
-    rules = [rule for group in prometheus.ask("rules")["groups"] for rule in group["rules"]]
+    rules = [
+        rule
+        for group in prometheus.ask("rules")["groups"]
+        if group["name"] == "discobench"
+        for rule in group["rules"]
+    ]
     assert len(rules) >= 5
     for selector in {one for rule in rules for one in re.findall(r"discobench_\w+(?:{.*?})?", rule["query"])}:
         prometheus.await_data(selector)
@@ -113,9 +118,8 @@ def test_prometheus_scrapes_a_live_campaign_and_answers_every_query_of_grafana(b
     assert undocumented(prometheus.ask("label/__name__/values")) == []
 
 
-def test_promtool_accepts_the_configuration_and_the_alerts_fire(bench):
-    promtool("check", "config", "--lint-fatal", DEPLOY / "prometheus/prometheus.yml")
-    troubles = {
+ALERTS = {
+    "alerts.yml": {
         "DiscobenchHostDown": ('discobench_host_up{host="a"}', "1x9 0x9"),
         "DiscobenchCampaignStopped": ('discobench_campaign_state{state="silent"}', "0x9 1x9"),
         "DiscobenchRunsFailing": ('discobench_problems_total{kind="crash"}', "0x9 1x9"),
@@ -123,7 +127,23 @@ def test_promtool_accepts_the_configuration_and_the_alerts_fire(bench):
         "DiscobenchHostSaturated": ('discobench_host_cpu_busy_ratio{host="a"}', "0.5x9 1x9"),
         "DiscobenchHostMemoryLow": ('discobench_host_memory_used_bytes{host="a"}', "50x9 95x9"),
         "DiscobenchUdpDrops": ('discobench_host_udp_drops_total{host="a"}', "0x9 7x9"),
-    }
+    },
+    "watch-alerts.yml": {
+        "DiscobenchWatchStorm": ('discobench_watch_events_total{kind="storm"}', "0x9 1x9"),
+        "DiscobenchWatchProblem": ('discobench_watch_problems{kind="one-way"}', "0x9 1x9"),
+        "DiscobenchWatchRestarts": ('discobench_watch_events_total{kind="restart"}', "0x9 1+1x9"),
+        "DiscobenchWatchBlind": ("discobench_watch_interface_up", "1x9 0x9"),
+        "DiscobenchWatchDown": ('up{job="discobench-watch"}', "1x9 0x9"),
+        "DiscobenchWatchDropsFrames": ("discobench_watch_frames_dropped_total", "0x9 7x9"),
+        "DiscobenchWatchPastLimit": ("discobench_watch_endpoints_past_limit", "0x9 7x9"),
+        "DiscobenchWatchCannotSave": ("discobench_watch_saving_failed", "0x9 1x9"),
+    },
+}
+
+
+@pytest.mark.parametrize("file", ALERTS)
+def test_promtool_accepts_the_configuration_and_the_alerts_fire(bench, file):
+    promtool("check", "config", "--lint-fatal", DEPLOY / "prometheus/prometheus.yml")
     size = {"series": 'discobench_host_memory_size_bytes{host="a"}', "values": "100x19"}
     firing = 'count by (alertname) (ALERTS{alertstate="firing"})'
     tests = [
@@ -139,10 +159,10 @@ def test_promtool_accepts_the_configuration_and_the_alerts_fire(bench):
                 },
             ],
         }
-        for alert, (series, values) in troubles.items()
+        for alert, (series, values) in ALERTS[file].items()
     ]
-    rules = DEPLOY / "prometheus/alerts.yml"
-    assert re.findall(r"alert: (\w+)", rules.read_text()) == list(troubles)
+    rules = DEPLOY / "prometheus" / file
+    assert re.findall(r"alert: (\w+)", rules.read_text()) == list(ALERTS[file])
     cases = {"rule_files": [str(rules)], "evaluation_interval": "10s", "tests": tests}
     promtool("test", "rules", bench.write("cases.yml", json.dumps(cases)))
 

@@ -89,7 +89,7 @@ void complete_data(v1::Settings& settings, const TopologyFile& file) {
 }
 
 TopologyFile read_topology_file(const std::string& path, const Origin& origin) {
-  TopologyFile file{.text = read_user_file(path, origin), .path = path};
+  TopologyFile file{.text = read_user_file(path, origin, largest_topology_mebibytes), .path = path};
   file.topology = read_topology(file.text, path);
   file.names_processes = std::ranges::any_of(
       file.topology.nodes, [](const Topology::Node& node) { return !node.process.empty(); });

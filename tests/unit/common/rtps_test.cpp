@@ -65,15 +65,41 @@ TEST(Matching, APlansWriterMatchesEachReaderThatAsksForNoMore) {
   }
 }
 
-TEST(Matching, OtherRulesGiveOtherMatches) {
-  const rtps::Policies writer{.writer = true, .latency_budget_s = 1, .partitions = {"l*"}};
-  const rtps::Policies reader{.partitions = {"l*"}};
-  rtps::Rules rules = rtps::standard_rules;
-  EXPECT_FALSE(rtps::match(writer, reader, rules).meet);
-  rules.partitions_meet = [](const std::string& one, const std::string& other) { return one == other; };
-  EXPECT_STREQ(rtps::match(writer, reader, rules).incompatible, "latency budget");
-  rules.policies = rules.policies.first(1);
-  EXPECT_TRUE(rtps::match(writer, reader, rules));
+TEST(Matching, EachLibraryHasItsOwnRules) {
+  using enum rtps::Library;
+  const auto outcome = [](rtps::Policies writer, rtps::Policies reader, rtps::Library of_writer,
+                          rtps::Library of_reader) {
+    writer.writer = true;
+    writer.library = of_writer;
+    reader.library = of_reader;
+    const rtps::Match match = rtps::match(writer, reader);
+    return std::string(!match.meet ? "apart" : match ? "match" : match.incompatible);
+  };
+  EXPECT_EQ(outcome({.latency_budget_s = 1}, {}, fast_dds, fast_dds), "match");
+  EXPECT_EQ(outcome({.latency_budget_s = 1}, {}, fast_dds, cyclone_dds), "latency budget");
+  EXPECT_EQ(outcome({}, {.presentation = 1}, fast_dds, fast_dds), "match");
+  EXPECT_EQ(outcome({}, {.coherent_access = true}, standard, standard), "presentation");
+  EXPECT_EQ(outcome({.keyed = true}, {}, cyclone_dds, cyclone_dds), "key");
+  const rtps::Policies pattern{.partitions = {"l*"}, .names_partitions = true};
+  const rtps::Policies all{.partitions = {"*"}, .names_partitions = true};
+  EXPECT_EQ(outcome(pattern, pattern, fast_dds, fast_dds), "match");
+  EXPECT_EQ(outcome(pattern, pattern, cyclone_dds, cyclone_dds), "apart");
+  EXPECT_EQ(outcome(pattern, pattern, fast_dds, cyclone_dds), "apart");
+  EXPECT_EQ(outcome(all, {}, fast_dds, fast_dds), "apart");
+  EXPECT_EQ(outcome(all, {}, cyclone_dds, cyclone_dds), "match");
+}
+
+TEST(Matching, TypesGoByTheirHashesWhereBothHaveThem) {
+  using enum rtps::Library;
+  using enum rtps::TypeMatch;
+  EXPECT_EQ(rtps::match_types({"A"}, fast_dds, {"A", 1}, cyclone_dds), accepted);
+  EXPECT_EQ(rtps::match_types({"A"}, fast_dds, {"B"}, fast_dds), refused);
+  EXPECT_EQ(rtps::match_types({"A", 1}, cyclone_dds, {"B", 1}, cyclone_dds), accepted);
+  EXPECT_EQ(rtps::match_types({"A", 1}, cyclone_dds, {"A", 2}, cyclone_dds), undecided);
+  EXPECT_EQ(
+      rtps::match_types({"A", 1}, cyclone_dds, {.name = "A", .minimal = 2, .coerces = false}, cyclone_dds),
+      refused);
+  EXPECT_EQ(rtps::match_types({"A", 1}, fast_dds, {"A", 2}, fast_dds), refused);
 }
 
 class Following : public testing::Test {
