@@ -1,6 +1,7 @@
 #!/usr/bin/python3
-"""Holds `discobench analyze` to its targets: its speed against tshark's, its memory, and the bytes of a
-system that is run again from its capture. docs/captures.md has the figures."""
+"""Holds `discobench analyze` to its targets: its speed against tshark's, its growth with endpoints, its
+memory, and the bytes of a system that is run again from its capture.
+docs/captures.md has the figures."""
 
 import csv
 import io
@@ -16,6 +17,8 @@ from lab import BIN, ROOT, export, report, run_command
 
 ROBOT = f"topology: {ROOT}/campaigns/mobile-robot.json\n"
 AS_IT_COMES = "qos: default\n"
+STORM = "participants: 50"
+FILE_HEADER = 24
 
 
 def timed(command: list[str]) -> tuple[float, int, str]:
@@ -23,36 +26,64 @@ def timed(command: list[str]) -> tuple[float, int, str]:
     with tempfile.NamedTemporaryFile("r") as peak:
         began = time.monotonic()
         measured = ["/usr/bin/time", "--format=%M", f"--output={peak.name}", *command]
-        output = subprocess.run(measured, check=True, capture_output=True, text=True).stdout
-        return time.monotonic() - began, 1024 * int(peak.read()), output
+        output = subprocess.run(measured, check=True, capture_output=True, text=True)
+        return time.monotonic() - began, 1024 * int(peak.read()), output.stdout or output.stderr
 
 
 def analyze(*arguments: str | Path) -> list[str]:
     return [str(BIN / "discobench"), "analyze", *map(str, arguments)]
 
 
-def repeated(source: Path, packets: int, into: Path) -> Path:
-    """The capture again and again, 5 s apart, up to that many packets."""
-    data = source.read_bytes()
-    records, at = [], 24
-    while at < len(data):
-        seconds, _, size = struct.unpack_from("<3I", data, at)
-        records.append((seconds, data[at + 4 : at + 16 + size]))
+def captured(campaign: str) -> bytes:
+    """The capture of a run on one host."""
+    with run_command(f"{campaign}\nhosts: 1\nrepetitions: 1\n{AS_IT_COMES}", 1) as (command, out):
+        subprocess.run([*command, "--capture"], check=True, capture_output=True)
+        (capture,) = (out / "captures").iterdir()
+        return capture.read_bytes()
+
+
+def records_of(capture: bytes) -> list[tuple[int, bytes]]:
+    """Each record's second, and the rest of it."""
+    records, at = [], FILE_HEADER
+    while at < len(capture):
+        seconds, _, size = struct.unpack_from("<3I", capture, at)
+        records.append((seconds, capture[at + 4 : at + 16 + size]))
         at += 16 + size
+    return records
+
+
+def repeated(capture: bytes, packets: int, into: Path) -> Path:
+    """The capture again and again, 5 s apart, up to that many packets."""
+    records = records_of(capture)
     span = records[-1][0] - records[0][0] + 5
     with into.open("wb") as file:
-        file.write(data[:24])
+        file.write(capture[:FILE_HEADER])
         for number in range(packets):
             seconds, rest = records[number % len(records)]
             file.write(struct.pack("<I", seconds + number // len(records) * span) + rest)
     return into
 
 
+def growth_with_endpoints(folder: Path) -> bool:
+    """All are on one topic, each with a deadline of its own."""
+
+    def seconds(count: int) -> float:
+        file = folder / "deadlines.pcap"
+        subprocess.run([sys.executable, "-B", ROOT / "tests/system/pcaps.py", "deadlines", file, str(count)], check=True)
+        runs = [timed(analyze(file, "--per", "system")) for _ in range(5)]
+        (system,) = csv.DictReader(io.StringIO(runs[0][2]))
+        assert int(system["matches"]) == count // 2 * (count // 2 + 1)
+        return statistics.median(run[0] for run in runs)
+
+    few, many = seconds(20_000), seconds(200_000)
+    return report(
+        "20,000 and 200,000 endpoints", f"{few:.2f} and {many:.2f} s: {many / few:.1f} times", many <= 15 * few
+    )
+
+
 def speed_and_memory(folder: Path) -> bool:
-    with run_command(f"participants: 50\nhosts: 1\nrepetitions: 1\n{AS_IT_COMES}", 1) as (command, out):
-        subprocess.run([*command, "--capture"], check=True, capture_output=True)
-        (storm,) = (out / "captures").iterdir()
-        million, several = (repeated(storm, count, folder / f"{count}.pcap") for count in (10**6, 4 * 10**6))
+    storm = captured(STORM)
+    million, several = (repeated(storm, count, folder / f"{count}.pcap") for count in (10**6, 4 * 10**6))
     ours_s, memory, table = timed(analyze(million, "--per", "system"))
     fields = ["-T", "fields", "-e", "rtps.guidPrefix.src", "-e", "udp.length"]
     theirs_s, theirs_memory, lines = timed(
@@ -114,4 +145,4 @@ def round_trip(folder: Path, middleware: str) -> bool:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         met = [round_trip(Path(scratch), middleware) for middleware in ("fastdds", "cyclonedds")]
-        sys.exit(0 if all([*met, speed_and_memory(Path(scratch))]) else 1)
+        sys.exit(0 if all([*met, growth_with_endpoints(Path(scratch)), speed_and_memory(Path(scratch))]) else 1)

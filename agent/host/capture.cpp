@@ -6,6 +6,7 @@
 #include <spdlog/spdlog.h>
 
 #include <array>
+#include <cmath>
 
 #include "common/error.hpp"
 #include "common/file.hpp"
@@ -71,6 +72,12 @@ void Capture::keep(const std::stop_token& stop) {
 
 void Capture::deliver(const std::function<void(std::string)>& take) {
   thread_ = {};
+  const std::int64_t ended_us = std::llround(unix_time() * 1e6);
+  if (!full_) {  // An empty frame, so that the silence before it shows
+    const std::array<u_char, 16> nothing{};
+    const pcap_pkthdr header{{ended_us / 1'000'000, ended_us % 1'000'000}, nothing.size(), nothing.size()};
+    pcap_dump(reinterpret_cast<u_char*>(sink_.get()), &header, nothing.data());
+  }
   if (pcap_stat counts{}; full_ || pcap_dump_flush(sink_.get()) != 0) {
     spdlog::warn("the capture ends early: it has reached 256 MiB, or the disk is full");
   } else if (pcap_stats(source_.get(), &counts) == 0 && counts.ps_drop > 0) {

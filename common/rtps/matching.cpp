@@ -124,6 +124,11 @@ TypeMatch match_types(const Type& offered, Library writer, const Type& asked, Li
   const auto hashed = [](const Type& type) { return type.minimal != 0 || type.complete != 0; };
   const auto both = [&](Library library) { return writer == library && reader == library; };
   const bool same_name = offered.name == asked.name;
+  // Cyclone DDS 0.10 drops an announcement with Fast DDS 2's description, unless it is told to ignore that.
+  if (same_name && ((writer == Library::fast_dds && offered.opaque != 0 && reader == Library::cyclone_dds) ||
+                    (reader == Library::fast_dds && asked.opaque != 0 && writer == Library::cyclone_dds))) {
+    return TypeMatch::undecided;
+  }
   if (!(hashed(offered) || offered.opaque != 0) || !(hashed(asked) || asked.opaque != 0)) {
     if (!same_name || (asked.needs_description && reader != Library::fast_dds)) {
       return TypeMatch::refused;

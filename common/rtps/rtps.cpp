@@ -43,7 +43,7 @@ std::uint64_t sequence_number(const Fields& fields, std::size_t at) {
 NumberList list_at(const Fields& fields, std::size_t at) {
   constexpr std::uint32_t most_bits = 256;
   return {std::max<std::uint64_t>(1, sequence_number(fields, at)), std::min(most_bits, fields.u32(at + 8)),
-          fields.part(at + 12)};
+          fields.part(at + 12), sequence_number(fields, at) == 0};
 }
 
 TrafficClass class_of_writer(std::uint32_t writer) {

@@ -74,6 +74,7 @@ struct NumberList {
   std::uint64_t next = 1;
   std::uint32_t bits = 0;
   Fields bitmap;
+  bool unprompted = false;  // Its base is 0, as Fast DDS has it until it has heard of the writer's samples
 
   [[nodiscard]] bool has(std::uint32_t bit) const {
     return (bitmap.u32(std::size_t{bit} / 32 * 4) >> (31 - (bit % 32)) & 1U) != 0;

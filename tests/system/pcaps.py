@@ -153,13 +153,31 @@ def troubled(path, name):
     )
 
 
-if __name__ == "__main__":  # Seeds for scripts/fuzz
-    seed = troubled(Path(sys.argv[2], "troubled"), "rq/node/get_parametersRequest")
+def crowded(path, count, topics=True):
+    """Writers and readers in turn, each with a longer deadline: a topic for each two, or one for all."""
+    frames = [(1, datagram(n, hello(n))) for n in (1, 2)]
+    for place in range(count):
+        who, number = 1 + place % 2, 1 + place // 2
+        deadline = (0x23, struct.pack("<II", 1 + place, 0))
+        topic = f"rt/topic_{number * topics}"
+        frames.append((1, datagram(who, endpoint(who, number, who == 1, topic, "a::msg::dds_::B_", deadline))))
+    return write_pcap(path, frames)
+
+
+def write_seeds(reader, folder):
+    seed = troubled(folder / "troubled", "rq/node/get_parametersRequest")
     forms = [
         (at, place % 2, cooked(frame) if place % 2 else frame)
         for place, (at, frame) in enumerate(frames_of(seed))
     ]
-    write_pcapng(seed.with_name("mixed"), forms, [ETHERNET, COOKED])
-    if sys.argv[1] == "rtps":
+    write_pcapng(folder / "mixed", forms, [ETHERNET, COOKED])
+    if reader == "rtps":
         for place, (_, frame) in enumerate(frames_of(seed)):
-            seed.with_name(f"datagram{place}").write_bytes(frame[42:])
+            (folder / f"datagram{place}").write_bytes(frame[42:])
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "deadlines":  # For bench/captures.py
+        crowded(Path(sys.argv[2]), int(sys.argv[3]), topics=False)
+    else:  # For scripts/fuzz
+        write_seeds(sys.argv[1], Path(sys.argv[2]))

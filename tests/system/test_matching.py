@@ -15,7 +15,7 @@ from plain_network import PLAIN, PlainNetwork
 # Kinds have their numbers in the standard, and times are seconds, or -1 for ever.
 CHOICES = {
     "type": ["A", "B"],
-    "shape": ["narrow", "wide", "other", "keyed"],
+    "shape": ["plain", "narrow", "wide", "other", "keyed"],
     "described": [0, 1],  # With XTypes' description of the type
     "reliable": [1, 0],
     "durability": [0, 1],
@@ -40,11 +40,12 @@ def generated_pairs():
         for name, values in CHOICES.items()
         for offered, asked in itertools.product(values, values)
     ]
-    for shape, name, reliable, coerces, (writer, reader) in itertools.product(
-        CHOICES["shape"], "AB", (0, 1), (0, 1), [(1, 1), (1, 0), (0, 1)]
+    shapes = [("plain", "plain"), ("plain", "other"), ("plain", "keyed"), ("narrow", "wide"), ("wide", "narrow")]
+    for (offered, shape), name, reliable, coerces, (writer, reader) in itertools.product(
+        shapes, "AB", (0, 1), (0, 1), [(1, 1), (1, 0), (0, 1)]
     ):
         asked = {"shape": shape, "type": name, "reliable": reliable, "coerces": coerces, "described": reader}
-        pairs.append(({"described": writer}, asked))
+        pairs.append(({"shape": offered, "described": writer}, asked))
     chance = random.Random(1)
     for _ in range(100):
         names = chance.sample(sorted(CHOICES), 3)
@@ -106,7 +107,7 @@ def test_analyze_says_of_each_pair_what_the_libraries_did(bench, writes, reads):
         if "-" not in did:
             writer, reader = pair
             outcomes.append(said[f"t{row}"])
-            has_no_evidence = writer["described"] and reader["described"] and not reader["reliable"]
+            has_no_evidence = (writer["described"] or reader["described"]) and not reader["reliable"]
             if outcomes[-1] != (did == "11") and not (outcomes[-1] == "unknown" and has_no_evidence):
                 unusual = [dict(side.items() - USUAL.items()) for side in pair]
                 wrong.append(f"t{row} {unusual}: the libraries had {did}, and analyze says {outcomes[-1]}")

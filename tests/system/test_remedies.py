@@ -49,7 +49,7 @@ def test_every_cause_has_a_stall():
 )
 def test_each_remedy_cures(tmp_path, stall):
     for attempt in range(stall.tries):
-        _, row = outcome(tmp_path, f"stalled{attempt}", stall.keys, stall.surroundings, hosts=stall.hosts)
+        _, row = outcome(tmp_path, f"stalled{attempt}", stall.keys, stall.surroundings, "--capture", hosts=stall.hosts)
         if row["status"] != "complete":
             break
     assert (row["status"], row["cause"]) == ("incomplete", stall.cause), row["evidence"]
@@ -65,6 +65,7 @@ def test_each_remedy_cures(tmp_path, stall):
             stall.keys,
             stall.surroundings,
             *options,
+            "--capture",
             mended=bool(action),
             hosts=stall.hosts,
         )

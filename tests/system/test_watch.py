@@ -9,7 +9,7 @@ import time
 import pcaps
 import pytest
 from browser import MARKUP, fetch
-from capture import capturing_host, table, tshark
+from capture import capturing_host, fields, table, tshark
 from harness import ROOT, inside_network_of, wait_until
 from pcaps import datagram, endpoint, hello, message, storm_of, troubled
 from plain_network import PlainNetwork
@@ -164,13 +164,13 @@ def test_past_its_limits_it_counts_the_rest_in_a_bounded_number_of_series(bench)
 
 
 def crashes(path, count, secret=b""):
-    """One every 20 s, each after 200 kB of announcements."""
+    """One every 30 s, each after 250 kB of announcements."""
     frames = []
     for n in range(1, count + 1):
         parts = [hello(n, lease_s=2), *(endpoint(n, place, True, "t" * 200) for place in range(1, 700))]
         parts.append(endpoint(n, 700, True, "last") + pcaps.data(0x103, 1, secret))
-        frames += [(20 * n + place / 1e4, datagram(n, part)) for place, part in enumerate(parts)]
-    return pcaps.write_pcap(path, [*frames, (20 * count + 20, bytes(60))])
+        frames += [(30 * n + place / 1e4, datagram(n, part)) for place, part in enumerate(parts)]
+    return pcaps.write_pcap(path, [*frames, (30 * count + 20, bytes(60))])
 
 
 def test_saved_files_have_no_samples_and_keep_within_their_room(bench):
@@ -185,12 +185,12 @@ def test_saved_files_have_no_samples_and_keep_within_their_room(bench):
     assert secret in capture.read_bytes() and not any(secret in file.read_bytes() for file in saved)
     assert any("192.0.2.8 fell silent" in row["problem"] for row in table(bench, "problem", saved[-1]))
     assert "last" in {row["topic"] for row in table(bench, "topic", saved[-1])}
-    assert "DATA(w) -> last" in tshark(saved[-1])
+    assert ["last"] in fields(saved[-1], "rtps", "rtps.param.topicName")
 
 
 def test_a_full_disk_stops_the_saving_and_not_the_watch(bench):
     (bench.path / "small").mkdir()
-    mount = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=400k none small && exec "$@"', "sh"]
+    mount = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=600k none small && exec "$@"', "sh"]
     watch = Watching(
         bench, crashes(bench.path / "crashes.pcap", 3), "--speed=max", "--out=small", prefix=mount
     )

@@ -46,10 +46,20 @@ std::vector<Check> checks_of(const Analysis& analysis, const std::vector<Problem
     return covering(kind, hosts.shown, hosts.all,
                     fmt::format("{}, for {} of hosts", checked, count_of(hosts.shown, "pair")), out_of_sight);
   };
-  const auto per_meeting = [&](ProblemKind kind, const char* checked) {
-    return fresh + 1 >= all || hosts.shown == 0
+  const std::uint64_t recent = count([&](const Participant& one) {
+    return capture.span_ns - one.appeared_ns < quiet_ns && one.end_ns() == never && analysis.standings[one.place].shown != Shown::complete;
+  });
+  const auto per_answer = [&](ProblemKind kind, const char* checked) {
+    return recent == 0 || hosts.shown == 0
                ? per_hosts(kind, checked)
-               : covering(kind, fresh, all, per_hosts(kind, checked).scope,
+               : covering(kind, all - recent, all, per_hosts(kind, checked).scope,
+                          count_of(recent, "participant") + " came less than a second before the end");
+  };
+  const auto per_meeting = [&](ProblemKind kind, const char* checked) {
+    const Check answers = per_answer(kind, checked);
+    return fresh + 1 >= all || answers.outcome == Check::Outcome::not_shown
+               ? answers
+               : covering(kind, fresh, all, answers.scope,
                           count_of(all - fresh, "participant") + " may have met before the capture");
   };
   const std::uint64_t timed = std::ranges::count_if(analysis.standings, [](const Standing& one) {
@@ -66,7 +76,7 @@ std::vector<Check> checks_of(const Analysis& analysis, const std::vector<Problem
                       "endpoints of {} are unknown"),
       per_meeting(unanswered, "that each newcomer was addressed"),
       per_meeting(unmet, "that all who look for each other met"),
-      per_hosts(one_way, "that heartbeats were answered"),
+      per_answer(one_way, "that heartbeats were answered"),
       secure ? per_meeting(failed_handshake, "that each handshake ended")
              : Check{failed_handshake, Check::Outcome::clear, "nobody uses DDS Security"},
       per_participant(unfinished, timed, "the discovery of {}",

@@ -88,6 +88,10 @@ class MeetingJudge {
         patience_ns_(capture_.finished ? second_ns : 5 * second_ns) {
     for (const Participant& one : capture_.participants) {
       for (const auto& [id, contact] : one.contacts) {
+        if (contact.trusted_ns) {
+          trusted_.insert(one.id);
+          last_trust_ns_ = std::max(last_trust_ns_, *contact.trusted_ns);
+        }
         if (const Participant* peer = capture_.find(id); peer != nullptr && peer->address != one.address) {
           last_outward_ns_[one.address] =
               std::max(last_outward_ns_[one.address], contact.answered_ns.value_or(0));
@@ -104,6 +108,7 @@ class MeetingJudge {
         }
       }
     }
+    judge_the_unreadable();
     std::vector<Problem> problems;
     for (auto& [key, found] : found_) {
       found.problem.text +=
@@ -133,6 +138,24 @@ class MeetingJudge {
       report(one, {ProblemKind::unfinished, "", one.appeared_ns,
                    one.end_ns() == never ? "still lacks announcements of endpoints"
                                          : "lacked announcements of endpoints until its end"});
+    }
+  }
+
+  /// Under a pre-shared key not even announcements can be read. But whoever has met another sends unicast.
+  void judge_the_unreadable() {
+    const auto is_unreadable = [](const Participant& one) { return one.encrypts && !one.announcement; };
+    for (const Participant& one : capture_.participants) {
+      if (!is_unreadable(one) || !one.is_new || one.unicasts) {
+        continue;
+      }
+      const auto peer = std::ranges::find_if(capture_.participants, [&](const Participant& other) {
+        return &other != &one && is_unreadable(other) && shows_unicast(one, other) && other.last_heard_ns > one.appeared_ns &&
+               capture_.span_ns - std::max(one.appeared_ns, other.appeared_ns) >= patience_ns_;
+      });
+      if (peer != capture_.participants.end()) {
+        report(one, {ProblemKind::unanswered, "rejected-credentials", one.appeared_ns,
+                     fmt::format("encrypts its announcements, as {} does, and has met nobody: compare their pre-shared keys", who(*peer))});
+      }
     }
   }
 
@@ -225,6 +248,11 @@ class MeetingJudge {
     }
     if (own.handshake_ns && !(own.answered_ns && theirs.answered_ns) &&
         both_until_ns - *own.handshake_ns >= 2 * patience_ns_) {
+      // Handshakes that only wait for a busy host do not single a participant out, and others still end.
+      if ((trusted_.contains(one.id) && trusted_.contains(peer.id) && one.vendor == peer.vendor) || both_until_ns - last_trust_ns_ < 2 * patience_ns_) {
+        return Failure{ProblemKind::failed_handshake, "", *own.handshake_ns,
+                       fmt::format("began a handshake with {}, which has not ended, though others have", who(peer))};
+      }
       const bool one_vendor = one.vendor == peer.vendor;
       return Failure{
           ProblemKind::failed_handshake, one_vendor ? "rejected-credentials" : "", *own.handshake_ns,
@@ -284,8 +312,9 @@ class MeetingJudge {
       const std::size_t count = shows_unicast(one, *members.front()) ? members.size() : 1;
       for (const Participant* peer : std::span(members).first(count)) {
         const std::int64_t from_ns = std::max(one.appeared_ns, peer->appeared_ns);
+        const bool never_can = said_by(one).domain_tag != said_by(*peer).domain_tag;
         if (peer == &one || !(one.is_new || peer->is_new) || peer->contacts.contains(one.id) ||
-            std::min(until_ns(one), until_ns(*peer)) - from_ns < patience_ns_ ||
+            std::min(until_ns(one), until_ns(*peer)) - from_ns < (never_can ? 0 : patience_ns_) ||
             std::min(one.last_heard_ns, peer->last_heard_ns) < from_ns || !said_by(*peer).detects_endpoints ||
             is_served(*peer) || meet_off_the_wire(one, *peer)) {
           continue;
@@ -377,6 +406,8 @@ class MeetingJudge {
   Sites sites_;
   std::vector<Crossing> crossings_;
   std::int64_t patience_ns_;
+  std::set<Id> trusted_;  // Those that got past some handshake
+  std::int64_t last_trust_ns_ = 0;
   /// For each address whose participants have addressed another host: their last answer to one.
   std::map<std::optional<rtps::Address>, std::int64_t> last_outward_ns_;
   std::map<std::pair<ProblemKind, std::string>, Found> found_;

@@ -103,6 +103,12 @@ void Capture::hear(Participant& sender, const Datagram& datagram, const Volume& 
   if (has(TrafficClass::spdp) && span_ns - sender.appeared_ns < quiet_ns) {
     sender.was_running = false;
   }
+  sender.unicasts = sender.unicasts || !is_multicast(datagram.destination.address);
+  // Under a pre-shared key, only its pace tells a newcomer: it repeats its first announcement after 100 ms.
+  if (const std::int64_t pause_ns = span_ns - sender.appeared_ns;
+      sender.encrypts && !sender.announcement && !sender.unicasts && sender.traffic.packets == 1) {
+    sender.is_new = pause_ns > second_ns / 20 && pause_ns < second_ns / 5;
+  }
   presence_.heard(sender, span_ns);
   sender.encrypts = sender.encrypts || has(TrafficClass::encrypted);
   sender.traffic.add(volume);
@@ -194,7 +200,7 @@ void Capture::read_user(const Message& message) {
   const auto& [datagram, submessage, sender, receiver] = message;
   if (const auto acknowledgement = submessage.acknowledgement(); acknowledgement && receiver != nullptr) {
     // A reader's first one asks for everything, and proves that its library has accepted the writer's type.
-    if (acknowledgement->next == 1 && sender.acknowledged.size() < most_acknowledged) {
+    if (acknowledgement->next == 1 && !acknowledgement->unprompted && sender.acknowledged.size() < most_acknowledged) {
       const rtps::Guid writer{receiver->prefix, submessage.writer};
       const std::uint32_t reader = rtps::Fields{submessage.fields.bytes}.u32(4);
       const auto offered = endpoints.find(writer);

@@ -61,6 +61,9 @@ void note_contact(Participant& sender, Id addressee, Participant* receiver,
       note_acknowledgement(sender, contact, *receiver, *announcer, *acknowledgement, now_ns, events);
     }
     contact.answered_ns = now_ns;
+    if (contact.handshake_ns && !contact.trusted_ns) {
+      contact.trusted_ns = now_ns;
+    }
     if (acknowledgement && acknowledgement->next > 1) {
       sender.reached_ns = now_ns;
     }
