@@ -69,7 +69,9 @@ def growth_with_endpoints(folder: Path) -> bool:
 
     def seconds(count: int) -> float:
         file = folder / "deadlines.pcap"
-        subprocess.run([sys.executable, "-B", ROOT / "tests/system/pcaps.py", "deadlines", file, str(count)], check=True)
+        subprocess.run(
+            [sys.executable, "-B", ROOT / "tests/system/pcaps.py", "deadlines", file, str(count)], check=True
+        )
         runs = [timed(analyze(file, "--per", "system")) for _ in range(5)]
         (system,) = csv.DictReader(io.StringIO(runs[0][2]))
         assert int(system["matches"]) == count // 2 * (count // 2 + 1)
@@ -77,7 +79,9 @@ def growth_with_endpoints(folder: Path) -> bool:
 
     few, many = seconds(20_000), seconds(200_000)
     return report(
-        "20,000 and 200,000 endpoints", f"{few:.2f} and {many:.2f} s: {many / few:.1f} times", many <= 15 * few
+        "20,000 and 200,000 endpoints",
+        f"{few:.2f} and {many:.2f} s: {many / few:.1f} times",
+        many <= 15 * few,
     )
 
 
@@ -145,4 +149,6 @@ def round_trip(folder: Path, middleware: str) -> bool:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         met = [round_trip(Path(scratch), middleware) for middleware in ("fastdds", "cyclonedds")]
-        sys.exit(0 if all([*met, growth_with_endpoints(Path(scratch)), speed_and_memory(Path(scratch))]) else 1)
+        sys.exit(
+            0 if all([*met, growth_with_endpoints(Path(scratch)), speed_and_memory(Path(scratch))]) else 1
+        )

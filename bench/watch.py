@@ -25,7 +25,9 @@ ETHERNET = b"\2" * 12 + b"\x08\x00"
 
 def metric(name: str) -> int:
     with urllib.request.urlopen("http://127.0.0.1:9470/metrics") as page:
-        return int(float(re.findall(rf"^discobench_watch_{name} (.*)", page.read().decode(), re.MULTILINE)[0]))
+        return int(
+            float(re.findall(rf"^discobench_watch_{name} (.*)", page.read().decode(), re.MULTILINE)[0])
+        )
 
 
 def cpu_s(pid: int) -> float:
@@ -51,7 +53,9 @@ def send(packets: list[bytes], count: int) -> float:
 def keeps_up(storm: Path) -> bool:
     """In a network namespace of its own, on a link that leads nowhere. The sender has another core."""
     link = "ip link add watched mtu 65535 type veth peer name end mtu 65535"
-    subprocess.run(f"{link}; for name in lo end watched; do ip link set $name up; done", shell=True, check=True)
+    subprocess.run(
+        f"{link}; for name in lo end watched; do ip link set $name up; done", shell=True, check=True
+    )
     packets = [rest[COOKED_RECORD:] for _, rest in records_of(storm.read_bytes()) if b"RTPS" in rest]
     own_core, watch_core = sorted(os.sched_getaffinity(0))[:2]
     os.sched_setaffinity(0, {own_core})
@@ -114,7 +118,9 @@ def main() -> bool:
     with tempfile.TemporaryDirectory() as scratch:
         storm = Path(scratch, "storm.pcap")
         storm.write_bytes(captured(STORM))
-        live = subprocess.run(["unshare", "--map-root-user", "--net", sys.executable, __file__, storm], check=False)
+        live = subprocess.run(
+            ["unshare", "--map-root-user", "--net", sys.executable, __file__, storm], check=False
+        )
         return memory_is_flat(Path(scratch)) and live.returncode == 0
 
 

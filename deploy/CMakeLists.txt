@@ -1,14 +1,22 @@
 # What is installed beside the programs, and the Debian package: `cpack` in the build folder makes it.
 install(FILES discobench-agent.service discobench-watch.service DESTINATION lib/systemd/system)
-install(FILES 60-discobench.conf playbook.yml DESTINATION "${CMAKE_INSTALL_DATADIR}/discobench/deploy")
-install(PROGRAMS ci-gate DESTINATION "${CMAKE_INSTALL_DATADIR}/discobench/deploy")
+install(FILES 60-discobench.conf kubernetes-role.yaml playbook.yml DESTINATION "${CMAKE_INSTALL_DATADIR}/discobench/deploy")
+install(PROGRAMS ci-gate ci-gate-pair DESTINATION "${CMAKE_INSTALL_DATADIR}/discobench/deploy")
 install(FILES discobench.bash DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" RENAME discobench)
 install(FILES ../docs/campaign.schema.json DESTINATION "${CMAKE_INSTALL_DATADIR}/discobench" OPTIONAL)
-install(DIRECTORY grafana prometheus DESTINATION "${CMAKE_INSTALL_DATADIR}/discobench/deploy")
+install(DIRECTORY github grafana prometheus DESTINATION "${CMAKE_INSTALL_DATADIR}/discobench/deploy")
 install(DIRECTORY ../campaigns ../governance ../qos DESTINATION "${CMAKE_INSTALL_DATADIR}/discobench")
 install(DIRECTORY ../docs DESTINATION "${CMAKE_INSTALL_DOCDIR}" OPTIONAL)
 install(FILES ../README.md ../CHANGELOG.md DESTINATION "${CMAKE_INSTALL_DOCDIR}" OPTIONAL)
 install(FILES ../LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}" RENAME copyright)
+# The manager sends this to hosts that have no discobench. scripts/setup makes it.
+install(FILES "${CMAKE_BINARY_DIR}/../bundle/discobench-${DISCOBENCH_VERSION}-${CMAKE_SYSTEM_PROCESSOR}.tar.gz"
+        DESTINATION "${CMAKE_INSTALL_DATADIR}/discobench/bundles" OPTIONAL)
+if(NOT DISCOBENCH_SANITIZED AND NOT DISCOBENCH_FUZZ)
+  add_executable(launcher launcher.c)
+  set_target_properties(launcher PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  target_link_options(launcher PRIVATE -static -s)
+endif()
 # The programs carry copies of these packages of the distribution's, whose licences must go with them.
 foreach(package libjs-chart.js libprotobuf-dev libpugixml-dev libutfcpp-dev)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION "${CMAKE_INSTALL_DOCDIR}"

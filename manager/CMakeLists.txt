@@ -7,7 +7,7 @@ discobench_folder(manager/lab/network USES common/program LINKS nlohmann_json::n
 discobench_folder(manager/lab/model USES manager/lab/network)
 discobench_folder(manager/lab USES manager/lab/network manager/security LINKS discobench_rpc)
 discobench_folder(manager/lab/inventory USES manager/campaign)
-discobench_folder(manager/lab/remote USES manager/lab manager/lab/inventory)
+discobench_folder(manager/lab/remote USES manager/lab manager/lab/inventory LINKS nlohmann_json::nlohmann_json)
 discobench_folder(manager/verdict USES manager/plan monitor/results common/figures)
 discobench_folder(manager/run USES manager/lab manager/points manager/verdict monitor)
 discobench_folder(manager/terminal USES manager/run LINKS PkgConfig::smartcols)

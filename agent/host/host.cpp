@@ -1,5 +1,6 @@
 #include "agent/host/host.hpp"
 
+#include <gnu/libc-version.h>
 #include <ifaddrs.h>
 #include <netdb.h>
 #include <netinet/in.h>
@@ -59,6 +60,16 @@ void find_addresses(v1::Host& host, const std::string& wanted) {
   }
 }
 
+std::string distribution() {
+  const std::string key = "PRETTY_NAME=";
+  for (const std::string& line : split(read_if_present("/etc/os-release"), '\n')) {
+    if (line.starts_with(key)) {
+      return printable(replace_all(line.substr(key.size()), "\"", ""));
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 v1::Host describe_interface(const std::string& name, const std::string& interface) {
@@ -81,6 +92,8 @@ v1::Host describe_host(const std::string& name, const std::string& interface) {
     host.set_machine_id_hash(std::hash<std::string_view>()(trim(id)));
   }
   host.set_kernel(std::string(system.sysname) + " " + system.release + " " + system.machine);
+  host.set_system(distribution());
+  host.set_c_library(std::string("glibc ") + gnu_get_libc_version());
   host.set_cpu_model(cpu_model(read_if_present("/proc/cpuinfo")));
   host.set_cores(CPU_COUNT(&cores));
   if (const std::optional<CpuQuota> quota = cpu_quota(); quota && quota->cores < host.cores()) {

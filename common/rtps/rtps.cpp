@@ -31,6 +31,7 @@ enum SubmessageId : std::uint8_t {
   secure_body_id = 0x30,
   secure_prefix_id = 0x31,
   secure_postfix_id = 0x32,
+  pre_shared_key_id = 0xdb,  // Of tap/protection.cpp
 };
 constexpr std::size_t submessage_header_size = 4;
 constexpr std::size_t sender_at = 8;
@@ -230,6 +231,9 @@ const Submessage* Submessages::next() {
       break;
     case secure_body_id:
       present_.kind = key_exchange_follows_ ? TrafficClass::key_exchange : TrafficClass::encrypted;
+      break;
+    case pre_shared_key_id:
+      present_.kind = to_the_end ? TrafficClass::encrypted : TrafficClass::other;
       break;
     default:
       break;

@@ -47,6 +47,8 @@ inline constexpr auto kinds = std::to_array<NoticeKind>({
      "{hosts}: its start may be off by {error_s:seconds}, half of its round trip to the manager"},
     {"shared-machine", of_campaign, caveat,
      "{hosts}: these hosts share one machine, and so its CPUs and memory"},
+    {"mixed-libraries", of_campaign, warning,
+     "{hosts}: {middleware} is {release} there, and the exports name the first host's, {first}"},
     {"same-machine-id", of_campaign, warning,
      "{hosts}: these hosts have the same /etc/machine-id, so {middleware} takes them for one host, and can "
      "stall between them"},

@@ -93,6 +93,26 @@ void check_options(const Options& options) {
   }
 }
 
+/// `--set` gives every point the same, and `--resume` takes no runs away.
+std::size_t most_repetitions(const v1::Campaign& campaign) {
+  std::size_t most = 0;
+  for (const v1::Point& point : campaign.points()) {
+    most = std::max<std::size_t>(most, point.settings().repetitions());
+  }
+  return most;
+}
+
+void print_next_repetitions(const Comparison& comparison, const v1::Campaign& campaign) {
+  // More runs bring no point that a side has skipped.
+  const bool can_help = std::ranges::none_of(comparison.findings, [](const Finding& one) {
+    return one.change == Change::too_few && (one.pair.base->runs.empty() || one.pair.next->runs.empty());
+  });
+  if (can_help && !campaign.has_search() && comparison.wants_more_runs()) {
+    print(std::to_string(std::max(comparison.runs_needed, ((3 * most_repetitions(campaign)) + 1) / 2)) +
+          "\n");
+  }
+}
+
 /// Results like these have the same rows as a comparison of these with themselves.
 ExitStatus print_repetitions_needed(const Options& options) {
   const Results results{Store::open(options.base)};
@@ -101,14 +121,10 @@ ExitStatus print_repetitions_needed(const Options& options) {
   const std::size_t needed =
       compare(side, side, nullptr, read_criteria(test_of(results.campaign), options.metrics, options.margins))
           .runs_needed;
-  std::size_t most = needed;  // `--set` gives every point the same, and `--resume` takes no runs away
-  for (const v1::Point& point : results.campaign.points()) {
-    most = std::max<std::size_t>(most, point.settings().repetitions());
-  }
   if (!results.campaign.has_search() && std::ranges::any_of(side.members, [&](const Side::Member& one) {
         return one.point->settings().repetitions() < needed;
       })) {
-    print(std::to_string(most) + "\n");
+    print(std::to_string(std::max(needed, most_repetitions(results.campaign))) + "\n");
   }
   return ExitStatus::success;
 }
@@ -128,6 +144,10 @@ ExitStatus compare_results(const Options& options) {
   select(options.conditions, next);
   const Comparison comparison =
       compare(base, next, by, read_criteria(test_of(first.campaign), options.metrics, options.margins));
+  if (options.repetitions_needed) {
+    print_next_repetitions(comparison, first.campaign);
+    return ExitStatus::success;
+  }
   if (!options.junit.empty()) {
     prepare_junit(options.junit);
     write_junit(options.junit, as_suite(comparison, next.campaign->name()));
@@ -178,8 +198,8 @@ Action declare(CLI::App& command) {
   command.description("Tell whether results are better or worse than others");
   command.add_option("BASE_DIR", options->base, "The results to compare with")->required();
   CLI::Option* next = command.add_option("NEW_DIR", options->next, "The results to judge");
-  CLI::Option* by = command.add_option("--by", options->by, "Compare two values of one key, within BASE_DIR")
-                        ->type_name("KEY=BASE,NEW");
+  command.add_option("--by", options->by, "Compare two values of one key, within BASE_DIR")
+      ->type_name("KEY=BASE,NEW");
   add_repeatable(command, "--max-regression", options->margins, "[METRIC=]PERCENT",
                  "The change that is still the same; 5% by default");
   add_repeatable(command, "--metric", options->metrics, "METRIC",
@@ -194,10 +214,11 @@ Action declare(CLI::App& command) {
   command
       .add_flag("--repetitions-needed", options->repetitions_needed,
                 "Only print the repetitions that a verdict takes, if the sweep in BASE_DIR has fewer")
-      ->excludes(next, by);
+      ->excludes(next);
   return [options] {
     log_to_stderr("info");
-    return options->repetitions_needed ? print_repetitions_needed(*options) : compare_results(*options);
+    return options->repetitions_needed && options->by.empty() ? print_repetitions_needed(*options)
+                                                              : compare_results(*options);
   };
 }
 

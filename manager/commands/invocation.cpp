@@ -63,6 +63,7 @@ void Invocation::store_in(v1::Campaign& record) const {
   kept.set_credentials(whole_path(lab.credentials));
   kept.set_ssh_config(whole_path(lab.ssh_config));
   kept.set_interface(printable(lab.interface));
+  kept.set_cluster_namespace(printable(lab.cluster_namespace));
   kept.set_copy_programs(lab.copy_programs);
   kept.set_host_timeout_s(Seconds(lab.host_timeout).count());
   kept.set_capture(capture);
@@ -113,6 +114,7 @@ void Invocation::recall(const std::filesystem::path& folder, const CLI::App& com
   take("--credentials", lab.credentials, kept.credentials(), true);
   take("--ssh-config", lab.ssh_config, kept.ssh_config(), true);
   take("--interface", lab.interface, kept.interface(), false);
+  take("--namespace", lab.cluster_namespace, kept.cluster_namespace(), false);
   lab.copy_programs = lab.copy_programs || kept.copy_programs();
   lab.host_timeout =
       command.count("--host-timeout") > 0 ? lab.host_timeout : to_duration(kept.host_timeout_s());

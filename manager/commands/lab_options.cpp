@@ -7,6 +7,7 @@
 #include "manager/commands/command.hpp"
 #include "manager/lab/lab.hpp"
 #include "manager/lab/local.hpp"
+#include "manager/lab/remote/kubernetes.hpp"
 #include "manager/lab/remote/remote.hpp"
 #include "manager/lab/remote/slurm.hpp"
 #include "manager/lab/remote/ssh.hpp"
@@ -20,19 +21,23 @@ namespace {
 
 constexpr unsigned default_hosts = 7;
 
-unsigned local_hosts(const std::string& lab) {
+bool is_of_kind(const std::string& lab, const std::string& kind) {
   const std::string word = replace_all(fold(lab), "-", "");
-  if (word == "local") {
+  return word == kind || word.starts_with(kind + ":");
+}
+
+/// The N of KIND:N.
+unsigned hosts_in(const std::string& lab, const std::string& kind, unsigned most) {
+  const std::string word = replace_all(fold(lab), "-", "");
+  if (word == kind) {
     return default_hosts;
   }
   unsigned hosts = 0;
-  const std::string_view prefix = "local:";
   const char* end = word.data() + word.size();
-  if (!word.starts_with(prefix) || lab.find('-') != std::string::npos ||
-      std::from_chars(word.data() + prefix.size(), end, hosts).ptr != end || hosts == 0 ||
-      hosts > max_local_hosts) {
+  if (lab.find('-') != std::string::npos ||
+      std::from_chars(word.data() + kind.size() + 1, end, hosts).ptr != end || hosts == 0 || hosts > most) {
     throw bad_input({"--lab"}, quote(lab) + " is not a lab",
-                    "use local:N, with N from 1 to " + std::to_string(max_local_hosts));
+                    fmt::format("use {}:N, with N from 1 to {}", kind, most));
   }
   return hosts;
 }
@@ -49,9 +54,15 @@ void refuse_idle_flags(const LabOptions& options) {
   };
   require(standing, "--credentials", inventory, "an inventory");
   require(!options.limit.empty(), "--limit", inventory, "an inventory");
-  require(!options.interface.empty(), "--interface", remote, "an inventory and to Slurm");
+  require(!options.interface.empty(), "--interface", remote, "an inventory, Slurm and Kubernetes");
   require(!options.ssh_config.empty(), "--ssh-config", inventory && !standing, "agents that SSH starts");
-  require(options.copy_programs, "--copy-programs", remote && !standing, "agents that SSH or Slurm starts");
+  require(options.copy_programs, "--copy-programs", remote && !standing,
+          "agents that SSH, Slurm or Kubernetes starts");
+  require(!options.bundles.empty(), "--bundles", remote && !standing,
+          "agents that SSH, Slurm or Kubernetes starts");
+  require(!options.cluster_namespace.empty(), "--namespace", is_of_kind(options.lab, "kubernetes"),
+          "--lab kubernetes:N");
+  require(!options.image.empty(), "--image", is_of_kind(options.lab, "kubernetes"), "--lab kubernetes:N");
   if (standing && !(options.apps.empty() && options.testapps.empty() && options.testapp_variables.empty())) {
     throw bad_input({!options.apps.empty()      ? "--app"
                      : options.testapps.empty() ? "--testapp-env"
@@ -65,7 +76,7 @@ std::unique_ptr<Lab> open_inventory_lab(const LabOptions& options) {
   std::error_code ignored;
   if (!std::filesystem::exists(options.lab, ignored)) {
     throw bad_input({"--lab"}, quote(options.lab) + " is not a lab: there is no such file",
-                    "give an inventory file, slurm, or local:N");
+                    "give an inventory file, slurm, kubernetes:N, or local:N");
   }
   const Inventory inventory = read_inventory_aloud(options.lab, options.limit);
   return options.credentials.empty() ? open_ssh_lab(inventory, options)
@@ -93,12 +104,11 @@ Inventory read_inventory_aloud(const std::string& path, const std::string& limit
 }
 
 bool names_inventory(const std::string& lab) {
-  const std::string word = replace_all(fold(lab), "-", "");
-  return !lab.empty() && word != "slurm" && word != "local" && !word.starts_with("local:");
+  return !lab.empty() && fold(lab) != "slurm" && !is_of_kind(lab, "local") && !is_of_kind(lab, "kubernetes");
 }
 
 bool names_real_hosts(const std::string& lab) {
-  return names_inventory(lab) || fold(lab) == "slurm";
+  return !lab.empty() && !is_of_kind(lab, "local");
 }
 
 std::unique_ptr<Lab> open_lab(const LabOptions& options) {
@@ -109,8 +119,12 @@ std::unique_ptr<Lab> open_lab(const LabOptions& options) {
   if (names_inventory(options.lab)) {
     return open_inventory_lab(options);
   }
-  return fold(options.lab) == "slurm" ? open_slurm_lab(options)
-                                      : open_local_lab(local_hosts(options.lab), options);
+  if (is_of_kind(options.lab, "kubernetes")) {
+    return open_kubernetes_lab(hosts_in(options.lab, "kubernetes", max_pods), options);
+  }
+  return fold(options.lab) == "slurm"
+             ? open_slurm_lab(options)
+             : open_local_lab(hosts_in(options.lab, "local", max_local_hosts), options);
 }
 
 void fit_lab_to_points(LabOptions& options, const std::vector<PointRequest>& requests) {
@@ -152,7 +166,8 @@ Clock::duration parse_duration_flag(const std::string& flag, const std::string& 
 void declare_lab_options(CLI::App& command, LabOptions& options) {
   command
       .add_option("--lab", options.lab,
-                  "An inventory's file or folder, slurm, or local:N for N emulated hosts; local:7 by default")
+                  "An inventory's file or folder, slurm, kubernetes:N for N pods, or local:N for N emulated "
+                  "hosts; local:7 by default")
       ->type_name("LAB");
   command
       .add_option(
@@ -167,7 +182,15 @@ void declare_lab_options(CLI::App& command, LabOptions& options) {
       .add_option("--ssh-config", options.ssh_config, "A configuration for ssh, in place of ~/.ssh/config")
       ->type_name("FILE");
   command.add_flag("--copy-programs", options.copy_programs,
-                   "Copy discobench to the hosts even where it is installed");
+                   "Use the bundle even on hosts where discobench is installed");
+  command.add_option("--bundles", options.bundles, "The folder with the bundles to send to the hosts")
+      ->type_name("DIR");
+  command
+      .add_option("--namespace", options.cluster_namespace,
+                  "Where the pods are made; by default, the context's")
+      ->type_name("NAME");
+  command.add_option("--image", options.image, "The pods' image, from scripts/bundle")
+      ->type_name("REFERENCE");
   command
       .add_option("--credentials", options.credentials,
                   "Use the hosts' standing agents, with what `discobench credentials` issued")

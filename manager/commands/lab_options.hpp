@@ -18,7 +18,7 @@ Clock::duration parse_duration_flag(const std::string& flag, const std::string& 
 /// Whether --lab names a file.
 bool names_inventory(const std::string& lab);
 
-/// Whether it names an inventory or Slurm.
+/// Whether it names an inventory, Slurm or Kubernetes.
 bool names_real_hosts(const std::string& lab);
 
 /// Grows the default lab to a host for each robot, and gets the options ready for the points that model CPUs

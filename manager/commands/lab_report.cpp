@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
 #include "common/program/program.hpp"
+#include "common/schema/hosts.hpp"
 #include "common/text.hpp"
 #include "manager/commands/lab_options.hpp"
 #include "manager/lab/checks.hpp"
@@ -56,14 +55,6 @@ std::string table_of(Hosts hosts, const std::vector<double>& clock_errors_s, con
   return lay_out(table, {.blank = "?"}) + "\n";
 }
 
-std::string libraries_of(const v1::Host& host) {
-  std::set<std::string> libraries;
-  for (const auto& [name, description] : host.testapps()) {
-    libraries.insert(name + " " + description.library().version());
-  }
-  return join({libraries.begin(), libraries.end()}, ", ");
-}
-
 /// IPv6 beside IPv4 matters only to `transport: udp6`.
 void add_second_family(DoctorReport& report, const Lab& lab, Hosts hosts, std::uint32_t domain) {
   Problems problems = check_network(lab, hosts, {hosts.size(), hosts.size(), true, domain}).unmet;
@@ -77,7 +68,7 @@ void check_hosts(DoctorReport& report, const Lab& lab, const DoctorOptions& opti
   const std::vector<v1::Host> hosts = describe_hosts(lab);
   const std::vector<double> clocks = clock_errors_s(lab, options.lab.host_timeout);
   add(report, "versions", check_versions(hosts, version()), "discobench " + version());
-  add(report, "libraries", check_libraries(hosts), libraries_of(hosts.front()));
+  add(report, "libraries", check_libraries(hosts), middlewares_of(hosts.front()));
   add(report, "machines", check_machines(hosts), "each host has its own");
   add(report, "clocks", check_clocks(hosts, clocks),
       "known to within " + format_seconds(std::ranges::max(clocks)));

@@ -237,6 +237,7 @@ ExitStatus run(Options& options, const CLI::App& command) {
     prepare_junit(options.junit);
   }
   fit_lab_to_points(options.lab, requests);
+  options.lab.captures = options.capture;
   catch_interrupts();
   std::signal(SIGPIPE, SIG_IGN);  // A reader of our output that goes away must not end the campaign
   const std::unique_ptr<Lab> lab = open_lab(options.lab);

@@ -26,10 +26,14 @@ struct LabOptions {
   std::string ssh_config;
   std::string interface;  // For DDS traffic, where the inventory names none
   bool copy_programs = false;
+  std::string bundles;  // Their folder, if it is none of the usual ones
+  std::string cluster_namespace;
+  std::string image;
+  bool captures = false;
   std::vector<std::string> testapps;
   std::vector<std::string> apps;
   std::vector<std::string> testapp_variables;
-  std::set<std::string> middlewares;  // Those that the campaign names. Optional ones are copied only then
+  std::set<std::string> middlewares;  // Those that the campaign names
   std::string log_level = "info";
   bool dry_run = false;     // Nothing will be run, so the hosts are needed only to describe themselves
   bool keep_going = false;  // A host that cannot be had goes to Lab::absent. Never for a campaign
@@ -61,6 +65,8 @@ class Lab {
   /// After an invalid run: brings back every agent that does not answer, or throws, naming its host.
   /// It tells `tell` of each beforehand.
   virtual void recover(const std::function<void(std::size_t)>& tell) = 0;
+  /// Gives the campaign's hosts the addresses that they have now. A pod that was replaced has a new one.
+  virtual void update_addresses(std::vector<v1::Host>& /*hosts*/) const {}
   /// Whether it carries the hosts' frames and shares out their cores itself, as only the local lab does.
   [[nodiscard]] virtual bool carries_frames() const { return false; }
   /// Of a lab that does. Throws a LabFailure.
@@ -75,7 +81,7 @@ class Lab {
   std::optional<Clock::duration> listening;
   /// Those whose ids or ports the campaign uses.
   std::set<std::uint32_t> domains;
-  /// As exports name it: "local:7", "loopback", "ssh:12", "agents:12", "slurm:40".
+  /// As exports name it: "local:7", "loopback", "ssh:12", "agents:12", "slurm:40", "kubernetes:7".
   std::string label;
   std::vector<AgentClient> agents;
   /// In a dry run of a large local lab: how many further hosts it would have, which are like the first.

@@ -220,7 +220,8 @@ Verdict attempt_run(const RunContext& context, Issuer& issuer, v1::Run run) {
   run.set_started_unix_s(unix_time());
   context.monitor.begin_run(run);
   const v1::Point& point = context.campaign.point(run.point());
-  const std::vector hosts(context.campaign.record.hosts().begin(), context.campaign.record.hosts().end());
+  std::vector hosts(context.campaign.record.hosts().begin(), context.campaign.record.hosts().end());
+  context.lab.update_addresses(hosts);
   Plan plan = context.campaign.setup(run.point()).plan(point.settings(), hosts);
   v1::Observation seen;
   const Facts facts{point, hosts, plan, seen};
@@ -232,7 +233,7 @@ Verdict attempt_run(const RunContext& context, Issuer& issuer, v1::Run run) {
   seen = drive(*std::make_unique<LabSurroundings>(context, facts, std::move(network), captures), plan.phases,
                plans, hosts, context.host_timeout);
   run.set_wall_time_s(Seconds(Clock::now() - began).count());
-  captures.write(seen.model());
+  captures.write(seen.model(), slowdown_of(point.settings()).factor());
   if (seen.has_model()) {
     seen.mutable_model()->clear_step_wall_ns();
     seen.mutable_model()->clear_step_model_ns();

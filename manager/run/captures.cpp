@@ -4,6 +4,7 @@
 #include <pcap/pcap.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <memory>
 #include <set>
 
@@ -22,13 +23,12 @@ PcapReader reader_of(const Descriptor& pieces) {
   return {pieces ? pcap_open_offline(path.c_str(), problem.data()) : nullptr, pcap_close};
 }
 
+/// The agent's last frame has no packet, and marks the end.
 template <typename Visit>
-void for_each_packet(const PcapReader& reader, Visit visit) {
+void for_each_frame(const PcapReader& reader, Visit visit) {
   pcap_pkthdr* header = nullptr;
   for (const u_char* frame = nullptr; reader && pcap_next_ex(reader.get(), &header, &frame) == 1;) {
-    if (const std::optional<HostPacket> packet = read_host_packet({frame, header->caplen})) {
-      visit(*packet, header, frame);
-    }
+    visit(read_host_packet({frame, header->caplen}), header, frame);
   }
 }
 
@@ -39,18 +39,16 @@ auto identity_of(const HostPacket& packet) {
                     is_later ? packet.fragment_id : std::nullopt, payload_digest(packet.payload));
 }
 
+std::int64_t ns_of(timeval time) {
+  return (time.tv_sec * 1'000'000'000) + (time.tv_usec * 1000);
+}
+
 /// Before its first step and after its last, the clock followed the real one.
-timeval on_models_clock(timeval real, const v1::ModelReport& model) {
+std::int64_t on_models_clock(std::int64_t real_ns, const v1::ModelReport& model) {
   const auto& steps = model.step_wall_ns();
-  if (steps.empty()) {
-    return real;
-  }
-  const std::int64_t real_ns = (real.tv_sec * 1'000'000'000) + (real.tv_usec * 1000);
   const auto next = static_cast<int>(std::ranges::upper_bound(steps, real_ns) - steps.begin());
   const int step = std::max(0, next - 1);
-  const std::int64_t ns =
-      model.step_model_ns(step) + (next == 0 || next == steps.size() ? real_ns - steps[step] : 0);
-  return {ns / 1'000'000'000, ns % 1'000'000'000 / 1000};
+  return model.step_model_ns(step) + (next == 0 || next == steps.size() ? real_ns - steps[step] : 0);
 }
 
 }  // namespace
@@ -72,15 +70,25 @@ void CaptureFiles::add(std::size_t host, std::string_view piece) {
   write_all(pieces_[host].get(), piece, files_[host].string());
 }
 
-void CaptureFiles::write(const v1::ModelReport& model) const {
+void CaptureFiles::write(const v1::ModelReport& model, double slowdown) const {
   std::set<decltype(identity_of({}))> sent;
+  std::int64_t first_ns = INT64_MAX;
   for (const Descriptor& pieces : pieces_) {
-    for_each_packet(reader_of(pieces), [&](const HostPacket& packet, auto... /*frame*/) {
-      if (packet.sent_here && packet.kind != HostPacket::Kind::segment) {
-        sent.insert(identity_of(packet));
-      }
-    });
+    for_each_frame(reader_of(pieces),
+                   [&](const auto& packet, const pcap_pkthdr* header, const u_char* /*frame*/) {
+                     first_ns = std::min(first_ns, ns_of(header->ts));
+                     if (packet && packet->sent_here && packet->kind != HostPacket::Kind::segment) {
+                       sent.insert(identity_of(*packet));
+                     }
+                   });
   }
+  // Leases and periods run on the participants' clock.
+  const auto on_own_clock = [&](std::int64_t real_ns) {
+    const std::int64_t ns = model.step_wall_ns().empty()
+                                ? first_ns + std::llround(static_cast<double>(real_ns - first_ns) / slowdown)
+                                : on_models_clock(real_ns, model);
+    return timeval{ns / 1'000'000'000, ns % 1'000'000'000 / 1000};
+  };
   for (std::size_t host = 0; host < files_.size(); ++host) {
     const PcapReader reader = reader_of(pieces_[host]);
     if (!reader) {
@@ -93,10 +101,10 @@ void CaptureFiles::write(const v1::ModelReport& model) const {
       throw system_failure("write " + files_[host].string());
     }
     ConnectionFilter connections;
-    for_each_packet(reader, [&](const HostPacket& packet, const pcap_pkthdr* header, const u_char* frame) {
-      if (connections.keeps(packet, [&] { return sent.contains(identity_of(packet)); })) {
+    for_each_frame(reader, [&](const auto& packet, const pcap_pkthdr* header, const u_char* frame) {
+      if (!packet || connections.keeps(*packet, [&] { return sent.contains(identity_of(*packet)); })) {
         pcap_pkthdr stamped = *header;
-        stamped.ts = on_models_clock(header->ts, model);
+        stamped.ts = on_own_clock(ns_of(header->ts));
         pcap_dump(reinterpret_cast<u_char*>(sink.get()), &stamped, frame);
       }
     });

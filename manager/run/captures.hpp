@@ -18,8 +18,8 @@ class CaptureFiles {
   explicit CaptureFiles(std::vector<std::filesystem::path> files);
 
   void add(std::size_t host, std::string_view piece);
-  /// Only their owner can read them. Those of a modelled run get its clock's times.
-  void write(const v1::ModelReport& model) const;
+  /// Only their owner can read them. Those of a modelled or a slowed run get its clock's times.
+  void write(const v1::ModelReport& model, double slowdown) const;
 
  private:
   std::vector<std::filesystem::path> files_;

@@ -6,6 +6,7 @@
 #include <map>
 #include <ranges>
 
+#include "common/schema/hosts.hpp"
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "monitor/results/summary.hpp"
@@ -200,9 +201,22 @@ class RunRows {
         .add("warning_codes", as::text, warning_codes_);
   }
 
-  /// Of a host, a participant, an interval or a topic.
+  /// Of a participant, an interval or a topic.
   const Table& of(const google::protobuf::Message& record) {
     put_fields(record);
+    return add_warnings();
+  }
+
+  const Table& of(const v1::HostResult& result) {
+    const auto& all = subject_.campaign.hosts();
+    const auto found = std::ranges::find(all, result.host(), &v1::Host::name);
+    const v1::Host& host = found == all.end() ? v1::Host::default_instance() : *found;
+    put_fields(result);
+    table_.add("architecture", as::text, architecture_in(host.kernel()))
+        .add("kernel", as::text, host.kernel())
+        .add("system", as::text, host.system())
+        .add("c_library", as::text, host.c_library())
+        .add("libraries", as::text, middlewares_of(host));
     return add_warnings();
   }
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "common/program/program.hpp"
+#include "common/schema/hosts.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
 #include "monitor/table/card.hpp"
@@ -29,6 +30,8 @@ Table hosts_of(const v1::Campaign& campaign) {
              host.has_cpu_quota_cores() ? to_text(host.cpu_quota_cores()) + " cores" : "none")
         .add("Memory", as::bytes, host.memory_bytes())
         .add("Kernel", as::text, host.kernel())
+        .add("System", as::text, host.system())
+        .add("Libraries", as::text, middlewares_of(host))
         .add("Interface", as::text, host.interface())
         .add("rmem_max", as::number, host.rmem_max_bytes())
         .add("wmem_max", as::number, host.wmem_max_bytes())

@@ -86,10 +86,14 @@ void Interface::open() {
   pcap_set_tstamp_precision(handle, PCAP_TSTAMP_PRECISION_NANO);
   const int status = pcap_activate(handle);
   if (status == PCAP_ERROR_PERM_DENIED || status == PCAP_ERROR_PROMISC_PERM_DENIED) {
-    throw bad_input({"--interface"}, "there is no right to capture packets on " + quote(name_),
-                    "grant it with `sudo setcap cap_net_raw+ep " +
-                        shell_quoted(std::filesystem::canonical("/proc/self/exe").string()) +
-                        "`, or use the unit discobench-watch.service");
+    // A bundle's programs run through its loader, which would pass the right on to any program.
+    const std::filesystem::path program = std::filesystem::canonical("/proc/self/exe");
+    throw bad_input(
+        {"--interface"}, "there is no right to capture packets on " + quote(name_),
+        (program.filename() == "discobench-loader"
+             ? "run it with sudo"
+             : "grant it with `sudo setcap cap_net_raw+ep " + shell_quoted(program.string()) + "`") +
+            ", or use the unit discobench-watch.service");
   }
   dropped_ = 0;
   bpf_program filter{};

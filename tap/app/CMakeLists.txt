@@ -9,7 +9,7 @@ target_link_options(discobench-app PRIVATE LINKER:--gc-sections)
 file(GLOB parser CONFIGURE_DEPENDS "${DISCOBENCH_ROOT}/common/rtps/*.cpp")
 set(tap announced_bytes faults/loss faults/outage libc meter sockets/send_buffer sockets/socket_log sockets/sockets tap wire_tracker wire_watch)
 list(TRANSFORM tap REPLACE "(.+)" "../\\1.cpp")
-add_library(discobench-app-tap MODULE blocks.cpp domain_guard.cpp lab_interface.cpp other_calls.cpp raw_waits.cpp tap.cpp
+add_library(discobench-app-tap MODULE blocks.cpp domain_guard.cpp lab_interface.cpp old_libc.c other_calls.cpp raw_waits.cpp tap.cpp
             ${clocks} ${tap} ${parser})
 set(shown ${taken_calls} ${other_waits} getifaddrs recvmmsg sendmmsg socket __recv_chk __recvfrom_chk)
 file(CONFIGURE OUTPUT shown.map CONTENT "{ global: ${shown}; local: *; };")
@@ -21,5 +21,8 @@ target_include_directories(discobench-app-tap SYSTEM PRIVATE
 target_compile_options(discobench-app-tap PRIVATE -ffunction-sections -fno-sanitize=all)
 target_link_options(discobench-app-tap PRIVATE -fno-sanitize=all -static-libstdc++ -static-libgcc LINKER:--gc-sections
                     LINKER:--no-undefined "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/shown.map")
+# Before 2.34, the C library has these parts in files of their own. See old_libc.c.
+target_link_options(discobench-app-tap PRIVATE "LINKER:--push-state,--no-as-needed,-l:libdl.so.2,-l:libpthread.so.0,--pop-state")
+set_source_files_properties(old_libc.c PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 install(TARGETS discobench-app)
 install(TARGETS discobench-app-tap DESTINATION "${CMAKE_INSTALL_BINDIR}")

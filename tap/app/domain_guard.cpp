@@ -60,7 +60,10 @@ DomainGuard::Ruling DomainGuard::sending(rtps::Bytes datagram, std::uint32_t por
 std::string DomainGuard::trespass(const rtps::Submessage& announcement, std::uint32_t port) const {
   const std::optional<rtps::Data> data = announcement.data();
   const auto said = data ? rtps::participant_in(data->payload) : std::nullopt;
-  std::optional<std::uint32_t> joined = said ? said->domain : std::nullopt;
+  std::optional<std::uint32_t> joined;
+  if (said && said->domain) {
+    joined = *said->domain;
+  }
   if (!joined && port >= port::base && (port - port::base) % port::usual_domain_gain == 0) {
     joined = (port - port::base) / port::usual_domain_gain;  // Its port for multicast
   }

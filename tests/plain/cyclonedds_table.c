@@ -27,10 +27,11 @@ static dds_entity_t make_topic(dds_entity_t participant, char** rest) {
   const char* name = word(rest);
   const char* type_name = word(rest);
   const char* shape = word(rest);
-  const dds_topic_descriptor_t* known = strcmp(shape, "wide") == 0    ? &wide_desc
-                                        : strcmp(shape, "other") == 0 ? &other_desc
-                                        : strcmp(shape, "keyed") == 0 ? &keyed_desc
-                                                                      : strcmp(shape, "narrow") == 0 ? &narrow_desc : &plain_desc;
+  const dds_topic_descriptor_t* known = strcmp(shape, "wide") == 0     ? &wide_desc
+                                        : strcmp(shape, "other") == 0  ? &other_desc
+                                        : strcmp(shape, "keyed") == 0  ? &keyed_desc
+                                        : strcmp(shape, "narrow") == 0 ? &narrow_desc
+                                                                       : &plain_desc;
   const dds_topic_descriptor_t type = {
       .m_size = known->m_size,
       .m_align = known->m_align,

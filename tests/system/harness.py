@@ -16,6 +16,9 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("DISCOBENCH_BIN", ROOT / "build/release/bin"))
+IS_BUNDLED = BIN.parent.name == "release"  # scripts/setup packs no sanitized build
+VERSION = re.findall(r"DISCOBENCH_VERSION (.*)\)", (ROOT / "cmake/Project.cmake").read_text())[0]
+BUNDLE = ROOT / f"build/bundle/discobench-{VERSION}-{os.uname().machine}.tar.gz"
 MIDDLEWARES = ["fastdds", "cyclonedds"]
 NOBODY = 65534
 PATIENCE_S = 600  # Only a hang takes this long
@@ -34,6 +37,7 @@ with_fast_dds_3 = needs(FAST_DDS_3, "scripts/debian13 builds Fast DDS 3")
 with_ros = needs(
     BIN / "discobench-testapp-fastdds-kilted", "scripts/setup --ros jazzy --ros kilted builds these"
 )
+with_bundle = pytest.mark.skipif(not IS_BUNDLED, reason="only the release build has a bundle")
 with_zenoh = needs(BIN / "discobench-testapp-zenoh", "Zenoh is left out: scripts/setup needs micromamba")
 
 

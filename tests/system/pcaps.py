@@ -160,7 +160,9 @@ def crowded(path, count, topics=True):
         who, number = 1 + place % 2, 1 + place // 2
         deadline = (0x23, struct.pack("<II", 1 + place, 0))
         topic = f"rt/topic_{number * topics}"
-        frames.append((1, datagram(who, endpoint(who, number, who == 1, topic, "a::msg::dds_::B_", deadline))))
+        frames.append(
+            (1, datagram(who, endpoint(who, number, who == 1, topic, "a::msg::dds_::B_", deadline)))
+        )
     return write_pcap(path, frames)
 
 

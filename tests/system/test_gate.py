@@ -1,4 +1,4 @@
-"""deploy/ci-gate, as a CI server would call it."""
+"""deploy/ci-gate and ci-gate-pair, as a CI server would call them."""
 
 import os
 import shutil
@@ -10,9 +10,9 @@ OUTPUTS = ["summary.md", "run.xml", "compare.xml", "trend.html"]
 WIDE = ["--metric", "memory,bytes", "--max-regression", "memory=20%", "--max-regression", "bytes=1000%"]
 
 
-def gate(bench, *arguments, status):
+def gate(bench, *arguments, status, script="ci-gate"):
     done = subprocess.run(
-        [ROOT / "deploy/ci-gate", *arguments],
+        [ROOT / "deploy" / script, *arguments],
         cwd=bench.path,
         env={**os.environ, "PATH": f"{bench.bin}:/usr/bin:/bin:/usr/sbin"},
         capture_output=True,
@@ -46,6 +46,35 @@ def test_it_runs_enough_for_a_verdict_and_never_replaces_a_lost_baseline(bench):
     assert baseline.resolve() == pruned
 
 
+def test_two_builds_are_run_in_turns_and_only_the_new_one_is_held_to_thresholds(bench):
+    keys = "participants: 2\nhosts: 2\nrepetitions: 2\nthresholds: {rss_bytes_max: 40MiB}"
+    campaign, lean = bench.write("gate.yaml", keys), bench.bin / "discobench-testapp-cyclonedds"
+    fat = bench.script(
+        "fat $(x)", f'[[ $1 != run ]] || export LD_PRELOAD=$(dirname "$0")/ballast.so\nexec {lean} "$@"'
+    )
+    ballast = "char a[1 << 26]; __attribute__((constructor)) void f() { __builtin_memset(a, 1, sizeof a); }"
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", "-xc", "-o", bench.path / "ballast.so", "-"],
+        input=ballast,
+        text=True,
+        check=True,
+    )
+
+    def pair(old, new, status):
+        gate(bench, campaign, old, new, "--metric=memory", status=status, script="ci-gate-pair")
+        return (bench.path / "summary.md").read_text()
+
+    assert pair(fat, lean, 0).startswith("**No regression found")
+    runs = bench.discobench("export", "gate-results", "--per=run", "--columns=middleware").stdout.split()[1:]
+    assert len(runs) == 8 and all(set(runs[at : at + 2]) == {"old", "new"} for at in range(0, 8, 2))
+    assert "worse" in pair(lean, fat, 4) and "<failure" in (bench.path / "compare.xml").read_text()
+    assert "misses a threshold" in pair(fat, fat, 4)
+    assert "The job failed, with status 2" in pair(lean, bench.path / "missing", 2)
+
+
 def test_it_has_a_usage(bench):
+    assert gate(bench, status=2, script="ci-gate-pair").stderr.startswith(
+        "Usage: ci-gate-pair CAMPAIGN OLD NEW"
+    )
     assert gate(bench, status=2).stderr == gate(bench, "--help", status=0).stdout
     assert gate(bench, "a.yaml", status=2).stderr.startswith("Usage: ci-gate CAMPAIGN LABEL HISTORY")

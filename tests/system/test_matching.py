@@ -40,7 +40,13 @@ def generated_pairs():
         for name, values in CHOICES.items()
         for offered, asked in itertools.product(values, values)
     ]
-    shapes = [("plain", "plain"), ("plain", "other"), ("plain", "keyed"), ("narrow", "wide"), ("wide", "narrow")]
+    shapes = [
+        ("plain", "plain"),
+        ("plain", "other"),
+        ("plain", "keyed"),
+        ("narrow", "wide"),
+        ("wide", "narrow"),
+    ]
     for (offered, shape), name, reliable, coerces, (writer, reader) in itertools.product(
         shapes, "AB", (0, 1), (0, 1), [(1, 1), (1, 0), (0, 1)]
     ):

@@ -3,8 +3,9 @@
 import re
 
 import pytest
+from capture import table
 from harness import ROOT, Workspace, with_zenoh
-from stalls import STALLS, denying
+from stalls import NOT_RULED_OUT, OFF_THE_WIRE, ON_THE_WIRE, STALLS, denying
 from surroundings import as_it_is, with_a_burst_on_the_link
 
 KEY = re.compile(r"`([^`:]+): ([^`]+)`")
@@ -38,22 +39,39 @@ def test_every_cause_has_a_stall():
     declared = re.findall(r"CAUSE_(\w+) =", (ROOT / "proto/results.proto").read_text())
     causes = {name.lower().replace("_", "-") for name in declared}
     assert {stall.cause for stall in STALLS.values()} == causes - {"unknown"}  # That one claims no remedy
+    assert sorted([*ON_THE_WIRE, *NOT_RULED_OUT, *OFF_THE_WIRE]) == sorted(STALLS)
+
+
+def check_capture(bench, name, run):
+    captures = sorted(run.out.glob("captures/*"))
+    if name in ON_THE_WIRE:
+        problems = table(bench, "problem", *captures)
+        kinds, *cause = ON_THE_WIRE[name].split()
+        assert any(row["kind"] in kinds.split("|") and cause in ([], [row["cause"]]) for row in problems), (
+            problems
+        )
+    elif name in NOT_RULED_OUT:
+        assert {row["outcome"] for row in table(bench, "check", *captures)} != {"clear"}
 
 
 @pytest.mark.parametrize(
-    "stall",
+    "name",
     [
-        pytest.param(stall, id=name, marks=[*stall.marks, *[with_zenoh] * ("zenoh" in stall.keys)])
+        pytest.param(name, id=name, marks=[*stall.marks, *[with_zenoh] * ("zenoh" in stall.keys)])
         for name, stall in STALLS.items()
     ],
 )
-def test_each_remedy_cures(tmp_path, stall):
+def test_each_remedy_cures(bench, tmp_path, name):
+    stall = STALLS[name]
     for attempt in range(stall.tries):
-        _, row = outcome(tmp_path, f"stalled{attempt}", stall.keys, stall.surroundings, "--capture", hosts=stall.hosts)
+        run, row = outcome(
+            tmp_path, f"stalled{attempt}", stall.keys, stall.surroundings, "--capture", hosts=stall.hosts
+        )
         if row["status"] != "complete":
             break
     assert (row["status"], row["cause"]) == ("incomplete", stall.cause), row["evidence"]
     assert stall.evidence in row["evidence"]
+    check_capture(bench, name, run)
     cures = alternatives(row["remedy"])
     assert len(cures) == stall.cures, row["remedy"]
 
@@ -65,7 +83,6 @@ def test_each_remedy_cures(tmp_path, stall):
             stall.keys,
             stall.surroundings,
             *options,
-            "--capture",
             mended=bool(action),
             hosts=stall.hosts,
         )

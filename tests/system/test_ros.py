@@ -38,6 +38,13 @@ def real(tmp_path_factory):
 
 
 @with_rclpy
+def test_real_ros_2_shows_no_problem_and_has_its_names(bench, real):
+    for captures in (captures_of(real), captures_of(real, "host1")):
+        assert table(bench, "problem", *captures) == []
+    assert all(row["name"].startswith("/robot") for row in table(bench, "participant", *captures_of(real)))
+
+
+@with_rclpy
 def test_the_emulation_announces_what_real_jazzy_does(bench, real):
     emulated = bench.run(f"{TOPOLOGY}robots: 2\nros_distro: jazzy\n{ONCE}", "--capture", *LAB)
     assert emulated.rows()[0]["middleware_version"].startswith("2.14.")

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import BIN, Gate
+from harness import BIN, Gate, with_bundle
 from testbed import Testbed
 
 SMALL = "{middleware: cyclonedds, participants: 4, repetitions: 1}"
@@ -59,12 +59,13 @@ def test_hosts_behind_a_jump_host_or_a_firewall_are_reached_through_ssh(bench):
     bed.await_clear()
 
 
-def test_programs_are_copied_only_where_they_are_not_installed(bench):
+@with_bundle
+def test_the_bundle_is_used_only_where_nothing_is_installed(bench):
     bed = Testbed(bench, 2)
     shutil.copytree(BIN, bed.hosts[0].bin, dirs_exist_ok=True)
     campaign = bed.run(SMALL)
     assert f"of {bed.hosts[0].bin}/discobench-testapp" in (campaign.out / "logs/node01.log").read_text()
-    assert f"of {bed.hosts[1].temporary}/discobench-" in (campaign.out / "logs/node02.log").read_text()
+    assert f"of {bed.hosts[1].cache}/discobench/bundles/" in (campaign.out / "logs/node02.log").read_text()
 
 
 def test_another_test_application_is_copied_and_its_variables_stay_text(bench):
@@ -88,13 +89,16 @@ def hide_library(host, program, name):
     return library
 
 
-def test_missing_libraries_are_named(bench):
+def test_the_libraries_that_an_installation_lacks_are_named(bench):
     bed = Testbed(bench, 2)
+    for host in bed.hosts:
+        shutil.copytree(BIN, host.bin, dirs_exist_ok=True)
     dds = hide_library(bed.hosts[0], "discobench-testapp-cyclonedds", "libddsc")
     grpc = hide_library(bed.hosts[1], "discobench-agent", "libgrpc++")
     assert f"node02: the agent lacks the libraries {grpc}" in bed.run(SMALL, status=1).stderr
     message = bed.run(SMALL, "--limit=node01", status=2).stderr
     assert f"node01: discobench-testapp-cyclonedds lacks the libraries {dds}" in message
+    bed.run(SMALL, "--copy-programs")
     bed.await_clear()
 
 
@@ -161,6 +165,10 @@ def test_the_managers_own_machine_needs_no_ssh(bench):
         (["--lab=no-such.ini"], "'no-such.ini' is not a lab: there is no such file"),
         (["--lab=slurm"], "not inside a Slurm allocation"),
         (["--lab=local:2", "--credentials=x"], "--credentials: this flag applies only to an inventory"),
+        (["--lab=kubernetes:0", "--image=x"], "use kubernetes:N, with N from 1 to 200"),
+        (["--lab=kubernetes:2"], "--image: a Kubernetes lab needs an image"),
+        (["--lab=hosts", "--namespace=x"], "--namespace: this flag applies only to --lab kubernetes:N"),
+        (["--lab=hosts", "--bundles=x"], "--bundles: 'x' is not a folder"),
         (["--interface=eth1"], "--interface: this flag applies only"),
         (["--lab=hosts", "--credentials=x", "--testapp=a=/bin/true"], "runs only the programs"),
         (["--lab=hosts", "--credentials=x"], "--credentials: cannot read 'x'"),

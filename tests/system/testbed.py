@@ -9,7 +9,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from harness import command_line, is_running, wait_until
+from harness import BIN, IS_BUNDLED, command_line, is_running, wait_until
 
 SSH_PORT = 2222
 HUB_ADDRESS = "198.19.0.254"
@@ -105,6 +105,7 @@ class Host(Namespace):
         self.dds_address = f"198.18.0.{number}"
         self.temporary = bed.bench.path / self.name / "tmp"
         self.bin = bed.bench.path / self.name / "bin"  # In its PATH
+        self.cache = bed.bench.path.parent / "cache"  # Tests share it, so that the bundle is unpacked once
         self.temporary.mkdir(parents=True)
         self.bin.mkdir()
         bed.hub.shell(
@@ -131,7 +132,8 @@ class Host(Namespace):
         if not self.bed.as_root:
             self.shell(f"mount --bind {folder}/passwd /etc/passwd")
             as_user = ["unshare", "--user", "--map-user=1000", "--map-group=1000"]
-        environment = f"-oSetEnv=TMPDIR={self.temporary} PATH={self.bin}:/usr/bin:/bin:/usr/sbin:/sbin"
+        path = f"{self.bin}:/usr/bin:/bin:/usr/sbin:/sbin" + ("" if IS_BUNDLED else f":{BIN}")
+        environment = f"-oSetEnv=TMPDIR={self.temporary} PATH={path} XDG_CACHE_HOME={self.cache}"
         self.sshd = self.spawn(
             *as_user, "/usr/sbin/sshd", "-De", "-f", folder / "sshd_config", environment, *options
         )

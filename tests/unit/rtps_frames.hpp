@@ -16,14 +16,21 @@ inline std::int64_t instant(double seconds) {
 
 /// Gives a capture or a watch a datagram from 192.0.2.`who`, to the group or to 192.0.2.`whom`.
 template <typename Listener>
-void send(Listener& listener, double at_s, std::uint8_t who, const Octets& submessages, std::uint8_t whom = 0) {
+void send(Listener& listener, double at_s, std::uint8_t who, const Octets& submessages,
+          std::uint8_t whom = 0) {
   const auto size = [](std::size_t bytes) {
     return Octets{static_cast<std::uint8_t>(bytes >> 8U), static_cast<std::uint8_t>(bytes)};
   };
   const Octets payload = from(who, submessages);
-  const Octets packet = joined({{0x45, 0}, size(28 + payload.size()), {0, 0, 0, 0, 1, 17, 0, 0, 192, 0, 2, who},
+  const Octets packet = joined({{0x45, 0},
+                                size(28 + payload.size()),
+                                {0, 0, 0, 0, 1, 17, 0, 0, 192, 0, 2, who},
                                 whom == 0 ? Octets{239, 255, 0, 1} : Octets{192, 0, 2, whom},
-                                size(7410), size(7400), size(8 + payload.size()), {0, 0}, payload});
+                                size(7410),
+                                size(7400),
+                                size(8 + payload.size()),
+                                {0, 0},
+                                payload});
   listener.add({.at_ns = instant(at_s), .link = LinkType::none, .source = 1, .bytes = packet});
 }
 

@@ -38,7 +38,8 @@ void enter(const Descriptor& network) {
 /// In the current network namespace.
 std::string run_tool(const std::string& name, const char* package, std::vector<std::string> arguments,
                      const std::string& commands) {
-  const std::filesystem::path program = find_program(name);
+  const std::filesystem::path bundled = program_folder().parent_path() / "sbin" / name;
+  const std::filesystem::path program = std::filesystem::exists(bundled) ? bundled : find_program(name);
   if (program.empty()) {
     throw failure(fmt::format("the program `{}` is missing: install the package {}", name, package));
   }

@@ -51,6 +51,11 @@ std::string essence_of(const v1::Host& host) {
                      join({libraries.begin(), libraries.end()}, ", "));
 }
 
+void copy_addresses(const v1::Host& from, v1::Host& to) {
+  to.set_address4(from.address4());
+  to.set_address6(from.address6());
+}
+
 Error refusal(const Problems& problems) {
   std::vector<std::string> texts;
   for (const Problem& problem : problems) {
@@ -135,6 +140,7 @@ class RemoteLab final : public Lab {
     }
     Problems found = check_clocks(described_, clock_errors_s(*this, options_.host_timeout));
     std::ranges::move(check_machines(described_), std::back_inserter(found));
+    std::ranges::move(check_releases(described_, options_.middlewares), std::back_inserter(found));
     for (const auto& [ipv6, needs] : needs_) {
       const NetworkReport report = check_network(*this, described_, needs);
       if (!report.unmet.empty()) {
@@ -150,6 +156,12 @@ class RemoteLab final : public Lab {
     NetworkNeeds needs;
     needs.add(settings);
     return fault_in(needs);
+  }
+
+  void update_addresses(std::vector<v1::Host>& hosts) const override {
+    for (std::size_t index = 0; index < std::min(hosts.size(), described_.size()); ++index) {
+      copy_addresses(described_[index], hosts[index]);
+    }
   }
 
   void recover(const std::function<void(std::size_t)>& tell) override {
@@ -206,9 +218,13 @@ class RemoteLab final : public Lab {
     return host.source->obtain([&](AgentClient& agent) { addresses_[index] = agent.reserve(request); });
   }
 
-  void require_unchanged(std::size_t index) const {
+  void require_unchanged(std::size_t index) {
+    const v1::Host back = agents[index].describe();
+    if (!hosts_[index].source->keeps_its_address()) {
+      copy_addresses(back, described_.at(index));
+    }
     const std::string before = essence_of(described_.at(index));
-    if (const std::string now = essence_of(agents[index].describe()); now != before) {
+    if (const std::string now = essence_of(back); now != before) {
       throw failure(
           fmt::format("{} has come back changed: it had {}, and now has {}", hosts_[index].name, before, now),
           "put it back as it was, and go on with --resume");

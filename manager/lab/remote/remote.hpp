@@ -18,6 +18,8 @@ class AgentSource {
   virtual AgentClient obtain(const Reserve& reserve) = 0;
   /// Begins to stop an agent that it started; destroying this waits for that.
   virtual void dismiss() {}
+  /// Whether a host that is brought back must have the address that it had.
+  [[nodiscard]] virtual bool keeps_its_address() const { return true; }
 };
 
 struct RemoteHost {

@@ -49,7 +49,7 @@ std::string last_words(const Descriptor& errors) {
   std::vector<std::string> lines;
   for (const std::string& line : split(contents_of(errors), '\n')) {
     if (!trim(line).empty()) {
-      lines.push_back(printable(trim(line).substr(0, 300)));
+      lines.push_back(printable(trim(line).substr(0, 600)));
     }
   }
   return join({lines.end() - static_cast<std::ptrdiff_t>(std::min(lines.size(), max_lines)), lines.end()},
@@ -154,14 +154,17 @@ std::string first_of(const Shell::Answers& answers, const std::string& word) {
   return answers.contains(word) ? answers.lower_bound(word)->second : "";
 }
 
-std::string output_of(const CommandLine& command) {
+std::string output_of(const CommandLine& command, const CommandOptions& options) {
+  const Descriptor input = memory_file(options.input);
   const Descriptor output = memory_file();
   const Descriptor errors = memory_file();
-  Process process(launch_of(command, own_environment(), {-1, output.get(), errors.get()}));
-  const auto deadline = Clock::now() + 120s;
+  Process process(launch_of(command, own_environment(), {input.get(), output.get(), errors.get()}));
+  const auto deadline = Clock::now() + options.patience;
   std::optional<int> status;
   while (!(status = process.wait_for(100ms)) && Clock::now() < deadline) {
-    check_interrupt();
+    if (options.interruptible) {
+      check_interrupt();
+    }
   }
   if (status != 0) {
     throw failure("`" + command.front() + "` " + (status ? describe_exit(*status) : "did not end") + ": " +

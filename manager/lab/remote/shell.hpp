@@ -60,7 +60,13 @@ class Shell {
 /// The first thing that was said after this word; empty if there is none.
 std::string first_of(const Shell::Answers& answers, const std::string& word);
 
+struct CommandOptions {
+  std::string input;
+  Clock::duration patience = std::chrono::minutes(2);
+  bool interruptible = true;
+};
+
 /// What a command on this machine prints. Throws, with its complaint, if it fails.
-std::string output_of(const CommandLine& command);
+std::string output_of(const CommandLine& command, const CommandOptions& options = {});
 
 }  // namespace discobench

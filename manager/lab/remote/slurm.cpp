@@ -39,7 +39,7 @@ class SlurmAgent final : public StartedAgent {
       : StartedAgent(node, "", std::move(supplies)), node_(node), address_(std::move(address)) {}
 
  private:
-  [[nodiscard]] std::unique_ptr<Shell> open_shell() const override {
+  [[nodiscard]] std::unique_ptr<Shell> open_shell() override {
     return std::make_unique<Shell>(
         CommandLine{"srun", "--nodes=1", "--ntasks=1", "--nodelist=" + node_, "--overlap", "--whole",
                     "--mem=0", "--cpu-bind=none", "--mpi=none", "--quiet", "--job-name=discobench",

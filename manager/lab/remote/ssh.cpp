@@ -30,7 +30,10 @@ bool connects(const AgentClient& agent, Clock::duration patience) {
 class SshAgent final : public StartedAgent {
  public:
   SshAgent(const InventoryHost& host, std::shared_ptr<Supplies> supplies)
-      : StartedAgent(host.name, host.programs, std::move(supplies)), host_(host) {}
+      : StartedAgent(host.name,
+                     host.local && host.programs.empty() ? program_folder().string() : host.programs,
+                     std::move(supplies)),
+        host_(host) {}
 
   void dismiss() override {
     StartedAgent::dismiss();
@@ -65,7 +68,7 @@ class SshAgent final : public StartedAgent {
     return command;
   }
 
-  [[nodiscard]] std::unique_ptr<Shell> open_shell() const override {
+  [[nodiscard]] std::unique_ptr<Shell> open_shell() override {
     return std::make_unique<Shell>(host_.local ? CommandLine{"sh"} : ssh({"-oClearAllForwardings=yes"}),
                                    own_environment(), step_patience());
   }

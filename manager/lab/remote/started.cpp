@@ -1,16 +1,13 @@
 #include "manager/lab/remote/started.hpp"
 
-#include <sys/utsname.h>
-
 #include "common/file.hpp"
 #include "common/packet.hpp"
 #include "common/program/app_options.hpp"
 #include "common/program/process.hpp"
 #include "common/program/program.hpp"
 #include "common/program/testapp_options.hpp"
+#include "common/schema/hosts.hpp"
 #include "common/text.hpp"
-#include "proto/app.hpp"
-#include "proto/optional_middlewares.hpp"
 
 namespace discobench {
 namespace {
@@ -18,38 +15,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr const char* agent_program = "discobench-agent";
-constexpr std::string_view testapp_prefix = "discobench-testapp-";
 /// They end with the manager, but a host's clock may be ahead.
 constexpr std::chrono::days throw_away_validity(365);
-
-std::string this_machine() {
-  utsname system{};
-  uname(&system);
-  return std::string(system.sysname) + " " + system.machine;
-}
-
-std::vector<std::filesystem::path> files_beside_agent(const LabOptions& options) {
-  std::vector<std::filesystem::path> files;
-  for (const auto& entry : std::filesystem::directory_iterator(program_folder())) {
-    const std::string file = entry.path().filename();
-    const auto* const optional = std::ranges::find_if(
-        optional_middlewares,
-        [&](const OptionalMiddleware& one) { return file == std::string(testapp_prefix) + one.name; });
-    if (optional == optional_middlewares.end()) {
-      if (file.starts_with(testapp_prefix) ||
-          (file.starts_with(app_supervisor_program) && !options.apps.empty())) {
-        files.push_back(entry.path());
-      }
-    } else if (options.middlewares.contains(optional->name)) {
-      const std::filesystem::path built = program_folder() / optional->library;
-      files.push_back(entry.path());
-      files.push_back(std::filesystem::exists(built)
-                          ? built
-                          : program_folder() / "../lib/discobench" / optional->library);
-    }
-  }
-  return files;
-}
 
 }  // namespace
 
@@ -57,7 +24,8 @@ Supplies::Supplies(const LabOptions& given)
     : options(given),
       testapps(parse_testapp_programs(given.testapps)),
       authority(throw_away_validity),
-      contact(contact_for(given, authority.for_manager())) {
+      contact(contact_for(given, authority.for_manager())),
+      bundles(given.bundles) {
   parse_testapp_variables(given.testapp_variables);
   parse_apps(given.apps);
 }
@@ -122,6 +90,9 @@ AgentClient StartedAgent::start() {
                     "--folder=" + first_of(host, "folder"),
                     "--manager-timeout=" + format_number(Seconds(options().host_timeout).count()),
                     "--log-level=off"};
+  if (!usual_interface().empty()) {
+    serve.push_back("--interface=" + usual_interface());
+  }
   for (const auto& [name, path] : supplies_->testapps) {
     serve.push_back("--testapp=" + name + "=" + find_or_copy_testapp(name, path, host));
   }
@@ -144,30 +115,47 @@ std::string StartedAgent::find_or_copy_agent(const Shell::Answers& host) {
       throw failure("there is no program " + quote(wanted), "mend discobench_path, or leave it out");
     }
   }
-  for (const std::filesystem::path& file : files_beside_agent(options())) {
-    copy(file, file.filename(), host);
+  return send_bundle(host);
+}
+
+std::string StartedAgent::send_bundle(const Shell::Answers& host) {
+  const std::string machine = first_of(host, "machine");
+  if (!machine.starts_with("Linux ")) {
+    throw failure("it is " + printable(machine) + ", and discobench runs only on Linux",
+                  "leave it out with --limit");
   }
-  return copy(program_folder() / agent_program, agent_program, host);
+  const std::string hash = supplies_->bundles.hash_for(architecture_in(machine));
+  if (std::string found = first_of(shell_->call({"kept", hash}), "found"); !found.empty()) {
+    return found;
+  }
+  const std::string& archive = supplies_->bundles.archive_for(architecture_in(machine));
+  spdlog::info("{}: sending it the bundle, {}", name_, format_bytes(static_cast<double>(archive.size())));
+  const std::string path = first_of(host, "folder") + "/bundle.tar.gz";
+  shell_->copy(archive, path);
+  std::string found = first_of(shell_->call({"unpack", path, hash}), "found");
+  if (found.empty()) {
+    throw failure("the bundle that it was sent has no agent", "make it again with scripts/bundle");
+  }
+  return found;
 }
 
 std::string StartedAgent::find_or_copy_testapp(const std::string& name, const std::string& path,
                                                const Shell::Answers& host) {
   const std::string wanted = path.starts_with("~/") ? path : std::filesystem::absolute(path).string();
-  const std::string found =
-      options().copy_programs ? "" : first_of(shell_->call({"locate", wanted}), "found");
-  return found.empty() ? copy(checked_testapp_path(path), "testapp-" + name, host) : found;
-}
-
-std::string StartedAgent::copy(const std::filesystem::path& program, const std::string& as,
-                               const Shell::Answers& host) {
-  if (const std::string machine = first_of(host, "machine"); machine != this_machine()) {
-    throw failure("it is " + printable(machine) + ", and cannot run programs copied from " + this_machine(),
-                  "install discobench there");
+  if (std::string found = options().copy_programs ? "" : first_of(shell_->call({"locate", wanted}), "found");
+      !found.empty()) {
+    return found;
   }
-  std::string path = first_of(host, "folder") + "/" + as;
-  spdlog::debug("{}: copying {} to {}", name_, program.string(), path);
-  shell_->copy(supplies_->bytes_of(program), path);
-  return path;
+  const std::filesystem::path program = checked_testapp_path(path);
+  if (const std::string there = architecture_in(first_of(host, "machine")); there != own_architecture()) {
+    throw failure(fmt::format("it is {}, and cannot run {}, which is for {}", printable(there), quote(path),
+                              own_architecture()),
+                  "build that test application there, at the same path");
+  }
+  std::string copy = first_of(host, "folder") + "/testapp-" + name;
+  spdlog::debug("{}: copying {} to {}", name_, program.string(), copy);
+  shell_->copy(supplies_->bytes_of(program), copy);
+  return copy;
 }
 
 void StartedAgent::inspect(const std::string& agent) {
@@ -178,7 +166,7 @@ void StartedAgent::inspect(const std::string& agent) {
       lacking[word.substr(word.find(':') + 1)].push_back(printable(library));
     }
   }
-  const std::string fix = "install them there, as discobench's .deb does";
+  const std::string fix = "install them there, or pass --copy-programs to use the bundle";
   if (const auto found = lacking.find(agent_program); found != lacking.end()) {
     throw failure("the agent lacks the libraries " + join(found->second, ", "), fix);
   }

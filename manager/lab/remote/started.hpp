@@ -10,6 +10,7 @@
 #include "common/file.hpp"
 #include "common/program/process.hpp"
 #include "manager/lab/credentials.hpp"
+#include "manager/lab/remote/bundles.hpp"
 #include "manager/lab/remote/remote.hpp"
 #include "manager/lab/remote/shell.hpp"
 
@@ -28,6 +29,7 @@ class Supplies {
   const std::map<std::string, std::string> testapps;  // Paths by name
   const LabAuthority authority;
   const Contact contact;
+  Bundles bundles;
 
  private:
   std::mutex mutex_;
@@ -44,9 +46,11 @@ class StartedAgent : public AgentSource {
   void dismiss() override;
 
  protected:
-  [[nodiscard]] virtual std::unique_ptr<Shell> open_shell() const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Shell> open_shell() = 0;
   /// Where the agent listens. `login_address` is the host's end of an SSH connection, if there is one.
   [[nodiscard]] virtual std::string listen_address(const std::string& login_address) const = 0;
+  /// For DDS traffic, unless the user names one. If it is empty, the agent takes the one towards the manager.
+  [[nodiscard]] virtual std::string usual_interface() const { return {}; }
   virtual AgentClient connect(const std::string& listen_address, unsigned port) = 0;
   /// What to do about a shell that ended with these words, or an agent that cannot be reached.
   [[nodiscard]] virtual std::string hint_for(const std::string& cause) const = 0;
@@ -61,7 +65,7 @@ class StartedAgent : public AgentSource {
   std::string find_or_copy_agent(const Shell::Answers& host);
   std::string find_or_copy_testapp(const std::string& name, const std::string& path,
                                    const Shell::Answers& host);
-  std::string copy(const std::filesystem::path& program, const std::string& as, const Shell::Answers& host);
+  std::string send_bundle(const Shell::Answers& host);
   void inspect(const std::string& agent);
 
   std::string name_;

@@ -226,6 +226,17 @@ ExitStatus Comparison::status() const {
   return findings.empty() || undecided ? ExitStatus::inconclusive : ExitStatus::success;
 }
 
+bool Comparison::wants_more_runs() const {
+  constexpr double plainly_past_margin = 15;  // In points
+  const auto is_open = [](const Finding& one) {
+    // Where no run has stalled, ruling out a rare stall would take dozens.
+    return one.change == Change::inconclusive &&
+           one.hidden_percent > one.criterion.margin_percent + plainly_past_margin;
+  };
+  return !findings.empty() && status() != ExitStatus::regression &&
+         (status() == ExitStatus::inconclusive || std::ranges::any_of(findings, is_open));
+}
+
 Finding judge_alone(const Pair& pair, const Criterion& criterion) {
   Finding finding{pair, criterion};
   Judge(1).decide(finding);

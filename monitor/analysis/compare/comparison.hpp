@@ -51,6 +51,8 @@ struct Comparison {
 
   /// A regression, or else too little to go on, or else success.
   [[nodiscard]] ExitStatus status() const;
+  /// Whether it has found no regression, and has not ruled out a plain one either.
+  [[nodiscard]] bool wants_more_runs() const;
 };
 
 /// As if it were a comparison's only row.

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "common/schema/groups.hpp"
+#include "common/schema/hosts.hpp"
 #include "common/schema/keys.hpp"
 #include "common/schema/notice.hpp"
 #include "common/text.hpp"
@@ -82,7 +83,13 @@ void warn_about_labs(const v1::Campaign& base, const v1::Campaign& next, Warning
   check("their memory", [](const v1::Host& host) {
     return fmt::format("{:.0f} GiB", static_cast<double>(host.memory_bytes()) / (1 << 30));
   });
+  check("their architectures", [](const v1::Host& host) { return architecture_in(host.kernel()); });
   check("their kernels", [](const v1::Host& host) { return host.kernel(); });
+  if (const auto c_library =
+          [](const v1::Host& host) { return host.c_library(); };  // Which 0.1.0 did not record
+      !over_hosts(base, c_library).empty() && !over_hosts(next, c_library).empty()) {
+    check("their C libraries", c_library);
+  }
   check("net.core.rmem_max", [](const v1::Host& host) { return std::to_string(host.rmem_max_bytes()); });
   check("net.core.wmem_max", [](const v1::Host& host) { return std::to_string(host.wmem_max_bytes()); });
   warnings.if_different("version-differs", base.version(), next.version());
@@ -171,7 +178,18 @@ void warn_about_pair(const Side& base, const Side& next, const Pair& pair, const
     const auto name = [](const v1::Library& library) {
       return fmt::format("{} {} (build {:.8})", library.vendor(), library.version(), library.build_id());
     };
-    warnings.if_different("library-differs", name(before.library()), name(after.library()), "");
+    // Hosts of another architecture, or with another installation, have their own builds.
+    const auto builds = [&](const Side& side, const v1::Point& point) {
+      std::set<std::string> all{name(point.library())};
+      for (const v1::Host& host : side.campaign->hosts()) {
+        const auto found = host.testapps().find(point.settings().middleware());
+        if (found != host.testapps().end() && !point.settings().has_ros_distro()) {
+          all.insert(name(found->second.library()));
+        }
+      }
+      return join({all.begin(), all.end()}, " and ");
+    };
+    warnings.if_different("library-differs", builds(base, before), builds(next, after), "");
     for (int place = 0; place < std::min(before.group_libraries_size(), after.group_libraries_size());
          ++place) {
       warnings.if_different("library-differs", name(before.group_libraries(place)),

@@ -47,7 +47,8 @@ std::vector<Check> checks_of(const Analysis& analysis, const std::vector<Problem
                     fmt::format("{}, for {} of hosts", checked, count_of(hosts.shown, "pair")), out_of_sight);
   };
   const std::uint64_t recent = count([&](const Participant& one) {
-    return capture.span_ns - one.appeared_ns < quiet_ns && one.end_ns() == never && analysis.standings[one.place].shown != Shown::complete;
+    return capture.span_ns - one.appeared_ns < quiet_ns && one.end_ns() == never &&
+           analysis.standings[one.place].shown != Shown::complete;
   });
   const auto per_answer = [&](ProblemKind kind, const char* checked) {
     return recent == 0 || hosts.shown == 0

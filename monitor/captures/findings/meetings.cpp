@@ -149,12 +149,17 @@ class MeetingJudge {
         continue;
       }
       const auto peer = std::ranges::find_if(capture_.participants, [&](const Participant& other) {
-        return &other != &one && is_unreadable(other) && shows_unicast(one, other) && other.last_heard_ns > one.appeared_ns &&
+        return &other != &one && is_unreadable(other) && shows_unicast(one, other) &&
+               other.last_heard_ns > one.appeared_ns &&
                capture_.span_ns - std::max(one.appeared_ns, other.appeared_ns) >= patience_ns_;
       });
       if (peer != capture_.participants.end()) {
-        report(one, {ProblemKind::unanswered, "rejected-credentials", one.appeared_ns,
-                     fmt::format("encrypts its announcements, as {} does, and has met nobody: compare their pre-shared keys", who(*peer))});
+        report(
+            one,
+            {ProblemKind::unanswered, "rejected-credentials", one.appeared_ns,
+             fmt::format(
+                 "encrypts its announcements, as {} does, and has met nobody: compare their pre-shared keys",
+                 who(*peer))});
       }
     }
   }
@@ -249,9 +254,11 @@ class MeetingJudge {
     if (own.handshake_ns && !(own.answered_ns && theirs.answered_ns) &&
         both_until_ns - *own.handshake_ns >= 2 * patience_ns_) {
       // Handshakes that only wait for a busy host do not single a participant out, and others still end.
-      if ((trusted_.contains(one.id) && trusted_.contains(peer.id) && one.vendor == peer.vendor) || both_until_ns - last_trust_ns_ < 2 * patience_ns_) {
-        return Failure{ProblemKind::failed_handshake, "", *own.handshake_ns,
-                       fmt::format("began a handshake with {}, which has not ended, though others have", who(peer))};
+      if ((trusted_.contains(one.id) && trusted_.contains(peer.id) && one.vendor == peer.vendor) ||
+          both_until_ns - last_trust_ns_ < 2 * patience_ns_) {
+        return Failure{
+            ProblemKind::failed_handshake, "", *own.handshake_ns,
+            fmt::format("began a handshake with {}, which has not ended, though others have", who(peer))};
       }
       const bool one_vendor = one.vendor == peer.vendor;
       return Failure{
@@ -361,11 +368,12 @@ class MeetingJudge {
     }
     if (own_group && their_group && one.address != peer.address) {
       const Crossing* const link = crossing(one, peer);
-      return unmet(hears_nobody ? "multicast-blocked" : "",
+      return unmet(hears_nobody && (link == nullptr || link->arrived > 0) ? "multicast-blocked" : "",
                    link == nullptr ? "both announce themselves by multicast, and neither reacts to the other"
                    : link->arrived > 0
                        ? "its multicast arrives at that host and is not answered, as behind a firewall"
-                       : "none of its datagrams arrives at that host");
+                       : "none of its datagrams arrives at that host: multicast is blocked or lost on the "
+                         "way, or there is no path");
     }
     if ((own_group && their_group) || calls_port_of(one, peer)) {
       return unmet(

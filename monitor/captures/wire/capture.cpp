@@ -200,7 +200,8 @@ void Capture::read_user(const Message& message) {
   const auto& [datagram, submessage, sender, receiver] = message;
   if (const auto acknowledgement = submessage.acknowledgement(); acknowledgement && receiver != nullptr) {
     // A reader's first one asks for everything, and proves that its library has accepted the writer's type.
-    if (acknowledgement->next == 1 && !acknowledgement->unprompted && sender.acknowledged.size() < most_acknowledged) {
+    if (acknowledgement->next == 1 && !acknowledgement->unprompted &&
+        sender.acknowledged.size() < most_acknowledged) {
       const rtps::Guid writer{receiver->prefix, submessage.writer};
       const std::uint32_t reader = rtps::Fields{submessage.fields.bytes}.u32(4);
       const auto offered = endpoints.find(writer);

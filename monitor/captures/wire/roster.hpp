@@ -41,7 +41,7 @@ struct PeerProgress {
 struct Contact {
   std::optional<std::int64_t> addressed_ns;    // The last time that it showed that it knows the peer
   std::optional<std::int64_t> answered_ns;     // Its last acknowledgement, or protected message
-  std::optional<std::int64_t> trusted_ns;  // Its first such message after a handshake
+  std::optional<std::int64_t> trusted_ns;      // Its first such message after a handshake
   std::optional<std::int64_t> handshake_ns;    // Its first
   std::array<bool, rtps::announcers> holds{};  // It has acknowledged some of the peer's announcements
   std::optional<std::int64_t> forgot_ns;       // The last time that it asked for all of those anew
@@ -90,7 +90,7 @@ struct Participant {
   bool relays = false;   // Others' announcements, as a discovery server does
   bool relayed = false;  // Its own have been
   bool multicasts = false;
-  bool unicasts = false;  // Anything
+  bool unicasts = false;                     // Anything
   bool shares_locator = false;               // With another participant of its process
   std::optional<std::int64_t> announced_ns;  // When it last did, to anybody
   std::int64_t longest_pause_ns = 0;         // Before an announcement that no newcomer had asked for

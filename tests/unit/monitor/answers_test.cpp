@@ -223,6 +223,26 @@ TEST(Compare, EightRunsASideCarryThreeHundredComparisons) {
   EXPECT_EQ(runs_needed(comparison_alpha / 322), 9);
 }
 
+TEST(Compare, WantsMoreRunsUntilAPlainRegressionIsFoundOrRuledOut) {
+  const v1::Campaign campaign = record_of("participants: 2");
+  const auto wants_more = [&](const Figures& before, const Figures& after) {
+    const auto base_runs = runs_with({before});
+    const auto next_runs = runs_with({after});
+    return compare({campaign, base_runs}, {campaign, next_runs}, nullptr,
+                   read_criteria(v1::TEST_DISCOVERY, {"time", "stalls"}, {}))
+        .wants_more_runs();
+  };
+  const Figures narrow{0.93, 0.95, 0.97, 0.99, 1.01, 1.03, 1.05, 1.07};
+  const Figures wide{0.6, 0.7, 0.8, 0.9, 1.1, 1.2, 1.3, 1.4};
+  EXPECT_FALSE(wants_more(about(1), about(1)));
+  EXPECT_FALSE(wants_more(about(1), about(1.25)));
+  EXPECT_FALSE(wants_more(narrow, narrow));
+  EXPECT_TRUE(wants_more(narrow, about(1.07)));
+  EXPECT_TRUE(wants_more(wide, wide));
+  EXPECT_TRUE(wants_more({1, 1}, {1, 1}));
+  EXPECT_TRUE(wants_more(about(1), about(1, 1)));
+}
+
 TEST(Compare, FalseAlarmsOnSeededRunsStayUnderFivePercentEvenWithoutAMargin) {
   const v1::Campaign campaign = record_of("participants: [10, 20, 30, 40]");
   const auto criteria = read_criteria(v1::TEST_DISCOVERY, {}, {"0"});

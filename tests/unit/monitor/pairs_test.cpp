@@ -64,11 +64,13 @@ TEST(Pairs, TenTimesTheEndpointsWithOwnDeadlinesTakeUnderFifteenTimesTheSteps) {
   const auto steps = [](std::size_t count) {
     std::vector<Endpoint> endpoints(count);
     for (std::size_t place = 0; place < count; ++place) {
-      endpoints[place].announcement.policies = {.writer = place % 2 == 0, .deadline_s = static_cast<double>(place)};
+      endpoints[place].announcement.policies = {.writer = place % 2 == 0,
+                                                .deadline_s = static_cast<double>(place)};
     }
     std::vector<Party> parties = parties_of(endpoints);
     std::int64_t effort = usual_effort;
-    EXPECT_EQ(count_pairs(parties, no_witness, effort).refused.at("deadline").pairs, count / 2 * (count / 2 - 1) / 2);
+    EXPECT_EQ(count_pairs(parties, no_witness, effort).refused.at("deadline").pairs,
+              count / 2 * (count / 2 - 1) / 2);
     return usual_effort - effort;
   };
   EXPECT_LT(steps(20'000), 15 * steps(2000));

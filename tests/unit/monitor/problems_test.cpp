@@ -13,12 +13,14 @@ class Problems : public testing::Test {
  protected:
   /// Each has one endpoint, of which the other knows.
   void meet(std::size_t lease_s) {
-    for (const std::uint8_t who : {1, 2}) {
+    for (const std::uint8_t who : Octets{1, 2}) {
       send(capture, 0, who, hello(who, lease_s));
     }
-    for (const std::uint8_t who : {1, 2}) {
+    for (const std::uint8_t who : Octets{1, 2}) {
       const std::uint8_t other = 3 - who;
-      send(capture, 0.1, who, to(other, joined({sample(publications, 1, endpoint(who, 1, "t")), heartbeat(publications, 1)})), other);
+      send(capture, 0.1, who,
+           to(other, joined({sample(publications, 1, endpoint(who, 1, "t")), heartbeat(publications, 1)})),
+           other);
       send(capture, 0.1, other, acknack(who, publications, 2), who);
     }
   }
@@ -34,8 +36,9 @@ class Problems : public testing::Test {
   /// Within half a second.
   void announce(double at_s, std::size_t fresh, std::size_t repeats) {
     for (std::size_t count = 0; count < fresh + repeats; ++count) {
-      const std::size_t number = count < fresh ? count + 2 : 1;
-      send(capture, at_s + (static_cast<double>(count) / 1e4), 1, to(2, sample(publications, number, endpoint(1, number, "t"))), 2);
+      const auto number = static_cast<std::uint32_t>(count < fresh ? count + 2 : 1);
+      send(capture, at_s + (static_cast<double>(count) / 1e4), 1,
+           to(2, sample(publications, number, endpoint(1, number, "t"))), 2);
     }
   }
 
@@ -53,7 +56,8 @@ class Problems : public testing::Test {
   }
 
   [[nodiscard]] std::string outcome(captures::ProblemKind kind) const {
-    return captures::Check::names.at(static_cast<std::size_t>(checks.at(static_cast<std::size_t>(kind)).outcome));
+    return captures::Check::names.at(
+        static_cast<std::size_t>(checks.at(static_cast<std::size_t>(kind)).outcome));
   }
 
   captures::Capture capture;
@@ -150,7 +154,7 @@ TEST_F(Problems, AStormAfterANewcomerIsTheJoiners) {
 }
 
 TEST(Classes, ConnextsBatchesAndSessionsAreUserData) {
-  for (const std::uint8_t id : {0x14, 0x18}) {
+  for (const std::uint8_t id : Octets{0x14, 0x18}) {
     const Octets batch = part(id, 0, {word(0), entity(0), entity(0x80000002), Octets(88)});
     EXPECT_EQ(rtps::classify(from(1, batch))[static_cast<std::size_t>(TrafficClass::user)], batch.size());
   }

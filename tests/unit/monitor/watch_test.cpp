@@ -23,7 +23,9 @@ TEST(Watch, LeasesStandStillWhileNothingCanBeHeard) {
 
 TEST(Watch, AProblemIsToldOnceAndOutlastsItsPackets) {
   std::vector<std::string> grave;
-  watch::Watch watcher({.tell = [&](bool is_grave, const std::string& line) { grave.insert(grave.end(), is_grave ? 1 : 0, line); }});
+  watch::Watch watcher({.tell = [&](bool is_grave, const std::string& line) {
+    grave.insert(grave.end(), is_grave ? 1 : 0, line);
+  }});
   send(watcher, 0, 1, hello(1, 5));
   for (int at_s = 1; at_s < 400; ++at_s) {
     watcher.advance(instant(at_s));
@@ -39,7 +41,7 @@ TEST(Watch, AProblemIsToldOnceAndOutlastsItsPackets) {
 TEST(Watch, ProblemsThatComeCloseTogetherShareAFile) {
   const TemporaryFolder folder;
   watch::Watch watcher({.folder = folder.path()});
-  for (const std::uint8_t who : {1, 2, 3}) {
+  for (const std::uint8_t who : Octets{1, 2, 3}) {
     send(watcher, 0, who, hello(who, 3UL * who));
   }
   for (int at_s = 1; at_s < 30; ++at_s) {

@@ -66,6 +66,21 @@ TEST(Checks, BlameTheHostThatTheBrokenPathsShare) {
               ElementsAre("unicast does not pass between any two hosts"));
 }
 
+TEST(Checks, AnotherArchitectureMayHaveAnotherBuildButNotAnotherRelease) {
+  std::vector<v1::Host> hosts = lab_of(2);
+  v1::Library& library = *(*hosts[1].mutable_testapps())["dds"].mutable_library();
+  library.set_build_id("other");
+  EXPECT_THAT(findings_of(check_libraries(hosts)), ElementsAre(HasSubstr("n1: dds is 2.9 (build other)")));
+  hosts[1].set_kernel("Linux 6.1 aarch64");
+  EXPECT_THAT(findings_of(check_libraries(hosts)), IsEmpty());
+  EXPECT_THAT(findings_of(check_releases(hosts, {"dds"})), IsEmpty());
+  library.set_version("3.1");
+  EXPECT_THAT(findings_of(check_libraries(hosts)), ElementsAre(HasSubstr("n1: dds is 3.1")));
+  EXPECT_THAT(findings_of(check_releases(hosts, {"dds"})),
+              ElementsAre("n1: dds is 3.1 there, and the exports name the first host's, 2.9"));
+  EXPECT_THAT(findings_of(check_releases(hosts, {"unused"})), IsEmpty());
+}
+
 TEST(Checks, NameTheHostsThatDiffer) {
   std::vector<v1::Host> hosts = lab_of(4);
   EXPECT_THAT(findings_of(check_libraries(hosts)), IsEmpty());
