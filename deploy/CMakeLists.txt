@@ -12,7 +12,8 @@ install(FILES ../LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}" RENAME copyright)
 # The manager sends this to hosts that have no discobench. scripts/setup makes it.
 install(FILES "${CMAKE_BINARY_DIR}/../bundle/discobench-${DISCOBENCH_VERSION}-${CMAKE_SYSTEM_PROCESSOR}.tar.gz"
         DESTINATION "${CMAKE_INSTALL_DATADIR}/discobench/bundles" OPTIONAL)
-if(NOT DISCOBENCH_SANITIZED AND NOT DISCOBENCH_FUZZ)
+find_library(static_libc libc.a)
+if(static_libc AND NOT DISCOBENCH_SANITIZED AND NOT DISCOBENCH_FUZZ)
   add_executable(launcher launcher.c)
   set_target_properties(launcher PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
   target_link_options(launcher PRIVATE -static -s)

@@ -47,8 +47,6 @@ inline constexpr auto kinds = std::to_array<NoticeKind>({
      "{hosts}: its start may be off by {error_s:seconds}, half of its round trip to the manager"},
     {"shared-machine", of_campaign, caveat,
      "{hosts}: these hosts share one machine, and so its CPUs and memory"},
-    {"mixed-libraries", of_campaign, warning,
-     "{hosts}: {middleware} is {release} there, and the exports name the first host's, {first}"},
     {"same-machine-id", of_campaign, warning,
      "{hosts}: these hosts have the same /etc/machine-id, so {middleware} takes them for one host, and can "
      "stall between them"},
@@ -245,7 +243,7 @@ inline constexpr auto kinds = std::to_array<NoticeKind>({
      "the capture began late, after the discovery of {count:#participant}: start it before the programs"},
     {"discovery-not-captured", of_capture, warning,
      "the capture lacks the discovery of {count:#participant}, as it began late, lost packets, or saw only "
-     "one side: a host sees little of what passes between others, so give their captures too"},
+     "one side: a host sees little of what passes between others, so capture on each, with `-i any`"},
     {"host-unseen", of_capture, caveat,
      "the capture lacks what passed within the hosts of {count:#participant}, whose times take a neighbour's "
      "announcement to have arrived when it was first sent to another host"},
@@ -253,8 +251,7 @@ inline constexpr auto kinds = std::to_array<NoticeKind>({
      "discovery may be encrypted, since the capture has encrypted traffic of {count:#participant}: endpoints "
      "and discovery times may be hidden"},
     {"endpoints-unknown", of_capture, warning,
-     "not all endpoints are known of {count:#participant}, so there may be more endpoints, topics and "
-     "matches"},
+     "some endpoints of {count:#participant} are unknown, so there may be more topics and matches"},
     {"one-side-missing", of_capture, warning,
      "one side is missing: datagrams go to {count:#participant} from which none was captured"},
     {"packets-cut-short", of_capture, warning,

@@ -123,6 +123,9 @@ Kinds kinds_in(const std::vector<std::string>& lists) {
   Kinds kinds;
   for (const std::string& list : lists) {
     for (const std::string& word : split(list, ',')) {
+      if (fold(trim(word)) == "crash" || fold(trim(word)) == "expiry") {  // A cause and an event
+        throw bad_input({"--fail-on"}, quote(word) + " is no kind of problem", "write expired-lease,silent");
+      }
       kinds.merge(choose("--fail-on", std::string(trim(word)), choices));
     }
   }

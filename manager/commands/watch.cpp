@@ -1,3 +1,4 @@
+#include <net/if.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -21,11 +22,12 @@ struct Options {
   std::string speed;
 };
 
-double figure_of(const std::string& flag, const std::string& text, double (*parse)(std::string_view)) {
+double figure_of(const std::string& flag, const std::string& text, double (*parse)(std::string_view),
+                 const char* hint) {
   try {
     return parse(text);
   } catch (const Error& error) {
-    throw bad_input({flag}, error.what(), error.hint());
+    throw bad_input({flag}, error.what(), hint);
   }
 }
 
@@ -36,11 +38,11 @@ double speed_of(const Options& options, bool has_dashboard) {
   if (options.interface) {
     throw bad_input({"--speed"}, "it is for the replay of a capture", "leave it out");
   }
+  const char* const hint = "write 1 for real time, 10 for ten times that, or max";
   const double speed =
-      fold(options.speed) == "max" ? infinity : figure_of("--speed", options.speed, parse_number);
+      fold(options.speed) == "max" ? infinity : figure_of("--speed", options.speed, parse_number, hint);
   if (speed <= 0) {
-    throw bad_input({"--speed"}, quote(options.speed) + " is no speed",
-                    "write 1 for real time, 10 for ten times that, or max");
+    throw bad_input({"--speed"}, quote(options.speed) + " is no speed", hint);
   }
   return speed;
 }
@@ -48,9 +50,10 @@ double speed_of(const Options& options, bool has_dashboard) {
 watch::Settings settings_of(const Options& options) {
   constexpr double least_room = 1e6;
   constexpr double most_room = 1e18;
-  const double room = figure_of("--room", options.room, parse_bytes);
+  const char* const hint = "write a size such as 500MB or 2GB";
+  const double room = figure_of("--room", options.room, parse_bytes, hint);
   if (room < least_room) {
-    throw bad_input({"--room"}, quote(options.room) + " is less than 1 MB", "write it with a unit, as 500MB");
+    throw bad_input({"--room"}, quote(options.room) + " is less than 1 MB", hint);
   }
   return {.name = options.interface ? *options.interface : name_of_files(options.captures),
           .folder = options.out.empty() && options.interface ? "watch" : options.out,
@@ -75,8 +78,14 @@ void prepare_folder(const std::filesystem::path& folder) {
 ExitStatus run_watch(const Options& options) {
   log_to_stderr("info");
   if (options.interface.has_value() == !options.captures.empty()) {
-    throw bad_input("name either an interface or a capture",
-                    "write `--interface eth0`, or give a file to replay");
+    throw bad_input(
+        "name either an interface or a capture",
+        options.interface ? "leave one of them out" : "write `--interface eth0`, or give a file to replay");
+  }
+  if (!options.interface && if_nametoindex(options.captures[0].c_str()) != 0 &&
+      !std::filesystem::exists(options.captures[0])) {
+    throw bad_input(quote(options.captures[0]) + " is an interface, and no file",
+                    "put --interface before it");
   }
   std::optional<ListenAddress> address = ListenAddress{};
   if (options.dashboard) {

@@ -105,10 +105,6 @@ Problems check_paths(Hosts hosts, std::set<Path> broken, const std::string& kind
   return problems;
 }
 
-std::string release_on(const v1::Host& host, const std::string& testapp) {
-  return host.testapps().contains(testapp) ? host.testapps().at(testapp).library().version() : "";
-}
-
 std::string library_on(const v1::Host& host, const std::string& testapp) {
   const auto found = host.testapps().find(testapp);
   if (found == host.testapps().end()) {
@@ -167,34 +163,13 @@ Problems check_libraries(Hosts hosts) {
     const std::string usual = library_on(*entry.second, name);
     gather(problems, hosts, false, fix, [&](const v1::Host& host, std::size_t) -> std::string {
       const std::string here = library_on(host, name);
-      const bool is_port = architecture_in(host.kernel()) != architecture_in(entry.second->kernel()) &&
-                           release_on(host, name) == release_on(*entry.second, name);
-      if (here == usual || is_port || host.testapps().empty()) {
+      if (here == usual || is_port(host, *entry.second, name) || host.testapps().empty()) {
         return {};
       }
       return here.empty()
                  ? name + " does not work"
                  : fmt::format("{} is {}, and on {} it is {}", name, here, entry.second->name(), usual);
     });
-  }
-  return problems;
-}
-
-Problems check_releases(Hosts hosts, const std::set<std::string>& middlewares) {
-  std::map<std::pair<std::string, std::string>, std::vector<std::string>> others;
-  for (const v1::Host& host : hosts) {
-    for (const auto& [name, testapp] : host.testapps()) {
-      const std::string first = release_on(hosts.front(), name);
-      if (middlewares.contains(fold(name)) && !first.empty() && first != testapp.library().version()) {
-        others[{name, testapp.library().version()}].push_back(host.name());
-      }
-    }
-  }
-  Problems problems;
-  for (const auto& [library, names] : others) {
-    problems.push_back(warning_with(notice("mixed-libraries", list_of(names), library.first, library.second,
-                                           release_on(hosts.front(), library.first)),
-                                    "pass --copy-programs, with bundles that were made on one machine"));
   }
   return problems;
 }

@@ -3,7 +3,6 @@
 
 #include <map>
 #include <optional>
-#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -30,8 +29,6 @@ using ProbeAnswers = std::vector<v1::SurveyAnswer>;
 
 Problems check_versions(Hosts hosts, const std::string& manager_version);
 Problems check_libraries(Hosts hosts);
-/// Of the middlewares that a campaign uses, whose names are folded.
-Problems check_releases(Hosts hosts, const std::set<std::string>& middlewares);
 Problems check_addresses(Hosts hosts);
 Problems check_machines(Hosts hosts);
 Problems check_clocks(Hosts hosts, const std::vector<double>& errors_s);

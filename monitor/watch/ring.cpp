@@ -67,7 +67,8 @@ Octets frame_of(const captures::Datagram& datagram, const Octets& payload, bool 
 
 }  // namespace
 
-void Ring::add(const captures::Datagram& datagram, const captures::Capture& capture) {
+void Ring::add(const captures::Datagram& datagram, const captures::Participant* sender,
+               const captures::Capture& capture) {
   payload_.assign(datagram.payload.begin(), datagram.payload.begin() + rtps::header_size);
   bool has_discovery = false;
   for (rtps::Submessages all(datagram.payload); const rtps::Submessage* one = all.next();) {
@@ -77,7 +78,14 @@ void Ring::add(const captures::Datagram& datagram, const captures::Capture& capt
     }
     has_discovery = has_discovery || wanted;
   }
-  if (!has_discovery) {
+  if (sender != nullptr) {
+    std::int64_t& kept_ns = last_kept_ns_[sender->id];
+    if (!has_discovery &&
+        captures::to_seconds(datagram.at_ns - kept_ns) < std::min(1.0, sender->lease_s() / 4)) {
+      return;
+    }
+    kept_ns = datagram.at_ns;
+  } else if (!has_discovery) {
     return;
   }
   ip_id_ = std::max<std::uint16_t>(1, ip_id_ + 1);  // So that no repeat is taken for a copy
@@ -95,6 +103,7 @@ void Ring::drop_oldest() {
 }
 
 void Ring::drop_before(std::int64_t unix_ns) {
+  std::erase_if(last_kept_ns_, [&](const auto& entry) { return entry.second < unix_ns; });
   while (oldest_unix_ns() < unix_ns) {
     drop_oldest();
   }

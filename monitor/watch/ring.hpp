@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <deque>
+#include <unordered_map>
 #include <vector>
 
 #include "monitor/captures/wire/capture.hpp"
@@ -16,8 +17,10 @@ class Ring {
  public:
   explicit Ring(std::size_t most_bytes) : most_bytes_(most_bytes) {}
 
-  /// Keeps what it has of discovery, if anything. The capture must have followed it.
-  void add(const captures::Datagram& datagram, const captures::Capture& capture);
+  /// Keeps what it has of discovery. Any datagram renews a lease, so of the others it keeps a header now and
+  /// then. The capture must have followed it.
+  void add(const captures::Datagram& datagram, const captures::Participant* sender,
+           const captures::Capture& capture);
   void drop_before(std::int64_t unix_ns);
 
   /// As a pcap file that ends at that time, with all times later by `shift_ns`. Throws if it cannot be
@@ -40,6 +43,7 @@ class Ring {
   std::size_t bytes_ = 0;
   std::uint16_t ip_id_ = 0;
   std::deque<Kept> frames_;
+  std::unordered_map<captures::Id, std::int64_t> last_kept_ns_;
   std::vector<std::uint8_t> payload_;
 };
 

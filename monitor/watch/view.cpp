@@ -128,8 +128,8 @@ Table unseen_table(const Watch& watch) {
     table.row().add("unseen", as::prose, what).add("now", as::text, now);
   };
   add("Unicast between other hosts, which a switch sends elsewhere unless it mirrors their ports",
-      fmt::format("{} of {} of hosts", review.hosts.all - review.hosts.shown,
-                  count_of(review.hosts.all, "pair")));
+      fmt::format("{} of {} within or between hosts", review.hosts.all - review.hosts.shown,
+                  count_of(review.hosts.all, "path")));
   add("Endpoints that were announced before it began, until a newcomer is told of them in its sight",
       "those of " + count_of(review.endpoints_unknown, "participant"));
   add("Frames that the kernel dropped", std::to_string(watch.reception.dropped));

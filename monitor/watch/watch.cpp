@@ -30,7 +30,7 @@ void Watch::add(const captures::Frame& frame) {
     history_.add(
         sender != nullptr ? sender->address.value_or(datagram.source.address) : datagram.source.address,
         traffic);
-    ring_.add(datagram, capture_);
+    ring_.add(datagram, sender, capture_);
   });
 }
 
@@ -112,8 +112,10 @@ void Watch::note(const captures::Problem& problem) {
     return;
   }
   ++found[static_cast<std::size_t>(problem.kind)];
-  settings.tell(true, fmt::format("{} {}: {}", clock_text(problem.at_ns), captures::name_of(problem.kind),
-                                  problem.text));
+  settings.tell(true, fmt::format("{} {}{}, since {}: {}", clock_text(capture_.span_ns),
+                                  captures::name_of(problem.kind),
+                                  problem.cause.empty() ? "" : " (" + problem.cause + ")",
+                                  clock_text(problem.at_ns), problem.text));
   findings.push_back({problem, capture_.span_ns});
   if (findings.size() > most_findings) {
     findings.pop_front();

@@ -1,7 +1,7 @@
 #!/usr/bin/python3 -B
 """Usage: scripts/bundling/pack.py BUILD ROOT
-Packs a build, with the libraries that it loads from the system at ROOT, into build/bundle. It does nothing
-if the archive is up to date. In the archive's one folder:
+Packs a build, with the libraries that it loads from the system at ROOT, into build/bundle. An archive
+that is up to date is kept. In the archive's one folder:
 
   bin/, sbin/  A launcher (deploy/launcher.c) for each program; the loader; the tap of apps
   libexec/     The programs, and in loader/ a link to the loader under each one's name
@@ -43,6 +43,10 @@ BUILT_IN = [
 def headers_of(file: Path) -> str:
     command = ["readelf", "--wide", "--dynamic", "--program-headers", str(file)]
     return subprocess.check_output(command, text=True, env={**os.environ, "LC_ALL": "C"})
+
+
+def loader_of(program: Path) -> Path:
+    return Path(re.findall(r"program interpreter: (.*)\]", headers_of(program))[0])
 
 
 class Bundle:
@@ -109,8 +113,7 @@ class Bundle:
         (self.top / "libexec/loader" / name).symlink_to("../../bin/discobench-loader")
         self.copy(self.launcher, self.top / folder / name)
 
-    def add_loader(self, program: Path) -> None:
-        name = Path(re.findall(r"program interpreter: (.*)\]", headers_of(program))[0]).name
+    def add_loader(self, name: str) -> None:
         file = next(self.real(folder / name) for folder in self.system if self.real(folder / name).exists())
         self.copy(file, self.top / "bin/discobench-loader")
 
@@ -118,7 +121,8 @@ class Bundle:
         places = (self.real(self.root / folder / name) for folder in ("usr/sbin", "sbin", "usr/bin", "bin"))
         file = next((place for place in places if place.exists()), None)
         if file is None:
-            sys.exit(f"error: the program `{name}` is missing; scripts/setup installs it")
+            print(f"`{name}` is left out of the bundle, since it is missing.")
+            return
         self.add_program(file, "sbin", name)
         self.parts.add(self.packages.owner_of(file))
 
@@ -148,9 +152,11 @@ def shared_files() -> Iterator[tuple[Path, Path]]:
 def pack(build: Path, root: Path) -> None:
     version = re.findall(r"DISCOBENCH_VERSION (.*)\)", (SOURCE / "cmake/Project.cmake").read_text())[0]
     programs, launcher = sorted(build.glob("bin/discobench*")), build / "deploy/launcher"
-    machine = MACHINES.get(int.from_bytes(launcher.read_bytes()[18:20], "little"))
+    machine = (
+        MACHINES.get(int.from_bytes(launcher.read_bytes()[18:20], "little")) if launcher.exists() else None
+    )
     if machine is None:
-        print("There is no bundle for this architecture, so a lab's hosts need discobench installed.")
+        print("There is no bundle, since that takes x86-64 or arm64, and the C library's static archive.")
         return
     archive = SOURCE / f"build/bundle/discobench-{version}-{machine[0]}.tar.gz"
     inputs = [
@@ -161,18 +167,22 @@ def pack(build: Path, root: Path) -> None:
         *(file for file, _ in shared_files()),
     ]
     if archive.exists() and all(file.stat().st_mtime < archive.stat().st_mtime for file in inputs):
+        archive.touch()  # The manager refuses one that is older than its own programs
         return
     archive.parent.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=archive.parent) as scratch:
         bundle = Bundle(Path(scratch, archive.name.removesuffix(".tar.gz")), root, machine, launcher)
-        bundle.add_loader(build / "bin/discobench")
+        loader = loader_of(build / "bin/discobench")
+        bundle.add_loader(loader.name)
         for program in programs:
             if (
                 program.suffix == ".so"
             ):  # The tap, which uses the C library of the program that it is loaded into
                 bundle.copy(program, bundle.top / "bin" / program.name)
-            else:
+            elif loader_of(program) == loader:
                 bundle.add_program(program, "bin", program.name)
+            else:
+                print(f"{program.name} is left out of the bundle, since it was built outside {root}.")
         for tool in TOOLS:
             bundle.add_tool(tool)
         for file, place in shared_files():

@@ -21,10 +21,10 @@ class Part:
 def licences_in(copyright_file: Path) -> str:
     """Those that a Debian copyright file names, for any file of the source."""
     text = copyright_file.read_text(errors="replace")
-    names = re.findall(r"^License: *(\S.*?) *$", text, re.MULTILINE) or re.findall(
-        r"common-licenses/([\w.-]*\w)", text
-    )
-    return ", ".join(dict.fromkeys(names)) or "See its text"
+    if names := re.findall(r"^License: *(\S.*?) *$", text, re.MULTILINE):
+        return ", ".join(dict.fromkeys(names))
+    mentioned = ", ".join(dict.fromkeys(re.findall(r"common-licenses/([\w.-]*\w)", text)))
+    return "See its text" + (f", which mentions {mentioned}" if mentioned else "")
 
 
 class Packages:
@@ -66,17 +66,15 @@ class Packages:
 
 
 def wheel_with(file: Path) -> Part | None:
-    for folder in SOURCE.glob("build/ros/*/venv/lib/python3*/site-packages"):
-        for record in (
-            folder.glob("*.dist-info/RECORD") if file.is_relative_to(folder.parents[2].resolve()) else []
-        ):
-            if f"/{file.name}," in record.read_text():
-                facts = HeaderParser().parsestr(record.with_name("METADATA").read_text())
-                licence = facts["License-Expression"] or facts["License"] or "See its source"
-                texts = tuple(path for path in sorted(record.parent.rglob("LICENSE*")) if path.is_file())
-                return Part(
-                    facts["Name"], facts["Version"], "A wheel of PyPI", licence.splitlines()[0], texts
-                )
+    for record in SOURCE.glob("build/ros/*/venv/lib/python3*/site-packages/*.dist-info/RECORD"):
+        if not file.is_relative_to(record.parents[4]):
+            continue
+        names = [line.partition(",")[0] for line in record.read_text().splitlines()]
+        if any((record.parents[1] / name).resolve() == file for name in names if name.endswith(file.name)):
+            facts = HeaderParser().parsestr(record.with_name("METADATA").read_text())
+            texts = tuple(record.parents[1] / name for name in names if "LICENSE" in name)
+            licence = facts["License-Expression"] or ("See its text" if texts else "See its source")
+            return Part(facts["Name"], facts["Version"], "A wheel of PyPI", licence, texts)
     return None
 
 

@@ -1,5 +1,5 @@
 if(DISCOBENCH_FUZZ)
-  add_executable(fuzz-readers readers.cpp ../../tap/meter.cpp ../../tap/wire_tracker.cpp)
+  add_executable(fuzz-readers readers.cpp ../../tap/announced_bytes.cpp ../../tap/meter.cpp ../../tap/wire_tracker.cpp)
   target_link_options(fuzz-readers PRIVATE -fsanitize=fuzzer)
 else()
   add_library(fuzz-readers OBJECT readers.cpp) # Only compiled, so that it keeps up with the readers

@@ -50,7 +50,7 @@ def system_of(suite, architecture):
     root = folder / "root"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    packages = f"{PACKAGES} linux-image-cloud-{architecture} cyclonedds-tools"
+    packages = f"{PACKAGES} linux-image-cloud-{architecture}" + " libddsc-tools" * (suite == "bullseye")
     options = [
         "--quiet",
         "--mode=chrootless",
@@ -58,6 +58,8 @@ def system_of(suite, architecture):
         f"--architectures={architecture}",
         f"--include={packages}",
     ]
+    # Debian 11's security updates are no longer all served.
+    options.append('--setup-hook=sed -i /security/d "$1/etc/apt/sources.list"')
     subprocess.run(["mmdebstrap", *options, suite, root], check=True)
     (kernel,) = root.glob("boot/vmlinuz-*")
     release = kernel.name.removeprefix("vmlinuz-")
@@ -124,7 +126,7 @@ class Guest:
         machine, console = MACHINES[architecture]
         self.process = bed.hub.spawn(
             *machine,
-            *("-accel", "tcg", "-m", "1024", "-nodefaults", "-display", "none", "-serial", "stdio"),
+            *("-accel", "tcg", "-m", "1536", "-nodefaults", "-display", "none", "-serial", "stdio"),
             *("-monitor", f"pipe:{self._monitor}", "-device", "virtio-rng-pci"),
             *("-kernel", system / "kernel", "-initrd", initial_root(bed.bench, system)),
             *("-append", f"console={console} quiet mitigations=off name={self.name} address={self.address}"),

@@ -127,7 +127,8 @@ def test_an_unpacked_bundle_sends_itself_and_a_host_needs_no_home(bench):
 
 
 @pytest.mark.parametrize(
-    ("machine", "command"), [("aarch64", "scripts/bundle --arch arm64`"), ("riscv64", "on such a machine")]
+    ("machine", "command"),
+    [("aarch64", "scripts/bundle --arch arm64`"), ("riscv64", "install discobench there")],
 )
 def test_a_host_without_a_bundle_is_named_with_the_command(bench, machine, command):
     bed = Testbed(bench, 2)

@@ -55,7 +55,8 @@ def test_seven_guests_complete_a_sweep_despite_a_wrong_clock_and_a_reboot(bench)
     assert Counter(row["run"] for row in runs if row["status"] == "complete") == {
         str(n): 1 for n in range(1, 13)
     }
-    (lost,) = (row for row in runs if row["status"] != "complete")
+    # A guest that gets no CPU for a while counts as frozen, and that run is tried again too.
+    (lost,) = (row for row in runs if row["status"] != "complete" and "was frozen" not in row["reason"])
     assert lost["status"] == "invalid" and rebooted.name in lost["reason"]
     sent = Counter(line.split(": ")[1] for line in run.stderr.splitlines() if "sending it the bundle" in line)
     assert sent == {guest.name: 1 + (guest is rebooted) for guest in guests}  # Its disk is its memory
@@ -66,7 +67,7 @@ def test_seven_guests_complete_a_sweep_despite_a_wrong_clock_and_a_reboot(bench)
         len({row["kernel"] for row in hosts.values()}) == 4
         and len({row["system"] for row in hosts.values()}) == 3
     )
-    assert "share one machine" not in run.stderr
+    assert "share one machine" not in run.stderr and "other builds" not in run.stderr
     assert all(
         0 < float(row["discovery_time_s"]) < 55
         for row in run.rows("participant")

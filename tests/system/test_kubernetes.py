@@ -47,7 +47,8 @@ def participants_in(cluster):
 
 @on_a_cluster
 def test_both_vendors_run_with_security_in_restricted_pods(bench, cluster):
-    keys = "middleware: [fastdds, cyclonedds]\nsecurity: [none, secure-discovery]\nparticipants: 6\nrepetitions: 1"
+    keys = "middleware: [fastdds, cyclonedds]\nsecurity: [none, secure-discovery]\n"
+    keys += "participants: 6\nrepetitions: 1"
     run = start(bench, cluster, keys).wait()
     assert [(row["lab"], row["runs_complete"]) for row in run.rows()] == [("kubernetes:3", "1")] * 4
     assert {row["host"] for row in run.rows("participant")} == {"host1", "host2", "host3"}
@@ -129,7 +130,7 @@ def test_a_capture_needs_only_the_right_to_capture(bench, cluster):
 
 
 def test_a_missing_kubectl_is_named(bench):
-    hide = 'for file in /usr/bin/kubectl /usr/sbin/kubectl; do mount --bind /dev/null $file; done;'
+    hide = "for file in /usr/bin/kubectl /usr/sbin/kubectl; do mount --bind /dev/null $file; done;"
     hide += 'PATH=/nowhere exec "$@"'
     prefix = ["unshare", "--user", "--map-root-user", "--net", "--mount", "sh", "-c", hide, "sh"]
     run = bench.run(SMALL, "--lab=kubernetes:2", "--image=x", prefix=prefix, status=1)

@@ -211,6 +211,7 @@ def test_bad_input_is_named(bench, network):
     for arguments, said in [
         ([], "either an interface or a capture"),
         ([capture, "--interface=eth0"], "either an interface or a capture"),
+        (["eth0"], "put --interface before it"),
         (["--interface=eth7"], "this host has eth0, lo"),
         (["--interface=eth0", "--out=notes.txt/below"], "cannot save in 'notes.txt/below'"),
         (["--interface=eth0", "--room=500"], "less than 1 MB"),

@@ -31,12 +31,9 @@ bool is_trusted(const std::filesystem::path& file) {
 }
 
 std::string how_to_make(const std::string& architecture) {
-  if (architecture != "x86_64" && architecture != "aarch64") {
-    return "scripts/bundle` on such a machine";
-  }
-  return std::string("scripts/bundle") + (architecture == own_architecture() ? "`"
-                                          : architecture == "aarch64"        ? " --arch arm64`"
-                                                                             : " --arch x86-64`");
+  return std::string("make it with `scripts/bundle") + (architecture == own_architecture() ? "`"
+                                                        : architecture == "aarch64"        ? " --arch arm64`"
+                                                                                    : " --arch x86-64`");
 }
 
 }  // namespace
@@ -57,7 +54,11 @@ Bundles::Bundles(const std::string& folder) : named_(folder) {
 std::filesystem::path Bundles::find(const std::string& architecture) const {
   const std::string name = fmt::format("discobench-{}-{}.tar.gz", version(), architecture);
   const std::filesystem::path top = program_folder().parent_path();
-  const std::string remedy = "make it with `" + how_to_make(architecture);
+  if (architecture != "x86_64" && architecture != "aarch64") {
+    throw failure(fmt::format("it is {}, and there is no bundle for that", printable(architecture)),
+                  "build and install discobench there");
+  }
+  const std::string remedy = how_to_make(architecture);
   if (!named_.empty()) {
     if (std::filesystem::exists(named_ / name)) {
       return named_ / name;

@@ -140,7 +140,6 @@ class RemoteLab final : public Lab {
     }
     Problems found = check_clocks(described_, clock_errors_s(*this, options_.host_timeout));
     std::ranges::move(check_machines(described_), std::back_inserter(found));
-    std::ranges::move(check_releases(described_, options_.middlewares), std::back_inserter(found));
     for (const auto& [ipv6, needs] : needs_) {
       const NetworkReport report = check_network(*this, described_, needs);
       if (!report.unmet.empty()) {

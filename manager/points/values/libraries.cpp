@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "common/program/user_file.hpp"
+#include "common/schema/hosts.hpp"
 #include "common/schema/notice.hpp"
 #include "common/text.hpp"
 #include "manager/plan/exchange_plan.hpp"
@@ -179,7 +180,8 @@ std::vector<v1::Notice> Libraries::warnings() const {
     for (const v1::Host& host : hosts_) {
       const auto there = host.testapps().find(name);
       if (there != host.testapps().end() && there->second.absent().empty() &&
-          first.at(name).absent().empty() && !same_build(there->second.library(), first.at(name).library())) {
+          first.at(name).absent().empty() && !is_port(host, hosts_.front(), name) &&
+          !same_build(there->second.library(), first.at(name).library())) {
         found.push_back(notice("builds-differ", name, host.name(), there->second.library().version(),
                                hosts_.front().name()));
       }

@@ -40,11 +40,14 @@ std::vector<Check> checks_of(const Analysis& analysis, const std::vector<Problem
       all_counted ? std::ranges::count(analysis.standings, true, &Standing::all_endpoints_seen) : 0;
   const HostPairs hosts = host_pairs_in(capture);
   const std::uint64_t fresh = count([](const Participant& one) { return one.is_new; });
-  const std::string out_of_sight =
-      "the unicast of " + count_of(hosts.all - hosts.shown, "pair") + " of hosts is out of sight";
+  const std::string out_of_sight = "the unicast on " + count_of(hosts.all - hosts.shown, "path") +
+                                   " within or between hosts is out of sight";
   const auto per_hosts = [&](ProblemKind kind, const char* checked) {
     return covering(kind, hosts.shown, hosts.all,
-                    fmt::format("{}, for {} of hosts", checked, count_of(hosts.shown, "pair")), out_of_sight);
+                    hosts.all == 0 ? "no domain has two participants"
+                                   : fmt::format("{}, on {} within or between hosts", checked,
+                                                 count_of(hosts.shown, "path")),
+                    out_of_sight);
   };
   const std::uint64_t recent = count([&](const Participant& one) {
     return capture.span_ns - one.appeared_ns < quiet_ns && one.end_ns() == never &&
@@ -81,7 +84,7 @@ std::vector<Check> checks_of(const Analysis& analysis, const std::vector<Problem
       secure ? per_meeting(failed_handshake, "that each handshake ended")
              : Check{failed_handshake, Check::Outcome::clear, "nobody uses DDS Security"},
       per_participant(unfinished, timed, "the discovery of {}",
-                      "that of {} is not in the capture, or encrypted"),
+                      "the discovery of {} is not in the capture, or encrypted"),
       per_participant(expired_lease, count([&](const Participant& one) {
                         return one.left_ns != never ||
                                (one.shows_lease() &&
@@ -103,8 +106,10 @@ std::vector<Check> checks_of(const Analysis& analysis, const std::vector<Problem
                    : "what arrived, in " + count_of(links.size(), "direction") + " between hosts",
                "it takes the captures of both hosts, each with `-i any`"),
   };
-  for (const Problem& problem : problems) {
-    checks[static_cast<std::size_t>(problem.kind)].outcome = Check::Outcome::found;
+  for (Check& check : checks) {
+    if (const auto found = std::ranges::count(problems, check.kind, &Problem::kind); found > 0) {
+      check = {check.kind, Check::Outcome::found, count_of(found, "problem")};
+    }
   }
   return checks;
 }

@@ -112,7 +112,7 @@ class MeetingJudge {
     std::vector<Problem> problems;
     for (auto& [key, found] : found_) {
       found.problem.text +=
-          found.more == 0 ? "" : fmt::format(". So it is for {} more at that address", found.more);
+          found.more == 0 ? "" : fmt::format(". The same holds for {} more at that address", found.more);
       problems.push_back(std::move(found.problem));
     }
     return problems;
@@ -247,8 +247,8 @@ class MeetingJudge {
     const std::int64_t both_until_ns = std::min(until_ns(one), until_ns(peer));
     if (theirs.forgot_ns) {
       return Failure{ProblemKind::expired_lease, "", *theirs.forgot_ns,
-                     fmt::format("was dropped and found again by {}, though it never fell silent here: its "
-                                 "lease ran out on that side",
+                     fmt::format("was dropped and found again by {}, though it went on sending: its "
+                                 "lease ran out at that peer",
                                  who(peer))};
     }
     if (own.handshake_ns && !(own.answered_ns && theirs.answered_ns) &&

@@ -120,11 +120,14 @@ void add_losses(const Capture& capture, Problems& problems) {
     } else if (lost >= fewest_lost &&
                static_cast<double>(lost) >= least_share * static_cast<double>(link.sent)) {
       const std::int64_t dark_ns = link.dark_until_ns - link.dark_from_ns;
+      const bool is_outage = dark_ns > second_ns;
       problems.push_back(
-          {ProblemKind::loss, "loss", dark_ns > second_ns ? link.dark_from_ns - capture.began_unix_ns : 0,
-           fmt::format("{} of {} datagrams {} are not in the receiver's capture{}", lost, link.sent, ends,
-                       dark_ns > second_ns ? ", and for " + time_text(dark_ns) + " none is" : ""),
-           ends});
+          {ProblemKind::loss, "loss", is_outage ? link.dark_from_ns - capture.began_unix_ns : 0,
+           fmt::format(
+               "{}{} of {} datagrams {} are not in the receiver's capture",
+               is_outage ? "nothing got through for " + time_text(dark_ns) + ", as in an outage: " : "", lost,
+               link.sent, ends),
+           ends, is_outage ? link.dark_until_ns - capture.began_unix_ns : never});
     }
   }
 }

@@ -67,7 +67,16 @@ std::string label_of(const Participant& participant) {
       participant.nodes.empty()
           ? name_of(participant).substr(0, longest_node_name)
           : abridged_list({participant.nodes.begin(), participant.nodes.end()}, most_named, ", ");
-  return name.empty() ? to_text(participant.prefix) : printable(name);
+  if (name.empty() || !participant.nodes.empty()) {
+    return name.empty() ? to_text(participant.prefix) : printable(name);
+  }
+  // Many may run one program.
+  for (const char* key : {"__Pid", "fastdds.physical_data.process", "dds.sys_info.process_id"}) {
+    if (const std::string process = participant.property(key); !process.empty()) {
+      return printable(name + " (process " + process.substr(0, 10) + ")");
+    }
+  }
+  return printable(name) + " (" + to_text(participant.prefix) + ")";
 }
 
 std::string who(const Participant& participant) {

@@ -13,7 +13,7 @@ std::string vendor_name(std::uint32_t vendor);
 std::string program_of(const Participant& participant);
 /// Its ROS 2 nodes, or else its program, unless that is only the library's default.
 std::string name_of(const Participant& participant);
-/// Its first few names, or its GUID prefix if it has none.
+/// Its first few nodes, or its program and what tells it from that one's other runs, or its GUID prefix.
 std::string label_of(const Participant& participant);
 /// That, and its address.
 std::string who(const Participant& participant);

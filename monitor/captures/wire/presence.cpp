@@ -179,7 +179,7 @@ void Presence::look_for_restart(Participant& one) {
       events_.add(now_ns_, Kind::restart, later,
                   fmt::format("it began {} after {} {}",
                               format_seconds(to_seconds(later.appeared_ns - earlier.last_heard_ns)),
-                              to_text(earlier.prefix),
+                              label_of(earlier),
                               earlier.left_ns == never ? "fell silent without a goodbye" : "said goodbye"));
       return;
     }

@@ -31,7 +31,8 @@ TEST(Watch, AProblemIsToldOnceAndOutlastsItsPackets) {
     watcher.advance(instant(at_s));
     watcher.review();
   }
-  EXPECT_THAT(grave, testing::ElementsAre(testing::HasSubstr("1970-01-12 13:46:40 expired-lease")));
+  EXPECT_THAT(grave, testing::ElementsAre(
+                         testing::HasSubstr("13:46:46 expired-lease (crash), since 1970-01-12 13:46:40")));
   EXPECT_EQ(expiries_of(watcher), 1);
   EXPECT_EQ(watcher.findings.size(), 1);
   EXPECT_TRUE(watcher.last_review().problems.empty() && watcher.capture().participants.empty());
@@ -55,6 +56,22 @@ TEST(Watch, ProblemsThatComeCloseTogetherShareAFile) {
   const captures::Capture saved({(folder.path() / watcher.findings[2].file).string()});
   EXPECT_EQ(saved.span_ns, 16 * captures::second_ns);
   EXPECT_EQ(saved.traffic.bytes, watcher.capture().traffic.bytes);
+}
+
+TEST(Watch, ALeaseThatSamplesRenewedLastsAsLongInTheSavedFile) {
+  const TemporaryFolder folder;
+  watch::Watch watcher({.folder = folder.path()});
+  send(watcher, 0, 1, hello(1, 5));
+  for (std::uint32_t number = 1; number <= 200; ++number) {
+    send(watcher, number / 10.0, 1, sample(0x103, number, Octets(100)));
+  }
+  watcher.advance(instant(30));
+  watcher.stop();
+  const captures::Capture saved({(folder.path() / watcher.findings.at(0).file).string()});
+  EXPECT_NEAR(captures::to_seconds(saved.participants.at(0).expired_ns), 24.5, 0.5);
+  EXPECT_EQ(saved.participants.at(0).lapses, 0);
+  EXPECT_LE(saved.traffic.packets, 21);
+  EXPECT_EQ(saved.traffic.classes[static_cast<std::size_t>(TrafficClass::user)], 0);
 }
 
 TEST(Watch, ASilentAddressMakesRoomForAnother) {

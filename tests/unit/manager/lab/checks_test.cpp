@@ -73,12 +73,8 @@ TEST(Checks, AnotherArchitectureMayHaveAnotherBuildButNotAnotherRelease) {
   EXPECT_THAT(findings_of(check_libraries(hosts)), ElementsAre(HasSubstr("n1: dds is 2.9 (build other)")));
   hosts[1].set_kernel("Linux 6.1 aarch64");
   EXPECT_THAT(findings_of(check_libraries(hosts)), IsEmpty());
-  EXPECT_THAT(findings_of(check_releases(hosts, {"dds"})), IsEmpty());
   library.set_version("3.1");
   EXPECT_THAT(findings_of(check_libraries(hosts)), ElementsAre(HasSubstr("n1: dds is 3.1")));
-  EXPECT_THAT(findings_of(check_releases(hosts, {"dds"})),
-              ElementsAre("n1: dds is 3.1 there, and the exports name the first host's, 2.9"));
-  EXPECT_THAT(findings_of(check_releases(hosts, {"unused"})), IsEmpty());
 }
 
 TEST(Checks, NameTheHostsThatDiffer) {
