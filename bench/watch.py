@@ -98,7 +98,7 @@ def churn(capture: bytes, hours: int, into: Path) -> int:
 
 
 def memory_is_flat(folder: Path) -> bool:
-    capture = captured("participants: 4")
+    capture = captured("participants: 4\nscenarios: {s: [{leave: 3}]}")
 
     def peak(hours: int) -> int:
         came = churn(capture, hours, folder / "churn.pcap")

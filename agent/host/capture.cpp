@@ -70,12 +70,15 @@ void Capture::keep(const std::stop_token& stop) {
   }
 }
 
+void Capture::mark_end() {
+  ended_us_ = std::llround(unix_time() * 1e6);
+}
+
 void Capture::deliver(const std::function<void(std::string)>& take) {
   thread_ = {};
-  const std::int64_t ended_us = std::llround(unix_time() * 1e6);
-  if (!full_) {  // An empty frame, so that the silence before it shows
+  if (!full_ && ended_us_ != 0) {  // An empty frame, so that the silence before it shows
     const std::array<u_char, 16> nothing{};
-    const pcap_pkthdr header{{ended_us / 1'000'000, ended_us % 1'000'000}, nothing.size(), nothing.size()};
+    const pcap_pkthdr header{{ended_us_ / 1'000'000, ended_us_ % 1'000'000}, nothing.size(), nothing.size()};
     pcap_dump(reinterpret_cast<u_char*>(sink_.get()), &header, nothing.data());
   }
   if (pcap_stat counts{}; full_ || pcap_dump_flush(sink_.get()) != 0) {

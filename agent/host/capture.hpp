@@ -21,6 +21,8 @@ class Capture {
 
   [[nodiscard]] int socket_log_fd() const { return sockets_.log_fd(); }
 
+  /// The participants have been killed, so their silence from now on means nothing.
+  void mark_end();
   /// Ends it, and gives the file piece by piece.
   void deliver(const std::function<void(std::string)>& take);
 
@@ -32,6 +34,7 @@ class Capture {
   std::unique_ptr<pcap, void (*)(pcap*)> source_;
   std::unique_ptr<pcap_dumper, void (*)(pcap_dumper*)> sink_;
   bool full_ = false;
+  std::int64_t ended_us_ = 0;
   std::jthread thread_;
 };
 

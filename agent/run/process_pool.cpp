@@ -197,6 +197,9 @@ void ProcessPool::signal_all() {
 
 void ProcessPool::end_all() {
   signal_all();
+  if (capture_) {
+    capture_->mark_end();
+  }
   std::ranges::for_each(processes_, &RunningProcess::await_end);
 }
 
