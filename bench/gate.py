@@ -14,7 +14,8 @@ from pathlib import Path
 
 from lab import BIN, ROOT, export, report
 
-CAMPAIGN = "participants: 20\nrepetitions: 8\n"
+# Enough to saturate two cores. With fewer, timers set the time, and a slower library hardly changes it.
+CAMPAIGN = "participants: 32\nrepetitions: 8\n"
 
 
 def build_of(folder: Path, percent: int) -> Path:
