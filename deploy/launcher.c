@@ -41,7 +41,7 @@ int main(int count, char** given) {
     }
     free((void*)all);
   }
-  error(cannot_run, errno, "cannot start %s; unpack the whole bundle again", name);
+  error(cannot_run, errno, "cannot start %s outside its whole bundle; link to it, and do not copy it", name);
   free(folder);
   return cannot_run;
 }

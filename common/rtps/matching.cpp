@@ -129,7 +129,8 @@ TypeMatch match_types(const Type& offered, Library writer, const Type& asked, Li
                     (reader == Library::fast_dds && asked.opaque != 0 && writer == Library::cyclone_dds))) {
     return TypeMatch::undecided;
   }
-  if (!(hashed(offered) || offered.opaque != 0) || !(hashed(asked) || asked.opaque != 0)) {
+  const auto described = [&](const Type& type) { return hashed(type) || type.opaque != 0; };
+  if (!described(offered) || !described(asked)) {
     if (!same_name || (asked.needs_description && reader != Library::fast_dds)) {
       return TypeMatch::refused;
     }

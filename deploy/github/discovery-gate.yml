@@ -1,12 +1,17 @@
 # Copy this to .github/workflows/ in a repository of Fast DDS or Cyclone DDS. It builds the library before and after
 # a pull request, runs both in turns on one runner, and fails if discovery has become worse.
-# Set the repository's variable DISCOBENCH_REPOSITORY to the OWNER/NAME that you get discobench from.
+# Set the repository's variable DISCOBENCH_REPOSITORY to the OWNER/NAME that you get discobench from,
+# and DISCOBENCH_REF to the tag or the commit that you want of it. A private one needs a `token` in its step.
 name: Discovery gate
 
 on: pull_request
 
 permissions:
   contents: read
+
+concurrency:
+  group: discovery-gate-${{ github.ref }}
+  cancel-in-progress: true
 
 env:
   MIDDLEWARE: cyclonedds # Or fastdds
@@ -57,7 +62,8 @@ jobs:
       - name: Run them in turns
         run: |
           PATH="$PWD/discobench/build/release/bin:$PATH" discobench/deploy/ci-gate-pair "$CAMPAIGN" \
-            "build/old/testapp/bin/discobench-testapp-$MIDDLEWARE" "build/new/testapp/bin/discobench-testapp-$MIDDLEWARE"
+            "build/old/testapp/bin/discobench-testapp-$MIDDLEWARE" "build/new/testapp/bin/discobench-testapp-$MIDDLEWARE" \
+            --max-regression cpu_s=10% # In a small system, timers hide a slower library from the time
       - name: Show the verdict
         if: ${{ !cancelled() && hashFiles('summary.md') != '' }}
         run: cat summary.md >>"$GITHUB_STEP_SUMMARY"

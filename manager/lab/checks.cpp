@@ -261,7 +261,7 @@ Problems check_multicast(Hosts hosts, const ProbeAnswers& probes) {
 Problems check_buffers(Hosts hosts) {
   Problems problems;
   gather(problems, hosts, false,
-         "copy deploy/60-discobench.conf to /etc/sysctl.d, and run `sudo sysctl --system`",
+         "copy deploy/60-discobench.conf to /etc/sysctl.d on each machine, and run `sudo sysctl --system`",
          [](const v1::Host& host, std::size_t) {
            std::vector<std::string> low;
            for (const auto& [name, bytes] : {std::pair{"net.core.rmem_max", host.rmem_max_bytes()},
@@ -327,7 +327,7 @@ Problems check_load(Hosts hosts, const ProbeAnswers& probes) {
     return {};
   }
   return {warning_with(notice("busy-host", list_of(busy), max_other_load_percent),
-                       "stop it, or leave the host out with --limit")};
+                       "stop it, or leave an inventory's host out with --limit")};
 }
 
 std::map<std::uint32_t, std::string> evidence_of_use(const std::vector<std::string>& hosts,

@@ -32,8 +32,8 @@ Table findings_table(const Watch& watch) {
                            table.add("began", as::text, watch.clock_text(one.problem.at_ns))
                                .add("kind", as::text, captures::name_of(one.problem.kind))
                                .add("cause", as::text, one.problem.cause)
-                               .add("problem", as::text, printable(one.problem.text))
-                               .add("saved in", as::text, one.file);
+                               .add("saved in", as::text, one.file)
+                               .add("problem", as::text, printable(one.problem.text));
                            table.rows.back().stalled = one.seen_ns == watch.last_review().at_ns;
                          }),
                 "Problems, the newest first", watch.findings.empty() ? "None has been found." : "");
@@ -79,7 +79,7 @@ Table living_table(const Watch& watch) {
         .add("writers", as::figure, only_if(known, writers))
         .add("readers", as::figure, only_if(known, readers))
         .add("seen since", as::text, watch.clock_text(one->appeared_ns))
-        .add("silent for", as::seconds,
+        .add("seconds silent", as::figure,
              only_if(one->traffic.packets > 0, std::floor(to_seconds(capture.span_ns - one->last_heard_ns))))
         .add("sent", as::bytes, one->traffic.bytes);
   }

@@ -35,13 +35,37 @@ void Watch::add(const captures::Frame& frame) {
 }
 
 void Watch::advance(std::int64_t unix_ns) {
+  // Each second gets its counts as it ends. Those that would be forgotten at once are passed over.
+  while (began_ && capture_.began_unix_ns + history_.seconds.back().until_ns <= unix_ns) {
+    const std::int64_t end_ns =
+        std::max(history_.seconds.back().until_ns, unix_ns - capture_.began_unix_ns - memory_ns);
+    reach(capture_.began_unix_ns + end_ns);
+    count_the_living();
+    history_.advance(end_ns);
+  }
+  reach(unix_ns);
+  began_ = true;
+  follow_up();
+}
+
+void Watch::reach(std::int64_t unix_ns) {
   if (unix_ns - capture_.began_unix_ns > save_due_ns_) {
     capture_.advance(capture_.began_unix_ns + save_due_ns_);
     save_ring();
   }
   capture_.advance(unix_ns);
-  history_.advance(capture_.span_ns);
-  follow_up();
+}
+
+void Watch::count_the_living() {
+  History::Second& now = history_.seconds.back();
+  now.participants = now.endpoints = 0;
+  for (const captures::Participant& one : capture_.participants) {
+    if (one.lives()) {
+      const auto [writers, readers] = capture_.living_endpoints_of(one);
+      ++now.participants;
+      now.endpoints += writers + readers;
+    }
+  }
 }
 
 void Watch::resume(std::int64_t unix_ns) {
@@ -78,8 +102,7 @@ void Watch::review() {
       }
     }
   }
-  history_.seconds.back().participants = living();
-  history_.seconds.back().endpoints = review_.writers + review_.readers;
+  count_the_living();
   for (const captures::Problem& problem : review_.problems) {
     note(problem);
   }

@@ -94,6 +94,8 @@ class Watch {
   std::string saving_fault;  // Of the last attempt
 
  private:
+  void reach(std::int64_t unix_ns);
+  void count_the_living();
   void follow_up();
   void note(const captures::Problem& problem);
   void save_ring();
@@ -104,6 +106,7 @@ class Watch {
   Review review_;
   std::map<std::pair<captures::ProblemKind, std::string>, std::int64_t> known_;  // When each was last found
   std::set<std::string> troubles_told_;
+  bool began_ = false;
   std::uint64_t events_told_ = 0;
   std::string save_reason_;
   std::int64_t save_due_ns_ = captures::never;

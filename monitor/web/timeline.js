@@ -11,7 +11,12 @@ import { seriesColour } from "./theme.js";
  * @param {string} shading What the bands are
  * @returns {Figure[]}
  */
-export function timelineFigures(plot, note, { times_s: times, lines, bands }, shading = "Steps are shaded, darker until the return") {
+export function timelineFigures(
+  plot,
+  note,
+  { times_s: times, lines, bands },
+  shading = "Steps are shaded, darker until the return",
+) {
   const clock = plot.clock === "real" ? "" : `${plot.clock}, `;
   return lines.map(({ label, unit, values, has_gaps: hasGaps }) => ({
     title: `${label}, over time${plot.clock === "real" ? "" : ` (${plot.clock})`}`,

@@ -134,9 +134,9 @@ class Bundle:
 
 
 def shared_files() -> Iterator[tuple[Path, Path]]:
-    """Each with its place, which is the same as in an installation."""
+    """Each with its place. They stay side by side, so that the manual's links lead somewhere."""
+    place = Path("share/discobench")
     for folder in ("campaigns", "governance", "qos", "deploy", "docs"):
-        place = Path("share/doc/discobench" if folder == "docs" else "share/discobench")
         for file in sorted((SOURCE / folder).rglob("*")):
             if (
                 file.is_file()
@@ -144,9 +144,8 @@ def shared_files() -> Iterator[tuple[Path, Path]]:
                 and file.parent.name != "debian"
             ):
                 yield file, place / file.relative_to(SOURCE)
-    yield SOURCE / "docs/campaign.schema.json", Path("share/discobench/campaign.schema.json")
-    for name in ("README.md", "CHANGELOG.md"):
-        yield SOURCE / name, Path("share/doc/discobench", name)
+    for name in ("README.md", "CHANGELOG.md", "LICENSE", "docs/campaign.schema.json"):
+        yield SOURCE / name, place / Path(name).name
 
 
 def pack(build: Path, root: Path) -> None:

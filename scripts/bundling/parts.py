@@ -93,6 +93,7 @@ def write_parts(parts: set[Part], root: Path, top: Path) -> None:
         "# The parts of this bundle",
         "",
         "`licences/` has each part's notices, and in `common/` the licences that those refer to.",
+        "The last column covers a part's whole source, with its scripts and tests, so the text decides.",
         "",
         "| Part | Version | From | Licences in its source |",
         "|---|---|---|---|",

@@ -62,9 +62,8 @@ std::string DomainGuard::trespass(const rtps::Submessage& announcement, std::uin
   const auto said = data ? rtps::participant_in(data->payload) : std::nullopt;
   std::optional<std::uint32_t> joined;
   if (said && said->domain) {
-    joined = *said->domain;
-  }
-  if (!joined && port >= port::base && (port - port::base) % port::usual_domain_gain == 0) {
+    joined = said->domain;
+  } else if (port >= port::base && (port - port::base) % port::usual_domain_gain == 0) {
     joined = (port - port::base) / port::usual_domain_gain;  // Its port for multicast
   }
   const std::string own = std::to_string(domain_);

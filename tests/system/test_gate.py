@@ -1,6 +1,7 @@
 """deploy/ci-gate and ci-gate-pair, as a CI server would call them."""
 
 import os
+import re
 import shutil
 import subprocess
 
@@ -46,7 +47,7 @@ def test_it_runs_enough_for_a_verdict_and_never_replaces_a_lost_baseline(bench):
     assert baseline.resolve() == pruned
 
 
-def test_two_builds_are_run_in_turns_and_only_the_new_one_is_held_to_thresholds(bench):
+def test_two_builds_are_run_in_turns_and_only_the_new_one_is_held_to_thresholds(bench, monkeypatch):
     keys = "participants: 2\nhosts: 2\nrepetitions: 2\nthresholds: {rss_bytes_max: 40MiB}"
     campaign, lean = bench.write("gate.yaml", keys), bench.bin / "discobench-testapp-cyclonedds"
     fat = bench.script(
@@ -68,8 +69,12 @@ def test_two_builds_are_run_in_turns_and_only_the_new_one_is_held_to_thresholds(
     runs = bench.discobench("export", "gate-results", "--per=run", "--columns=middleware").stdout.split()[1:]
     assert len(runs) == 8 and all(set(runs[at : at + 2]) == {"old", "new"} for at in range(0, 8, 2))
     assert "worse" in pair(lean, fat, 4) and "<failure" in (bench.path / "compare.xml").read_text()
+    slip = gate(bench, campaign, lean, lean, "--max-regresion", "10", status=2, script="ci-gate-pair")
+    assert "--max-regresion" in slip.stderr and "[2/2]" in slip.stderr
     assert "misses a threshold" in pair(fat, fat, 4)
     assert "The job failed, with status 2" in pair(lean, bench.path / "missing", 2)
+    monkeypatch.setenv("MOST_REPETITIONS", "3")
+    assert re.search(r"not clear after 3 repetitions.*\| new \| 0\.\d+", pair(lean, lean, 5), re.DOTALL)
 
 
 def test_it_has_a_usage(bench):

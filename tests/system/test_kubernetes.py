@@ -26,8 +26,8 @@ def cluster():
         yield Cluster(cleanup)
 
 
-def start(bench, cluster, campaign, *options, image=IMAGE, config="user"):
-    lab = ["--lab=kubernetes:3", f"--namespace={NAMESPACE}", f"--image={image}", "--listen-for=1s"]
+def start(bench, cluster, campaign, *options, image=IMAGE, config="user", namespace=NAMESPACE):
+    lab = ["--lab=kubernetes:3", f"--namespace={namespace}", f"--image={image}", "--listen-for=1s"]
     return bench.start(campaign, *lab, *options, prefix=cluster.as_user(config))
 
 
@@ -103,6 +103,7 @@ def test_what_keeps_a_pod_from_starting_is_given_in_the_clusters_words(bench, cl
         return run.stderr
 
     assert "ErrImagePull" in (said := refusal(image="127.0.0.1:1/none")) or "ImagePullBackOff" in said
+    assert "check --namespace" in (said := refusal(namespace="bnech")) and "warning" not in said
     assert "InvalidImageName" in refusal(image='a", "privileged": true $(x)')
     assert 'violates PodSecurity "restricted' in refusal("--capture")
     (cluster.folder / "closed").write_text(kubeconfig("none", port=1))

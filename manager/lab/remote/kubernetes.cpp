@@ -69,8 +69,17 @@ class Cluster {
   }
 
   void create(const PodRequest& request) {
-    has_jobs_ = true;
-    std::ignore = ask({"create", "--validate=false", "--filename=-"}, job_manifest(request), false);
+    try {
+      std::ignore = ask({"create", "--validate=false", "--filename=-"}, job_manifest(request), false);
+      has_jobs_ = true;
+    } catch (const Error& error) {
+      if (std::string_view(error.what()).find("Error from server") == std::string_view::npos) {
+        has_jobs_ = true;  // The cluster may have made it even so
+        throw;
+      }
+      throw failure(error.what(),
+                    "check --namespace, and that you have the role of deploy/kubernetes-role.yaml in it");
+    }
   }
 
   /// Waits for a Job's pod to run. Throws the cluster's reason if it does not.
@@ -95,10 +104,10 @@ class Cluster {
           "its pod cannot start: " + pod.reason,
           "name an image of scripts/bundle with --image, in a registry that the nodes can pull from");
     }
-    throw failure(
-        fmt::format("its pod has not started in {}: {}", format_seconds(Seconds(patience).count()),
-                    pod.reason.empty() ? "the cluster gives no reason" : pod.reason),
-        "if the cluster only needs longer, to pull the image or to add a node, raise --host-timeout");
+    throw failure(fmt::format("its pod has not started in {}: {}", format_seconds(Seconds(patience).count()),
+                              pod.reason.empty() ? "the cluster gives no reason" : pod.reason),
+                  "if the cluster lacks room, ask for fewer hosts; if it needs longer to pull the image or "
+                  "to add a node, raise --host-timeout, of which a pod gets three quarters");
   }
 
   /// What remains of the host timeout is for learning the reason, and for clearing up.
@@ -137,7 +146,7 @@ class PodAgent final : public StartedAgent {
         {job_, cluster_->lab, options().image, pod_.node, options().captures,
          std::chrono::ceil<std::chrono::seconds>(options().host_timeout + step_patience()).count()});
     pod_ = cluster_->await_pod(job_, deadline);
-    spdlog::debug("{}: the pod {} runs on {}", name_, pod_.name, pod_.node);
+    spdlog::info("{} is the pod {} on the node {}", name_, pod_.name, pod_.node);
     return std::make_unique<Shell>(
         cluster_->command({"attach", pod_.name, "--container=agent", "--stdin", "--quiet"}),
         own_environment(), step_patience());
@@ -175,9 +184,8 @@ class PodAgent final : public StartedAgent {
 std::unique_ptr<Lab> open_kubernetes_lab(unsigned pods, const LabOptions& options) {
   if (trim(options.image).empty()) {
     throw bad_input({"--image"}, "a Kubernetes lab needs an image",
-                    "push the one that scripts/bundle makes to a registry, and name it, as in --image "
-                    "registry.example/discobench:" +
-                        version());
+                    "name the one of scripts/bundle, in a registry that the nodes can pull from; --resume "
+                    "needs it again too");
   }
   const auto supplies = std::make_shared<Supplies>(options);
   std::vector<RemoteHost> hosts;

@@ -67,7 +67,7 @@ void Capture::finish() {
 }
 
 void Capture::forget(std::int64_t before_ns) {
-  Roster::forget(before_ns);
+  forget_ended(before_ns);
   presence_.tidy();
   events.forget(before_ns);
   reader_.hosts.forget(began_unix_ns + before_ns);

@@ -88,7 +88,7 @@ void Roster::listen_at(const rtps::Locator& locator, Participant& listener) {
   }
 }
 
-void Roster::forget(std::int64_t before_ns) {
+void Roster::forget_ended(std::int64_t before_ns) {
   const auto is_stale = [&](const auto& entry) { return entry.second < before_ns; };
   std::erase_if(past_limit, is_stale);
   std::erase_if(awaited, is_stale);

@@ -179,7 +179,7 @@ class Roster {
 
   void listen_at(const rtps::Locator& locator, Participant& listener);
   /// Drops the participants and the endpoints that had ended by then, and all that others hold of them.
-  void forget(std::int64_t before_ns);
+  void forget_ended(std::int64_t before_ns);
 
   std::deque<Participant> participants;  // As they appeared
   std::map<rtps::Guid, Endpoint> endpoints;

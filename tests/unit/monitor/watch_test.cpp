@@ -74,6 +74,18 @@ TEST(Watch, ALeaseThatSamplesRenewedLastsAsLongInTheSavedFile) {
   EXPECT_EQ(saved.traffic.classes[static_cast<std::size_t>(TrafficClass::user)], 0);
 }
 
+TEST(Watch, EachSecondHasItsOwnCountsWithoutAReview) {
+  watch::Watch watcher({});
+  send(watcher, 0, 1, hello(1, 3));
+  send(watcher, 1.5, 2, joined({hello(2, 3), sample(publications, 1, endpoint(2, 1, "t"))}));
+  watcher.advance(instant(5.5));
+  std::string counts;
+  for (const watch::History::Second& second : watcher.history().seconds) {
+    counts += std::to_string(second.participants) + std::to_string(second.endpoints) + " ";
+  }
+  EXPECT_EQ(counts, "10 21 21 11 00 00 ");
+}
+
 TEST(Watch, ASilentAddressMakesRoomForAnother) {
   watch::Watch watcher({});
   for (std::uint8_t who = 1; who <= 101; ++who) {
