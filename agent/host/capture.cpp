@@ -71,7 +71,7 @@ void Capture::keep(const std::stop_token& stop) {
 }
 
 void Capture::mark_end() {
-  ended_us_ = std::llround(unix_time() * 1e6);
+  ended_us_ = ended_us_ != 0 ? ended_us_ : std::llround(unix_time() * 1e6);
 }
 
 void Capture::deliver(const std::function<void(std::string)>& take) {

@@ -21,7 +21,7 @@ class Capture {
 
   [[nodiscard]] int socket_log_fd() const { return sockets_.log_fd(); }
 
-  /// The participants have been killed, so their silence from now on means nothing.
+  /// The participants have been stopped, so their silence from now on means nothing. The first call counts.
   void mark_end();
   /// Ends it, and gives the file piece by piece.
   void deliver(const std::function<void(std::string)>& take);

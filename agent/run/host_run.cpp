@@ -170,7 +170,7 @@ void HostRun::hold(bool stalled) {
 
 // Only a busy machine gets this look, and what they sent meanwhile would be in the host's totals.
 void HostRun::watch(Clock::duration span) {
-  std::ranges::for_each(pool_.processes(), &RunningProcess::suspend);
+  pool_.suspend_all();
   watched_load_.emplace(sampler_.cpu_ns(), span).begin();
 }
 

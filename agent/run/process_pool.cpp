@@ -195,6 +195,13 @@ void ProcessPool::signal_all() {
   }
 }
 
+void ProcessPool::suspend_all() {
+  std::ranges::for_each(processes_, &RunningProcess::suspend);
+  if (capture_) {
+    capture_->mark_end();
+  }
+}
+
 void ProcessPool::end_all() {
   signal_all();
   if (capture_) {

@@ -50,6 +50,8 @@ class ProcessPool {
 
   /// Their counters stay.
   void end_all();
+  /// For good.
+  void suspend_all();
   /// After that. It hands the capture over in pieces, if there is one.
   void clear(const std::function<void(std::string)>& deliver);
 

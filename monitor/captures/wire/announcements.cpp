@@ -121,6 +121,18 @@ void Capture::read_announcer(const Message& whole, std::size_t announcer) {
     if (PeerProgress* known = receiver != nullptr ? &sender.peers[receiver->id] : nullptr;
         known != nullptr && !known->finished) {
       known->answered = true;
+      // A newcomer listens to the group for a moment before it first sends.
+      if (const auto multicast = receiver->sent.find(receiver->group_key);
+          multicast != receiver->sent.end() &&
+          message.acknowledgement->next > known->passed.of(announcer).first_missing() &&
+          message.acknowledgement->next <= multicast->second.numbers[announcer].first_gap()) {
+        const std::uint64_t next = message.acknowledgement->next;
+        const rtps::AnnouncerMessage heard{
+            .announcer = announcer, .holdings = rtps::Holdings{.last = next - 1, .void_until = {next}}};
+        known->passed.follow(heard);
+        known->received.follow(heard);
+        known->news_ns = std::max(known->news_ns.value_or(0), sender.appeared_ns);
+      }
       known->partly_unseen =
           known->partly_unseen || message.acknowledgement->next > known->passed.of(announcer).first_missing();
       known->received.follow(message);
@@ -138,6 +150,8 @@ void Capture::read_announcer(const Message& whole, std::size_t announcer) {
   if (message.data) {
     Participant::Sent& sent = sender.sent[to];
     sent.last_ns = span_ns;
+    sender.group_key =
+        receiver == nullptr && is_multicast(datagram.destination.address) ? to : sender.group_key;
     const bool repeat = !sent.numbers[announcer].insert(message.data->number);
     sender.repeats += repeat ? 1 : 0;
     sender.bytes_repeated += repeat ? submessage.fields.bytes.size() : 0;

@@ -90,6 +90,7 @@ struct Participant {
   bool relays = false;   // Others' announcements, as a discovery server does
   bool relayed = false;  // Its own have been
   bool multicasts = false;
+  std::uint64_t group_key = 0;               // In `sent`, of the group that it announces endpoints to
   bool unicasts = false;                     // Anything
   bool shares_locator = false;               // With another participant of its process
   std::optional<std::int64_t> announced_ns;  // When it last did, to anybody

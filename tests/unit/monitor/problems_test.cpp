@@ -98,6 +98,15 @@ TEST_F(Problems, ACrashIsSilenceUntilItsLeaseRunsOut) {
   EXPECT_EQ(problems[0].at_ns, 10 * captures::second_ns);
 }
 
+TEST_F(Problems, WhatWasMulticastJustBeforeANewcomerFirstSentHasReachedIt) {
+  send(capture, 0, 1, hello(1, 20));
+  send(capture, 0.001, 1, sample(publications, 1, endpoint(1, 1, "t")));
+  send(capture, 0.002, 2, hello(2, 20));
+  send(capture, 0.003, 2, acknack(1, publications, 2), 1);
+  capture.finish();
+  EXPECT_EQ(captures::Analysis(capture).standings.at(1).shown, captures::Shown::complete);
+}
+
 TEST_F(Problems, AGoodbyeIsNone) {
   meet(2);
   send(capture, 1, 2, goodbye());
