@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "common/units.hpp"
 #include "monitor/captures/wire/names.hpp"
