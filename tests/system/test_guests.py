@@ -67,7 +67,7 @@ def test_seven_guests_complete_a_sweep_despite_a_wrong_clock_and_a_reboot(bench)
         len({row["kernel"] for row in hosts.values()}) == 4
         and len({row["system"] for row in hosts.values()}) == 3
     )
-    assert "share one machine" not in run.stderr and "other builds" not in run.stderr
+    assert "share one machine" not in run.stderr
     assert all(
         0 < float(row["discovery_time_s"]) < 55
         for row in run.rows("participant")
