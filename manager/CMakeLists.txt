@@ -10,8 +10,11 @@ discobench_folder(manager/lab/inventory USES manager/campaign)
 discobench_folder(manager/lab/remote USES manager/lab manager/lab/inventory LINKS nlohmann_json::nlohmann_json)
 discobench_folder(manager/verdict USES manager/plan monitor/results common/figures)
 discobench_folder(manager/run USES manager/lab manager/points manager/verdict monitor)
+discobench_folder(manager/advice USES manager/run)
+discobench_folder(manager/config USES manager/points)
 discobench_folder(manager/terminal USES manager/run LINKS PkgConfig::smartcols)
-discobench_folder(manager/commands OBJECTS UNOPTIMISED USES manager/lab/remote manager/terminal monitor/watch monitor/captures/campaign
+discobench_folder(manager/commands OBJECTS UNOPTIMISED USES manager/advice manager/config manager/lab/remote manager/terminal
+                  monitor/captures/campaign monitor/charts monitor/watch
                   LINKS CLI11::CLI11)
 
 file(GLOB levels CONFIGURE_DEPENDS "${DISCOBENCH_ROOT}/governance/*.xml")

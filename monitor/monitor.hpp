@@ -36,6 +36,7 @@ class Monitor {
   /// Goes on with the folder's results.
   explicit Monitor(std::filesystem::path folder);
 
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
   [[nodiscard]] const Store& store() const { return store_; }
 
   [[nodiscard]] const v1::Campaign& campaign() const { return campaign_; }

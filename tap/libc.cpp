@@ -269,7 +269,7 @@ int bind(int fd, const sockaddr* addr, socklen_t len) noexcept {
   }
   const int result = real(fd, addr, len);
   if (Tap* tap = Tap::installed; tap != nullptr && is_internet(addr, len)) {
-    tap->meter.bound(fd, discobench::port_of(addr) != 0, result == 0);
+    tap->meter.bound(fd, discobench::port_of(addr), result == 0);
     if (result != 0 && errno == EADDRINUSE && tap->confinement != nullptr) {
       tap->confinement->refused(discobench::port_of(addr));
       errno = EADDRINUSE;

@@ -6,6 +6,7 @@
 #include <ctime>
 #include <string_view>
 
+#include "proto/counters.hpp"
 #include "proto/participant.pb.h"
 #include "tap/clock/slowdown.hpp"
 
@@ -171,8 +172,10 @@ void Meter::buffer_asked(int fd, int option, int bytes) {
   }
 }
 
-void Meter::bound(int fd, bool chosen_port, bool succeeded) {
-  const int number = errno;
+void Meter::bound(int fd, std::uint32_t number, bool succeeded) {
+  const int fault = errno;
+  // ROS 2's reader of the graph tries the ports from 7000 on until one is free, and can do without.
+  const bool is_participants = number >= port::base;
   if (socket_option(fd, SO_TYPE) == SOCK_DGRAM) {
     if (succeeded) {
       if (counters_.receive_buffer.asked == 0) {
@@ -182,12 +185,12 @@ void Meter::bound(int fd, bool chosen_port, bool succeeded) {
         raise_to(counters_.send_buffer.granted, granted_buffer(fd, SO_SNDBUF));
       }
       const bool shared = socket_option(fd, SO_REUSEADDR) != 0;  // As multicast ports are
-      counters_.ports_bound += chosen_port && !shared ? 1 : 0;
-    } else if (number == EADDRINUSE) {
+      counters_.ports_bound += is_participants && !shared ? 1 : 0;
+    } else if (fault == EADDRINUSE && is_participants) {
       ++counters_.ports_refused;
     }
   }
-  errno = number;
+  errno = fault;
 }
 
 }  // namespace discobench

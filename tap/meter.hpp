@@ -34,7 +34,7 @@ class Meter {
   void count_sent(std::size_t wire_size);
   void count_received(rtps::Bytes header, std::size_t wire_size);
   void buffer_asked(int fd, int option, int bytes);
-  void bound(int fd, bool chosen_port, bool succeeded);
+  void bound(int fd, std::uint32_t number, bool succeeded);
 
   /// If it is set, before the first datagram.
   AnnouncedBytes* announced = nullptr;

@@ -14,7 +14,8 @@ endforeach()
 target_compile_options(unit-tests PRIVATE -O0) # They compile twice as fast
 target_compile_definitions(unit-tests PRIVATE DISCOBENCH_UNIT_TESTS="${CMAKE_CURRENT_SOURCE_DIR}/unit")
 target_link_libraries(unit-tests PRIVATE
-  agent_run manager_lab_model manager_lab_remote manager_terminal monitor_watch discobench_wire GTest::gmock_main rapidcheck SQLite::SQLite3)
+  agent_run manager_advice manager_config manager_lab_model manager_lab_remote manager_terminal monitor_charts monitor_watch
+  discobench_wire GTest::gmock_main rapidcheck SQLite::SQLite3)
 
 # The method of the latency and throughput tests, here with the full schema in place of the lite one.
 file(GLOB exchange CONFIGURE_DEPENDS "${DISCOBENCH_ROOT}/testapp/exchange/*.cpp")

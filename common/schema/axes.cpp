@@ -48,7 +48,7 @@ void mark_slowdown_twins(v1::Campaign& campaign) {
     }
     std::vector<Value> rest;
     for (const Field* key : keys) {
-      if (rules_of(key).scope() == v1::Key::AXIS && key->name() != "slowdown") {
+      if (sets_systems_apart(key) && key->name() != "slowdown") {
         rest.push_back(value_of(point.settings(), key));
       }
     }
@@ -67,6 +67,10 @@ bool is_size_key(const Field* key) {
   return key->name() == "participants" || key->name() == "robots" || key->name() == "sample_size";
 }
 
+bool sets_systems_apart(const Field* key) {
+  return rules_of(key).scope() == v1::Key::AXIS || key->name() == "case";
+}
+
 Value own_value(const v1::Settings& settings, const Field* key) {
   const v1::Key& rules = rules_of(key);
   const Value leader = rules.follows().empty() ? Value{} : value_of(settings, sibling(key, rules.follows()));
@@ -79,11 +83,13 @@ Value own_value(const v1::Settings& settings, const Field* key) {
 
 void choose_axes(v1::Campaign& campaign, const std::vector<v1::Settings>& asked) {
   for (const Field* key : keys_in(campaign)) {
-    std::set<Value> given;
+    // A case's name stands for all that is the same within the case.
+    std::map<std::string, std::set<Value>> given;
     for (const v1::Settings& settings : asked) {
-      given.insert(value_of(settings, key));
+      given[key->name() == "case" || is_size_key(key) ? "" : settings.case_()].insert(
+          value_of(settings, key));
     }
-    if (given.size() < 2) {
+    if (std::ranges::none_of(given, [](const auto& one) { return one.second.size() > 1; })) {
       continue;
     }
     std::set<Value> in_force;
@@ -103,10 +109,12 @@ void choose_axes(v1::Campaign& campaign, const std::vector<v1::Settings>& asked)
 }
 
 void complete_axes(v1::Campaign& campaign) {
+  if (campaign.has_advice()) {
+    return;  // Its cases have names, though it may work out a key for each size
+  }
   const std::vector<const Field*> all = keys_in(campaign);
   std::vector<const Field*> keys = all;
-  std::erase_if(keys,
-                [](const Field* key) { return is_size_key(key) || rules_of(key).scope() != v1::Key::AXIS; });
+  std::erase_if(keys, [](const Field* key) { return is_size_key(key) || !sets_systems_apart(key); });
   // The axes first, and last the keys that tend to differ only because others do.
   std::ranges::stable_sort(keys, {}, [&](const Field* key) {
     return std::pair(!is_axis(campaign, key),

@@ -11,6 +11,9 @@ namespace discobench {
 /// `participants`, `robots` or `sample_size`: what a series runs along.
 bool is_size_key(const Field* key);
 
+/// Whether its values make other systems, or name them. A key such as `timeout` does not.
+bool sets_systems_apart(const Field* key);
+
 /// The key's value, unless that only follows from another key and the size.
 Value own_value(const v1::Settings& settings, const Field* key);
 

@@ -220,7 +220,9 @@ std::string describe(const v1::Settings& settings, const std::vector<const Field
   std::vector<std::string> parts;
   for (const Field* key : keys) {
     const v1::Key::Unit unit = rules_of(key).unit();
-    if (const Value value = value_of(settings, key); !to_text(value).empty()) {
+    if (key->name() == "case" && settings.has_case_()) {
+      parts.push_back(settings.case_() + (key == keys.back() ? "" : ","));
+    } else if (const Value value = value_of(settings, key); !to_text(value).empty()) {
       const bool rate = unit == v1::Key::MEGABITS && std::holds_alternative<double>(value);
       parts.push_back(key->name() + "=" + to_text(value) +
                       (unit == v1::Key::SECONDS ? "s"

@@ -42,7 +42,7 @@ double parse_quantity(const Field* key, std::string_view text);
 /// Sets a key from what a user wrote. Throws bad input with a cause and a hint.
 void set_key(v1::Settings& settings, const Field* key, std::string_view text);
 
-/// "participants=20 security=none", for those of `keys` that apply.
+/// "participants=20 security=none", for those of `keys` that apply. A case's name stands alone.
 std::string describe(const v1::Settings& settings, const std::vector<const Field*>& keys);
 
 inline bool is_built_in_qos(const v1::Settings& settings) {

@@ -131,6 +131,17 @@ void add_product(Layer layer, PointRequest defaults, const std::vector<Scenario>
   std::ranges::move(product, std::back_inserter(points));
 }
 
+/// Once one case has a name, the keys no longer label any.
+void name_other_cases(std::vector<PointRequest>& points) {
+  if (std::ranges::any_of(points, &v1::Settings::has_case_, &PointRequest::settings)) {
+    for (PointRequest& point : points) {
+      if (!point.settings.has_case_()) {
+        point.settings.set_case_(fmt::format("case {}", point.case_place + 1));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<PointRequest> read_campaign(const std::string& text, const std::filesystem::path& file,
@@ -159,7 +170,9 @@ std::vector<PointRequest> read_campaign(const std::string& text, const std::file
   if (const YamlNode* cases = find_cases(root)) {
     for (const YamlNode& one : cases->children) {
       add_product(merge(base, read_layer(one, true), from_flags, search), defaults, scenarios, points);
+      ++defaults.case_place;
     }
+    name_other_cases(points);
   } else {
     add_product(merge(base, {}, from_flags, search), defaults, scenarios, points);
   }
@@ -170,7 +183,8 @@ std::vector<PointRequest> read_campaign(const std::string& text, const std::file
     }
   }
   set_goals(points, search, read_limits(search, with_all_groups),
-            read_thresholds(root, sets, with_all_groups, search.has_value()));
+            read_thresholds(root, sets, with_all_groups, search.has_value()),
+            read_forecast(root, sets, with_all_groups));
   if (search) {
     return points;  // It runs only a few of them
   }

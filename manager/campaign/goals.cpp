@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "common/schema/groups.hpp"
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
+#include "manager/campaign/choices.hpp"
 #include "monitor/analysis/thresholds.hpp"
 #include "monitor/results/summary.hpp"
 
@@ -144,7 +146,7 @@ void put(std::vector<YamlNode>& all, YamlNode entry, const std::string& name) {
 
 bool is_goal(std::string_view key) {
   const std::string name = fold(key.substr(0, key.find('.')));
-  return name == "search" || name == "thresholds" || name == "scenarios";
+  return name == "search" || name == "thresholds" || name == "scenarios" || name == "forecast";
 }
 
 YamlNode SearchRequest::range_of(const Field* key) const {
@@ -234,9 +236,43 @@ std::vector<v1::Threshold> read_limits(const std::optional<SearchRequest>& searc
   return thresholds_in("search", entries, settings.test());
 }
 
+std::set<std::uint32_t> read_forecast(const YamlNode& root, const std::vector<std::string>& sets,
+                                      const v1::Settings& settings) {
+  constexpr std::size_t most_sizes = 100;
+  std::vector<YamlNode> last;
+  for (const YamlNode& statement : statements_of("forecast", root, sets)) {
+    put(last, statement, "forecast");
+  }
+  if (last.empty()) {
+    return {};
+  }
+  const YamlNode& given = last.front();
+  if (is_exchange(settings.test())) {
+    throw bad_input(given.origin, "forecast: only a discovery test has sizes to extend", "leave it out");
+  }
+  const Field* key = find_key(counts_robots(settings) ? "robots" : "participants");
+  std::vector<Choice> choices;
+  try {
+    add_choices(key, given, false, choices);
+  } catch (const Error& error) {
+    throw bad_input(error.origin(), std::string("forecast: ") + error.what(), error.hint());
+  }
+  if (choices.size() > most_sizes) {
+    throw bad_input(given.origin,
+                    fmt::format("forecast: this is more than the limit of {} sizes", most_sizes),
+                    "use larger steps");
+  }
+  std::set<std::uint32_t> sizes;
+  for (const Choice& choice : choices) {
+    sizes.insert(static_cast<std::uint32_t>(std::get<double>(value_of(choice.value, key))));
+  }
+  return sizes;
+}
+
 void set_goals(std::vector<PointRequest>& points, const std::optional<SearchRequest>& search,
-               const std::vector<v1::Threshold>& within, std::vector<v1::Threshold> thresholds) {
-  auto goals = std::make_shared<Goals>(Goals{std::nullopt, std::move(thresholds)});
+               const std::vector<v1::Threshold>& within, std::vector<v1::Threshold> thresholds,
+               std::set<std::uint32_t> forecast) {
+  auto goals = std::make_shared<Goals>(Goals{std::nullopt, std::move(thresholds), std::move(forecast)});
   if (search) {
     goals->search.emplace().set_budget_s(search->budget_s);
     goals->search->mutable_within()->Assign(within.begin(), within.end());

@@ -1,5 +1,5 @@
-// `search`, `thresholds` and `scenarios`: the keys that are about a whole campaign, and so are no point's
-// settings.
+// `search`, `thresholds`, `forecast` and `scenarios`: the keys that are about a whole campaign, and so are no
+// point's settings.
 #pragma once
 
 #include <optional>
@@ -42,8 +42,12 @@ std::vector<v1::Threshold> read_limits(const std::optional<SearchRequest>& searc
 std::vector<v1::Threshold> read_thresholds(const YamlNode& root, const std::vector<std::string>& sets,
                                            const v1::Settings& settings, bool search);
 
+std::set<std::uint32_t> read_forecast(const YamlNode& root, const std::vector<std::string>& sets,
+                                      const v1::Settings& settings);
+
 /// Gives each point the goals.
 void set_goals(std::vector<PointRequest>& points, const std::optional<SearchRequest>& search,
-               const std::vector<v1::Threshold>& within, std::vector<v1::Threshold> thresholds);
+               const std::vector<v1::Threshold>& within, std::vector<v1::Threshold> thresholds,
+               std::set<std::uint32_t> forecast);
 
 }  // namespace discobench

@@ -30,6 +30,14 @@ void check_group_name(const std::string& name, const Origin& origin) {
   }
 }
 
+void check_case_name(const std::string& name, const Origin& origin) {
+  constexpr std::size_t longest = 200;
+  if (name.size() > longest || name.find_first_of("\n\t") != std::string::npos) {
+    throw bad_input(origin, "case: " + quote(name) + " cannot label a point",
+                    fmt::format("give a name of one line, with up to {} bytes", longest));
+  }
+}
+
 const Field* known_key(const std::string& name, const Origin& origin) {
   const auto [group, plain] = split_group(name);
   if (const Field* key = find_key(name)) {
@@ -40,7 +48,7 @@ const Field* known_key(const std::string& name, const Origin& origin) {
                     "move it out of `groups`");
   }
   std::vector<std::string> names = key_names();
-  names.insert(names.end(), {"cases", "groups", "scenarios", "search", "thresholds"});
+  names.insert(names.end(), {"cases", "forecast", "groups", "scenarios", "search", "thresholds"});
   std::erase_if(names, [&, &own = group](const std::string& one) {
     return !own.empty() && find_key(in_group(own, one)) == nullptr;
   });
@@ -62,6 +70,9 @@ void add_key(Layer& layer, const Field* key, const YamlNode& value, const Origin
                     "write them as `scenarios: {reboot: [{crash: robot2, for: 5s}]}`");
   }
   add_choices(key, value, false, layer[key]);
+  if (key->name() == "case") {
+    check_case_name(layer[key].front().value.case_(), origin);
+  }
 }
 
 bool is_about_groups(const std::string& name) {
@@ -152,8 +163,8 @@ Layer read_sets(const std::vector<std::string>& sets) {
     }
     const Field* key = known_key(name, origin);
     add_key(layer, key,
-            key->name() == "name" ? YamlNode{YamlNode::Kind::scalar, origin, text}
-                                  : parse_flag_value(text, origin.source),
+            key->name() == "name" || key->name() == "case" ? YamlNode{YamlNode::Kind::scalar, origin, text}
+                                                           : parse_flag_value(text, origin.source),
             origin);
   }
   return layer;

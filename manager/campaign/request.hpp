@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,7 @@ inline constexpr std::string_view set_flag = "--set";
 struct Goals {
   std::optional<v1::Search> search;
   std::vector<v1::Threshold> thresholds;
+  std::set<std::uint32_t> forecast;
 };
 
 /// A point as the user asked for it, with the defaults that the schema gives.
@@ -34,6 +36,7 @@ struct PointRequest {
   std::filesystem::path working_folder;  // Empty for the present one
   std::shared_ptr<const Goals> goals;    // The same for all points
   std::vector<std::string> left_out;     // The keys that the user gave, but that do not apply to the test
+  std::size_t case_place = 0;            // Among the campaign's `cases`
 
   /// Where a key was given; the campaign file if it was not.
   [[nodiscard]] Origin origin(const std::string& key) const;

@@ -1,7 +1,6 @@
-#include "common/file.hpp"
 #include "common/program/output.hpp"
 #include "common/program/program.hpp"
-#include "manager/campaign/topology_file.hpp"
+#include "manager/commands/captured_files.hpp"
 #include "manager/commands/command.hpp"
 #include "manager/terminal/results.hpp"
 #include "monitor/captures/campaign/campaign.hpp"
@@ -52,60 +51,22 @@ void check_replaceable(const std::string& flag, const std::filesystem::path& fil
   }
 }
 
-/// Throws bad input if `run` would.
-void check_runnable(const captures::CapturedTopology& made) {
-  const char* const hint = "choose one robot with --from ADDRESS";
-  if (made.json.size() > largest_topology_mebibytes << 20U) {
-    throw bad_input(fmt::format("the topology would be past the limit of {} MiB", largest_topology_mebibytes),
-                    hint);
-  }
-  try {
-    read_topology(made.json, "");
-  } catch (const Error& error) {
-    throw bad_input(std::string("`run` would refuse this system: ") + error.what(), hint);
-  }
-}
-
-void write_topology(const std::filesystem::path& file, const captures::CapturedTopology& made) {
-  replace_file(file, made.json);
-  spdlog::info("{} has {} and {}", printable(file.string()), count_of(made.nodes, "node"),
-               count_of(made.endpoints, "endpoint"));
-  for (const std::string& warning : made.warnings) {
-    spdlog::warn("{}", warning);
-  }
-}
-
 std::filesystem::path first_topology(const Options& options) {
   return options.topology.empty() ? std::filesystem::path(options.campaign).replace_extension(".json")
                                   : std::filesystem::path(options.topology);
 }
 
-void write_campaign(const captures::Analysis& analysis, const captures::Selection& selection,
-                    const Options& options) {
-  const captures::CapturedCampaign made =
-      captures::campaign_of(analysis, selection, options.campaign, first_topology(options));
-  for (const auto& entry : made.topologies) {
-    check_replaceable("--campaign", entry.first, options);
-    check_runnable(entry.second);
-  }
-  for (const auto& [file, topology] : made.topologies) {
-    write_topology(file, topology);
-  }
-  replace_file(options.campaign, made.yaml);
-  spdlog::info("{} is the campaign", printable(options.campaign));
-  for (const std::string& unseen : made.unseen) {
-    spdlog::warn("{}", unseen);
-  }
-}
-
 void write_system(const captures::Analysis& analysis, const Options& options) {
   const captures::Selection selection = captures::select_processes(analysis, options.addresses);
   if (options.campaign.empty()) {
-    const captures::CapturedTopology made = captures::topology_of(analysis, selection.processes);
-    check_runnable(made);
-    write_topology(options.topology, made);
+    write_topology(options.topology, captures::topology_of(analysis, selection.processes));
   } else {
-    write_campaign(analysis, selection, options);
+    const captures::CapturedCampaign made =
+        captures::campaign_of(analysis, selection, options.campaign, first_topology(options));
+    for (const auto& entry : made.topologies) {
+      check_replaceable("--campaign", entry.first, options);
+    }
+    write_campaign(options.campaign, made);
   }
   for (const std::string& warning : selection.warnings) {
     spdlog::warn("{}", warning);

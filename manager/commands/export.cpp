@@ -67,7 +67,9 @@ ExitStatus export_results(const Options& options) {
                                {"interval", Per::interval},
                                {"topic", Per::topic},
                                {"series", Per::series},
-                               {"threshold", Per::threshold}});
+                               {"threshold", Per::threshold},
+                               {"forecast", Per::forecast},
+                               {"cure", Per::cure}});
   const auto format = choose<std::optional<Format>>("--format", options.format,
                                                     {{"csv", Format::csv},
                                                      {"json", Format::json},
@@ -109,7 +111,7 @@ Action declare(CLI::App& command) {
   command.description("Print stored results as a table");
   command.add_option("DIR", options->folder, "The results folder")->required();
   command.add_option("--per", options->per, "What a row is")
-      ->type_name("point|run|host|participant|step|interval|topic|series|threshold");
+      ->type_name("point|run|host|participant|step|interval|topic|series|threshold|forecast|cure");
   command.add_option("--format", options->format, "The table's form")
       ->type_name("csv|json|markdown|perftest|text|readable-markdown");
   add_repeatable(command, "--columns", options->columns, "A,B", "Only these columns, in this order");

@@ -122,7 +122,7 @@ void Invocation::recall(const std::filesystem::path& folder, const CLI::App& com
 }
 
 std::string resumption(const std::filesystem::path& folder, const CLI::App& command) {
-  std::string text = "discobench run --resume --out " + shell_quoted(folder.string());
+  std::string text = "discobench " + command.get_name() + " --resume --out " + shell_quoted(folder.string());
   for (const CLI::Option* option : command.get_options()) {
     const std::string flag = option->get_name();
     if (option->get_positional() || flag == "--resume" || flag == "--out") {

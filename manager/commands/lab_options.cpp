@@ -130,9 +130,6 @@ std::unique_ptr<Lab> open_lab(const LabOptions& options) {
 void fit_lab_to_points(LabOptions& options, const std::vector<PointRequest>& requests) {
   std::uint32_t hosts = 0;
   for (const PointRequest& request : requests) {
-    for (std::uint32_t group = 0; group < group_count(request.settings); ++group) {
-      options.middlewares.insert(fold(settings_of_group(request.settings, group).middleware()));
-    }
     if (request.settings.placement() == v1::PLACEMENT_ROBOT_PER_HOST) {
       hosts = std::max(hosts, all_hosts(request.settings) + (request.settings.has_hosts() ? 0 : 1));
     }

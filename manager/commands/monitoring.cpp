@@ -31,15 +31,23 @@ void Monitoring::declare(CLI::App& command) {
           "--dashboard", [this](const std::string& text) { choose_dashboard(text); },
           "Where the dashboard and /metrics are; 127.0.0.1:9470 by default, or the next free port")
       ->type_name("ADDRESS:PORT|off");
+  command.add_flag("--verbose", verbose_,
+                   "Print each run, every notice and all tables, and not just one screen");
   command.add_option("--log-level", log_level_, "trace, debug, info, warning or error")->type_name("LEVEL");
+}
+
+bool Monitoring::is_verbose() const {
+  return verbose_ || fold(log_level_) == "debug" || fold(log_level_) == "trace";
 }
 
 void Monitoring::attach(Monitor& monitor, const std::filesystem::path& folder) {
   auto sink =
       std::make_shared<spdlog::sinks::basic_file_sink_mt>((folder / "logs" / "discobench.log").string());
   sink->set_pattern(log_file_pattern);
+  details_.sinks().push_back(sink);
+  details_.flush_on(spdlog::level::trace);
   spdlog::default_logger()->sinks().push_back(std::move(sink));
-  spdlog::info("results of {} go to {}", monitor.campaign().name(), printable(folder.string()));
+  details().info("results of {} go to {}", monitor.campaign().name(), printable(folder.string()));
   try {
     if (!dashboard_chosen_) {
       dashboard_ = std::make_unique<Dashboard>(ListenAddress{}, "--dashboard");

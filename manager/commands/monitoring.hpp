@@ -1,5 +1,7 @@
 #pragma once
 
+#include <spdlog/spdlog.h>
+
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -26,11 +28,16 @@ class Monitoring {
   void attach(Monitor& monitor, const std::filesystem::path& folder);
 
   [[nodiscard]] const std::string& log_level() const { return log_level_; }
+  [[nodiscard]] bool is_verbose() const;
+  /// For lines that always go to the results' log, and to the terminal only with --verbose.
+  [[nodiscard]] spdlog::logger& details() { return is_verbose() ? *spdlog::default_logger() : details_; }
 
  private:
   void choose_dashboard(const std::string& text);
 
   std::string log_level_ = "info";
+  bool verbose_ = false;
+  spdlog::logger details_{"details"};
   bool dashboard_chosen_ = false;
   std::unique_ptr<Dashboard> dashboard_;
 };

@@ -6,8 +6,10 @@
 #include "common/text.hpp"
 #include "manager/commands/command.hpp"
 #include "monitor/analysis/reference.hpp"
+#include "monitor/charts/charts.hpp"
 #include "monitor/report/page.hpp"
 #include "monitor/results/summary.hpp"
+#include "monitor/view/view.hpp"
 
 namespace discobench::report_command {
 namespace {
@@ -18,6 +20,7 @@ struct Options {
   std::optional<std::string> reference;
   std::string credit;
   std::string wide;
+  std::string charts;
 };
 
 ExitStatus report(const Options& options) {
@@ -35,7 +38,12 @@ ExitStatus report(const Options& options) {
   const std::filesystem::path file =
       options.out.empty() ? results_folder(options.folder) / report_file : std::filesystem::path(options.out);
   check_output_name("--out", file, {".html", ".htm"}, "an HTML");
-  write_report(store, file, extras);
+  const v1::View view = view_of(store, extras);
+  if (!options.charts.empty()) {
+    print(fmt::format("Charts: {} in {}\n", count_of(write_charts(view, options.charts), "file"),
+                      printable(options.charts)));
+  }
+  write_report(view, file);
   print("Report: " + printable(file.string()) + "\n");
   return ExitStatus::success;
 }
@@ -46,6 +54,8 @@ Action declare(CLI::App& command) {
   command.add_option("DIR", options->folder, "The results folder")->required();
   command.add_option("--out", options->out, "Where to write it; DIR/report.html by default")
       ->type_name("FILE");
+  command.add_option("--charts", options->charts, "Also write each chart into this folder, as SVG")
+      ->type_name("FOLDER");
   CLI::Option* reference =
       command.add_option("--reference", options->reference, "A published CSV table to lay over the charts")
           ->type_name("FILE");

@@ -33,7 +33,6 @@ struct LabOptions {
   std::vector<std::string> testapps;
   std::vector<std::string> apps;
   std::vector<std::string> testapp_variables;
-  std::set<std::string> middlewares;  // Those that the campaign names
   std::string log_level = "info";
   bool dry_run = false;     // Nothing will be run, so the hosts are needed only to describe themselves
   bool keep_going = false;  // A host that cannot be had goes to Lab::absent. Never for a campaign

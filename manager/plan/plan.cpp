@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "common/error.hpp"
+#include "common/rtps/ros.hpp"
 #include "common/schema/clock.hpp"
 #include "common/schema/keys.hpp"
 #include "manager/plan/bridges.hpp"
@@ -217,6 +218,14 @@ Plan assemble(const v1::Settings& settings, std::span<const v1::Host> hosts, con
 const PlannedStep* Plan::step_in(std::uint32_t phase) const {
   const auto step = std::ranges::lower_bound(steps, phase, {}, &PlannedStep::phase);
   return step != steps.end() && step->phase == phase && step->number > 0 ? &*step : nullptr;
+}
+
+std::uint64_t Plan::own_matches_unreachable() const {
+  std::uint64_t own = 0;
+  for (const auto& [topic, count] : unreachable) {
+    own += rtps::is_of_every_node(rtps::ros_name_of(topic)) ? 0 : count;
+  }
+  return own;
 }
 
 std::uint64_t Plan::matches_unreachable() const {

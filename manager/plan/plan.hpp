@@ -49,6 +49,8 @@ struct Plan {
   /// Null unless that phase is one of the scenario's.
   [[nodiscard]] const PlannedStep* step_in(std::uint32_t phase) const;
   [[nodiscard]] std::uint64_t matches_unreachable() const;
+  /// Without those on the topics that ROS 2 gives every node.
+  [[nodiscard]] std::uint64_t own_matches_unreachable() const;
 };
 
 Plan make_plan(const v1::Settings& settings, std::span<const v1::Host> hosts,

@@ -27,6 +27,16 @@ v1::Endpoint endpoint_of(const Topology::Port& port, const std::string& robot) {
   return endpoint;
 }
 
+/// A server's end of one of the services that `node_services` is about, whether ROS 2 adds it or the file
+/// lists it.
+bool is_withheld(const Topology::Port& port, const v1::Settings& settings) {
+  return settings.has_node_services() && !settings.node_services() &&
+         port.prefix == (port.writer ? "rr" : "rq") &&
+         (port.type.starts_with("type_description_interfaces::srv::") ||
+          (port.type.starts_with("rcl_interfaces::srv::") &&
+           port.type.find("Parameter") != std::string::npos));
+}
+
 /// What rclcpp gives every node with its default options: see its node.cpp and time_source.cpp. The order is
 /// rclpy's. It decides whether a first event finds a reader, after which Fast DDS 2 sends heartbeats for
 /// good.
@@ -58,6 +68,7 @@ std::vector<Topology::Port> ports_of_ros(const std::string& node, const v1::Sett
     serve("get_type_description", "type_description_interfaces::srv::dds_::GetTypeDescription");
   }
   ports.push_back(events(false));
+  std::erase_if(ports, [&](const Topology::Port& port) { return is_withheld(port, settings); });
   return ports;
 }
 
@@ -140,7 +151,7 @@ std::vector<v1::Endpoint> stated_endpoints(const ComposedNodes& composed, std::u
     // A list from `ros2 node info` has some of those that ROS 2 adds, and a node has each of them once.
     const std::vector<Topology::Port> added = ports_of_ros(node->name, settings);
     for (const Topology::Port& port : node->ports) {
-      if (!port.is_of_graph() &&
+      if (!port.is_of_graph() && !is_withheld(port, settings) &&
           std::ranges::none_of(added, [&](const Topology::Port& one) { return one.is_like(port); })) {
         v1::Endpoint& endpoint = endpoints.emplace_back(endpoint_of(port, space));
         if (settings.data() && port.period_s > 0) {

@@ -52,8 +52,9 @@ void complete_group(v1::Settings& group, const v1::Settings& whole, const v1::Se
     const Value value = value_of(whole, key);
     const bool differs = value != value_of(campaign, key) && rules_of(key).models() == v1::Key::NOTHING &&
                          key->name() != "hosts";
-    const bool sizes = key->name() == "participants" || key->name() == "robots";
-    if (rules_of(key).in_groups() && (value_of(group, key) != Value{} || differs || sizes)) {
+    const bool is_not_inherited =
+        key->name() == "participants" || key->name() == "robots" || key->name() == "uplink";
+    if (rules_of(key).in_groups() && (value_of(group, key) != Value{} || differs || is_not_inherited)) {
       assign(group, key, value);
     }
   }
@@ -324,6 +325,7 @@ class PointResolver {
     const std::uint64_t endpoints = refusing_as("topology-unplannable", request, [&] {
       return fleets_.check(settings, setup.groups, *setup.security);
     });
+    setup.fleet_endpoints = endpoints;
     for (const GroupSetup& group : setup.groups) {
       v1::Resolution::Footprint own = group.resolved->resolution.footprint();
       own.set_memory_bytes(own.memory_bytes() + (endpoints * own.memory_bytes_per_endpoint()));

@@ -39,7 +39,10 @@ void complete_times(PointRequest& request) {
 
 std::vector<PointRequest> expand_campaign(const std::string& text, const std::filesystem::path& file,
                                           const std::vector<std::string>& sets, bool carries_frames) {
-  std::vector<PointRequest> requests = read_campaign(text, file, sets);
+  return complete_requests(read_campaign(text, file, sets), carries_frames);
+}
+
+std::vector<PointRequest> complete_requests(std::vector<PointRequest> requests, bool carries_frames) {
   for (Fleets fleets; PointRequest & request : requests) {
     empty_idle_groups(request.settings);
     place_robots(request.settings);

@@ -13,5 +13,7 @@ namespace discobench {
 /// together on any lab of this kind. Throws bad input.
 std::vector<PointRequest> expand_campaign(const std::string& text, const std::filesystem::path& file,
                                           const std::vector<std::string>& sets, bool carries_frames = true);
+/// The same for points that have been read already.
+std::vector<PointRequest> complete_requests(std::vector<PointRequest> requests, bool carries_frames);
 
 }  // namespace discobench

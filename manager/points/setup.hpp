@@ -25,6 +25,7 @@ struct PointSetup {
       servers;  // Of routers, and where the main group is an app, which cannot be one
   std::shared_ptr<const SecurityLevel> security;
   v1::Resolution::Footprint footprint;
+  std::uint64_t fleet_endpoints = 0;    // Those of the robots in the largest domain
   Origin size_origin;                   // To blame if it does not fit
   std::optional<Origin> domain_origin;  // Only if `domain` was given
 

@@ -22,6 +22,7 @@ struct RunContext {
   std::filesystem::path observations;  // Likewise, for what each attempt was judged from
   std::function<void()> tick;          // Called several times a second, and may throw to end the run
   std::function<void(const v1::Run&)> finished;
+  std::optional<Clock::time_point> ends_by;  // If further runs may be added until then
 };
 
 /// `run` has the run's id, point, repetition and attempt.

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "common/program/program.hpp"
-#include "manager/run/schedule.hpp"
+#include "manager/run/estimate.hpp"
 #include "manager/run/scheduler.hpp"
 
 namespace discobench {
@@ -11,14 +11,17 @@ namespace discobench {
 void run_campaign(const RunContext& context) {
   constexpr unsigned max_tries = 3;  // For one run, each time that the campaign is started or resumed
   const std::unique_ptr<Scheduler> scheduler = make_scheduler(context.campaign.record);
-  Forecast forecast(context.campaign.record);
+  Outlook outlook(context.campaign);
   const auto learn = [&](const v1::Run& run) {
     scheduler->learn(run);
-    forecast.learn(run);
+    outlook.learn(run);
   };
   const auto show_progress = [&] {
     const std::map<std::uint32_t, unsigned> pending = scheduler->pending();
-    CampaignProgress progress{scheduler->runs_done(), scheduler->runs_done(), forecast.remaining(pending)};
+    CampaignProgress progress{
+        scheduler->runs_done(), scheduler->runs_done(),
+        context.ends_by ? Seconds(*context.ends_by - Clock::now()) : outlook.remaining(pending),
+        outlook.memory_bytes(pending)};
     for (const auto& entry : pending) {
       progress.runs += entry.second;
     }

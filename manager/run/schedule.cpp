@@ -65,43 +65,4 @@ std::vector<v1::Run> make_schedule(const v1::Campaign& campaign) {
   return schedule;
 }
 
-void Forecast::learn(const v1::Run& run) {
-  if (is_finding(run)) {
-    for (Mean* mean :
-         {&by_point_[run.point()], &by_size_[planned_participants(point_of(campaign_, run).settings())]}) {
-      mean->sum += run.wall_time_s();
-      ++mean->count;
-    }
-  }
-}
-
-/// For a point that has not run yet: from the nearest size that has, growing with the square of the
-/// participants as the pairs among them do.
-double Forecast::guess(const v1::Settings& settings) const {
-  auto nearest = by_size_.lower_bound(planned_participants(settings));
-  if (nearest == by_size_.end()) {
-    --nearest;
-  }
-  if (is_exchange(settings.test())) {
-    return settings.has_duration() ? settings.warmup() + settings.duration() : nearest->second.value();
-  }
-  const double ratio = static_cast<double>(planned_participants(settings)) / nearest->first;
-  return std::min(nearest->second.value() * ratio * ratio,
-                  std::max(settings.timeout(), nearest->second.value()));
-}
-
-std::optional<Seconds> Forecast::remaining(const std::map<std::uint32_t, unsigned>& pending) const {
-  if (by_point_.empty()) {
-    return std::nullopt;
-  }
-  double seconds = 0;
-  for (const auto& [point, runs] : pending) {
-    const auto known = by_point_.find(point);
-    seconds +=
-        runs * (known != by_point_.end() ? known->second.value()
-                                         : guess(campaign_.points(static_cast<int>(point) - 1).settings()));
-  }
-  return Seconds(seconds);
-}
-
 }  // namespace discobench

@@ -18,16 +18,19 @@ std::string paragraphs_of(const std::string& text) {
 }  // namespace
 
 std::string draw_answer(const Table& table) {
-  return paragraphs_of(table.title) + (table.rows.empty() ? "" : lay_out(table)) + paragraphs_of(table.note);
+  return paragraphs_of(table.title) + (table.rows.empty() ? "" : lay_out(table)) +
+         (table.note.empty() ? "" : paragraphs_of(table.note));
 }
 
 std::string draw_results(const Recap& recap) {
-  std::string opening;
+  std::string text = "\n" + recap.points.title + "\n";
   for (const std::string& sentence : recap.opening) {
-    opening += paragraphs_of(sentence);
+    text += paragraphs_of(sentence);
   }
-  std::string text = fmt::format("\n{}\n{}\n{}\n{}\n", recap.points.title, opening,
-                                 paragraphs_of(recap.points.note), lay_out(recap.points));
+  if (!recap.points.rows.empty()) {
+    text += "\n" + (recap.points.note.empty() ? "" : paragraphs_of(recap.points.note) + "\n") +
+            lay_out(recap.points) + "\n";
+  }
   for (const std::string& remark : recap.remarks) {
     text += remark + "\n";
   }
@@ -43,7 +46,11 @@ std::string draw_results(const Recap& recap) {
     }
   }
   for (const Table& answer : recap.answers) {
-    text += "\n" + draw_answer(answer);
+    text += (text.ends_with("\n\n") ? "" : "\n") + draw_answer(answer);
+  }
+  text += recap.conclusion.empty() ? "" : "\n";
+  for (const std::string& sentence : recap.conclusion) {
+    text += paragraphs_of(sentence);
   }
   return text;
 }

@@ -57,8 +57,16 @@ std::string activity_of(const LiveRun& live, const v1::Campaign& campaign) {
 
 }  // namespace
 
-StatusLine::StatusLine(const Monitor& monitor)
-    : monitor_(monitor), axes_(axes_of(monitor.campaign())), redraws_(can_redraw()) {}
+std::string roughly(Seconds time) {
+  const long seconds = std::max(1L, std::lround(time.count()));
+  const long minutes = (seconds + 30) / 60;
+  return seconds < 120   ? fmt::format("{} s", seconds)
+         : minutes < 120 ? fmt::format("{} min", minutes)
+                         : fmt::format("{} h {:02} min", minutes / 60, minutes % 60);
+}
+
+StatusLine::StatusLine(const Monitor& monitor, spdlog::logger& details)
+    : monitor_(monitor), details_(details), axes_(axes_of(monitor.campaign())), redraws_(can_redraw()) {}
 
 StatusLine::~StatusLine() {
   clear();
@@ -75,24 +83,29 @@ std::string StatusLine::name_of(const v1::Run& run) const {
                      run.repetition());
 }
 
+std::string StatusLine::count(std::size_t number) const {
+  return monitor_.campaign().has_advice() ? fmt::format("[{}]", number)
+                                          : fmt::format("[{}/{}]", number, monitor_.progress().runs);
+}
+
 std::string StatusLine::time_left() const {
   const CampaignProgress& progress = monitor_.progress();
   if (!progress.remaining || progress.runs_done == progress.runs) {
     return {};
   }
-  const double seconds =
-      std::max(1.0, std::round(Seconds(*progress.remaining - (Clock::now() - last_finished_)).count()));
-  return "; about " + (seconds < 120 ? format_number(seconds) + " s" : format_seconds(seconds)) +
-         " remaining";
+  return fmt::format(
+      "; {} {} remaining, and {} of memory", monitor_.campaign().has_advice() ? "at most" : "about",
+      roughly(*progress.remaining - (Clock::now() - last_finished_)), format_bytes(progress.memory_bytes));
 }
 
 void StatusLine::refresh() {
-  if (Clock::now() - last_shown_ < (redraws_ ? 250ms : 30s)) {
+  if (Clock::now() - last_shown_ < (redraws_ ? 250ms : pause_)) {
     return;
   }
   last_shown_ = Clock::now();
+  pause_ = std::min<Clock::duration>(3 * pause_, 9min);  // CI services end a job that is silent for ten
   const CampaignProgress& progress = monitor_.progress();
-  const std::string line = fmt::format("[{}/{}] {}{} ({})", progress.runs_done + 1, progress.runs,
+  const std::string line = fmt::format("{} {}{} ({})", count(progress.runs_done + 1),
                                        activity_of(monitor_.live_run(), monitor_.campaign()), time_left(),
                                        name_of(monitor_.live_run().run));
   if (!redraws_) {
@@ -105,7 +118,7 @@ void StatusLine::refresh() {
 }
 
 void StatusLine::finished(const v1::Run& run) {
-  last_finished_ = last_shown_ = Clock::now();
+  last_finished_ = Clock::now();
   clear();
   const CampaignProgress& progress = monitor_.progress();
   const v1::Settings& settings = point_of(monitor_.campaign(), run).settings();
@@ -124,14 +137,14 @@ void StatusLine::finished(const v1::Run& run) {
                                             : clock_remark(settings));
   }
   const bool invalid = run.status() == v1::STATUS_INVALID;
-  spdlog::log(run.status() == v1::STATUS_COMPLETE ? spdlog::level::info : spdlog::level::warn,
-              "[{}/{}] {}: {}{}", progress.runs_done + (invalid ? 1 : 0), progress.runs, name_of(run),
-              outcome, time_left());
+  (invalid ? *spdlog::default_logger() : details_)
+      .log(run.status() == v1::STATUS_COMPLETE ? spdlog::level::info : spdlog::level::warn, "{} {}: {}{}",
+           count(progress.runs_done + (invalid ? 1 : 0)), name_of(run), outcome, time_left());
   for (const v1::Notice& warning : warnings_of(run)) {
     // One with a size has other figures in each run, so it is told once for each point.
     if (warning.has_size() ? disturbed_.emplace(run.point(), warning.code()).second
                            : warned_.insert(warning.text()).second) {
-      spdlog::warn("{}", warning.text());
+      details_.warn("{}", warning.text());
     }
   }
 }

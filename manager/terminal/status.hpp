@@ -1,5 +1,7 @@
 #pragma once
 
+#include <spdlog/logger.h>
+
 #include <set>
 #include <string>
 
@@ -7,11 +9,15 @@
 
 namespace discobench {
 
+/// "40 s", "12 min", "1 h 05 min".
+std::string roughly(Seconds time);
+
 /// Progress, on standard error: a line for each finished run, and one for the run under way, which is
 /// redrawn on a terminal and printed now and then elsewhere.
 class StatusLine {
  public:
-  explicit StatusLine(const Monitor& monitor);
+  /// What only --verbose shows goes to `details`.
+  StatusLine(const Monitor& monitor, spdlog::logger& details);
   StatusLine(const StatusLine&) = delete;
   StatusLine& operator=(const StatusLine&) = delete;
   ~StatusLine();
@@ -21,14 +27,17 @@ class StatusLine {
 
  private:
   [[nodiscard]] std::string name_of(const v1::Run& run) const;
+  [[nodiscard]] std::string count(std::size_t number) const;
   [[nodiscard]] std::string time_left() const;
   void clear() const;
 
   const Monitor& monitor_;
+  spdlog::logger& details_;
   std::vector<const Field*> axes_;
   bool redraws_;
   Clock::time_point last_finished_ = Clock::now();
   Clock::time_point last_shown_ = Clock::now();
+  Clock::duration pause_ = std::chrono::seconds(30);  // Between two lines, where none can be redrawn
   std::set<std::string> warned_;
   std::set<std::pair<std::uint32_t, std::string>> disturbed_;
 };

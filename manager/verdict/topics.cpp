@@ -222,11 +222,7 @@ void add_topic_figures(const Facts& facts, std::span<const v1::TopicResult> topi
   // Nobody knows what an app's endpoints would match.
   if (!has_any_app(facts.settings()) || !may_cut_matches(facts.settings())) {
     system.set_matches_unreachable(number(facts.plan.matches_unreachable()));
-    double own = 0;
-    for (const auto& [topic, matches] : facts.plan.unreachable) {
-      own += rtps::is_of_every_node(rtps::ros_name_of(topic)) ? 0 : number(matches);
-    }
-    system.set_own_matches_unreachable(own);
+    system.set_own_matches_unreachable(number(facts.plan.own_matches_unreachable()));
   }
   double received = 0;
   double lost = 0;

@@ -8,6 +8,7 @@
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
+#include "monitor/analysis/forecast.hpp"
 #include "monitor/analysis/growth.hpp"
 #include "monitor/analysis/search.hpp"
 #include "monitor/analysis/series_rows.hpp"
@@ -211,12 +212,16 @@ Table how_groups_fare(const v1::Campaign& campaign, const std::vector<PointSumma
 
 }  // namespace
 
-std::vector<Table> answers(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
+std::vector<Table> answers(const v1::Campaign& campaign, const std::vector<v1::Run>& runs, bool only_asked) {
   const std::vector<PointSummary> summaries = summarise_points(campaign, runs);
   std::vector<Table> all;
   if (campaign.has_search()) {
     all.push_back(how_many_fit(campaign, runs));
   }
+  if (!campaign.has_advice()) {  // Its ranking has the forecasts
+    all.push_back(forecasts_answer(campaign, runs));
+  }
+  const auto asked = std::ssize(all);
   all.push_back(how_sure(campaign, summaries));
   all.push_back(how_it_grows(campaign, runs, summaries));
   all.push_back(how_groups_fare(campaign, summaries));
@@ -242,6 +247,7 @@ std::vector<Table> answers(const v1::Campaign& campaign, const std::vector<v1::R
                     {"server_incumbent_cpu_s", "CPU for joiners"},
                     {"server_idle_bytes_sent_per_s", "sent when idle"}},
                    campaign, summaries));
+  all.erase(only_asked ? all.begin() + asked : all.end(), all.end());
   all.push_back(with_figures(
       {"What does a newcomer cost?",
        fmt::format("The last joiner's time, the costs of the median joining {0}, and what all the joiners "

@@ -9,6 +9,8 @@
 namespace discobench {
 
 /// Those that the campaign has figures for, from each run's last attempt. It need not have ended.
-std::vector<Table> answers(const v1::Campaign& campaign, const std::vector<v1::Run>& runs);
+/// With `only_asked`, just those that one of its keys asks for, such as `search` or `idle`.
+std::vector<Table> answers(const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
+                           bool only_asked = false);
 
 }  // namespace discobench

@@ -9,7 +9,19 @@
 
 namespace discobench {
 
-enum class Per : std::uint8_t { point, run, host, participant, step, interval, topic, series, threshold };
+enum class Per : std::uint8_t {
+  point,
+  run,
+  host,
+  participant,
+  step,
+  interval,
+  topic,
+  series,
+  threshold,
+  forecast,
+  cure
+};
 
 struct ExportOptions {
   Per per = Per::point;

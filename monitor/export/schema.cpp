@@ -156,6 +156,8 @@ std::string campaign_json_schema() {
   top["thresholds"] = reference_to("thresholds");
   top["search"] = {{"description", "Finds the largest size that is discovered within the budget"},
                    {"anyOf", {quantity(), search}}};
+  top["forecast"] = {{"description", "Sizes that are not run, to extend the figures to"},
+                     {"anyOf", Json::array({reference_to("robots"), reference_to("participants")})}};
   top["scenarios"] =
       map_of("What happens to the running system, by name", {{"type", "array"}, {"items", object_of(step)}});
   Json schema = layer(top);

@@ -189,7 +189,7 @@ class Shaper {
     Names wanted = shape_.columns;
     if (wanted.empty()) {
       wanted = !shape_.pivot.empty()    ? Names{metrics(test_of(campaign_)).front().name}
-               : per_ == Per::threshold ? columns
+               : per_ >= Per::threshold ? columns
                                         : usual_in(campaign_, per_);
       std::erase_if(wanted, [&](const std::string& name) {
         return name == "warnings" || name == "warning_codes" || place_meant(columns, name) == columns.size();

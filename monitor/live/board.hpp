@@ -18,6 +18,7 @@ struct CampaignProgress {
   std::size_t runs_done = 0;  // Skipped runs count in neither
   std::size_t runs = 0;
   std::optional<Seconds> remaining;
+  double memory_bytes = 0;  // Of the largest run to come
 };
 
 /// For any thread. No call waits for a file or a socket, and its memory depends only on the hosts.

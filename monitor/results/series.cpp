@@ -50,7 +50,7 @@ std::vector<const Field*> series_axes(const v1::Campaign& campaign) {
   const std::vector<const Field*> axes = axes_of(campaign);
   // A case that gives the larger sizes a longer timeout or fewer repetitions continues the series.
   std::vector<const Field*> measured = axes;
-  std::erase_if(measured, [](const Field* key) { return rules_of(key).scope() != v1::Key::AXIS; });
+  std::erase_if(measured, std::not_fn(sets_systems_apart));
   std::set<std::vector<Value>> seen;
   const bool all_differ = std::ranges::all_of(campaign.points(), [&](const v1::Point& point) {
     return seen.insert(values_at(point, measured)).second;

@@ -8,6 +8,7 @@
 
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
+#include "monitor/analysis/forecast.hpp"
 #include "monitor/results/series.hpp"
 #include "monitor/view/method.hpp"
 #include "monitor/view/words.hpp"
@@ -206,6 +207,20 @@ void choose_scales(const ViewSource& source, v1::View::Plot& plot) {
   }
 }
 
+void add_forecasts(const ViewSource& source, const Series& one, v1::View::Series& series) {
+  for (const Forecast& forecast : forecasts_of(source.campaign, one, source.summaries, source.runs)) {
+    if (const std::optional<Estimate>& estimate = forecast.estimate) {
+      v1::View::Series::Forecast& drawn = *series.add_forecasts();
+      drawn.set_metric(forecast.metric->name);
+      drawn.set_x(forecast.size);
+      drawn.set_figure(as_exported(estimate->figure));
+      drawn.set_low(as_exported(estimate->low));
+      drawn.set_high(as_exported(estimate->high));
+      drawn.set_statistic(forecast.metric->headline_column().ends_with("_max") ? 2 : 1);
+    }
+  }
+}
+
 /// `shown` has each point's place in the view.
 void add_plots(const ViewSource& source, const std::map<const v1::Point*, std::size_t>& shown, bool best,
                v1::View& view) {
@@ -244,6 +259,9 @@ void add_plots(const ViewSource& source, const std::map<const v1::Point*, std::s
           add_mark(*plot.mutable_series(static_cast<int>(own.size())), shown.at(point), x,
                    value_of(point->settings(), x));
         }
+      }
+      if (x == size_key(one.settings())) {
+        add_forecasts(source, one, *plot.mutable_series(static_cast<int>(own.size())));
       }
       own.push_back(&one.settings());
     }

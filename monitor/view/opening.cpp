@@ -7,8 +7,10 @@
 
 #include "common/text.hpp"
 #include "common/units.hpp"
+#include "monitor/analysis/advice/decision.hpp"
 #include "monitor/analysis/search.hpp"
 #include "monitor/analysis/thresholds.hpp"
+#include "monitor/table/card.hpp"
 #include "monitor/view/ranking.hpp"
 #include "monitor/view/remarks.hpp"
 #include "monitor/view/words.hpp"
@@ -213,6 +215,16 @@ void say_recovery(const ViewSource& source, v1::View& view) {
 }  // namespace
 
 void add_opening(const ViewSource& source, v1::View& view) {
+  if (source.campaign.has_advice()) {
+    const Decision decision = decide(source.campaign, source.runs);
+    for (const auto& [text, tone] : decision.sentences) {
+      say(view, text, tone);
+    }
+    *view.add_first_answers() = card_of("ranking", ranking_answer(source.campaign, decision));
+    *view.add_first_answers() = card_of("cures", costs_answer(source.campaign));
+    point_to_warnings(view);
+    return;
+  }
   const bool any_complete = std::ranges::any_of(source.summaries, &PointSummary::runs_complete);
   if (!any_complete) {
     say_failures(source, view);

@@ -149,6 +149,32 @@ Table brief_points_table(const ViewSource& source) {
   return table;
 }
 
+Table headline_table(const ViewSource& source) {
+  Shown points;
+  std::ranges::transform(source.summaries, std::back_inserter(points),
+                         [](const PointSummary& one) { return &one; });
+  const bool with_clock = std::ranges::any_of(
+      points, [](const PointSummary* one) { return is_emulated(one->point->settings()); });
+  const Table lead = points_table(source, points, {}, with_clock);
+  Table table{source.campaign.name() + " on " + source.campaign.lab()};
+  for (std::size_t row = 0; row < points.size(); ++row) {
+    table.row();
+    for (std::size_t place = 0; place < lead.columns.size(); ++place) {
+      table.add(lead.columns[place].name, lead.columns[place].type, lead.rows[row].cells[place]);
+    }
+    for (const auto& [name, title] : {std::pair{"discovery_time_s", "time"},
+                                      {"network_bytes", "network"},
+                                      {"bytes_sent", "each one sent"},
+                                      {"rss_bytes", "each one's memory"}}) {
+      const Metric& metric = *find_metric(name);
+      const auto found = points[row]->metrics.find(name);
+      table.add(title, as::metric(metric.options),
+                found == points[row]->metrics.end() ? Cell() : Cell(metric.headline(found->second)));
+    }
+  }
+  return table;
+}
+
 void add_point_tables(const ViewSource& source, v1::View& view) {
   std::map<std::string, Shown> by_clock;
   for (const PointSummary& summary : source.summaries) {

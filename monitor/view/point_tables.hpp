@@ -11,5 +11,7 @@ void add_point_tables(const ViewSource& source, v1::View& view);
 
 /// For the terminal: one table in all.
 Table brief_points_table(const ViewSource& source);
+/// The same with one figure for each metric.
+Table headline_table(const ViewSource& source);
 
 }  // namespace discobench

@@ -7,10 +7,12 @@
 
 #include "common/text.hpp"
 #include "common/units.hpp"
+#include "monitor/analysis/advice/decision.hpp"
 #include "monitor/analysis/answers.hpp"
 #include "monitor/results/warnings.hpp"
 #include "monitor/table/card.hpp"
 #include "monitor/view/charts.hpp"
+#include "monitor/view/digest.hpp"
 #include "monitor/view/environment.hpp"
 #include "monitor/view/method.hpp"
 #include "monitor/view/opening.hpp"
@@ -168,20 +170,33 @@ v1::View view_of(const Store& store, const ViewOptions& options) {
   return view;
 }
 
-Recap recap_of(const Store& store) {
+Recap recap_of(const Store& store, bool whole) {
   const std::vector<v1::Run> runs = store.runs();
   const v1::Campaign campaign = store.campaign();
   const ViewOptions options;
   const ViewSource source{campaign, runs, options};
   v1::View view;
-  add_warnings(source, view);
+  if (whole) {
+    add_warnings(source, view);
+  }
   add_opening(source, view);
-  Recap recap{.points = brief_points_table(source),
-              .remarks = reasons_in(source),
-              .warnings = {view.warnings().begin(), view.warnings().end()},
-              .stalls = stalls_of(source),
-              .answers = answers(campaign, runs)};
-  std::ranges::transform(view.opening(), std::back_inserter(recap.opening), &v1::View::Sentence::text);
+  Recap recap;
+  if (whole) {
+    recap = {.points = brief_points_table(source),
+             .remarks = reasons_in(source),
+             .warnings = {view.warnings().begin(), view.warnings().end()},
+             .stalls = stalls_of(source),
+             .answers = answers(campaign, runs)};
+  } else {
+    recap = digest_of(source);
+  }
+  if (campaign.has_advice()) {
+    recap.answers.insert(recap.answers.end(), whole ? 1 : 0, costs_answer(campaign));
+    recap.answers.push_back(ranking_answer(campaign, decide(campaign, runs)));
+  }
+  std::ranges::transform(view.opening(),
+                         std::back_inserter(campaign.has_advice() ? recap.conclusion : recap.opening),
+                         &v1::View::Sentence::text);
   return recap;
 }
 

@@ -20,9 +20,12 @@ struct Recap {
   std::vector<std::string> warnings;
   std::vector<v1::View::Finding> stalls;
   std::vector<Table> answers;
+  std::vector<std::string> conclusion;  // Of `advise`, which has no opening
 };
 
-Recap recap_of(const Store& store);
+/// Unless it is to be `whole`, it has what fits a screen: the answer, the main figures and the gravest
+/// notices.
+Recap recap_of(const Store& store, bool whole);
 
 /// For the `id` and the `attempt` of the run.
 std::vector<v1::HostShare> distribution_of(const Store& store, const v1::Run& run);

@@ -5,6 +5,7 @@ import { countOf, duration } from "./format.js";
 import { pageHeader } from "./header.js";
 import { alertRow, attemptCard, hostsCard, problemRow } from "./live.js";
 import { resultsView } from "./results.js";
+import { tableCard } from "./tables.js";
 import { themeSwitch } from "./theme.js";
 
 const PERIOD_MS = 1000;
@@ -134,6 +135,7 @@ function drawLive() {
     document.body,
     pageHeader(results, progressOf(live), themeButton),
     live.state !== "STATE_RUNNING" && openingCard(results),
+    ...(results.first_answers).map(tableCard),
     reportLine(live),
     list,
     live.attempt &&

@@ -120,6 +120,42 @@ function scaleFor(plot, figures) {
   return { logY, remark: logY === plot.logY ? "" : "a linear scale, to show 0" };
 }
 
+/** @type {(series: Series, metric: Metric) => Forecast[]} */
+const forecastsOf = (series, metric) => series.forecasts.filter((one) => one.metric === metric.name);
+
+/**
+ * Hollow diamonds with their intervals, on a line of its own kind from the last figure that was measured.
+ * @param {Plot} plot
+ * @param {Series} series
+ * @param {Metric} metric
+ * @param {Unit} unit
+ * @returns {Line[]}
+ */
+function forecastLines(plot, series, metric, unit) {
+  const forecasts = forecastsOf(series, metric);
+  const last = marksToDraw(series).at(-1);
+  if (!forecasts.length || !last) return [];
+  const ink = seriesColour(series.colour);
+  const words = (/** @type {number} */ figure) => quantity(metric.units, figure);
+  const data = forecasts.map(({ x, figure, low, high, statistic }) => ({
+    x,
+    y: figure / unit.size,
+    tip: [`${plot.x_title} ${x}: a forecast, not run`, series.name, titled(plot, `${metric.each ? `${STATISTICS[statistic]} ` : ""}${words(figure)}`), `from ${words(low)} to ${words(high)}`],
+  }));
+  const from = { x: last.x, y: spreadOf(last, metric)[forecasts[0].statistic] / unit.size };
+  const common = { borderColor: ink, backgroundColor: colour("card"), borderWidth: 1.25, clip: 12 };
+  return [
+    { ...common, label: `${series.name}, forecast`, data, showLine: false, pointStyle: "rectRot", pointRadius: 6 },
+    { ...common, data: [from, ...data.filter(({ x }) => x > last.x).map(({ x, y }) => ({ x, y }))], borderDash: [9, 3, 2, 3], borderWidth: 2, pointRadius: 0 },
+    ...forecasts.map(({ x, low, high }) => ({
+      ...common,
+      data: [low, high].map((end) => ({ x, y: end / unit.size })),
+      pointStyle: /** @type {const} */ ("line"),
+      pointRadius: 5,
+    })),
+  ];
+}
+
 /**
  * @param {Plot} plot
  * @param {Series} series
@@ -166,6 +202,7 @@ function linesOf(plot, series, metric, unit) {
     { ...bound, ...boundMarker, data: points(marks, 2), fill: shaded && "-1", backgroundColor: `${ink}18` },
     { ...cross, data: failed.filter(({ y }) => !Number.isNaN(y)) },
     { ...cross, data: failed.filter(({ y }) => Number.isNaN(y)), yAxisID: "edge", pointRadius: 6 },
+    ...forecastLines(plot, series, metric, unit),
   ]).filter((line) => line.yAxisID !== "edge" || line.data.length > 0);
 }
 
@@ -233,6 +270,8 @@ function scalesOf(plot, lines, y) {
  */
 export function metricFigure(plot, metric, beside = plot.series) {
   const figures = beside.flatMap((series) => marksToDraw(series)).flatMap((mark) => spreadOf(mark, metric));
+  const forecasts = beside.flatMap((series) => forecastsOf(series, metric));
+  figures.push(...forecasts.map(({ high }) => high));
   const unit = unitOf(metric.units, largestOf(figures));
   const least = figures.reduce((so, one) => (one > 0 && one < so ? one : so), largestOf(figures));
   const shared = beside !== plot.series && {
@@ -245,6 +284,7 @@ export function metricFigure(plot, metric, beside = plot.series) {
     metric.each && `Solid: the median ${metric.each}. Dashed: the minimum and the maximum.`,
     own.some(hasIncompleteRuns) && "Crosses: incomplete runs; above the scale, too many for a figure.",
     own.some((mark) => mark.runs_saturated) && "Hollow: a host was saturated.",
+    forecasts.length > 0 && "Diamonds: a forecast and its interval, at a size that was not run.",
   ];
   return {
     title: titled(plot, metric.label),

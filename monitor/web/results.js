@@ -247,6 +247,7 @@ class ChartSet {
       marks.some((mark) => mark.runs_complete < mark.runs) &&
         sign("cross", "incomplete runs (on top: no figure)"),
       marks.some((mark) => mark.runs_saturated) && sign("ring", "saturated host"),
+      listed.some((series) => series.forecasts.length > 0) && sign("ring diamond", "forecast, not run"),
       listed.some((series) => series.published) && sign("swatch dotted", "published, not measured here"),
     );
     return box(`${this.key}-legend`, "legend", ...switches, key);

@@ -30,7 +30,8 @@ type Point = View["points"][number];
 /** The page adds its place in View.metrics. */
 type Metric = View["metrics"][number] & { place: number };
 type Mark = View["plots"][number]["series"][number]["marks"][number] & Point;
-type Series = { name: string; colour: number; published: boolean; panel: string; marks: Mark[] };
+type Forecast = View["plots"][number]["series"][number]["forecasts"][number];
+type Series = { name: string; colour: number; published: boolean; panel: string; marks: Mark[]; forecasts: Forecast[] };
 
 interface Plotted {
   x: number;

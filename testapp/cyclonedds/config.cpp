@@ -77,6 +77,9 @@ Config::Config(const v1::Configuration& configuration, Release release)
   draft_.resolution.mutable_writer_default()->set_reliable(true);
   draft_.resolution.mutable_reader_default()->set_reliable(true);
   draft_.file.record(draft_.resolution);
+  if (configuration.has_deployment()) {
+    discovery_.deploy(as_laid_out(configuration.deployment()));
+  }
 }
 
 /// Leaves one <Domain id="any">, which also takes in the sections that older files have at the top.

@@ -224,6 +224,28 @@ void Discovery::place(const v1::Assignment& given) {
     draft_.set("Discovery/Ports/UnicastDataOffset", std::to_string(offset + 1));
   }
   place_stream(draft_, assignment);
+  place_peers(assignment);
+}
+
+void Discovery::deploy(const v1::Assignment& assignment) {
+  place_peers(assignment);
+  std::uint32_t most = 0;
+  for (const v1::Domain::Peer& peer : assignment.domain().peers()) {
+    most = std::max(most, peer.participants());
+  }
+  // The plan's ids have no such bound.
+  if (!assignment.configuration().automatic_ids() &&
+      most >= number_in(draft_.settings.text("Discovery/MaxAutoParticipantIndex"))) {
+    draft_.set("Discovery/MaxAutoParticipantIndex", std::to_string(most + 1));
+  }
+  v1::Resolution::Deployed& deployed = *draft_.resolution.mutable_deployed();
+  deployed.set_file("cyclonedds.xml");
+  deployed.set_text(draft_.file.text());
+  deployed.set_variable("CYCLONEDDS_URI");
+  deployed.set_rmw("rmw_cyclonedds_cpp");
+}
+
+void Discovery::place_peers(const v1::Assignment& assignment) {
   write_peers(peers_.in_lab(assignment, !draft_.is_unicast()));
   if (draft_.is_unicast() && draft_.release.is_11()) {
     draft_.at("Discovery/Peers").append_attribute("AddLocalhost") = false;  // Its own host is in the list

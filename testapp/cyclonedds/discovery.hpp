@@ -16,11 +16,14 @@ class Discovery {
   void choose(const v1::Configuration& configuration);
   void state_limits(bool secure);
   void place(const v1::Assignment& given);
+  /// Only the peers: a real program finds its own interface and id.
+  void deploy(const v1::Assignment& assignment);
 
  private:
   /// Gives what the file's interfaces leave of <AllowMulticast>.
   std::string replace_interfaces();
   void replace_peers(const v1::Tuning& wanted);
+  void place_peers(const v1::Assignment& assignment);
   void write_peers(const std::vector<Target>& targets);
 
   Draft& draft_;

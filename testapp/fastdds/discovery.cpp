@@ -103,22 +103,35 @@ v1::Tuning take_discovery(Qos& qos, Profile& profile, const v1::Tuning& wanted) 
   return said;
 }
 
+void list_server(pugi::xml_node config, std::uint32_t place, const Target& target, bool ipv6) {
+  pugi::xml_node list = QosFile::at(config, "discoveryServersList");
+  if (version[0] < 3) {
+    list = list.append_child("RemoteServer");
+    list.append_attribute("prefix") = server_prefix_text(place).c_str();
+    list = list.append_child("metatrafficUnicastLocatorList");
+  }
+  Profile::add_locator(list, target, ipv6);
+}
+
+const char* client_protocol(const Qos& qos) {
+  return qos.resolution.in_force().client() == v1::CLIENT_SUPER ? "SUPER_CLIENT" : "CLIENT";
+}
+
+const char* server_protocol(const Qos& qos) {
+  return qos.locators.backup ? "BACKUP" : "SERVER";
+}
+
 void write_servers(const Qos& qos, Profile& profile) {
   const pugi::xml_node config = QosFile::at(profile.rtps(), "builtin/discovery_config");
   const v1::Tuning& in_force = qos.resolution.in_force();
   const bool of_server = qos.locators.servers == Servers::linked;
-  const char* client = in_force.client() == v1::CLIENT_SUPER ? "SUPER_CLIENT" : "CLIENT";
-  QosFile::set(config, "discoveryProtocol", of_server ? (qos.locators.backup ? "BACKUP" : "SERVER") : client);
+  QosFile::set(config, "discoveryProtocol", of_server ? server_protocol(qos) : client_protocol(qos));
   for (std::uint32_t number = of_server ? 1 : 0; number < in_force.servers(); ++number) {
-    pugi::xml_node list = QosFile::at(config, "discoveryServersList");
-    if (version[0] < 3) {
-      list = list.append_child("RemoteServer");
-      list.append_attribute("prefix") = server_prefix_text(number).c_str();
-      list = list.append_child("metatrafficUnicastLocatorList");
-    }
-    Profile::add_locator(list, {qos.locators.has_local_server ? (qos.ipv6() ? "::1" : "127.0.0.1")
-                                                              : stand_in(number + 1, qos.ipv6()),
-                                11811});
+    list_server(config, number,
+                {qos.locators.has_local_server ? (qos.ipv6() ? "::1" : "127.0.0.1")
+                                               : stand_in(number + 1, qos.ipv6()),
+                 11811},
+                qos.ipv6());
   }
 }
 
@@ -132,7 +145,7 @@ void write_discovery(const Qos& qos, Profile& profile) {
       "is replaced by the lab's addresses");
   const auto add = [&](bool wanted, const std::string& list, const Target& target) {
     if (wanted) {
-      Profile::add_locator(QosFile::at(rtps, list), target);
+      Profile::add_locator(QosFile::at(rtps, list), target, qos.ipv6());
     }
   };
   const auto& [discovery, user_data, to_group, peers, servers, backup, has_local_server] = qos.locators;
@@ -210,6 +223,28 @@ std::vector<std::string> addresses_of(const Qos& qos, const v1::Assignment& assi
                                              : std::vector{assignment.address(), assignment.second_address()};
 }
 
+/// The places, among the domain's servers, of those that a client or a server calls.
+std::vector<std::uint32_t> servers_called(const Qos& qos, const v1::Assignment& assignment) {
+  const v1::Participant& participant = assignment.participant();
+  const Servers servers = qos.locators.servers;
+  if (participant.server()) {
+    const bool calls_first =
+        servers != Servers::redundant && participant.server_place() > 0 && !participant.has_servers();
+    return calls_first ? std::vector{0U} : std::vector<std::uint32_t>();
+  }
+  std::vector<std::uint32_t> places;
+  const auto& all = assignment.domain().servers();
+  for (int place = 0; place < all.size(); ++place) {
+    if (participant.has_servers() || servers == Servers::redundant
+            ? has_place(participant.has_servers(), participant.servers(), place)
+        : servers == Servers::linked ? place == static_cast<int>(original_of(participant)) % all.size()
+                                     : all[place].address() == assignment.address()) {
+      places.push_back(place);
+    }
+  }
+  return places;
+}
+
 void use_servers(Qos& qos, const v1::Assignment& assignment) {
   dds::WireProtocolConfigQos& protocol = qos.participant.wire_protocol();
   wire::DiscoverySettings& discovery = protocol.builtin.discovery_config;
@@ -222,10 +257,9 @@ void use_servers(Qos& qos, const v1::Assignment& assignment) {
   const auto locator_of = [&](const Target& server) {
     return over_tcp ? tcp_locator(server, server.port) : locator(server.address, server.port);
   };
-  const auto connect = [&](std::size_t place) {
-    add_server(discovery, server_prefix(static_cast<std::uint32_t>(place)), locator_of(all.at(place)));
-  };
-  const Servers servers = qos.locators.servers;
+  for (const std::uint32_t place : servers_called(qos, assignment)) {
+    add_server(discovery, server_prefix(place), locator_of(all.at(place)));
+  }
   if (participant.server()) {
     const Target& own = all.at(participant.server_place());
     discovery.discoveryProtocol = qos.locators.backup ? DiscoveryProtocol::BACKUP : DiscoveryProtocol::SERVER;
@@ -239,22 +273,11 @@ void use_servers(Qos& qos, const v1::Assignment& assignment) {
       protocol.default_unicast_locator_list.push_back(over_tcp ? tcp_locator(here, own.port + 1)
                                                                : locator(address, own.port + 1));
     }
-    if (servers != Servers::redundant && participant.server_place() > 0 && !participant.has_servers()) {
-      connect(0);
-    }
     return;
   }
   discovery.discoveryProtocol = qos.resolution.in_force().client() == v1::CLIENT_SUPER
                                     ? DiscoveryProtocol::SUPER_CLIENT
                                     : DiscoveryProtocol::CLIENT;
-  for (std::size_t place = 0; place < all.size(); ++place) {
-    if (participant.has_servers() || servers == Servers::redundant
-            ? has_place(participant.has_servers(), participant.servers(), static_cast<int>(place))
-        : servers == Servers::linked ? place == original_of(participant) % all.size()
-                                     : all[place].address == assignment.address()) {
-      connect(place);
-    }
-  }
 }
 
 }  // namespace
@@ -290,6 +313,54 @@ void choose_discovery(Qos& qos, Profile& profile, const v1::Tuning& wanted) {
     qos.resolution.mutable_shape()->set_hears_multicast(locators.discovery.multicast);
   }
   write_discovery(qos, profile);
+}
+
+v1::Resolution::Deployed deploy(const Qos& qos, Profile& profile, const v1::Assignment& assignment) {
+  const pugi::xml_node rtps = profile.rtps();
+  const pugi::xml_node config = QosFile::at(rtps, "builtin/discovery_config");
+  const auto add = [&](const std::string& list, const Target& target) {
+    Profile::add_locator(QosFile::at(rtps, list), target, qos.ipv6());
+  };
+  const auto& servers = assignment.domain().servers();
+  const v1::Participant& participant = assignment.participant();
+  v1::Resolution::Deployed deployed;
+  deployed.set_variable(version[0] < 3 ? "FASTRTPS_DEFAULT_PROFILES_FILE" : "FASTDDS_DEFAULT_PROFILES_FILE");
+  profile.remove(rtps, {"initialPeersList", "discoveryServersList"}, "");
+  if (qos.mode() != v1::DISCOVERY_SERVER) {
+    const std::vector<Target> targets =
+        qos.locators.peers.in_lab(assignment, qos.locators.announces_by_multicast);
+    if (qos.locators.announces_by_multicast && !targets.empty()) {
+      add("builtin/initialPeersList",
+          {multicast_group(qos.ipv6()), middleware::first_port(assignment.domain())});
+    }
+    std::ranges::for_each(targets, std::bind_front(add, "builtin/initialPeersList"));
+  } else if (qos.locators.servers == Servers::on_each_host) {
+    if (participant.server()) {
+      return {};  // In easy mode the library starts each host's own
+    }
+    QosFile::set(rtps, "easy_mode_ip", servers.at(0).address());
+  } else {
+    QosFile::set(config, "discoveryProtocol",
+                 participant.server() ? server_protocol(qos) : client_protocol(qos));
+    for (const std::uint32_t place : servers_called(qos, assignment)) {
+      const v1::Domain::Server& server = servers.at(static_cast<int>(place));
+      list_server(config, place, {server.address(), server.port()}, qos.ipv6());
+    }
+  }
+  if (participant.server()) {
+    profile.remove(rtps, {"metatrafficUnicastLocatorList", "metatrafficMulticastLocatorList"}, "");
+    QosFile::set(rtps, "prefix", server_prefix_text(participant.server_place()));
+    add("builtin/metatrafficUnicastLocatorList",
+        {qos.ipv6() ? "::" : "0.0.0.0", servers.at(static_cast<int>(participant.server_place())).port()});
+    // The tool would load the file twice. From 3.2 on its first word says what to do, and 42 is to serve.
+    deployed.clear_variable();
+    deployed.set_command(version < Version{3, 2, 0} ? "fast-discovery-server -x fastdds.xml"
+                                                    : "fast-discovery-server 42 -x fastdds.xml");
+  }
+  deployed.set_file("fastdds.xml");
+  deployed.set_text(profile.text());
+  deployed.set_rmw("rmw_fastrtps_cpp");
+  return deployed;
 }
 
 void place(Qos& qos, const v1::Assignment& assignment) {

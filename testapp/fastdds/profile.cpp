@@ -204,8 +204,7 @@ pugi::xml_node Profile::set_by_key(const std::string& path, const std::string& k
   return element;
 }
 
-void Profile::add_locator(pugi::xml_node list, const Target& target) {
-  const bool ipv6 = target.address.find(':') != std::string::npos;
+void Profile::add_locator(pugi::xml_node list, const Target& target, bool ipv6) {
   const pugi::xml_node locator = list.append_child("locator").append_child(ipv6 ? "udpv6" : "udpv4");
   set(locator, "address", target.address);
   if (target.port != 0) {

@@ -41,7 +41,7 @@ class Profile : public QosFile {
   [[nodiscard]] pugi::xml_node any_of(Names names) const;
   /// Sets an element below <rtps> to what a key says. Gives the element, with that text.
   pugi::xml_node set_by_key(const std::string& path, const std::string& key, const std::string& text = {});
-  static void add_locator(pugi::xml_node list, const Target& target);
+  static void add_locator(pugi::xml_node list, const Target& target, bool ipv6);
 
  private:
   void select_profiles();

@@ -233,6 +233,10 @@ v1::Resolution middleware::resolve(const v1::Configuration& configuration) {
   *qos.resolution.mutable_writer_default() = fastdds::system_default(defaults.writer, profile);
   *qos.resolution.mutable_reader_default() = fastdds::system_default(defaults.reader, profile);
   profile.record(qos.resolution);
+  if (configuration.has_deployment()) {
+    *qos.resolution.mutable_deployed() =
+        fastdds::deploy(qos, profile, as_laid_out(configuration.deployment()));
+  }
   return qos.resolution;
 }
 

@@ -105,15 +105,15 @@ std::string why_unsupported(const v1::Configuration& configuration, v1::Discover
 }  // namespace
 
 Config::Config(const v1::Configuration& configuration) : from_user_(configuration.has_qos_xml()) {
-  const std::string text = from_user_ ? configuration.qos_xml()
-                                      : std::string(built_in_profile(configuration.profile() + ".json5"));
-  if (trim(text).starts_with('<')) {
+  const std::string given = from_user_ ? configuration.qos_xml()
+                                       : std::string(built_in_profile(configuration.profile() + ".json5"));
+  if (trim(given).starts_with('<')) {
     throw bad_input(
         {"qos"}, "this is XML, as the QoS of a DDS is, and Zenoh's configuration is JSON5",
         "pair each file with its middleware under `cases`, as in {middleware: NAME, qos: my.xml}");
   }
-  if (zc_config_from_str(&config_, text.c_str()) != Z_OK) {
-    throw rejection(last_error(), text);
+  if (zc_config_from_str(&config_, given.c_str()) != Z_OK) {
+    throw rejection(last_error(), given);
   }
   refuse_security();
   v1::Tuning& in_force = *resolution.mutable_in_force();
@@ -134,10 +134,34 @@ Config::Config(const v1::Configuration& configuration) : from_user_(configuratio
   footprint.set_memory_bytes_per_peer(in_force.discovery() == v1::DISCOVERY_SERVER ? 4 << 10 : 96 << 10);
   footprint.set_memory_bytes_per_endpoint(2 << 10);
   footprint.set_threads(10);
-  z_owned_string_t effective;
-  require(zc_config_to_string(z_loan(config_), &effective), "write its configuration");
-  resolution.set_effective_qos(std::string(text_of(z_loan(effective))) + "\n");
-  z_drop(z_move(effective));
+  resolution.set_effective_qos(text());
+  if (configuration.has_deployment()) {
+    deploy(configuration);
+  }
+}
+
+std::string Config::text() const {
+  z_owned_string_t whole;
+  require(zc_config_to_string(z_loan(config_), &whole), "write its configuration");
+  const std::string copy(text_of(z_loan(whole)));
+  z_drop(z_move(whole));
+  return copy + "\n";
+}
+
+void Config::deploy(const v1::Configuration& configuration) {
+  const bool is_router = configuration.deployment().participant().server();
+  place_endpoints(configuration.deployment());
+  v1::Resolution::Deployed& deployed = *resolution.mutable_deployed();
+  deployed.set_file("zenoh.json5");
+  deployed.set_text(text());
+  deployed.set_rmw("rmw_zenoh_cpp");
+  deployed.set_variable(!configuration.has_ros() ? "ZENOH_CONFIG"
+                        : is_router              ? "ZENOH_ROUTER_CONFIG_URI"
+                                                 : "ZENOH_SESSION_CONFIG_URI");
+  if (is_router) {
+    deployed.set_command(configuration.has_ros() ? "ros2 run rmw_zenoh_cpp rmw_zenohd"
+                                                 : "zenohd -c zenoh.json5");
+  }
 }
 
 std::string Config::get(const char* path) const {
@@ -318,6 +342,10 @@ void Config::try_out() {
 
 void Config::place(const v1::Assignment& assignment, const std::string& id) {
   set("id", '"' + id + '"');
+  place_endpoints(assignment);
+}
+
+void Config::place_endpoints(const v1::Assignment& assignment) {
   const v1::Domain& domain = assignment.domain();
   const v1::Participant& participant = assignment.participant();
   const std::string own = assignment.configuration().any_interface() ? "0.0.0.0" : assignment.address();

@@ -32,6 +32,9 @@ class Config {
   v1::Discovery read_shape();
   void choose_discovery(const v1::Configuration& configuration);
   void set_timers(const v1::Tuning& wanted);
+  [[nodiscard]] std::string text() const;
+  void place_endpoints(const v1::Assignment& assignment);
+  void deploy(const v1::Configuration& configuration);
   void refuse_security() const;
   void confine();
   void use(const std::string& mode, const std::vector<std::string>& listen,

@@ -187,13 +187,13 @@ class Workspace:
         assert done.returncode == status, done.stderr + done.stdout
         return done
 
-    def start(self, campaign, *options, prefix=(), **popen):
+    def start(self, campaign, *options, prefix=(), command=("run", "--verbose"), **popen):
         """`campaign` is a path, or the file's text or bytes."""
         self._campaigns += 1
         file = campaign if isinstance(campaign, Path) else self.write("campaign.yaml", campaign)
         out = self.path / f"results{self._campaigns}"
         started = Campaign(
-            self, [*prefix, self.bin / "discobench", "run", file, "--out", out, *options], out, **popen
+            self, [*prefix, self.bin / "discobench", *command, file, "--out", out, *options], out, **popen
         )
         self.cleanup.callback(started.process.wait)
         self.cleanup.callback(started.process.kill)

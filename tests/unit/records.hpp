@@ -31,6 +31,7 @@ inline v1::Campaign record_of(const std::string& yaml, const std::vector<std::st
     *record.mutable_search() = *goals.search;
   }
   record.mutable_thresholds()->Assign(goals.thresholds.begin(), goals.thresholds.end());
+  record.mutable_forecast()->Assign(goals.forecast.begin(), goals.forecast.end());
   return record;
 }
 

@@ -39,6 +39,7 @@ void complete_ros(v1::Settings& settings, bool by_default, bool has_graph) {
   }
   if ((!settings.ros_endpoints() && !has_graph) || settings.has_app()) {
     settings.clear_endpoint_interval();
+    settings.clear_node_services();
   } else if (!settings.has_endpoint_interval()) {
     settings.set_endpoint_interval(usual_endpoint_interval_s);
   }
@@ -138,6 +139,7 @@ std::shared_ptr<const TopologyFile> Fleets::complete(PointRequest& request, cons
       complete_plain(settings, campaign->settings);
     } else {
       settings.clear_endpoint_interval();
+      settings.clear_node_services();
     }
     return nullptr;
   }
@@ -183,9 +185,10 @@ std::uint64_t Fleets::check(const v1::Settings& settings, const std::vector<Grou
   std::string identity = fmt::format("{};", settings.domains());
   for (std::uint32_t group = 0; group < groups.size(); ++group) {
     const v1::Settings own = settings_of_group(settings, group);
-    const std::string kind = fmt::format("{} {} {} {} {} {}", fmt::ptr(groups[group].fleet.get()),
-                                         fmt::ptr(&security), int{own.robot_topics()}, own.ros_endpoints(),
-                                         int{own.ros_distro()}, int{own.composition()});
+    const std::string kind =
+        fmt::format("{} {} {} {} {} {} {}", fmt::ptr(groups[group].fleet.get()), fmt::ptr(&security),
+                    int{own.robot_topics()}, own.ros_endpoints(), int{own.ros_distro()},
+                    int{own.composition()}, own.has_node_services() && !own.node_services());
     identity += fmt::format("{} {};", kind, group == 0 ? std::min(first, 2U) : own.participants());
     if (!groups[group].fleet) {
       continue;

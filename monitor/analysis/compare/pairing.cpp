@@ -43,7 +43,7 @@ Keys pairing_keys(const Side& base, const Side& next, const Field* by) {
             by->name() == "topology");
   });
   Keys measured = keys;
-  std::erase_if(measured, [](const Field* key) { return rules_of(key).scope() != v1::Key::AXIS; });
+  std::erase_if(measured, std::not_fn(sets_systems_apart));
   return tells_apart(measured, base) && tells_apart(measured, next) ? measured : keys;
 }
 

@@ -1,10 +1,11 @@
 """A robot of real rclpy nodes, as a topology file describes it.
 
-Usage: robot.py TOPOLOGY ROBOT [--gate FILE COUNT]
+Usage: robot.py TOPOLOGY ROBOT [--gate FILE COUNT] [--meets NODES] [--no-node-services]
 
 It is a launcher: it starts one process for each of the topology's, and waits for them. With --gate, each
 process loads ROS 2 and notes the time in FILE. It makes its nodes shortly after COUNT have, so that all
-start together, on whichever clock they are.
+start together, on whichever clock they are. With --meets, each process prints a line once it has
+found so many nodes, and matched their readers of /parameter_events.
 """
 
 import argparse
@@ -52,7 +53,14 @@ def pass_gate(file, count):
     time.sleep(max(0, max(map(float, loaded)) + 0.3 - time.monotonic()))
 
 
-def run_process(nodes, robot, gate):
+def await_nodes(node, count):
+    events = node._parameter_event_publisher
+    while len(node.get_node_names()) < count or events.get_subscription_count() < count:
+        time.sleep(0.02)
+    print(f"met {len(node.get_node_names())}", flush=True)
+
+
+def run_process(nodes, options):
     import rclpy
     from rcl_interfaces.msg import ParameterEvent
     from rclpy import qos
@@ -95,14 +103,16 @@ def run_process(nodes, robot, gate):
     ]
     for name in ("rcl_interfaces/ParameterEvent", "rcl_interfaces/Log"):
         interface(name, "msg")
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    if gate:
-        pass_gate(Path(gate[0]), int(gate[1]))
+    without = ["--ros-args", "-p", "start_type_description_service:=false"]
+    rclpy.init(args=without * options.no_node_services, signal_handler_options=SignalHandlerOptions.NO)
+    if options.gate:
+        pass_gate(Path(options.gate[0]), int(options.gate[1]))
     made = []
     for stated, entities in zip(nodes, work, strict=True):
         node = (LifecycleNode if stated.get("lifecycle") else Node)(
             stated["node_name"],
-            namespace=f"/robot{robot}/{stated.get('node_namespace', '').strip('/')}".rstrip("/"),
+            namespace=f"/robot{options.robot}/{stated.get('node_namespace', '').strip('/')}".rstrip("/"),
+            start_parameter_services=not options.no_node_services,
         )
         # An rclcpp node has this, and an rclpy node has not.
         node.create_subscription(
@@ -112,6 +122,8 @@ def run_process(nodes, robot, gate):
             node.declare_parameter(f"parameter_{number}", 0.0)
         made += [node, *(make(node, kind, entry) for make, kind, entry in entities)]
     with contextlib.suppress(KeyboardInterrupt):
+        if options.meets:
+            await_nodes(made[0], options.meets)
         threading.Event().wait()
     for node in made:
         if isinstance(node, Node):
@@ -124,11 +136,13 @@ def main():
     parser.add_argument("topology")
     parser.add_argument("robot")
     parser.add_argument("--gate", nargs=2)
+    parser.add_argument("--meets", type=int)
+    parser.add_argument("--no-node-services", action="store_true")
     parser.add_argument("--process")
     options = parser.parse_args()
     processes = nodes_by_process(options.topology)
     if options.process:
-        run_process(processes[options.process], options.robot, options.gate)
+        run_process(processes[options.process], options)
         return
     # As in `ros2 launch`, each has a session of its own, and is handed the launcher's SIGINT.
     children = [

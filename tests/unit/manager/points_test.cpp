@@ -294,5 +294,37 @@ TEST(Resume, ALabelDoesNotRenameStoredRuns) {
               HasSubstr("labelled 'v1', and would become 'v2'"));
 }
 
+TEST(Cases, ANameStandsForTheKeysThatSetItsCaseApart) {
+  const auto labels = [](const std::string& yaml) {
+    const v1::Campaign record = Resolving().resolve(yaml).record;
+    std::vector<std::string> all;
+    std::ranges::transform(record.points(), std::back_inserter(all), [&](const v1::Point& point) {
+      return describe(point.settings(), axes_of(record));
+    });
+    return all;
+  };
+  EXPECT_THAT(
+      labels("participants: [4, 8]\ncases: [{case: today}, {case: 'lossy, late', loss: 5, lease: 9}]"),
+      ElementsAre("today, participants=4", "today, participants=8", "lossy, late, participants=4",
+                  "lossy, late, participants=8"));
+  EXPECT_THAT(labels("participants: 4\ncases: [{lease: 9}, {case: lossy, loss: [1, 2]}]"),
+              ElementsAre("case 1, loss=0", "lossy, loss=1", "lossy, loss=2"));
+  EXPECT_THAT(Resolving().refusal("participants: 4\ncase: [a, b]"), HasSubstr("takes one value"));
+  EXPECT_THAT(Resolving().refusal("participants: 4\ncase: \"a\\nb\""), HasSubstr("one line"));
+}
+
+TEST(Groups, OneWithTheCampaignsComputersKeepsItsUplink) {
+  const Resolving lab(6);
+  lab.write("two.json",
+            R"({"nodes": [{"node_name": "a", "computer": "pc"}, {"node_name": "b", "computer": "mcu"}]})");
+  const ResolvedCampaign campaign = lab.resolve("topology: two.json\nrobots: 2\ngroups.g.topology: two.json");
+  std::vector<std::uint32_t> hosts;
+  const Plan plan = campaign.setup(1).plan(campaign.point(1).settings(), lab.hosts);
+  for (const PlannedParticipant& one : plan.participants) {
+    hosts.push_back(one.host);
+  }
+  EXPECT_THAT(hosts, ElementsAre(0, 3, 1, 4, 2, 5));
+}
+
 }  // namespace
 }  // namespace discobench

@@ -72,6 +72,7 @@ std::string with_unit(const Field* key, double number) {
 std::vector<std::string> values_to_try(const Field* key, std::mt19937& random) {
   const std::map<std::string, std::vector<std::string>> of_texts{
       {"name", {"a name"}},
+      {"case", {"a case"}},
       {"middleware", {"zenoh"}},
       {"topology", {"robot.json", "computers.json"}},
       {"servers_on", {"main", "g"}},

@@ -64,16 +64,6 @@ TEST(Schedule, RunsEveryPointOnceARoundInAnOrderThatTheSeedFixes) {
             8);
 }
 
-TEST(Schedule, ForecastsFromThePointOrFromTheNearestSizeUpToTheTimeout) {
-  const v1::Campaign campaign = record_of("participants: [10, 20, 1000]\ntimeout: 60");
-  Forecast forecast(campaign);
-  EXPECT_FALSE(forecast.remaining({{1, 2}}));
-  v1::Run run = runs_with({{1}})[0];
-  run.set_wall_time_s(3);
-  forecast.learn(run);
-  EXPECT_EQ(forecast.remaining({{1, 2}, {2, 1}, {3, 1}})->count(), 6 + 12 + 60);
-}
-
 TEST(Scheduler, TriesAnInvalidRunAgainUnderItsNumber) {
   for (const char* yaml : {"participants: [2, 3]", "search: {budget: 1, to: 9}"}) {
     const v1::Campaign campaign = record_of(yaml);

@@ -1,4 +1,5 @@
 // Points that differ are never one series, and a comparison names all that differs between its sides.
+#include "common/schema/axes.hpp"
 #include "common/schema/notice.hpp"
 #include "monitor/analysis/compare/comparison.hpp"
 #include "tests/unit/expect.hpp"
@@ -45,7 +46,7 @@ TEST(Series, EveryAxisOfTheSchemaSplitsThem) {
       make_differ(key, *campaign.mutable_points(0)->mutable_settings(),
                   *campaign.mutable_points(1)->mutable_settings());
       complete_axes(campaign);
-      EXPECT_EQ(series_of(campaign).size(), rules_of(key).scope() == v1::Key::AXIS ? 2 : 1) << key->name();
+      EXPECT_EQ(series_of(campaign).size(), sets_systems_apart(key) ? 2 : 1) << key->name();
     }
   }
 }

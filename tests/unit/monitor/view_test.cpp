@@ -13,6 +13,10 @@
 namespace discobench {
 namespace {
 
+Recap whole_recap(const Store& store) {
+  return recap_of(store, true);
+}
+
 template <typename Make>
 auto from_store(const v1::Campaign& campaign, const std::vector<v1::Run>& runs, Make make) {
   const TemporaryFolder folder;
@@ -50,7 +54,7 @@ TEST(View, IsAsTheGoldenFilesShow) {
   const v1::Campaign campaign =
       record_of("security: [none, rtps-sign]\nparticipants: [2, 4]\nrepetitions: 1\nslowdown: 1");
   v1::View view = view_with(campaign, runs);
-  expect_golden("view.txt", draw_results(from_store(campaign, runs, recap_of)));
+  expect_golden("view.txt", draw_results(from_store(campaign, runs, whole_recap)));
   // What every new key and metric adds to is left to the other tests.
   view.mutable_metrics()->DeleteSubrange(1, view.metrics_size() - 1);
   for (v1::View::Point& point : *view.mutable_points()) {
@@ -105,7 +109,7 @@ TEST(View, AChartSaysWhatItsSpreadIsOver) {
   EXPECT_EQ(each_of(shared, "bytes_sent"), "process");
   EXPECT_EQ(each_of(shared, "discovery_time_s"), "participant");
   EXPECT_THAT(
-      from_store(record_of("participants: 4\nparticipants_per_process: [1, 2]"), {}, recap_of).points.note,
+      from_store(record_of("participants: 4\nparticipants_per_process: [1, 2]"), {}, whole_recap).points.note,
       HasSubstr("memory over its processes"));
 }
 
