@@ -16,7 +16,8 @@ from lab import ROOT, export, report, run_command
 
 SYSTEMS = {
     "slow cores": "participants: 30\nhosts: 6\nqos: default\nhost_cores: 1\ncore_speed: 0.05\n",
-    "slow links": f"topology: {ROOT}/campaigns/robot.json\nrobots: 5\nros_distro: jazzy\nhost_cores: 4\nlink_rate: 5Mbit\n",
+    "slow links": f"topology: {ROOT}/campaigns/robot.json\n"
+    "robots: 5\nros_distro: jazzy\nhost_cores: 4\nlink_rate: 5Mbit\n",
     "lost multicast": "participants: 18\nhosts: 6\nqos: default\nhost_cores: 2\nmulticast_loss: 90%\n",
 }
 FLEET = (

@@ -1,8 +1,8 @@
 #!/usr/bin/python3
 """Forecasts to twice the largest size against runs at that size, and the estimates of the real time.
 
-See docs/method.md#forecasts. None of these sweeps was used to choose the method. It needs `scripts/setup --ros jazzy`,
-and an idle machine.
+See docs/method.md#forecasts. None of these sweeps was used to choose the method.
+It needs `scripts/setup --ros jazzy`, and an idle machine.
 """
 
 import re
@@ -15,20 +15,16 @@ from lab import ROOT, export, report, run_command
 ROBOT = f"topology: {ROOT}/campaigns/robot.json\n"
 MOBILE = f"topology: {ROOT}/campaigns/mobile-robot.json\nros_distro: jazzy\n"
 SWEEPS = [
-    ("participants", [6, 9, 12, 16], "middleware: fastdds\ntopics_per_participant: 0.5\n"),
-    ("participants", [6, 9, 12, 16], "middleware: cyclonedds\ndiscovery: unicast\nhost_cores: 4\n"),
-    ("participants", [10, 15, 20, 30], "middleware: zenoh\ndiscovery: server\n"),
-    (
-        "participants",
-        [10, 15, 20, 30],
-        "discovery: server\nservers: 2\ninitial_announcements: 0\nhost_cores: 2\n",
-    ),
-    ("participants", [8, 12, 16, 20], "host_cores: 8\nlink_rate: 1Gbit\nlink_delay: 5ms\n"),
-    ("participants", [8, 10, 14, 18], "middleware: zenoh\ndiscovery: multicast\nhost_cores: 2\n"),
-    ("robots", [2, 3, 4, 5], ROBOT + "middleware: zenoh\nhost_cores: 2\nlink_rate: 100Mbit\n"),
-    ("robots", [3, 4, 6, 8], ROBOT + "ros_distro: jazzy\ndiscovery: hub\nhost_cores: 4\n"),
-    ("robots", [2, 3, 4], MOBILE + "discovery: server\nnode_services: false\nhost_cores: 4\nwifi: ac\n"),
-    ("robots", [2, 3, 4], MOBILE + "composition: robot\nhost_cores: 2\n"),
+    ("participants", [8, 12, 16, 20], "middleware: cyclonedds\ntopics: 4\n"),
+    ("participants", [10, 14, 18, 24], "qos: default\nhost_cores: 4\ntopics_per_participant: 0.25\n"),
+    ("participants", [14, 21, 28, 35], "middleware: zenoh\nhost_cores: 1\n"),
+    ("participants", [12, 18, 24, 32], "discovery: server\nclient: super\n"),
+    ("participants", [10, 15, 20, 25], "discovery: unicast\nhost_cores: 4\nlink_rate: 100Mbit\n"),
+    ("participants", [12, 16, 24, 32], "discovery: server\ntopics: 3\nhost_cores: 2\nwifi: ac\n"),
+    ("robots", [3, 4, 5, 6], ROBOT + "middleware: zenoh\ndiscovery: server\nhost_cores: 4\n"),
+    ("robots", [3, 4, 5, 6], ROBOT + "ros_distro: jazzy\ncomposition: robot\nhost_cores: 4\n"),
+    ("robots", [3, 4, 5, 6], MOBILE + "middleware: zenoh\nnode_services: false\nhost_cores: 2\nwifi: n\n"),
+    ("robots", [3, 4, 5, 6], ROBOT + "middleware: cyclonedds\ndiscovery: hub\nhost_cores: 2\n"),
 ]
 MOST_DECLINED = 0.25
 LEAST_HELD = 0.9
@@ -36,7 +32,7 @@ WIDEST = 2
 
 
 def run(campaign: str, hosts: int) -> tuple[list[dict[str, object]], list[dict[str, object]], list[float]]:
-    """Its points, its forecasts, and its estimates over the real time: before any run, and after the first."""
+    """Its points, its forecasts, and its estimates over the real time: before any run, and after one."""
     with run_command(campaign, hosts) as (command, results):
         log = subprocess.run(
             [*command, "--verbose", "--dashboard=off"], capture_output=True, text=True

@@ -447,7 +447,7 @@ const std::vector<Refusal>& refusal_table() {
 
       // The lab's hosts. The conditions below these may take it that the point has its hosts and its
       // programs.
-      {"too-few-hosts", "hosts robots groups", refused, lab, outgrows_lab,
+      {"too-few-hosts", "hosts robots groups late_joiners", refused, lab, outgrows_lab,
        "{needed}{asked:? are asked for}{in_all:? hosts are needed in all}{by_robots:?, with one for each "
        "robot}, and the lab has {hosts}"},
       {"search-past-hosts", "search robots", skipped, lab,

@@ -23,7 +23,8 @@ namespace {
 constexpr std::size_t fewest_sizes = 3;
 constexpr double farthest_reach = 4;  // Times the largest size
 constexpr double largest_held_out_miss = 1.35;
-constexpr double error_of_a_doubling = 1.4;  // Each way
+constexpr double largest_disagreement = 1.6;  // Between the laws, at twice the size
+constexpr double error_of_a_doubling = 1.4;   // Each way
 
 using Curve = std::map<double, double>;
 
@@ -76,6 +77,12 @@ Estimate by_all_laws(const Curve& curve, double size) {
       std::minmax({by_power_law(last_of(curve, 2), size), by_power_law(last_of(curve, 3), size),
                    by_two_terms(last_of(curve, 4), size)});
   return {std::sqrt(low * high), low, high};
+}
+
+/// The last figure, over what the sizes before it foretell.
+double surprise_in(const Curve& curve) {
+  return curve.rbegin()->second /
+         by_all_laws({curve.begin(), std::prev(curve.end())}, curve.rbegin()->first).figure;
 }
 
 Extension between_sizes(const Curve& curve, double size, bool is_time) {
@@ -180,13 +187,31 @@ class Obstacles {
     if (demand_at(cores_, size) > (is_time ? 1 : overload)) {
       return "past a host's capacity: its cores would be full";
     }
-    const auto& spread = fitted_.back()->time_spread;
-    return is_time && spread && spread->is_wide
-               ? fmt::format("at {} it lies anywhere from {}", sizes_.back(), describe(*spread))
-               : "";
+    return in_the_times(is_time);
   }
 
  private:
+  /// Timers make the time a staircase, and the traffic until then depends on the step that it is on.
+  [[nodiscard]] std::string in_the_times(bool is_time) const {
+    constexpr double jump = 2;
+    constexpr double below_heartbeats_s = 0.5;
+    const Curve times = curve_of(metrics().front());
+    const std::optional<PowerLaw> law = fit_power_law(last_of(times, 3));
+    if (law && surprise_in(times) > jump) {
+      return fmt::format("the time jumps at {}, where another regime may begin", sizes_.back());
+    }
+    if (!is_time) {
+      return {};
+    }
+    if (const auto& spread = fitted_.back()->time_spread; spread && spread->is_wide) {
+      return fmt::format("at {} it lies anywhere from {}", sizes_.back(), describe(*spread));
+    }
+    const bool is_flat = law && law->exponent < 0.5 && times.rbegin()->second < below_heartbeats_s;
+    return is_flat && fitted_.back()->point->settings().transport() != v1::TRANSPORT_TCP
+               ? "it does not yet grow with the size, and one lost datagram would add a second"
+               : "";
+  }
+
   [[nodiscard]] bool lacks_memory(std::uint32_t size) const {
     const v1::Settings& last = fitted_.back()->point->settings();
     const double growth =
@@ -241,16 +266,15 @@ Extension extend(const Curve& figures_by_size, double size, bool is_time) {
   if (size > farthest_reach * last_size) {
     return {.declined = fmt::format("it is over {} times the largest size that was run", farthest_reach)};
   }
-  const double held_out =
-      by_all_laws({figures_by_size.begin(), std::prev(figures_by_size.end())}, last_size).figure;
-  if (const double miss = std::max(held_out / last, last / held_out); miss > largest_held_out_miss) {
+  if (const double miss = std::max(surprise_in(figures_by_size), 1 / surprise_in(figures_by_size));
+      miss > largest_held_out_miss) {
     return {.declined = fmt::format("the smaller sizes miss the figure at {} by a factor of {:.1f}",
                                     last_size, miss)};
   }
   const double doublings = std::log2(size / last_size);
   const Estimate laws = by_all_laws(figures_by_size, size);
   const double widest = std::pow(error_of_a_doubling, std::max(1.0, doublings));
-  if (laws.high / laws.figure > widest) {
+  if (laws.high / laws.low > std::pow(largest_disagreement, std::max(1.0, doublings))) {
     return {.declined = fmt::format("the laws that fit the sizes disagree by a factor of {:.1f}",
                                     laws.high / laws.low)};
   }

@@ -85,6 +85,15 @@ TEST(Forecast, DeclinesPastALinkOrTheCoresAndAfterAStall) {
   EXPECT_THAT(reasons, testing::Each(testing::Pair(testing::_, "not every run completes at 16")));
 }
 
+TEST(Forecast, DeclinesWhereTimersSetTheTime) {
+  auto reasons = declined_with(
+      [](v1::Run& run, double size) { set_figure(run, "discovery_time_s", size == 16 ? 1.1 : 0.1); });
+  EXPECT_THAT(reasons["network_bytes"], HasSubstr("the time jumps at 16"));
+  reasons = declined_with([](v1::Run& run, double /*size*/) { set_figure(run, "discovery_time_s", 0.1); });
+  EXPECT_THAT(reasons["discovery_time_s_max"], HasSubstr("does not yet grow"));
+  EXPECT_EQ(reasons["network_bytes"], "");
+}
+
 TEST(Forecast, TakesTheSizesAsAKeyDoesAndNamesASlip) {
   EXPECT_THAT(record_of("participants: 4\nforecast: {from: 8, to: 16, step: 4}").forecast(),
               ElementsAre(8, 12, 16));
