@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Forecasts to twice the largest size against runs at that size, and the estimates of the real time.
 
-See docs/method.md#forecasts. None of these sweeps was used to choose the method.
+See docs/forecast.md. None of these sweeps was used to choose the method.
 It needs `scripts/setup --ros jazzy`, and an idle machine.
 """
 

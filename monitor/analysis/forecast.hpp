@@ -1,4 +1,4 @@
-// A series' figures at sizes that were not run. docs/method.md#forecasts has the method, and how well it
+// A series' figures at sizes that were not run. docs/forecast.md has the method, and how well it
 // held.
 #pragma once
 
