@@ -123,7 +123,7 @@ std::string live_metrics(const v1::Live& live) {
   }
   families.add("campaign_runs_done", "Runs that have given a finding.", live.runs_done());
   if (live.has_remaining_s()) {
-    families.add("campaign_remaining_seconds", "Forecast of the time until the campaign ends.",
+    families.add("campaign_remaining_seconds", "Estimate of the time until the campaign ends.",
                  live.remaining_s());
   }
   const auto* kinds = v1::Problem::Kind_descriptor();

@@ -54,6 +54,7 @@ class Bundle:
         self.top, self.root, self.launcher = top, root, launcher
         self.packages = Packages(root, machine[1])
         self.parts: set[Part] = set()
+        self.sources: set[Path] = set()
         own = f"{machine[0]}-linux-gnu"
         folders = ["usr/local/lib", f"usr/lib/{own}", f"lib/{own}", "usr/lib64", "usr/lib"]
         self.system = [(root / folder).resolve() for folder in folders]
@@ -70,6 +71,7 @@ class Bundle:
     def copy(self, file: Path, to: Path) -> None:
         to.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(file, to)
+        self.sources.add(file)
 
     def add_library(self, found: Path, into: Path, search: list[Path], private: Path) -> None:
         """It keeps its file's whole name, which tells its version."""
@@ -158,14 +160,19 @@ def pack(build: Path, root: Path) -> None:
         print("There is no bundle, since that takes x86-64 or arm64, and the C library's static archive.")
         return
     archive = SOURCE / f"build/bundle/discobench-{version}-{machine[0]}.tar.gz"
+    sources = build / "bundled.txt"  # A library can change though no program is linked again
     inputs = [
+        sources,
+        *map(Path, sources.read_text().splitlines() if sources.exists() else []),
         *programs,
         launcher,
         *root.glob("var/lib/dpkg/status"),
         *Path(__file__).parent.glob("*.py"),
         *(file for file, _ in shared_files()),
     ]
-    if archive.exists() and all(file.stat().st_mtime < archive.stat().st_mtime for file in inputs):
+    if archive.exists() and all(
+        file.exists() and file.stat().st_mtime < archive.stat().st_mtime for file in inputs
+    ):
         archive.touch()  # The manager refuses one that is older than its own programs
         return
     archive.parent.mkdir(exist_ok=True)
@@ -190,6 +197,7 @@ def pack(build: Path, root: Path) -> None:
         bundle.parts.update(filter(None, map(bundle.packages.named, BUILT_IN)))
         bundle.parts.add(Part("discobench", version, "Its own source", "Apache-2.0", (SOURCE / "LICENSE",)))
         write_parts(bundle.parts, root, bundle.top)
+        sources.write_text("".join(f"{file}\n" for file in sorted(bundle.sources)))
         packed = Path(scratch, "packed")
         owners = ["--owner=0", "--group=0", "--numeric-owner", "--mode=a+rX,go-w"]
         subprocess.run(

@@ -2,8 +2,6 @@
 
 import contextlib
 import json
-import re
-import shutil
 from collections import Counter
 
 import pytest
@@ -240,24 +238,3 @@ def test_real_robots_get_a_server_each_and_a_real_viewer_all(bench):
         if row["role"] != "server":
             peers_found.setdefault(row["robot"], []).append(int(row["peers_found"]))
     assert max(peers_found["1"]) == max(peers_found["2"]) < min(peers_found["3"])
-
-
-RECIPES = dict(
-    re.findall(
-        r"^## ([^\n]+)\n.*?^```yaml\n(.*?)^```",
-        (ROOT / "docs/recipes.md").read_text(),
-        re.MULTILINE | re.DOTALL,
-    )
-)
-
-
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[with_zenoh] * ("zenoh" in text)) for name, text in RECIPES.items()]
-)
-def test_a_recipe_runs_as_written(bench, name):
-    for file in (ROOT / "campaigns").glob("*.json"):
-        shutil.copy(file, bench.path)
-    run = bench.run(RECIPES[name], "--set=repetitions=1")
-    assert {row["status"] for row in run.rows("run")} == {"complete"}
-    cuts = any(row["matches_unreachable"] != "0" for row in run.rows())
-    assert cuts == ("Not all could meet" in run.stdout)

@@ -1,4 +1,4 @@
-"""The lesson, the walk-throughs, and what is generated for the manual, for editors and for shells."""
+"""The lesson, the recipes, and what is generated for the manual, for editors and for shells."""
 
 import json
 import os
@@ -8,18 +8,23 @@ import subprocess
 import jsonschema
 import pytest
 import yaml
-from harness import BIN, PATIENCE_S, ROOT
+from harness import BIN, PATIENCE_S, ROOT, with_ros, with_zenoh
 from manual import assert_lesson_was_learnt, commands_in
 from testbed import Testbed
 
-WALKS = {
-    "Repeat RTI's study": r"participants +none +authentication-only +secure-discovery +\S+\n4 ",
+RECIPES = {
+    "Find the best cure": r"(?s)Which cure is best for 4 robots.*(Recommended|does not decide).*\na server ",
+    "Get the files to deploy": r"`robot/` goes to robot 1, robot 2, robot 3.*\n.*`server/` goes to robot 3",
     "Size a fleet": r"discovery +holds_up_to.*\nmulticast +\d.*\nserver +\d",
-    "Go from a capture to a campaign": r" +network_bytes\n(\d +[\d.]+ m?s +[\d.]+ .iB\n){3}",
+    "Compare layouts": r"(?s)Not all could meet.*a hub +1/1 .*on each robot +1/1 .*on each computer +1/1 ",
+    "See what a viewer costs": r"\nwait \S+ +/robot1/scan +[1-9]",
     "Test a restart": r"\nfastdds +true +[\d.]+ m?s +0 +[1-9]",
+    "Find the fault in a capture": r" +network_bytes\n(\d +[\d.]+ m?s +[\d.]+ .iB\n){3}",
+    "Measure what security costs": r"participants +none +authentication-only +secure-discovery +\S+\n4 ",
     "Gate a release in CI": r"(?s)status 4\n\*\*Regression: 2 of 2 .*At v1.1, bytes_sent_median got worse",
     "Use a real lab": r"(?s)0 errors.*\n8 +\d +node02 ",
 }
+NEEDS = {"Find the best cure": [with_ros], "Compare layouts": [with_zenoh]}
 
 
 def follow(bench, commands, path=BIN):
@@ -38,17 +43,18 @@ def follow(bench, commands, path=BIN):
 def test_the_lesson_leads_to_its_chart(bench, browser):
     assert_lesson_was_learnt(follow(bench, commands_in("lesson.md")))
     assert len((bench.path / "first.csv").read_text().splitlines()) == 7
+    assert (bench.path / "charts/discovery_time_s-by-participants.svg").exists()
     browser.open((bench.path / "first/report.html").as_uri())
     assert "With 16 participants, the best discovery time was" in browser.text("#opening")
     assert browser.texts("#real-main h3")[:2] == ["Discovery time", "Bytes sent"]
 
 
-def test_no_walk_through_is_left_untested():
-    assert re.findall(r"^## (.*)", (ROOT / "docs/walkthroughs.md").read_text(), re.MULTILINE) == list(WALKS)
+def test_no_recipe_is_left_untested():
+    assert re.findall(r"^## (.*)", (ROOT / "docs/recipes.md").read_text(), re.MULTILINE) == list(RECIPES)
 
 
-@pytest.mark.parametrize("heading", WALKS)
-def test_a_walk_through_reaches_its_answer(bench, heading):
+@pytest.mark.parametrize("heading", [pytest.param(one, marks=NEEDS.get(one, [])) for one in RECIPES])
+def test_a_recipe_reaches_its_answer(bench, heading):
     for folder in ("campaigns", "deploy"):
         (bench.path / folder).symlink_to(ROOT / folder)
     path = BIN
@@ -56,8 +62,17 @@ def test_a_walk_through_reaches_its_answer(bench, heading):
         bed, path = Testbed(bench, 2), bench.path
         ssh = f'[[ $1 == export ]] || set -- "$@" --ssh-config {bed.ssh_config}'
         bench.script("discobench", f'{ssh}\nexec {" ".join(bed.prefix)} {BIN}/discobench "$@"')
-    output = follow(bench, commands_in("walkthroughs.md", heading), path)
-    assert re.search(WALKS[heading], output), output
+    output = follow(bench, commands_in("recipes.md", heading), path)
+    assert re.search(RECIPES[heading], output), output
+
+
+@pytest.mark.full
+@pytest.mark.quiet
+@with_ros
+def test_the_readmes_capture_becomes_a_decision(bench):
+    (bench.path / "campaigns").symlink_to(ROOT / "campaigns")
+    (command,) = re.findall(r"^\$ (discobench advise .*)", (ROOT / "README.md").read_text(), re.MULTILINE)
+    assert re.search(r"(?s)\nRecommended: .*\nIts files: discobench config advice ", follow(bench, command))
 
 
 @pytest.mark.parametrize(
@@ -67,6 +82,8 @@ def test_a_walk_through_reaches_its_answer(bench, heading):
         ("keys", "keys.md"),
         ("columns", "columns.md"),
         ("notices", "notices.md"),
+        ("cures", "cures.md"),
+        ("commands", "commands.md"),
     ],
 )
 def test_a_generated_page_is_up_to_date(bench, part, file):

@@ -66,6 +66,11 @@ std::uint32_t largest_size(const Placing& one) {
   return one.entrant.rungs.empty() ? 0 : one.entrant.rungs.rbegin()->first;
 }
 
+/// A run that was stopped while it still made progress gives one too.
+bool has_bound(const Placing& one) {
+  return one.basis == Basis::bound || (one.basis == Basis::stalled && std::isfinite(one.time.low));
+}
+
 const std::string& name_of(const Placing& one) {
   return one.entrant.cure->name();
 }
@@ -118,10 +123,11 @@ class Judge {
  public:
   Judge(const v1::Campaign& campaign, Decision& decision)
       : decision_(decision),
+        target_(target_of(campaign.advice())),
         today_(*std::ranges::find(decision.ranking, campaign.advice().cures(0).name(), name_of)),
         best_(first_where(is_eligible)) {
     const v1::Settings& settings = campaign.points(0).settings();
-    size_ = fmt::format("{} {}", target_of(campaign.advice()), size_key(settings)->name());
+    size_ = fmt::format("{} {}", target_, size_key(settings)->name());
     say(fmt::format("With {}{}, the system as it is {}.", size_, clock_remark(settings), outcome_of(today_)),
         today_.basis == Basis::stalled ? Tone::bad : Tone::none);
   }
@@ -152,7 +158,8 @@ class Judge {
           Tone::warn);
     }
     if (const std::string open = names_where([&](const Placing& one) {
-          return !one.has_time() && one.time.low < to_beat && one.entrant.cuts < Cuts::own_topics;
+          return !one.has_time() && one.entrant.hope_s(target_) < to_beat &&
+                 one.entrant.cuts < Cuts::own_topics;
         });
         !open.empty()) {
       say("Not ruled out, for want of time or of room in the lab: " + open + ".", Tone::warn);
@@ -238,6 +245,7 @@ class Judge {
   }
 
   Decision& decision_;
+  std::uint32_t target_;
   const Placing& today_;
   const Placing* best_;
   std::string size_;
@@ -279,7 +287,7 @@ Table cures_table(const v1::Campaign& campaign, const Decision& decision) {
         .add("basis", as::text, bases.at(static_cast<std::size_t>(one.basis)))
         .add("time_s", as::seconds, only_if(is_run, one.time.figure))
         .add("time_s_forecast", as::seconds, only_if(is_forecast, one.time.figure))
-        .add("time_s_low", as::seconds, only_if(one.basis <= Basis::bound, one.time.low))
+        .add("time_s_low", as::seconds, only_if(one.has_time() || has_bound(one), one.time.low))
         .add("time_s_high", as::seconds, only_if(one.has_time(), one.time.high))
         .add("network_bytes", as::bytes, only_if(is_run, one.network_bytes))
         .add("largest_run", as::number, only_if(largest_size(one) > 0, largest_size(one)))
@@ -306,13 +314,14 @@ Table ranking_answer(const v1::Campaign& campaign, const Decision& decision) {
                                           : Tone::none)
         .add("cure", as::text, cure.name())
         .add("time", as::seconds,
-             one.has_time()              ? Cell(one.time.figure)
-             : one.basis == Basis::bound ? Cell(one.time.low, "over " + format_seconds(one.time.low))
-                                         : Cell())
+             one.has_time()   ? Cell(one.time.figure)
+             : has_bound(one) ? Cell(one.time.low, "over " + format_seconds(one.time.low))
+                              : Cell())
         .add("interval", as::text, one.has_time() ? range_of(one.time) : "")
         .add("basis", as::text,
-             one.basis == Basis::stalled ? fmt::format("incomplete at {}", largest_size(one))
-                                         : evidence_for(one))
+             one.basis == Basis::stalled
+                 ? fmt::format("{} at {}", has_bound(one) ? "stopped" : "incomplete", largest_size(one))
+                 : evidence_for(one))
         .add("network", as::bytes, one.network_bytes)
         .add("cuts", as::text,
              cure.own_matches_cut() > 0 ? "your topics"

@@ -59,6 +59,24 @@ double Entrant::bound_s() const {
   return top.was_only_slow ? own_timeout(top.point->settings()).seconds() : infinity;
 }
 
+double Entrant::hope_s(std::uint32_t size) const {
+  if (rungs.size() < 2 || bound_s() < longest_timer_s) {
+    return bound_s();
+  }
+  const auto& [last_size, last] = *rungs.rbegin();
+  const auto& [size_before, before] = *std::next(rungs.rbegin());
+  const bool has_bytes =
+      !before.network_bytes.empty() && !last.network_bytes.empty() && median(before.network_bytes) > 0;
+  // A time that grew without the traffic may have met one more timer.
+  const double growth = std::min(bound_s() / before.times_s.back(),
+                                 has_bytes        ? median(last.network_bytes) / median(before.network_bytes)
+                                 : last.stalled() ? infinity
+                                                  : 1);
+  const double exponent =
+      std::log(std::max(1.0, growth)) / std::log(static_cast<double>(last_size) / size_before);
+  return bound_s() * std::pow(static_cast<double>(size) / last_size, exponent / 2);
+}
+
 std::vector<Entrant> entrants_of(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
   std::vector<Entrant> entrants;
   std::map<std::string, std::size_t> places;

@@ -14,6 +14,9 @@ namespace discobench {
 /// Times that differ by less than this factor count as equal.
 inline constexpr double least_gain = 1.1;
 
+/// One lost datagram makes a library wait for up to this long.
+inline constexpr double longest_timer_s = 3;
+
 /// What a cure cuts beyond what the system as it is does. The gravest last.
 enum class Cuts : std::uint8_t { nothing, topics_of_ros, own_topics };
 
@@ -40,6 +43,9 @@ struct Entrant {
   [[nodiscard]] const Rung* at(std::uint32_t size) const;
   /// A larger system is no faster, so this is the least that it can take at any size from its largest on.
   [[nodiscard]] double bound_s() const;
+  /// Where the load, and no timer, has begun to set its time: that bound at this size, with half of its last
+  /// growth.
+  [[nodiscard]] double hope_s(std::uint32_t size) const;
 };
 
 /// Those that are not left out. The first is the system as it is.

@@ -33,13 +33,13 @@ class Race {
         left_s_(left_s) {}
 
   /// The entrant that may still be the fastest goes on first, so that a slow one stops at a small size.
-  [[nodiscard]] std::optional<Heat> climb() const {
+  [[nodiscard]] std::optional<Heat> climb(double share) const {
     std::vector<const Entrant*> order;
     std::ranges::transform(entrants_, std::back_inserter(order), [](const Entrant& one) { return &one; });
-    std::ranges::stable_sort(order, {}, &Entrant::bound_s);
+    std::ranges::stable_sort(order, {}, [&](const Entrant* one) { return one->hope_s(target_); });
     for (const Entrant* one : order) {
       if (const std::optional<Heat> heat =
-              is_behind(*one) ? second_chance(*one) : step_up(*one, one->rungs.empty() ? 1 : 0.25)) {
+              is_behind(*one) ? second_chance(*one) : step_up(*one, one->rungs.empty() ? 1 : share)) {
         return heat;
       }
     }
@@ -76,7 +76,7 @@ class Race {
 
   /// A leader, with the cure that helped most of those that it can still take.
   [[nodiscard]] std::optional<Combination> combine() const {
-    constexpr std::ptrdiff_t most_combinations = 6;
+    constexpr std::ptrdiff_t most_combinations = 8;
     constexpr double helpful = 0.85;
     if (left_s_ < 0.3 * advice_.time_s() ||
         std::ranges::count_if(
@@ -91,7 +91,7 @@ class Race {
     }
     for (const auto& [share, helper] : helpers) {
       for (const Cuts most : {Cuts::nothing, Cuts::topics_of_ros}) {
-        const Entrant* leader = furthest(most);
+        const Entrant* leader = leader_among(entrants_, target_, most);
         if (leader == nullptr || helper->cuts > most || !go_together(*leader->cure, *helper->cure)) {
           continue;
         }
@@ -115,15 +115,6 @@ class Race {
     return leader_among(entrants_, target_, one.cuts);
   }
 
-  /// The leader at the largest size that has one.
-  [[nodiscard]] const Entrant* furthest(Cuts most) const {
-    const Entrant* leader = nullptr;
-    for (auto size = advice_.sizes().rbegin(); leader == nullptr && size != advice_.sizes().rend(); ++size) {
-      leader = leader_among(entrants_, *size, most);
-    }
-    return leader;
-  }
-
   [[nodiscard]] bool fits(const Entrant& one, std::uint32_t size, double share) const {
     return cost_of_(one.cure->name(), size) <= share * left_s_;
   }
@@ -131,15 +122,15 @@ class Race {
   /// Its small system is already slower than another's whole one.
   [[nodiscard]] bool is_behind(const Entrant& one) const {
     const Entrant* leader = leader_for(one);
-    return leader != nullptr && one.bound_s() > least_gain * leader->at(target_)->time().high;
+    return leader != nullptr && one.hope_s(target_) > least_gain * leader->at(target_)->time().high;
   }
 
   /// One run may have waited for a timer that the next does not.
   [[nodiscard]] std::optional<Heat> second_chance(const Entrant& one) const {
-    constexpr double longest_timer_s = 3;
     const auto& [size, top] = *one.rungs.rbegin();
     const bool may_be_luck =
-        top.times_s.size() < 2 && one.bound_s() < leader_for(one)->at(target_)->time().high + longest_timer_s;
+        top.times_s.size() < 2 &&
+        one.hope_s(target_) < leader_for(one)->at(target_)->time().high + longest_timer_s;
     return may_be_luck && !top.stalled() && one.skipped.empty() && fits(one, size, 0.05)
                ? std::optional(Heat{one.cure->name(), size})
                : std::nullopt;
@@ -204,15 +195,17 @@ std::variant<std::monostate, Heat, Combination> next_move(const v1::Campaign& ca
                                                           const std::vector<v1::Run>& runs,
                                                           const CostOf& cost_of, double left_s) {
   const Race race(campaign, runs, cost_of, left_s);
-  for (const std::optional<Heat>& heat : {race.climb(), race.repeat(3, false), race.follow_today()}) {
-    if (heat) {
-      return *heat;
-    }
+  // What is cheap comes first, and combinations before the dear runs, which a faster leader may make
+  // needless.
+  constexpr double cheap = 0.02;
+  if (const std::optional<Heat> heat = race.climb(cheap)) {
+    return *heat;
   }
   if (const std::optional<Combination> parts = race.combine()) {
     return *parts;
   }
-  for (const std::optional<Heat>& heat : {race.repeat(5, false), race.repeat(11, true)}) {
+  for (const std::optional<Heat>& heat : {race.climb(0.25), race.repeat(3, false), race.follow_today(),
+                                          race.repeat(5, false), race.repeat(11, true)}) {
     if (heat) {
       return *heat;
     }

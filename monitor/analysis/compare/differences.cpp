@@ -182,8 +182,13 @@ void warn_about_pair(const Side& base, const Side& next, const Pair& pair, const
     const auto builds = [&](const Side& side, const v1::Point& point) {
       std::set<std::string> all{name(point.library())};
       for (const v1::Host& host : side.campaign->hosts()) {
-        const auto found = host.testapps().find(point.settings().middleware());
-        if (found != host.testapps().end() && !point.settings().has_ros_distro()) {
+        const std::string& usual = point.settings().middleware();
+        const std::string of_distro = usual + "-" + spelling(point.settings().ros_distro());
+        const auto& first = side.campaign->hosts(0).testapps();
+        const bool is_distros =
+            first.contains(of_distro) && name(first.at(of_distro).library()) == name(point.library());
+        if (const auto found = host.testapps().find(is_distros ? of_distro : usual);
+            found != host.testapps().end()) {
           all.insert(name(found->second.library()));
         }
       }

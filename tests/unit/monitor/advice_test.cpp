@@ -49,6 +49,7 @@ struct Trials {
     next.set_wall_time_s(heat.size);
     const auto earlier = static_cast<std::uint32_t>(std::ranges::count(runs, point->id(), &v1::Run::point));
     runs.push_back(ended(next, laws.at(heat.cure)(heat.size, earlier)));
+    set_figure(runs.back(), "network_bytes", laws.at(heat.cure)(heat.size, 0));
   }
 
   /// To its end. Gives the decision's sentences.
@@ -123,6 +124,15 @@ TEST(Advice, ACureThatIsSlowestAtFirstAndFastestInTheEndWinsAndALoserStopsEarly)
   EXPECT_THAT(trials.play(), HasSubstr("Recommended: server. It takes 1.41 s (1.38 s to 1.43 s; 5 runs)."));
   EXPECT_THAT(trials.sizes_of("worse"), ElementsAre(4, 4));
   EXPECT_THAT(trials.sizes_of("today"), testing::Contains(25).Times(1));
+}
+
+TEST(Advice, ACureWhoseLoadGrowsFastIsDroppedBeforeItCollapses) {
+  Trials trials(growing(0.01, 3));
+  trials.add("linear", "layout", growing(0.5, 1));
+  trials.add("cubic", "layout", growing(0.02, 3));
+  EXPECT_THAT(trials.play(),
+              AllOf(HasSubstr("Recommended: linear."), testing::Not(HasSubstr("Not ruled out"))));
+  EXPECT_EQ(trials.sizes_of("cubic").back(), 6);  // At 4.3 s, where the leader takes 12.5 s
 }
 
 TEST(Advice, OneRunThatWaitedForATimerDoesNotPutTheBestOut) {
