@@ -20,6 +20,8 @@ SYSTEMS = {
     "robots: 5\nros_distro: jazzy\nhost_cores: 4\nlink_rate: 5Mbit\n",
     "lost multicast": "participants: 18\nhosts: 6\nqos: default\nhost_cores: 2\nmulticast_loss: 90%\n",
 }
+# Zenoh wins all three, so two are for a user who has to stay on DDS.
+WITHOUT = {"slow cores": ["--without=Zenoh"], "lost multicast": ["--without=Zenoh"]}
 FLEET = (
     f"topology: {ROOT}/campaigns/mobile-robot.json\nrobots: 25\nros_distro: jazzy\nhost_cores: 4\nwifi: ac\n"
 )
@@ -49,7 +51,7 @@ def sweep(system: str, cases: dict[str, list[str]], runs: int) -> dict[str, list
 
 
 def check(name: str, options: argparse.Namespace) -> bool:
-    cures = advise(SYSTEMS[name], HOSTS, f"--time={options.time}")
+    cures = advise(SYSTEMS[name], HOSTS, f"--time={options.time}", *WITHOUT.get(name, []))
     chosen = next((row for row in cures if row["recommended"]), None)
     cases = {row["case"]: row["keys"].split() for row in cures if not row["left_out"]}
     if options.pairs:

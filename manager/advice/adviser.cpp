@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 
 #include "common/program/program.hpp"
 #include "common/schema/clock.hpp"
@@ -16,6 +17,19 @@
 
 namespace discobench {
 namespace {
+
+constexpr const char* ruled_out = "--without rules it out";
+
+void require_cures(const std::vector<std::string>& names) {
+  std::vector<std::string> known;
+  std::ranges::transform(cure_kinds(), std::back_inserter(known),
+                         [](const CureKind& kind) { return std::string(kind.name); });
+  for (const std::string& name : names) {
+    if (std::ranges::count(known, name) == 0) {
+      throw bad_input({"--without"}, "there is no cure " + quote(name), suggestion(name, known));
+    }
+  }
+}
 
 /// Appends a campaign of one point.
 void append(ResolvedCampaign& campaign, ResolvedCampaign more) {
@@ -47,8 +61,19 @@ std::string keys_that_differ(const v1::Settings& before, const v1::Settings& aft
 
 }  // namespace
 
+std::vector<std::string> ruled_out_in(const v1::Advice& advice) {
+  std::vector<std::string> names;
+  for (const v1::Advice::Cure& cure : advice.cures()) {
+    if (cure.left_out() == ruled_out) {
+      names.push_back(cure.name());
+    }
+  }
+  return names;
+}
+
 Adviser::Adviser(Question question, Resolve resolve, double time_s)
     : question_(std::move(question)), resolve_(std::move(resolve)) {
+  require_cures(question_.without);
   const PointRequest request = question_.at(0, question_.target);
   const ResolvedCampaign whole = resolve_(request);
   today_ = whole.point(1);
@@ -146,7 +171,8 @@ void Adviser::enter(v1::Advice::Cure cure, const PointRequest& request) {
   try {
     const ResolvedCampaign whole = resolve_at(request, question_.target);
     const v1::Point& point = whole.point(1);
-    cure.set_left_out(why_not(point));
+    const bool is_unwanted = !cure.family().empty() && std::ranges::count(question_.without, cure.name()) > 0;
+    cure.set_left_out(is_unwanted ? ruled_out : why_not(point));
     if (cure.left_out().empty()) {
       const std::vector hosts(whole.record.hosts().begin(), whole.record.hosts().end());
       const Plan plan = whole.setup(1).plan(point.settings(), hosts);

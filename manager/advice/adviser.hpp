@@ -13,6 +13,9 @@
 
 namespace discobench {
 
+/// The cures that the user had ruled out when that advice was last run.
+std::vector<std::string> ruled_out_in(const v1::Advice& advice);
+
 class Adviser {
  public:
   /// Makes a campaign of one point, as it was read, on the lab.

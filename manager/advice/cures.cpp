@@ -32,7 +32,7 @@ constexpr auto all_cures = std::to_array<CureKind>({
     {"a server", "layout", "discovery=server",
      "a process that is always on, at an address that all robots know",
      "discovery while that process is down or out of reach", "Fast DDS", is_fast_dds},
-    {"Fast DDS with a server", "layout middleware", "middleware=fastdds discovery=server",
+    {"Fast DDS with a server", "layout middleware", "middleware=fastdds qos=default discovery=server",
      "another middleware, and a process that is always on, at an address that all robots know",
      "your QoS file, and discovery while that process is down or out of reach",
      "Another middleware than Fast DDS", [](System system) { return !is_fast_dds(system); }},
@@ -69,19 +69,19 @@ constexpr auto all_cures = std::to_array<CureKind>({
      "minute after the first",
      "Robots that start together",
      [](System system) { return has_several_robots(system) && system.power_on() == 0; }},
-    {"Fast DDS", "middleware", "middleware=fastdds", "another middleware on every host", "your QoS file",
-     "Another middleware", [](System system) { return !is_fast_dds(system); }},
-    {"Cyclone DDS", "middleware", "middleware=cyclonedds", "another middleware on every host",
+    {"Fast DDS", "middleware", "middleware=fastdds qos=default", "another middleware on every host",
+     "your QoS file", "Another middleware", [](System system) { return !is_fast_dds(system); }},
+    {"Cyclone DDS", "middleware", "middleware=cyclonedds qos=default", "another middleware on every host",
      "your QoS file, and discovery servers", "Another middleware",
      [](System system) { return !system.has_app() && !system.middleware().starts_with("cyclonedds"); }},
-    {"Zenoh", "middleware periods buffers layout", "middleware=zenoh",
+    {"Zenoh", "middleware periods buffers layout", "middleware=zenoh qos=benchmark",
      "another middleware on every host, and a router on each",
      "your QoS file, and talking to any program that speaks DDS", "Another middleware", is_dds},
 });
 
 /// What means something else, or nothing, once that key has another value.
 std::vector<std::string> keys_that_go_with(const std::string& key) {
-  return split(key == "middleware"  ? "qos router_qos discovery servers transport announcement_period "
+  return split(key == "middleware"  ? "router_qos discovery servers transport announcement_period "
                                       "initial_announcements lease receive_buffer endpoint_multicast "
                                       "participant_ids in_process_shortcut interfaces key_agreement middleware"
                : key == "discovery" ? "servers endpoint_multicast discovery"
@@ -132,7 +132,9 @@ std::string cure_page() {
   std::string text =
       "# Cures\n\n`discobench schema cures` writes this page. [`advise`](advise.md) tries each cure whose "
       "needs the system meets.\n"
-      "Another middleware starts from its own defaults. A server or a hub stands on the first group that has "
+      "Another DDS starts from its own defaults, and Zenoh from those of `rmw_zenoh`. Your keys for periods, "
+      "buffers, transport and layout do not carry over to either.\n"
+      "A server or a hub stands on the first group that has "
       "hosts of its own and no robots, if there is one.\n"
       "SPAN is 2 s for each further robot, and a minute at most.\n\n| Cure | Keys | Needs | It costs | It "
       "gives up |\n|---|---|---|---|---|\n";

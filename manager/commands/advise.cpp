@@ -87,7 +87,7 @@ void race(Adviser& adviser, Session& session, RunContext& context) {
 
 Action declare(CLI::App& command) {
   struct Options : Session {
-    std::optional<Clock::duration> time;
+    AdviceOptions own;
   };
   auto options = std::make_shared<Options>();
   command.description("Try the cures that apply to a system, and recommend one");
@@ -96,18 +96,23 @@ Action declare(CLI::App& command) {
   command
       .add_option_function<std::string>(
           "--time",
-          [&time = options->time](const std::string& text) {
+          [&time = options->own.time](const std::string& text) {
             time = parse_duration_flag("--time", text, 604'800);
           },
           "The real time that all runs may take together; 30m by default")
       ->type_name("DURATION");
+  command
+      .add_option("--without", options->own.without,
+                  "Rule out a cure by its name, as Zenoh; `schema cures` lists them. Repeatable")
+      ->type_name("CURE")
+      ->allow_extra_args(false);
   options->declare(command);
   return [options, &command] {
     options->begin(command);
     if (options->stored && !options->stored->has_advice()) {
       throw bad_input({"--resume"}, "these are the results of `run`", "go on with `run --resume`");
     }
-    return advise(*options, options->time, command);
+    return advise(*options, options->own, command);
   };
 }
 
@@ -116,7 +121,7 @@ const Command registered("advise", declare);
 }  // namespace
 }  // namespace advise_command
 
-ExitStatus advise(Session& session, std::optional<Clock::duration> time, const CLI::App& command) {
+ExitStatus advise(Session& session, const AdviceOptions& options, const CLI::App& command) {
   using namespace advise_command;
   std::optional<TemporaryFolder> scratch;
   if (command.count("CAMPAIGN") > 0) {
@@ -131,7 +136,9 @@ ExitStatus advise(Session& session, std::optional<Clock::duration> time, const C
   for (PointRequest& point : points) {
     point.working_folder = session.working_folder;
   }
-  const Question question = question_in(points);
+  Question question = question_in(points);
+  question.without =
+      options.without.empty() && session.stored ? ruled_out_in(session.stored->advice()) : options.without;
   const bool is_local = !names_real_hosts(session.lab.lab);
   std::vector<PointRequest> largest;
   while (largest.size() < question.cases.size()) {
@@ -146,7 +153,7 @@ ExitStatus advise(Session& session, std::optional<Clock::duration> time, const C
     return known.contains(asked) ? known[asked]
                                  : known[asked] = lab->agents.front().resolve(testapp, configuration);
   };
-  const double time_s = time             ? Seconds(*time).count()
+  const double time_s = options.time     ? Seconds(*options.time).count()
                         : session.stored ? session.stored->advice().time_s()
                                          : Seconds(usual_time).count();
   Adviser adviser(

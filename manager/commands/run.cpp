@@ -78,7 +78,7 @@ ExitStatus status_of(const v1::Campaign& campaign, const std::vector<v1::Run>& r
 ExitStatus run(Session& session, const CLI::App& command) {
   session.begin(command);
   if (session.stored && session.stored->has_advice()) {
-    return advise(session, std::nullopt, command);
+    return advise(session, {}, command);
   }
   if (command.count("CAMPAIGN") > 0) {
     session.text = read_user_file(session.file);

@@ -44,7 +44,13 @@ struct Session : Invocation {
                                    const std::string& summary, const Work& work);
 };
 
+/// What is not given is as the results were begun with, or the default.
+struct AdviceOptions {
+  std::optional<Clock::duration> time;
+  std::vector<std::string> without;
+};
+
 /// `advise`, which is also what `run --resume` goes on with in its results.
-ExitStatus advise(Session& session, std::optional<Clock::duration> time, const CLI::App& command);
+ExitStatus advise(Session& session, const AdviceOptions& options, const CLI::App& command);
 
 }  // namespace discobench

@@ -19,10 +19,10 @@ ADVISE = {"command": ["advise"]}
 def advice(tmp_path_factory):
     """Interrupted once, and resumed."""
     with closing(Workspace(tmp_path_factory.mktemp("advice"))) as workspace:
-        begun = workspace.start(DEAF, "--time=10m", command=["advise", "--verbose"])
+        begun = workspace.start(DEAF, "--time=10m", "--without=Cyclone DDS", command=["advise", "--verbose"])
         begun.await_output("[3] ")
         begun.process.send_signal(signal.SIGINT)
-        assert f"discobench advise --resume --out {begun.out} --time 10m" in begun.wait(130).stdout
+        assert re.search(f"discobench advise --resume --out {begun.out} .*--time 10m", begun.wait(130).stdout)
         begun.before = begun.rows("run")
         begun.resumed = workspace.discobench("advise", "--resume", "--out", begun.out)
         yield begun
@@ -34,6 +34,7 @@ def test_it_recommends_a_cure_that_completes_and_cuts_nothing_though_others_stal
     assert chosen["case"].split(" + ")[0] in {"a list of peers", "a server", "Zenoh"}
     assert float(chosen["time_s_low"]) <= float(chosen["time_s"]) <= float(chosen["time_s_high"])
     assert cures["today"]["basis"] == "incomplete"
+    assert cures["Cyclone DDS"]["left_out"] == "--without rules it out"
     assert int(cures["a hub"]["own_matches_unreachable"]) > 0
     said = " ".join(advice.resumed.stdout.split())
     assert f"Recommended: {chosen['case']}. It takes " in said

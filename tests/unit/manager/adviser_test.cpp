@@ -1,6 +1,7 @@
 // Which cures apply, the estimates of runs, and the user's addresses.
 #include "manager/advice/adviser.hpp"
 
+#include "manager/advice/cures.hpp"
 #include "manager/campaign/campaign.hpp"
 #include "manager/config/addresses.hpp"
 #include "tests/unit/expect.hpp"
@@ -17,13 +18,15 @@ struct Advising : Resolving {
     answer.mutable_in_force()->set_lease(20);
   }
 
-  [[nodiscard]] Adviser advise(const std::string& yaml) const {
+  [[nodiscard]] Adviser advise(const std::string& yaml, const std::vector<std::string>& without = {}) const {
     const Resolver as_it_is = [&](const std::string& /*testapp*/, const v1::Configuration& configuration) {
       v1::Resolution resolution = answer;
       resolution.mutable_in_force()->MergeFrom(configuration.tuning());
       return resolution;
     };
-    return {question_in(read_campaign(yaml, folder.path() / "c.yaml", {})),
+    Question question = question_in(read_campaign(yaml, folder.path() / "c.yaml", {}));
+    question.without = without;
+    return {question,
             [=, this](const PointRequest& one) {
               return resolve_campaign(complete_requests({one}, true), hosts, as_it_is);
             },
@@ -54,6 +57,23 @@ TEST(Adviser, OffersWhatAppliesAndSaysWhyItLeavesACureOut) {
   auto plain = lab.cures("participants: 20\ndiscovery: server");
   EXPECT_EQ(plain.at("a server").left_out(), "it is the same system as 'today'");
   EXPECT_FALSE(plain.contains("a staggered power-on") || plain.contains("no parameter services"));
+}
+
+TEST(Adviser, LeavesOutWhatTheUserRulesOut) {
+  const Advising lab;
+  Adviser adviser = lab.advise("participants: 20", {"a hub", "a staggered power-on"});
+  EXPECT_EQ(ruled_out_in(adviser.campaign().record.advice()), std::vector<std::string>{"a hub"});
+  EXPECT_THAT(refusal_of([&] { std::ignore = lab.advise("participants: 20", {"Zeno"}); }),
+              HasSubstr("did you mean 'Zenoh'"));
+}
+
+TEST(Adviser, AnotherDdsStartsFromItsOwnDefaultsAndNotFromTheBenchmarksProfile) {
+  const Advising lab;
+  PointRequest request =
+      read_campaign("participants: 20\nqos: benchmark\nlease: 9s", lab.folder.path() / "c.yaml", {}).front();
+  apply_cure(*std::ranges::find(cure_kinds(), "Cyclone DDS", &CureKind::name), 20, request);
+  EXPECT_EQ(request.settings.qos(), "default");
+  EXPECT_FALSE(request.settings.has_lease());
 }
 
 TEST(Adviser, RanksTheCampaignsFurtherCasesAndRefusesAnyOtherSweep) {
