@@ -135,7 +135,7 @@ function drawLive() {
     document.body,
     pageHeader(results, progressOf(live), themeButton),
     live.state !== "STATE_RUNNING" && openingCard(results),
-    ...(results.first_answers).map(tableCard),
+    ...results.first_answers.map(tableCard),
     reportLine(live),
     list,
     live.attempt &&

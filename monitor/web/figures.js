@@ -140,13 +140,31 @@ function forecastLines(plot, series, metric, unit) {
   const data = forecasts.map(({ x, figure, low, high, statistic }) => ({
     x,
     y: figure / unit.size,
-    tip: [`${plot.x_title} ${x}: a forecast, not run`, series.name, titled(plot, `${metric.each ? `${STATISTICS[statistic]} ` : ""}${words(figure)}`), `from ${words(low)} to ${words(high)}`],
+    tip: [
+      `${plot.x_title} ${x}: a forecast, not run`,
+      series.name,
+      titled(plot, `${metric.each ? `${STATISTICS[statistic]} ` : ""}${words(figure)}`),
+      `from ${words(low)} to ${words(high)}`,
+    ],
   }));
   const from = { x: last.x, y: spreadOf(last, metric)[forecasts[0].statistic] / unit.size };
   const common = { borderColor: ink, backgroundColor: colour("card"), borderWidth: 1.25, clip: 12 };
   return [
-    { ...common, label: `${series.name}, forecast`, data, showLine: false, pointStyle: "rectRot", pointRadius: 6 },
-    { ...common, data: [from, ...data.filter(({ x }) => x > last.x).map(({ x, y }) => ({ x, y }))], borderDash: [9, 3, 2, 3], borderWidth: 2, pointRadius: 0 },
+    {
+      ...common,
+      label: `${series.name}, forecast`,
+      data,
+      showLine: false,
+      pointStyle: "rectRot",
+      pointRadius: 6,
+    },
+    {
+      ...common,
+      data: [from, ...data.filter(({ x }) => x > last.x).map(({ x, y }) => ({ x, y }))],
+      borderDash: [9, 3, 2, 3],
+      borderWidth: 2,
+      pointRadius: 0,
+    },
     ...forecasts.map(({ x, low, high }) => ({
       ...common,
       data: [low, high].map((end) => ({ x, y: end / unit.size })),

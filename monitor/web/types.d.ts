@@ -31,7 +31,14 @@ type Point = View["points"][number];
 type Metric = View["metrics"][number] & { place: number };
 type Mark = View["plots"][number]["series"][number]["marks"][number] & Point;
 type Forecast = View["plots"][number]["series"][number]["forecasts"][number];
-type Series = { name: string; colour: number; published: boolean; panel: string; marks: Mark[]; forecasts: Forecast[] };
+type Series = {
+  name: string;
+  colour: number;
+  published: boolean;
+  panel: string;
+  marks: Mark[];
+  forecasts: Forecast[];
+};
 
 interface Plotted {
   x: number;
