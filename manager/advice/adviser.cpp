@@ -18,7 +18,7 @@
 namespace discobench {
 namespace {
 
-constexpr const char* ruled_out = "--without rules it out";
+constexpr const char* ruled_out = "you ruled it out";
 
 void require_cures(const std::vector<std::string>& names) {
   std::vector<std::string> known;

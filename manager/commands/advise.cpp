@@ -101,11 +101,8 @@ Action declare(CLI::App& command) {
           },
           "The real time that all runs may take together; 30m by default")
       ->type_name("DURATION");
-  command
-      .add_option("--without", options->own.without,
-                  "Rule out a cure by its name, as Zenoh; `schema cures` lists them. Repeatable")
-      ->type_name("CURE")
-      ->allow_extra_args(false);
+  add_repeatable(command, "--without", options->own.without, "CURE",
+                 "Rule out a cure, as Zenoh; `schema cures` has their names");
   options->declare(command);
   return [options, &command] {
     options->begin(command);

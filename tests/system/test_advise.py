@@ -34,7 +34,7 @@ def test_it_recommends_a_cure_that_completes_and_cuts_nothing_though_others_stal
     assert chosen["case"].split(" + ")[0] in {"a list of peers", "a server", "Zenoh"}
     assert float(chosen["time_s_low"]) <= float(chosen["time_s"]) <= float(chosen["time_s_high"])
     assert cures["today"]["basis"] == "incomplete"
-    assert cures["Cyclone DDS"]["left_out"] == "--without rules it out"
+    assert cures["Cyclone DDS"]["left_out"] == "you ruled it out"
     assert int(cures["a hub"]["own_matches_unreachable"]) > 0
     said = " ".join(advice.resumed.stdout.split())
     assert f"Recommended: {chosen['case']}. It takes " in said

@@ -150,7 +150,7 @@ def test_a_dry_run_prints_the_plan_and_leaves_nothing(bench):
     assert "40 expected matches" in run.stdout and "5000 expected matches" in run.stdout
     assert "estimated memory" in run.stdout and "host7" in run.stdout
     assert "domain=0 discovery=multicast transport=udp4 qos=benchmark\n" in run.stdout
-    assert len(run.stdout.split("run  point  repetition  settings\n")[1].splitlines()) == 4
+    assert len(run.stdout.split("run  point  repetition  settings\n")[1].split("\n\n")[0].splitlines()) == 4
     assert not run.out.exists()
 
 

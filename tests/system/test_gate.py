@@ -70,7 +70,7 @@ def test_two_builds_are_run_in_turns_and_only_the_new_one_is_held_to_thresholds(
     assert len(runs) == 8 and all(set(runs[at : at + 2]) == {"old", "new"} for at in range(0, 8, 2))
     assert "worse" in pair(lean, fat, 4) and "<failure" in (bench.path / "compare.xml").read_text()
     slip = gate(bench, campaign, lean, lean, "--max-regresion", "10", status=2, script="ci-gate-pair")
-    assert "--max-regresion" in slip.stderr and "[2/2]" in slip.stderr
+    assert "--max-regresion" in slip.stderr and " 2 runs of 2 points" in slip.stderr
     assert "misses a threshold" in pair(fat, fat, 4)
     assert "The job failed, with status 2" in pair(lean, bench.path / "missing", 2)
     monkeypatch.setenv("MOST_REPETITIONS", "3")

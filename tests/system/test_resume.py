@@ -18,6 +18,7 @@ def resume(bench, *options, prefix=()):
         *prefix,
         bench.bin / "discobench",
         "run",
+        "--verbose",
         "campaign.yaml",
         "--lab",
         "local:3",
@@ -152,7 +153,7 @@ def test_the_command_to_go_on_has_every_flag_and_no_secret(bench):
     gate.await_arrival()
     run.process.send_signal(signal.SIGINT)
     command = shlex.split(run.wait(130).stdout.splitlines()[-1])
-    expected = ["discobench", "run", "--resume", "--out", str(run.out), *options]
+    expected = ["discobench", "run", "--resume", "--out", str(run.out), "--verbose", *options]
     assert sorted(command) == sorted([*expected, "--testapp-env", "fastdds:TOKEN=..."])
     assert "<error" in (bench.path / "junit.xml").read_text()
 

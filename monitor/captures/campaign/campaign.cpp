@@ -125,7 +125,8 @@ CapturedCampaign campaign_of(const Analysis& analysis, const Selection& selectio
                     : topology.parent_path() / fmt::format("{}-{}.json", topology.stem().string(), number);
     made.topologies.emplace_back(path, topology_among(analysis, hosts, *host));
     SeenKeys seen = keys_seen(analysis, host->processes);
-    const auto from_file = std::filesystem::proximate(path, std::filesystem::absolute(file).parent_path());
+    const auto from_file = std::filesystem::proximate(std::filesystem::absolute(path),
+                                                      std::filesystem::absolute(file).parent_path());
     seen.keys.insert(seen.keys.begin(),
                      {{"topology", quoted(from_file.string())}, {"robots", std::to_string(robots)}});
     std::string& text = number == 1 ? own : groups += fmt::format("  kind{:02}:\n", number);
