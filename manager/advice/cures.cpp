@@ -65,9 +65,7 @@ constexpr auto all_cures = std::to_array<CureKind>({
      "a line in the QoS file, and raising net.core.rmem_max on every host", "", "A DDS with smaller buffers",
      [](System system) { return is_dds(system) && system.receive_buffer() < large_buffer; }},
     {"a staggered power-on", "start", "power_on=SPAN", "a delay in each robot's start-up",
-     "having all robots at once: the time is each robot's own wait, and the last is switched on up to a "
-     "minute after the first",
-     "Robots that start together",
+     "having all robots at once, so its time includes the last robot's delay", "Robots that start together",
      [](System system) { return has_several_robots(system) && system.power_on() == 0; }},
     {"Fast DDS", "middleware", "middleware=fastdds qos=default", "another middleware on every host",
      "your QoS file", "Another middleware", [](System system) { return !is_fast_dds(system); }},

@@ -22,7 +22,9 @@ void take_forecasts(Placing& placing, const std::vector<Forecast>& forecasts) {
   for (const Forecast& one : forecasts) {
     if (one.estimate && one.metric->name == "discovery_time_s") {
       placing.basis = Basis::forecast;
-      placing.time = *one.estimate;
+      const double delay_s = placing.entrant.rungs.rbegin()->second.delay_s;
+      placing.time = {delay_s + one.estimate->figure, delay_s + one.estimate->low,
+                      delay_s + one.estimate->high};
     } else if (one.estimate && one.metric->name == "network_bytes" && placing.basis == Basis::forecast) {
       placing.network_bytes = one.estimate->figure;
     }

@@ -13,8 +13,8 @@ namespace discobench {
 namespace {
 
 /// The longest that anybody waited: for discovery, or to recover from a step.
-double wait_in(const v1::Run& run) {
-  return std::max(time_of(run), figure_in(run, "recovery_time_s_max").value_or(0));
+double wait_in(const v1::Run& run, double delay_s) {
+  return std::max(delay_s + time_of(run), figure_in(run, "recovery_time_s_max").value_or(0));
 }
 
 void add_finding(Rung& rung, const v1::Run& run) {
@@ -24,7 +24,8 @@ void add_finding(Rung& rung, const v1::Run& run) {
   } else if (const std::optional<double> bytes = figure_in(run, "network_bytes")) {
     rung.network_bytes.push_back(*bytes);
   }
-  rung.times_s.insert(std::ranges::upper_bound(rung.times_s, wait_in(run)), wait_in(run));
+  const double wait_s = wait_in(run, rung.delay_s);
+  rung.times_s.insert(std::ranges::upper_bound(rung.times_s, wait_s), wait_s);
 }
 
 }  // namespace
@@ -99,6 +100,7 @@ std::vector<Entrant> entrants_of(const v1::Campaign& campaign, const std::vector
     if (is_finding(run)) {
       Rung& rung = entrant_of(point).rungs[size_of(point)];
       rung.point = &point;
+      rung.delay_s = std::max(0.0, point.settings().power_on() - campaign.points(0).settings().power_on());
       add_finding(rung, run);
     } else if (run.status() == v1::STATUS_SKIPPED) {
       entrant_of(point).skipped = run.reason();

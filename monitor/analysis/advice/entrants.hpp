@@ -23,7 +23,8 @@ enum class Cuts : std::uint8_t { nothing, topics_of_ros, own_topics };
 /// One size of one cure.
 struct Rung {
   const v1::Point* point = nullptr;
-  std::vector<double> times_s;  // Ascending, and infinite for an incomplete run
+  double delay_s = 0;  // How much later than in the system as it is the cure switches the last robot on
+  std::vector<double> times_s;  // With that delay. Ascending, and infinite for an incomplete run
   std::vector<double> network_bytes;
   std::string cause;           // Of an incomplete run
   bool was_only_slow = false;  // Each of those was still making progress at its timeout

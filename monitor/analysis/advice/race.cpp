@@ -47,7 +47,7 @@ class Race {
   }
 
   /// However slow it is, the user wants to know how the system as it is fares.
-  [[nodiscard]] std::optional<Heat> follow_today() const { return step_up(today(), 0.1); }
+  [[nodiscard]] std::optional<Heat> follow_today(double share) const { return step_up(today(), share); }
 
   /// Of the leaders and those that they are not yet told from, the one with the fewest runs, if it has under
   /// `most`.
@@ -154,7 +154,7 @@ class Race {
       return infinity;
     }
     const Rung& last = one.rungs.empty() ? measure.rungs.begin()->second : measure.rungs.rbegin()->second;
-    return std::max(&one == &today() ? 60.0 : 15.0, std::ceil(8 * last.times_s.back()));
+    return std::max(&one == &today() ? 60.0 : 15.0, std::ceil(8 * (last.times_s.back() - last.delay_s)));
   }
 
   /// Its time or its traffic, whichever fell more, at the largest size that both have.
@@ -204,8 +204,9 @@ std::variant<std::monostate, Heat, Combination> next_move(const v1::Campaign& ca
   if (const std::optional<Combination> parts = race.combine()) {
     return *parts;
   }
-  for (const std::optional<Heat>& heat : {race.climb(0.25), race.repeat(3, false), race.follow_today(),
-                                          race.repeat(5, false), race.repeat(11, true)}) {
+  for (const std::optional<Heat>& heat :
+       {race.climb(0.25), race.repeat(3, false), race.follow_today(0.1), race.repeat(5, false),
+        race.follow_today(0.7), race.repeat(11, true)}) {
     if (heat) {
       return *heat;
     }

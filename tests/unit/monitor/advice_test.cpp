@@ -41,6 +41,7 @@ struct Trials {
       added.set_id(campaign.points_size());
       added.mutable_settings()->set_case_(heat.cure);
       added.mutable_settings()->set_robots(heat.size);
+      added.mutable_settings()->set_power_on(heat.cure.find("staggered") == std::string::npos ? 0 : 48);
       added.mutable_settings()->set_timeout(std::min(120.0, heat.patience_s));
       point = campaign.points().end() - 1;
     }
@@ -103,6 +104,15 @@ TEST(Advice, TheLadderEndsAtTheSizeThatIsAskedAbout) {
   EXPECT_THAT(ladder_to(25, 3), ElementsAre(4, 6, 10, 16, 25));
   EXPECT_THAT(ladder_to(4, 3), ElementsAre(3, 4));
   EXPECT_THAT(ladder_to(1, 3), ElementsAre(1));
+}
+
+TEST(Advice, AStaggeredStartMustSaveMoreThanItDelays) {
+  for (const auto& [today_s, verdict] :
+       {std::pair{20, "does not decide for any change"}, {100, "Recommended: staggered. It takes 49.0 s"}}) {
+    Trials trials(growing(today_s / 25.0, 1));
+    trials.add("staggered", "start", growing(1, 0));
+    EXPECT_THAT(trials.play(), HasSubstr(verdict));
+  }
 }
 
 TEST(Advice, AnIntervalIsWideWithFewRunsAndLeavesOutliersOffWithMany) {
