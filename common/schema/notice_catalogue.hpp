@@ -117,7 +117,7 @@ inline constexpr auto kinds = std::to_array<NoticeKind>({
      "the wire does not show when each peer was matched, so times count from the last robot that is switched "
      "on, and `robot_ready_time_s` is empty"},
     {"matches-cut", of_point, warning,
-     "this layout cuts {matches} matches, which a complete run lacks too: {topics}",
+     "this layout cuts {matches} matches, so a run is complete without them: {topics}",
      "See [what a layout cuts](layouts.md#what-a-layout-cuts)"},
     {"no-path-for-data", of_point, warning, "some matches will be made and carry no data, since {evidence}"},
     {"data-past-link", of_point, warning,

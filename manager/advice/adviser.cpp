@@ -64,7 +64,7 @@ std::string keys_that_differ(const v1::Settings& before, const v1::Settings& aft
 std::vector<std::string> ruled_out_in(const v1::Advice& advice) {
   std::vector<std::string> names;
   for (const v1::Advice::Cure& cure : advice.cures()) {
-    if (cure.left_out() == ruled_out) {
+    if (cure.left_out() == ruled_out && cure.parts().empty()) {
       names.push_back(cure.name());
     }
   }
@@ -171,8 +171,7 @@ void Adviser::enter(v1::Advice::Cure cure, const PointRequest& request) {
   try {
     const ResolvedCampaign whole = resolve_at(request, question_.target);
     const v1::Point& point = whole.point(1);
-    const bool is_unwanted = !cure.family().empty() && std::ranges::count(question_.without, cure.name()) > 0;
-    cure.set_left_out(is_unwanted ? ruled_out : why_not(point));
+    cure.set_left_out(why_not(point));
     if (cure.left_out().empty()) {
       const std::vector hosts(whole.record.hosts().begin(), whole.record.hosts().end());
       const Plan plan = whole.setup(1).plan(point.settings(), hosts);
@@ -187,6 +186,12 @@ void Adviser::enter(v1::Advice::Cure cure, const PointRequest& request) {
       throw;
     }
     cure.set_left_out(error.what());
+  }
+  // It stays a candidate, since earlier runs may be of it.
+  if (!cure.family().empty() && std::ranges::any_of(question_.without, [&](const std::string& name) {
+        return name == cure.name() || std::ranges::count(cure.parts(), name) > 0;
+      })) {
+    cure.set_left_out(ruled_out);
   }
   *advice().add_cures() = std::move(cure);
 }

@@ -134,7 +134,8 @@ std::string cure_page() {
       "buffers, transport and layout do not carry over to either.\n"
       "A server or a hub stands on the first group that has "
       "hosts of its own and no robots, if there is one.\n"
-      "SPAN is 2 s for each further robot, and a minute at most.\n\n| Cure | Keys | Needs | It costs | It "
+      "In the keys below, SPAN is 2 s for each further robot, and a minute at most.\n\n| Cure | Keys | Needs "
+      "| It costs | It "
       "gives up |\n|---|---|---|---|---|\n";
   for (const CureKind& cure : all_cures) {
     text += fmt::format("| {} | `{}` | {} | {} | {} |\n", cure.name, cure.keys, cure.needs, cure.costs,

@@ -1,9 +1,12 @@
+#include <algorithm>
+#include <iterator>
 #include <numeric>
 
 #include "common/file.hpp"
 #include "common/program/output.hpp"
 #include "common/program/program.hpp"
 #include "common/program/user_file.hpp"
+#include "common/schema/groups.hpp"
 #include "common/text.hpp"
 #include "manager/advice/adviser.hpp"
 #include "manager/campaign/campaign.hpp"
@@ -47,6 +50,25 @@ void take_capture(Session& session, const std::filesystem::path& folder) {
     }
   }
   session.file = file.string();
+}
+
+/// The flag that `config` will ask for, in the usual layouts.
+std::string address_flag(const v1::Settings& settings) {
+  const std::string several = settings.servers() > 1 ? ",..." : "";
+  switch (settings.discovery()) {
+    case v1::DISCOVERY_SERVER:
+      return fmt::format(" --address {}=ADDRESS{}", settings.has_router_qos() ? "router" : "server", several);
+    case v1::DISCOVERY_HUB:
+      return " --address hub=ADDRESS" + several;
+    case v1::DISCOVERY_UNICAST:
+      return " --address peer=ADDRESS,...";
+    case v1::DISCOVERY_ROUTER_PER_HOST:
+      return " --address router=ADDRESS,...";
+    case v1::DISCOVERY_SERVER_PER_ROBOT:
+      return group_count(settings) > 1 ? " --address server=ADDRESS,..." : "";
+    default:
+      return {};
+  }
 }
 
 struct OutOfTime : std::exception {};
@@ -97,7 +119,7 @@ Action declare(CLI::App& command) {
       .add_option_function<std::string>(
           "--time",
           [&time = options->own.time](const std::string& text) {
-            time = parse_duration_flag("--time", text, 604'800);
+            time = parse_duration_flag("--time", text, 0, 604'800);
           },
           "The real time that all runs may take together; 30m by default")
       ->type_name("DURATION");
@@ -134,8 +156,8 @@ ExitStatus advise(Session& session, const AdviceOptions& options, const CLI::App
     point.working_folder = session.working_folder;
   }
   Question question = question_in(points);
-  question.without =
-      options.without.empty() && session.stored ? ruled_out_in(session.stored->advice()) : options.without;
+  question.without = session.stored ? ruled_out_in(session.stored->advice()) : std::vector<std::string>();
+  std::ranges::copy(options.without, std::back_inserter(question.without));
   const bool is_local = !names_real_hosts(session.lab.lab);
   std::vector<PointRequest> largest;
   while (largest.size() < question.cases.size()) {
@@ -186,9 +208,10 @@ ExitStatus advise(Session& session, const AdviceOptions& options, const CLI::App
   const std::unique_ptr<Monitor> monitor = session.conduct(
       campaign, *lab, command, summary, [&](RunContext& context) { race(adviser, session, context); });
   if (const Decision decision = decide(monitor->campaign(), monitor->store().runs()); decision.recommended) {
-    print(fmt::format("Its files: discobench config {} --where point={} --out deploy\n",
-                      printable(shell_quoted(monitor->folder().string())),
-                      decision.ranking[*decision.recommended].entrant.rungs.rbegin()->second.point->id()));
+    const v1::Point& point = *decision.ranking[*decision.recommended].entrant.rungs.rbegin()->second.point;
+    print(fmt::format("Its files: discobench config {} --where point={}{} --out deploy\n",
+                      printable(shell_quoted(monitor->folder().string())), point.id(),
+                      address_flag(point.settings())));
   }
   return ExitStatus::success;
 }

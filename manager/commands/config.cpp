@@ -25,23 +25,33 @@ std::string name_of(const v1::Campaign& campaign, const v1::Point& point) {
   return fmt::format("point {} ({})", point.id(), describe(point.settings(), axes_of(campaign)));
 }
 
-PointSummary chosen_in(const v1::Campaign& campaign, const std::vector<v1::Run>& runs, const Filter& filter) {
-  constexpr std::size_t most_listed = 20;
-  std::vector<PointSummary> chosen = summarise_points(campaign, runs);
-  std::erase_if(chosen,
-                [&](const PointSummary& one) { return one.runs == 0 || !filter.selects(*one.point); });
+PointSummary chosen_in(const v1::Campaign& campaign, const std::vector<v1::Run>& runs,
+                       const std::vector<std::string>& conditions) {
+  const auto measured_with = [&](const std::vector<std::string>& some) {
+    std::vector<PointSummary> found = summarise_points(campaign, runs);
+    std::erase_if(found, [filter = Filter(some, campaign)](const PointSummary& one) {
+      return one.runs == 0 || !filter.selects(*one.point);
+    });
+    return found;
+  };
+  const auto listed = [&](const std::vector<PointSummary>& points) {
+    constexpr std::size_t most_listed = 20;
+    std::vector<std::string> names;
+    std::ranges::transform(points, std::back_inserter(names),
+                           [&](const PointSummary& one) { return name_of(campaign, *one.point); });
+    return "\n  " + abridged_list(names, most_listed, "\n  ");
+  };
+  const std::vector<PointSummary> chosen = measured_with(conditions);
   if (chosen.empty()) {
-    throw bad_input({"--where"}, "no point that was measured has all of these values",
+    const std::vector<PointSummary> near = conditions.empty() ? chosen : measured_with({conditions.front()});
+    throw bad_input({"--where"},
+                    "no point that was measured has all of these values" +
+                        (near.empty() ? "" : ". These have the first:" + listed(near)),
                     "`export DIR --format text` lists the points");
   }
   if (chosen.size() > 1) {
-    std::vector<std::string> names;
-    std::ranges::transform(chosen, std::back_inserter(names),
-                           [&](const PointSummary& one) { return name_of(campaign, *one.point); });
-    throw bad_input(
-        {"--where"},
-        fmt::format("{} points fit:\n  {}", chosen.size(), abridged_list(names, most_listed, "\n  ")),
-        fmt::format("choose one, as with --where point={}", chosen.back().point->id()));
+    throw bad_input({"--where"}, fmt::format("{} points fit:{}", chosen.size(), listed(chosen)),
+                    fmt::format("choose one, as with --where point={}", chosen.back().point->id()));
   }
   return chosen.front();
 }
@@ -57,7 +67,7 @@ ExitStatus write_config(Options& options) {
   const Store store = Store::open(options.folder);
   const std::vector<v1::Run> runs = store.runs();
   const v1::Campaign campaign = store.campaign();
-  const PointSummary chosen = chosen_in(campaign, runs, Filter(options.conditions, campaign));
+  const PointSummary chosen = chosen_in(campaign, runs, options.conditions);
   const v1::Point& point = *chosen.point;
   const UserAddresses addresses =
       read_addresses(options.addresses, point.settings().transport() == v1::TRANSPORT_UDP6);
@@ -71,8 +81,11 @@ ExitStatus write_config(Options& options) {
   const StoredPoint stored = plan_again(campaign, point, domain, describe_hosts(*lab).front());
   const std::vector<Role> roles =
       roles_of(stored, addresses, std::bind_front(&AgentClient::resolve, &lab->agents.front()));
-  const std::vector<ConfigFile> files =
-      files_of(stored, point, roles, folder, name_of(campaign, point) + " of " + campaign.name());
+  const auto& cures = campaign.advice().cures();
+  const auto cure = std::ranges::find(cures, point.settings().case_(), &v1::Advice::Cure::name);
+  const std::vector<ConfigFile> files = files_of(
+      stored, point, roles, folder,
+      {name_of(campaign, point) + " of " + campaign.name(), cure == cures.end() ? "" : cure->gives_up()});
   for (const ConfigFile& file : files) {
     std::filesystem::create_directories((folder / file.path).parent_path());
     replace_file(folder / file.path, file.text);

@@ -146,16 +146,18 @@ void fit_lab_to_points(LabOptions& options, const std::vector<PointRequest>& req
   }
 }
 
-Clock::duration parse_duration_flag(const std::string& flag, const std::string& text, int max_seconds) {
+Clock::duration parse_duration_flag(const std::string& flag, const std::string& text, int min_seconds,
+                                    int max_seconds) {
   double seconds = 0;
   try {
     seconds = parse_seconds(text);
   } catch (const Error& error) {
     throw bad_input({flag}, error.what(), error.hint());
   }
-  if (seconds < 1 || seconds > max_seconds) {  // Agents beat twice a second
-    throw bad_input({flag}, quote(text) + " is out of range",
-                    "give a time from 1s to " + std::to_string(max_seconds) + "s");
+  if (seconds < min_seconds || seconds > max_seconds) {
+    throw bad_input(
+        {flag}, quote(text) + " is out of range",
+        "give a time from " + std::to_string(min_seconds) + "s to " + std::to_string(max_seconds) + "s");
   }
   return to_duration(seconds);
 }
@@ -200,7 +202,7 @@ void declare_lab_options(CLI::App& command, LabOptions& options) {
                  "Give a test application a variable");
   const auto add_duration = [&](const char* flag, auto& duration, int most_s, const char* help) {
     const auto read = [flag, &duration, most_s](const std::string& text) {
-      duration = parse_duration_flag(flag, text, most_s);
+      duration = parse_duration_flag(flag, text, 1, most_s);  // Agents beat twice a second
     };
     command.add_option_function<std::string>(flag, read, help)->type_name("DURATION");
   };

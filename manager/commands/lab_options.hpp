@@ -13,7 +13,8 @@ namespace discobench {
 void declare_lab_options(CLI::App& command, LabOptions& options);
 
 /// From a second up to `max_seconds`. Throws bad input at `flag`.
-Clock::duration parse_duration_flag(const std::string& flag, const std::string& text, int max_seconds);
+Clock::duration parse_duration_flag(const std::string& flag, const std::string& text, int min_seconds,
+                                    int max_seconds);
 
 /// Whether --lab names a file.
 bool names_inventory(const std::string& lab);

@@ -44,7 +44,7 @@ struct Session : Invocation {
                                    const std::string& summary, const Work& work);
 };
 
-/// What is not given is as the results were begun with, or the default.
+/// With --resume, they come on top of those that the results were begun with.
 struct AdviceOptions {
   std::optional<Clock::duration> time;
   std::vector<std::string> without;

@@ -17,11 +17,10 @@ namespace {
 
 std::string environment_of(const Role& role, const std::filesystem::path& folder) {
   const v1::Resolution::Deployed& deployed = role.deployed;
-  std::string text =
-      "# Source this before you start a program. In bash the folder may be moved; other shells need its "
-      "place below.\n";
+  std::string text = "# Source this before you start a program.\n";
   if (!deployed.variable().empty()) {
     text += fmt::format(
+        "# Only bash finds a folder that was moved. For another shell, correct this path.\n"
         "discobench_env=${{BASH_SOURCE:-{}}}\nexport {}=\"$(CDPATH='' cd -- \"$(dirname -- "
         "\"$discobench_env\")\" && pwd)/{}\"\nunset discobench_env\n",
         shell_quoted((folder / role.name / "env.sh").string()), deployed.variable(), deployed.file());
@@ -62,8 +61,10 @@ std::vector<std::string> further_steps(const StoredPoint& stored) {
                   settings.receive_buffer()));
   add(mechanism_of(settings.discovery()) == v1::DISCOVERY_UNICAST &&
           settings.participant_ids() == v1::PARTICIPANT_IDS_ASSIGNED,
-      "The peer lists have a port for each participant that was measured. Add one for each further "
-      "participant of a host, such as the daemon of `ros2`.");
+      "The peer lists have a port for each participant that was measured. A further participant of a host, "
+      "such as the daemon of `ros2`, takes the next port, which is 2 higher. Add that port to every file "
+      "that lists the "
+      "host, or nobody will call it.");
   add(settings.interfaces() == v1::INTERFACES_SITE || settings.interfaces() == v1::INTERFACES_ROBOT,
       fmt::format(
           "Name the {}'s interface in the file of each robot's uplink, which the run kept to that one.",
@@ -89,7 +90,7 @@ std::string section(const std::string& lead, const std::vector<std::string>& ite
 }
 
 std::string readme_of(const StoredPoint& stored, const v1::Point& point, const std::vector<Role>& roles,
-                      const std::string& name) {
+                      const PointWords& words) {
   std::vector<std::string> places;
   places.reserve(roles.size());
   for (const Role& role : roles) {
@@ -97,12 +98,15 @@ std::string readme_of(const StoredPoint& stored, const v1::Point& point, const s
         role.hosts.size() > 3
             ? fmt::format("{} hosts, from {} to {}", role.hosts.size(), role.hosts.front(), role.hosts.back())
             : join(role.hosts, ", ");
-    places.push_back(fmt::format("`{}/` goes to {}. {}", role.name, printable(hosts),
-                                 role.deployed.command().empty()
-                                     ? "Source its `env.sh` before each program."
-                                     : "Run its `start.sh` before the programs."));
+    const std::string& command = role.deployed.command();
+    places.push_back(fmt::format(
+        "`{}/` goes to {}{}. {}", role.name, printable(hosts),
+        role.address.empty() ? "" : ", which the files call at " + role.address,
+        command.empty() ? "Source its `env.sh` before each program."
+                        : fmt::format("Run its `start.sh` before the programs, with `{}` on the PATH.",
+                                      command.substr(0, command.find(' ')))));
   }
-  std::vector<std::string> cuts;
+  std::vector<std::string> cuts(words.gives_up.empty() ? 0 : 1, printable(words.gives_up));
   std::vector<std::string> changes;
   for (const v1::Notice& one : point.notices()) {
     if (one.code() == "matches-cut" || one.code() == "library-override") {
@@ -110,7 +114,7 @@ std::string readme_of(const StoredPoint& stored, const v1::Point& point, const s
     }
   }
   return section(fmt::format("These files configure {} {} as in {}.", printable(point.library().vendor()),
-                             printable(point.library().version()), printable(name)),
+                             printable(point.library().version()), printable(words.name)),
                  places)
              .substr(1) +
          section("No file can do these, and the figures depend on them:", further_steps(stored)) +
@@ -125,8 +129,8 @@ std::string readme_of(const StoredPoint& stored, const v1::Point& point, const s
 
 std::vector<ConfigFile> files_of(const StoredPoint& stored, const v1::Point& point,
                                  const std::vector<Role>& roles, const std::filesystem::path& folder,
-                                 const std::string& name) {
-  std::vector<ConfigFile> files{{"README.md", readme_of(stored, point, roles, name)}};
+                                 const PointWords& words) {
+  std::vector<ConfigFile> files{{"README.md", readme_of(stored, point, roles, words)}};
   for (const Role& role : roles) {
     const std::filesystem::path own = role.name;
     files.push_back({own / role.deployed.file(), role.deployed.text()});

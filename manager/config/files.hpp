@@ -15,10 +15,15 @@ struct ConfigFile {
   bool is_program = false;
 };
 
-/// The first is README.md, which says where the others go, and what no file can do. `folder` is absolute, and
-/// `name` says which point it is.
+/// What README.md says of a point, beyond its settings.
+struct PointWords {
+  std::string name;
+  std::string gives_up;  // If it is a cure's
+};
+
+/// The first is README.md, which says where the others go, and what no file can do. `folder` is absolute.
 std::vector<ConfigFile> files_of(const StoredPoint& stored, const v1::Point& point,
                                  const std::vector<Role>& roles, const std::filesystem::path& folder,
-                                 const std::string& name);
+                                 const PointWords& words);
 
 }  // namespace discobench

@@ -34,6 +34,7 @@ class AddressBook {
   }
 
   void check(const std::vector<Role>& roles) const {
+    check_given_roles();
     for (const auto& [role, slots] : slots_) {
       const std::size_t given = given_.contains(role) ? given_.at(role).size() : 0;
       const bool lacks = std::ranges::any_of(roles, [&, mark = mark_of(role)](const Role& one) {
@@ -50,6 +51,10 @@ class AddressBook {
                                     slots.size() == 1 ? "" : " for each, in the order of their hosts"));
       }
     }
+  }
+
+ private:
+  void check_given_roles() const {
     std::vector<std::string> known{"server", "hub", "router", "peer"};
     std::ranges::copy_if(slots_ | std::views::keys, std::back_inserter(known),
                          [&](const std::string& role) { return std::ranges::count(known, role) == 0; });
@@ -63,7 +68,6 @@ class AddressBook {
     }
   }
 
- private:
   static std::string mark_of(const std::string& role) {
     return fmt::format("missing-{:x}.invalid", std::hash<std::string>()(role));
   }
@@ -124,10 +128,16 @@ class Deployer {
       return fmt::format("{}robot {}", resident.computer.empty() ? "" : resident.computer + " of ",
                          resident.robot);
     }
-    return fmt::format("host {}{}", one.host + 1,
-                       plan_.site[one.host].group > 0
-                           ? " (" + group_name(point_.settings, plan_.site[one.host].group) + ")"
-                           : "");
+    const std::uint32_t group = plan_.site[one.host].group;
+    const auto number = std::count_if(plan_.site.begin(), plan_.site.begin() + one.host + 1,
+                                      [&](const auto& host) { return host.group == group; });
+    return fmt::format("host {}{}", number, group > 0 ? " of " + group_name(point_.settings, group) : "");
+  }
+
+  /// Where others call this server or hub; empty for any other. `configuration_of` must have been asked.
+  [[nodiscard]] std::string address_of(const PlannedParticipant& one) const {
+    const auto found = called_.find({one.host, one.participant.server()});
+    return found == called_.end() ? "" : found->second;
   }
 
  private:
@@ -169,6 +179,9 @@ class Deployer {
                         quote(address.host) + " has a port, and a peer's ports follow from its domain",
                         "leave the port out");
       }
+      if (by_site && layout == v1::DISCOVERY_HUB) {
+        called_[{peer.host(), false}] = address.host;
+      }
       peer.set_address(address.host);
       assignment.set_address(peer.host() == one.host ? address.host : assignment.address());
       *assignment.mutable_domain()->add_peers() = peer;
@@ -195,6 +208,9 @@ class Deployer {
       const UserAddress on_site = servers_differ_ && !plan_.site[server.host()].is_inner()
                                       ? book_.find(server_noun(), slot)
                                       : UserAddress();
+      if (!on_site.host.empty()) {
+        called_[{server.host(), true}] = on_site.host;
+      }
       const bool is_called_within = is_near && (server.host() != one.host || planned.has_servers());
       server.set_address(!is_called_within           ? on_site.host
                          : server.host() == one.host ? loopback()
@@ -216,6 +232,7 @@ class Deployer {
   AddressBook& book_;
   std::vector<const PlannedParticipant*> residents_;  // The first of each host
   bool servers_differ_ = false;
+  std::map<std::pair<std::uint32_t, bool>, std::string> called_;  // By host, and whether as a server
 };
 
 v1::Resolution::Deployed deployed_by(const Resolver& resolver, const std::string& testapp,
@@ -276,6 +293,7 @@ std::vector<Role> roles_of(const StoredPoint& point, const UserAddresses& addres
     same = same == roles.end() ? roles.insert(same, role) : same;
     if (const std::string host = deployer.host_of(*one); same->hosts.empty() || same->hosts.back() != host) {
       same->hosts.push_back(host);
+      same->address = same->hosts.size() == 1 ? deployer.address_of(*one) : "";
     }
   }
   std::erase_if(roles, [](const Role& role) { return role.deployed.file().empty(); });

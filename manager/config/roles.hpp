@@ -16,6 +16,7 @@ struct Role {
   std::uint32_t domain = 0;
   bool is_ros = false;
   v1::Resolution::Deployed deployed;
+  std::string address;  // The user's, if it has one host, and that is a server's or a hub's
 };
 
 /// The test applications write the files, from the plan that ran and the user's addresses. Throws bad input,

@@ -240,7 +240,8 @@ Cure faster_links(const v1::Settings& settings, double needed_megabits) {
         return {};
       }
       if (own.link_rate() < 866) {
-        cure.keys.insert(cure.keys.end(), {{key("wifi"), "ac"}, {key("link_rate"), "866.7Mbit"}});
+        cure.keys.insert(cure.keys.end(), own.wifi() == v1::WIFI_AC ? 0 : 1, {key("wifi"), "ac"});
+        cure.keys.emplace_back(key("link_rate"), "866.7Mbit");
       }
       if (own.has_access_point_queue() && own.access_point_queue() < 8192) {
         cure.keys.emplace_back(key("access_point_queue"), "8192");

@@ -268,8 +268,8 @@ Extension extend(const Curve& figures_by_size, double size, bool is_time) {
   }
   if (const double miss = std::max(surprise_in(figures_by_size), 1 / surprise_in(figures_by_size));
       miss > largest_held_out_miss) {
-    return {.declined = fmt::format("the smaller sizes miss the figure at {} by a factor of {:.1f}",
-                                    last_size, miss)};
+    return {.declined =
+                fmt::format("a trial forecast of size {} was off by a factor of {:.1f}", last_size, miss)};
   }
   const double doublings = std::log2(size / last_size);
   const Estimate laws = by_all_laws(figures_by_size, size);

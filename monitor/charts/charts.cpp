@@ -141,7 +141,7 @@ class PlotCharts {
       chart.notes.push_back(view_.caption());
       name += (plot_.clock() == "real" ? "" : "-" + plot_.clock()) + (plot_.best() ? "-best" : "");
       std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, '-');
-      charts_[name] = std::move(chart);
+      charts_[replace_all(name, "--", "-")] = std::move(chart);
     }
   }
 
@@ -247,8 +247,8 @@ class PlotCharts {
           chart.traces[1].dots.push_back({timeline.times_s(place), line.values(place)});
         }
       }
-      finish("timeline-" + lower_case(line.label()) + suffix, std::move(chart),
-             {&line.unit(), &line.unit() + 1});
+      const std::array units{line.unit()};
+      finish("timeline-" + lower_case(line.label()) + suffix, std::move(chart), {units.begin(), units.end()});
     }
   }
 

@@ -107,13 +107,17 @@ Recap digest_of(const ViewSource& source) {
     recap.points.rows.clear();  // Its points are only the way to its answer
   }
   if (source.campaign.has_advice()) {
-    // Only those that the answer rests on.
+    // Only those that the answer rests on: the best cure's, and those of the system as it is.
     const Decision decision = decide(source.campaign, source.runs);
-    if (const auto& rungs = decision.ranking.at(decision.recommended.value_or(0)).entrant.rungs;
-        !rungs.empty()) {
-      const PointSummary& summary = source.summaries.at(rungs.rbegin()->second.point->id() - 1);
-      add_notices(source, {&summary, 1}, 1, recap.remarks);
+    std::vector<PointSummary> decisive;
+    for (std::size_t place = 0; place < decision.ranking.size(); ++place) {
+      const Entrant& one = decision.ranking[place].entrant;
+      if (!one.rungs.empty() &&
+          (place == decision.recommended.value_or(0) || one.cure == &source.campaign.advice().cures(0))) {
+        decisive.push_back(source.summaries.at(one.rungs.rbegin()->second.point->id() - 1));
+      }
     }
+    add_notices(source, decisive, 2, recap.remarks);
     return recap;
   }
   add_remedies(source, recap.remarks);

@@ -9,6 +9,7 @@
 #include "common/units.hpp"
 #include "monitor/analysis/advice/decision.hpp"
 #include "monitor/analysis/answers.hpp"
+#include "monitor/results/series.hpp"
 #include "monitor/results/warnings.hpp"
 #include "monitor/table/card.hpp"
 #include "monitor/view/charts.hpp"
@@ -33,6 +34,22 @@ double quantile(const std::vector<double>& sorted, double share) {
   return sorted[below] + ((above - sorted[below]) * (place - static_cast<double>(below)));
 }
 
+/// A chart leaves the page without the warnings, and a series that cuts matches would look the best.
+std::string cuts_in(const v1::Campaign& campaign) {
+  std::vector<std::string> names;
+  const std::vector<Series> all = series_of(campaign);
+  for (const Series& series : all) {
+    if (std::ranges::any_of(series.points, [](const v1::Point* point) {
+          return std::ranges::count(point->notices(), "matches-cut", &v1::Notice::code) > 0;
+        })) {
+      names.push_back(series.name);
+    }
+  }
+  return names.empty()     ? ""
+         : all.size() == 1 ? "The layout cuts matches. "
+                           : "These cut matches: " + abridged_list(names, 6, "; ") + ". ";
+}
+
 void add_heading(const ViewSource& source, v1::View& view) {
   const v1::Campaign& campaign = source.campaign;
   view.set_name(campaign.name() + (campaign.label().empty() ? "" : " · " + campaign.label()));
@@ -42,7 +59,8 @@ void add_heading(const ViewSource& source, v1::View& view) {
                              count_of(campaign.hosts_size(), "host"), campaign.lab(),
                              fmt::gmtime(static_cast<std::time_t>(campaign.started_unix_s()))));
   std::vector<const Field*> fixed;
-  for (const char* name : {"middleware", "discovery", "transport", "security"}) {
+  for (const char* name : {"middleware", "discovery", "transport", "security", "ros_distro", "host_cores",
+                           "wifi", "link_rate"}) {
     // One that is no axis can still differ, as the transport does with the library.
     const Field* key = find_key(name);
     std::set<Value> values;
@@ -55,9 +73,9 @@ void add_heading(const ViewSource& source, v1::View& view) {
       fixed.push_back(key);
     }
   }
-  view.set_caption(fmt::format("{}, on {}. {}discobench {}.", view.name(), campaign.lab(),
+  view.set_caption(fmt::format("{}, on {}. {}{}discobench {}.", view.name(), campaign.lab(),
                                fixed.empty() ? "" : in_words(fixed, campaign.points(0).settings()) + ". ",
-                               campaign.version()));
+                               cuts_in(campaign), campaign.version()));
   std::set<std::string> machines;
   view.set_hosts_share_machines(!std::ranges::all_of(
       campaign.hosts(), [&](const v1::Host& host) { return machines.insert(host.machine()).second; }));

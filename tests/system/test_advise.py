@@ -1,6 +1,8 @@
 """`discobench advise`, `forecast`, the one screen and the charts, from the command to the page."""
 
+import json
 import re
+import shutil
 import signal
 from contextlib import closing
 from operator import itemgetter
@@ -48,13 +50,28 @@ def test_its_folder_is_an_ordinary_result_that_resumed_whole(advice):
     assert [int(row["run"]) for row in runs] == list(range(1, len(runs) + 1))
     assert {row["case"] for row in runs} == {row["case"] for row in advice.rows("cure") if row["rank"]}
     assert all(row["runs"] == row["repetitions"] for row in advice.rows())
-    point = re.search(r"discobench config \S+ --where (point=\d+)", advice.resumed.stdout)[1]
+    point, role = re.search(
+        r"config \S+ --where (point=\d+) --address (\w+)=", advice.resumed.stdout
+    ).groups()
     assert (
-        "for the role"
+        f"for the role `{role}`"
         in advice.workspace.discobench("config", advice.out, "--where", point, "--out=d", status=2).stderr
     )
     advice.workspace.discobench("run", "--resume", "--out", advice.out)
     assert advice.rows("run") == runs
+
+
+def test_the_winner_can_be_ruled_out_afterwards_and_its_runs_stay(advice):
+    (chosen,) = (row["case"] for row in advice.rows("cure") if row["recommended"] == "true")
+    unwanted = chosen.split(" + ")[0]
+    copy = shutil.copytree(advice.out, advice.workspace.path / "again")
+    advice.workspace.discobench("advise", "--resume", "--out", copy, "--without", unwanted)
+    cures = json.loads(advice.workspace.discobench("export", copy, "--per=cure", "--format=json").stdout)
+    ruled_out = {row["case"] for row in cures if row["left_out"] == "you ruled it out"}
+    assert ruled_out >= {chosen, unwanted, "Cyclone DDS"}
+    (second,) = (row["case"] for row in cures if row["recommended"])
+    assert unwanted not in second.split(" + ")
+    assert chosen in advice.workspace.discobench("export", copy, "--per=run", "--columns=case").stdout
 
 
 def test_its_report_opens_with_the_decision(advice, browser):
@@ -69,7 +86,7 @@ def test_its_report_opens_with_the_decision(advice, browser):
 def test_too_little_time_is_refused_with_the_least_that_would_do(bench):
     least = re.search(
         r"give at least (\d+s)",
-        bench.refused("participants: 30\nhost_cores: 1\nidle: 30s", "--time=1s", **ADVISE),
+        bench.refused("participants: 30\nhost_cores: 1\nidle: 30s", "--time=1ms", **ADVISE),
     )[1]
     assert (
         "a server"

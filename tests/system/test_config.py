@@ -51,6 +51,7 @@ def test_plain_programs_meet_as_the_hubs_files_say(bench, middleware):
         f"participants: 6\nhosts: 3\nmiddleware: {middleware}\ndiscovery: hub\nqos: default\n{ONCE}"
     )
     deploy = configure(bench, run, "--address", "hub=198.18.0.3")
+    assert "`hub/` goes to host 1, which the files call at 198.18.0.3." in (deploy / "README.md").read_text()
     network = plain_hosts(bench, 3)
     for host, role in (("host1", "participant"), ("host2", "participant"), ("host3", "hub")):
         for end in ("writer", "reader"):
@@ -188,6 +189,9 @@ def test_it_asks_for_the_point_and_the_addresses_and_never_writes_the_labs(bench
     )
     assert f"2 points fit:\n  point 1 (today)\n  point 2 ({name})\n" in configure(bench, run, status=2)
     where = ["--where", f"case={name}"]
+    assert f"have the first:\n  point 2 ({name})\n" in configure(
+        bench, run, *where, "--where=point=1", status=2
+    )
     assert "2 addresses for the role `server`, and none" in configure(bench, run, *where, status=2)
     assert "and one is given" in configure(bench, run, *where, "--address=server=10.0.0.1", status=2)
     where += ["--address=server=10.0.0.1", "--address=server=base.example:99"]

@@ -76,7 +76,7 @@ def test_spokes_meet_only_the_hub_that_their_file_lists(bench, middleware, own_h
     row = held_against(bench, plain, start_everywhere(plain, middleware, file), keys)
     assert row["discovery"] == "hub"
     assert row["matches_unreachable"] == row["own_matches_unreachable"] == str(cut)
-    assert f"cuts {cut} matches, which a complete run lacks too: {cut} on /numbers" in row["warnings"]
+    assert f"cuts {cut} matches, so a run is complete without them: {cut} on /numbers" in row["warnings"]
 
 
 def test_robots_with_a_server_on_loopback_meet_only_a_client_of_all(bench):

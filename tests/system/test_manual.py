@@ -14,7 +14,7 @@ from testbed import Testbed
 
 RECIPES = {
     "Find the best cure": r"(?s)Which cure is best for 4 robots.*(Recommended|does not decide).*\na server ",
-    "Get the files to deploy": r"`robot/` goes to robot 1, robot 2, robot 3.*\n.*`server/` goes to robot 3",
+    "Get the files to deploy": r"`robot/` goes to robot 1, .*\n.*`server/` goes to robot 3, .* at 10.0.0.5",
     "Size a fleet": r"discovery +holds_up_to.*\nmulticast +\d.*\nserver +\d",
     "Compare layouts": r"(?s)Not all could meet.*a hub +1/1 .*on each robot +1/1 .*on each computer +1/1 ",
     "See what a viewer costs": r"\nwait \S+ +/robot1/scan +[1-9]",

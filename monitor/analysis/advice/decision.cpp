@@ -140,10 +140,14 @@ class Judge {
       decision_.recommended = chosen - decision_.ranking.data();
       recommend(*chosen);
     } else if (best_ == nullptr) {
-      say(fmt::format("The evidence does not decide: no cure has a time for {} that counts.", size_),
+      say(fmt::format("The evidence does not decide: no cure that keeps your topics and meets your "
+                      "thresholds has a time for {}.",
+                      size_),
           Tone::warn);
     } else if (best_ == &today_) {
-      say("The evidence does not decide for any change: no cure that counts is faster.", Tone::warn);
+      say("The evidence does not decide for any change: no cure that keeps your topics and meets your "
+          "thresholds is faster.",
+          Tone::warn);
     } else {
       say(fmt::format("The evidence does not decide: {} {}, which is not clearly faster.", name_of(*best_),
                       outcome_of(*best_)),
@@ -164,7 +168,9 @@ class Judge {
                  one.entrant.cuts < Cuts::own_topics;
         });
         !open.empty()) {
-      say("Not ruled out, for want of time or of room in the lab: " + open + ".", Tone::warn);
+      say("Not ruled out, for want of time or of room in the lab: " + open +
+              ". `advise --resume` with a longer --time goes on.",
+          Tone::warn);
     }
   }
 

@@ -97,6 +97,11 @@ std::vector<Entrant> entrants_of(const v1::Campaign& campaign, const std::vector
   };
   for (const v1::Run& run : runs) {
     const v1::Point& point = point_of(campaign, run);
+    if (std::ranges::any_of(campaign.advice().cures(), [&](const v1::Advice::Cure& cure) {
+          return cure.name() == point.settings().case_() && !cure.left_out().empty();
+        })) {
+      continue;  // It was ruled out after its runs
+    }
     if (is_finding(run)) {
       Rung& rung = entrant_of(point).rungs[size_of(point)];
       rung.point = &point;

@@ -49,6 +49,12 @@ class Race {
   /// However slow it is, the user wants to know how the system as it is fares.
   [[nodiscard]] std::optional<Heat> follow_today(double share) const { return step_up(today(), share); }
 
+  /// A bound of a few seconds would read as if the system had no problem.
+  [[nodiscard]] std::optional<Heat> expose_today() const {
+    constexpr double telling_s = 10;
+    return today().bound_s() < telling_s ? follow_today(0.4) : std::nullopt;
+  }
+
   /// Of the leaders and those that they are not yet told from, the one with the fewest runs, if it has under
   /// `most`.
   [[nodiscard]] std::optional<Heat> repeat(std::size_t most, bool only_to_decide) const {
@@ -78,9 +84,11 @@ class Race {
   [[nodiscard]] std::optional<Combination> combine() const {
     constexpr std::ptrdiff_t most_combinations = 8;
     constexpr double helpful = 0.85;
-    if (left_s_ < 0.3 * advice_.time_s() ||
-        std::ranges::count_if(
-            advice_.cures(), [](const auto& one) { return !one.parts().empty(); }) >= most_combinations) {
+    if (left_s_ < 0.3 * advice_.time_s() || std::ranges::count_if(
+                                                advice_.cures(),
+                                                [](const auto& one) {
+                                                  return !one.parts().empty() && one.left_out().empty();
+                                                }) >= most_combinations) {
       return std::nullopt;
     }
     std::multimap<double, const Entrant*> helpers;
@@ -183,12 +191,15 @@ class Race {
 std::vector<std::uint32_t> ladder_to(std::uint32_t target, std::uint32_t smallest) {
   constexpr double step = 1.6;
   std::vector<std::uint32_t> sizes{target};
-  for (double size = target / step; std::round(size) >= smallest; size /= step) {
-    if (const auto next = static_cast<std::uint32_t>(std::lround(size)); next < sizes.front()) {
+  for (int steps = 1;; ++steps) {
+    const auto next = static_cast<std::uint32_t>(std::lround(target / std::pow(step, steps)));
+    if (next < std::max(1U, smallest)) {
+      return sizes;
+    }
+    if (next < sizes.front()) {
       sizes.insert(sizes.begin(), next);
     }
   }
-  return sizes;
 }
 
 std::variant<std::monostate, Heat, Combination> next_move(const v1::Campaign& campaign,
@@ -198,8 +209,10 @@ std::variant<std::monostate, Heat, Combination> next_move(const v1::Campaign& ca
   // What is cheap comes first, and combinations before the dear runs, which a faster leader may make
   // needless.
   constexpr double cheap = 0.02;
-  if (const std::optional<Heat> heat = race.climb(cheap)) {
-    return *heat;
+  for (const std::optional<Heat>& heat : {race.climb(cheap), race.expose_today()}) {
+    if (heat) {
+      return *heat;
+    }
   }
   if (const std::optional<Combination> parts = race.combine()) {
     return *parts;

@@ -115,6 +115,13 @@ TEST(Advice, AStaggeredStartMustSaveMoreThanItDelays) {
   }
 }
 
+TEST(Advice, ASystemThatLooksFineWhenSmallIsRunAtItsSizeBeforeAnyCombination) {
+  Trials trials(growing(0.01, 2));
+  trials.add("server", "layout", growing(0.001, 1));
+  trials.add("fewer", "size", growing(0.002, 2));
+  EXPECT_THAT(trials.play(220), HasSubstr("the system as it is takes 6.25 s"));
+}
+
 TEST(Advice, AnIntervalIsWideWithFewRunsAndLeavesOutliersOffWithMany) {
   const auto ends = [](const std::vector<double>& times) {
     return std::pair(interval_of(times).low, interval_of(times).high);

@@ -44,7 +44,7 @@ TEST(Forecast, SaysWhyItDeclines) {
   EXPECT_THAT(extend(square, 4, false).declined, HasSubstr("below"));
   EXPECT_THAT(extend({{8, 0}, {12, 1}, {16, 2}}, 32, false).declined, HasSubstr("above 0"));
   EXPECT_EQ(extend({{8, 1}, {12, 1}, {16, 1}, {24, 3}}, 48, true).declined,
-            "the smaller sizes miss the figure at 24 by a factor of 3.0");
+            "a trial forecast of size 24 was off by a factor of 3.0");
 }
 
 /// Each column's reason to decline at 32, after one run at each of 4, 8 and 16.

@@ -122,6 +122,8 @@ TEST(View, TheMethodAndTheCaptionAreTrueOfEachPoint) {
   EXPECT_THAT(view_with(mixed, {}).caption(), HasSubstr("udp4"));
   mixed.mutable_points(1)->mutable_settings()->set_transport(v1::TRANSPORT_TCP);
   EXPECT_THAT(view_with(mixed, {}).caption(), testing::Not(HasSubstr("udp4")));
+  mixed.mutable_points(0)->add_notices()->set_code("matches-cut");
+  EXPECT_THAT(view_with(mixed, {}).caption(), testing::ContainsRegex("cuts? matches"));
 }
 
 TEST(View, MicrosecondsHaveOneSign) {
