@@ -81,7 +81,7 @@ def main() -> int:
     met = [check(name, options) for name in options.system]
     if options.fleet:
         began = time.monotonic()
-        cures = advise(FLEET, 26)
+        cures = advise(FLEET, 26, "--time=20m")
         took_s = time.monotonic() - began
         met.append(
             report(

@@ -55,8 +55,8 @@ class Race {
     return today().bound_s() < telling_s ? follow_today(0.4) : std::nullopt;
   }
 
-  /// Of the leaders and those that they are not yet told from, the one with the fewest runs, if it has under
-  /// `most`.
+  /// Of the leaders and those that they are not yet told from, the one whose turn it is, if it has under
+  /// `most` runs.
   [[nodiscard]] std::optional<Heat> repeat(std::size_t most, bool only_to_decide) const {
     std::set<const Entrant*> close;
     for (const Entrant& one : entrants_) {
@@ -71,13 +71,17 @@ class Race {
         close.insert({&one, leader});
       }
     }
-    const auto runs_of = [&](const Entrant* one) { return one->at(target_)->times_s.size(); };
+    // The leader's interval narrows every comparison, and that of the system as it is decides on any change.
+    const auto turn_of = [&](const Entrant* one) {
+      const int head_start = one == leader_for(*one) || one == &today() ? 2 : 0;
+      return std::pair(std::ssize(one->at(target_)->times_s) - head_start, one->at(target_)->time().figure);
+    };
     std::erase_if(close, [&](const Entrant* one) {
-      return runs_of(one) >= most || !one->skipped.empty() || !fits(*one, target_, 0.8);
+      return one->at(target_)->times_s.size() >= most || !one->skipped.empty() || !fits(*one, target_, 0.8);
     });
     return close.empty()
                ? std::nullopt
-               : std::optional(Heat{(*std::ranges::min_element(close, {}, runs_of))->cure->name(), target_});
+               : std::optional(Heat{(*std::ranges::min_element(close, {}, turn_of))->cure->name(), target_});
   }
 
   /// A leader, with the cure that helped most of those that it can still take.
@@ -218,8 +222,7 @@ std::variant<std::monostate, Heat, Combination> next_move(const v1::Campaign& ca
     return *parts;
   }
   for (const std::optional<Heat>& heat :
-       {race.climb(0.25), race.repeat(3, false), race.follow_today(0.1), race.repeat(5, false),
-        race.follow_today(0.7), race.repeat(11, true)}) {
+       {race.climb(0.25), race.repeat(5, false), race.follow_today(0.7), race.repeat(11, true)}) {
     if (heat) {
       return *heat;
     }

@@ -122,6 +122,20 @@ TEST(Advice, ASystemThatLooksFineWhenSmallIsRunAtItsSizeBeforeAnyCombination) {
   EXPECT_THAT(trials.play(220), HasSubstr("the system as it is takes 6.25 s"));
 }
 
+TEST(Advice, TheLeaderAndTheSystemAsItIsAreRepeatedBeforeTheirRivals) {
+  Trials trials(growing(0.2, 1));
+  trials.add("best", "size", growing(0.12, 1));
+  trials.add("no help", "size", growing(0.21, 1));
+  trials.play();
+  std::vector<std::string> order;
+  for (const v1::Run& run : trials.runs) {
+    const v1::Point& point = point_of(trials.campaign, run);
+    order.insert(order.end(), size_of(point) == 25 ? 1 : 0, point.settings().case_());
+  }
+  order.resize(5);
+  EXPECT_THAT(order, testing::UnorderedElementsAre("best", "today", "no help", "best", "today"));
+}
+
 TEST(Advice, AnIntervalIsWideWithFewRunsAndLeavesOutliersOffWithMany) {
   const auto ends = [](const std::vector<double>& times) {
     return std::pair(interval_of(times).low, interval_of(times).high);
