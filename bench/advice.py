@@ -18,10 +18,10 @@ SYSTEMS = {
     "slow cores": "participants: 30\nhosts: 6\nqos: default\nhost_cores: 1\ncore_speed: 0.05\n",
     "slow links": f"topology: {ROOT}/campaigns/robot.json\n"
     "robots: 5\nros_distro: jazzy\nhost_cores: 4\nlink_rate: 5Mbit\n",
-    "lost multicast": "participants: 18\nhosts: 6\nqos: default\nhost_cores: 2\nmulticast_loss: 90%\n",
+    "no multicast": "participants: 18\nhosts: 6\nqos: default\nhost_cores: 2\nmulticast_loss: 100%\n",
 }
 # Zenoh wins all three, so two are for a user who has to stay on DDS.
-WITHOUT = {"slow cores": ["--without=Zenoh"], "lost multicast": ["--without=Zenoh"]}
+WITHOUT = {"slow cores": ["--without=Zenoh"], "no multicast": ["--without=Zenoh"]}
 FLEET = (
     f"topology: {ROOT}/campaigns/mobile-robot.json\nrobots: 25\nros_distro: jazzy\nhost_cores: 4\nwifi: ac\n"
 )
@@ -73,7 +73,7 @@ def check(name: str, options: argparse.Namespace) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--system", nargs="*", choices=SYSTEMS, default=list(SYSTEMS))
-    parser.add_argument("--time", default="3m")
+    parser.add_argument("--time", default="100s")
     parser.add_argument("--runs", type=int, default=5, help="of each case in the sweep")
     parser.add_argument("--pairs", action="store_true", help="sweep every pair of cures too")
     parser.add_argument("--fleet", action="store_true", help="also advise 25 robots on Wi-Fi")

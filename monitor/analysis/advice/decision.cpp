@@ -68,7 +68,7 @@ std::uint32_t largest_size(const Placing& one) {
   return one.entrant.rungs.empty() ? 0 : one.entrant.rungs.rbegin()->first;
 }
 
-/// A run that was stopped while it still made progress gives one too.
+/// A run that was cut short gives one too.
 bool has_bound(const Placing& one) {
   return one.basis == Basis::bound || (one.basis == Basis::stalled && std::isfinite(one.time.low));
 }

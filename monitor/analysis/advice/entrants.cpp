@@ -17,9 +17,11 @@ double wait_in(const v1::Run& run, double delay_s) {
   return std::max(delay_s + time_of(run), figure_in(run, "recovery_time_s_max").value_or(0));
 }
 
-void add_finding(Rung& rung, const v1::Run& run) {
+void add_finding(Rung& rung, const v1::Run& run, const v1::Settings& today) {
   if (run.status() == v1::STATUS_INCOMPLETE) {
-    rung.was_only_slow = run.diagnosis().progressing() && (rung.was_only_slow || !rung.stalled());
+    const bool had_less_time = rung.point->settings().timeout() < today.timeout();
+    rung.was_cut_short =
+        (had_less_time || run.diagnosis().progressing()) && (rung.was_cut_short || !rung.stalled());
     rung.cause = run.diagnosis().cause();
   } else if (const std::optional<double> bytes = figure_in(run, "network_bytes")) {
     rung.network_bytes.push_back(*bytes);
@@ -57,7 +59,7 @@ double Entrant::bound_s() const {
   if (!top.stalled()) {
     return top.times_s.front();
   }
-  return top.was_only_slow ? own_timeout(top.point->settings()).seconds() : infinity;
+  return top.was_cut_short ? own_timeout(top.point->settings()).seconds() : infinity;
 }
 
 double Entrant::hope_s(std::uint32_t size) const {
@@ -106,7 +108,7 @@ std::vector<Entrant> entrants_of(const v1::Campaign& campaign, const std::vector
       Rung& rung = entrant_of(point).rungs[size_of(point)];
       rung.point = &point;
       rung.delay_s = std::max(0.0, point.settings().power_on() - campaign.points(0).settings().power_on());
-      add_finding(rung, run);
+      add_finding(rung, run, campaign.points(0).settings());
     } else if (run.status() == v1::STATUS_SKIPPED) {
       entrant_of(point).skipped = run.reason();
     }

@@ -27,7 +27,7 @@ struct Rung {
   std::vector<double> times_s;  // With that delay. Ascending, and infinite for an incomplete run
   std::vector<double> network_bytes;
   std::string cause;           // Of an incomplete run
-  bool was_only_slow = false;  // Each of those was still making progress at its timeout
+  bool was_cut_short = false;  // Each of those still made progress, or had less than the campaign's timeout
 
   [[nodiscard]] bool stalled() const;
   /// The median, and where that may lie.

@@ -104,7 +104,9 @@ class Race {
     for (const auto& [share, helper] : helpers) {
       for (const Cuts most : {Cuts::nothing, Cuts::topics_of_ros}) {
         const Entrant* leader = leader_among(entrants_, target_, most);
-        if (leader == nullptr || helper->cuts > most || !go_together(*leader->cure, *helper->cure)) {
+        if (leader == nullptr || helper->cuts > most ||
+            helper->rungs.begin()->second.delay_s > leader->at(target_)->time().figure ||
+            !go_together(*leader->cure, *helper->cure)) {
           continue;
         }
         Combination parts = parts_of(*leader->cure);

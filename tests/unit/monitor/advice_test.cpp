@@ -136,6 +136,13 @@ TEST(Advice, TheLeaderAndTheSystemAsItIsAreRepeatedBeforeTheirRivals) {
   EXPECT_THAT(order, testing::UnorderedElementsAre("best", "today", "no help", "best", "today"));
 }
 
+TEST(Advice, AStallWithinAShortenedTimeoutGivesOnlyABound) {
+  Trials trials(growing(0.1, 1));
+  trials.add("stuck", "layout", growing(infinity, 0));
+  trials.play();
+  EXPECT_EQ(entrants_of(trials.campaign, trials.runs).at(1).bound_s(), 15);
+}
+
 TEST(Advice, AnIntervalIsWideWithFewRunsAndLeavesOutliersOffWithMany) {
   const auto ends = [](const std::vector<double>& times) {
     return std::pair(interval_of(times).low, interval_of(times).high);
