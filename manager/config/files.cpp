@@ -85,6 +85,14 @@ std::vector<std::string> further_steps(const StoredPoint& stored) {
   return steps;
 }
 
+/// Variables may stand before it.
+std::string program_in(const std::string& command) {
+  const std::vector<std::string> words = split(command, ' ');
+  const auto found = std::ranges::find_if(
+      words, [](const std::string& word) { return word.find('=') == std::string::npos; });
+  return found == words.end() ? "" : *found;
+}
+
 std::string section(const std::string& lead, const std::vector<std::string>& items) {
   return items.empty() ? "" : fmt::format("\n{}\n\n- {}\n", lead, fmt::join(items, "\n- "));
 }
@@ -104,7 +112,7 @@ std::string readme_of(const StoredPoint& stored, const v1::Point& point, const s
         role.address.empty() ? "" : ", which the files call at " + role.address,
         command.empty() ? "Source its `env.sh` before each program."
                         : fmt::format("Run its `start.sh` before the programs, with `{}` on the PATH.",
-                                      command.substr(0, command.find(' ')))));
+                                      program_in(command))));
   }
   std::vector<std::string> cuts(words.gives_up.empty() ? 0 : 1, printable(words.gives_up));
   std::vector<std::string> changes;
@@ -137,7 +145,7 @@ std::vector<ConfigFile> files_of(const StoredPoint& stored, const v1::Point& poi
     files.push_back({own / "env.sh", environment_of(role, folder)});
     if (!role.deployed.command().empty()) {
       files.push_back({own / "start.sh",
-                       "#!/bin/bash\nset -e\ncd -- \"$(dirname -- \"$0\")\"\n. ./env.sh\nexec " +
+                       "#!/bin/bash\nset -e\ncd -- \"$(dirname -- \"$0\")\"\n. ./env.sh\nexec env " +
                            role.deployed.command() + "\n",
                        true});
     }

@@ -354,8 +354,9 @@ v1::Resolution::Deployed deploy(const Qos& qos, Profile& profile, const v1::Assi
         {qos.ipv6() ? "::" : "0.0.0.0", servers.at(static_cast<int>(participant.server_place())).port()});
     // The tool would load the file twice. From 3.2 on its first word says what to do, and 42 is to serve.
     deployed.clear_variable();
-    deployed.set_command(version < Version{3, 2, 0} ? "fast-discovery-server -x fastdds.xml"
-                                                    : "fast-discovery-server 42 -x fastdds.xml");
+    // It also adds the built-in transports to the file's, and would then send every datagram twice.
+    deployed.set_command(std::string("FASTDDS_BUILTIN_TRANSPORTS=NONE fast-discovery-server ") +
+                         (version < Version{3, 2, 0} ? "" : "42 ") + "-x fastdds.xml");
   }
   deployed.set_file("fastdds.xml");
   deployed.set_text(profile.text());

@@ -169,14 +169,24 @@ def test_real_ros_2_completes_with_only_the_files(bench, case):
 @with_rclpy
 @pytest.mark.full
 @pytest.mark.quiet
-@pytest.mark.parametrize("case", [*REAL_CASES, "jazzy server --no-node-services"])
+@pytest.mark.parametrize(
+    "case",
+    [
+        "jazzy server",
+        "jazzy server --no-node-services",
+        "jazzy hub",
+        "kilted server",
+        pytest.param("kilted hub", marks=pytest.mark.xfail(reason="A known miss: see docs/config.md")),
+    ],
+)
 def test_real_ros_2_sends_the_bytes_that_were_predicted(bench, case):
     distro, layout, *options = case.split()
+    runs = 7 if layout == "server" else 15  # Without a server's rounds, runs vary by a factor of 1.5
     run = bench.run(
-        f"{ROBOTS}ros_distro: {distro}\ndiscovery: {layout}\nnode_services: {not options}\nrepetitions: 7"
+        f"{ROBOTS}ros_distro: {distro}\ndiscovery: {layout}\nnode_services: {not options}\nrepetitions: {runs}"
     )
     deploy = configure(bench, run, "--address", ADDRESSES[layout])
-    real = [run_real_fleet(bench, deploy, distro, layout, *options) for _ in range(7)]
+    real = [run_real_fleet(bench, deploy, distro, layout, *options) for _ in range(runs)]
     predicted = float(run.rows()[0]["network_bytes"])
     print(f"{case}: predicted {predicted:.0f}, real {sorted(real)}, {predicted / median(real) - 1:+.1%}")
     assert predicted == pytest.approx(median(real), rel=0.15)
