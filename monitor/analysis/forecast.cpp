@@ -242,9 +242,9 @@ Cell cell_of(const Forecast& one) {
   if (!one.estimate) {
     return {Value{}, "declined"};
   }
-  const auto words = [&](double figure) { return format_figure(one.metric->options, figure); };
-  return {one.estimate->figure, fmt::format("{} ({} to {})", words(one.estimate->figure),
-                                            words(one.estimate->low), words(one.estimate->high))};
+  const auto [figure, low, high] = *one.estimate;
+  return {figure, fmt::format("{} (×{:.1f})", format_figure(one.metric->options, figure),
+                              std::max(high / figure, figure / low))};
 }
 
 }  // namespace
@@ -350,6 +350,7 @@ Table forecasts_table(const v1::Campaign& campaign, const std::vector<v1::Run>& 
 
 Table forecasts_answer(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
   Table answer{"What would other sizes do? A forecast: these were not run"};
+  answer.note = "Each interval reaches that factor up and down.";
   const std::vector<PointSummary> summaries = summarise_points(campaign, runs);
   const std::vector<Series> all = series_of(campaign);
   for (const Series& series : all) {
@@ -367,11 +368,11 @@ Table forecasts_answer(const v1::Campaign& campaign, const std::vector<v1::Run>&
       }
       declined.erase("");
       for (const auto& [why, titles] : declined) {
-        answer.note += fmt::format("{}Declined for {} ({}): {}.", answer.note.empty() ? "" : "\n", name,
-                                   join(titles, ", "), why);
+        answer.note += fmt::format("\nDeclined {} for {}: {}.", join(titles, ", "), name, why);
       }
     }
   }
+  answer.note = answer.rows.empty() ? "" : answer.note;
   answer.csv = answer.rows.empty() ? "" : csv_of(forecasts_table(campaign, runs));
   return answer;
 }
