@@ -183,7 +183,8 @@ def test_real_ros_2_sends_the_bytes_that_were_predicted(bench, case):
     distro, layout, *options = case.split()
     runs = 7 if layout == "server" else 15  # Without a server's rounds, runs vary by a factor of 1.5
     run = bench.run(
-        f"{ROBOTS}ros_distro: {distro}\ndiscovery: {layout}\nnode_services: {not options}\nrepetitions: {runs}"
+        f"{ROBOTS}ros_distro: {distro}\ndiscovery: {layout}\nnode_services: {not options}",
+        f"--set=repetitions={runs}",
     )
     deploy = configure(bench, run, "--address", ADDRESSES[layout])
     real = [run_real_fleet(bench, deploy, distro, layout, *options) for _ in range(runs)]
