@@ -1,5 +1,7 @@
 #include "manager/campaign/goals.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "common/schema/groups.hpp"

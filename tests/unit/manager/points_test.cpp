@@ -4,6 +4,7 @@
 #include "common/program/program.hpp"
 #include "manager/campaign/resume.hpp"
 #include "manager/lab/checks.hpp"
+#include "monitor/results/summary.hpp"
 #include "monitor/results/warnings.hpp"
 #include "proto/lab.pb.h"
 #include "tests/unit/manager/resolving.hpp"
