@@ -180,17 +180,20 @@ def test_real_ros_2_completes_with_only_the_files(bench, case):
     ],
 )
 def test_real_ros_2_sends_the_bytes_that_were_predicted(bench, case):
+    """Races make runs differ by a factor of up to 1.6, and most without a server's rounds. So it takes many
+    runs for a steady median, and the two sides take turns, so that the machine's changes reach both."""
     distro, layout, *options = case.split()
-    runs = 7 if layout == "server" else 15  # Without a server's rounds, runs vary by a factor of 1.5
-    run = bench.run(
-        f"{ROBOTS}ros_distro: {distro}\ndiscovery: {layout}\nnode_services: {not options}",
-        f"--set=repetitions={runs}",
-    )
-    deploy = configure(bench, run, "--address", ADDRESSES[layout])
-    real = [run_real_fleet(bench, deploy, distro, layout, *options) for _ in range(runs)]
-    predicted = float(run.rows()[0]["network_bytes"])
-    print(f"{case}: predicted {predicted:.0f}, real {sorted(real)}, {predicted / median(real) - 1:+.1%}")
-    assert predicted == pytest.approx(median(real), rel=0.15)
+    campaign = f"{ROBOTS}ros_distro: {distro}\ndiscovery: {layout}\nnode_services: {not options}\n"
+    predicted, real = [], []
+    for turn in range(7 if layout == "server" else 15):
+        run = bench.run(f"{campaign}repetitions: 3")
+        deploy = configure(bench, run, "--address", ADDRESSES[layout], out=f"deploy{turn}")
+        for row in run.rows("run"):
+            predicted.append(int(row["network_bytes"]))
+            real.append(run_real_fleet(bench, deploy, distro, layout, *options))
+    for side, sent in (("predicted", predicted), ("real", real)):
+        print(f"{case}, {side}: {median(sent)} ({min(sent)} to {max(sent)})")
+    assert median(predicted) == pytest.approx(median(real), rel=0.15)
 
 
 def test_it_asks_for_the_point_and_the_addresses_and_never_writes_the_labs(bench):
