@@ -180,7 +180,7 @@ def test_real_ros_2_completes_with_only_the_files(bench, case):
     ],
 )
 def test_real_ros_2_sends_the_bytes_that_were_predicted(bench, case):
-    """Races make runs differ by a factor of up to 1.6, and most without a server's rounds. So it takes many
+    """Races make runs differ by a factor of up to 2, and most without a server's rounds. So it takes many
     runs for a steady median, and the two sides take turns, so that the machine's changes reach both."""
     distro, layout, *options = case.split()
     campaign = f"{ROBOTS}ros_distro: {distro}\ndiscovery: {layout}\nnode_services: {not options}\n"
