@@ -118,7 +118,7 @@ std::vector<std::string> notes_on(const v1::Campaign& campaign) {
       remarks.add("override: " + text, point.id());
     }
   }
-  std::vector<std::string> lines = remarks.lines(campaign.points_size());
+  std::vector<std::string> lines = remarks.brief_lines(campaign.points_size());
   if (const auto limited = std::ranges::find_if(campaign.hosts(), &v1::Host::has_cpu_quota_cores);
       limited != campaign.hosts().end()) {
     lines.push_back(fmt::format("{} has a CPU quota of {} cores", limited->name(),
@@ -128,18 +128,13 @@ std::vector<std::string> notes_on(const v1::Campaign& campaign) {
 }
 
 std::vector<std::string> warnings_on(const v1::Campaign& campaign) {
-  constexpr std::size_t most_lines = 20;  // A ceiling has other figures at each size of a search
   Remarks remarks;
   for (const v1::Point& point : campaign.points()) {
     for (const std::string& text : texts_of(warnings_of(point))) {
       remarks.add(text, point.id());
     }
   }
-  std::vector<std::string> lines = remarks.lines(campaign.points_size());
-  if (const std::size_t count = lines.size(); count > most_lines) {
-    lines.resize(most_lines);
-    lines.push_back(fmt::format("and {} more, at later points", count - most_lines));
-  }
+  std::vector<std::string> lines = remarks.brief_lines(campaign.points_size());
   const std::vector<std::string> of_campaign = texts_of(warnings_of(campaign));
   lines.insert(lines.begin(), of_campaign.begin(), of_campaign.end());
   return lines;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "common/text.hpp"
 
@@ -19,6 +20,11 @@ std::string as_ranges(const std::vector<std::uint32_t>& numbers) {
                      (last > first ? "-" + std::to_string(numbers[last]) : ""));
   }
   return join(ranges, ", ");
+}
+
+std::string without_figures(std::string text) {
+  std::erase_if(text, [](char one) { return one == '.' || (one >= '0' && one <= '9'); });
+  return text;
 }
 
 }  // namespace
@@ -42,14 +48,45 @@ std::vector<std::pair<std::string, std::string>> Remarks::entries(std::size_t al
   return all;
 }
 
+std::string Remarks::line_of(const std::string& text, std::size_t all_points) const {
+  const std::vector<std::uint32_t>& points = points_.at(text);
+  return points.size() == all_points
+             ? text
+             : fmt::format("{} (point{} {})", text, points.size() == 1 ? "" : "s", as_ranges(points));
+}
+
 std::vector<std::string> Remarks::lines(std::size_t all_points) const {
   std::vector<std::string> lines;
+  lines.reserve(order_.size());
   for (const std::string& text : order_) {
-    const std::vector<std::uint32_t>& points = points_.at(text);
-    lines.push_back(
-        points.size() == all_points
-            ? text
-            : fmt::format("{} (point{} {})", text, points.size() == 1 ? "" : "s", as_ranges(points)));
+    lines.push_back(line_of(text, all_points));
+  }
+  return lines;
+}
+
+std::vector<std::string> Remarks::brief_lines(std::size_t all_points) const {
+  constexpr std::size_t most_alike = 3;
+  std::map<std::string, std::vector<std::string>> alike;
+  for (const std::string& text : order_) {
+    alike[without_figures(text)].push_back(text);
+  }
+  std::vector<std::string> lines;
+  for (const std::string& text : order_) {
+    const std::vector<std::string>& texts = alike.at(without_figures(text));
+    if (texts.size() <= most_alike) {
+      lines.push_back(line_of(text, all_points));
+    } else if (text == texts.front()) {
+      const std::uint32_t first = points_.at(text).front();
+      std::set<std::uint32_t> others;
+      for (const std::string& one : texts) {
+        others.insert(points_.at(one).begin(), points_.at(one).end());
+      }
+      others.erase(first);
+      lines.push_back(others.empty() ? fmt::format("{}, and {} more of its kind", line_of(text, all_points),
+                                                   texts.size() - 1)
+                                     : fmt::format("{} (point {}, and likewise {})", text, first,
+                                                   as_ranges({others.begin(), others.end()})));
+    }
   }
   return lines;
 }

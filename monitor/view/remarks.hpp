@@ -17,8 +17,13 @@ class Remarks {
   [[nodiscard]] std::vector<std::pair<std::string, std::string>> entries(std::size_t all_points) const;
   /// "text (points 1-3, 7)".
   [[nodiscard]] std::vector<std::string> lines(std::size_t all_points) const;
+  /// Of more than three texts that differ only in their figures, the first stands for all:
+  /// "text (point 1, and likewise 2-90)".
+  [[nodiscard]] std::vector<std::string> brief_lines(std::size_t all_points) const;
 
  private:
+  [[nodiscard]] std::string line_of(const std::string& text, std::size_t all_points) const;
+
   std::vector<std::string> order_;
   std::map<std::string, std::vector<std::uint32_t>> points_;
 };

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import sqlite3
 import statistics
 from collections import Counter
@@ -171,7 +172,9 @@ def test_the_full_size_campaigns_plan_and_say_if_the_lab_is_too_small(bench, nam
         campaign, "--dry-run", "--lab", f"local:{hosts}", prefix=["prlimit", "--nproc=4000"], status=2
     )
     assert f"{2 * 1500 * 1500} expected matches" in run.stdout and f"host{hosts} " in run.stdout
-    assert "on the machine of host1" in run.stderr
+    # Each host counts the free threads at a moment of its own, so any may be the first to lack them.
+    assert re.search(r"on the machine of host\d+, which need .* (threads|of memory),", run.stderr)
+    assert len(run.stderr.splitlines()) < 30
 
 
 @pytest.mark.parametrize(
