@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <csignal>
 #include <map>
 
+#include "common/program/process.hpp"
 #include "common/schema/keys.hpp"
 #include "common/text.hpp"
 #include "manager/plan/cures.hpp"
@@ -79,19 +81,28 @@ std::optional<LikelyCause> obstacle(const Facts& facts, const Verdict& verdict) 
   return {};
 }
 
+std::string after_a_crash(const Facts& facts, const v1::Crash& first) {
+  const bool failed_silently = first.last_log().empty() && (first.exit() == describe_exit(SIGABRT) ||
+                                                            first.exit() == describe_exit(SIGSEGV));
+  if (facts.settings().transport() == v1::TRANSPORT_TLS && facts.point.library().vendor() == "Cyclone DDS" &&
+      failed_silently) {
+    return "run it again, since Cyclone DDS can crash by a race of two threads on a TLS connection";
+  }
+  return std::string("mend what its last lines report, which are in `reason` and in its host's log") +
+         (has_any_app(facts.settings()) ? ", and keep an app running until it is stopped" : "");
+}
+
 std::optional<LikelyCause> crash(const Facts& facts, const Verdict& verdict) {
   if (facts.seen.crashes().empty()) {
     return {};
   }
   const v1::Crash& first = facts.seen.crashes(0);
-  return LikelyCause{
-      v1::CAUSE_CRASH,
-      verdict.count(has_exited) > 1
-          ? fmt::format("{} {}, and in all {} ended", name_of(verdict, first.index()), first.exit(),
-                        those(verdict, has_exited))
-          : name_of(verdict, first.index()) + " " + first.exit(),
-      {{std::string("mend what its last lines report, which are in `reason` and in its host's log") +
-        (has_any_app(facts.settings()) ? ", and keep an app running until it is stopped" : "")}}};
+  return LikelyCause{v1::CAUSE_CRASH,
+                     verdict.count(has_exited) > 1
+                         ? fmt::format("{} {}, and in all {} ended", name_of(verdict, first.index()),
+                                       first.exit(), those(verdict, has_exited))
+                         : name_of(verdict, first.index()) + " " + first.exit(),
+                     {{after_a_crash(facts, first)}}};
 }
 
 std::optional<LikelyCause> broken_path(const Facts& facts, const Verdict& /*verdict*/) {

@@ -1,5 +1,8 @@
 #include "manager/verdict/verdict.hpp"
 
+#include <csignal>
+
+#include "common/program/process.hpp"
 #include "tests/unit/manager/recording.hpp"
 
 namespace discobench {
@@ -127,6 +130,31 @@ TEST(Diagnosis, ABusyServerComesBeforeItsDropsAndADeadOneIsNamed) {
   crash.set_index(4);
   crash.set_exit("was killed");
   EXPECT_EQ(recording.run().diagnosis().evidence(), "the discovery server on host3 was killed");
+}
+
+TEST(Diagnosis, OnlyASilentFaultOfCycloneOverTlsIsPutDownToItsRace) {
+  struct Case {
+    const char* vendor;
+    v1::Transport transport;
+    int signal;
+    const char* log;
+    bool is_race;
+  };
+  for (const Case& one : {Case{"Cyclone DDS", v1::TRANSPORT_TLS, SIGABRT, "", true},
+                          Case{"Cyclone DDS", v1::TRANSPORT_TLS, SIGSEGV, "", true},
+                          Case{"Cyclone DDS", v1::TRANSPORT_TLS, SIGKILL, "", false},
+                          Case{"Cyclone DDS", v1::TRANSPORT_TLS, SIGABRT, "out of memory", false},
+                          Case{"Cyclone DDS", v1::TRANSPORT_TCP, SIGABRT, "", false},
+                          Case{"Fast DDS", v1::TRANSPORT_TLS, SIGABRT, "", false}}) {
+    Recording recording("server");
+    recording.stall().settings().set_transport(one.transport);
+    recording.record.mutable_point()->mutable_library()->set_vendor(one.vendor);
+    v1::Crash& crash = *recording.seen().add_crashes();
+    crash.set_exit(describe_exit(one.signal));
+    crash.set_last_log(one.log);
+    EXPECT_THAT(recording.run().diagnosis().remedy(),
+                HasSubstr(one.is_race ? "two threads on a TLS connection" : "its last lines"));
+  }
 }
 
 TEST(Diagnosis, ThoseThatEndedAfterTheirHostWasReadAreCountedEverywhere) {
