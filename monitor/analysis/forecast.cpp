@@ -350,7 +350,6 @@ Table forecasts_table(const v1::Campaign& campaign, const std::vector<v1::Run>& 
 
 Table forecasts_answer(const v1::Campaign& campaign, const std::vector<v1::Run>& runs) {
   Table answer{"What would other sizes do? A forecast: these were not run"};
-  answer.note = "Each interval reaches that factor up and down.";
   const std::vector<PointSummary> summaries = summarise_points(campaign, runs);
   const std::vector<Series> all = series_of(campaign);
   for (const Series& series : all) {
@@ -372,8 +371,10 @@ Table forecasts_answer(const v1::Campaign& campaign, const std::vector<v1::Run>&
       }
     }
   }
-  answer.note = answer.rows.empty() ? "" : answer.note;
-  answer.csv = answer.rows.empty() ? "" : csv_of(forecasts_table(campaign, runs));
+  if (!answer.rows.empty()) {
+    answer.note.insert(0, "Each interval reaches that factor up and down.");
+    answer.csv = csv_of(forecasts_table(campaign, runs));
+  }
   return answer;
 }
 

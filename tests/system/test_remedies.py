@@ -5,7 +5,8 @@ import re
 import pytest
 from capture import table
 from harness import ROOT, Workspace, with_zenoh
-from stalls import NOT_RULED_OUT, OFF_THE_WIRE, ON_THE_WIRE, STALLS, denying
+from stalls import STALLS, denying
+from stalls_captured import NOT_RULED_OUT, OFF_THE_WIRE, ON_THE_WIRE
 from surroundings import as_it_is, with_a_burst_on_the_link
 
 KEY = re.compile(r"`([^`:]+): ([^`]+)`")

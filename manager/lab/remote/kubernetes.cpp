@@ -123,7 +123,7 @@ class Cluster {
 class PodAgent final : public StartedAgent {
  public:
   PodAgent(const std::string& name, std::shared_ptr<Cluster> cluster, std::shared_ptr<Supplies> supplies)
-      : StartedAgent(name, "", std::move(supplies)), name_(name), cluster_(std::move(cluster)) {}
+      : StartedAgent(name, "", std::move(supplies)), cluster_(std::move(cluster)) {}
 
   void dismiss() override {
     StartedAgent::dismiss();
@@ -141,12 +141,12 @@ class PodAgent final : public StartedAgent {
     if (!job_.empty()) {
       std::ignore = cluster_->ask({"delete", "job", job_, "--ignore-not-found", "--wait=false"});
     }
-    job_ = fmt::format("discobench-{}-{}-{}", cluster_->lab, name_, ++starts_);
+    job_ = fmt::format("discobench-{}-{}-{}", cluster_->lab, name(), ++starts_);
     cluster_->create(
         {job_, cluster_->lab, options().image, pod_.node, options().captures,
          std::chrono::ceil<std::chrono::seconds>(options().host_timeout + step_patience()).count()});
     pod_ = cluster_->await_pod(job_, deadline);
-    spdlog::info("{} is the pod {} on the node {}", name_, pod_.name, pod_.node);
+    spdlog::info("{} is the pod {} on the node {}", name(), pod_.name, pod_.node);
     return std::make_unique<Shell>(
         cluster_->command({"attach", pod_.name, "--container=agent", "--stdin", "--quiet"}),
         own_environment(), step_patience());
@@ -171,7 +171,6 @@ class PodAgent final : public StartedAgent {
            "the image is one of scripts/bundle";
   }
 
-  std::string name_;
   std::shared_ptr<Cluster> cluster_;
   unsigned starts_ = 0;
   std::string job_;

@@ -56,6 +56,7 @@ class StartedAgent : public AgentSource {
   [[nodiscard]] virtual std::string hint_for(const std::string& cause) const = 0;
 
   [[nodiscard]] AgentClient client_for(const std::string& target) const;
+  [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const LabOptions& options() const { return supplies_->options; }
   /// For a step of starting, which may include a login and the loading of programs.
   [[nodiscard]] Clock::duration step_patience() const;

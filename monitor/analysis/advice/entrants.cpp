@@ -17,9 +17,9 @@ double wait_in(const v1::Run& run, double delay_s) {
   return std::max(delay_s + time_of(run), figure_in(run, "recovery_time_s_max").value_or(0));
 }
 
-void add_finding(Rung& rung, const v1::Run& run, const v1::Settings& today) {
+void add_finding(Rung& rung, const v1::Run& run, double todays_timeout_s) {
   if (run.status() == v1::STATUS_INCOMPLETE) {
-    const bool had_less_time = rung.point->settings().timeout() < today.timeout();
+    const bool had_less_time = rung.point->settings().timeout() < todays_timeout_s;
     rung.was_cut_short =
         (had_less_time || run.diagnosis().progressing()) && (rung.was_cut_short || !rung.stalled());
     rung.cause = run.diagnosis().cause();
@@ -108,7 +108,7 @@ std::vector<Entrant> entrants_of(const v1::Campaign& campaign, const std::vector
       Rung& rung = entrant_of(point).rungs[size_of(point)];
       rung.point = &point;
       rung.delay_s = std::max(0.0, point.settings().power_on() - campaign.points(0).settings().power_on());
-      add_finding(rung, run, campaign.points(0).settings());
+      add_finding(rung, run, campaign.points(0).settings().timeout());
     } else if (run.status() == v1::STATUS_SKIPPED) {
       entrant_of(point).skipped = run.reason();
     }
