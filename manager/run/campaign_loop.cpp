@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <map>
+
 #include "common/program/program.hpp"
 #include "manager/run/estimate.hpp"
 #include "manager/run/scheduler.hpp"
@@ -16,8 +19,9 @@ void run_campaign(const RunContext& context) {
     scheduler->learn(run);
     outlook.learn(run);
   };
+  std::map<std::uint32_t, unsigned> pending;
   const auto show_progress = [&] {
-    const std::map<std::uint32_t, unsigned> pending = scheduler->pending();
+    pending = scheduler->pending();
     CampaignProgress progress{
         scheduler->runs_done(), scheduler->runs_done(),
         context.ends_by ? Seconds(*context.ends_by - Clock::now()) : outlook.remaining(pending),
@@ -27,6 +31,12 @@ void run_campaign(const RunContext& context) {
     }
     context.monitor.set_progress(progress);
   };
+  const auto show_beginning = [&](std::uint32_t point) {
+    CampaignProgress progress = context.monitor.progress();
+    progress.of_this_run = outlook.remaining({{point, 1}});
+    progress.repeats = std::max(1U, pending[point]) - 1;
+    context.monitor.set_progress(progress);
+  };
   std::ranges::for_each(context.monitor.store().runs(), learn);
   show_progress();
   Issuer issuer;
@@ -34,6 +44,9 @@ void run_campaign(const RunContext& context) {
   while (std::optional<v1::Run> next = scheduler->next()) {
     check_interrupt();
     const bool skipped = next->status() == v1::STATUS_SKIPPED;
+    if (!skipped && !context.ends_by) {
+      show_beginning(next->point());
+    }
     auto [run, participants, intervals, topics, server_noun] =
         skipped ? Verdict{*next} : attempt_run(context, issuer, *next);
     // A sweep can go on past a run without a finding, but a search would take it for a size that fails.

@@ -95,7 +95,7 @@ std::string StatusLine::time_left() const {
   }
   return fmt::format(
       "; {} {} remaining, and {} of memory", monitor_.campaign().has_advice() ? "at most" : "about",
-      roughly(*progress.remaining - (Clock::now() - last_finished_)), format_bytes(progress.memory_bytes));
+      roughly(progress.remaining_after(Clock::now() - last_finished_)), format_bytes(progress.memory_bytes));
 }
 
 void StatusLine::refresh() {

@@ -40,6 +40,11 @@ void count_drops(LiveHost& host, std::uint64_t in_this_run) {
 
 }  // namespace
 
+Seconds CampaignProgress::remaining_after(Seconds elapsed) const {
+  const Seconds in_time = std::min(elapsed, of_this_run);
+  return std::max(Seconds(0), remaining.value_or(Seconds(0)) - in_time + (repeats * (elapsed - in_time)));
+}
+
 LiveBoard::LiveBoard(const v1::Campaign& campaign, const std::vector<v1::Run>& stored, Clock::time_point now)
     : began_(now), reviewed_(now) {
   live_.set_state(v1::Live::STATE_RUNNING);
@@ -60,10 +65,8 @@ void LiveBoard::set_progress(const CampaignProgress& progress, Clock::time_point
   const std::lock_guard lock(mutex_);
   live_.set_runs(static_cast<std::uint32_t>(progress.runs));
   live_.set_runs_done(static_cast<std::uint32_t>(progress.runs_done));
-  due_.reset();
-  if (progress.remaining) {
-    due_ = now + to_duration(progress.remaining->count());
-  }
+  progress_ = progress;
+  progress_at_ = now;
 }
 
 void LiveBoard::begin_run(const v1::Campaign& campaign, const v1::Run& run, Clock::time_point now) {
@@ -350,8 +353,8 @@ v1::Live LiveBoard::review(Clock::time_point now) {
   problems_.add_to(live);
   if (live.state() == v1::Live::STATE_RUNNING) {
     live.set_elapsed_s(Seconds(now - began_).count());
-    if (due_) {
-      live.set_remaining_s(std::max(0.0, Seconds(*due_ - now).count()));
+    if (progress_.remaining) {
+      live.set_remaining_s(progress_.remaining_after(now - progress_at_).count());
     }
   }
   if (!feeds_.empty()) {

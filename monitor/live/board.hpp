@@ -18,7 +18,12 @@ struct CampaignProgress {
   std::size_t runs_done = 0;  // Skipped runs count in neither
   std::size_t runs = 0;
   std::optional<Seconds> remaining;
-  double memory_bytes = 0;  // Of the largest run to come
+  double memory_bytes = 0;        // Of the largest run to come
+  Seconds of_this_run{infinity};  // The part of `remaining` for the run under way
+  unsigned repeats = 0;           // Of its point, after it
+
+  /// What remains once that run has taken so long. If it is overdue, its repeats will take as long.
+  [[nodiscard]] Seconds remaining_after(Seconds elapsed) const;
 };
 
 /// For any thread. No call waits for a file or a socket, and its memory depends only on the hosts.
@@ -70,7 +75,8 @@ class LiveBoard {
   bool streaming_ = false;  // A host has spoken in this attempt
   Clock::duration history_step_{};
   Clock::time_point entry_closes_;
-  std::optional<Clock::time_point> due_;  // The campaign's end, as forecast
+  CampaignProgress progress_;
+  Clock::time_point progress_at_;
   Clock::time_point began_;
   Clock::time_point run_began_;
   Clock::time_point reviewed_;

@@ -251,5 +251,15 @@ TEST(HostHeader, MustNameThisServer) {
   EXPECT_TRUE(is_own_host("lab.example:9470", {"lab.example"}));
 }
 
+TEST(CampaignProgress, CountsDownAndThenUpWhileARunIsOverdue) {
+  const CampaignProgress progress{.remaining = Seconds(100), .of_this_run = Seconds(5), .repeats = 3};
+  EXPECT_EQ(progress.remaining_after(Seconds(2)), Seconds(98));
+  EXPECT_EQ(progress.remaining_after(Seconds(5)), Seconds(95));
+  EXPECT_EQ(progress.remaining_after(Seconds(30)), Seconds(95 + (3 * 25)));
+  const CampaignProgress to_a_deadline{.remaining = Seconds(100)};
+  EXPECT_EQ(to_a_deadline.remaining_after(Seconds(30)), Seconds(70));
+  EXPECT_EQ(to_a_deadline.remaining_after(Seconds(130)), Seconds(0));
+}
+
 }  // namespace
 }  // namespace discobench
