@@ -1,10 +1,10 @@
 #!/usr/bin/python3
 """Forecasts to twice the largest size against runs at that size, and the estimates of the real time.
 
-See docs/forecast.md. None of these sweeps was used to choose the method.
-It needs `scripts/setup --ros jazzy`, and an idle machine.
+See docs/forecast.md. The sweeps are drawn at random. It needs Zenoh, and an idle machine.
 """
 
+import random
 import re
 import subprocess
 import sys
@@ -13,22 +13,29 @@ from collections import Counter, defaultdict
 from lab import ROOT, export, report, run_command
 
 ROBOT = f"topology: {ROOT}/campaigns/robot.json\n"
-MOBILE = f"topology: {ROOT}/campaigns/mobile-robot.json\nros_distro: jazzy\n"
-SWEEPS = [
-    ("participants", [8, 12, 16, 20], "middleware: cyclonedds\ntopics: 4\n"),
-    ("participants", [10, 14, 18, 24], "qos: default\nhost_cores: 4\ntopics_per_participant: 0.25\n"),
-    ("participants", [14, 21, 28, 35], "middleware: zenoh\nhost_cores: 1\n"),
-    ("participants", [12, 18, 24, 32], "discovery: server\nclient: super\n"),
-    ("participants", [10, 15, 20, 25], "discovery: unicast\nhost_cores: 4\nlink_rate: 100Mbit\n"),
-    ("participants", [12, 16, 24, 32], "discovery: server\ntopics: 3\nhost_cores: 2\nwifi: ac\n"),
-    ("robots", [3, 4, 5, 6], ROBOT + "middleware: zenoh\ndiscovery: server\nhost_cores: 4\n"),
-    ("robots", [3, 4, 5, 6], ROBOT + "ros_distro: jazzy\ncomposition: robot\nhost_cores: 4\n"),
-    ("robots", [3, 4, 5, 6], MOBILE + "middleware: zenoh\nnode_services: false\nhost_cores: 2\nwifi: n\n"),
-    ("robots", [3, 4, 5, 6], ROBOT + "middleware: cyclonedds\ndiscovery: hub\nhost_cores: 2\n"),
-]
+LAYOUTS = {
+    "fastdds": ["multicast", "unicast", "server"],
+    "cyclonedds": ["multicast", "unicast"],
+    "zenoh": ["multicast", "server"],
+}
+SWEEPS = 30
+SEED = 2  # The method was chosen on the sweeps of seed 1. Whoever tunes on these takes the next
 MOST_DECLINED = 0.25
 LEAST_HELD = 0.9
 WIDEST = 2
+
+
+def draw(chance: random.Random) -> tuple[str, list[int], str]:
+    """The key of a sweep's size, its sizes, and its other keys."""
+    middleware = chance.choice(list(LAYOUTS))
+    keys = f"timeout: 30s\nmiddleware: {middleware}\ndiscovery: {chance.choice(LAYOUTS[middleware])}\n"
+    keys += chance.choice(["", "host_cores: 1\n", "host_cores: 2\n", "host_cores: 4\n"])
+    keys += chance.choice(["", "link_rate: 1Gbit\n", "link_rate: 100Mbit\n", "wifi: ac\n"])
+    if chance.random() < 0.5:
+        keys += chance.choice(["topics: 1\n", "topics: 4\n", "topics_per_participant: 0.25\n"])
+        return "participants", chance.choice([[8, 12, 16, 20], [12, 16, 24, 32], [14, 21, 28, 35]]), keys
+    keys += ROBOT + chance.choice(["", "composition: robot\n"])
+    return "robots", chance.choice([[3, 4, 5, 6], [3, 4, 6, 8]]), keys
 
 
 def run(campaign: str, hosts: int) -> tuple[list[dict[str, object]], list[dict[str, object]], list[float]]:
@@ -38,7 +45,8 @@ def run(campaign: str, hosts: int) -> tuple[list[dict[str, object]], list[dict[s
             [*command, "--verbose", "--dashboard=off"], capture_output=True, text=True
         ).stderr
         took_s = [row["wall_time_s"] for row in export(results, "run")]
-        said_s = [float(re.findall(rf"{lead}.* about (\d+) s", log)[0]) for lead in ("to take", r"\[1/")]
+        said = [re.findall(rf"{lead}.* about (\d+) (s|min)", log)[0] for lead in ("to take", r"\[1/.* #1: ")]
+        said_s = [int(number) * (60 if unit == "min" else 1) for number, unit in said]
         return (
             export(results, "point"),
             export(results, "forecast"),
@@ -49,8 +57,10 @@ def run(campaign: str, hosts: int) -> tuple[list[dict[str, object]], list[dict[s
 def main() -> int:
     outcomes: dict[str, Counter[str]] = defaultdict(Counter)
     widest = 1.0
+    past_capacity = 0
     estimates = []
-    for key, sizes, keys in SWEEPS:
+    chance = random.Random(SEED)
+    for key, sizes, keys in [draw(chance) for _ in range(SWEEPS)]:
         twice = 2 * sizes[-1]
         hosts = twice + 1 if key == "robots" else 7
         _, forecasts, ratios = run(f"{keys}{key}: {sizes}\nforecast: {twice}\n", hosts)
@@ -60,12 +70,14 @@ def main() -> int:
             " ".join(keys.replace(str(ROOT), "").split()),
             f"to {twice}; estimates",
             [f"{one:.2f}" for one in ratios + more],
+            flush=True,
         )
         for row in forecasts:
             column = str(row["column"])
             if row["declined"]:
                 print(f"  {column}: {row['declined']}")
                 outcomes[column]["declined"] += 1
+                past_capacity += str(row["declined"]).startswith("past a")
                 continue
             low, high, real = (
                 float(str(one or "inf")) for one in (row["forecast_low"], row["forecast_high"], point[column])
@@ -82,7 +94,7 @@ def main() -> int:
     met = [
         report(
             "declined",
-            f"{counts['declined']} of {counts.total()}",
+            f"{counts['declined']} of {counts.total()}, {past_capacity} of them past a capacity",
             counts["declined"] <= MOST_DECLINED * counts.total(),
         ),
         report("held", f"{counts['held']} of {made}", counts["held"] >= LEAST_HELD * made),

@@ -25,6 +25,7 @@ constexpr double farthest_reach = 4;  // Times the largest size
 constexpr double largest_held_out_miss = 1.35;
 constexpr double largest_disagreement = 1.6;  // Between the laws, at twice the size
 constexpr double error_of_a_doubling = 1.4;   // Each way
+constexpr double lean_of_a_time = 1.1;  // Its interval is this much higher, since timers only ever add to it
 
 using Curve = std::map<double, double>;
 
@@ -160,8 +161,8 @@ class Obstacles {
 
   [[nodiscard]] std::string at(std::uint32_t size, const Metric& metric) const {
     // Where the cores are this far behind, timers fire for answers that only wait, and the repeats add
-    // traffic.
-    constexpr double overload = 4;
+    // traffic. Cores that are full already pass it at twice the size.
+    constexpr double overload = 3;
     for (const PointSummary* one : all_) {
       if (size_of(*one->point) <= size && one->runs_complete < one->runs) {
         return fmt::format("not every run completes at {}", size_of(*one->point));
@@ -281,7 +282,8 @@ Extension extend(const Curve& figures_by_size, double size, bool is_time) {
   // A figure that hardly grows, such as memory, errs less.
   const double growth = std::log(laws.high / last) / std::log(size / last_size);
   const double error = std::pow(widest, is_time ? 1 : std::min(1.0, 0.3 + (1.4 * growth)));
-  return {Estimate{laws.figure, laws.figure / error, laws.figure * error}};
+  const double middle = laws.figure * (is_time ? lean_of_a_time : 1);
+  return {Estimate{laws.figure, middle / error, middle * error}};
 }
 
 std::vector<Forecast> forecasts_of(const v1::Campaign& campaign, const Series& series,
@@ -372,7 +374,7 @@ Table forecasts_answer(const v1::Campaign& campaign, const std::vector<v1::Run>&
     }
   }
   if (!answer.rows.empty()) {
-    answer.note.insert(0, "Each interval reaches that factor up and down.");
+    answer.note.insert(0, "Each interval lies within that factor, up and down.");
     answer.csv = csv_of(forecasts_table(campaign, runs));
   }
   return answer;

@@ -242,7 +242,7 @@ TEST(Advice, ShortOfTimeItForecastsSaysSoAndGoesOnFromThere) {
   Trials trials(growing(0.01, 3));
   trials.add("server", "layout", growing(0.1, 1));
   EXPECT_THAT(trials.play(90),
-              HasSubstr("Recommended: server. It takes 2.50 s (1.60 s to 3.90 s; forecast from 4 to 10)."));
+              HasSubstr("Recommended: server. It takes 2.50 s (1.76 s to 4.29 s; forecast from 4 to 10)."));
   EXPECT_LE(trials.spent_s(), 90);
   const Table table = cures_table(trials.campaign, decide(trials.campaign, trials.runs));
   EXPECT_EQ(std::pair(table.at(0, "basis"), table.at(0, "time_s")),

@@ -25,9 +25,10 @@ TEST(Forecast, HoldsEachLawOfDiscoveryAtTwiceTheSizeWithinAFactorOfTwo) {
 
 TEST(Forecast, GivesAFlatTimeTheWidestIntervalAndFlatMemoryANarrowOne) {
   const auto flat = sampled([](double) { return 1; });
-  EXPECT_NEAR(extend(flat, 48, true).estimate->high, 1.4, 1e-9);
+  EXPECT_NEAR(extend(flat, 48, true).estimate->high, 1.1 * 1.4, 1e-9);
+  EXPECT_NEAR(extend(flat, 48, true).estimate->low, 1.1 / 1.4, 1e-9);
   EXPECT_LT(extend(flat, 48, false).estimate->high, 1.11);
-  EXPECT_NEAR(extend(flat, 96, true).estimate->high, 1.96, 1e-9);
+  EXPECT_NEAR(extend(flat, 96, true).estimate->high, 1.1 * 1.96, 1e-9);
 }
 
 TEST(Forecast, BetweenTwoSizesItsIntervalHoldsBoth) {
@@ -80,6 +81,9 @@ TEST(Forecast, DeclinesPastALinkOrTheCoresAndAfterAStall) {
   reasons = busy(&v1::HostResult::set_modelled_cpu_percent, 4);
   EXPECT_THAT(reasons["discovery_time_s_max"], HasSubstr("its cores would be full"));
   EXPECT_EQ(reasons["network_bytes"], "");
+  reasons = declined_with([](v1::Run& run, double /*size*/) { run.add_hosts()->set_cpu_busy_percent(96); });
+  EXPECT_THAT(reasons["network_bytes"], HasSubstr("its cores would be full"));
+  EXPECT_EQ(reasons["rss_bytes_median"], "");
   reasons = declined_with(
       [](v1::Run& run, double size) { run.set_status(size == 16 ? v1::STATUS_INCOMPLETE : run.status()); });
   EXPECT_THAT(reasons, testing::Each(testing::Pair(testing::_, "not every run completes at 16")));
