@@ -79,6 +79,9 @@ ssize_t Tap::send(Send call, int fd, const msghdr& message, int flags) {
   if (watcher != nullptr) {
     watcher->sending(plain);
   }
+  if (Hold hold = hold_; hold == Hold::from_next_send) {
+    hold_.compare_exchange_strong(hold, Hold::on);
+  }
   const bool of_probe = probing && rtps::is_rtps(plain);
   const ssize_t sent = of_probe                ? send_probe(call, fd, outgoing, flags)
                        : outage.is_scheduled() ? outage.send(call, fd, outgoing, flags)
@@ -128,8 +131,8 @@ ssize_t Tap::receive(Receive call, int fd, msghdr& message, int flags) {
   if (!is_datagram && !rewrites_) {
     return size;
   }
-  if (holds_) {  // Even a wait that ends at once writes to a table that all threads share
-    holds_.wait(true);
+  if (hold_ == Hold::on) {  // Even a wait that ends at once writes to a table that all threads share
+    hold_.wait(Hold::on);
   }
   const bool of_probe = is_datagram && unmark_probe(incoming, size);
   const Datagram arrived = gather(

@@ -64,10 +64,11 @@ class Tap {
   /// Discovery is over and samples are being timed: from now on no datagram is classified or locked for.
   void samples_begin();
 
-  /// While it is set, a datagram that has arrived waits before the library gets it.
-  void hold_arrivals(bool holds) {
-    holds_ = holds;
-    holds_.notify_all();
+  /// From the next send until `release_answers`, a datagram that has arrived waits before the library gets it.
+  void hold_answers() { hold_ = Hold::from_next_send; }
+  void release_answers() {
+    hold_ = Hold::off;
+    hold_.notify_all();
   }
 
   ssize_t send(Send call, int fd, const msghdr& message, int flags);
@@ -84,13 +85,15 @@ class Tap {
   Confinement* confinement = nullptr;
 
  private:
+  enum class Hold : std::uint8_t { off, from_next_send, on };
+
   ssize_t send_probe(Send call, int fd, const msghdr& message, int flags);
 
   std::vector<std::unique_ptr<DatagramFilter>> filters_;
   bool rewrites_;
   bool encrypts_;
   std::atomic<bool> classifies_ = true;
-  std::atomic<bool> holds_ = false;
+  std::atomic<Hold> hold_ = Hold::off;
 };
 
 // These count what a call on a stream has returned, if there is a tap, and pass it on.

@@ -110,13 +110,14 @@ class Participant final : public ros::Layer {
   void enable() {
     // It announces itself a moment before it listens. Where hosts share cores, those that this wakes take its
     // core just then, so that it misses their answers, as a robot with its own computer would not.
+    // What comes before its announcement is lost, as it is to a real process that has not started yet.
     Tap* const tap = is_ros_process(own_) ? Tap::installed.load() : nullptr;
     if (tap != nullptr) {
-      tap->hold_arrivals(true);
+      tap->hold_answers();
     }
     require(ok(participant_->enable()), "enable the participant");
     if (tap != nullptr) {
-      tap->hold_arrivals(false);
+      tap->release_answers();
     }
     for (const dds::Entity* endpoint : endpoints_) {
       require(endpoint->is_enabled(), "enable an endpoint");
