@@ -79,9 +79,7 @@ ssize_t Tap::send(Send call, int fd, const msghdr& message, int flags) {
   if (watcher != nullptr) {
     watcher->sending(plain);
   }
-  if (Hold hold = hold_; hold == Hold::from_next_send) {
-    hold_.compare_exchange_strong(hold, Hold::on);
-  }
+  answers.sending();
   const bool of_probe = probing && rtps::is_rtps(plain);
   const ssize_t sent = of_probe                ? send_probe(call, fd, outgoing, flags)
                        : outage.is_scheduled() ? outage.send(call, fd, outgoing, flags)
@@ -131,9 +129,7 @@ ssize_t Tap::receive(Receive call, int fd, msghdr& message, int flags) {
   if (!is_datagram && !rewrites_) {
     return size;
   }
-  if (hold_ == Hold::on) {  // Even a wait that ends at once writes to a table that all threads share
-    hold_.wait(Hold::on);
-  }
+  answers.arrived();
   const bool of_probe = is_datagram && unmark_probe(incoming, size);
   const Datagram arrived = gather(
       incoming, rewrites_ || watcher != nullptr ? size : std::min<std::size_t>(size, rtps::header_size));

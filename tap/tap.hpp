@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include "tap/answer_hold.hpp"
 #include "tap/faults/loss.hpp"
 #include "tap/faults/outage.hpp"
 #include "tap/filters.hpp"
@@ -64,19 +65,13 @@ class Tap {
   /// Discovery is over and samples are being timed: from now on no datagram is classified or locked for.
   void samples_begin();
 
-  /// From the next send until `release_answers`, a datagram that has arrived waits before the library gets it.
-  void hold_answers() { hold_ = Hold::from_next_send; }
-  void release_answers() {
-    hold_ = Hold::off;
-    hold_.notify_all();
-  }
-
   ssize_t send(Send call, int fd, const msghdr& message, int flags);
   ssize_t receive(Receive call, int fd, msghdr& message, int flags);
 
   Meter& meter;
   Loss loss;
   Outage outage;
+  AnswerHold answers;
   /// Set where participants discover over TCP, whose payload then counts. It is told of each such socket as
   /// that is bound, or before it connects to a peer.
   std::function<void(int fd, const sockaddr* peer)> opening_stream;
@@ -85,15 +80,12 @@ class Tap {
   Confinement* confinement = nullptr;
 
  private:
-  enum class Hold : std::uint8_t { off, from_next_send, on };
-
   ssize_t send_probe(Send call, int fd, const msghdr& message, int flags);
 
   std::vector<std::unique_ptr<DatagramFilter>> filters_;
   bool rewrites_;
   bool encrypts_;
   std::atomic<bool> classifies_ = true;
-  std::atomic<Hold> hold_ = Hold::off;
 };
 
 // These count what a call on a stream has returned, if there is a tap, and pass it on.

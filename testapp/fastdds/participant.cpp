@@ -113,11 +113,11 @@ class Participant final : public ros::Layer {
     // What comes before its announcement is lost, as it is to a real process that has not started yet.
     Tap* const tap = is_ros_process(own_) ? Tap::installed.load() : nullptr;
     if (tap != nullptr) {
-      tap->hold_answers();
+      tap->answers.arm();
     }
     require(ok(participant_->enable()), "enable the participant");
     if (tap != nullptr) {
-      tap->release_answers();
+      tap->answers.release();
     }
     for (const dds::Entity* endpoint : endpoints_) {
       require(endpoint->is_enabled(), "enable an endpoint");

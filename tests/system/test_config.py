@@ -169,16 +169,7 @@ def test_real_ros_2_completes_with_only_the_files(bench, case):
 @with_rclpy
 @pytest.mark.full
 @pytest.mark.quiet
-@pytest.mark.parametrize(
-    "case",
-    [
-        "jazzy server",
-        "jazzy server --no-node-services",
-        "jazzy hub",
-        "kilted server",
-        pytest.param("kilted hub", marks=pytest.mark.xfail(reason="A known miss: see docs/config.md")),
-    ],
-)
+@pytest.mark.parametrize("case", [*REAL_CASES, "jazzy server --no-node-services"])
 def test_real_ros_2_sends_the_bytes_that_were_predicted(bench, case):
     """Races make runs differ by a factor of up to 2, and most without a server's rounds. So it takes many
     runs for a steady median, and the two sides take turns, so that the machine's changes reach both."""
