@@ -78,7 +78,7 @@ void Monitor::update(const v1::Campaign& campaign) {
 
 void Monitor::set_progress(const CampaignProgress& progress) {
   progress_ = progress;
-  board_->set_progress(progress, Clock::now());
+  board_->set_progress(progress);
 }
 
 void Monitor::begin_run(const v1::Run& run) {

@@ -20,19 +20,21 @@ void run_campaign(const RunContext& context) {
     outlook.learn(run);
   };
   std::map<std::uint32_t, unsigned> pending;
+  CampaignProgress progress;
   const auto show_progress = [&] {
     pending = scheduler->pending();
-    CampaignProgress progress{
-        scheduler->runs_done(), scheduler->runs_done(),
-        context.ends_by ? Seconds(*context.ends_by - Clock::now()) : outlook.remaining(pending),
-        outlook.memory_bytes(pending)};
+    progress = {
+        .runs_done = scheduler->runs_done(),
+        .runs = scheduler->runs_done(),
+        .remaining = context.ends_by ? Seconds(*context.ends_by - Clock::now()) : outlook.remaining(pending),
+        .memory_bytes = outlook.memory_bytes(pending),
+        .as_of = Clock::now()};
     for (const auto& entry : pending) {
       progress.runs += entry.second;
     }
     context.monitor.set_progress(progress);
   };
   const auto show_beginning = [&](std::uint32_t point) {
-    CampaignProgress progress = context.monitor.progress();
     progress.of_this_run = outlook.remaining({{point, 1}});
     progress.repeats = std::max(1U, pending[point]) - 1;
     context.monitor.set_progress(progress);

@@ -93,9 +93,9 @@ std::string StatusLine::time_left() const {
   if (!progress.remaining || progress.runs_done == progress.runs) {
     return {};
   }
-  return fmt::format(
-      "; {} {} remaining, and {} of memory", monitor_.campaign().has_advice() ? "at most" : "about",
-      roughly(progress.remaining_after(Clock::now() - last_finished_)), format_bytes(progress.memory_bytes));
+  return fmt::format("; {} {} remaining, and {} of memory",
+                     monitor_.campaign().has_advice() ? "at most" : "about",
+                     roughly(progress.remaining_at(Clock::now())), format_bytes(progress.memory_bytes));
 }
 
 void StatusLine::refresh() {
@@ -118,7 +118,6 @@ void StatusLine::refresh() {
 }
 
 void StatusLine::finished(const v1::Run& run) {
-  last_finished_ = Clock::now();
   clear();
   const CampaignProgress& progress = monitor_.progress();
   const v1::Settings& settings = point_of(monitor_.campaign(), run).settings();

@@ -35,7 +35,6 @@ class StatusLine {
   spdlog::logger& details_;
   std::vector<const Field*> axes_;
   bool redraws_;
-  Clock::time_point last_finished_ = Clock::now();
   Clock::time_point last_shown_ = Clock::now();
   Clock::duration pause_ = std::chrono::seconds(30);  // Between two lines, where none can be redrawn
   std::set<std::string> warned_;

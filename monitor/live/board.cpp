@@ -40,7 +40,8 @@ void count_drops(LiveHost& host, std::uint64_t in_this_run) {
 
 }  // namespace
 
-Seconds CampaignProgress::remaining_after(Seconds elapsed) const {
+Seconds CampaignProgress::remaining_at(Clock::time_point now) const {
+  const Seconds elapsed = now - as_of;
   const Seconds in_time = std::min(elapsed, of_this_run);
   return std::max(Seconds(0), remaining.value_or(Seconds(0)) - in_time + (repeats * (elapsed - in_time)));
 }
@@ -61,12 +62,11 @@ LiveBoard::LiveBoard(const v1::Campaign& campaign, const std::vector<v1::Run>& s
   problems_.open_attempt(0, "");
 }
 
-void LiveBoard::set_progress(const CampaignProgress& progress, Clock::time_point now) {
+void LiveBoard::set_progress(const CampaignProgress& progress) {
   const std::lock_guard lock(mutex_);
   live_.set_runs(static_cast<std::uint32_t>(progress.runs));
   live_.set_runs_done(static_cast<std::uint32_t>(progress.runs_done));
   progress_ = progress;
-  progress_at_ = now;
 }
 
 void LiveBoard::begin_run(const v1::Campaign& campaign, const v1::Run& run, Clock::time_point now) {
@@ -354,7 +354,7 @@ v1::Live LiveBoard::review(Clock::time_point now) {
   if (live.state() == v1::Live::STATE_RUNNING) {
     live.set_elapsed_s(Seconds(now - began_).count());
     if (progress_.remaining) {
-      live.set_remaining_s(progress_.remaining_after(now - progress_at_).count());
+      live.set_remaining_s(progress_.remaining_at(now).count());
     }
   }
   if (!feeds_.empty()) {

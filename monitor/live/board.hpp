@@ -21,9 +21,10 @@ struct CampaignProgress {
   double memory_bytes = 0;        // Of the largest run to come
   Seconds of_this_run{infinity};  // The part of `remaining` for the run under way
   unsigned repeats = 0;           // Of its point, after it
+  Clock::time_point as_of;
 
-  /// What remains once that run has taken so long. If it is overdue, its repeats will take as long.
-  [[nodiscard]] Seconds remaining_after(Seconds elapsed) const;
+  /// If that run is overdue by then, its repeats will take as long.
+  [[nodiscard]] Seconds remaining_at(Clock::time_point now) const;
 };
 
 /// For any thread. No call waits for a file or a socket, and its memory depends only on the hosts.
@@ -32,7 +33,7 @@ class LiveBoard {
   /// `stored` is every attempt that the campaign has made before.
   LiveBoard(const v1::Campaign& campaign, const std::vector<v1::Run>& stored, Clock::time_point now);
 
-  void set_progress(const CampaignProgress& progress, Clock::time_point now);
+  void set_progress(const CampaignProgress& progress);
   void begin_run(const v1::Campaign& campaign, const v1::Run& run, Clock::time_point now);
   /// For `measuring`, `since` is the instant at which the participants are to start.
   void enter(v1::Stage stage, Clock::time_point since);
@@ -76,7 +77,6 @@ class LiveBoard {
   Clock::duration history_step_{};
   Clock::time_point entry_closes_;
   CampaignProgress progress_;
-  Clock::time_point progress_at_;
   Clock::time_point began_;
   Clock::time_point run_began_;
   Clock::time_point reviewed_;

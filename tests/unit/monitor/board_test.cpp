@@ -253,12 +253,12 @@ TEST(HostHeader, MustNameThisServer) {
 
 TEST(CampaignProgress, CountsDownAndThenUpWhileARunIsOverdue) {
   const CampaignProgress progress{.remaining = Seconds(100), .of_this_run = Seconds(5), .repeats = 3};
-  EXPECT_EQ(progress.remaining_after(Seconds(2)), Seconds(98));
-  EXPECT_EQ(progress.remaining_after(Seconds(5)), Seconds(95));
-  EXPECT_EQ(progress.remaining_after(Seconds(30)), Seconds(95 + (3 * 25)));
+  EXPECT_EQ(progress.remaining_at(progress.as_of + 2s), Seconds(98));
+  EXPECT_EQ(progress.remaining_at(progress.as_of + 5s), Seconds(95));
+  EXPECT_EQ(progress.remaining_at(progress.as_of + 30s), Seconds(95 + (3 * 25)));
   const CampaignProgress to_a_deadline{.remaining = Seconds(100)};
-  EXPECT_EQ(to_a_deadline.remaining_after(Seconds(30)), Seconds(70));
-  EXPECT_EQ(to_a_deadline.remaining_after(Seconds(130)), Seconds(0));
+  EXPECT_EQ(to_a_deadline.remaining_at(to_a_deadline.as_of + 30s), Seconds(70));
+  EXPECT_EQ(to_a_deadline.remaining_at(to_a_deadline.as_of + 130s), Seconds(0));
 }
 
 }  // namespace
