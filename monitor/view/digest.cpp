@@ -22,9 +22,8 @@ namespace {
 /// The notices of one code.
 struct NoticeGroup {
   v1::Notice shown;  // The largest, or else the last
-  std::uint32_t shown_at = 0;
   std::set<std::uint32_t> points;
-  std::set<std::string> texts;
+  Remarks texts;
 };
 
 /// The gravest first, and of those the ones about most points.
@@ -36,10 +35,9 @@ std::vector<NoticeGroup> grouped_notices(const v1::Campaign& campaign,
       NoticeGroup& group = by_code[one.code()];
       if (one.size() >= group.shown.size()) {
         group.shown = one;
-        group.shown_at = point;
       }
       group.points.insert(point);
-      group.texts.insert(one.text());
+      group.texts.add(one.text(), point);
     }
   };
   for (const PointSummary& summary : summaries) {
@@ -55,24 +53,13 @@ std::vector<NoticeGroup> grouped_notices(const v1::Campaign& campaign,
   return groups;
 }
 
-std::string line_of(const NoticeGroup& group, std::size_t all_points) {
-  const std::string kind = group.shown.severity() >= v1::Notice::SEVERITY_WARNING ? "warning: " : "note: ";
-  if (group.texts.size() > 1 && group.points.size() > 1) {
-    return fmt::format("{}{} (point {}, and likewise {} more)", kind, group.shown.text(), group.shown_at,
-                       group.points.size() - 1);
-  }
-  Remarks remarks;
-  std::ranges::for_each(group.points, [&](std::uint32_t point) { remarks.add(group.shown.text(), point); });
-  return kind + remarks.lines(all_points).front() +
-         (group.texts.size() > 1 ? fmt::format(", and {} more of its kind", group.texts.size() - 1) : "");
-}
-
 void add_notices(const ViewSource& source, std::span<const PointSummary> summaries, std::size_t most,
                  std::vector<std::string>& lines) {
   std::vector<std::string> others;
   for (const NoticeGroup& group : grouped_notices(source.campaign, summaries)) {
     if (most > 0 && group.shown.severity() > v1::Notice::SEVERITY_OVERRIDE) {
-      lines.push_back(line_of(group, source.summaries.size()));
+      lines.push_back((group.shown.severity() >= v1::Notice::SEVERITY_WARNING ? "warning: " : "note: ") +
+                      group.texts.line_for_all(group.shown.text(), source.summaries.size()));
       --most;
     } else {
       others.push_back(group.shown.code());

@@ -64,28 +64,37 @@ std::vector<std::string> Remarks::lines(std::size_t all_points) const {
   return lines;
 }
 
+std::string Remarks::line_for_all(const std::string& text, std::size_t all_points) const {
+  if (order_.size() == 1) {
+    return line_of(text, all_points);
+  }
+  const std::uint32_t first = points_.at(text).front();
+  std::set<std::uint32_t> others;
+  for (const auto& entry : points_) {
+    others.insert(entry.second.begin(), entry.second.end());
+  }
+  others.erase(first);
+  return others.empty()
+             ? fmt::format("{}, and {} more of its kind", line_of(text, all_points), order_.size() - 1)
+             : fmt::format("{} (point {}, and likewise {})", text, first,
+                           as_ranges({others.begin(), others.end()}));
+}
+
 std::vector<std::string> Remarks::brief_lines(std::size_t all_points) const {
   constexpr std::size_t most_alike = 3;
-  std::map<std::string, std::vector<std::string>> alike;
+  std::map<std::string, Remarks> alike;
   for (const std::string& text : order_) {
-    alike[without_figures(text)].push_back(text);
+    for (const std::uint32_t point : points_.at(text)) {
+      alike[without_figures(text)].add(text, point);
+    }
   }
   std::vector<std::string> lines;
   for (const std::string& text : order_) {
-    const std::vector<std::string>& texts = alike.at(without_figures(text));
-    if (texts.size() <= most_alike) {
+    const Remarks& kind = alike.at(without_figures(text));
+    if (kind.order_.size() <= most_alike) {
       lines.push_back(line_of(text, all_points));
-    } else if (text == texts.front()) {
-      const std::uint32_t first = points_.at(text).front();
-      std::set<std::uint32_t> others;
-      for (const std::string& one : texts) {
-        others.insert(points_.at(one).begin(), points_.at(one).end());
-      }
-      others.erase(first);
-      lines.push_back(others.empty() ? fmt::format("{}, and {} more of its kind", line_of(text, all_points),
-                                                   texts.size() - 1)
-                                     : fmt::format("{} (point {}, and likewise {})", text, first,
-                                                   as_ranges({others.begin(), others.end()})));
+    } else if (text == kind.order_.front()) {
+      lines.push_back(kind.line_for_all(text, all_points));
     }
   }
   return lines;

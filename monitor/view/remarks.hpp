@@ -17,8 +17,9 @@ class Remarks {
   [[nodiscard]] std::vector<std::pair<std::string, std::string>> entries(std::size_t all_points) const;
   /// "text (points 1-3, 7)".
   [[nodiscard]] std::vector<std::string> lines(std::size_t all_points) const;
-  /// Of more than three texts that differ only in their figures, the first stands for all:
-  /// "text (point 1, and likewise 2-90)".
+  /// One of the texts, which stands for all: "text (point 1, and likewise 2-90)".
+  [[nodiscard]] std::string line_for_all(const std::string& text, std::size_t all_points) const;
+  /// Of more than three texts that differ only in their figures, the first stands for all.
   [[nodiscard]] std::vector<std::string> brief_lines(std::size_t all_points) const;
 
  private:
