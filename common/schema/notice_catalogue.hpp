@@ -158,6 +158,7 @@ inline constexpr auto kinds = std::to_array<NoticeKind>({
      "other programs took {percent:whole}% of the CPU on the machine of {host}"},
     {"link-drops", of_run, warning,
      "full queues on the links dropped {dropped:#frame} where {sent} were sent, most at {host}"},
+    {"library-fault", of_run, warning, "{fault}, by the log of {participants:#participant}"},
     {"late-links", of_run, disturbance,
      "the lab delivered frames {late_s:seconds} late on average, on top of the links' {transit_s:seconds}"},
     {"saturated-cpu", of_run, warning, "a host's CPU was saturated, so the times measure the host too"},

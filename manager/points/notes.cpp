@@ -132,6 +132,11 @@ void note_obstacles(v1::Point& point, const PointSetup& setup, std::span<const v
     programs.emplace_back(0, setup.servers.get());
   }
   for (const auto& [group, program] : programs) {
+    for (const v1::Resolution::Hazard& hazard : program->resolution.hazards()) {
+      if (std::ranges::count(point.hazards(), hazard.evidence(), &v1::Resolution::Hazard::evidence) == 0) {
+        *point.add_hazards() = hazard;
+      }
+    }
     for (v1::Obstacle& obstacle :
          find_obstacles(settings, group, program->resolution, [&] { return setup.plan(settings, hosts); })) {
       if (std::ranges::count(point.obstacles(), obstacle.evidence(), &v1::Obstacle::evidence) == 0) {

@@ -15,6 +15,7 @@
 #include "manager/verdict/gaps.hpp"
 #include "manager/verdict/group_causes.hpp"
 #include "manager/verdict/load.hpp"
+#include "manager/verdict/model_checks.hpp"
 #include "manager/verdict/slowing_causes.hpp"
 #include "manager/verdict/step_causes.hpp"
 #include "manager/verdict/symptoms.hpp"
@@ -84,9 +85,10 @@ std::optional<LikelyCause> obstacle(const Facts& facts, const Verdict& verdict) 
 std::string after_a_crash(const Facts& facts, const v1::Crash& first) {
   const bool failed_silently = first.last_log().empty() && (first.exit() == describe_exit(SIGABRT) ||
                                                             first.exit() == describe_exit(SIGSEGV));
-  if (facts.settings().transport() == v1::TRANSPORT_TLS && facts.point.library().vendor() == "Cyclone DDS" &&
-      failed_silently) {
-    return "run it again, since Cyclone DDS can crash by a race of two threads on a TLS connection";
+  for (const v1::Resolution::Hazard& hazard : facts.point.hazards()) {
+    if (failed_silently && hazard.log().empty()) {
+      return hazard.remedy() + ", since " + hazard.evidence();
+    }
   }
   return std::string("mend what its last lines report, which are in `reason` and in its host's log") +
          (has_any_app(facts.settings()) ? ", and keep an app running until it is stopped" : "");
@@ -142,6 +144,15 @@ std::optional<LikelyCause> incompatible_qos(const Facts& facts, const Verdict& v
       who + " met endpoints whose QoS they cannot match",
       {{"in the QoS, make the writers offer what the readers request: reliability, durability, "
         "deadline, liveliness, ownership"}}};
+}
+
+/// A link that is cut or too slow can draw the same words from a library, and is then the cause.
+std::optional<LikelyCause> stopped_by_hazard(const Facts& facts, const Verdict& verdict) {
+  const std::optional<NoticedSymptom> hazard = logged_hazard(facts);
+  if (!hazard || facts.failed_step() != nullptr || has_full_link(verdict.run)) {
+    return {};
+  }
+  return LikelyCause{v1::CAUSE_KNOWN_LIMIT, hazard->evidence, hazard->remedy};
 }
 
 /// What is not known beforehand, since it depends on a link.
@@ -286,9 +297,9 @@ std::optional<LikelyCause> lost_matches(const Facts& facts, const Verdict& verdi
 
 // The plan and the QoS come before the symptoms, and a cause before its usual effects.
 std::optional<LikelyCause> find_blocking_cause(const Facts& facts, const Verdict& verdict) {
-  for (const auto cause :
-       {port_ceiling, obstacle, crash, broken_path, lost_address, blocked_on_the_wire, step_blocked,
-        groups_at_odds, rejected_credentials, incompatible_qos, unrouted, lost_matches, silent_hosts}) {
+  for (const auto cause : {port_ceiling, obstacle, crash, broken_path, lost_address, blocked_on_the_wire,
+                           step_blocked, groups_at_odds, rejected_credentials, incompatible_qos,
+                           stopped_by_hazard, unrouted, lost_matches, silent_hosts}) {
     if (std::optional<LikelyCause> found = cause(facts, verdict)) {
       return found;
     }

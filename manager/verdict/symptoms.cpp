@@ -78,6 +78,23 @@ std::optional<NoticedSymptom> other_load(const Facts& facts) {
                         {{"stop the other programs"}}};
 }
 
+std::optional<NoticedSymptom> logged_hazard(const Facts& facts) {
+  for (const v1::Resolution::Hazard& hazard : facts.point.hazards()) {
+    std::uint64_t participants = 0;
+    for (const v1::Observation::Host& host : facts.seen.hosts()) {
+      for (const v1::LogGroup& group : host.report().log_groups()) {
+        const bool tells = !hazard.log().empty() && group.text().find(hazard.log()) != std::string::npos;
+        participants += tells ? group.participants() : 0;
+      }
+    }
+    if (participants > 0) {
+      return NoticedSymptom(static_cast<double>(participants),
+                            notice("library-fault", hazard.evidence(), participants), {{hazard.remedy()}});
+    }
+  }
+  return {};
+}
+
 std::optional<Symptom> progress(const Facts& facts, const Verdict& verdict) {
   double matches_per_s = 0;
   double peers_per_s = 0;

@@ -29,6 +29,8 @@ struct NoticedSymptom : Symptom {
 std::optional<NoticedSymptom> kernel_drops(const Facts& facts, const v1::Run& run);
 std::optional<NoticedSymptom> throttling(const Facts& facts);
 std::optional<NoticedSymptom> other_load(const Facts& facts);
+/// The first of the point's hazards whose words a library has logged.
+std::optional<NoticedSymptom> logged_hazard(const Facts& facts);
 /// Of a run that timed out while it was getting on at a pace that would have seen it through. The size is
 /// the real time that the rest would have taken.
 std::optional<Symptom> progress(const Facts& facts, const Verdict& verdict);

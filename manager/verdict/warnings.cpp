@@ -121,6 +121,7 @@ void warn_about_participants(const Facts& facts, Verdict& verdict) {
         return !one.has_started_in_step() && disturbs_the_time(run, one.start_delay_s(), 0.1);
       },
       notice("late-start"));
+  warn_of(logged_hazard(facts), run);
   // A scenario's losses are its figures.
   const auto settled =
       run.steps().empty() ? std::nullopt : change_in(facts, facts.plan.steps.front().phase - 1);

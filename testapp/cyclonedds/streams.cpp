@@ -19,6 +19,9 @@ void set_stream(Draft& draft, const v1::Configuration& configuration) {
   if (transport == v1::TRANSPORT_TLS) {
     draft.at("SSL/Enable").text() = true;
     draft.at("SSL/KeystoreFile").text() = keystore_file;
+    v1::Resolution::Hazard& race = *draft.resolution.add_hazards();
+    race.set_evidence("Cyclone DDS can crash by a race of two threads on a TLS connection");
+    race.set_remedy("run it again");
   }
   if (!is_udp(transport)) {
     draft.resolution.mutable_in_force()->set_transport(transport);

@@ -102,6 +102,15 @@ std::string why_unsupported(const v1::Configuration& configuration, v1::Discover
   return first == faults.end() ? "" : fmt::format("{} {}", vendor, first->second);
 }
 
+/// See "Known limits" in docs/middleware.md.
+v1::Resolution::Hazard blocked_queue() {
+  v1::Resolution::Hazard hazard;
+  hazard.set_log("Unable to push non droppable network message");
+  hazard.set_evidence("Zenoh waited on a link's full queue until it closed that link");
+  hazard.set_remedy("raise `transport/link/tx/queue/size/control` to 16 in the routers' file");
+  return hazard;
+}
+
 }  // namespace
 
 Config::Config(const v1::Configuration& configuration) : from_user_(configuration.has_qos_xml()) {
@@ -125,6 +134,7 @@ Config::Config(const v1::Configuration& configuration) : from_user_(configuratio
   resolution.set_unsupported(why_unsupported(configuration, in_force.discovery()));
   set_timers(configuration.tuning());
   confine();
+  *resolution.add_hazards() = blocked_queue();
 
   // rmw_zenoh's `system_default`.
   resolution.mutable_writer_default()->set_reliable(true);

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import pytest
-from harness import release_of, with_fast_dds_3
+from harness import ROOT, release_of, with_fast_dds_3
 from surroundings import (
     as_it_is,
     before_participant,
@@ -47,6 +47,13 @@ def denying(subject, messages="declare_subscriber", keys="*/discobench_topic_0/*
         "policies": [{"rules": ["r"], "subjects": ["s"]}],
     }
     return json.dumps({"access_control": section})
+
+
+def meshed_router(batches):
+    """Its small buffers fill with five robots, as the usual ones do with 25 on Wi-Fi."""
+    link = {"tcp": {"so_sndbuf": 8192}, "tx": {"batch_size": 8192, "queue": {"size": {"control": batches}}}}
+    others = [f"tcp/192.0.2.{number}:7447" for number in range(1, 5)]
+    return json.dumps({"mode": "router", "connect": {"endpoints": others}, "transport": {"link": link}})
 
 
 def endpoints(writer, reader):
@@ -370,6 +377,19 @@ STALLS = {
         with_file("mine.json5", *(denying({"interfaces": [name]}) for name in ("eth0", "wlan0"))),
         "allow that",
         "knew of subscriptions to which Zenoh had no route",
+    ),
+    "blocked-router": Stall(
+        "known-limit",
+        f"topology: {ROOT}/campaigns/mobile-robot.json\nrobots: 5\ncomposition: robot\n"
+        + ZENOH
+        + "router_qos: router.json5\nlink_rate: 20Mbit\nlink_delay: 40ms\ntimeout: 7s",
+        1,
+        with_file("router.json5", meshed_router(1), meshed_router(16)),
+        "to 16 in the routers' file",
+        "waited on a link's full queue",
+        hosts=5,
+        tries=10,
+        marks=QUIET,
     ),
     "peer-on-loopback": Stall(
         "loopback-listener",

@@ -132,29 +132,50 @@ TEST(Diagnosis, ABusyServerComesBeforeItsDropsAndADeadOneIsNamed) {
   EXPECT_EQ(recording.run().diagnosis().evidence(), "the discovery server on host3 was killed");
 }
 
-TEST(Diagnosis, OnlyASilentFaultOfCycloneOverTlsIsPutDownToItsRace) {
+void add_hazard(Recording& recording, const std::string& log) {
+  v1::Resolution::Hazard& hazard = *recording.record.mutable_point()->add_hazards();
+  hazard.set_log(log);
+  hazard.set_evidence("it has a race");
+  hazard.set_remedy("try again");
+}
+
+TEST(Diagnosis, OnlyASilentFaultIsPutDownToASilentHazard) {
   struct Case {
-    const char* vendor;
-    v1::Transport transport;
+    const char* logged_by_hazard;
     int signal;
     const char* log;
     bool is_race;
   };
-  for (const Case& one : {Case{"Cyclone DDS", v1::TRANSPORT_TLS, SIGABRT, "", true},
-                          Case{"Cyclone DDS", v1::TRANSPORT_TLS, SIGSEGV, "", true},
-                          Case{"Cyclone DDS", v1::TRANSPORT_TLS, SIGKILL, "", false},
-                          Case{"Cyclone DDS", v1::TRANSPORT_TLS, SIGABRT, "out of memory", false},
-                          Case{"Cyclone DDS", v1::TRANSPORT_TCP, SIGABRT, "", false},
-                          Case{"Fast DDS", v1::TRANSPORT_TLS, SIGABRT, "", false}}) {
+  for (const Case& one :
+       {Case{"", SIGABRT, "", true}, Case{"", SIGSEGV, "", true}, Case{"", SIGKILL, "", false},
+        Case{"", SIGABRT, "out of memory", false}, Case{"is stuck", SIGABRT, "", false}}) {
     Recording recording("server");
-    recording.stall().settings().set_transport(one.transport);
-    recording.record.mutable_point()->mutable_library()->set_vendor(one.vendor);
+    add_hazard(recording.stall(), one.logged_by_hazard);
     v1::Crash& crash = *recording.seen().add_crashes();
     crash.set_exit(describe_exit(one.signal));
     crash.set_last_log(one.log);
     EXPECT_THAT(recording.run().diagnosis().remedy(),
-                HasSubstr(one.is_race ? "two threads on a TLS connection" : "its last lines"));
+                HasSubstr(one.is_race ? "try again, since it has a race" : "its last lines"));
   }
+}
+
+TEST(Diagnosis, AHazardThatWasLoggedIsWarnedOfAndExplainsAStall) {
+  Recording recording("server");
+  add_hazard(recording, "");
+  add_hazard(recording, "is stuck");
+  const auto warnings = [&] { return texts_of(warnings_of(recording.run())); };
+  const std::string finding = "it has a race, by the log of 2 participants";
+  v1::LogGroup& group = *recording.report(1).add_log_groups();
+  group.set_participants(2);
+  group.set_text("error: link # is slow");
+  EXPECT_THAT(warnings(), testing::Not(testing::Contains(HasSubstr("race"))));
+  group.set_text("error: link # is stuck");
+  EXPECT_EQ(recording.run().status(), v1::STATUS_COMPLETE);
+  EXPECT_THAT(warnings(), testing::Contains(finding + ": try again"));
+  const v1::Diagnosis diagnosis = recording.stall().run().diagnosis();
+  EXPECT_EQ(diagnosis.cause(), "known-limit");
+  EXPECT_EQ(diagnosis.evidence(), finding);
+  EXPECT_EQ(diagnosis.remedy(), "try again");
 }
 
 TEST(Diagnosis, ThoseThatEndedAfterTheirHostWasReadAreCountedEverywhere) {
