@@ -74,7 +74,9 @@ def start_real(bench, network, host, stack, distro, *command):
     ]
     output = bench.path / f"{host}-{len(list(bench.path.glob('host*.txt')))}.txt"
     with output.open("w") as out:
-        inside = [*inside_network_of(network.hosts[host]), "--mount", "env", "-i", *variables]
+        # Tests that a script starts in the background ignore SIGINT, and would pass that on.
+        bare = ["env", "-i", "--default-signal=INT", *variables]
+        inside = [*inside_network_of(network.hosts[host]), "--mount", *bare]
         process = stack.enter_context(
             subprocess.Popen([*inside, *command], stdout=out, stderr=subprocess.STDOUT)
         )
