@@ -134,7 +134,9 @@ Config::Config(const v1::Configuration& configuration) : from_user_(configuratio
   resolution.set_unsupported(why_unsupported(configuration, in_force.discovery()));
   set_timers(configuration.tuning());
   confine();
-  *resolution.add_hazards() = blocked_queue();
+  if (!configuration.has_exchange() && in_force.discovery() != v1::DISCOVERY_MULTICAST) {
+    *resolution.add_hazards() = blocked_queue();
+  }
 
   // rmw_zenoh's `system_default`.
   resolution.mutable_writer_default()->set_reliable(true);
