@@ -46,4 +46,6 @@ def cpu_quota(bench, cores):
     group = ControlGroup(bench, "cpu")
     microseconds = round(cores * 100_000)
     group.set(("cpu.cfs_quota_us", microseconds), ("cpu.max", f"{microseconds} 100000"))
+    # The greatest weight. On a busy machine the group would otherwise get less than its quota, unthrottled.
+    group.set(("cpu.shares", 262_144), ("cpu.weight", 10_000))
     return group

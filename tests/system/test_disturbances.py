@@ -41,9 +41,11 @@ def assert_travels(bench, run, words, calm):
 
 @pytest.mark.parametrize("times", TIMES)
 def test_a_cpu_quota(bench, times):
-    calm = bench.run(SMALL, *LAB)
+    # Eight participants can do all their work within the quota of two or three periods.
+    system = [SMALL, *LAB, "--set=participants=18"]
+    calm = bench.run(*system)
     group = cpu_quota(bench, 0.25)
-    run = bench.run(SMALL, *LAB, f"--set=repetitions={times}", "--junit=run.xml", prefix=group.prefix)
+    run = bench.run(*system, f"--set=repetitions={times}", "--junit=run.xml", prefix=group.prefix)
     compared = assert_travels(bench, run, "a CPU quota of 0.25 cores throttled", calm)
     assert re.search("CPU quotas: .* in the base, 0.25 cores in the new", compared)
     assert len(run.rows("run", "--all-attempts")) == times
