@@ -105,9 +105,9 @@ def test_loss_that_hides_a_whole_host_is_still_loss(bench, keys):
 
 
 def test_a_slowed_run_that_is_still_progressing_has_not_stalled(bench):
-    run = bench.run(
-        "participants: 12\ndiscovery: server\nrepetitions: 1\ntimeout: 2s\nslowdown: 40", status=3
-    )
+    # No client repeats itself in so short a time, so some must start once the server listens.
+    campaign = "participants: 12\ndiscovery: server\nrepetitions: 1\ntimeout: 2s\nslowdown: 40\nstagger: 3ms"
+    run = bench.run(campaign, status=3)
     row = diagnosis(run)
     assert row["cause"] == "still-progressing" and "50.0 ms of emulated time" in row["evidence"]
     assert "still progressing" in row["reason"] and "Why did it stall" not in run.stdout
