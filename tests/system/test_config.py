@@ -5,13 +5,23 @@ import os
 import re
 import signal
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from statistics import median
 from xml.etree import ElementTree
 
 import pytest
-from harness import MIDDLEWARES, ROOT, by_default, inside_network_of, needs, wait_until, with_ros, with_zenoh
+from harness import (
+    MIDDLEWARES,
+    ROOT,
+    by_default,
+    descendants,
+    inside_network_of,
+    needs,
+    wait_until,
+    with_ros,
+    with_zenoh,
+)
 from plain_network import PlainNetwork
 
 APPS = ROOT / "tests/system/apps"
@@ -61,6 +71,13 @@ def test_plain_programs_meet_as_the_hubs_files_say(bench, middleware):
     )
 
 
+def kill_real(launcher):
+    """Not by SIGINT: Jazzy's Fast DDS can deadlock in `set_listener` if a peer leaves while it shuts down."""
+    for pid in [*descendants(launcher), launcher]:
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+
+
 def start_real(bench, network, host, stack, distro, *command):
     """With no variable but where the installation is."""
     venv = ROOT / f"build/ros/{distro}/venv"
@@ -74,13 +91,11 @@ def start_real(bench, network, host, stack, distro, *command):
     ]
     output = bench.path / f"{host}-{len(list(bench.path.glob('host*.txt')))}.txt"
     with output.open("w") as out:
-        # Tests that a script starts in the background ignore SIGINT, and would pass that on.
-        bare = ["env", "-i", "--default-signal=INT", *variables]
-        inside = [*inside_network_of(network.hosts[host]), "--mount", *bare]
+        inside = [*inside_network_of(network.hosts[host]), "--mount", "env", "-i", *variables]
         process = stack.enter_context(
             subprocess.Popen([*inside, *command], stdout=out, stderr=subprocess.STDOUT)
         )
-    stack.callback(process.send_signal, signal.SIGINT)
+    stack.callback(kill_real, process.pid)
     return output
 
 
