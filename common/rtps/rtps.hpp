@@ -76,6 +76,8 @@ struct NumberList {
   Fields bitmap;
   bool unprompted = false;  // Its base is 0, as Fast DDS has it until it has heard of the writer's samples
 
+  /// Of an ACKNACK. Cyclone DDS has 0 until the writer has answered, and counts from 1 afterwards.
+  [[nodiscard]] std::uint32_t count() const { return bitmap.u32((std::size_t{bits} + 31) / 32 * 4); }
   [[nodiscard]] bool has(std::uint32_t bit) const {
     return (bitmap.u32(std::size_t{bit} / 32 * 4) >> (31 - (bit % 32)) & 1U) != 0;
   }

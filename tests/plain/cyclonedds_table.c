@@ -1,6 +1,6 @@
 // Makes a writer or a reader for each line of a table, which test_matching.py describes. For each character
 // on standard input it prints one for each endpoint: 1 if it is matched, 0 if not, and - if it could not be
-// made.
+// made. Before that, it makes those of the lines that have been added to the table.
 #include <dds/dds.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -79,6 +79,14 @@ static dds_entity_t make_endpoint(dds_entity_t participant, bool writes, char* r
   return (writes ? dds_create_writer : dds_create_reader)(parent, topic, own, NULL);
 }
 
+static int make_rows(dds_entity_t participant, bool writes, FILE* table, dds_entity_t* endpoints, int rows) {
+  clearerr(table);
+  for (char line[longest_line]; rows < most_rows && fgets(line, sizeof line, table) != NULL; ++rows) {
+    endpoints[rows] = make_endpoint(participant, writes, line);
+  }
+  return rows;
+}
+
 int main(int argc, char** argv) {
   static dds_entity_t endpoints[most_rows];
   FILE* table = argc == 3 ? fopen(argv[2], "re") : NULL;
@@ -87,12 +95,9 @@ int main(int argc, char** argv) {
   }
   const bool writes = argv[1][0] == 'w';
   const dds_entity_t participant = dds_create_participant(0, NULL, NULL);
-  int rows = 0;
-  for (char line[longest_line]; rows < most_rows && fgets(line, sizeof line, table) != NULL; ++rows) {
-    endpoints[rows] = make_endpoint(participant, writes, line);
-  }
-  fclose(table);
+  int rows = make_rows(participant, writes, table, endpoints, 0);
   while (getchar() != EOF) {
+    rows = make_rows(participant, writes, table, endpoints, rows);
     for (int row = 0; row < rows; ++row) {
       const int peers =
           (writes ? dds_get_matched_subscriptions : dds_get_matched_publications)(endpoints[row], NULL, 0);
@@ -101,5 +106,6 @@ int main(int argc, char** argv) {
     putchar('\n');
     fflush(stdout);
   }
+  fclose(table);
   dds_delete(participant);
 }

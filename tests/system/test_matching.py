@@ -2,7 +2,9 @@
 
 import contextlib
 import itertools
+import os
 import random
+import signal
 import subprocess
 import time
 
@@ -60,12 +62,15 @@ def generated_pairs():
     return [(USUAL | writer, USUAL | reader) for writer, reader in pairs]
 
 
-def start(bench, network, host, middleware, role, endpoints):
-    lines = (
+def lines_of(rows):
+    return "".join(
         " ".join(map(str, [f"t{row}", *(one | {"type": f"{one['type']}{row}"}).values()])) + "\n"
-        for row, one in enumerate(endpoints)
+        for row, one in rows
     )
-    file = bench.write(f"{role}.txt", "".join(lines))
+
+
+def start(bench, network, host, middleware, role, rows):
+    file = bench.write(f"{role}.txt", lines_of(rows))
     command = [
         *inside_network_of(network.hosts[host]),
         "--mount",
@@ -78,6 +83,27 @@ def start(bench, network, host, middleware, role, endpoints):
     )
 
 
+def state_of(program):
+    program.stdin.write(b"?")
+    return program.stdout.readline().decode().strip()
+
+
+def settled_states(programs):
+    """A reader's silence counts as a refusal after a second, so the capture must last that long."""
+    states, since = None, 0
+
+    def is_settled():
+        nonlocal states, since
+        now = [state_of(one) for one in programs]
+        states, since = now, since if now == states else time.monotonic()
+        return all(line[-1] == "1" for line in now) and time.monotonic() - since > 3
+
+    wait_until(is_settled, "the matches stand")
+    for program in programs:
+        program.communicate()
+    return states
+
+
 @pytest.mark.parametrize(("writes", "reads"), list(itertools.product(MIDDLEWARES, MIDDLEWARES)))
 def test_analyze_says_of_each_pair_what_the_libraries_did(bench, writes, reads):
     pairs = generated_pairs()
@@ -87,22 +113,10 @@ def test_analyze_says_of_each_pair_what_the_libraries_did(bench, writes, reads):
     with contextlib.ExitStack() as stack:
         captures = network.capture(stack)
         programs = [
-            start(bench, network, "host1", writes, "writer", [writer for writer, _ in pairs]),
-            start(bench, network, "host2", reads, "reader", [reader for _, reader in pairs]),
+            start(bench, network, "host1", writes, "writer", enumerate(writer for writer, _ in pairs)),
+            start(bench, network, "host2", reads, "reader", enumerate(reader for _, reader in pairs)),
         ]
-        states, since = None, 0
-
-        def is_settled():
-            """A reader's silence counts as a refusal after a second, so the capture must last that long."""
-            nonlocal states, since
-            now = [one.stdin.write(b"?") and one.stdout.readline().decode().strip() for one in programs]
-            assert all(len(line) == len(pairs) for line in now)
-            states, since = now, since if now == states else time.monotonic()
-            return all(line[-1] == "1" for line in now) and time.monotonic() - since > 3
-
-        wait_until(is_settled, "the matches stand")
-        for program in programs:
-            program.communicate()
+        states = settled_states(programs)
 
     said = {}
     for row in table(bench, "topic", *captures["host1"]):
@@ -119,3 +133,28 @@ def test_analyze_says_of_each_pair_what_the_libraries_did(bench, writes, reads):
                 wrong.append(f"t{row} {unusual}: the libraries had {did}, and analyze says {outcomes[-1]}")
     assert not wrong, "\n".join(wrong)
     assert min(outcomes.count(True), outcomes.count(False)) > 100 > 3 * outcomes.count("unknown")
+
+
+@pytest.mark.parametrize(("next_shape", "did", "said"), [("plain", "1", "2"), ("wide", "0", "0")])
+def test_a_pair_that_only_the_reader_has_matched_is_no_match(bench, next_shape, did, said):
+    """Cyclone DDS 0.10 forgets a reader if the program itself defines its type while that is looked up."""
+    described = USUAL | {"described": 1}
+    network = PlainNetwork(bench)
+    network.add(1)
+    network.add(2)
+    with contextlib.ExitStack() as stack:
+        captures = network.capture(stack)
+        asked = [(1, described | {"shape": "wide"}), (0, USUAL), (3, USUAL)]
+        reader = start(bench, network, "host2", "cyclonedds", "reader", asked)
+        writer = start(bench, network, "host1", "cyclonedds", "writer", [(0, USUAL)])
+        wait_until(lambda: state_of(writer) == "1", "the writer's side knows the wide reader")
+        reader.send_signal(signal.SIGSTOP)
+        stack.callback(reader.send_signal, signal.SIGCONT)
+        os.waitid(os.P_PID, reader.pid, os.WSTOPPED)
+        offered = [(1, described | {"shape": "narrow"}), (2, described | {"shape": next_shape}), (3, USUAL)]
+        bench.write("writer.txt", lines_of([(0, USUAL), *offered]))
+        state_of(writer)
+        reader.send_signal(signal.SIGCONT)
+        assert settled_states([writer, reader]) == [f"1{did}01", "111"]
+    topics = {row["topic"]: row for row in table(bench, "topic", *captures["host1"])}
+    assert (topics["t1"]["matches"], topics["t1"]["unknown_pairs"]) == (said, "0")

@@ -199,9 +199,12 @@ void Capture::address(const Message& message) {
 void Capture::read_user(const Message& message) {
   const auto& [datagram, submessage, sender, receiver] = message;
   if (const auto acknowledgement = submessage.acknowledgement(); acknowledgement && receiver != nullptr) {
-    // A reader's first one asks for everything, and proves that its library has accepted the writer's type.
-    if (acknowledgement->next == 1 && !acknowledgement->unprompted &&
-        sender.acknowledged.size() < most_acknowledged) {
+    // It proves that the reader's library has accepted the writer's type. A writer of Cyclone DDS can still
+    // lack the match, by a race in its type lookup, and answers at once if it has it.
+    const bool awaits_writer =
+        acknowledgement->unprompted ||
+        (acknowledgement->count() == 0 && rtps::library_of(receiver->vendor) == rtps::Library::cyclone_dds);
+    if (!awaits_writer && sender.acknowledged.size() < most_acknowledged) {
       const rtps::Guid writer{receiver->prefix, submessage.writer};
       const std::uint32_t reader = rtps::Fields{submessage.fields.bytes}.u32(4);
       const auto offered = endpoints.find(writer);
