@@ -26,11 +26,11 @@ constexpr std::size_t max_log_groups = 30;
 /// All that was measured and points to no cause, for the reader to go on from.
 LikelyCause unknown(const Facts& facts, const Verdict& verdict) {
   const auto awaited = [&](const Result& one) { return is_awaited(facts, one); };
-  std::vector<std::string> seen{fmt::format(
-      "cause unknown: {} of {} participants had found all peers", verdict.count([&](const Result& one) {
-        return awaited(one) && one.peers_found() >= std::max(1U, one.peers_expected());
-      }),
-      verdict.count(awaited))};
+  const auto acquainted = verdict.count([&](const Result& one) {
+    return awaited(one) && one.peers_found() >= std::max(1U, one.peers_expected());
+  });
+  std::vector<std::string> seen{fmt::format("cause unknown: {} of {} participants had found all peers",
+                                            acquainted, verdict.count(awaited))};
   const std::optional<Symptom> drops = kernel_drops(facts, verdict.run);
   seen.push_back(drops ? drops->evidence : "the kernel dropped no datagram");
   const v1::HostResult& busiest =
@@ -38,6 +38,12 @@ LikelyCause unknown(const Facts& facts, const Verdict& verdict) {
   seen.push_back(fmt::format("no CPU was over {:.0f}% busy", busiest.cpu_busy_percent()));
   if (facts.seen.timed_out() && !is_gaining(facts)) {
     seen.emplace_back("nothing was being gained, so load is not the cause");
+  }
+  // Such a fault leaves no trace, so it is only a suspect.
+  for (const v1::Resolution::Hazard& hazard : facts.point.hazards()) {
+    if (hazard.loses_endpoints() && acquainted == verdict.count(awaited)) {
+      return {v1::CAUSE_UNKNOWN, join(seen, "; "), {{hazard.remedy() + ", since " + hazard.evidence()}}};
+    }
   }
   return {v1::CAUSE_UNKNOWN, join(seen, "; ")};
 }

@@ -77,4 +77,22 @@ void state_limits(Qos& qos, const EndpointDefaults& defaults, bool secure) {
   footprint.set_threads(8);
 }
 
+void state_hazards(Qos& qos, v1::RosDistro distro) {
+  const std::string* const propagation =
+      wire::PropertyPolicyHelper::find_property(qos.participant.properties(), "fastdds.type_propagation");
+  if (version[0] < 3 || distro < v1::ROS_DISTRO_KILTED ||
+      (propagation != nullptr && (*propagation == "disabled" || *propagation == "registration_only"))) {
+    return;
+  }
+  v1::Resolution::Hazard& race = *qos.resolution.add_hazards();
+  race.set_evidence("Fast DDS can lose an endpoint or crash by a race of two threads in its type lookup");
+  race.set_remedy("run it again");
+  race.set_loses_endpoints(true);
+  v1::Resolution::Hazard& overflow = *qos.resolution.add_hazards();
+  overflow.set_log("Failed to send get_type");
+  overflow.set_evidence(
+      "Fast DDS had more types to look up at once than it has room for, and lost endpoints");
+  overflow.set_remedy("set the property `fastdds.type_propagation` to `disabled` in the QoS file");
+}
+
 }  // namespace discobench::fastdds

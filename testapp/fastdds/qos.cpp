@@ -230,6 +230,7 @@ v1::Resolution middleware::resolve(const v1::Configuration& configuration) {
                                                     v1::TRANSPORT_UDP4_PLUS_SHM &&
                                                 !fastdds::discovers_without_shm);
   fastdds::state_limits(qos, defaults, configuration.secure());
+  fastdds::state_hazards(qos, configuration.ros().distro());
   *qos.resolution.mutable_writer_default() = fastdds::system_default(defaults.writer, profile);
   *qos.resolution.mutable_reader_default() = fastdds::system_default(defaults.reader, profile);
   profile.record(qos.resolution);

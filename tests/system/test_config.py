@@ -28,6 +28,7 @@ APPS = ROOT / "tests/system/apps"
 ONCE = "repetitions: 1\n"
 ROBOTS = f"topology: {APPS}/robot.json\nrobots: 3\n"
 LAB_ADDRESS = re.compile(r"198\.(18|19|51)\.|192\.0\.2\.|2001:(2|db8):|\.invalid")
+LOOKUP_RACE = "a race of two threads in its type lookup"  # Kilted's, in discobench's own words
 with_rclpy = needs(ROOT / "build/ros/kilted/venv/bin/python", "scripts/setup --ros installs rclpy")
 
 
@@ -161,7 +162,7 @@ def run_real_fleet(bench, deploy, distro, layout, *options):
             ] = f"met {nodes}\n" * processes
         wait_until(
             lambda: all(output.read_text().count("\n") >= processes for output in outputs),
-            "all nodes have met",
+            "all nodes have met" + f", which Kilted can prevent by {LOOKUP_RACE}" * (distro == "kilted"),
         )
         sent = bytes_sent(network) - before
         assert {output: output.read_text() for output in outputs} == outputs
@@ -192,13 +193,17 @@ def test_real_ros_2_sends_the_bytes_that_were_predicted(bench, case):
     runs for a steady median, and the two sides take turns, so that the machine's changes reach both."""
     distro, layout, *options = case.split()
     campaign = f"{ROBOTS}ros_distro: {distro}\ndiscovery: {layout}\nnode_services: {not options}\n"
-    predicted, real = [], []
-    for turn in range(7 if layout == "server" else 15):
-        run = bench.run(f"{campaign}repetitions: 3")
-        deploy = configure(bench, run, "--address", ADDRESSES[layout], out=f"deploy{turn}")
-        for row in run.rows("run"):
-            predicted.append(int(row["network_bytes"]))
-            real.append(run_real_fleet(bench, deploy, distro, layout, *options))
+    predicted, real, struck = [], [], 0
+    while len(real) < (21 if layout == "server" else 45):
+        try:
+            run = bench.run(f"{campaign}repetitions: 3")
+            deploy = configure(bench, run, "--address", ADDRESSES[layout], out=f"deploy-{run.out.name}")
+            real += [run_real_fleet(bench, deploy, distro, layout, *options) for _ in range(3)]
+            predicted += [int(row["network_bytes"]) for row in run.rows("run")]
+        except AssertionError as failure:
+            struck += 1  # The race can strike one run in a hundred, and this test has up to ninety
+            if LOOKUP_RACE not in str(failure) or struck > 3:
+                raise
     for side, sent in (("predicted", predicted), ("real", real)):
         print(f"{case}, {side}: {median(sent)} ({min(sent)} to {max(sent)})")
     assert median(predicted) == pytest.approx(median(real), rel=0.15)

@@ -155,6 +155,27 @@ def test_kilted_looks_types_up_and_jazzy_does_not(bench):
     assert float(jazzy["bytes_sent_type_lookup_max"]) == 0 < float(kilted["bytes_sent_type_lookup_max"])
 
 
+@with_ros
+@pytest.mark.parametrize("propagation", ["enabled", "disabled"])
+def test_a_full_type_lookup_is_named_and_its_remedy_ends_the_lookups(bench, propagation):
+    """The library's words are planted, since only a burst of a thousand lookups draws them."""
+    entry = f"<property><name>fastdds.type_propagation</name><value>{propagation}</value></property>"
+    bench.write(
+        "types.xml",
+        '<profiles><participant profile_name="p" is_default_profile="true"><rtps><propertiesPolicy>'
+        f"<properties>{entry}</properties></propertiesPolicy></rtps></participant></profiles>",
+    )
+    run = bench.run(
+        f"{TOPOLOGY}robots: 2\nros_distro: kilted\nqos: types.xml\n{ONCE}",
+        *bench.wrapped("fastdds-kilted", "echo 'error: Failed to send get_types request' >&2"),
+        *LAB,
+    )
+    (point,) = run.rows()
+    looks_up = propagation == "enabled"
+    assert (float(point["bytes_sent_type_lookup_max"]) > 0) == looks_up
+    assert ("`fastdds.type_propagation` to `disabled`" in run.stdout) == looks_up
+
+
 @pytest.mark.parametrize("middleware", MIDDLEWARES)
 def test_a_process_keeps_its_pace_and_is_complete_only_with_the_graph(bench, middleware):
     run = bench.run(f"{TOPOLOGY}robots: 2\nmiddleware: {middleware}\nendpoint_interval: 20ms\n{ONCE}", *LAB)

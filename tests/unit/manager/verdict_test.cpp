@@ -159,6 +159,17 @@ TEST(Diagnosis, OnlyASilentFaultIsPutDownToASilentHazard) {
   }
 }
 
+TEST(Diagnosis, AHazardThatLosesEndpointsIsSuspectedOnlyWhereAllHaveMet) {
+  Recording recording("server");
+  add_hazard(recording.stall(), "");
+  EXPECT_THAT(recording.run().diagnosis().remedy(), HasSubstr("none is known"));
+  recording.record.mutable_point()->mutable_hazards(0)->set_loses_endpoints(true);
+  EXPECT_EQ(recording.run().diagnosis().cause(), "unknown");
+  EXPECT_EQ(recording.run().diagnosis().remedy(), "try again, since it has a race");
+  recording.participant(0).set_peers_found(0);
+  EXPECT_THAT(recording.run().diagnosis().remedy(), testing::Not(HasSubstr("race")));
+}
+
 TEST(Diagnosis, AHazardThatWasLoggedIsWarnedOfAndExplainsAStall) {
   Recording recording("server");
   add_hazard(recording, "");
